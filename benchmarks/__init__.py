@@ -1,0 +1,1 @@
+"""Timings and accuracy checks, each beside its peer: `python -m benchmarks`."""

@@ -1,0 +1,19 @@
+"""See how graph self-supervised learning behaves under homophily and heterophily."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from gssl.api import Result, load, simrank, stats, train
+    from gssl.data.graph import Graph
+    from gssl.errors import GsslError
+
+__version__ = "0.1.0"
+__all__ = ["Graph", "GsslError", "Result", "load", "simrank", "stats", "train"]
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that `gssl --help` does not wait for NumPy."""
+    if name not in __all__:
+        raise AttributeError(f"module 'gssl' has no attribute {name!r}")
+    return getattr(import_module("gssl.api"), name)

@@ -1,0 +1,3 @@
+from gssl.cli.commands import main
+
+main()

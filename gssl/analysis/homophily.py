@@ -1,0 +1,184 @@
+"""Homophily and informativeness measures, each beside the value that label-blind wiring would give.
+
+All use the cleaned graph (symmetric, no loops or repeats). Label measures use the labelled nodes only,
+and averages over neighbourhoods leave isolated nodes out. docs/measures.md has the formulas.
+"""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from scipy import sparse, special
+
+from gssl.data.graph import Graph
+from gssl.data.matrices import inverse, one_hot, row_dots, rows_summing_to_one, scale_rows, unit_rows
+from gssl.settings import Record
+
+# name: (title, what it asks)
+MEASURES = {
+    "edge": ("Edge homophily", "Share of edges that join two nodes of one class."),
+    "node": ("Node homophily", "Share of a node's neighbours that are in its class, averaged over nodes."),
+    "class_insensitive": ("Class-insensitive", "How far each class prefers itself beyond its size, averaged over classes."),
+    "adjusted": ("Adjusted homophily", "Edge homophily rescaled so that chance is 0 and perfect is 1."),
+    "unbiased": ("Unbiased homophily", "From -1 to 1 with chance at 0, whatever the number and sizes of the classes."),
+    "label_informativeness": ("Label informativeness", "How much a neighbour's class reveals of a node's, equal or not."),
+    "two_hop": ("Two-hop homophily", "Share of the pairs exactly two steps apart that are in one class."),
+    "feature": ("Feature homophily", "Mean cosine between the features of a node and of its neighbours."),
+    "aggregation": ("Aggregation homophily", "Share of nodes whose neighbourhood is more like their class's than others'."),
+}
+TWO_HOP_PATHS = 200_000_000  # with more two-step paths than this, source nodes are sampled
+BLOCK_PATHS = 10_000_000
+SHUFFLES = 5
+
+
+class Measure(Record):
+    value: float | None = None
+    chance: float | None = None
+    note: str = ""  # why it is undefined, or how it was sampled
+
+
+class Statistics(Record):
+    nodes: int
+    edges: int
+    features: int
+    classes: int
+    class_names: tuple[str, ...]
+    class_sizes: tuple[int, ...]
+    isolated_nodes: int
+    unlabelled_nodes: int
+    labelled_edge_share: float | None
+    measures: dict[str, Measure]
+    compatibility: list[list[float | None]]  # row k: the classes of class k's neighbours
+    neighbourhood_similarity: list[list[float | None]]
+
+    def as_dict(self) -> dict[str, Any]:
+        """The form that `gssl stats --json` and `gssl.stats` give."""
+        measures = self.measures.items()
+        return self.model_dump(mode="json", exclude={"measures"}) | {
+            "homophily": {name: measure.value for name, measure in measures},
+            "chance": {name: measure.chance for name, measure in measures},
+            "notes": {name: measure.note for name, measure in measures if measure.note},
+        }
+
+
+def statistics(graph: Graph) -> Statistics:
+    labelled = np.flatnonzero(graph.labels >= 0)
+    labels, classes = graph.labels[labelled], graph.class_count
+    adjacency = graph.adjacency if len(labelled) == graph.node_count else graph.adjacency[labelled][:, labelled]
+    members = one_hot(labels, classes)
+    neighbours = adjacency @ members  # (labelled nodes, classes) counts
+    pairs = (members.T @ neighbours).toarray()
+    reasons = (
+        (classes == 0, "the graph has no labels"),
+        (classes == 1, "there is only one class"),
+        (adjacency.nnz == 0, "no edge joins two labelled nodes"),
+    )
+    reason = next((reason for holds, reason in reasons if holds), "")
+    measures = dict.fromkeys(MEASURES, Measure(note=reason))
+    if not reason:
+        measures |= _one_hop(pairs / pairs.sum(), neighbours, labels) | {"aggregation": _aggregation(adjacency, labels)}
+    if classes > 1:
+        measures["two_hop"] = _two_hop(graph)
+    measures["feature"] = _feature(graph)
+
+    connected = members.T @ (np.diff(adjacency.indptr) > 0)
+    typical = scale_rows((members.T @ unit_rows(neighbours)).toarray(), inverse(connected))
+    return Statistics(
+        nodes=graph.node_count,
+        edges=graph.adjacency.nnz // 2,
+        features=graph.feature_count,
+        classes=classes,
+        class_names=graph.class_names,
+        class_sizes=tuple(np.bincount(labels).tolist()),
+        isolated_nodes=int((graph.degrees == 0).sum()),
+        unlabelled_nodes=graph.node_count - len(labelled),
+        labelled_edge_share=adjacency.nnz / graph.adjacency.nnz if graph.adjacency.nnz else None,
+        measures=measures,
+        compatibility=_where(connected[:, None] > 0, rows_summing_to_one(pairs)),
+        neighbourhood_similarity=_where(np.outer(connected, connected) > 0, typical @ typical.T),
+    )
+
+
+def _where(defined: np.ndarray, values: np.ndarray) -> list[list[float | None]]:
+    return np.where(defined, values, np.array(None)).tolist()
+
+
+def _one_hop(joint: np.ndarray, neighbours: sparse.csr_array, labels: np.ndarray) -> dict[str, Measure]:
+    """`joint` is the class-pair matrix: the share of edge ends that run from class k to class l."""
+    inner, ends, sizes = np.diag(joint), joint.sum(axis=1), np.bincount(labels) / len(labels)
+    edge, chance = inner.sum(), ends @ ends
+    degrees = neighbours.sum(axis=1)
+    connected = degrees > 0
+    own_share = neighbours[np.arange(len(labels)), labels][connected] / degrees[connected]
+    measures = {
+        "edge": Measure(value=edge, chance=chance),
+        "node": Measure(value=own_share.mean(), chance=ends[labels[connected]].mean()),
+        "class_insensitive": Measure(
+            value=np.maximum(inner * inverse(ends) - sizes, 0).sum() / (len(sizes) - 1),
+            chance=np.maximum(ends - sizes, 0).sum() / (len(sizes) - 1),
+        ),
+    }
+    corrected = ("adjusted", "unbiased", "label_informativeness")
+    if np.count_nonzero(ends) < 2:
+        return measures | dict.fromkeys(corrected, Measure(note="only one class has edges"))
+    roots = np.sqrt(inner).sum() ** 2
+    values = (
+        (edge - chance) / (1 - chance),
+        (roots - 1) / (roots + 1 - 2 * edge),
+        max(2 - special.entr(joint).sum() / special.entr(ends).sum(), 0),
+    )
+    return measures | {name: Measure(value=value, chance=0) for name, value in zip(corrected, values, strict=True)}
+
+
+def _aggregation(adjacency: sparse.csr_array, labels: np.ndarray) -> Measure:
+    """Its self-loops leak each node's label, so chance is far above one half; it is found by shuffling labels."""
+    sizes = np.bincount(labels)
+    walk = rows_summing_to_one(sparse.csr_array(adjacency + sparse.eye_array(len(labels))))
+
+    def share_passing(labels: np.ndarray) -> float:
+        members = one_hot(labels, len(sizes))
+        mixes = walk @ members
+        totals = (members.T @ mixes).toarray()
+        entries = mixes.tocoo()
+        own = np.bincount(entries.row, entries.data * totals[labels[entries.row], entries.col], len(labels))
+        other = mixes @ totals.sum(axis=0) - own
+        return float(np.mean(own / sizes[labels] >= other / (len(labels) - sizes[labels]) - 1e-12))
+
+    rng = np.random.default_rng(0)
+    chance = np.mean([share_passing(rng.permutation(labels)) for _ in range(SHUFFLES)])
+    return Measure(value=share_passing(labels), chance=float(chance))
+
+
+def _two_hop(graph: Graph) -> Measure:
+    """A path may pass through an unlabelled node."""
+    adjacency, members = graph.adjacency.astype(bool), one_hot(graph.labels, graph.class_count)
+    sources, paths = np.flatnonzero(graph.labels >= 0), adjacency @ graph.degrees.astype(np.float64)
+    note = ""
+    if paths[sources].sum() > TWO_HOP_PATHS:
+        shuffled = np.random.default_rng(0).permutation(sources)
+        count = max(int(np.searchsorted(np.cumsum(paths[shuffled]), TWO_HOP_PATHS / 4)), 1)
+        sources, note = shuffled[:count], f"from a random {count:,} of {len(sources):,} nodes"
+    within_one = sparse.csr_array(adjacency + sparse.eye_array(graph.node_count, dtype=bool))
+    blocks = np.cumsum(paths[sources]) // BLOCK_PATHS
+    pairs = np.zeros((graph.class_count, graph.class_count))
+    for start, stop in pairwise([0, *(np.flatnonzero(np.diff(blocks)) + 1), len(sources)]):
+        near = within_one[sources[start:stop]]
+        pairs += (members[sources[start:stop]].T @ ((near @ within_one) @ members - near @ members)).toarray()
+    if not pairs.any():
+        return Measure(note="no two labelled nodes are exactly two steps apart")
+    pairs /= pairs.sum()
+    return Measure(value=np.trace(pairs), chance=pairs.sum(axis=0) @ pairs.sum(axis=1), note=note)
+
+
+def _feature(graph: Graph) -> Measure:
+    """Chance is the mean cosine over all pairs of distinct nodes."""
+    if graph.features is None or not graph.adjacency.nnz:
+        return Measure(note=f"the graph has no {'features' if graph.features is None else 'edges'}")
+    unit, nodes = unit_rows(graph.features), graph.node_count
+    walk, cosines = rows_summing_to_one(graph.adjacency), np.zeros(nodes)
+    for start in range(0, nodes, 4096):
+        block = slice(start, start + 4096)
+        cosines[block] = row_dots(unit[block], walk[block] @ unit)
+    total = np.ones(nodes) @ unit
+    chance = (total @ total - row_dots(unit, unit).sum(dtype=np.float64)) / (nodes * (nodes - 1))
+    return Measure(value=cosines[graph.degrees > 0].mean(), chance=chance)

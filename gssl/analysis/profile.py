@@ -1,0 +1,28 @@
+"""Facts about a graph that need no labels. The `quick` presets choose their settings from these."""
+
+import numpy as np
+
+from gssl.analysis.projection import principal_components
+from gssl.data.graph import Graph
+from gssl.data.matrices import rows_summing_to_one, unit_rows
+
+
+def smoothness(graph: Graph) -> float:
+    """Moran's I of the top four principal components of the unit-length features: high when neighbours are alike."""
+    components, _ = principal_components(unit_rows(graph.inputs), 4)
+    around = rows_summing_to_one(graph.adjacency) @ components
+    total = float(np.square(components[graph.degrees > 0]).sum())
+    return float((components * around).sum()) / total if total > 1e-9 else 0.0
+
+
+def profile(graph: Graph) -> dict[str, float]:
+    inputs = graph.inputs
+    return {
+        "nodes": graph.node_count,
+        "edges": graph.adjacency.nnz // 2,
+        "degree": graph.adjacency.nnz / graph.node_count,
+        "features": inputs.shape[1],
+        "density": float((inputs != 0).sum() / (inputs.shape[0] * inputs.shape[1])),
+        "largest_value": float(abs(inputs).max()),
+        "smoothness": round(smoothness(graph), 3),
+    }

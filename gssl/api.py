@@ -1,0 +1,146 @@
+"""The Python interface. It works in the calling process and shares its store with the dashboard."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gssl.analysis.score import Score
+from gssl.data import stored
+from gssl.data.graph import Graph
+from gssl.data.matrices import dense
+from gssl.data.stored import GraphRef
+from gssl.errors import GsslError
+from gssl.runs import export
+from gssl.runs.graph_jobs import GraphStatistics, find_graph
+from gssl.runs.job import Job, Watcher, unwatched
+from gssl.runs.result_jobs import Subject, score_jobs
+from gssl.runs.run import Run
+from gssl.runs.simrank_jobs import DECAY, TOP, SimilarNodes
+from gssl.runs.spec import plan
+from gssl.runs.train_job import Train
+
+__all__ = ["Graph", "GsslError", "Result", "load", "simrank", "stats", "train"]
+
+
+@dataclass(frozen=True, repr=False)
+class Result:
+    """A finished run with its scores."""
+
+    run: Run
+    cached: bool
+    split: str
+    probe: str
+    all_scores: dict[Subject, dict[str, Score]]
+
+    @property
+    def run_id(self) -> str:
+        return self.run.id
+
+    @property
+    def device(self) -> str:
+        return self.run.spec.device.partition(":")[0]
+
+    @property
+    def seconds(self) -> float:
+        """How long the training took, whenever that was."""
+        return self.run.outcome.seconds
+
+    @property
+    def scores(self) -> dict[str, float]:
+        return {name: score.mean for name, score in self.all_scores["trained"].items()}
+
+    @property
+    def baselines(self) -> dict[str, dict[str, float]]:
+        """The same scores for `raw` features and, if the method trains, its `untrained` encoder."""
+        others = {subject: scores for subject, scores in self.all_scores.items() if subject != "trained"}
+        return {subject: {name: score.mean for name, score in scores.items()} for subject, scores in others.items()}
+
+    @cached_property
+    def embedding(self) -> np.ndarray:
+        """One row for each of `node_ids`."""
+        return dense(self.run.embedding())
+
+    @cached_property
+    def node_ids(self) -> list[str]:
+        return self.run.node_ids().tolist()
+
+    def to_csv(self, path: str | Path) -> None:
+        export.write_embedding(self.run, Path(path))
+
+    def as_dict(self) -> dict[str, Any]:
+        """The form that `gssl train --json` gives."""
+        spreads = {name: {"std": score.spread, "over": score.over} for name, score in self.all_scores["trained"].items()}
+        scoring = {"split": self.split, "probe": self.probe, "scores": self.scores, "spreads": spreads}
+        return export.summary(self.run) | {"cached": self.cached} | scoring | {"baselines": self.baselines}
+
+    def __repr__(self) -> str:
+        scores = ", ".join(f"{name}={value:.3f}" for name, value in self.scores.items())
+        return f"Result({self.run.label} on {self.run.spec.graph.name}, run_id={self.run_id!r}, {scores})"
+
+
+def _reference(graph: Graph | str, progress: Watcher) -> GraphRef:
+    if isinstance(graph, str):
+        return find_graph(graph, partial(Job.get, watch=progress))
+    if not isinstance(graph, Graph):
+        raise GsslError(f"Expected a name or a gssl.Graph, not {type(graph).__name__}. See Graph.from_pyg and from_networkx.")
+    return stored.store(graph)
+
+
+def load(name: str, *, progress: Watcher = unwatched) -> Graph:
+    """A built-in or catalogue graph, such as `"cora"` or `"words:homophily=0.1"`, downloaded if need be."""
+    return _reference(name, progress).open()
+
+
+def stats(graph: Graph | str, *, progress: Watcher = unwatched) -> dict[str, Any]:
+    """Counts, every homophily measure with its chance value, and the compatibility matrix."""
+    ref = _reference(graph, progress)
+    return {"name": ref.name} | GraphStatistics(graph=ref).get(progress).as_dict() | {"altered_files": list(ref.altered)}
+
+
+def simrank(
+    graph: Graph | str, node: object, top: int = 10, decay: float = 0.6, *, progress: Watcher = unwatched
+) -> list[dict[str, Any]]:
+    """The nodes most like the one with this id, best first. Nodes that score 0 are left out."""
+    top, decay = int(TOP.parse(top)), float(DECAY.parse(decay))
+    ref = _reference(graph, progress)
+    opened = ref.open()
+    similar = SimilarNodes(graph=ref, node=opened.position(node), decay=decay, top=top).get(progress)
+    return [
+        {"node": str(opened.node_ids[other]), "score": round(float(score), 6), "hops": int(hops), "class": opened.class_of(other)}
+        for other, score, hops in zip(similar.nodes, similar.scores, similar.hops, strict=True)
+    ]
+
+
+def train(
+    method: str,
+    graph: Graph | str,
+    *,
+    preset: str = "quick",
+    settings: Mapping[str, object] | None = None,
+    task: str = "nodes",
+    split: str | None = None,
+    probe: str = "logistic",
+    seed: int = 0,
+    device: str = "auto",
+    progress: Watcher = unwatched,
+    **more_settings: object,
+) -> Result:
+    """Train and score a method, or fetch the stored run. Settings may also be given as keywords: `epochs=50`."""
+    spec = plan(
+        method,
+        _reference(graph, progress),
+        partial(Job.get, watch=progress),
+        preset=preset,
+        settings={**(settings or {}), **more_settings},
+        task=task,
+        seed=seed,
+        device=device,
+    )
+    scoring = score_jobs(spec, split, probe)  # before training, so that a wrong split is refused at once
+    trained_now = Train(spec=spec).execute(progress)
+    scores = {subject: job.get(progress) for subject, job in scoring.items()}
+    return Result(Run(spec), not trained_now, scoring["trained"].split, scoring["trained"].probe, scores)

@@ -1,0 +1,1 @@
+"""Graphs: the `Graph` type, the catalogue, the synthetic dials and splits."""

@@ -1,0 +1,83 @@
+"""Between `Graph`'s parts and PyG's or NetworkX's objects."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from gssl.data.graph import TEST, TRAIN, UNLABELLED, VALIDATION, both_ways
+from gssl.data.matrices import dense
+from gssl.data.splits import roles_of_masks
+from gssl.errors import GsslError
+from gssl.store.files import Matrix
+
+_MASKS = {"train_mask": TRAIN, "val_mask": VALIDATION, "test_mask": TEST}
+
+
+def parts_of_pyg(data: Any) -> dict[str, Any]:
+    import torch
+
+    def array(key: str) -> Any:
+        tensor = getattr(data, key, None)
+        if tensor is None or tensor.layout == torch.strided:
+            return None if tensor is None else tensor.numpy(force=True)
+        entries = tensor.to_sparse_coo().coalesce().cpu()
+        return sparse.csr_array((entries.values().numpy(), tuple(entries.indices().numpy())), shape=entries.shape)
+
+    edges, labels = array("edge_index"), array("y")
+    if edges is None:
+        raise GsslError("The PyG graph has no edge_index.")
+    if labels is not None and labels.shape[1:] == (1,):
+        labels = labels[:, 0]
+    masks = [array(key) for key in _MASKS]
+    splits = {}
+    if all(mask is not None for mask in masks):
+        splits["given"] = roles_of_masks(*(mask.T for mask in masks))
+    elif any(mask is not None for mask in masks):
+        raise GsslError(f"A split needs all of {', '.join(_MASKS)}. Add the missing ones, or delete the rest.")
+    return {"nodes": int(data.num_nodes), "edges": edges, "features": array("x"), "labels": labels, "splits": splits}
+
+
+def pyg_data(nodes: int, edges: np.ndarray, features: Matrix | None, labels: np.ndarray, split: np.ndarray | None) -> Any:
+    import torch
+    from torch_geometric.data import Data
+
+    data = Data(edge_index=torch.tensor(edges), num_nodes=nodes)
+    if features is not None:
+        data.x = torch.tensor(dense(features))
+    if (labels >= 0).any():
+        data.y = torch.tensor(labels)
+    if split is not None:
+        for key, role in _MASKS.items():
+            data[key] = torch.tensor(role == split.T).squeeze(1)
+    return data
+
+
+def parts_of_networkx(graph: Any, label: str | None, features: str | None) -> dict[str, Any]:
+    def attribute(given: str | None, *usual: str) -> list[Any] | None:
+        for key in [given] if given else usual:
+            values = [value for _, value in graph.nodes(data=key)]
+            if any(value is not None for value in values):
+                return values
+        if given:
+            raise GsslError(f"No node has the attribute {given!r}.")
+        return None
+
+    position = {node: index for index, node in enumerate(graph)}
+    edges = np.array([(position[a], position[b]) for a, b in graph.edges()], dtype=np.int64).reshape(-1, 2).T
+    parts = {
+        "nodes": list(graph),
+        "edges": edges if graph.is_directed() else both_ways(edges),
+        "features": attribute(features, "x", "features"),
+    }
+    if values := attribute(label, "y", "label", "class"):
+        names = [None if _is_missing(value) else str(value) for value in values]
+        classes = sorted({name for name in names if name is not None}, key=lambda name: (name.isdigit() and len(name), name))
+        codes = {name: code for code, name in enumerate(classes)}
+        parts |= {"labels": [UNLABELLED if name is None else codes[name] for name in names], "class_names": classes}
+    return parts
+
+
+def _is_missing(label: Any) -> bool:
+    """None, NaN, or PyG's -1."""
+    return label is None or (isinstance(label, int | float | np.number) and (np.isnan(label) or label == UNLABELLED))

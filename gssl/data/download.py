@@ -1,0 +1,147 @@
+"""Finding a catalogue graph's raw files, and fetching the missing ones from pinned addresses."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from gssl.data.catalogue import Recipe
+from gssl.errors import GsslError
+from gssl.store import paths
+
+STALL_SECONDS = 20.0
+CHUNK_BYTES = 64 * 1024
+
+Report = Callable[[float | None], None]
+
+
+@dataclass(frozen=True)
+class Source:
+    path: str  # in PyG's layout, under GSSL_DATA or the downloads folder
+    url: str
+    size: int | None = None
+    sha256: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    @property
+    def download_path(self) -> Path:
+        return paths.home() / "downloads" / self.path
+
+    def find(self) -> Path | None:
+        folder = paths.data_folder()
+        places = [folder / self.path, self.download_path] if folder else [self.download_path]
+        return next((place for place in places if place.is_file()), None)
+
+    def differs(self, path: Path) -> bool:
+        """Is this file known not to be the published one?"""
+        return self.sha256 is not None and hashlib.sha256(path.read_bytes()).hexdigest() != self.sha256
+
+
+@cache
+def _table() -> dict[str, list[list[Any]]]:
+    return json.loads(Path(__file__).with_name("sources.json").read_bytes())
+
+
+def sources(recipe: Recipe) -> list[Source]:
+    return [Source(*row) for row in _table()[recipe.source_key]] if recipe.listing.reader else []
+
+
+def local_files(recipe: Recipe) -> dict[str, Path]:
+    return {source.name: path for source in sources(recipe) if (path := source.find())}
+
+
+def altered(recipe: Recipe) -> tuple[str, ...]:
+    """Local files that are not the published ones. They are the user's to change, so they are used all the same."""
+    return tuple(source.name for source in sources(recipe) if (path := source.find()) and source.differs(path))
+
+
+def missing(recipe: Recipe) -> list[Source]:
+    """The files to fetch before the graph can be read."""
+    absent = [source for source in sources(recipe) if not source.find()]
+    # PyG keeps Planetoid's extra splits in a folder that its users often lack; they are not worth a refusal.
+    return absent if any("/geom-gcn/raw/" not in source.path for source in absent) else []
+
+
+def fetch(recipe: Recipe, report: Report) -> None:
+    """Download what is missing. A file gets its name only after it has passed its check."""
+    wanted = missing(recipe)
+    if wanted and paths.offline():
+        raise GsslError(
+            f"{recipe.name} is not on this machine ({wanted[0].path} is missing) and GSSL_OFFLINE forbids downloads. "
+            "Unset it, or point GSSL_DATA at a folder that has the file."
+        )
+    total, done = sum(source.size or 0 for source in wanted), 0
+    for source in wanted:
+        _fetch_file(recipe, source, _Meter(report, done, total))
+        done += source.size or 0
+
+
+@dataclass
+class _Meter:
+    """The progress bar interface that pooch drives, turned into reports on the whole graph."""
+
+    report: Report
+    done: int
+    graph_bytes: int
+    total: int = 0  # of this file; pooch sets it
+    over: bool = False
+
+    def update(self, count: int) -> None:
+        if not self.over:
+            self.done += count
+            whole = self.graph_bytes or self.total
+            self.report(min(self.done / whole, 1.0) if whole else None)
+
+    def reset(self) -> None:
+        self.over = True
+
+    def close(self) -> None:
+        pass
+
+
+def _fetch_file(recipe: Recipe, source: Source, meter: _Meter) -> None:
+    import pooch
+    import requests
+
+    def download_and_check(url: str, partial: str, _: object) -> None:
+        pooch.HTTPDownloader(progressbar=meter, chunk_size=CHUNK_BYTES, timeout=STALL_SECONDS)(url, partial, None)
+        if source.differs(Path(partial)):
+            raise GsslError(f"The download of {source.name} has the wrong SHA-256 digest and was discarded.")
+        if source.sha256 is None:
+            _check_counts(recipe, source, Path(partial))
+
+    pooch.get_logger().setLevel("ERROR")
+    try:
+        pooch.retrieve(source.url, None, source.name, source.download_path.parent, downloader=download_and_check)
+    except requests.RequestException as error:
+        raise GsslError(f"Could not download {source.name}: {_cause(error)}. Nothing partial was kept; try again.") from error
+
+
+def _check_counts(recipe: Recipe, source: Source, path: Path) -> None:
+    """Graphs without a digest come as one file each, so that file can be read on its own."""
+    graph, listing = recipe.make({source.name: path}), recipe.listing
+    if (graph.node_count, graph.class_count) != (listing.nodes, listing.classes):
+        raise GsslError(
+            f"The download of {source.name} has {graph.node_count:,} nodes and {graph.class_count} classes "
+            f"instead of {listing.nodes:,} and {listing.classes}, and was discarded."
+        )
+
+
+def _cause(error: Exception) -> str:
+    from requests import exceptions
+
+    if isinstance(error, exceptions.HTTPError):
+        return f"the server answered {error.response.status_code}"
+    if isinstance(error, exceptions.SSLError):
+        return "the server's TLS certificate could not be verified"
+    if isinstance(error, exceptions.ChunkedEncodingError):
+        return "the connection was cut off"
+    if isinstance(error, exceptions.Timeout) or "timed out" in str(error):
+        return f"the server stalled for {STALL_SECONDS:g} s"
+    return "the server could not be reached"

@@ -1,0 +1,222 @@
+"""The immutable graph that every layer shares."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from gssl.errors import GsslError, choose
+from gssl.store.files import Matrix
+
+UNLABELLED = -1
+# A split is an array (folds, nodes) of these roles.
+UNUSED, TRAIN, VALIDATION, TEST = range(4)
+# Above this share of non-zeros, dense products are the faster ones.
+SPARSE_BELOW = 0.15
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Graph:
+    """Nodes, edges as given, and optional features, labels and splits. Make one with `Graph.build`."""
+
+    name: str
+    node_ids: np.ndarray  # (nodes,) text
+    edges: np.ndarray  # (2, edges) positions; directed, with any loops and repeats
+    features: Matrix | None  # (nodes, features) float32
+    labels: np.ndarray  # (nodes,) positions in class_names, or UNLABELLED
+    class_names: tuple[str, ...]
+    splits: Mapping[str, np.ndarray] = field(default_factory=dict)  # the first is the default
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "splits", MappingProxyType(dict(self.splits)))
+        for array in self._arrays():
+            array.flags.writeable = False
+
+    @classmethod
+    def build(
+        cls,
+        name: str,
+        nodes: int | Sequence[Any],
+        edges: Any,
+        features: Any = None,
+        labels: Any = None,
+        class_names: Sequence[str] | None = None,
+        splits: Mapping[str, np.ndarray] | None = None,
+    ) -> Self:
+        """Check and copy the parts. `nodes` is a count or the ids; negative labels mean unlabelled."""
+        ids = np.array([str(node) for node in (range(nodes) if isinstance(nodes, int | np.integer) else nodes)])
+        count = len(ids)
+        if count == 0:
+            raise GsslError("A graph needs at least one node.")
+        if not isinstance(nodes, int | np.integer) and len(set(ids)) < count:
+            raise GsslError("Node ids must differ from each other as text.")
+        edges = np.array(edges, dtype=np.int64, order="C") if np.size(edges) else np.zeros((2, 0), np.int64)
+        if edges.ndim != 2 or len(edges) != 2:
+            raise GsslError(f"Edges must have the shape (2, edges), not {edges.shape}.")
+        if edges.size and (edges.min() < 0 or edges.max() >= count):
+            raise GsslError(f"An edge points outside the {count} nodes.")
+        roles = {key: np.array(split, dtype=np.int8, ndmin=2, order="C") for key, split in (splits or {}).items()}
+        if any(split.shape[1] != count for split in roles.values()):
+            raise GsslError(f"A split must give a role to each of the {count} nodes.")
+        return cls(name, ids, edges, _checked_features(features, count), *_checked_labels(labels, class_names, count), roles)
+
+    @classmethod
+    def from_pyg(cls, data: Any, name: str = "pyg-graph") -> "Graph":
+        """From a PyG `Data`, with its `x`, `y` and masks where it has them."""
+        from gssl.data import convert
+
+        return cls.build(name, **convert.parts_of_pyg(data))
+
+    @classmethod
+    def from_networkx(
+        cls, graph: Any, label: str | None = None, features: str | None = None, name: str = "networkx-graph"
+    ) -> "Graph":
+        """From a NetworkX graph. `label` and `features` name node attributes."""
+        from gssl.data import convert
+
+        return cls.build(name, **convert.parts_of_networkx(graph, label, features))
+
+    def to_pyg(self, split: str | None = None) -> Any:
+        """A PyG `Data` with dense features and the masks of one of the graph's own splits."""
+        from gssl.data import convert
+
+        chosen = choose("split", split, self.splits) if split else next(iter(self.splits), "")
+        return convert.pyg_data(self.node_count, self.edges, self.features, self.labels, self.splits.get(chosen))
+
+    def without_labels(self) -> Self:
+        return replace(self, labels=np.full(self.node_count, UNLABELLED), class_names=(), splits={})
+
+    @property
+    def node_count(self) -> int:
+        return len(self.node_ids)
+
+    @property
+    def feature_count(self) -> int:
+        return 0 if self.features is None else self.features.shape[1]
+
+    @property
+    def class_count(self) -> int:
+        return len(self.class_names)
+
+    @cached_property
+    def adjacency(self) -> sparse.csr_array:
+        """The cleaned view: symmetric 0/1, with no self-loops."""
+        return simple_adjacency(np.hstack([self.edges, self.edges[::-1]]), self.node_count)
+
+    @cached_property
+    def undirected_edges(self) -> np.ndarray:
+        """Each edge of the cleaned view once, as (2, edges) with the lower position first."""
+        return np.array(sparse.triu(self.adjacency).coords, dtype=np.int64)
+
+    @property
+    def degrees(self) -> np.ndarray:
+        return np.diff(self.adjacency.indptr)
+
+    @cached_property
+    def inputs(self) -> Matrix:
+        """What a method trains on: the features, or structural ones where the graph has none."""
+        from gssl.data.structural import structural_features
+
+        return self.features if self.features is not None else _compact(structural_features(self.adjacency))
+
+    @cached_property
+    def digest(self) -> str:
+        """Names the content; the graph's name is no part of it."""
+        layout = [self.class_names, list(self.splits), self.feature_count, [a.shape for a in self._arrays()]]
+        digest = hashlib.sha256(json.dumps(layout).encode())
+        for array in self._arrays():
+            digest.update(array.tobytes())
+        return digest.hexdigest()[:16]
+
+    def position(self, node: object) -> int:
+        """Where the node with this id stands."""
+        found = np.flatnonzero(self.node_ids == str(node))
+        if not len(found):
+            first, last = str(self.node_ids[0]), str(self.node_ids[-1])
+            raise GsslError(f"{self.name} has no node {str(node)!r}. Its ids run from {first!r} to {last!r}.")
+        return int(found[0])
+
+    def class_of(self, position: int) -> str | None:
+        return self.class_names[self.labels[position]] if self.labels[position] >= 0 else None
+
+    def _arrays(self) -> list[np.ndarray]:
+        arrays = [self.node_ids, self.edges, self.labels, *self.splits.values()]
+        if isinstance(self.features, np.ndarray):
+            arrays.append(self.features)
+        elif self.features is not None:
+            arrays += [self.features.data, self.features.indices, self.features.indptr]
+        return arrays
+
+    def __repr__(self) -> str:
+        return (
+            f"Graph({self.name!r}, nodes={self.node_count}, edges={self.adjacency.nnz // 2}, "
+            f"features={self.feature_count}, classes={self.class_count})"
+        )
+
+
+def simple_adjacency(edges: np.ndarray, nodes: int) -> sparse.csr_array:
+    """A 0/1 matrix with an entry (a, b) for each edge, without loops or repeats."""
+    first, second = edges[:, edges[0] != edges[1]].astype(np.int32)
+    matrix = sparse.csr_array((np.ones(len(first), np.float32), (first, second)), shape=(nodes, nodes))
+    matrix.data[:] = 1
+    return matrix
+
+
+def both_ways(edges: np.ndarray) -> np.ndarray:
+    """Undirected edges as directed ones: sorted, each direction once."""
+    edges = np.asarray(edges, dtype=np.int64).reshape(2, -1)
+    base = int(edges.max(initial=0)) + 1
+    keys = np.sort(np.concatenate([edges[0] * base + edges[1], edges[1] * base + edges[0]]))
+    return np.array(np.divmod(keys[np.diff(keys, prepend=-1) > 0], base))
+
+
+def _compact(features: Any) -> Matrix:
+    """One layout for equal values, so that the digest does not depend on how they arrived."""
+    is_sparse = sparse.issparse(features)
+    filled = features.count_nonzero() if is_sparse else np.count_nonzero(features)
+    if filled >= SPARSE_BELOW * features.shape[0] * features.shape[1]:
+        return np.array(features.toarray() if is_sparse else features, dtype=np.float32, order="C")
+    matrix = sparse.csr_array(features, dtype=np.float32, copy=True)
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    matrix.indices, matrix.indptr = matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
+    return matrix
+
+
+def _checked_features(features: Any, nodes: int) -> Matrix | None:
+    if features is None:
+        return None
+    try:
+        features = features if sparse.issparse(features) else np.asarray(features, dtype=np.float32)
+    except (TypeError, ValueError):
+        raise GsslError("Features must be numbers, equally many for every node.") from None
+    if features.ndim == 1:
+        features = features.reshape(-1, 1)
+    if features.ndim != 2 or features.shape[0] != nodes:
+        raise GsslError(f"Features must have one row for each of the {nodes} nodes, not the shape {features.shape}.")
+    matrix = _compact(features)
+    if not np.isfinite(matrix if isinstance(matrix, np.ndarray) else matrix.data).all():
+        raise GsslError("Features hold NaN or infinite values.")
+    return matrix if matrix.shape[1] else None
+
+
+def _checked_labels(labels: Any, names: Sequence[str] | None, nodes: int) -> tuple[np.ndarray, tuple[str, ...]]:
+    """Number the classes that occur from 0."""
+    given = np.full(nodes, UNLABELLED) if labels is None else np.asarray(labels)
+    if given.shape != (nodes,):
+        raise GsslError(f"Labels must be one class for each of the {nodes} nodes, not the shape {given.shape}.")
+    if given.dtype.kind not in "biuf" or (given[given >= 0] % 1 != 0).any():
+        raise GsslError("Labels must be whole numbers that stand for classes.")
+    labelled = given >= 0
+    classes, codes = np.unique(given[labelled].astype(np.int64), return_inverse=True)
+    numbered = np.full(nodes, UNLABELLED, dtype=np.int64)
+    numbered[labelled] = codes
+    if names is not None and len(classes) and classes[-1] >= len(names):
+        raise GsslError(f"Label {classes[-1]} has no name among the {len(names)} class names.")
+    return numbered, tuple(f"class {code}" if names is None else str(names[code]) for code in classes)

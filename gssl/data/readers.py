@@ -1,0 +1,131 @@
+"""The benchmark publishers' file formats. Each reader takes files by name and gives the graph PyG would."""
+
+import json
+import pickle
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from gssl.data.graph import TEST, TRAIN, VALIDATION, Graph, both_ways
+from gssl.data.matrices import one_hot
+from gssl.data.splits import roles_of_masks
+
+Files = Mapping[str, Path]
+PUBLIC_VALIDATION_NODES = 500
+
+
+class _ArrayUnpickler(pickle.Unpickler):
+    """Planetoid is published as pickles. This builds their arrays and containers, and nothing else."""
+
+    ALLOWED = frozenset({
+        ("__builtin__", "list"), ("collections", "defaultdict"), ("numpy", "dtype"), ("numpy", "ndarray"),
+        ("numpy.core.multiarray", "_reconstruct"), ("scipy.sparse.csr", "csr_matrix"),
+    })  # fmt: skip
+
+    def find_class(self, module: str, name: str) -> Any:
+        if (module, name) not in self.ALLOWED:
+            raise ValueError(f"the pickle asks for {module}.{name}, which no Planetoid file does")
+        if name == "csr_matrix":
+            return sparse.csr_matrix
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            return super().find_class(module, name)
+
+
+def planetoid(name: str, files: Files) -> Graph:
+    def part(suffix: str) -> Any:
+        with files[f"ind.{name}.{suffix}"].open("rb") as file:
+            return _ArrayUnpickler(file, encoding="latin1").load()
+
+    test = np.loadtxt(files[f"ind.{name}.test.index"], dtype=np.int64)
+    classes = np.vstack([part("ally"), part("ty")]).argmax(axis=1)
+    places = np.concatenate([np.arange(len(classes) - len(test)), test])
+    nodes = int(test.max()) + 1
+    # CiteSeer's test positions have gaps: those nodes get no features and class 0, as published.
+    features = one_hot(places, nodes).T @ sparse.vstack([part("allx"), part("tx")])
+    labels = np.zeros(nodes, np.int64)
+    labels[places] = classes
+    edges = np.array([(node, other) for node, others in part("graph").items() for other in others]).T
+    public, training = np.zeros(nodes, np.int8), len(part("y"))
+    public[:training], public[training : training + PUBLIC_VALIDATION_NODES], public[test] = TRAIN, VALIDATION, TEST
+    splits = {"public": public, **_geom_gcn_splits(files)}
+    return Graph.build(name, nodes, both_ways(edges[:, edges[0] != edges[1]]), features, labels, splits=splits)
+
+
+def geom_gcn(name: str, files: Files) -> Graph:
+    """WebKB, Chameleon, Squirrel and Actor: directed, with self-loops."""
+    header, *lines = files["out1_node_feature_label.txt"].read_text(encoding="utf-8").splitlines()
+    ids, cells, classes = zip(*(line.split("\t") for line in lines if line.strip()), strict=True)
+    order = np.argsort(np.array(ids, dtype=np.int64))
+    if "feature_amount" in header:  # Actor lists the positions of its ones, some of them twice
+        ones = np.array([(row, int(column)) for row, cell in enumerate(cells) for column in cell.split(",")])
+        features = sparse.csr_array((np.ones(len(ones)), tuple(ones.T))).sign()
+    else:
+        features = np.loadtxt(cells, delimiter=",", dtype=np.float32, ndmin=2)
+    edges = np.unique(np.loadtxt(files["out1_graph_edges.txt"], dtype=np.int64, skiprows=1, ndmin=2), axis=0).T
+    labels = np.array(classes, dtype=np.int64)[order]
+    return Graph.build(name, len(order), edges, features[order], labels, splits=_geom_gcn_splits(files))
+
+
+def platonov(name: str, files: Files) -> Graph:
+    with np.load(_only(files)) as file:
+        labels = file["node_labels"]
+        splits = {"public": roles_of_masks(file["train_masks"], file["val_masks"], file["test_masks"])}
+        return Graph.build(name, len(labels), both_ways(file["edges"].T), file["node_features"], labels, splits=splits)
+
+
+def gnn_benchmark(name: str, files: Files) -> Graph:
+    """Amazon, Coauthor and syn-cora. Word counts become 0 or 1."""
+    with np.load(_only(files)) as file:
+        adjacency, counts = (
+            sparse.csr_array(tuple(file[f"{key}_{part}"] for part in ("data", "indices", "indptr")), file[f"{key}_shape"])
+            for key in ("adj", "attr")
+        )
+        labels = file["labels"]
+        try:
+            class_names = list(file["class_names"])
+        except (KeyError, ValueError):  # absent, or stored as a pickle
+            class_names = None
+    edges = np.array(adjacency.nonzero())
+    return Graph.build(name, len(labels), both_ways(edges[:, edges[0] != edges[1]]), counts > 0, labels, class_names)
+
+
+def attributed(name: str, files: Files) -> Graph:
+    labels = np.loadtxt(files["labels.txt"], dtype=np.int64)[:, 1] - 1
+    edges = np.loadtxt(files["edgelist.txt"], dtype=np.int64).T
+    return Graph.build(name, len(labels), edges, sparse.load_npz(files["attrs.npz"]), labels)
+
+
+def facebook100(name: str, files: Files) -> Graph:
+    """The label is the second profile column (0 when not given); the others become one-hot features."""
+    from scipy.io import loadmat
+
+    with _only(files).open("rb") as stream:
+        file = loadmat(stream, spmatrix=False)
+    profile = file["local_info"].astype(np.int64)
+    columns = (np.unique(column, return_inverse=True) for column in np.delete(profile, 1, axis=1).T)
+    features = sparse.hstack([one_hot(codes, len(values)) for values, codes in columns])
+    return Graph.build(name, len(profile), both_ways(np.array(file["A"].nonzero())), features, profile[:, 1] - 1)
+
+
+def wiki_cs(name: str, files: Files) -> Graph:
+    file = json.loads(_only(files).read_bytes())
+    edges = both_ways(np.array([(node, other) for node, others in enumerate(file["links"]) for other in others]).T)
+    splits = {"public": roles_of_masks(file["train_masks"], file["val_masks"], file["test_mask"])}
+    return Graph.build(name, len(file["labels"]), edges, file["features"], file["labels"], splits=splits)
+
+
+def _only(files: Files) -> Path:
+    (path,) = files.values()
+    return path
+
+
+def _geom_gcn_splits(files: Files) -> dict[str, np.ndarray]:
+    rows = []
+    for name in sorted(name for name in files if "_split_" in name):
+        with np.load(files[name]) as file:
+            rows.append(roles_of_masks(file["train_mask"], file["val_mask"], file["test_mask"]))
+    return {"geom-gcn": np.vstack(rows)} if rows else {}

@@ -1,0 +1,61 @@
+"""Graphs in the store, by digest, so that any process can open the one a job names."""
+
+from functools import lru_cache
+
+from gssl.data.graph import Graph
+from gssl.data.splits import split_names
+from gssl.errors import GsslError
+from gssl.settings import Record
+from gssl.store.entry import Entry
+
+
+class GraphRef(Record):
+    """Names a stored graph and carries the few facts that are needed without opening it."""
+
+    name: str
+    digest: str
+    nodes: int
+    edges: int
+    features: int
+    classes: int
+    splits: tuple[str, ...]  # the default first
+    altered: tuple[str, ...] = ()  # raw files that differ from the published ones
+
+    @property
+    def entry(self) -> Entry:
+        return Entry.at("graphs", self.digest)
+
+    def open(self) -> Graph:
+        if not self.entry.complete:
+            raise GsslError(f"The stored copy of {self.name} is gone or damaged. Load the graph again.")
+        return _read(self.entry, self.name)
+
+
+def store(graph: Graph) -> GraphRef:
+    ref = GraphRef(
+        name=graph.name,
+        digest=graph.digest,
+        nodes=graph.node_count,
+        edges=graph.adjacency.nnz // 2,
+        features=graph.feature_count,
+        classes=graph.class_count,
+        splits=tuple(split_names(graph.splits, int((graph.labels >= 0).sum()))),
+    )
+    entry = ref.entry
+    with entry.lock():
+        if not entry.complete:
+            entry.remove()
+            entry.write_json("names", {"classes": graph.class_names, "splits": list(graph.splits)})
+            arrays = {name: getattr(graph, name) for name in ("node_ids", "edges", "features", "labels")}
+            entry.write_arrays("graph", arrays | {f"split{i}": roles for i, roles in enumerate(graph.splits.values())})
+            entry.finish()
+    return ref
+
+
+@lru_cache(maxsize=4)
+def _read(entry: Entry, name: str) -> Graph:
+    names, arrays = entry.read_json("names"), entry.read_arrays("graph")
+    splits = {split: arrays[f"split{index}"] for index, split in enumerate(names["splits"])}
+    return Graph(
+        name, arrays["node_ids"], arrays["edges"], arrays.get("features"), arrays["labels"], tuple(names["classes"]), splits
+    )

@@ -1,0 +1,34 @@
+"""The Start page's figure and sentence."""
+
+import numpy as np
+import plotly.graph_objects as go
+
+from gssl.data.catalogue import recipe
+from gssl.figures.projection import Cloud, projections
+from gssl.runs.contrast import HETEROPHILIC, HOMOPHILIC, METHODS, Contrast
+
+_ROWS = {HOMOPHILIC: ("Homophilic", 0.775), HETEROPHILIC: ("Heterophilic", 0.225)}  # with their heights
+
+
+def contrast_figure(contrast: Contrast) -> go.Figure:
+    labels, ids = np.array(contrast.labels), [str(node) for node in range(len(contrast.labels))]
+    corners = [contrast.corners[graph][method] for graph in _ROWS for method in METHODS]
+    clouds = [Cloud(f"<b>{c.title}</b> · accuracy {c.accuracy}%", np.array(c.points), labels, ids) for c in corners]
+    headings = [
+        {
+            "text": f"<b>{kind}</b><br>{recipe(graph).options['homophily']:.0%} of links<br>stay within<br>a class",
+            **{"x": 0, "xref": "paper", "xanchor": "right", "xshift": -12, "y": height, "yref": "paper", "yanchor": "middle"},
+            **{"align": "right", "showarrow": False, "font": {"size": 16}},
+        }
+        for graph, (kind, height) in _ROWS.items()
+    ]
+    return projections(clouds, contrast.class_names, len(METHODS), axis=None, notes=headings, left_margin=112)
+
+
+def contrast_sentence(contrast: Contrast) -> str:
+    corners = contrast.corners[HETEROPHILIC]
+    return (
+        "GraphMAE rebuilds each node from its neighbours, so when they belong to other classes it blurs the classes away "
+        f"({corners['graphmae'].accuracy.mean:.0%}); DGMAE also keeps how a node differs from its neighbours "
+        f"({corners['dgmae'].accuracy.mean:.0%}), and so preserves what the raw features knew ({corners['raw'].accuracy.mean:.0%})."
+    )

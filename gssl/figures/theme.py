@@ -1,0 +1,90 @@
+"""One look for every figure. Its colours read on both light and dark backgrounds."""
+
+import html
+from typing import Any
+
+import plotly.graph_objects as go
+
+# Okabe and Ito's colour-blind-safe set, with its yellow darkened and three hues added.
+CLASS_COLOURS = ("#1F7FC4", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#B5A900", "#8D6BD8", "#9A6A45", "#5F7F8C")
+CLASS_SYMBOLS = ("circle", "diamond", "square", "triangle-up", "cross", "x")
+ACCENT = "#6D5DF0"
+SAME, DIFFERENT = "#2F8FE0", "#F0703C"
+NEUTRAL = "#8A8F9C"
+FAINT = "rgba(138, 143, 156, 0.18)"
+
+_AXIS = {"gridcolor": FAINT, "linecolor": FAINT, "zeroline": False, "automargin": True, "title": {"standoff": 6}}
+_TEMPLATE = {
+    "layout": {
+        "font": {"family": "Source Sans, sans-serif", "size": 14, "color": NEUTRAL},
+        "paper_bgcolor": "rgba(0,0,0,0)",
+        "plot_bgcolor": "rgba(0,0,0,0)",
+        "colorway": CLASS_COLOURS,
+        "margin": {"l": 4, "r": 8, "t": 8, "b": 4},
+        "legend": {"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom", "itemsizing": "constant"},
+        "hovermode": "closest",
+        "xaxis": _AXIS,
+        "yaxis": _AXIS,
+    }
+}
+
+
+def figure(traces: list[dict[str, Any]], **layout: Any) -> go.Figure:
+    # Plotly's validation would take longer than everything else on a live page; the tests run it instead.
+    return go.Figure({"data": traces, "layout": {"template": _TEMPLATE, **layout}}, _validate=False)
+
+
+def plain(text: object) -> str:
+    """Users' text, safe from being read as Plotly's markup or as a hover template."""
+    return html.escape(str(text), quote=False).replace("%{", "&#37;{")
+
+
+def class_name(label: int, names: tuple[str, ...]) -> str:
+    return plain(names[label]) if label >= 0 else "unlabelled"
+
+
+def class_marker(label: int) -> dict[str, str]:
+    """One class has one colour everywhere; past ten classes the shape changes too."""
+    if label < 0:
+        return {"color": NEUTRAL, "symbol": "circle"}
+    shape, colour = divmod(label, len(CLASS_COLOURS))
+    return {"color": CLASS_COLOURS[colour], "symbol": CLASS_SYMBOLS[shape % len(CLASS_SYMBOLS)]}
+
+
+def translucent(colour: str, opacity: float) -> str:
+    red, green, blue = bytes.fromhex(colour[1:])
+    return f"rgba({red},{green},{blue},{opacity})"
+
+
+class Panels:
+    """A grid of titled panels in one figure."""
+
+    def __init__(self, rows: int, columns: int, row_gap: float = 0.14, column_gap: float = 0.05) -> None:
+        self.rows, self.columns, self.row_gap, self.column_gap = rows, columns, row_gap, column_gap
+        self.traces: list[dict[str, Any]] = []
+        self.layout: dict[str, Any] = {"annotations": [], "margin": {"t": 28}}
+
+    def add(self, title: str, traces: list[dict[str, Any]], x: dict[str, Any], y: dict[str, Any]) -> None:
+        """Fill the next panel, row by row. A trace name is listed in the legend once."""
+        index = len(self.layout["annotations"])
+        row, column = divmod(index, self.columns)
+        number = str(index + 1) if index else ""
+        across = _span(column, self.columns, self.column_gap)
+        up = _span(self.rows - 1 - row, self.rows, self.row_gap)
+        y = y | {"scaleanchor": f"x{number}"} if y.get("scaleanchor") else y
+        self.layout[f"xaxis{number}"] = x | {"domain": across, "anchor": f"y{number}"}
+        self.layout[f"yaxis{number}"] = y | {"domain": up, "anchor": f"x{number}"}
+        place = {"x": across[0], "y": up[1], "xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "bottom"}
+        self.layout["annotations"].append({"text": title, "showarrow": False, "font": {"size": 15}, **place})
+        for trace in traces:
+            listed = any(other["name"] == trace["name"] and other["showlegend"] for other in self.traces)
+            legend = {"legendgroup": trace["name"], "showlegend": trace.get("showlegend", True) and not listed}
+            self.traces.append(trace | {"xaxis": f"x{number}", "yaxis": f"y{number}"} | legend)
+
+    def figure(self, **layout: Any) -> go.Figure:
+        return figure(self.traces, **{"showlegend": True} | self.layout | layout)
+
+
+def _span(index: int, count: int, gap: float) -> list[float]:
+    size = (1 - gap * (count - 1)) / count
+    return [index * (size + gap), min(index * (size + gap) + size, 1)]

@@ -1,0 +1,24 @@
+"""The baseline that every method has to beat: the features as they are."""
+
+import torch
+
+from gssl.data.graph import Graph
+from gssl.methods.base import Method
+from gssl.methods.card import About
+from gssl.settings import Record
+from gssl.store.files import Matrix
+
+
+class Raw(Method):
+    about = About(
+        title="Raw features",
+        idea="No graph and no training: each node is its own feature vector. A method is useful only where it beats this.",
+        order=900,
+    )
+
+    def __init__(self, settings: Record, graph: Graph, device: torch.device) -> None:
+        super().__init__(settings, graph, device)
+        self.features = graph.inputs
+
+    def embed(self) -> Matrix:
+        return self.features

@@ -1,0 +1,1 @@
+"""Sparse kernels, layers and losses shared by all methods."""

@@ -1,0 +1,106 @@
+"""Node features on the device. Sparse ones are never made dense, not even when standardised or masked."""
+
+from dataclasses import dataclass, replace
+from typing import Literal, overload
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gssl.data import matrices
+from gssl.nn.dense import dropout_factors, matmul
+from gssl.nn.sparse import Pattern, spmm
+from gssl.store.files import Matrix
+
+Scaling = Literal["none", "row-sum", "unit-length", "standard", "length-10"]
+
+# A dense row that many nodes share (the mask token, or minus the column means) would need a dense
+# nodes x features dropout mask. Nodes instead draw from this many fresh masks, so each node's
+# dropout is distributed as usual, and two nodes coincide once in this many steps.
+SHARED_MASKS = 64
+DENSE_UP_TO = 32  # columns; sparsity does not pay for so few
+
+
+@dataclass(frozen=True, eq=False)
+class SparseFeatures:
+    """Row i is `sparse[j] + offset` with j = `source[i]`, or `token` where j is the node count."""
+
+    pattern: Pattern
+    values: Tensor
+    slots: Tensor  # (nodes,) which row of `offset` and `token` a node uses; they have one until dropout
+    offset: Tensor | None = None
+    token: Tensor | None = None
+    source: Tensor | None = None
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.pattern.shape
+
+
+Features = Tensor | SparseFeatures
+
+
+def on_device(matrix: Matrix, scaling: Scaling, device: torch.device) -> Features:
+    def tensor(array: np.ndarray) -> Tensor:
+        return torch.tensor(array, dtype=torch.float32, device=device)
+
+    offset = None
+    if matrix.shape[1] <= DENSE_UP_TO:
+        matrix = matrices.dense(matrix)
+    if scaling == "row-sum":
+        matrix = matrices.rows_summing_to_one(matrix)
+    elif scaling == "unit-length":
+        matrix = matrices.unit_rows(matrix)
+    elif scaling == "length-10":  # DGMAE's recipe for Roman-empire, which subtracts the means of the raw columns
+        offset = -matrices.column_moments(matrix)[0]
+        matrix = matrices.scale_rows(matrix, 10 / np.sqrt(matrices.row_dots(matrix, matrix) + 1e-6))
+    elif scaling == "standard":
+        mean, variance = matrices.column_moments(matrix)
+        scale = matrices.inverse(np.sqrt(variance * (variance > 1e-12 * mean**2)))  # constant columns become 0
+        matrix, offset = matrices.scale_columns(matrix, scale), -mean * scale
+    if isinstance(matrix, np.ndarray):
+        return tensor(matrix if offset is None else matrix + offset)
+    slots = torch.zeros(matrix.shape[0], dtype=torch.int64, device=device)
+    return SparseFeatures(Pattern.of(matrix, device), tensor(matrix.data), slots, None if offset is None else tensor(offset)[None])
+
+
+def linear(x: Features, weight: Tensor) -> Tensor:
+    """`x @ weight`."""
+    if isinstance(x, Tensor):
+        return matmul(x, weight)
+    rows = spmm(x.pattern, x.values, weight)
+    if x.offset is not None:
+        rows = rows + matmul(x.offset, weight).index_select(0, x.slots)
+    if x.token is not None and x.source is not None:
+        places = x.source + x.slots * (x.source == len(rows))
+        rows = torch.cat([rows, matmul(x.token, weight)]).index_select(0, places)
+    return rows
+
+
+def substitute(x: Features, source: Tensor, token: Tensor) -> Features:
+    """Give node i the features of node `source[i]`, or `token` (1, features) where that is the node count."""
+    if isinstance(x, Tensor):
+        return torch.cat([x, token]).index_select(0, source)
+    return replace(x, source=source, token=token)
+
+
+@overload
+def dropout(x: Tensor, rate: float, training: bool) -> Tensor: ...
+@overload
+def dropout(x: SparseFeatures, rate: float, training: bool) -> SparseFeatures: ...
+def dropout(x: Features, rate: float, training: bool) -> Features:
+    if not training or rate == 0:
+        return x
+    if isinstance(x, Tensor):
+        return x * dropout_factors(x.shape, rate, x)
+    if x.offset is None and x.token is None:
+        return replace(x, values=x.values * dropout_factors(x.values.shape, rate, x.values))
+    nodes, width = x.shape
+    masks = dropout_factors((min(nodes, SHARED_MASKS), width), rate, x.values)
+    slots = torch.randperm(nodes, device=x.values.device) % len(masks)
+    if x.offset is None:
+        factors = dropout_factors(x.values.shape, rate, x.values)
+    else:  # an entry and its offset are one number, so they must be dropped together
+        factors = masks.take(slots.index_select(0, x.pattern.rows) * width + x.pattern.columns)
+    offset, token = (None if row is None else row * masks for row in (x.offset, x.token))
+    return replace(x, values=x.values * factors, slots=slots, offset=offset, token=token)

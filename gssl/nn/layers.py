@@ -1,0 +1,112 @@
+"""Graph layers on the sparse kernels. `edges` is always a pattern that includes self-loops."""
+
+import math
+from typing import Literal
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from gssl.nn.dense import PReLU, glorot, matmul
+from gssl.nn.features import Features, dropout, linear
+from gssl.nn.sparse import Pattern, row_softmax, spmm
+
+Norm = Literal["none", "batch", "layer"]
+_NORMS = {"none": nn.Identity, "batch": nn.BatchNorm1d, "layer": nn.LayerNorm}
+
+
+def _normal(shape: tuple[int, ...], fans: int) -> nn.Parameter:
+    """Glorot-normal with gain √2, as DGL starts its GAT layers."""
+    return nn.Parameter(torch.randn(shape) * (2 / math.sqrt(fans)))
+
+
+def _attention(edges: Pattern, ends: Tensor, rate: float, training: bool) -> Tensor:
+    """Each entry's weight, from every node's score as a sender (`ends[0]`) and as a receiver (`ends[1]`)."""
+    scores = ends[0].index_select(0, edges.columns) + ends[1].index_select(0, edges.rows)
+    return dropout(row_softmax(edges, functional.leaky_relu(scores, 0.2)), rate, training)
+
+
+class GCNLayer(nn.Module):
+    """Â X W + b, where `weights` holds Â's values (see `sparse.normalised`)."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.weight = glorot(inputs, outputs)
+        self.bias = nn.Parameter(torch.zeros(outputs))
+
+    def forward(self, x: Features, edges: Pattern, weights: Tensor) -> Tensor:
+        if isinstance(x, Tensor) and x.shape[1] < len(self.bias):  # aggregate on the narrower side
+            return matmul(spmm(edges, weights, x), self.weight) + self.bias
+        return spmm(edges, weights, linear(x, self.weight)) + self.bias
+
+
+class GATLayer(nn.Module):
+    """Multi-head attention with the heads concatenated, and an optional residual of the same dropped input."""
+
+    def __init__(
+        self, inputs: int, outputs: int, heads: int, residual: bool, input_dropout: float, attention_dropout: float
+    ) -> None:
+        super().__init__()
+        self.heads, self.input_dropout, self.attention_dropout = heads, input_dropout, attention_dropout
+        self.residual = residual
+        self.weight = _normal((inputs, outputs), inputs + outputs)
+        self.residual_weight = _normal((inputs, outputs), inputs + outputs) if residual and inputs != outputs else None
+        self.ends = _normal((2, heads, outputs // heads), (heads + 1) * outputs // heads)
+        self.bias = nn.Parameter(torch.zeros(outputs))
+
+    def forward(self, x: Features, edges: Pattern) -> tuple[Tensor, Tensor]:
+        """The output, and each edge's attention averaged over the heads (without a gradient)."""
+        x = dropout(x, self.input_dropout, self.training)
+        messages = linear(x, self.weight)  # (nodes, outputs)
+        copies, original = edges.per_head(self.heads)
+        # One thin product gives both scores of every head: (nodes, outputs) x (outputs, 2 * heads).
+        readers = torch.cat([torch.block_diag(*end[:, None]) for end in self.ends])
+        ends = matmul(messages, readers.T).view(-1, 2, self.heads).transpose(0, 1).reshape(2, -1)
+        weights = _attention(copies, ends, self.attention_dropout, self.training)
+        output = spmm(copies, weights, messages.view(copies.shape[1], -1)).view_as(messages) + self.bias
+        if self.residual_weight is not None:
+            output = output + linear(x, self.residual_weight)
+        elif self.residual:
+            output = output + (x if isinstance(x, Tensor) else linear(x, torch.eye(x.shape[1], device=output.device)))
+        return output, output.new_zeros(len(edges.rows)).index_add(0, original, weights.detach()) / self.heads
+
+
+class GATEncoder(nn.Module):
+    """Stacked GAT layers, each ending in a PReLU. A single layer has no activation, as in GraphMAE's code."""
+
+    def __init__(
+        self, inputs: int, width: int, layers: int, heads: int, residual: bool, norm: Norm, dropouts: tuple[float, float]
+    ) -> None:
+        super().__init__()
+        sizes = [inputs] + [width] * (layers - 1)
+        self.layers = nn.ModuleList(GATLayer(size, width, heads, residual, *dropouts) for size in sizes)
+        self.norms = nn.ModuleList(_NORMS[norm](width) for _ in sizes)
+        self.activations = nn.ModuleList(PReLU() if layers > 1 else nn.Identity() for _ in sizes)
+
+    def forward(self, x: Features, edges: Pattern) -> tuple[Tensor, Tensor]:
+        """The embedding, and the last layer's attention."""
+        for layer, norm, activation in zip(self.layers, self.norms, self.activations, strict=True):
+            output, attention = layer(x, edges)
+            x = output = activation(norm(output))
+        return output, attention
+
+
+class GATDecoder(nn.Module):
+    """A one-head GAT layer to a much wider output, left in two factors: its output is `forward(...) @ weight.T`.
+
+    Aggregating first keeps the sparse product narrow, and a loss may never need the wide matrix at all.
+    The bias is the last column of `weight`.
+    """
+
+    def __init__(self, inputs: int, outputs: int, dropouts: tuple[float, float]) -> None:
+        super().__init__()
+        self.input_dropout, self.attention_dropout = dropouts
+        self.weight = _normal((outputs, inputs + 1), inputs + outputs)
+        nn.init.zeros_(self.weight[:, -1])
+        self.ends = _normal((2, outputs), 2 * outputs)
+
+    def forward(self, x: Tensor, edges: Pattern) -> Tensor:
+        x = dropout(x, self.input_dropout, self.training)
+        ends = matmul(x, (self.ends @ self.weight)[:, :-1].T).T.contiguous()
+        gathered = spmm(edges, _attention(edges, ends, self.attention_dropout, self.training), x)
+        return functional.pad(gathered, (0, 1), value=1.0)

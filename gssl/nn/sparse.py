@@ -1,0 +1,130 @@
+"""Sparse products over a fixed pattern whose values may change and carry gradients.
+
+No operation here builds a tensor of size edges x width.
+"""
+
+import warnings
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import torch
+from scipy import sparse
+from torch import Tensor
+from torch.nn import functional
+
+warnings.filterwarnings("ignore", message="Sparse (CSR tensor support is in beta|invariant checks are implicitly)")
+
+
+@dataclass(eq=False)
+class Pattern:
+    """Where a matrix is non-zero, sorted by row. For a graph, row i lists the nodes that i listens to."""
+
+    rows: Tensor
+    columns: Tensor
+    shape: tuple[int, int]
+    _heads: dict[int, tuple["Pattern", Tensor]] = field(default_factory=dict, init=False, repr=False)
+
+    @classmethod
+    def of(cls, matrix: sparse.csr_array, device: torch.device) -> "Pattern":
+        rows, columns = (torch.tensor(part, dtype=torch.int64, device=device) for part in matrix.tocoo().coords)
+        return cls(rows, columns, matrix.shape)
+
+    @classmethod
+    def with_loops(cls, adjacency: sparse.csr_array, device: torch.device) -> "Pattern":
+        """A loop-free adjacency with one self-loop added to each node."""
+        return cls.of(sparse.csr_array(adjacency + sparse.eye_array(adjacency.shape[0])).sorted_indices(), device)
+
+    @cached_property
+    def starts(self) -> Tensor:
+        return torch.searchsorted(self.rows, torch.arange(self.shape[0] + 1, device=self.rows.device))
+
+    @cached_property
+    def transposed(self) -> tuple["Pattern", Tensor]:
+        """The transposed pattern, and for each of its entries the position of that entry here."""
+        rows, order = self.columns.sort(stable=True)
+        return Pattern(rows, self.rows[order], self.shape[::-1]), order
+
+    def per_head(self, heads: int) -> tuple["Pattern", Tensor]:
+        """One copy per head, node i's head h being row i * heads + h; and each entry's original position."""
+        if heads not in self._heads:
+            head = torch.arange(heads, device=self.rows.device)
+            rows, order = (self.rows[:, None] * heads + head).flatten().sort(stable=True)
+            columns = (self.columns[:, None] * heads + head).flatten()[order]
+            self._heads[heads] = Pattern(rows, columns, (self.shape[0] * heads, self.shape[1] * heads)), order // heads
+        return self._heads[heads]
+
+    def reduce_rows(self, values: Tensor, how: str = "sum") -> Tensor:
+        return torch.segment_reduce(values, how, offsets=self.starts, unsafe=True)
+
+    def matrix(self, values: Tensor) -> Tensor:
+        return torch.sparse_coo_tensor(
+            torch.stack([self.rows, self.columns]), values, self.shape, device=values.device, is_coalesced=True
+        )
+
+
+def _weighted_sums(pattern: Pattern, values: Tensor, dense: Tensor) -> Tensor:
+    # embedding_bag is a CSR product by another name, and the fastest that torch has on a CPU.
+    return functional.embedding_bag(
+        pattern.columns,
+        dense.detach().contiguous(),
+        pattern.starts,
+        mode="sum",
+        per_sample_weights=values.detach(),
+        include_last_offset=True,
+    )
+
+
+class _SparseProduct(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, pattern: Pattern, values: Tensor, dense: Tensor) -> Tensor:
+        ctx.pattern = pattern
+        ctx.save_for_backward(values, dense)
+        return _weighted_sums(pattern, values, dense)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor | None, Tensor | None]:
+        pattern, (values, dense), grad = ctx.pattern, ctx.saved_tensors, grad.contiguous()
+        grad_values = grad_dense = None
+        if ctx.needs_input_grad[1]:
+            places = torch.sparse_csr_tensor(
+                pattern.starts, pattern.columns, torch.zeros_like(values), pattern.shape, device=values.device
+            )
+            grad_values = torch.sparse.sampled_addmm(places, grad, dense.T, beta=0).values()
+        if ctx.needs_input_grad[2]:
+            transposed, order = pattern.transposed
+            grad_dense = _weighted_sums(transposed, values.index_select(0, order), grad)
+        return None, grad_values, grad_dense
+
+
+def spmm(pattern: Pattern, values: Tensor, dense: Tensor) -> Tensor:
+    """The matrix with `values` at `pattern`, times `dense`."""
+    return _SparseProduct.apply(pattern, values, dense)
+
+
+class _RowSoftmax(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, pattern: Pattern, scores: Tensor) -> Tensor:
+        weights = (scores - pattern.reduce_rows(scores, "max").index_select(0, pattern.rows)).exp_()
+        weights /= pattern.reduce_rows(weights).index_select(0, pattern.rows)
+        ctx.pattern = pattern
+        ctx.save_for_backward(weights)
+        return weights
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor]:
+        pattern, (weights,) = ctx.pattern, ctx.saved_tensors
+        weighted = grad * weights
+        return None, weighted.addcmul_(weights, pattern.reduce_rows(weighted).index_select(0, pattern.rows), value=-1)
+
+
+def row_softmax(pattern: Pattern, scores: Tensor) -> Tensor:
+    return _RowSoftmax.apply(pattern, scores)
+
+
+def normalised(pattern: Pattern, weights: Tensor | None = None) -> Tensor:
+    """The values of D^-½ A D^-½, with D the row sums. An entry is 0 where either sum is."""
+    if weights is None:
+        weights = torch.ones(len(pattern.rows), device=pattern.rows.device)
+    scale = pattern.reduce_rows(weights).rsqrt().nan_to_num(posinf=0)
+    return weights * scale.index_select(0, pattern.rows) * scale.index_select(0, pattern.columns)

@@ -1,0 +1,133 @@
+"""A job is a request whose result is a stored entry. Equal requests, from any process, are worked once."""
+
+import time
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, ClassVar, Generic, TypeVar
+
+from filelock import Timeout
+
+import gssl
+from gssl.errors import GsslError
+from gssl.settings import Record
+from gssl.store import paths
+from gssl.store.entry import SCRATCH, Entry
+from gssl.store.files import fingerprint
+
+Result = TypeVar("Result")
+REPORT_SECONDS = 0.1
+
+
+class Progress(Record):
+    message: str
+    fraction: float | None = None
+    seconds_left: float | None = None
+
+    @property
+    def time_left(self) -> str:
+        if self.seconds_left is None:
+            return ""
+        seconds = max(round(self.seconds_left), 1)
+        return f"about {seconds} s left" if seconds < 100 else f"about {round(seconds / 60)} min left"
+
+
+# Hears of progress, and may raise to stop the job.
+Watcher = Callable[[Progress], None]
+
+
+def unwatched(progress: Progress) -> None:
+    pass
+
+
+class Job(Record, Generic[Result]):
+    """Subclasses import what they compute with inside `make`, which keeps the server and cached commands light."""
+
+    lane: ClassVar[str] = "analysis"  # jobs wait only behind others of their lane
+    kinds: ClassVar[dict[str, type["Job[Any]"]]] = {}
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        Job.kinds[cls.__name__] = cls
+
+    @property
+    def activity(self) -> str:
+        """What a waiting user is told."""
+        raise NotImplementedError
+
+    @property
+    def entry(self) -> Entry:
+        return Entry.at("derived", fingerprint([type(self).__name__, self.model_dump(), analysis_code()]))
+
+    @property
+    def done(self) -> bool:
+        return self.entry.complete
+
+    def make(self, entry: Entry, report: Watcher) -> None:
+        raise NotImplementedError
+
+    def result(self) -> Result:
+        """Only once the job is done."""
+        raise NotImplementedError
+
+    def progress(self) -> Progress:
+        """As last reported by whichever process is working on it."""
+        written = self.entry.read_json(f"{SCRATCH}/progress")
+        return Progress(**written) if written else Progress(message=self.activity)
+
+    def execute(self, watch: Watcher = unwatched) -> bool:
+        """Make the result in this process, unless it exists or another is making it. True if it was made here."""
+        if self.done:
+            return False
+        entry = self.entry
+        try:
+            lock = entry.lock()
+            while not lock.is_locked:
+                try:
+                    lock.acquire(timeout=REPORT_SECONDS)
+                except Timeout:
+                    watch(self.progress())
+            try:
+                return not self.done and self._make_whole(entry, watch)
+            finally:
+                lock.release()
+        except OSError as error:
+            raise GsslError(f"{self.activity} failed: {error.strerror or error} ({error.filename or paths.home()}).") from error
+        except MemoryError:
+            raise GsslError(f"{self.activity} ran out of memory.") from None
+
+    def get(self, watch: Watcher = unwatched) -> Result:
+        self.execute(watch)
+        return self.result()
+
+    def _make_whole(self, entry: Entry, watch: Watcher) -> bool:
+        last_written = 0.0
+
+        def report(progress: Progress) -> None:
+            nonlocal last_written
+            watch(progress)
+            if time.monotonic() - last_written >= REPORT_SECONDS:
+                last_written = time.monotonic()
+                entry.write_json(f"{SCRATCH}/progress", progress.model_dump())
+
+        entry.remove()
+        try:
+            report(Progress(message=self.activity))
+            self.make(entry, report)
+            entry.finish()
+        except BaseException:
+            entry.remove()
+            raise
+        return True
+
+
+# Runs a job and gives its result: in this process for commands, through a worker for pages.
+Getter = Callable[[Job[Any]], Any]
+
+
+@cache
+def analysis_code() -> str:
+    """Derived results are cheap, so any change to the code behind them makes them anew."""
+    package = Path(gssl.__file__).parent
+    sources = [path for layer in ("data", "analysis", "runs") for path in sorted((package / layer).glob("[!.]*.py"))]
+    return fingerprint([path.read_text(encoding="utf-8") for path in sources])

@@ -1,0 +1,127 @@
+"""A run's folder, read. It opens on its own, whatever has happened to the graph or the method since."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gssl.methods import registry
+from gssl.runs.graph_jobs import Backdrop
+from gssl.runs.spec import ENGINE, RunSpec
+from gssl.settings import Record, show
+from gssl.store import paths
+from gssl.store.entry import SCRATCH, Entry
+from gssl.store.files import Matrix
+
+if TYPE_CHECKING:
+    from gssl.training.pictures import Picture
+
+
+class Outcome(Record):
+    seconds: float
+    finished: float  # Unix time
+    frames: tuple[int, ...]  # their epochs
+    collapsed: bool
+    versions: dict[str, str]
+
+
+@dataclass(frozen=True)
+class History:
+    """Each array is (points, 2): epoch and value."""
+
+    curves: dict[str, np.ndarray]
+    validation: np.ndarray
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, Any]) -> "History":
+        curves = {key.removeprefix("curve:"): values for key, values in arrays.items() if key.startswith("curve:")}
+        return cls(curves, arrays["checks"][np.isfinite(arrays["checks"][:, 1])])
+
+
+@dataclass(frozen=True)
+class Run:
+    spec: RunSpec
+
+    @classmethod
+    def find(cls, run_id: str) -> "Run | None":
+        """A finished or still training run. The id may come from a link, so it is checked before it names a path."""
+        written = Entry.at("runs", run_id).read_json("spec") if re.fullmatch("[0-9a-f]{16}", run_id) else None
+        return cls(RunSpec.model_validate(written)) if written else None
+
+    @cached_property
+    def id(self) -> str:
+        return self.spec.run_id
+
+    @cached_property
+    def entry(self) -> Entry:
+        return Entry.at("runs", self.id)
+
+    @property
+    def outdated(self) -> bool:
+        """Would today's code train this differently?"""
+        return self.spec.engine != ENGINE or not self.spec.code.items() <= registry.file_hashes().items()
+
+    @property
+    def label(self) -> str:
+        spec = self.spec
+        changed = [f"{name}={show(value)}" for name, value in spec.changed.items()]
+        details = [spec.preset, *changed, *([f"seed {spec.seed}"] if spec.seed else [])] if spec.settings else []
+        return f"{spec.title} ({', '.join(details)})" if details else spec.title
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        return Outcome.model_validate(self.entry.read_json("outcome"))
+
+    @property
+    def warnings(self) -> list[str]:
+        """What a reader of this finished run's figures must know."""
+        graph = self.spec.graph
+        found = (
+            (self.outcome.collapsed, "The embedding has collapsed: all nodes share one vector."),
+            (self.outdated, "The code has changed since this run was trained. Train again for today's result."),
+            (graph.features == 0, "This graph has no features, so degrees and links stand in for them."),
+            (graph.altered, f"These files differ from the published ones: {', '.join(graph.altered)}."),
+        )
+        return [text for holds, text in found if holds]
+
+    def backdrop(self) -> Backdrop:
+        return Backdrop.read(self.entry)
+
+    def history(self) -> History:
+        return History.from_arrays(self.entry.read_arrays("history"))
+
+    def picture(self, epoch: int) -> "Picture":
+        from gssl.training.pictures import ARRAYS, Picture
+
+        return Picture.from_arrays(self.entry.read_arrays(f"frames/{epoch}", *ARRAYS))
+
+    def sample_rows(self, epoch: int) -> Matrix:
+        """The embeddings of the graph's fixed sample at a recorded epoch."""
+        arrays = self.entry.read_arrays(f"frames/{epoch}", "rows", "scale")
+        return arrays["rows"].astype(np.float32) * float(arrays["scale"])
+
+    def latest(self) -> "tuple[Picture, History] | None":
+        """The newest view of a run in training, or None before its first."""
+        from gssl.training.pictures import Picture
+
+        try:
+            arrays = self.entry.read_arrays(f"{SCRATCH}/live")
+        except FileNotFoundError:
+            return None
+        return Picture.from_arrays(arrays), History.from_arrays(arrays)
+
+    def embedding(self, trained: bool = True) -> Matrix:
+        key = "trained" if trained else "untrained"
+        return self.entry.read_arrays("embedding", key)[key]
+
+    def node_ids(self) -> np.ndarray:
+        return self.entry.read_arrays("embedding", "node_ids")["node_ids"]
+
+
+def finished_runs(digest: str | None = None) -> list[Run]:
+    """Of one graph or of all, the newest first."""
+    found = (Run.find(folder.name) for folder in (paths.home() / "runs").glob("*"))
+    runs = [run for run in found if run and digest in (None, run.spec.graph.digest) and run.entry.complete]
+    return sorted(runs, key=lambda run: -run.outcome.finished)

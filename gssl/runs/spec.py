@@ -1,0 +1,74 @@
+"""What identifies a run."""
+
+from collections.abc import Mapping
+
+from gssl.data.stored import GraphRef
+from gssl.errors import choose
+from gssl.methods.card import PRESETS
+from gssl.runs.environment import choose_device, method_card
+from gssl.runs.graph_jobs import GraphProfile
+from gssl.runs.job import Getter
+from gssl.settings import Record, Setting, Value
+from gssl.store.files import fingerprint
+
+# Raise this when shared code (kernels, layers, the loop) changes results; tests/test_golden.py notices.
+ENGINE = 1
+TASKS = ("nodes",)
+SEED = Setting(name="seed", kind="integer", default=0, minimum=0, maximum=2**32 - 1, help="Fixes all randomness.")
+
+
+class RunSpec(Record):
+    graph: GraphRef
+    method: str
+    code: dict[str, str]  # the hashes of the method's files
+    settings: dict[str, Value]
+    task: str
+    seed: int
+    device: str
+    engine: int
+    # How the first request for this run was worded; no part of its identity.
+    title: str
+    preset: str
+    changed: dict[str, Value]
+
+    @property
+    def run_id(self) -> str:
+        device_type = self.device.partition(":")[0]
+        return fingerprint(
+            [self.graph.digest, self.method, self.code, self.settings, self.task, self.seed, device_type, self.engine]
+        )
+
+    @property
+    def epochs(self) -> int:
+        return int(self.settings.get("epochs", 0))
+
+
+def plan(
+    method: str,
+    graph: GraphRef,
+    get: Getter,
+    *,
+    preset: str = "quick",
+    settings: Mapping[str, object] | None = None,
+    task: str = "nodes",
+    seed: object = 0,
+    device: str = "auto",
+) -> RunSpec:
+    """Check a request and settle everything that it leaves open."""
+    card = method_card(method, get)
+    preset, profile = choose("preset", preset, PRESETS), get(GraphProfile(graph=graph))
+    usual, _ = card.resolve(preset, graph.name, profile, {})
+    values, _ = card.resolve(preset, graph.name, profile, settings or {})
+    return RunSpec(
+        graph=graph,
+        method=card.name,
+        code=card.sources,
+        settings=values,
+        task=choose("task", task, TASKS),
+        seed=int(SEED.parse(seed)),
+        device=choose_device(device, get),
+        engine=ENGINE,
+        title=card.title,
+        preset=preset,
+        changed={name: value for name, value in values.items() if value != usual[name]},
+    )

@@ -1,0 +1,95 @@
+"""Typed, bounded options as plain data: one declaration feeds widgets, `--set` and validation."""
+
+import operator
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+
+from gssl.errors import GsslError, choose
+
+Value = bool | int | float | str
+
+_TYPES: dict[str, tuple[type, str]] = {
+    "boolean": (bool, "true or false"),
+    "integer": (int, "a whole number"),
+    "number": (float, "a number"),
+}
+
+
+class Record(BaseModel):
+    """An immutable value that travels as JSON."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+
+class Setting(Record):
+    name: str
+    kind: Literal["boolean", "integer", "number", "string"]
+    default: Value
+    help: str
+    minimum: float | None = None
+    maximum: float | None = None
+    choices: tuple[str, ...] = ()
+
+    @property
+    def allowed(self) -> str:
+        if self.minimum is not None and self.maximum is not None:
+            return f"{show(self.minimum)} to {show(self.maximum)}"
+        return ", ".join(self.choices) or _TYPES.get(self.kind, (str, "text"))[1]
+
+    def parse(self, given: object) -> Value:
+        """Convert typed or textual input to this setting's type, within its limits."""
+        if self.kind == "string":
+            return choose(self.name, str(given), self.choices) if self.choices else str(given)
+        python_type, wording = _TYPES[self.kind]
+        try:
+            value: Any = TypeAdapter(python_type, config={"allow_inf_nan": False}).validate_python(given)
+        except ValidationError:
+            raise GsslError(f"{self.name} must be {wording}, not {given!r}.") from None
+        for limit, breaks, words in ((self.minimum, operator.lt, "least"), (self.maximum, operator.gt, "most")):
+            if limit is not None and breaks(value, limit):
+                raise GsslError(f"{self.name} must be at {words} {limit:.12g}, not {value:.12g}.")
+        return value
+
+
+def describe(model: type[Record]) -> tuple[Setting, ...]:
+    """The fields of a pydantic model, in a form that needs no import of that model."""
+    return tuple(
+        Setting(
+            name=name,
+            kind=field["type"],
+            default=field["default"],
+            help=field.get("description", ""),
+            minimum=field.get("minimum"),
+            maximum=field.get("maximum"),
+            choices=field.get("enum", ()),
+        )
+        for name, field in model.model_json_schema()["properties"].items()
+    )
+
+
+def resolve(settings: Iterable[Setting], given: Mapping[str, object], kind: str = "setting") -> dict[str, Value]:
+    """Every setting's value: the given one, checked, or else its default."""
+    by_name = {setting.name: setting for setting in settings}
+    values = {name: setting.default for name, setting in by_name.items()}
+    for key, value in given.items():
+        name = choose(kind, key, by_name)
+        values[name] = by_name[name].parse(value)
+    return values
+
+
+def parse_assignments(assignments: Iterable[str]) -> dict[str, str]:
+    """Split `KEY=VALUE` texts."""
+    values = {}
+    for assignment in assignments:
+        key, equals, value = assignment.partition("=")
+        if not equals:
+            raise GsslError(f"Expected KEY=VALUE, not {assignment!r}.")
+        values[key.strip()] = value.strip()
+    return values
+
+
+def show(value: Value) -> str:
+    """A value as one would type it."""
+    return f"{value:.12g}" if isinstance(value, float) else str(value).lower()

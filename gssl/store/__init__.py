@@ -1,0 +1,1 @@
+"""Atomic, versioned folders under GSSL_HOME."""

@@ -1,0 +1,81 @@
+"""One stored thing: a folder that counts only once it is marked complete."""
+
+import shutil
+import zipfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from gssl.errors import GsslError
+from gssl.store import files, paths
+
+FORMAT = 1
+MARKER = "complete.json"
+# Holds what only matters while the entry is being made: progress and the newest live frame.
+SCRATCH = "scratch"
+
+
+@dataclass(frozen=True)
+class Entry:
+    folder: Path
+
+    @classmethod
+    def at(cls, *parts: str) -> "Entry":
+        return cls(paths.home().joinpath(*parts))
+
+    @property
+    def complete(self) -> bool:
+        """Marked complete, with every file still at the size it had then."""
+        marker = files.read_json(self.folder / MARKER)
+        if marker is None:
+            return False
+        if marker["format"] > FORMAT:
+            raise GsslError(f"{self.folder} was written by a newer gssl. Upgrade gssl to open it.")
+        try:
+            return all((self.folder / name).stat().st_size == size for name, size in marker["files"].items())
+        except FileNotFoundError:
+            return False
+
+    def lock(self) -> FileLock:
+        """Held by whichever process is making this entry; the system frees it if that process dies."""
+        path = paths.home() / "locks" / files.fingerprint(str(self.folder.resolve()))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return FileLock(path)
+
+    @property
+    def being_made(self) -> bool:
+        try:
+            with self.lock().acquire(blocking=False):
+                return False
+        except Timeout:
+            return True
+
+    def remove(self) -> None:
+        (self.folder / MARKER).unlink(missing_ok=True)
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def finish(self) -> None:
+        made = (path for path in self.folder.rglob("*") if path.is_file())
+        sizes = {path.relative_to(self.folder).as_posix(): path.stat().st_size for path in made}
+        kept = {name: size for name, size in sizes.items() if not name.startswith(f"{SCRATCH}/")}
+        files.write_json(self.folder / MARKER, {"format": FORMAT, "files": kept})
+        shutil.rmtree(self.folder / SCRATCH, ignore_errors=True)
+
+    def write_json(self, name: str, value: Any) -> None:
+        files.write_json(self.folder / f"{name}.json", value)
+
+    def read_json(self, name: str) -> Any:
+        return files.read_json(self.folder / f"{name}.json")
+
+    def write_arrays(self, name: str, arrays: Mapping[str, files.Matrix | None]) -> None:
+        files.write_arrays(self.folder / f"{name}.npz", arrays)
+
+    def read_arrays(self, name: str, *arrays: str) -> dict[str, Any]:
+        try:
+            return files.read_arrays(self.folder / f"{name}.npz", *arrays)
+        except (zipfile.BadZipFile, EOFError, ValueError):
+            (self.folder / MARKER).unlink(missing_ok=True)
+            raise GsslError(f"The stored file {name}.npz was damaged. Ask again and it will be made anew.") from None

@@ -1,0 +1,31 @@
+"""Where things live. The environment is read on every call, so that it can change at run time."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel carries the dashboard inside the package; a checkout has it at the top level.
+APP = _PACKAGE / "_app" if (_PACKAGE / "_app").is_dir() else _PACKAGE.parent
+ASSETS = APP / "assets"
+
+
+def home() -> Path:
+    """The writable folder for runs, graphs and downloads."""
+    return Path(os.environ.get("GSSL_HOME") or platformdirs.user_data_dir("gssl")).expanduser().absolute()
+
+
+def data_folder() -> Path | None:
+    """The read-only folder of raw datasets, if one is set."""
+    folder = os.environ.get("GSSL_DATA")
+    return Path(folder).expanduser().absolute() if folder else None
+
+
+def offline() -> bool:
+    return os.environ.get("GSSL_OFFLINE", "").strip().lower() not in ("", "0", "false", "no")
+
+
+def compiled_code() -> Path:
+    """Numba's cache. It belongs to the installation, so it stays when GSSL_HOME changes."""
+    return Path(platformdirs.user_cache_dir("gssl")) / "numba"

@@ -1,0 +1,1 @@
+"""The one training loop, what it records, and the tasks that it serves."""

@@ -1,0 +1,1 @@
+"""Widgets and page parts shared by the dashboard."""

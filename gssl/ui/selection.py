@@ -1,0 +1,57 @@
+"""The visitor's graph, run and node. They follow from page to page, and live in the URL."""
+
+from dataclasses import asdict, dataclass
+
+import streamlit as st
+
+from gssl.runs.run import Run
+from gssl.runs.train_job import Train
+from gssl.store.entry import Entry
+from gssl.ui.server import jobs, visitor
+
+DEFAULT_GRAPH = "words:homophily=0.1"
+
+
+@dataclass
+class Selection:
+    graph: str = DEFAULT_GRAPH
+    run: str = ""
+    node: str = ""
+
+    def choose_graph(self, name: str) -> None:
+        self.graph, self.run, self.node = name, "", ""
+
+
+def selection() -> Selection:
+    return st.session_state["selection"]
+
+
+def training_runs(subscriber: str | None = None) -> list[Run]:
+    """The runs that this server is training or has queued, the newest first."""
+    tickets = (ticket for ticket in reversed(jobs.active()) if subscriber is None or subscriber in ticket.subscribers)
+    return [ticket.job.result() for ticket in tickets if isinstance(ticket.job, Train)]
+
+
+def find_run(run_id: str) -> Run | None:
+    """A run that is stored, or that this server knows of without a folder: queued, failed or cancelled."""
+    ticket = jobs.ticket(Entry.at("runs", run_id))
+    return ticket.job.result() if ticket and isinstance(ticket.job, Train) else Run.find(run_id)
+
+
+def read_url() -> None:
+    """Streamlit empties the URL on a page switch, so only a URL that we did not write overrides the session."""
+    given = {key: st.query_params[key] for key in asdict(Selection()) if key in st.query_params}
+    if given and given != st.session_state.get("written_url"):
+        chosen = st.session_state["selection"] = Selection(**given)
+        if "graph" not in given and (run := find_run(chosen.run)):
+            chosen.graph = run.spec.graph.name
+    elif "selection" not in st.session_state:
+        mine = training_runs(visitor())
+        st.session_state["selection"] = Selection(mine[0].spec.graph.name, mine[0].id) if mine else Selection()
+    write_url()
+
+
+def write_url() -> None:
+    values = st.session_state["written_url"] = {key: value for key, value in asdict(selection()).items() if value}
+    if st.query_params.to_dict() != values:
+        st.query_params.from_dict(values)

@@ -1,0 +1,30 @@
+"""Text on pages. Anything that may hold a user's words goes through `escape`."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import streamlit as st
+
+from gssl.errors import GsslError
+
+
+def escape(text: object) -> str:
+    """Without this, Markdown in a node id or a link's parameter could make the browser fetch an image."""
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", str(text))
+
+
+def title(question: str) -> None:
+    st.subheader(question, anchor=False)
+
+
+def say(sentence: str) -> None:
+    st.markdown(escape(sentence))
+
+
+@contextmanager
+def refusals_shown() -> Iterator[None]:
+    try:
+        yield
+    except GsslError as error:
+        st.error(escape(error), icon=":material/error:")

@@ -1,0 +1,49 @@
+"""Pages compute nothing heavy: they ask a worker, and show its progress until the result is stored."""
+
+import streamlit as st
+
+from gssl.runs.job import Job, Result
+from gssl.runs.manager import Ticket
+from gssl.ui.server import jobs, visitor
+from gssl.ui.text import escape
+
+PATIENCE_SECONDS = 0.25  # a job this quick is simply waited for, with no bar
+POLL_SECONDS = 0.4
+
+
+def ready(job: Job[Result], patience: float = PATIENCE_SECONDS) -> bool:
+    """Is the result there? If not, start the job, show its progress here and rerun the page when it ends."""
+    if job.done:
+        return True
+    ticket = jobs.ticket(job.entry)
+    if ticket is None or ticket.state != "failed":
+        ticket = jobs.submit(job, visitor())
+        ticket.ended.wait(patience)
+    if ticket.state == "failed":
+        st.error(escape(ticket.failure), icon=":material/error:")
+        st.button("Try again", key=f"retry-{job.entry.folder.name}", on_click=jobs.submit, args=(job, visitor()))
+    elif ticket.state != "done":
+        _follow(ticket)
+    return ticket.state == "done"
+
+
+def need(job: Job[Result]) -> Result:
+    """The result; until it is there, the page ends here."""
+    if not ready(job):
+        st.stop()
+    return job.result()
+
+
+def progress_bar(job: Job[Result], ticket: Ticket | None) -> None:
+    ahead = jobs.lane(job.lane).ahead_of(ticket) if ticket else 0
+    progress = job.progress()
+    waiting = f"Waiting behind {ahead} other job{'s' * (ahead > 1)}"
+    text = waiting if ahead else " · ".join(filter(None, [progress.message, progress.time_left]))
+    st.progress(0.0 if ahead else progress.fraction or 0.0, text=escape(text))
+
+
+@st.fragment(run_every=POLL_SECONDS)
+def _follow(ticket: Ticket) -> None:
+    if not ticket.active:
+        st.rerun()
+    progress_bar(ticket.job, ticket)

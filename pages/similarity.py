@@ -1,0 +1,39 @@
+"""Which pairs does a representation pull together, and which does it push apart?"""
+
+import streamlit as st
+
+from gssl.analysis.pairs import RELATIONS
+from gssl.figures import sentences
+from gssl.figures.similarity import KIND_TITLES, side_by_side
+from gssl.runs.graph_jobs import GraphBackdrop
+from gssl.ui.chart import chart
+from gssl.ui.graph_picker import chosen_graph, graph_picker
+from gssl.ui.run_view import Moment, chosen_run, run_picker, show_run
+from gssl.ui.text import say, title
+from gssl.ui.waiting import need
+
+title("Which pairs are pulled together, and which pushed apart?")
+row = st.container(horizontal=True, vertical_alignment="bottom")
+with row:
+    graph_picker()
+graph = chosen_graph()
+run = chosen_run(graph)
+with row:
+    run_picker(graph, run)
+raw = need(GraphBackdrop(graph=graph)).raw.similarities
+
+
+def draw(moment: Moment | None) -> None:
+    name, learned = (moment.run.spec.title, moment.picture.similarities) if moment else ("", None)
+    say(sentences.similarity(name, learned, raw))
+    shown = {"Raw features": raw} | ({name: learned} if learned else {})
+    chart(side_by_side(shown), "histograms", "Cosine similarity of linked and of random pairs", 385, graph.digest)
+
+
+show_run(run, draw)
+counts = raw.counts.sum(axis=2)
+wholes = (f"{graph.edges:,} edges", f"{graph.nodes * (graph.nodes - 1) // 2:,} pairs of nodes")
+for relation, kinds, whole in zip(RELATIONS, counts, wholes, strict=True):
+    parts = ", ".join(f"{count:,} {kind}" for kind, count in zip(KIND_TITLES, kinds, strict=True) if count)
+    st.caption(f"{relation.capitalize()} pairs: {kinds.sum():,} of the {whole}" + f" ({parts})" * bool(parts) + ".")
+st.caption("Each colour sums to 100%. Where not all pairs are counted, they are a fixed uniform sample.")

@@ -1,0 +1,52 @@
+import os
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, settings
+
+from gssl.data.graph import Graph
+from gssl.store import paths
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=30, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+def pytest_runtest_setup(item):
+    def absent(marker, reason):
+        (pytest.fail if marker in os.environ.get("GSSL_TESTS_REQUIRE", "").split() else pytest.skip)(reason)
+
+    data = paths.data_folder()
+    if item.get_closest_marker("real_graphs") and not (data and (data / "WebKB").is_dir()):
+        absent("real_graphs", "GSSL_DATA does not hold the benchmark graphs")
+    if item.get_closest_marker("browser"):
+        from benchmarks.dashboard import chromium
+
+        if not chromium():
+            absent("browser", "Chromium is not on PATH or in GSSL_CHROMIUM")
+    if item.get_closest_marker("gpu"):
+        import torch
+
+        if not torch.cuda.is_available():
+            pytest.skip("there is no CUDA device")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Every test has an empty store and may not download."""
+    monkeypatch.setenv("GSSL_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("GSSL_OFFLINE", "1")
+    return tmp_path / "home"
+
+
+def random_graph(seed, nodes=30, edges=70, features=40, density=0.1, classes=3, unlabelled=0.0):
+    """Directed, with loops, repeats, and as a rule some isolated nodes and zero rows."""
+    rng = np.random.default_rng(seed)
+    values = rng.uniform(0.5, 2, (nodes, features)) * (rng.random((nodes, features)) < density)
+    labels = np.where(rng.random(nodes) < unlabelled, -1, rng.integers(classes, size=nodes))
+    return Graph.build("random", nodes, rng.integers(nodes, size=(2, edges)), values, labels)
+
+
+def graph_of(edges, labels=None, nodes=None, features=None):
+    return Graph.build("small", nodes or len(labels), np.array(edges).T, features, labels)

@@ -1,0 +1,92 @@
+"""The server's queue, with real worker processes."""
+
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+from gssl.runs import manager as manager_module
+from gssl.runs.graph_jobs import GraphStatistics, find_graph
+from gssl.runs.job import Job
+from gssl.runs.manager import JobManager
+from gssl.runs.spec import plan
+from gssl.runs.train_job import Train
+
+LONG = 100_000
+
+
+@pytest.fixture
+def manager():
+    jobs = JobManager()
+    yield jobs
+    jobs.stop()
+
+
+def training(**settings):
+    return Train(spec=plan("dgmae", find_graph("karate", Job.get), Job.get, settings={"width": 16, **settings}))
+
+
+def until(condition):
+    deadline = time.monotonic() + 90
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def outcome(ticket):
+    assert ticket.ended.wait(90)
+    return ticket.state
+
+
+def test_one_job_is_shared_and_stops_only_when_all_have_left(manager):
+    job = training(epochs=LONG)
+    ticket = manager.submit(job, "ann")
+    assert manager.submit(job, "bob") is ticket
+    until(lambda: job.progress().seconds_left)
+    worker = manager.lane("training").process.pid
+
+    queued, dropped = (manager.submit(training(epochs=epochs), "bob") for epochs in (2, 3))
+    assert manager.lane("training").ahead_of(dropped) == 2
+    manager.cancel(dropped, "bob")
+    assert outcome(manager.submit(GraphStatistics(graph=job.spec.graph), "bob")) == "done"  # its lane is free
+
+    manager.cancel(ticket, "ann")
+    assert ticket.state == "running"
+    manager.cancel(ticket, "bob")
+    assert [outcome(each) for each in (ticket, queued, dropped)] == ["cancelled", "done", "cancelled"]
+    assert [each.job.done for each in (ticket, queued, dropped)] == [False, True, False]
+    assert manager.lane("training").process.pid == worker
+
+    refused = manager.submit(training(heads=5), "ann")
+    assert (outcome(refused), refused.failure) == ("failed", "heads (5) must divide width (16).")
+
+
+def test_a_dead_or_deaf_worker_costs_only_its_job(manager, monkeypatch):
+    monkeypatch.setattr(manager_module, "KILL_AFTER_SECONDS", 0.2)
+    jobs = [training(epochs=epochs) for epochs in (LONG, LONG - 1, 2)]
+    killed, frozen, last = (manager.submit(job, "ann") for job in jobs)
+    until(jobs[0].result().latest)
+    manager.lane("training").process.kill()
+    until(jobs[1].result().latest)
+    psutil.Process(manager.lane("training").process.pid).suspend()
+    manager.cancel(frozen, "ann")
+    assert [outcome(ticket) for ticket in (killed, frozen, last)] == ["failed", "cancelled", "done"]
+    assert "stopped unexpectedly" in killed.failure
+    assert not (jobs[0].done or jobs[0].entry.being_made)
+
+
+def test_workers_end_with_a_killed_server():
+    script = "from gssl.runs.manager import JobManager; print(JobManager().lane('analysis').process.pid, flush=True); input()"
+    with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+        worker = psutil.Process(int(server.stdout.readline()))
+        server.kill()
+
+    def ended():
+        try:
+            return worker.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    until(ended)

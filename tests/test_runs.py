@@ -1,0 +1,170 @@
+"""The run store as a cache: what makes a new run, and what is never served."""
+
+import json
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+import gssl
+from gssl.data.graph import Graph
+from gssl.errors import Cancelled
+from gssl.runs import environment
+from gssl.runs.run import Run, finished_runs
+from gssl.training import recorder
+from tests.conftest import random_graph
+
+SMALL = {"epochs": 6, "width": 16, "device": "cpu"}
+
+
+def train(graph="karate", **options):
+    return gssl.train("dgmae", graph, **SMALL | options)
+
+
+def command(*arguments, cwd=None):
+    done = subprocess.run([sys.executable, "-m", "gssl", *arguments, "--json"], capture_output=True, check=True, cwd=cwd)
+    return json.loads(done.stdout)
+
+
+def test_the_same_request_is_served_from_the_store_in_any_process():
+    first = train()
+    again = command("train", "DGMAE", "Karate", "--set", "epochs=6", "--set", "width=16", "--device", "cpu")
+    assert (first.cached, again["cached"], again["run_id"], again["scores"]) == (False, True, first.run_id, first.scores)
+
+
+def test_any_change_of_data_setting_or_seed_makes_a_new_run():
+    results = [train(), train(seed=1), train(mask_rate=0.4), train("southern-women"), train(preset="paper")]
+    assert len({result.run_id for result in results}) == len(finished_runs()) == 5
+
+
+def test_another_split_or_probe_never_retrains():
+    first, second = train(), train(split="random-10", probe="adam")
+    assert (second.cached, second.run_id, second.split) == (True, first.run_id, "random-10")
+    assert second.scores["accuracy"] != first.scores["accuracy"]
+
+
+def test_editing_a_method_makes_new_runs_even_in_a_warm_process(tmp_path):
+    shutil.copytree(Path(gssl.__file__).parent, tmp_path / "copy/gssl")
+    script = """
+import gssl, json, pathlib
+def results():
+    return [gssl.train(name, "karate", **options) for name, options in (("graphmae", {"epochs": 2}), ("raw", {}))]
+before = results()
+source = pathlib.Path("gssl/methods/dgmae.py")
+source.write_text(source.read_text().replace("torch.zeros(1, inputs)", "torch.ones(1, inputs) "))
+after = results()
+print(json.dumps([[old.run.outdated, new.cached, bool((old.embedding == new.embedding).all())] for old, new in zip(before, after)]))
+"""
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path / "copy", capture_output=True, check=True)
+    assert json.loads(done.stdout) == [[True, False, False], [False, True, True]]
+
+
+def test_the_same_seed_gives_the_same_numbers_however_often_it_is_recorded(home, monkeypatch):
+    first = train("words", epochs=40).embedding
+    shutil.rmtree(home / "runs")
+    monkeypatch.setattr(recorder.Recorder, "due", lambda self, epoch: True)
+    state = torch.get_rng_state()
+    np.testing.assert_array_equal(train("words", epochs=40).embedding, first)
+    assert torch.equal(torch.get_rng_state(), state)
+    assert not np.allclose(train("words", epochs=40, seed=1).embedding, first)
+
+
+def test_zero_epochs_is_the_untrained_baseline():
+    trained, untrained = train(), train(epochs=0)
+    np.testing.assert_array_equal(untrained.embedding, trained.run.embedding(trained=False))
+    assert untrained.scores == trained.baselines["untrained"]
+    assert gssl.train("raw", "karate").scores == trained.baselines["raw"]
+
+
+def test_frames_are_few_aligned_and_end_on_the_embedding():
+    result = train("words:homophily=0.1", epochs=80)
+    run, frames = result.run, result.run.outcome.frames
+    assert (frames[0], frames[-1]) == (0, 80) and 10 < len(frames) <= 30
+    np.testing.assert_allclose(run.sample_rows(80), result.embedding, atol=1e-3 * abs(result.embedding).max())
+    for earlier, later in zip(frames, frames[1:], strict=False):
+        overlap = run.picture(earlier).points.T @ run.picture(later).points  # the best turn leaves this symmetric
+        assert overlap[0, 1] == pytest.approx(overlap[1, 0], abs=0.01)
+        assert np.linalg.eigvalsh(overlap).min() >= 0
+    assert run.history().curves["loss"][:, 0].tolist() == list(range(1, 81))
+    assert run.history().validation[:, 0].tolist() == list(frames)
+
+
+def test_a_run_opens_from_its_folder_alone(tmp_path, monkeypatch):
+    result = train()
+    shutil.copytree(result.run.entry.folder, tmp_path / "other/runs" / result.run_id)
+    monkeypatch.setenv("GSSL_HOME", str(tmp_path / "other"))
+    (run,) = finished_runs()
+    np.testing.assert_array_equal(run.embedding(), result.embedding)
+    assert run.backdrop().class_names == ("Mr. Hi", "Officer")
+    assert Run.find(f"../runs/{run.id}") is None
+
+
+def test_a_diverged_run_is_refused_and_not_stored():
+    graph = random_graph(0, density=0.9)
+    huge = Graph.build("huge", 30, graph.edges, graph.features * 1e38, graph.labels)
+    with np.errstate(all="ignore"), pytest.raises(gssl.GsslError, match="not finite"):
+        train(huge, scaling="none")
+    assert finished_runs() == []
+
+
+def test_a_cancelled_run_is_not_stored():
+    def cancel(progress):
+        if progress.message.startswith("Epoch 3"):
+            raise Cancelled("stop")
+
+    with pytest.raises(Cancelled):
+        train(progress=cancel)
+    assert finished_runs() == []
+    assert not train().cached
+
+
+def test_damaged_runs_are_made_again():
+    first = train()
+    path, expected = first.run.entry.folder / "embedding.npz", first.embedding
+    path.write_bytes(path.read_bytes()[:100])
+    assert not train().cached
+    path.write_bytes(bytes(path.stat().st_size))
+    with pytest.raises(gssl.GsslError, match="damaged"):
+        first.run.embedding()
+    np.testing.assert_array_equal(train().embedding, expected)
+
+
+def test_a_newer_format_is_refused_and_left_alone():
+    marker = train().run.entry.folder / "complete.json"
+    marker.write_text(json.dumps(json.loads(marker.read_text()) | {"format": 99}))
+    with pytest.raises(gssl.GsslError, match="newer gssl"):
+        train()
+    assert marker.exists()
+
+
+def test_equal_requests_from_two_processes_train_once():
+    with ThreadPoolExecutor() as pool:
+        results = list(pool.map(lambda _: command("train", "dgmae", "karate", "--set", "epochs=60"), range(2)))
+    assert sorted(result["cached"] for result in results) == [False, True]
+
+
+def test_an_unwritable_store_is_named(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("GSSL_HOME", str(tmp_path / "file"))
+    with pytest.raises(gssl.GsslError, match="Not a directory"):
+        train()
+
+
+def test_a_gpu_is_preferred_where_there_is_one(monkeypatch):
+    monkeypatch.setattr(environment, "devices", lambda get: {"cuda:0": "GPU 0", "cuda:1": "GPU 1", "cpu": "CPU"})
+    assert [environment.choose_device(name, None) for name in ("auto", "CUDA", "cuda:1", "cpu")] == ["cuda:0", "cuda:0", "cuda:1", "cpu"]
+    monkeypatch.setattr(environment, "devices", lambda get: {"cpu": "CPU"})
+    with pytest.raises(gssl.GsslError, match="no CUDA GPU"):
+        environment.choose_device("cuda", None)
+
+
+@pytest.mark.gpu
+def test_training_on_a_gpu():
+    result = gssl.train("dgmae", "words:homophily=0.1")
+    assert result.device == "cuda"
+    assert result.scores["accuracy"] > 0.95
