@@ -114,7 +114,7 @@ class DGMAE(Method):
             Rule(
                 note="The graph is small enough for a wide embedding.",
                 when={"smoothness": (None, SMOOTH), "nodes": (None, 500)},
-                settings={"width": 512},
+                settings={"width": 512, "epochs": 100, "learning_rate": 0.002},
             ),
             *BY_SIZE,
         ),

@@ -9,13 +9,15 @@ from torch import Tensor, nn
 
 # On x86, oneDNN multiplies float32 up to twice as fast as the BLAS behind torch.mm.
 _ONEDNN = platform.machine() in ("x86_64", "AMD64") and hasattr(torch.ops.mkldnn, "_linear_pointwise")
-_ONEDNN_FROM = 32  # the smallest dimension; on thinner products its set-up costs more than it saves
+_ONEDNN_FROM = 500_000  # multiplications; below this its set-up costs more than it saves
 
 
 def product(first: Tensor, second: Tensor) -> Tensor:
     """`first @ second`, without a gradient."""
     first, second = first.detach(), second.detach()
-    if _ONEDNN and first.is_cpu and first.dtype == torch.float32 and min(len(first), *second.shape) >= _ONEDNN_FROM:
+    if _ONEDNN and first.is_cpu and first.dtype == torch.float32 and first.numel() * second.shape[1] >= _ONEDNN_FROM:
+        if not first.is_contiguous() and 4 * second.shape[1] < len(first):  # it copies its left side: take the smaller
+            return product(second.T.contiguous(), first.T).T.contiguous()
         # Given a slice with gaps, it would fall back to a kernel that is hundreds of times slower.
         weight = second.T if second.T.is_contiguous() else second.contiguous().T
         return torch.ops.mkldnn._linear_pointwise(first, weight, None, "none", [], "")

@@ -107,6 +107,6 @@ class GATDecoder(nn.Module):
 
     def forward(self, x: Tensor, edges: Pattern) -> Tensor:
         x = dropout(x, self.input_dropout, self.training)
-        ends = matmul(x, (self.ends @ self.weight)[:, :-1].T).T.contiguous()
+        ends = matmul(x, matmul(self.ends, self.weight)[:, :-1].T).T.contiguous()
         gathered = spmm(edges, _attention(edges, ends, self.attention_dropout, self.training), x)
         return functional.pad(gathered, (0, 1), value=1.0)

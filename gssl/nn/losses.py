@@ -70,7 +70,7 @@ class _SquaredLengths(torch.autograd.Function):
         twice = 2 * grad[:, None]
         if ctx.by_gram:
             return twice * half, product(weight, product(hidden.T, twice * hidden))
-        return twice * product(half, weight), product((twice * hidden).T, half).T
+        return twice * product(half, weight), product(half.T, twice * hidden)
 
 
 def cosine_error(hidden: Tensor, weight: Tensor, target: Target, power: float) -> Tensor:
