@@ -31,7 +31,10 @@ def rows(device: str) -> Iterator[dict[str, Any]]:
         cosines = (np.mean([cross_class_cosine(result) for result in results[title]]) for title in ("DGMAE", "λ = 0"))
         yield {
             "Graph": graph,
-            **{title: f"{100 * np.mean(values):.1f} ± {100 * np.std(values):.1f}" for title, values in accuracies.items()},
+            **{
+                title: f"{100 * np.mean(values):.1f} ± {100 * np.std(values):.1f}"
+                for title, values in accuracies.items()
+            },
             "Raw": f"{100 * results['DGMAE'][0].baselines['raw']['accuracy']:.1f}",
             "Cross-class cosine, DGMAE / λ = 0": " / ".join(f"{cosine:.2f}" for cosine in cosines),
         }

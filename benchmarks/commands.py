@@ -29,4 +29,8 @@ def seconds(arguments: list[str]) -> str:
 def rows(device: str) -> Iterator[dict[str, Any]]:
     for command in COMMANDS:
         arguments = command.split() + (["--device", device] if command.startswith("train") else [])
-        yield {"Command": f"`gssl {command.replace(LARGE, 'LARGE')}`", "First, s": seconds(arguments), "Again, s": seconds(arguments)}
+        yield {
+            "Command": f"`gssl {command.replace(LARGE, 'LARGE')}`",
+            "First, s": seconds(arguments),
+            "Again, s": seconds(arguments),
+        }

@@ -26,7 +26,9 @@ def browser() -> Iterator[Browser]:
 
 
 @contextmanager
-def dashboard(command: Sequence[str] = (sys.executable, "-m", "gssl", "app", "--port"), **options: Any) -> Iterator[tuple[str, int]]:
+def dashboard(
+    command: Sequence[str] = (sys.executable, "-m", "gssl", "app", "--port"), **options: Any
+) -> Iterator[tuple[str, int]]:
     """Runs `command` with a free port appended. Gives the address and the process id."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]

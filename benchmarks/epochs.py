@@ -30,4 +30,9 @@ def rows(device: str) -> Iterator[dict[str, Any]]:
                 torch.cuda.synchronize(device)
             seconds[epoch, index] = time.perf_counter() - started
         ours, plain = 1000 * np.median(seconds[WARM_UP:], axis=0)
-        yield {"Graph": name, "gssl, ms": f"{ours:.0f}", "Plain PyG, ms": f"{plain:.0f}", "Ratio": f"{plain / ours:.1f}x"}
+        yield {
+            "Graph": name,
+            "gssl, ms": f"{ours:.0f}",
+            "Plain PyG, ms": f"{plain:.0f}",
+            "Ratio": f"{plain / ours:.1f}x",
+        }

@@ -30,18 +30,32 @@ class PlainDGMAE(nn.Module):
         sizes = [inputs] + [width] * (settings.layers - 1)
         self.token = nn.Parameter(torch.zeros(1, inputs))
         self.layers = nn.ModuleList(
-            GATConv(size, width // settings.heads, settings.heads, dropout=rate, add_self_loops=False, residual=settings.residual)
+            GATConv(
+                size,
+                width // settings.heads,
+                settings.heads,
+                dropout=rate,
+                add_self_loops=False,
+                residual=settings.residual,
+            )
             for size in sizes
         )
         norm = {"none": nn.Identity, "batch": nn.BatchNorm1d, "layer": nn.LayerNorm}[settings.norm]
-        self.after = nn.ModuleList(nn.Sequential(norm(width), nn.PReLU() if len(sizes) > 1 else nn.Identity()) for _ in sizes)
+        self.after = nn.ModuleList(
+            nn.Sequential(norm(width), nn.PReLU() if len(sizes) > 1 else nn.Identity()) for _ in sizes
+        )
         self.bridge = nn.Linear(width, width, bias=False)
         self.decoder = GATConv(width, inputs, dropout=rate, add_self_loops=False)
         self.projector = nn.Sequential(
-            nn.Linear(width, width, bias=False), nn.PReLU(), nn.Dropout(PROJECTOR_DROPOUT), nn.Linear(width, inputs, bias=False)
+            nn.Linear(width, width, bias=False),
+            nn.PReLU(),
+            nn.Dropout(PROJECTOR_DROPOUT),
+            nn.Linear(width, inputs, bias=False),
         )
         self.to(device)
-        self.optimiser = torch.optim.Adam(self.parameters(), settings.learning_rate, weight_decay=settings.weight_decay, fused=True)
+        self.optimiser = torch.optim.Adam(
+            self.parameters(), settings.learning_rate, weight_decay=settings.weight_decay, fused=True
+        )
 
     def encode(self, x: Tensor) -> tuple[Tensor, Tensor]:
         for layer, after in zip(self.layers, self.after, strict=True):

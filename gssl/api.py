@@ -73,7 +73,9 @@ class Result:
 
     def as_dict(self) -> dict[str, Any]:
         """The form that `gssl train --json` gives."""
-        spreads = {name: {"std": score.spread, "over": score.over} for name, score in self.all_scores["trained"].items()}
+        spreads = {
+            name: {"std": score.spread, "over": score.over} for name, score in self.all_scores["trained"].items()
+        }
         scoring = {"split": self.split, "probe": self.probe, "scores": self.scores, "spreads": spreads}
         return export.summary(self.run) | {"cached": self.cached} | scoring | {"baselines": self.baselines}
 
@@ -86,7 +88,9 @@ def _reference(graph: Graph | str, progress: Watcher) -> GraphRef:
     if isinstance(graph, str):
         return find_graph(graph, partial(Job.get, watch=progress))
     if not isinstance(graph, Graph):
-        raise GsslError(f"Expected a name or a gssl.Graph, not {type(graph).__name__}. See Graph.from_pyg and from_networkx.")
+        raise GsslError(
+            f"Expected a name or a gssl.Graph, not {type(graph).__name__}. See Graph.from_pyg and from_networkx."
+        )
     return stored.store(graph)
 
 
@@ -98,7 +102,9 @@ def load(name: str, *, progress: Watcher = unwatched) -> Graph:
 def stats(graph: Graph | str, *, progress: Watcher = unwatched) -> dict[str, Any]:
     """Counts, every homophily measure with its chance value, and the compatibility matrix."""
     ref = _reference(graph, progress)
-    return {"name": ref.name} | GraphStatistics(graph=ref).get(progress).as_dict() | {"altered_files": list(ref.altered)}
+    return (
+        {"name": ref.name} | GraphStatistics(graph=ref).get(progress).as_dict() | {"altered_files": list(ref.altered)}
+    )
 
 
 def simrank(
@@ -110,7 +116,12 @@ def simrank(
     opened = ref.open()
     similar = SimilarNodes(graph=ref, node=opened.position(node), decay=decay, top=top).get(progress)
     return [
-        {"node": str(opened.node_ids[other]), "score": round(float(score), 6), "hops": int(hops), "class": opened.class_of(other)}
+        {
+            "node": str(opened.node_ids[other]),
+            "score": round(float(score), 6),
+            "hops": int(hops),
+            "class": opened.class_of(other),
+        }
         for other, score, hops in zip(similar.nodes, similar.scores, similar.hops, strict=True)
     ]
 

@@ -22,29 +22,51 @@ graph = chosen_graph()
 run = chosen_run(graph)
 with row:
     run_picker(graph, run)
-    explanation = "PCA keeps the directions of greatest spread. UMAP keeps each node's nearest neighbours, but not distances."
-    kind = st.segmented_control("Projection", ["PCA", "UMAP"], default="PCA", required=True, key="kind", help=explanation, persist_state="session")
+    explanation = (
+        "PCA keeps the directions of greatest spread. UMAP keeps each node's nearest neighbours, but not distances."
+    )
+    kind = st.segmented_control(
+        "Projection",
+        ["PCA", "UMAP"],
+        default="PCA",
+        required=True,
+        size="large",
+        key="kind",
+        help=explanation,
+        persist_state="session",
+    )
 backdrop = need(GraphBackdrop(graph=graph))
 
 
 def draw(moment: Moment | None) -> None:
     panels = [("Raw features", backdrop.raw, Umap(graph=graph))]
     if moment:
-        panels.append((moment.run.spec.title, moment.picture, Umap(graph=graph, run=moment.run.spec, epoch=moment.picture.epoch)))
+        panels.append(
+            (moment.run.spec.title, moment.picture, Umap(graph=graph, run=moment.run.spec, epoch=moment.picture.epoch))
+        )
     with st.container():
         umap = kind == "UMAP" and not (moment and moment.live) and all(ready(job, patience=0) for *_, job in panels)
         clouds = []
         for name, picture, job in panels:
             points: np.ndarray = job.result() if umap else picture.points
             detail = "" if umap else f" · {picture.explained:.0%} of the variance"
+            extent = moment.extent if moment and picture is moment.picture and not umap else None
             heading = f"<b>{plain(name)}</b>{detail}{sample_note(graph, backdrop)}"
-            clouds.append(Cloud(heading, points, backdrop.labels, backdrop.node_ids, 0 if umap else picture.extent))
+            clouds.append(Cloud(heading, points, backdrop.labels, backdrop.node_ids, extent))
         if kind == "UMAP" and not umap:
-            st.caption("This is PCA until UMAP is ready. UMAP waits for training to end, and its very first use takes about a minute.")
+            st.caption(
+                "This is PCA until UMAP is ready. UMAP waits for training to end, and its very first use takes about a minute."
+            )
         else:
             say(sentences.projection(name if moment else "the raw features", points, backdrop.labels))
     shown = "UMAP" if umap else "PCA"
-    chart(projections(clouds, backdrop.class_names, len(clouds), shown), "projections", f"The nodes, by {shown}", 385, graph.digest + shown)
+    chart(
+        projections(clouds, backdrop.class_names, len(clouds), shown),
+        "projections",
+        f"The nodes, by {shown}",
+        385,
+        graph.digest + shown,
+    )
 
 
 show_run(run, draw)

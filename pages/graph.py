@@ -29,10 +29,18 @@ with left:
 if statistics.classes:
     compatibility, similarity = right.tabs(["Who links to whom", "Whose neighbourhoods look alike"])
     with compatibility:
-        figure = class_matrix(statistics.compatibility, statistics.class_names, "Node's class", "Neighbour's class (rows sum to 1)", "share")
+        figure = class_matrix(
+            statistics.compatibility,
+            statistics.class_names,
+            "Node's class",
+            "Neighbour's class (rows sum to 1)",
+            "share",
+        )
         chart(figure, "compatibility", "The compatibility matrix", 345)
     with similarity:
-        figure = class_matrix(statistics.neighbourhood_similarity, statistics.class_names, "Class", "Class", "mean cosine")
+        figure = class_matrix(
+            statistics.neighbourhood_similarity, statistics.class_names, "Class", "Class", "mean cosine"
+        )
         chart(figure, "neighbourhoods", "Mean cosine between the neighbour mixes of two classes", 345)
 
 if listing := listings().get(graph.name.partition(":")[0]):

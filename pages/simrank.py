@@ -24,9 +24,16 @@ graph = reference.open()
 choose_node = partial(setattr, selection(), "node")
 node_id = selection().node or str(graph.node_ids[typical_node(graph)])
 with row:
-    st.text_input("Node", width=170, help="Type an id, or click a node below.", **bound("node", node_id, lambda text: choose_node(text.strip())))
+    st.text_input(
+        "Node",
+        width=170,
+        help="Type an id, or click a node below.",
+        **bound("node", node_id, lambda text: choose_node(text.strip())),
+    )
     top = st.slider("Top nodes", 1, 40, int(TOP.default), key="top", help=TOP.help, width=200, persist_state="session")
-    decay = st.slider("Decay", 0.1, 0.9, float(DECAY.default), 0.1, key="decay", help=DECAY.help, width=200, persist_state="session")
+    decay = st.slider(
+        "Decay", 0.1, 0.9, float(DECAY.default), 0.1, key="decay", help=DECAY.help, width=200, persist_state="session"
+    )
 node = graph.position(node_id)
 job = SimilarNodes(graph=reference, node=node, decay=round(decay, 2), top=top)
 similar = need(job)
@@ -40,7 +47,14 @@ say(sentences.lookalikes(graph, node, similar))
 left, right = st.columns([3, 1])
 with left:
     figure = neighbours_and_lookalikes(graph, around(graph, node, similar.nodes, similar.hops), similar)
-    chart(figure, "drawing", "The node with its neighbours and its top SimRank nodes", 400, f"{reference.digest} {node}", move_to)
+    chart(
+        figure,
+        "drawing",
+        "The node with its neighbours and its top SimRank nodes",
+        400,
+        f"{reference.digest} {node}",
+        move_to,
+    )
 with right:
     if len(similar.nodes):
         chart(ranking(graph, similar), "ranking", "The top SimRank scores", 400, on_click=move_to)

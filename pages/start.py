@@ -12,14 +12,22 @@ from gssl.ui.train_form import Request
 contrast = shipped_contrast()
 with st.container(horizontal=True, vertical_alignment="center"):
     title("What happens when linked nodes are not alike?")
-    for method, label, kind in (("graphmae", "Watch GraphMAE fail", "secondary"), ("dgmae", "Train DGMAE live", "primary")):
+    for method, label, kind in (
+        ("graphmae", "Watch GraphMAE fail", "secondary"),
+        ("dgmae", "Train DGMAE live", "primary"),
+    ):
         if st.button(label, type=kind, icon=":material/play_arrow:"):
             selection().choose_graph(HETEROPHILIC)
             st.session_state.update(request=Request(method), train_now=True)
             st.switch_page("pages/train.py")
 say(contrast_sentence(contrast))
-chart(contrast_figure(contrast), "contrast", "Raw features, GraphMAE and DGMAE on a homophilic and a heterophilic graph", 480)
+chart(
+    contrast_figure(contrast),
+    "contrast",
+    "Raw features, GraphMAE and DGMAE on a homophilic and a heterophilic graph",
+    480,
+)
 st.caption(
     "Stored results for two synthetic graphs with the same 750 documents and different links. Each point is a node, "
-    "placed by PCA and coloured by its class. Accuracy is a linear probe's, ± over 10 splits."
+    "placed by UMAP and coloured by its class. Accuracy is a linear probe's, ± over 10 splits."
 )

@@ -1,19 +1,52 @@
 """Rewrites the generated files that ship with gssl: `python -m scripts.refresh`. Tests check them against the code."""
 
+import os
+import tempfile
+from typing import Any
+
+import numpy as np
+
 import gssl
 from gssl.methods import registry
 from gssl.runs import contrast
-from gssl.store.files import write_json
+from gssl.runs.result_jobs import Umap
+from gssl.runs.spec import ENGINE
+from gssl.store.files import read_json, write_json
+from gssl.store.paths import APP
+
+GOLDEN = APP / "tests" / "golden.json"
+GOLDEN_TOLERANCE = 2e-3  # processors round differently
 
 
 def manifest() -> dict[str, object]:
     return {name: registry.load(name)[1].model_dump(mode="json") for name in registry.file_hashes()}
 
 
+def golden_output(method: str) -> dict[str, Any]:
+    """A few numbers from a short run on sparse features and one on dense ones."""
+    card, values = registry.load(method)[1], []
+    settings = {setting.name: 5 for setting in card.settings if setting.name == "epochs"}
+    for graph in ("words:nodes=120,homophily=0.1", "synthetic:nodes=120,homophily=0.9"):
+        embedding = gssl.train(method, graph, settings=settings, device="cpu").embedding.astype(float)
+        values += (embedding[:3] @ embedding[3:6].T / np.square(embedding).sum(axis=1).mean()).ravel().round(5).tolist()
+    return {"engine": ENGINE, "code": card.sources, "values": values}
+
+
+def golden_outputs() -> dict[str, Any]:
+    recorded, outputs = read_json(GOLDEN) or {}, {method: golden_output(method) for method in registry.file_hashes()}
+    for method, now in outputs.items():
+        before = recorded.get(method)
+        same_identity = before and (before["engine"], before["code"]) == (now["engine"], now["code"])
+        if same_identity and not np.allclose(now["values"], before["values"], atol=GOLDEN_TOLERANCE):
+            raise SystemExit(f"Shared code changed the results of {method}. Raise ENGINE in gssl/runs/spec.py first.")
+    return outputs
+
+
 def corner(method: str, graph: str) -> contrast.Corner:
     result = gssl.train(method, graph, device="cpu")
-    points = result.run.picture(result.run.outcome.frames[-1]).points.astype(float).round(2)
-    return contrast.Corner(title=result.run.spec.title, accuracy=result.all_scores["trained"]["accuracy"], points=points.tolist())
+    spec = result.run.spec
+    points = Umap(graph=spec.graph, run=spec, epoch=spec.epochs).get().astype(float).round(2)
+    return contrast.Corner(title=spec.title, accuracy=result.all_scores["trained"]["accuracy"], points=points.tolist())
 
 
 def start_page() -> contrast.Contrast:
@@ -24,5 +57,8 @@ def start_page() -> contrast.Contrast:
 
 
 if __name__ == "__main__":
-    write_json(registry.MANIFEST, manifest())
-    contrast.FILE.write_text(start_page().model_dump_json() + "\n", encoding="utf-8")
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["GSSL_HOME"] = home  # nothing may come from an earlier run
+        write_json(registry.MANIFEST, manifest())
+        write_json(GOLDEN, golden_outputs())
+        contrast.FILE.write_text(start_page().model_dump_json() + "\n", encoding="utf-8")

@@ -12,7 +12,13 @@ def platonov_file(nodes, classes):
     roles, file = np.arange(nodes)[None] % 3, io.BytesIO()
     masks = {f"{name}_masks": roles == role for role, name in enumerate(("train", "val", "test"))}
     edges = np.column_stack([np.arange(nodes - 1), np.arange(1, nodes)])
-    np.savez(file, node_features=np.ones((nodes, 60), np.float32), node_labels=np.arange(nodes) % classes, edges=edges, **masks)
+    np.savez(
+        file,
+        node_features=np.ones((nodes, 60), np.float32),
+        node_labels=np.arange(nodes) % classes,
+        edges=edges,
+        **masks,
+    )
     return file.getvalue()
 
 

@@ -22,7 +22,9 @@ def nothing():
 
 
 @pytest.mark.parametrize("rotate_up_to", [0, 600])
-@pytest.mark.parametrize("name", ["synthetic:nodes=200", "synthetic:nodes=200,classes=2,signal=1", "words:nodes=100,signal=0.2"])
+@pytest.mark.parametrize(
+    "name", ["synthetic:nodes=200", "synthetic:nodes=200,classes=2,signal=1", "words:nodes=100,signal=0.2"]
+)
 def test_logistic_path_equals_scikit_learn(name, rotate_up_to, monkeypatch):
     monkeypatch.setattr(logistic, "ROTATE_UP_TO", rotate_up_to)
     graph = gssl.load(name)
@@ -112,7 +114,9 @@ def test_sample_of_a_large_graph_is_unbiased_and_holds_its_pairs():
 @pytest.mark.parametrize("width", [20, 400])
 def test_pca_equals_scikit_learn(width, layout):
     rng = np.random.default_rng(0)
-    x = (rng.normal(size=(150, 2)) * [3, 2] @ rng.normal(size=(2, width)) + rng.normal(5, 1, (150, width))).astype(np.float32)
+    x = (rng.normal(size=(150, 2)) * [3, 2] @ rng.normal(size=(2, width)) + rng.normal(5, 1, (150, width))).astype(
+        np.float32
+    )
     coordinates, shares = projection.principal_components(layout(x), 2)
     expected = PCA(2, svd_solver="full").fit(x)
     np.testing.assert_allclose(abs(coordinates), abs(expected.transform(x)), atol=0.02)
@@ -121,10 +125,14 @@ def test_pca_equals_scikit_learn(width, layout):
 
 def test_alignment_undoes_turning_mirroring_and_scaling():
     points = projection.aligned(np.random.default_rng(0).normal(size=(50, 2)), None)
-    np.testing.assert_allclose(projection.aligned(7 * points @ [[0.6, 0.8], [0.8, -0.6]] + 3, points), points, atol=1e-5)
+    np.testing.assert_allclose(
+        projection.aligned(7 * points @ [[0.6, 0.8], [0.8, -0.6]] + 3, points), points, atol=1e-5
+    )
 
 
 @pytest.mark.real_graphs
-@pytest.mark.parametrize(("name", "expected"), [("cora", 0.40), ("citeseer", 0.51), ("texas", -0.07), ("wisconsin", 0.11)])
+@pytest.mark.parametrize(
+    ("name", "expected"), [("cora", 0.40), ("citeseer", 0.51), ("texas", -0.07), ("wisconsin", 0.11)]
+)
 def test_smoothness_matches_an_independent_measurement(name, expected):
     assert profile.smoothness(gssl.load(name)) == pytest.approx(expected, abs=0.01)

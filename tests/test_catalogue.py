@@ -114,7 +114,11 @@ def test_planetoid_pickles_may_hold_only_arrays(tmp_path):
 
 @pytest.mark.filterwarnings("ignore")
 def test_wikics_format_equals_pyg(tmp_path):
-    masks = {"train_masks": [[1, 0, 0, 0], [0, 1, 0, 0]], "val_masks": [[0, 1, 0, 0], [1, 0, 0, 0]], "test_mask": [0, 0, 0, 1]}
+    masks = {
+        "train_masks": [[1, 0, 0, 0], [0, 1, 0, 0]],
+        "val_masks": [[0, 1, 0, 0], [1, 0, 0, 0]],
+        "test_mask": [0, 0, 0, 1],
+    }
     content = {"features": np.eye(4).tolist(), "labels": [0, 1, 1, 0], "links": [[1, 2], [], [2], [0]], **masks}
     (tmp_path / "raw").mkdir()
     (tmp_path / "raw/data.json").write_text(json.dumps(content | {"stopping_masks": [[0, 0, 1, 0]] * 2}))

@@ -37,13 +37,17 @@ def test_stats_and_simrank_give_what_python_gives(run):
     stats = parsed(run("stats", "KARATE", "--json"))
     assert stats == gssl.stats("karate")
     assert (stats["nodes"], stats["edges"], stats["classes"], stats["homophily"]["feature"]) == (34, 78, 2, None)
-    similar = parsed(run("simrank", "southern-women", "--node", "Evelyn Jefferson", "--top", 3, "--decay", 0.8, "--json"))
+    similar = parsed(
+        run("simrank", "southern-women", "--node", "Evelyn Jefferson", "--top", 3, "--decay", 0.8, "--json")
+    )
     assert similar == gssl.simrank("southern-women", "Evelyn Jefferson", 3, 0.8)
     assert [row["class"] for row in similar] == ["woman"] * 3
 
 
 def test_train_writes_the_embedding_by_node_id(run, tmp_path):
-    result = parsed(run("train", "dgmae", "southern-women", "--set", "epochs=2", "--out", tmp_path / "out.csv", "--json"))
+    result = parsed(
+        run("train", "dgmae", "southern-women", "--set", "epochs=2", "--out", tmp_path / "out.csv", "--json")
+    )
     assert {"run_id", "cached", "device", "seconds", "scores", "baselines"} <= result.keys()
     assert [stored["run_id"] for stored in parsed(run("runs", "--json"))] == [result["run_id"]]
     header, *rows = csv.reader((tmp_path / "out.csv").read_text().splitlines())
@@ -107,6 +111,8 @@ def test_refusals_name_the_cause(run, arguments, cause, monkeypatch):
 
 def test_a_cached_command_imports_nothing_heavy():
     gssl.train("dgmae", "karate", epochs=2, device="cpu")
-    script = "import sys, gssl; assert gssl.train('dgmae', 'karate', epochs=2, device='cpu').cached; print(*sys.modules)"
+    script = (
+        "import sys, gssl; assert gssl.train('dgmae', 'karate', epochs=2, device='cpu').cached; print(*sys.modules)"
+    )
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not {"torch", "sklearn", "streamlit", "networkx"} & set(loaded)

@@ -61,7 +61,10 @@ def test_bad_names_are_refused(name, message):
 
 
 @given(
-    homophily=st.floats(0, 1), structure=st.floats(0, 1), classes=st.integers(2, 7), degrees=st.sampled_from(["even", "heavy-tailed"])
+    homophily=st.floats(0, 1),
+    structure=st.floats(0, 1),
+    classes=st.integers(2, 7),
+    degrees=st.sampled_from(["even", "heavy-tailed"]),
 )
 def test_dial_is_exact_repeatable_and_changes_only_edges(homophily, structure, classes, degrees):
     name = f"synthetic:nodes=301,degree=6,classes={classes}"
@@ -129,7 +132,9 @@ def test_bad_parts_are_refused(change, message):
 @given(seed=st.integers(0, 1000), density=st.sampled_from([0.05, 0.9]))
 def test_round_trips_through_the_store_and_pyg(seed, density):
     plain = random_graph(seed, density=density, unlabelled=0.1)
-    graph = Graph.build("g", 30, plain.edges, plain.features, plain.labels, splits={"given": np.arange(60).reshape(2, 30) % 4})
+    graph = Graph.build(
+        "g", 30, plain.edges, plain.features, plain.labels, splits={"given": np.arange(60).reshape(2, 30) % 4}
+    )
     assert stored.store(graph).open().digest == graph.digest
     data = graph.to_pyg()
     assert Graph.from_pyg(data).digest == graph.digest

@@ -78,7 +78,9 @@ def test_equals_plain_loops(seed):
         "aggregation": np.mean([affinity(v, True) >= affinity(v, False) - 1e-12 for v in known]),
     }
     assert {name: found.measures[name].value for name in expected} == pytest.approx(expected, abs=1e-6)
-    assert found.measures["feature"].chance == pytest.approx(np.mean([cosine(a, b) for a, b in combinations(x, 2)]), abs=1e-6)
+    assert found.measures["feature"].chance == pytest.approx(
+        np.mean([cosine(a, b) for a, b in combinations(x, 2)]), abs=1e-6
+    )
     first, second = ([counts(known[v]) for v in known if known[v] and labels[v] == k] for k in (0, 1))
     assert found.neighbourhood_similarity[0][1] == pytest.approx(np.mean([cosine(a, b) for a in first for b in second]))
 
@@ -86,9 +88,15 @@ def test_equals_plain_loops(seed):
 @given(SEEDS)
 def test_equals_pyg_and_networkx(seed):
     graph = random_graph(seed)
-    found, edges, labels = values(graph), torch.tensor(np.array(graph.adjacency.nonzero())).long(), torch.tensor(graph.labels)
+    found, edges, labels = (
+        values(graph),
+        torch.tensor(np.array(graph.adjacency.nonzero())).long(),
+        torch.tensor(graph.labels),
+    )
     assert found["edge"] == pytest.approx(pyg_homophily(edges, labels, method="edge"), abs=1e-6)
-    assert found["class_insensitive"] == pytest.approx(pyg_homophily(edges, labels, method="edge_insensitive"), abs=1e-6)
+    assert found["class_insensitive"] == pytest.approx(
+        pyg_homophily(edges, labels, method="edge_insensitive"), abs=1e-6
+    )
     network = nx.from_scipy_sparse_array(graph.adjacency)
     nx.set_node_attributes(network, dict(enumerate(graph.labels.tolist())), "y")
     assert found["adjusted"] == pytest.approx(nx.attribute_assortativity_coefficient(network, "y"))
@@ -148,6 +156,8 @@ def test_real_graphs_match_the_measured_table(name):
 
 
 @pytest.mark.real_graphs
-@pytest.mark.parametrize(("name", "verdict"), [("cora", "Homophilic"), ("texas", "Heterophilic"), ("minesweeper", "Edges say")])
+@pytest.mark.parametrize(
+    ("name", "verdict"), [("cora", "Homophilic"), ("texas", "Heterophilic"), ("minesweeper", "Edges say")]
+)
 def test_verdicts(name, verdict):
     assert sentences.homophily(homophily.statistics(gssl.load(name))).startswith(verdict)

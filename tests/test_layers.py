@@ -108,7 +108,9 @@ def test_gcn_equals_pyg(device, seed, outputs, is_sparse):
     graph, x, plain = inputs(seed, is_sparse, device)
     ours, theirs = GCNLayer(40, outputs).to(device), GCNConv(40, outputs).to(device)
     torch.nn.init.normal_(theirs.bias)
-    copy_weights(pairs := [(ours.weight, lambda get: get(theirs.lin.weight).T), (ours.bias, lambda get: get(theirs.bias))])
+    copy_weights(
+        pairs := [(ours.weight, lambda get: get(theirs.lin.weight).T), (ours.bias, lambda get: get(theirs.bias))]
+    )
     edges = Pattern.with_loops(graph.adjacency, torch.device(device))
     compare(pairs, ours(x, edges, normalised(edges)), theirs(plain, edge_index(graph.adjacency, device)), x, plain)
 
@@ -128,7 +130,9 @@ def test_large_products_and_prelu_equal_torch():
     leaves = [first, second, activation.slope]
     ours, theirs = activation(matmul(first, second)), torch.prelu(first @ second, activation.slope)
     close(ours, theirs)
-    for mine, expected in zip(*(torch.autograd.grad(out.square().mean(), leaves) for out in (ours, theirs)), strict=True):
+    for mine, expected in zip(
+        *(torch.autograd.grad(out.square().mean(), leaves) for out in (ours, theirs)), strict=True
+    ):
         close(mine, expected)
 
 
@@ -164,7 +168,9 @@ def test_scalings_equal_their_dense_formulas(scaling, density):
         "standard": (x - x.mean(axis=0)) / np.maximum(x.std(axis=0), 1e-12),
         "length-10": 10 * x / np.sqrt(lengths**2 + 1e-6) - x.mean(axis=0),
     }[scaling]
-    close(features.linear(features.on_device(graph.features, scaling, CPU), torch.eye(40)), torch.tensor(expected).float())
+    close(
+        features.linear(features.on_device(graph.features, scaling, CPU), torch.eye(40)), torch.tensor(expected).float()
+    )
 
 
 @pytest.mark.parametrize("scaling", ["none", "standard"])

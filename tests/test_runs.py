@@ -27,14 +27,21 @@ def train(graph="karate", **options):
 
 
 def command(*arguments, cwd=None):
-    done = subprocess.run([sys.executable, "-m", "gssl", *arguments, "--json"], capture_output=True, check=True, cwd=cwd)
+    done = subprocess.run(
+        [sys.executable, "-m", "gssl", *arguments, "--json"], capture_output=True, check=True, cwd=cwd
+    )
     return json.loads(done.stdout)
 
 
 def test_the_same_request_is_served_from_the_store_in_any_process():
     first = train()
     again = command("train", "DGMAE", "Karate", "--set", "epochs=6", "--set", "width=16", "--device", "cpu")
-    assert (first.cached, again["cached"], again["run_id"], again["scores"]) == (False, True, first.run_id, first.scores)
+    assert (first.cached, again["cached"], again["run_id"], again["scores"]) == (
+        False,
+        True,
+        first.run_id,
+        first.scores,
+    )
 
 
 def test_any_change_of_data_setting_or_seed_makes_a_new_run():
@@ -157,7 +164,12 @@ def test_an_unwritable_store_is_named(tmp_path, monkeypatch):
 
 def test_a_gpu_is_preferred_where_there_is_one(monkeypatch):
     monkeypatch.setattr(environment, "devices", lambda get: {"cuda:0": "GPU 0", "cuda:1": "GPU 1", "cpu": "CPU"})
-    assert [environment.choose_device(name, None) for name in ("auto", "CUDA", "cuda:1", "cpu")] == ["cuda:0", "cuda:0", "cuda:1", "cpu"]
+    assert [environment.choose_device(name, None) for name in ("auto", "CUDA", "cuda:1", "cpu")] == [
+        "cuda:0",
+        "cuda:0",
+        "cuda:1",
+        "cpu",
+    ]
     monkeypatch.setattr(environment, "devices", lambda get: {"cpu": "CPU"})
     with pytest.raises(gssl.GsslError, match="no CUDA GPU"):
         environment.choose_device("cuda", None)

@@ -16,13 +16,19 @@ def row(graph, node, decay=0.6, exact=True):
 
 
 def networkx_row(graph, node, decay=0.6):
-    scores = nx.simrank_similarity(nx.from_scipy_sparse_array(graph.adjacency), node, importance_factor=decay, tolerance=1e-6)
+    scores = nx.simrank_similarity(
+        nx.from_scipy_sparse_array(graph.adjacency), node, importance_factor=decay, tolerance=1e-6
+    )
     return np.array([scores[other] for other in range(graph.node_count)])
 
 
 @pytest.mark.parametrize(
     ("network", "node", "expected"),
-    [(nx.star_graph(3), 1, [0, 1, 0.6, 0.6]), (nx.cycle_graph(3), 0, [1, 3 / 11, 3 / 11]), (nx.cycle_graph(4), 0, [1, 0, 3 / 7, 0])],
+    [
+        (nx.star_graph(3), 1, [0, 1, 0.6, 0.6]),
+        (nx.cycle_graph(3), 0, [1, 3 / 11, 3 / 11]),
+        (nx.cycle_graph(4), 0, [1, 0, 3 / 7, 0]),
+    ],
 )
 def test_values_known_on_paper(network, node, expected):
     assert row(Graph.from_networkx(network), node) == pytest.approx(expected, abs=1e-4)
@@ -47,7 +53,9 @@ def test_list_leaves_out_the_node_and_zero_scores_and_breaks_ties_by_position():
     assert gssl.simrank(graph, 6) == []
 
 
-@pytest.mark.parametrize(("options", "message"), [({"node": "x"}, "no node 'x'"), ({"decay": 1}, "at most 0.95"), ({"top": 0}, "at least 1")])
+@pytest.mark.parametrize(
+    ("options", "message"), [({"node": "x"}, "no node 'x'"), ({"decay": 1}, "at most 0.95"), ({"top": 0}, "at least 1")]
+)
 def test_bad_queries_are_refused(options, message):
     with pytest.raises(gssl.GsslError, match=message):
         gssl.simrank("karate", **{"node": 0} | options)
@@ -67,4 +75,6 @@ def test_real_graphs_equal_networkx(name):
     expected = networkx_row(graph, 56)
     found = gssl.simrank(name, "56", top=20)
     assert [entry["score"] for entry in found] == pytest.approx(np.sort(expected)[::-1][1:21], abs=1e-3)
-    assert [entry["score"] for entry in found] == pytest.approx([expected[int(entry["node"])] for entry in found], abs=1e-3)
+    assert [entry["score"] for entry in found] == pytest.approx(
+        [expected[int(entry["node"])] for entry in found], abs=1e-3
+    )

@@ -18,13 +18,22 @@ from gssl.settings import Record
 MEASURES = {
     "edge": ("Edge homophily", "Share of edges that join two nodes of one class."),
     "node": ("Node homophily", "Share of a node's neighbours that are in its class, averaged over nodes."),
-    "class_insensitive": ("Class-insensitive", "How far each class prefers itself beyond its size, averaged over classes."),
+    "class_insensitive": (
+        "Class-insensitive",
+        "How far each class prefers itself beyond its size, averaged over classes.",
+    ),
     "adjusted": ("Adjusted homophily", "Edge homophily rescaled so that chance is 0 and perfect is 1."),
     "unbiased": ("Unbiased homophily", "From -1 to 1 with chance at 0, whatever the number and sizes of the classes."),
-    "label_informativeness": ("Label informativeness", "How much a neighbour's class reveals of a node's, equal or not."),
+    "label_informativeness": (
+        "Label informativeness",
+        "How much a neighbour's class reveals of a node's, equal or not.",
+    ),
     "two_hop": ("Two-hop homophily", "Share of the pairs exactly two steps apart that are in one class."),
     "feature": ("Feature homophily", "Mean cosine between the features of a node and of its neighbours."),
-    "aggregation": ("Aggregation homophily", "Share of nodes whose neighbourhood is more like their class's than others'."),
+    "aggregation": (
+        "Aggregation homophily",
+        "Share of nodes whose neighbourhood is more like their class's than others'.",
+    ),
 }
 TWO_HOP_PATHS = 200_000_000  # with more two-step paths than this, source nodes are sampled
 BLOCK_PATHS = 10_000_000

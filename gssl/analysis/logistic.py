@@ -48,7 +48,9 @@ def logistic_path(x: Matrix, targets: np.ndarray, strengths: Sequence[float]) ->
             chances /= totals
             error = (chances - wanted) / rows
             bias = error.sum(axis=1)
-            value = (np.log(totals).sum() - np.vdot(logits, wanted)) / rows + penalty / 2 * np.vdot(layer[:-1], layer[:-1])
+            value = (np.log(totals).sum() - np.vdot(logits, wanted)) / rows + penalty / 2 * np.vdot(
+                layer[:-1], layer[:-1]
+            )
             gradient = np.vstack([x.T @ error.T - np.outer(shift, bias) + penalty * layer[:-1], bias])
             return value, (gradient * scale).ravel()
 

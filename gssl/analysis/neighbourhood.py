@@ -24,8 +24,9 @@ def neighbours(graph: Graph, node: int) -> np.ndarray:
 
 
 def typical_node(graph: Graph) -> int:
-    """A node whose neighbourhood is neither trivial nor crowded, picked without looking at classes."""
-    return int(np.argmin(np.abs(graph.degrees - 6.1) + 100 * (graph.labels < 0)))
+    """A node whose neighbourhood is neither trivial nor crowded, from the largest class. Its scores play no part."""
+    largest = np.bincount(graph.labels + 1, graph.labels >= 0).argmax() - 1
+    return int(np.argmin(np.abs(graph.degrees - 5.1) + 100 * (graph.labels != largest)))
 
 
 def hop_distances(graph: Graph, node: int, others: np.ndarray) -> np.ndarray:
@@ -54,5 +55,5 @@ def around(graph: Graph, node: int, others: np.ndarray, other_hops: np.ndarray) 
         pull = links[members] @ directions  # towards its links on the inner rings, so that edges stay short
         order = np.argsort(np.angle(pull), kind="stable")
         directions[members[order]] = evenly * np.exp(1j * np.angle(np.vdot(evenly, pull[order])))
-    points = rings * directions
+    points = rings * directions * np.exp(0.2j * rings)  # a slight twist keeps edges from lying on each other
     return Neighbourhood(nodes, hops, np.column_stack([points.real, points.imag]), np.array(np.nonzero(np.triu(links))))

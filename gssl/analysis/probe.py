@@ -53,9 +53,10 @@ def standardised(embedding: Matrix) -> Matrix:
     return (embedding - mean) * scale if isinstance(embedding, np.ndarray) else embedding.astype(np.float64) * scale
 
 
-def logistic_probe(embedding: Matrix, labels: np.ndarray, folds: Sequence[Fold], tick: Callable[[], None]) -> list[Fitted]:
+def logistic_probe(
+    embedding: Matrix, labels: np.ndarray, folds: Sequence[Fold], tick: Callable[[], None]
+) -> list[Fitted]:
     """L2 logistic regression, keeping the smallest C with the best validation score."""
-
 
     x, classes, fitted = standardised(embedding), int(labels.max()) + 1, []
     for fold in folds:

@@ -59,5 +59,12 @@ def umap_points(x: Matrix) -> np.ndarray:
     known = np.hstack([itself, neighbours]), np.hstack([0 * itself, distances]).astype(np.float32)
     start = 4 * aligned(reduced[:, :2], None) + np.random.default_rng(0).normal(0, 1e-3, (len(reduced), 2))
     with warnings.catch_warnings(action="ignore", category=UserWarning):
-        model = umap.UMAP(count, n_epochs=200, init=start.astype(np.float32), random_state=0, precomputed_knn=known)
+        model = umap.UMAP(
+            count,
+            n_epochs=200,
+            init=start.astype(np.float32),
+            random_state=0,
+            precomputed_knn=known,
+            compatibility_layout=True,
+        )
         return model.fit_transform(reduced)

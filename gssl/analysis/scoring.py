@@ -23,7 +23,9 @@ def classification(fitted: Sequence[probe.Fitted], labels: np.ndarray, folds: Se
     return scores
 
 
-def tested(metric: Callable[[np.ndarray, np.ndarray], float], outcomes: Sequence[tuple[np.ndarray, np.ndarray]]) -> Score | None:
+def tested(
+    metric: Callable[[np.ndarray, np.ndarray], float], outcomes: Sequence[tuple[np.ndarray, np.ndarray]]
+) -> Score | None:
     """The metric over folds of (truth, prediction). A single fold gets its spread by resampling."""
     defined = [(value, *outcome) for outcome in outcomes if not np.isnan(value := metric(*outcome))]
     if len(defined) != 1:

@@ -14,11 +14,15 @@ from gssl.errors import GsslError
 
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 AsJson = Annotated[bool, Option("--json", help="Print one JSON value.")]
-GraphName = Annotated[str, Argument(metavar="GRAPH", help="A name from `gssl graphs`, such as cora or words:homophily=0.1.")]
+GraphName = Annotated[
+    str, Argument(metavar="GRAPH", help="A name from `gssl graphs`, such as cora or words:homophily=0.1.")
+]
 
 
 @cli.callback(invoke_without_command=True)
-def root(context: typer.Context, version: Annotated[bool, Option("--version", help="Print the version.")] = False) -> None:
+def root(
+    context: typer.Context, version: Annotated[bool, Option("--version", help="Print the version.")] = False
+) -> None:
     """See how graph self-supervised learning behaves under homophily and heterophily.
 
     Without a command, opens the dashboard.
@@ -48,7 +52,10 @@ def graphs(as_json: AsJson = False) -> None:
 
     rows: list[dict[str, Any]] = [
         {key: getattr(listing, key) for key in ("name", "title", "nodes", "classes", "about", "credit")}
-        | {"available": not download.missing(catalogue.recipe(name)), "options": [o.model_dump() for o in listing.options]}
+        | {
+            "available": not download.missing(catalogue.recipe(name)),
+            "options": [o.model_dump() for o in listing.options],
+        }
         for name, listing in catalogue.listings().items()
     ]
     if as_json:
@@ -80,7 +87,9 @@ def methods(
 
     cards = [method_card(method, Job.get)] if method else list(method_cards(Job.get).values())
     if as_json:
-        print_json([card.model_dump(include={"name", "title", "idea", "paper", "fidelity", "settings"}) for card in cards])
+        print_json(
+            [card.model_dump(include={"name", "title", "idea", "paper", "fidelity", "settings"}) for card in cards]
+        )
     elif method:
         rows = ((setting.name, show(setting.default), setting.allowed, setting.help) for setting in cards[0].settings)
         print_table(["Setting", "Default", "Allowed", "Meaning"], rows)
@@ -103,7 +112,14 @@ def runs(as_json: AsJson = False) -> None:
         print_table(
             ["Run", "Method", "Graph", "Device", "Seconds", ""],
             (
-                (run.id, run.label, run.spec.graph.name, run.spec.device, f"{run.outcome.seconds:.1f}", "outdated" * run.outdated)
+                (
+                    run.id,
+                    run.label,
+                    run.spec.graph.name,
+                    run.spec.device,
+                    f"{run.outcome.seconds:.1f}",
+                    "outdated" * run.outdated,
+                )
                 for run in found
             ),
         )
@@ -140,7 +156,9 @@ def train(
     method: Annotated[str, Argument(metavar="METHOD", help="A name from `gssl methods`.")],
     graph: GraphName,
     preset: Annotated[str, Option(help="quick (for a laptop) or paper (the published settings).")] = "quick",
-    changes: Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="See `gssl methods METHOD`.")] = None,
+    changes: Annotated[
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="See `gssl methods METHOD`.")
+    ] = None,
     task: Annotated[str, Option(help="nodes: classification and clustering.")] = "nodes",
     split: Annotated[str | None, Option(help="By default the graph's own; also random-48 and random-10.")] = None,
     probe: Annotated[str, Option(help="logistic, or adam as DGMAE's authors use.")] = "logistic",
@@ -174,7 +192,10 @@ def train(
     print()
     print_table(
         ["Score, %", *(subject_titles(run.spec)[subject] for subject in columns), "± is over"],
-        ((TITLES[name], *(scores[name] for scores in columns.values()), score.over) for name, score in columns["trained"].items()),
+        (
+            (TITLES[name], *(scores[name] for scores in columns.values()), score.over)
+            for name, score in columns["trained"].items()
+        ),
     )
     print(f"\nTest nodes of the {result.split} split, with the {result.probe} probe chosen on validation nodes.")
 
@@ -193,7 +214,10 @@ def simrank(
     if as_json:
         print_json(rows)
     elif rows:
-        print_table(["Node", "Score", "Hops", "Class"], ((r["node"], f"{r['score']:.4f}", r["hops"], r["class"] or "") for r in rows))
+        print_table(
+            ["Node", "Score", "Hops", "Class"],
+            ((r["node"], f"{r['score']:.4f}", r["hops"], r["class"] or "") for r in rows),
+        )
     else:
         print("No other node scores above 0.")
 

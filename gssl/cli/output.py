@@ -33,7 +33,11 @@ def progress_bar() -> Iterator["Watcher"]:
     from rich.console import Console
 
     console = Console(stderr=True)
-    columns = bars.TextColumn("{task.description}", markup=False), bars.BarColumn(), bars.TextColumn("{task.fields[left]}")
+    columns = (
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.TextColumn("{task.fields[left]}"),
+    )
     bar = bars.Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
     task = bar.add_task("", total=None, left="")
 

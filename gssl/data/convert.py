@@ -38,7 +38,9 @@ def parts_of_pyg(data: Any) -> dict[str, Any]:
     return {"nodes": int(data.num_nodes), "edges": edges, "features": array("x"), "labels": labels, "splits": splits}
 
 
-def pyg_data(nodes: int, edges: np.ndarray, features: Matrix | None, labels: np.ndarray, split: np.ndarray | None) -> Any:
+def pyg_data(
+    nodes: int, edges: np.ndarray, features: Matrix | None, labels: np.ndarray, split: np.ndarray | None
+) -> Any:
     import torch
     from torch_geometric.data import Data
 
@@ -72,7 +74,9 @@ def parts_of_networkx(graph: Any, label: str | None, features: str | None) -> di
     }
     if values := attribute(label, "y", "label", "class"):
         names = [None if _is_missing(value) else str(value) for value in values]
-        classes = sorted({name for name in names if name is not None}, key=lambda name: (name.isdigit() and len(name), name))
+        classes = sorted(
+            {name for name in names if name is not None}, key=lambda name: (name.isdigit() and len(name), name)
+        )
         codes = {name: code for code, name in enumerate(classes)}
         parts |= {"labels": [UNLABELLED if name is None else codes[name] for name in names], "class_names": classes}
     return parts

@@ -120,7 +120,9 @@ def _fetch_file(recipe: Recipe, source: Source, meter: _Meter) -> None:
     try:
         pooch.retrieve(source.url, None, source.name, source.download_path.parent, downloader=download_and_check)
     except requests.RequestException as error:
-        raise GsslError(f"Could not download {source.name}: {_cause(error)}. Nothing partial was kept; try again.") from error
+        raise GsslError(
+            f"Could not download {source.name}: {_cause(error)}. Nothing partial was kept; try again."
+        ) from error
 
 
 def _check_counts(recipe: Recipe, source: Source, path: Path) -> None:

@@ -64,7 +64,9 @@ class Graph:
         roles = {key: np.array(split, dtype=np.int8, ndmin=2, order="C") for key, split in (splits or {}).items()}
         if any(split.shape[1] != count for split in roles.values()):
             raise GsslError(f"A split must give a role to each of the {count} nodes.")
-        return cls(name, ids, edges, _checked_features(features, count), *_checked_labels(labels, class_names, count), roles)
+        return cls(
+            name, ids, edges, _checked_features(features, count), *_checked_labels(labels, class_names, count), roles
+        )
 
     @classmethod
     def from_pyg(cls, data: Any, name: str = "pyg-graph") -> "Graph":

@@ -81,7 +81,9 @@ def gnn_benchmark(name: str, files: Files) -> Graph:
     """Amazon, Coauthor and syn-cora. Word counts become 0 or 1."""
     with np.load(_only(files)) as file:
         adjacency, counts = (
-            sparse.csr_array(tuple(file[f"{key}_{part}"] for part in ("data", "indices", "indptr")), file[f"{key}_shape"])
+            sparse.csr_array(
+                tuple(file[f"{key}_{part}"] for part in ("data", "indices", "indptr")), file[f"{key}_shape"]
+            )
             for key in ("adj", "attr")
         )
         labels = file["labels"]

@@ -57,5 +57,11 @@ def _read(entry: Entry, name: str) -> Graph:
     names, arrays = entry.read_json("names"), entry.read_arrays("graph")
     splits = {split: arrays[f"split{index}"] for index, split in enumerate(names["splits"])}
     return Graph(
-        name, arrays["node_ids"], arrays["edges"], arrays.get("features"), arrays["labels"], tuple(names["classes"]), splits
+        name,
+        arrays["node_ids"],
+        arrays["edges"],
+        arrays.get("features"),
+        arrays["labels"],
+        tuple(names["classes"]),
+        splits,
     )

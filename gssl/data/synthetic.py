@@ -56,7 +56,9 @@ def words_graph(name: str, dial: WordsDial) -> Graph:
     topical = labels[:, None] * block + rng.integers(block, size=shape)
     words = np.where(rng.random(shape) < dial.signal, topical, rng.integers(dial.features, size=shape))
     rows = np.repeat(np.arange(dial.nodes), WORDS_PER_NODE)
-    counts = sparse.csr_array((np.ones(words.size, np.float32), (rows, words.ravel())), shape=(dial.nodes, dial.features))
+    counts = sparse.csr_array(
+        (np.ones(words.size, np.float32), (rows, words.ravel())), shape=(dial.nodes, dial.features)
+    )
     return Graph.build(name, dial.nodes, edges, counts.sign(), labels)
 
 

@@ -17,7 +17,15 @@ def contrast_figure(contrast: Contrast) -> go.Figure:
     headings = [
         {
             "text": f"<b>{kind}</b><br>{recipe(graph).options['homophily']:.0%} of links<br>stay within<br>a class",
-            **{"x": 0, "xref": "paper", "xanchor": "right", "xshift": -12, "y": height, "yref": "paper", "yanchor": "middle"},
+            **{
+                "x": 0,
+                "xref": "paper",
+                "xanchor": "right",
+                "xshift": -12,
+                "y": height,
+                "yref": "paper",
+                "yanchor": "middle",
+            },
             **{"align": "right", "showarrow": False, "font": {"size": 16}},
         }
         for graph, (kind, height) in _ROWS.items()
@@ -29,6 +37,6 @@ def contrast_sentence(contrast: Contrast) -> str:
     corners = contrast.corners[HETEROPHILIC]
     return (
         "GraphMAE rebuilds each node from its neighbours, so when they belong to other classes it blurs the classes away "
-        f"({corners['graphmae'].accuracy.mean:.0%}); DGMAE also keeps how a node differs from its neighbours "
-        f"({corners['dgmae'].accuracy.mean:.0%}), and so preserves what the raw features knew ({corners['raw'].accuracy.mean:.0%})."
+        f"(accuracy {corners['graphmae'].accuracy.mean:.1%}); DGMAE also keeps how a node differs from its neighbours "
+        f"({corners['dgmae'].accuracy.mean:.1%}), and so preserves what the raw features knew ({corners['raw'].accuracy.mean:.1%})."
     )

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from gssl.figures.theme import ACCENT, CLASS_COLOURS, NEUTRAL, Panels, plain
+from gssl.figures.theme import ACCENT, CLASS_COLOURS, DIFFERENT, NEUTRAL, Panels, plain
 from gssl.runs.run import History
 
 MOST_POINTS = 1000
@@ -28,7 +28,7 @@ def _line(name: str, points: np.ndarray, colour: str, value_format: str) -> dict
 def training_curves(history: History, epochs: int, at: int, validation_title: str) -> go.Figure:
     """Losses above the validation score, with a marker at the epoch on view."""
     panels = Panels(2 if len(history.validation) else 1, 1, row_gap=0.22)
-    colours = cycle((ACCENT, *CLASS_COLOURS[2:]))
+    colours = cycle((ACCENT, CLASS_COLOURS[2], DIFFERENT, *CLASS_COLOURS[5:]))
     across = {"range": [0, max(epochs, 1)]}
     titled = across | {"title": {"text": "Epoch"}}
     losses = [_line(name, points, next(colours), ".3f") for name, points in history.curves.items()]
@@ -36,6 +36,13 @@ def training_curves(history: History, epochs: int, at: int, validation_title: st
     if len(history.validation):
         score = _line(validation_title, history.validation, ACCENT, ".1%") | {"showlegend": False}
         panels.add(f"<b>{validation_title}</b>", [score], titled, {"tickformat": ".3~%", "nticks": 4})
-    marker = {"type": "line", "x0": at, "x1": at, "line": {"color": NEUTRAL, "width": 1, "dash": "dot"}, "y0": 0, "y1": 1}
+    marker = {
+        "type": "line",
+        "x0": at,
+        "x1": at,
+        "line": {"color": NEUTRAL, "width": 1, "dash": "dot"},
+        "y0": 0,
+        "y1": 1,
+    }
     numbers = ("", "2")[: panels.rows]
     return panels.figure(shapes=[marker | {"xref": f"x{number}", "yref": f"y{number} domain"} for number in numbers])

@@ -23,14 +23,24 @@ def measures_against_chance(statistics: Statistics) -> go.Figure:
     }
     dots = {"type": "scatter", "mode": "markers", "y": titles, "text": helps}
     dots["hovertemplate"] = "%{fullData.name}: %{x:.4f}<br>%{text}<extra></extra>"
-    chance = {"name": "chance (label-blind wiring)", "x": chances, "marker": {"symbol": "circle-open", "size": 13, "color": NEUTRAL, "line": {"width": 2}}}
+    chance = {
+        "name": "chance (label-blind wiring)",
+        "x": chances,
+        "marker": {"symbol": "circle-open", "size": 13, "color": NEUTRAL, "line": {"width": 2}},
+    }
     measured = {"name": "this graph", "x": values, "marker": {"size": 11, "color": ACCENT}}
     numbers = [
         {"text": text, "x": 1, "xref": "paper", "xshift": shift, "xanchor": "right", "showarrow": False, **place}
-        for shift, header, column, markup in ((62, "Value", values, "<b>{:.3f}</b>"), (124, "Chance", chances, "{:.3f}"))
+        for shift, header, column, markup in (
+            (62, "Value", values, "<b>{:.3f}</b>"),
+            (124, "Chance", chances, "{:.3f}"),
+        )
         for text, place in [
             (header, {"y": 1, "yref": "paper", "yanchor": "bottom"}),
-            *(("n/a" if number is None else markup.format(number + 0), {"y": row}) for row, number in enumerate(column)),
+            *(
+                ("n/a" if number is None else markup.format(number + 0), {"y": row})
+                for row, number in enumerate(column)
+            ),
         ]
     ]
     lowest = min((number for number in values + chances if number is not None), default=0)
@@ -43,7 +53,9 @@ def measures_against_chance(statistics: Statistics) -> go.Figure:
     )
 
 
-def class_matrix(values: list[list[float | None]], names: tuple[str, ...], rows: str, columns: str, unit: str) -> go.Figure:
+def class_matrix(
+    values: list[list[float | None]], names: tuple[str, ...], rows: str, columns: str, unit: str
+) -> go.Figure:
     """Values from 0 to 1 for each pair of classes."""
     labels = [plain(name) for name in names]
     heatmap = {

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ class Cloud:
     points: np.ndarray
     labels: np.ndarray
     node_ids: Sequence[str] | np.ndarray
-    extent: float = 0.0  # keeps the axes still from frame to frame
+    extent: float | None = None  # fixes the axes from frame to frame; points beyond them are drawn on the edge
 
 
 def class_traces(cloud: Cloud, class_names: tuple[str, ...]) -> list[dict[str, Any]]:
@@ -41,13 +41,23 @@ def class_traces(cloud: Cloud, class_names: tuple[str, ...]) -> list[dict[str, A
     return traces
 
 
-def projections(clouds: Sequence[Cloud], class_names: tuple[str, ...], columns: int, axis: str | None = "PCA", notes: Sequence[dict[str, Any]] = (), left_margin: int = 4) -> go.Figure:
+def projections(
+    clouds: Sequence[Cloud],
+    class_names: tuple[str, ...],
+    columns: int,
+    axis: str | None = "PCA",
+    notes: Sequence[dict[str, Any]] = (),
+    left_margin: int = 4,
+) -> go.Figure:
     """`axis` names the kind of projection; without it the axes carry no titles. `notes` are Plotly annotations."""
     panels = Panels(math.ceil(len(clouds) / columns), columns, row_gap=0.1, column_gap=0.03)
     for cloud in clouds:
-        reach = math.ceil(4.2 * max(cloud.extent, float(np.abs(cloud.points).max()), 1.5)) / 4
+        extent = cloud.extent or max(float(np.abs(cloud.points).max()), 1.0)
+        cloud, reach = replace(cloud, points=cloud.points.clip(-extent, extent)), 1.08 * extent
         frame = {"range": [-reach, reach], "showticklabels": False, "showgrid": False, "showline": True, "mirror": True}
-        x, y = (frame | {"linecolor": FAINT, "title": {"text": f"{axis} {number}" if axis else ""}} for number in (1, 2))
+        x, y = (
+            frame | {"linecolor": FAINT, "title": {"text": f"{axis} {number}" if axis else ""}} for number in (1, 2)
+        )
         panels.add(cloud.title, class_traces(cloud, class_names), x, y | {"scaleanchor": "x"})
     panels.layout["annotations"] += notes
     panels.layout["margin"]["l"] = left_margin

@@ -22,11 +22,17 @@ def homophily(statistics: Statistics) -> str:
         verdict = "Heterophilic, yet neighbours' classes are informative"
     else:
         verdict = "Edges say little about classes"
-    return f"{verdict}: {edge.value:.0%} of edges join two nodes of one class, where chance would give {edge.chance:.0%}."
+    return (
+        f"{verdict}: {edge.value:.0%} of edges join two nodes of one class, where chance would give {edge.chance:.0%}."
+    )
 
 
 def similarity(name: str, learned: Similarities | None, raw: Similarities) -> str:
-    for kind, pairs in ((1, "Linked nodes of different classes"), (0, "Linked nodes of one class"), (2, "Linked nodes")):
+    for kind, pairs in (
+        (1, "Linked nodes of different classes"),
+        (0, "Linked nodes of one class"),
+        (2, "Linked nodes"),
+    ):
         if np.isnan(raw.means[0, kind]):
             continue
         sentence = f"{pairs} have a mean cosine of {raw.means[0, kind]:.2f} in the raw features"

@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 
 from gssl.analysis.neighbourhood import OUTER_RING, Neighbourhood
 from gssl.data.graph import Graph
-from gssl.figures.theme import FAINT, NEUTRAL, Panels, class_marker, class_name, figure, plain, translucent
+from gssl.figures.theme import NEUTRAL, Panels, class_marker, class_name, figure, plain, translucent
 from gssl.runs.simrank_jobs import Similar
 
 
@@ -15,7 +15,11 @@ def neighbours_and_lookalikes(graph: Graph, drawing: Neighbourhood, similar: Sim
     """The same drawing twice: first the graph neighbours stand out, then the top SimRank nodes."""
     panels = Panels(1, 2, column_gap=0.02)
     rings = range(1, min(int(drawing.hops.max()), OUTER_RING) + 1)
-    axis = {"visible": False, "range": [-max(rings, default=1) - 0.3, max(rings, default=1) + 0.3], "constrain": "domain"}
+    axis = {
+        "visible": False,
+        "range": [-max(rings, default=1) - 0.3, max(rings, default=1) + 0.3],
+        "constrain": "domain",
+    }
     lit_sets = {"Graph neighbours": drawing.hops == 1, "Top SimRank nodes": np.isin(drawing.nodes, similar.nodes)}
     for title, lit in lit_sets.items():
         lit = lit | (drawing.hops == 0)
@@ -28,9 +32,14 @@ def _backdrop(drawing: Neighbourhood, rings: range) -> list[dict[str, Any]]:
     quiet = {"type": "scatter", "mode": "lines", "name": "", "hoverinfo": "skip", "showlegend": False}
     circles = np.outer(rings, np.append(np.exp(2j * np.pi * np.linspace(0, 1, 73)), np.nan)).ravel()
     lines = np.pad(drawing.points[drawing.edges.T], ((0, 0), (0, 1), (0, 0)), constant_values=np.nan).reshape(-1, 2)
-    opacity = float(np.clip(25 / max(drawing.edges.shape[1], 1), 0.1, 0.45))
+    opacity = float(np.clip(35 / max(drawing.edges.shape[1], 1), 0.12, 0.7))
     return [
-        quiet | {"x": circles.real.copy(), "y": circles.imag.copy(), "line": {"color": FAINT, "width": 1, "dash": "dot"}},
+        quiet
+        | {
+            "x": circles.real.copy(),
+            "y": circles.imag.copy(),
+            "line": {"color": translucent(NEUTRAL, 0.4), "width": 1, "dash": "dot"},
+        },
         quiet | {"x": lines[:, 0], "y": lines[:, 1], "line": {"color": translucent(NEUTRAL, opacity), "width": 1}},
     ]
 
@@ -41,7 +50,11 @@ def _nodes(graph: Graph, drawing: Neighbourhood, chosen: np.ndarray, lit: bool) 
     for label in np.unique(labels[chosen]).tolist():
         members = np.flatnonzero(chosen & (labels == label))
         ids, hops = graph.node_ids[drawing.nodes[members]], drawing.hops[members]
-        style = class_marker(label) | {"size": np.where(hops == 0, 28, size), "opacity": 1 if lit else 0.3, "line": {"width": 0}}
+        style = class_marker(label) | {
+            "size": np.where(hops == 0, 28, size),
+            "opacity": 1 if lit else 0.4,
+            "line": {"width": 0},
+        }
         traces.append({
             "type": "scatter",
             "mode": "markers",
@@ -66,12 +79,20 @@ def ranking(graph: Graph, similar: Similar) -> go.Figure:
         "y": [plain(node) for node in graph.node_ids[similar.nodes]],
         "customdata": similar.nodes.tolist(),
         "marker": {"color": [class_marker(label)["color"] for label in labels]},
-        "hovertext": [f"{class_name(label, graph.class_names)}, at distance {hop}" for label, hop in zip(labels, similar.hops, strict=True)],
+        "hovertext": [
+            f"{class_name(label, graph.class_names)}, at distance {hop}"
+            for label, hop in zip(labels, similar.hops, strict=True)
+        ],
         "hovertemplate": "node %{y}: %{x:.4f}<br>%{hovertext}<extra></extra>",
     }
     return figure(
         [bars],
         xaxis={"title": {"text": "SimRank score"}, "fixedrange": True, "nticks": 5},
-        yaxis={"title": {"text": "Node"}, "type": "category", "range": [max(len(labels), 6) - 0.5, -0.5], "fixedrange": True},
+        yaxis={
+            "title": {"text": "Node"},
+            "type": "category",
+            "range": [max(len(labels), 6) - 0.5, -0.5],
+            "fixedrange": True,
+        },
         margin={"t": 28},
     )

@@ -6,14 +6,31 @@ from typing import Any
 import plotly.graph_objects as go
 
 # Okabe and Ito's colour-blind-safe set, with its yellow darkened and three hues added.
-CLASS_COLOURS = ("#1F7FC4", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#B5A900", "#8D6BD8", "#9A6A45", "#5F7F8C")
+CLASS_COLOURS = (
+    "#1F7FC4",
+    "#E69F00",
+    "#009E73",
+    "#CC79A7",
+    "#D55E00",
+    "#56B4E9",
+    "#B5A900",
+    "#8D6BD8",
+    "#9A6A45",
+    "#5F7F8C",
+)
 CLASS_SYMBOLS = ("circle", "diamond", "square", "triangle-up", "cross", "x")
 ACCENT = "#6D5DF0"
-SAME, DIFFERENT = "#2F8FE0", "#F0703C"
+SAME, DIFFERENT = ACCENT, "#F5903D"
 NEUTRAL = "#8A8F9C"
 FAINT = "rgba(138, 143, 156, 0.18)"
 
-_AXIS = {"gridcolor": FAINT, "linecolor": FAINT, "zeroline": False, "automargin": True, "title": {"standoff": 6}}
+_AXIS = {
+    "gridcolor": FAINT,
+    "linecolor": FAINT,
+    "zeroline": False,
+    "automargin": True,
+    "title": {"standoff": 10, "font": {"size": 14}},
+}
 _TEMPLATE = {
     "layout": {
         "font": {"family": "Source Sans, sans-serif", "size": 14, "color": NEUTRAL},
@@ -21,7 +38,14 @@ _TEMPLATE = {
         "plot_bgcolor": "rgba(0,0,0,0)",
         "colorway": CLASS_COLOURS,
         "margin": {"l": 4, "r": 8, "t": 8, "b": 4},
-        "legend": {"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom", "itemsizing": "constant"},
+        "legend": {
+            "orientation": "h",
+            "x": 0,
+            "y": 0,
+            "yref": "container",
+            "yanchor": "bottom",
+            "itemsizing": "constant",
+        },
         "hovermode": "closest",
         "xaxis": _AXIS,
         "yaxis": _AXIS,

@@ -27,7 +27,9 @@ class About(Record):
     title: str
     idea: str
     paper: str = ""
-    fidelity: Literal["follows the authors' code", "re-implemented from the paper", "reconstructed from a summary", ""] = ""
+    fidelity: Literal[
+        "follows the authors' code", "re-implemented from the paper", "reconstructed from a summary", ""
+    ] = ""
     order: int = 100  # its place in lists
     # The quick preset: the defaults, then every rule that holds, in order.
     quick: tuple[Rule, ...] = ()

@@ -42,12 +42,15 @@ class MaskingSettings(Record):
     attention_dropout: float = Field(0.1, ge=0, le=0.95, description="Dropout on attention weights.")
     scaling: features.Scaling = Field("none", description="How features are scaled before training.")
     direction: Literal["to-targets", "to-sources", "both"] = Field(
-        "to-targets", description="Whom a node listens to in a directed graph: nodes it links to, those linking to it, or both."
+        "to-targets",
+        description="Whom a node listens to in a directed graph: nodes it links to, those linking to it, or both.",
     )
 
 
 class DGMAESettings(MaskingSettings):
-    discrepancy_weight: float = Field(0.1, ge=0, le=1, description="λ: 0 only rebuilds features, 1 only keeps differences.")
+    discrepancy_weight: float = Field(
+        0.1, ge=0, le=1, description="λ: 0 only rebuilds features, 1 only keeps differences."
+    )
     discrepancy_power: float = Field(3.0, ge=1, le=20, description="γ₂: higher values focus on badly kept differences.")
     hops: int = Field(1, ge=1, le=2, description="How often the high-pass filter is applied.")
     edge_rate: float = Field(0.3, ge=0, le=1, description="p_c: mean chance that an edge enters the high-pass filter.")
@@ -59,8 +62,16 @@ SMOOTH = 0.2
 _LARGE: dict[str, Value] = {"width": 128, "epochs": 100, "learning_rate": 0.002}
 BY_SIZE = (
     Rule(note="With this many nodes, the model is kept small.", when={"nodes": (5000, None)}, settings=_LARGE),
-    Rule(note="With this many edges, the model is kept small.", when={"nodes": (None, 5000), "edges": (50_000, None)}, settings=_LARGE),
-    Rule(note="Large feature values are standardised.", when={"largest_value": (20, None)}, settings={"scaling": "standard"}),
+    Rule(
+        note="With this many edges, the model is kept small.",
+        when={"nodes": (None, 5000), "edges": (50_000, None)},
+        settings=_LARGE,
+    ),
+    Rule(
+        note="Large feature values are standardised.",
+        when={"largest_value": (20, None)},
+        settings={"scaling": "standard"},
+    ),
 )
 _COLUMNS = """width heads layers epochs learning_rate weight_decay mask_rate replace_rate reconstruction_power hops
               discrepancy_weight discrepancy_power edge_rate edge_cap scaling residual norm"""
@@ -104,7 +115,13 @@ class DGMAE(Method):
             Rule(
                 note="Neighbours have unlike features, so it uses one layer with a residual and a large λ.",
                 when={"smoothness": (None, SMOOTH)},
-                settings={"layers": 1, "residual": True, "mask_rate": 0.75, "discrepancy_weight": 0.8, "weight_decay": 5e-4},
+                settings={
+                    "layers": 1,
+                    "residual": True,
+                    "mask_rate": 0.75,
+                    "discrepancy_weight": 0.8,
+                    "weight_decay": 5e-4,
+                },
             ),
             Rule(
                 note="The features are very sparse, so they are standardised.",
@@ -141,10 +158,16 @@ class DGMAE(Method):
         inputs, width = self.x.shape[1], settings.width
         dropouts = settings.dropout, settings.attention_dropout
         self.token = nn.Parameter(torch.zeros(1, inputs))
-        self.encoder = GATEncoder(inputs, width, settings.layers, settings.heads, settings.residual, settings.norm, dropouts)
+        self.encoder = GATEncoder(
+            inputs, width, settings.layers, settings.heads, settings.residual, settings.norm, dropouts
+        )
         self.bridge = nn.Linear(width, width, bias=False)
         self.decoder = GATDecoder(width, inputs, dropouts)
-        self.projector_in, self.projector_activation, self.projector_out = glorot(width, width), PReLU(), glorot(inputs, width)
+        self.projector_in, self.projector_activation, self.projector_out = (
+            glorot(width, width),
+            PReLU(),
+            glorot(inputs, width),
+        )
         self.to(device)
         self.optimiser = Adam(self.parameters(), settings.weight_decay)
 

@@ -25,7 +25,13 @@ class GraphMAE(DGMAE):
         ),
         paper="GraphMAE: Self-Supervised Masked Graph Autoencoders (KDD 2022)",
         fidelity="follows the authors' code",
-        quick=(Rule(note="It shares the backbone that DGMAE uses where neighbours are alike.", settings={"direction": "both"}), *BY_SIZE),
+        quick=(
+            Rule(
+                note="It shares the backbone that DGMAE uses where neighbours are alike.",
+                settings={"direction": "both"},
+            ),
+            *BY_SIZE,
+        ),
         published=table(_COLUMNS, _PUBLISHED, learning_rate=1e-3, scaling="row-sum", direction="both"),
         published_note="All settings come from its authors' code.",
         fallback="cora",

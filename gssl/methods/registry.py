@@ -1,6 +1,7 @@
 """Finds the method files. A file `cur_mgae.py` that defines one `Method` is the method `cur-mgae`."""
 
 import importlib.util
+import inspect
 import sys
 from functools import cache
 from pathlib import Path
@@ -49,4 +50,6 @@ def load(name: str) -> tuple[type["Method"], Card]:
     (method,) = (c for c in defined if isinstance(c, type) and issubclass(c, Method) and c.__module__ == modules[name])
     used = {getattr(value, "__module__", None) for value in (*defined, *method.__mro__)}
     sources = {other: hashes[other] for other, module in modules.items() if module in used}
-    return method, Card(**dict(method.about), name=name, sources=sources, settings=describe(method.Settings))
+    own = {"epochs", *inspect.get_annotations(method.Settings)}  # these come first, before inherited ones
+    settings = sorted(describe(method.Settings), key=lambda setting: setting.name not in own)
+    return method, Card(**dict(method.about), name=name, sources=sources, settings=tuple(settings))

@@ -61,7 +61,9 @@ def on_device(matrix: Matrix, scaling: Scaling, device: torch.device) -> Feature
     if isinstance(matrix, np.ndarray):
         return tensor(matrix if offset is None else matrix + offset)
     slots = torch.zeros(matrix.shape[0], dtype=torch.int64, device=device)
-    return SparseFeatures(Pattern.of(matrix, device), tensor(matrix.data), slots, None if offset is None else tensor(offset)[None])
+    return SparseFeatures(
+        Pattern.of(matrix, device), tensor(matrix.data), slots, None if offset is None else tensor(offset)[None]
+    )
 
 
 def linear(x: Features, weight: Tensor) -> Tensor:

@@ -75,7 +75,14 @@ class GATEncoder(nn.Module):
     """Stacked GAT layers, each ending in a PReLU. A single layer has no activation, as in GraphMAE's code."""
 
     def __init__(
-        self, inputs: int, width: int, layers: int, heads: int, residual: bool, norm: Norm, dropouts: tuple[float, float]
+        self,
+        inputs: int,
+        width: int,
+        layers: int,
+        heads: int,
+        residual: bool,
+        norm: Norm,
+        dropouts: tuple[float, float],
     ) -> None:
         super().__init__()
         sizes = [inputs] + [width] * (layers - 1)

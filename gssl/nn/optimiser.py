@@ -18,7 +18,9 @@ class Adam:
     def minimise(self, loss: Tensor, rate: float) -> None:
         """One step down the gradient of `loss`. Parameters that it does not reach stay as they are."""
         gradients = torch.autograd.grad(loss, list(self.state), allow_unused=True)
-        reached = [(p, g.contiguous(), *self.state[p]) for p, g in zip(self.state, gradients, strict=True) if g is not None]
+        reached = [
+            (p, g.contiguous(), *self.state[p]) for p, g in zip(self.state, gradients, strict=True) if g is not None
+        ]
         parameters, grads, means, squares, steps = map(list, zip(*reached, strict=True))
         with torch.no_grad():
             adam(

@@ -82,5 +82,7 @@ def choose_device(wanted: str, get: Getter) -> str:
         return wanted
     offered = list(devices(get))
     if wanted.startswith("cuda") and offered == ["cpu"]:
-        raise GsslError(f"The device {wanted} is not available: torch {_torch_version()} sees no CUDA GPU here. Use cpu.")
+        raise GsslError(
+            f"The device {wanted} is not available: torch {_torch_version()} sees no CUDA GPU here. Use cpu."
+        )
     return offered[0] if wanted in ("auto", "cuda") else choose("device", wanted, offered)

@@ -29,7 +29,9 @@ class Download(Job[None]):
         return not download.missing(catalogue.recipe(self.name))
 
     def make(self, entry: Entry, report: Watcher) -> None:
-        download.fetch(catalogue.recipe(self.name), lambda fraction: report(Progress(message=self.activity, fraction=fraction)))
+        download.fetch(
+            catalogue.recipe(self.name), lambda fraction: report(Progress(message=self.activity, fraction=fraction))
+        )
 
     def result(self) -> None:
         return None
@@ -122,7 +124,13 @@ class Backdrop:
 
         arrays = entry.read_arrays("backdrop")
         sample = Sample(arrays["nodes"], arrays["shown"], arrays["linked"], arrays["random"])
-        return cls(sample, arrays["node_ids"], arrays["labels"], tuple(arrays["class_names"].tolist()), Picture.from_arrays(arrays))
+        return cls(
+            sample,
+            arrays["node_ids"],
+            arrays["labels"],
+            tuple(arrays["class_names"].tolist()),
+            Picture.from_arrays(arrays),
+        )
 
 
 class GraphBackdrop(Job[Backdrop]):

@@ -92,7 +92,9 @@ class Job(Record, Generic[Result]):
             finally:
                 lock.release()
         except OSError as error:
-            raise GsslError(f"{self.activity} failed: {error.strerror or error} ({error.filename or paths.home()}).") from error
+            raise GsslError(
+                f"{self.activity} failed: {error.strerror or error} ({error.filename or paths.home()})."
+            ) from error
         except MemoryError:
             raise GsslError(f"{self.activity} ran out of memory.") from None
 

@@ -32,7 +32,9 @@ class Scores(Job[dict[str, Score]]):
 
     @property
     def activity(self) -> str:
-        return "Scoring " + ("raw features" if not self.run else "the embedding" if self.trained else "the untrained encoder")
+        return "Scoring " + (
+            "raw features" if not self.run else "the embedding" if self.trained else "the untrained encoder"
+        )
 
     @property
     def entry(self) -> Entry:
@@ -53,7 +55,11 @@ class Scores(Job[dict[str, Score]]):
         graph, scores = self.graph.open(), {}
         embedding = Run(self.run).embedding(self.trained) if self.run else graph.inputs
         tick = partial(report, Progress(message=self.activity))
-        fit = probe.logistic_probe if self.probe == "logistic" else partial(probe.adam_probe, weight_decay=self._probe_decay)
+        fit = (
+            probe.logistic_probe
+            if self.probe == "logistic"
+            else partial(probe.adam_probe, weight_decay=self._probe_decay)
+        )
         with threadpool_limits(1, "blas"):  # the products are small, and threads only slow them
             if usable := folds(graph, self.split):
                 scores |= scoring.classification(fit(embedding, graph.labels, usable, tick), graph.labels, usable)
@@ -69,10 +75,18 @@ def score_jobs(spec: RunSpec, split: str | None = None, probe: str = "logistic")
     """A run's scores and those that they stand beside."""
     graph = spec.graph
     job = partial(
-        Scores, graph=graph, split=choose("split", split or graph.splits[0], graph.splits), probe=choose("probe", probe, PROBES)
+        Scores,
+        graph=graph,
+        split=choose("split", split or graph.splits[0], graph.splits),
+        probe=choose("probe", probe, PROBES),
     )
     jobs: dict[Subject, Scores] = {"trained": job(run=spec), "raw": job(run=None)}
     return jobs | {"untrained": job(run=spec, trained=False)} if spec.epochs else jobs
+
+
+def main_metric(spec: RunSpec) -> tuple[str, str]:
+    """The score that a run is judged by: its key, and its name within a sentence."""
+    return ("auc", "ROC AUC") if spec.graph.classes == 2 else ("accuracy", "accuracy")
 
 
 def subject_titles(spec: RunSpec) -> dict[Subject, str]:

@@ -53,7 +53,9 @@ class Train(Job[Run]):
 
         trained = loop.train(method, spec.settings, task.visible, spec.seed, spec.device, recorder, on_epoch)
         untrained = trained.untrained if spec.epochs else None
-        entry.write_arrays("embedding", {"node_ids": graph.node_ids, "trained": trained.embedding, "untrained": untrained})
+        entry.write_arrays(
+            "embedding", {"node_ids": graph.node_ids, "trained": trained.embedding, "untrained": untrained}
+        )
         versions = {name: metadata.version(name) for name in ("torch", "numpy", "scipy")}
         outcome = Outcome(
             seconds=trained.seconds,

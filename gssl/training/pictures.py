@@ -10,7 +10,7 @@ from gssl.analysis.projection import aligned, principal_components
 from gssl.data.matrices import unit_rows
 from gssl.store.files import Matrix
 
-ARRAYS = ("epoch", "points", "explained", "extent", "counts", "means")
+ARRAYS = ("epoch", "points", "explained", "counts", "means")
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,6 @@ class Picture:
     epoch: int
     points: np.ndarray  # (shown nodes, 2) PCA of the unit-length rows
     explained: float  # the share of their variance that the two axes hold
-    extent: float  # the largest coordinate in this and all earlier pictures, so that axes can stay still
     similarities: Similarities
 
     @classmethod
@@ -26,14 +25,13 @@ class Picture:
         """`rows` and `labels` belong to `sample.nodes`."""
         coordinates, shares = principal_components(unit_rows(rows[sample.shown]), 2)
         points = aligned(coordinates, previous.points if previous else None)
-        extent = max(float(np.abs(points).max()), previous.extent if previous else 0.0)
-        return cls(epoch, points, float(shares.sum()), extent, similarities(rows, sample, labels))
+        return cls(epoch, points, float(shares.sum()), similarities(rows, sample, labels))
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, Any]) -> Self:
-        epoch, points, explained, extent, counts, means = (arrays[name] for name in ARRAYS)
-        return cls(int(epoch), points, float(explained), float(extent), Similarities(counts, means))
+        epoch, points, explained, counts, means = (arrays[name] for name in ARRAYS)
+        return cls(int(epoch), points, float(explained), Similarities(counts, means))
 
     def arrays(self) -> dict[str, Matrix]:
-        values = self.epoch, self.points, self.explained, self.extent, self.similarities.counts, self.similarities.means
+        values = self.epoch, self.points, self.explained, self.similarities.counts, self.similarities.means
         return {name: np.asarray(value) for name, value in zip(ARRAYS, values, strict=True)}

@@ -59,4 +59,7 @@ class Recorder:
 def _half_precision(rows: Matrix) -> dict[str, Matrix]:
     """The embedding is `rows * scale`; the scale keeps large values within half precision's range."""
     scale = np.array(float(abs(rows).max()) or 1.0)
-    return {"rows": (rows / float(scale)).astype(np.float16 if isinstance(rows, np.ndarray) else np.float32), "scale": scale}
+    return {
+        "rows": (rows / float(scale)).astype(np.float16 if isinstance(rows, np.ndarray) else np.float32),
+        "scale": scale,
+    }

@@ -15,7 +15,12 @@ _SCRIPT = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
 
 
 def chart(
-    figure: go.Figure, key: str, alt: str, height: int, revision: str = "", on_click: Callable[[Any], None] | None = None
+    figure: go.Figure,
+    key: str,
+    alt: str,
+    height: int,
+    revision: str = "",
+    on_click: Callable[[Any], None] | None = None,
 ) -> None:
     """Zoom survives redraws until `revision` changes. `on_click` gets the clicked point's `customdata`."""
 

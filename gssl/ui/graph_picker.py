@@ -42,7 +42,11 @@ def graph_picker() -> None:
         format_func=label,
         placeholder=chosen.graph if _own_graph() else "Choose a graph",
         width=220,
-        **bound("graph", recipe and recipe.listing.name, lambda name: name and chosen.choose_graph(catalogue.recipe(name).name)),
+        **bound(
+            "graph",
+            recipe and recipe.listing.name,
+            lambda name: name and chosen.choose_graph(catalogue.recipe(name).name),
+        ),
     )
     if recipe is None or not recipe.options:
         return
@@ -50,7 +54,10 @@ def graph_picker() -> None:
     def change(option: str, value: Value) -> None:
         chosen.choose_graph(catalogue.Recipe(recipe.listing, recipe.options | {option: value}).name)
 
-    with st.popover(f"Homophily {show(recipe.options['homophily'])}", icon=":material/tune:", key="dial"), st.grid(2, width=420):
+    with (
+        st.popover(f"Homophily {show(recipe.options['homophily'])}", icon=":material/tune:", key="dial"),
+        st.grid(2, width=420),
+    ):
         for option in recipe.listing.options:
             setting_widget(option, recipe.options[option.name], "dial", partial(change, option.name), sliders=True)
 

@@ -1,7 +1,7 @@
 """Showing a run: live while it trains, and with an epoch slider afterwards."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import streamlit as st
 
@@ -17,6 +17,7 @@ from gssl.ui.waiting import progress_bar
 from gssl.ui.widgets import bound
 
 LIVE_SECONDS = 0.6
+LIVE_EXTENT = 2.4  # points have a root-mean-square radius of 1
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Moment:
     picture: Picture
     history: History
     live: bool
+    extent: float  # of the projection's axes, the same at every epoch
 
 
 def is_training(run: Run) -> bool:
@@ -55,11 +57,19 @@ def run_picker(graph: GraphRef, run: Run | None) -> None:
     if run is None:
         st.page_link("pages/train.py", label="Train a method to compare with", icon=":material/play_arrow:")
         return
-    others = [other for other in training_runs() if other.spec.graph.digest == graph.digest] + finished_runs(graph.digest)
+    others = [other for other in training_runs() if other.spec.graph.digest == graph.digest] + finished_runs(
+        graph.digest
+    )
     labels = {other.id: other.label + " (outdated)" * other.outdated for other in [*others, run]}
     names = list(labels.values())
     labels = {key: name if names.count(name) == 1 else f"{name} · {key[:6]}" for key, name in labels.items()}
-    st.selectbox("Run", list(labels), format_func=labels.get, width=340, **bound("run", run.id, lambda key: setattr(selection(), "run", key)))
+    st.selectbox(
+        "Run",
+        list(labels),
+        format_func=labels.get,
+        width=340,
+        **bound("run", run.id, lambda key: setattr(selection(), "run", key)),
+    )
 
 
 def show_run(run: Run | None, draw: Callable[[Moment | None], None]) -> None:
@@ -92,7 +102,7 @@ def _live_moment(run: Run) -> Moment | None:
     latest = run.latest()
     if latest is None and run.entry.complete:  # it ended just now
         st.rerun()
-    return Moment(run, *latest, live=True) if latest else None
+    return Moment(run, *latest, live=True, extent=LIVE_EXTENT) if latest else None
 
 
 def _stored_moment(run: Run) -> Moment | None:
@@ -111,8 +121,8 @@ def _stored_moment(run: Run) -> Moment | None:
     if len(frames) > 1:
         st.markdown(":gray[Replay epoch]", width="content")
         epoch = st.select_slider("Epoch", frames, epoch, key=f"epoch-{run.id}", label_visibility="collapsed")
-    picture = replace(run.picture(epoch), extent=run.picture(frames[-1]).extent)
-    return Moment(run, picture, run.history(), live=False)
+    extent = max(float(abs(run.picture(frames[-1]).points).max()), 1.5)
+    return Moment(run, run.picture(epoch), run.history(), live=False, extent=extent)
 
 
 def sample_note(graph: GraphRef, backdrop: Backdrop) -> str:

@@ -53,7 +53,9 @@ class VisitorCookie:
 
 
 async def _plotly(request: Request) -> FileResponse:
-    return FileResponse(PLOTLY_FILE, media_type="text/javascript", headers={"cache-control": f"max-age={_YEAR}, immutable"})
+    return FileResponse(
+        PLOTLY_FILE, media_type="text/javascript", headers={"cache-control": f"max-age={_YEAR}, immutable"}
+    )
 
 
 ROUTES = [Route(PLOTLY_ROUTE, _plotly)]

@@ -38,16 +38,28 @@ def current_request(linked: Run | None) -> Request:
     """A new session starts from the run in its link, so that a reload keeps the form."""
     if "request" not in st.session_state:
         spec = linked and linked.spec
-        st.session_state["request"] = Request(spec.method, spec.preset, dict(spec.changed), spec.seed, spec.device) if spec else Request()
+        st.session_state["request"] = (
+            Request(spec.method, spec.preset, dict(spec.changed), spec.seed, spec.device) if spec else Request()
+        )
     return st.session_state["request"]
 
 
 def start_training(request: Request, graph: GraphRef) -> None:
     """Select the requested run, queueing it unless the store has it."""
-    spec = plan(request.method, graph, need, preset=request.preset, settings=request.changed, seed=request.seed, device=request.device)
+    spec = plan(
+        request.method,
+        graph,
+        need,
+        preset=request.preset,
+        settings=request.changed,
+        seed=request.seed,
+        device=request.device,
+    )
     job = Train(spec=spec)
     if job.done:
-        st.session_state["notice"] = "This exact run was already in the store, so nothing was trained. Change the seed for a new one."
+        st.session_state["notice"] = (
+            "This exact run was already in the store, so nothing was trained. Change the seed for a new one."
+        )
     else:
         jobs.submit(job, visitor())
     selection().run = spec.run_id
@@ -61,7 +73,9 @@ def train_form(request: Request, graph: GraphRef, row: st.delta_generator.DeltaG
     if request.device not in offered:
         request.device = next(iter(offered))
     card = cards[request.method]
-    request.changed = {name: value for name, value in request.changed.items() if any(s.name == name for s in card.settings)}
+    request.changed = {
+        name: value for name, value in request.changed.items() if any(s.name == name for s in card.settings)
+    }
     usual, note = card.resolve(request.preset, graph.name, profile, {})
     changes = sum(value != usual[name] for name, value in request.changed.items())
     with row:
@@ -72,17 +86,32 @@ def train_form(request: Request, graph: GraphRef, row: st.delta_generator.DeltaG
             PRESETS,
             format_func=str.capitalize,
             required=True,
+            size="large",
             help="Quick suits a laptop and is chosen from the graph without labels. Paper is the published settings: minutes on a CPU.",
             **bound("preset", request.preset, partial(request.choose, "preset")),
         )
-        with st.popover("Settings" + f" ({changes} changed)" * bool(changes), icon=":material/settings:", key="settings"):
-            with st.grid(4, width=720, vertical_alignment="bottom"):
+        with st.popover(
+            "Settings" + f" ({changes} changed)" * bool(changes), icon=":material/settings:", key="settings"
+        ):
+            with st.grid(4, min_column_width=140, width=680, vertical_alignment="bottom"):
                 for setting in card.settings:
                     value = request.changed.get(setting.name, usual[setting.name])
                     setting_widget(setting, value, "setting", partial(request.changed.__setitem__, setting.name))
                 setting_widget(SEED, request.seed, "run", partial(setattr, request, "seed"))
-                st.selectbox("Device", list(offered), format_func=offered.get, **bound("device", request.device, partial(setattr, request, "device")))
-            st.button("Back to the preset", on_click=request.choose, args=("preset", request.preset), disabled=not changes)
-        if st.button(f"Train on {escape(offered[request.device].partition(' (')[0])}", type="primary", icon=":material/play_arrow:"):
+                st.selectbox(
+                    "Device",
+                    list(offered),
+                    format_func=offered.get,
+                    **bound("device", request.device, partial(setattr, request, "device")),
+                )
+            st.button(
+                "Back to the preset", on_click=request.choose, args=("preset", request.preset), disabled=not changes
+            )
+        if st.button(
+            f"Train on {escape(offered[request.device].partition(' (')[0])}",
+            type="primary",
+            icon=":material/play_arrow:",
+            key="train",
+        ):
             st.session_state["train_now"] = True
     return card, note

@@ -18,13 +18,14 @@ def ready(job: Job[Result], patience: float = PATIENCE_SECONDS) -> bool:
     ticket = jobs.ticket(job.entry)
     if ticket is None or ticket.state != "failed":
         ticket = jobs.submit(job, visitor())
-        ticket.ended.wait(patience)
+        if patience and ticket.ended.wait(patience) and ticket.state == "done":
+            return True
     if ticket.state == "failed":
         st.error(escape(ticket.failure), icon=":material/error:")
         st.button("Try again", key=f"retry-{job.entry.folder.name}", on_click=jobs.submit, args=(job, visitor()))
-    elif ticket.state != "done":
+    else:
         _follow(ticket)
-    return ticket.state == "done"
+    return False
 
 
 def need(job: Job[Result]) -> Result:

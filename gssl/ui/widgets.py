@@ -14,7 +14,9 @@ def bound(key: str, value: Any, on_change: Callable[[Any], None]) -> dict[str, A
     return {"key": key, "on_change": lambda: on_change(st.session_state[key])}
 
 
-def setting_widget(setting: Setting, value: Value, key: str, on_change: Callable[[Value], None], sliders: bool = False) -> None:
+def setting_widget(
+    setting: Setting, value: Value, key: str, on_change: Callable[[Value], None], sliders: bool = False
+) -> None:
     label = setting.name.replace("_", " ").capitalize()
     common = bound(f"{key}-{setting.name}", value, on_change) | {"help": setting.help}
     if setting.kind == "boolean":

@@ -1,0 +1,209 @@
+"""The dashboard in a real browser."""
+
+import os
+import re
+import subprocess
+import sys
+import zipfile
+from contextlib import contextmanager
+from urllib.parse import parse_qs, urlsplit
+
+import psutil
+import pytest
+from playwright.sync_api import expect
+
+import gssl
+from benchmarks.dashboard import browser, dashboard
+from gssl.runs.run import finished_runs
+from gssl.store.paths import APP
+from tests.mirror import mirror, platonov_file
+
+pytestmark = pytest.mark.browser
+PATIENCE = 120_000
+expect.set_options(timeout=PATIENCE)
+
+
+@contextmanager
+def visitor():
+    """A browser profile. On leaving, checks that nothing left loopback and no script failed."""
+    requested, errors = [], []
+    with browser() as chromium:
+        context = chromium.new_context(viewport={"width": 1280, "height": 720})
+        context.set_default_timeout(PATIENCE)
+        context.on("request", lambda request: requested.append(request.url))
+        context.on("weberror", lambda error: errors.append(error.error))
+        context.on("page", lambda page: page.on("websocket", lambda socket: requested.append(socket.url)))
+        yield context
+    assert {urlsplit(url).hostname for url in requested if not url.startswith(("data:", "blob:"))} == {"127.0.0.1"}
+    assert errors == []
+
+
+def plot(page, key):
+    found = page.locator(f".st-key-{key} .gssl-chart")
+    expect(found.locator(".main-svg").first).to_be_visible()
+    return found
+
+
+def go_to(page, name):
+    page.get_by_role("link", name=re.compile(f"{name}$")).first.click()
+
+
+def set_epochs(page, epochs):
+    page.get_by_role("button", name="Settings").click()
+    page.get_by_role("spinbutton", name="Epochs").fill(str(epochs))
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("button", name="1 changed")).to_be_visible()
+    page.keyboard.press("Escape")
+
+
+def next_frame(page, seen):
+    """Wait for a live frame later than the last seen, and note its epoch, points and histogram."""
+    state = page.wait_for_function(
+        """after => {
+            const [points, bars] = ["projection", "histogram"].map(key => document.querySelector(`.st-key-${key} .gssl-chart`));
+            const epoch = Number(points?.layout?.annotations[0].text.match(/epoch (\\d+)/)?.[1]);
+            return epoch > after && bars?.data && [epoch, String(points._fullData[0].x), String(bars._fullData[0].y)];
+        }""",
+        arg=seen[-1][0] if seen else 0,
+    )
+    seen.append(state.json_value())
+
+
+def parameter(page, name):
+    return parse_qs(urlsplit(page.url).query)[name][0]
+
+
+@pytest.mark.real_graphs
+def test_train_dgmae_on_texas_and_visit_all_four_views():
+    with dashboard() as (address, server), visitor() as context:
+        page = context.new_page()
+        page.goto(f"{address}/training")  # a deep link into a cold server
+        page.get_by_role("combobox", name="Graph").fill("Texas")
+        page.get_by_role("option", name="Texas").click()
+        page.wait_for_url(re.compile("graph=texas"))
+        for method in ("GraphMAE", "DGMAE"):
+            page.get_by_role("combobox", name="Method").click()
+            page.get_by_role("option", name=method, exact=True).click()
+            expect(page.get_by_text(f"About {method}")).to_be_visible()
+        set_epochs(page, 900)
+        page.get_by_role("button", name="Train on").click()
+
+        seen = []
+        next_frame(page, seen)
+        projection = plot(page, "projection")
+        box = projection.bounding_box()
+        page.mouse.move(box["x"] + 150, box["y"] + 100)
+        page.mouse.down()
+        page.mouse.move(box["x"] + 300, box["y"] + 250, steps=4)
+        page.mouse.up()
+        page.wait_for_function(
+            "plot => plot.layout.xaxis.range[1] - plot.layout.xaxis.range[0] < 4", arg=projection.element_handle()
+        )
+        zoomed = projection.evaluate("plot => { plot.marked = true; return plot.layout.xaxis.range }")
+        for _ in range(3):
+            next_frame(page, seen)
+        assert len({points for _, points, _ in seen}) >= 3 and len({bars for *_, bars in seen}) >= 3
+        assert projection.evaluate("plot => plot.marked && plot.layout.xaxis.range") == pytest.approx(zoomed, abs=0.1)
+        expect(page.get_by_text(re.compile(r"Epoch \d+ of 900 · about"))).to_be_visible()
+
+        run_id = parameter(page, "run")
+        page.reload()
+        expect(page.get_by_role("button", name="Cancel")).to_be_visible()
+        next_frame(page, seen)
+        expect(page.get_by_text("the same encoder untrained")).to_be_visible()
+        (run,) = finished_runs()
+        assert run.id == run_id
+
+        page.get_by_role("slider", name="Epoch").press("Home")
+        expect(plot(page, "projection")).to_contain_text("epoch 0")
+
+        go_to(page, "Graph")
+        expect(plot(page, "measures")).to_contain_text("-0.294")
+        expect(plot(page, "compatibility")).to_contain_text("0.60")
+        go_to(page, "Similarity")
+        expect(plot(page, "histograms")).to_contain_text("DGMAE · random pairs")
+        go_to(page, "SimRank")
+        node = page.get_by_role("textbox", name="Node")
+        best = gssl.simrank("texas", node.input_value())[0]["node"]
+        expect(plot(page, "drawing")).to_contain_text("Top SimRank nodes")
+        plot(page, "ranking").locator(".bars path").first.click(force=True)
+        expect(node).to_have_value(best)
+        go_to(page, "Embeddings")
+        expect(plot(page, "projections").locator(".scatterlayer .point")).to_have_count(2 * 183)
+        page.get_by_text("UMAP", exact=True).click()
+        expect(plot(page, "projections")).to_contain_text("UMAP 1", timeout=3 * PATIENCE)
+        assert (parameter(page, "run"), parameter(page, "node")) == (run_id, best)
+
+        go_to(page, "Train")
+        page.get_by_role("button", name="Train on").click()
+        expect(page.get_by_text("already in the store")).to_be_visible()
+        assert [stored.outcome for stored in finished_runs()] == [run.outcome]
+        assert gssl.train("dgmae", "texas", epochs=900).cached
+        if sys.platform == "linux":
+            assert not [
+                region for region in psutil.Process(server).memory_maps() if re.search("libtorch|llvmlite", region.path)
+            ]
+
+
+def test_start_trains_live_and_a_closed_tab_finds_its_run_again():
+    with dashboard() as (address, _), visitor() as context:
+        page = context.new_page()
+        page.goto(address)
+        expect(plot(page, "contrast").locator(".scatterlayer .point")).to_have_count(6 * 750)
+        page.get_by_role("button", name="Train DGMAE live").click()
+        expect(page.get_by_text("Test accuracy is")).to_be_visible()
+        set_epochs(page, 100_000)
+        page.get_by_role("button", name="Train on").click()
+        expect(page.get_by_role("button", name="Cancel")).to_be_visible()
+        go_to(page, "Similarity")
+        expect(page.get_by_text(re.compile(r"Epoch \d+ of 100000"))).to_be_visible()
+        page.close()
+
+        page = context.new_page()
+        page.goto(f"{address}/training")
+        page.get_by_role("button", name="Cancel").click()
+        expect(page.get_by_text("was cancelled")).to_be_visible()
+        assert [run.spec.changed for run in finished_runs()] == [{}]
+
+
+def test_a_download_is_one_click_and_can_be_retried(tmp_path):
+    with mirror(platonov_file(890, 5)) as server:
+        server.faults.append("404")
+        # In the server and its workers, the only address in the table becomes the mirror.
+        table = {"chameleon-filtered": [["graph.npz", server.url, None, None]]}
+        (tmp_path / "sitecustomize.py").write_text(
+            "import collections\nfrom gssl.data import download\n"
+            f"download._table = lambda: collections.defaultdict(list, {table!r})\n"
+        )
+        environment = os.environ | {
+            "PYTHONPATH": f"{tmp_path}{os.pathsep}{APP}",
+            "GSSL_OFFLINE": "0",
+            "no_proxy": "127.0.0.1",
+        }
+        with dashboard(env=environment) as (address, _), visitor() as context:
+            page = context.new_page()
+            page.goto(f"{address}/homophily?graph=chameleon-filtered")
+            page.get_by_role("button", name="Download Chameleon").click()
+            expect(page.get_by_text("answered 404")).to_be_visible()
+            page.get_by_role("button", name="Try again").click()
+            expect(plot(page, "measures")).to_contain_text("Edge homophily")
+            assert server.requests == 2
+
+
+def test_an_installed_wheel_opens_the_same_dashboard_from_any_folder(tmp_path):
+    quietly = {"check": True, "capture_output": True}
+    subprocess.run([sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, APP], **quietly)
+    (wheel,) = tmp_path.glob("*.whl")
+    assert not [name for name in zipfile.ZipFile(wheel).namelist() if not name.startswith("gssl") or "secrets" in name]
+    site = tmp_path / "site"
+    subprocess.run(
+        [sys.executable, "-m", "pip", "install", "--no-index", "--no-deps", "--target", site, wheel], **quietly
+    )
+    command, environment = [str(site / "bin/gssl"), "app", "--port"], os.environ | {"PYTHONPATH": str(site)}
+    with dashboard(command, env=environment, cwd=tmp_path) as (address, _), visitor() as context:
+        page = context.new_page()
+        page.goto(address)
+        expect(plot(page, "contrast")).to_contain_text("DGMAE")
+        expect(page.get_by_test_id("stBaseButton-primary")).to_have_css("background-color", "rgb(91, 75, 224)")
+        go_to(page, "Graph")
+        expect(plot(page, "measures")).to_contain_text("0.100")

@@ -1,0 +1,128 @@
+"""Every page on awkward graphs, without a browser."""
+
+import json
+import sys
+
+import numpy as np
+import plotly.graph_objects as go
+import pytest
+from streamlit.testing.v1 import AppTest
+
+import gssl
+from gssl.data import download
+from gssl.data.graph import Graph
+from gssl.store.paths import APP
+from gssl.ui import chart, server
+from tests.conftest import graph_of, random_graph
+
+PAGES = ("start", "graph", "train", "similarity", "simrank", "embeddings")
+MARKUP = "![x](http://127.0.0.1:9/x) <a href='x'>%{y}</a>"
+GRAPHS = {
+    "no labels": random_graph(0).without_labels(),
+    "partial labels": random_graph(0, unlabelled=0.5),
+    "one class": random_graph(0, classes=1),
+    "sixty classes": random_graph(0, nodes=400, edges=900, classes=60),
+    "no edges": graph_of([], [0, 1, 0, 1, 1], features=np.ones((5, 2))),
+    "a hub": graph_of([(0, leaf) for leaf in range(1, 5001)], np.arange(5001) % 3),
+    "markup": Graph.build(
+        MARKUP, [f"{MARKUP}{i}" for i in range(4)], [[0, 0, 1], [1, 2, 3]], np.eye(4), [0, 1, 0, 1], [MARKUP, "b"]
+    ),
+}
+
+
+@pytest.fixture
+def figures(monkeypatch):
+    """What the page drew. Building each again runs Plotly's validation, which the pages skip."""
+    drawn, encode = [], chart.to_json_plotly
+
+    def record(figure):
+        drawn.append(json.loads(encode(figure)))
+        go.Figure(figure)
+        return encode(figure)
+
+    monkeypatch.setattr(chart, "to_json_plotly", record)
+    yield drawn
+    server.jobs.stop()
+
+
+def settled(test):
+    """Rerun, as the browser's timers would, until no job is left."""
+    for _ in range(20):
+        test.run()
+        if not test.get("progress"):
+            break
+        for ticket in server.jobs.active():
+            assert ticket.ended.wait(180)
+    assert not test.exception and not test.get("progress")
+    return test
+
+
+def visit(page, **parameters):
+    test = AppTest.from_string(
+        "import runpy\n"
+        "from gssl.ui.selection import read_url\n"
+        "from gssl.ui.text import refusals_shown\n"
+        "read_url()\n"
+        f"with refusals_shown(): runpy.run_path({str(APP / 'pages' / page)!r} + '.py')",
+        default_timeout=60,
+    )
+    test.query_params.update(parameters)
+    return settled(test)
+
+
+@pytest.fixture(autouse=True)
+def no_navigation(monkeypatch):
+    monkeypatch.setattr("streamlit.page_link", lambda *arguments, **options: None)
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])  # Streamlit replaces it
+
+
+def test_every_page_opens_on_a_picture_before_any_run(figures):
+    for page in PAGES:
+        figures.clear()
+        assert not visit(page).error
+        assert figures[0]["data"]
+
+
+@pytest.mark.parametrize("case", GRAPHS)
+def test_every_page_copes(case, figures):
+    run_id = gssl.train("dgmae", GRAPHS[case], epochs=2, width=8).run_id
+    for page in PAGES[1:]:
+        figures.clear()
+        test = visit(page, run=run_id)
+        assert not test.error and figures
+        assert "![x]" not in " ".join(element.value for element in [*test.markdown, *test.caption])
+        assert "<a " not in json.dumps(figures)
+
+
+@pytest.mark.parametrize(
+    ("page", "parameters", "cause"),
+    [
+        ("graph", {"graph": MARKUP}, "Unknown graph"),
+        ("train", {"graph": "words:nodes=9"}, "more than half"),
+        ("simrank", {"node": MARKUP}, "has no node"),
+    ],
+)
+def test_a_nonsense_link_gets_a_message_and_working_controls(page, parameters, cause, figures):
+    test = visit(page, run="../../x", **parameters)
+    assert cause in test.error[0].value and "![x]" not in test.error[0].value
+    assert not settled(test.selectbox(key="graph").select("karate") and test).error
+
+
+def test_a_missing_graph_offers_its_download_and_does_not_start_it(figures, monkeypatch):
+    monkeypatch.delenv("GSSL_DATA", raising=False)
+    test = visit("graph", graph="texas")
+    assert (test.button[0].label, test.button[0].disabled) == ("Download Texas (0.6 MB)", True)
+    assert server.jobs.active() == []
+    assert download.missing(gssl.data.catalogue.recipe("texas"))
+
+
+def test_settings_reach_the_run_and_a_refusal_is_shown(figures):
+    test = visit("train", graph="karate")
+    test.number_input(key="setting-epochs").set_value(3).run()
+    test.button(key="train").click()
+    settled(test)
+    assert gssl.train("dgmae", "karate", epochs=3).cached
+    assert test.table
+    test.number_input(key="setting-heads").set_value(7).run()
+    test.button(key="train").click()
+    assert "must divide" in settled(test).error[0].value

@@ -1,0 +1,45 @@
+"""Generated files against the code. After a change on purpose, run `python -m scripts.refresh`."""
+
+import numpy as np
+import pytest
+
+import gssl
+from gssl.methods import registry
+from gssl.runs import contrast
+from gssl.runs.result_jobs import Umap
+from gssl.store.files import read_json
+from scripts import refresh
+
+
+def test_the_manifest_is_current():
+    assert read_json(registry.MANIFEST) == refresh.manifest()
+
+
+@pytest.mark.parametrize("name", registry.file_hashes())
+def test_every_preset_is_valid(name):
+    _, card = registry.load(name)
+    for graph in card.published:
+        assert card.resolve("paper", graph, {}, {})[0].items() >= card.published[graph].items()
+    for rule in card.quick:
+        assert card.resolve("paper", "", {}, rule.settings)[0].items() >= rule.settings.items()
+
+
+def test_the_start_page_shows_what_training_gives():
+    shipped, accuracy = contrast.shipped_contrast(), {}
+    for graph, corners in shipped.corners.items():
+        assert gssl.load(graph).labels.tolist() == shipped.labels
+        for method, corner in corners.items():
+            result = gssl.train(method, graph, device="cpu")
+            accuracy[graph, method] = result.scores["accuracy"]
+            assert accuracy[graph, method] == pytest.approx(corner.accuracy.mean, abs=0.03)
+            spec = result.run.spec
+            points = Umap(graph=spec.graph, run=spec, epoch=spec.epochs).get()
+            assert share_within_classes(points, shipped.labels) == pytest.approx(
+                share_within_classes(corner.points, shipped.labels), abs=0.1
+            )
+    assert accuracy[contrast.HETEROPHILIC, "dgmae"] >= accuracy[contrast.HETEROPHILIC, "graphmae"] + 0.3
+
+
+def share_within_classes(points, labels):
+    points, labels = np.array(points), np.array(labels)
+    return np.mean([points[labels == label].var(axis=0).sum() for label in set(labels)]) / points.var(axis=0).sum()
