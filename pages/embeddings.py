@@ -54,9 +54,7 @@ def draw(moment: Moment | None) -> None:
             heading = f"<b>{plain(name)}</b>{detail}{sample_note(graph, backdrop)}"
             clouds.append(Cloud(heading, points, backdrop.labels, backdrop.node_ids, extent))
         if kind == "UMAP" and not umap:
-            st.caption(
-                "This is PCA until UMAP is ready. UMAP waits for training to end, and its very first use takes about a minute."
-            )
+            st.caption("This is PCA until UMAP is ready. UMAP waits for training to end; its first use takes a minute.")
         else:
             say(sentences.projection(name if moment else "the raw features", points, backdrop.labels))
     shown = "UMAP" if umap else "PCA"

@@ -12,11 +12,8 @@ from gssl.ui.train_form import Request
 contrast = shipped_contrast()
 with st.container(horizontal=True, vertical_alignment="center"):
     title("What happens when linked nodes are not alike?")
-    for method, label, kind in (
-        ("graphmae", "Watch GraphMAE fail", "secondary"),
-        ("dgmae", "Train DGMAE live", "primary"),
-    ):
-        if st.button(label, type=kind, icon=":material/play_arrow:"):
+    for method, label in (("graphmae", "Watch GraphMAE fail"), ("dgmae", "Train DGMAE live")):
+        if st.button(label, type="primary" if method == "dgmae" else "secondary", icon=":material/play_arrow:"):
             selection().choose_graph(HETEROPHILIC)
             st.session_state.update(request=Request(method), train_now=True)
             st.switch_page("pages/train.py")

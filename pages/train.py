@@ -13,18 +13,20 @@ from gssl.ui.run_view import Moment, chosen_run, sample_note, show_run
 from gssl.ui.scores import headline, scores_panel
 from gssl.ui.selection import find_run, selection
 from gssl.ui.text import escape, say, title
-from gssl.ui.train_form import current_request, start_training, train_form
+from gssl.ui.train_form import current_request, method_picker, settings_and_button, start_training
 from gssl.ui.waiting import need
 
 HEIGHT = 390
 
 title("What happens while this method learns?")
 row = st.container(horizontal=True, vertical_alignment="bottom")
+request = current_request(find_run(selection().run))
 with row:
     graph_picker()
+    card = method_picker(request)
 graph = chosen_graph()
-request = current_request(find_run(selection().run))
-card, preset_note = train_form(request, graph, row)
+with row:
+    preset_note = settings_and_button(request, card, graph)
 if st.session_state.pop("train_now", False):
     start_training(request, graph)
 run = chosen_run(graph)
@@ -39,7 +41,7 @@ def draw(moment: Moment | None) -> None:
         picture.points,
         backdrop.labels,
         backdrop.node_ids,
-        moment and moment.extent,
+        moment.extent if moment else None,
     )
     say(
         headline(moment)

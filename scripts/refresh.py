@@ -35,8 +35,8 @@ def golden_output(method: str) -> dict[str, Any]:
 def golden_outputs() -> dict[str, Any]:
     recorded, outputs = read_json(GOLDEN) or {}, {method: golden_output(method) for method in registry.file_hashes()}
     for method, now in outputs.items():
-        before = recorded.get(method)
-        same_identity = before and (before["engine"], before["code"]) == (now["engine"], now["code"])
+        before = recorded.get(method, {})
+        same_identity = (before.get("engine"), before.get("code")) == (now["engine"], now["code"])
         if same_identity and not np.allclose(now["values"], before["values"], atol=GOLDEN_TOLERANCE):
             raise SystemExit(f"Shared code changed the results of {method}. Raise ENGINE in gssl/runs/spec.py first.")
     return outputs

@@ -19,7 +19,7 @@ from gssl.store.paths import APP
 from tests.mirror import mirror, platonov_file
 
 pytestmark = pytest.mark.browser
-PATIENCE = 120_000
+PATIENCE = 90_000
 expect.set_options(timeout=PATIENCE)
 
 
@@ -60,7 +60,8 @@ def next_frame(page, seen):
     """Wait for a live frame later than the last seen, and note its epoch, points and histogram."""
     state = page.wait_for_function(
         """after => {
-            const [points, bars] = ["projection", "histogram"].map(key => document.querySelector(`.st-key-${key} .gssl-chart`));
+            const find = key => document.querySelector(`.st-key-${key} .gssl-chart`);
+            const [points, bars] = [find("projection"), find("histogram")];
             const epoch = Number(points?.layout?.annotations[0].text.match(/epoch (\\d+)/)?.[1]);
             return epoch > after && bars?.data && [epoch, String(points._fullData[0].x), String(bars._fullData[0].y)];
         }""",

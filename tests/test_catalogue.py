@@ -108,7 +108,7 @@ def test_planetoid_opens_without_its_extra_splits(tmp_path, monkeypatch):
 def test_planetoid_pickles_may_hold_only_arrays(tmp_path):
     (tmp_path / "index").write_text("1\n2\n")
     (tmp_path / "other").write_bytes(pickle.dumps(range(3)))
-    with pytest.raises(gssl.GsslError, match="asks for builtins.range"):
+    with pytest.raises(gssl.GsslError, match=r"asks for builtins\.range"):
         catalogue.recipe("cora").make({"ind.cora.test.index": tmp_path / "index", "ind.cora.ally": tmp_path / "other"})
 
 

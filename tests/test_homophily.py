@@ -126,7 +126,7 @@ def test_two_hop_is_sampled_and_says_so_when_paths_are_many(monkeypatch):
     assert sampled.value == pytest.approx(exact, abs=0.02)
 
 
-# From an independent implementation: the nine measures in order, then all-pairs cosine and CCNS on and off the diagonal.
+# From an independent implementation: the nine measures, all-pairs cosine, CCNS on and off the diagonal.
 MEASURED = {
     "cora":               (.8100, .8252, .7657, .7711, .9200, .5904, .7242, .1780, .9952, .0558, .787, .084),
     "citeseer":           (.7355, .7166, .6267, .6707, .8520, .4508, .7411, .2060, .9913, .0440, .595, .130),

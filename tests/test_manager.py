@@ -78,7 +78,7 @@ def test_a_dead_or_deaf_worker_costs_only_its_job(manager, monkeypatch):
 
 
 def test_workers_end_with_a_killed_server():
-    script = "from gssl.runs.manager import JobManager; print(JobManager().lane('analysis').process.pid, flush=True); input()"
+    script = "from gssl.runs.manager import Lane; print(Lane('analysis').process.pid, flush=True); input()"
     with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
         worker = psutil.Process(int(server.stdout.readline()))
         server.kill()

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -65,7 +66,8 @@ before = results()
 source = pathlib.Path("gssl/methods/dgmae.py")
 source.write_text(source.read_text().replace("torch.zeros(1, inputs)", "torch.ones(1, inputs) "))
 after = results()
-print(json.dumps([[old.run.outdated, new.cached, bool((old.embedding == new.embedding).all())] for old, new in zip(before, after)]))
+pairs = zip(before, after)
+print(json.dumps([[old.run.outdated, new.cached, bool((old.embedding == new.embedding).all())] for old, new in pairs]))
 """
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path / "copy", capture_output=True, check=True)
     assert json.loads(done.stdout) == [[True, False, False], [False, True, True]]
@@ -93,7 +95,7 @@ def test_frames_are_few_aligned_and_end_on_the_embedding():
     run, frames = result.run, result.run.outcome.frames
     assert (frames[0], frames[-1]) == (0, 80) and 10 < len(frames) <= 30
     np.testing.assert_allclose(run.sample_rows(80), result.embedding, atol=1e-3 * abs(result.embedding).max())
-    for earlier, later in zip(frames, frames[1:], strict=False):
+    for earlier, later in pairwise(frames):
         overlap = run.picture(earlier).points.T @ run.picture(later).points  # the best turn leaves this symmetric
         assert overlap[0, 1] == pytest.approx(overlap[1, 0], abs=0.01)
         assert np.linalg.eigvalsh(overlap).min() >= 0

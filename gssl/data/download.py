@@ -138,7 +138,7 @@ def _check_counts(recipe: Recipe, source: Source, path: Path) -> None:
 def _cause(error: Exception) -> str:
     from requests import exceptions
 
-    if isinstance(error, exceptions.HTTPError):
+    if isinstance(error, exceptions.HTTPError) and error.response is not None:
         return f"the server answered {error.response.status_code}"
     if isinstance(error, exceptions.SSLError):
         return "the server's TLS certificate could not be verified"

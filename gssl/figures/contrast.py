@@ -36,7 +36,8 @@ def contrast_figure(contrast: Contrast) -> go.Figure:
 def contrast_sentence(contrast: Contrast) -> str:
     corners = contrast.corners[HETEROPHILIC]
     return (
-        "GraphMAE rebuilds each node from its neighbours, so when they belong to other classes it blurs the classes away "
-        f"(accuracy {corners['graphmae'].accuracy.mean:.1%}); DGMAE also keeps how a node differs from its neighbours "
-        f"({corners['dgmae'].accuracy.mean:.1%}), and so preserves what the raw features knew ({corners['raw'].accuracy.mean:.1%})."
+        "GraphMAE rebuilds each node from its neighbours, so when they belong to other classes it blurs the "
+        f"classes away (accuracy {corners['graphmae'].accuracy.mean:.1%}); DGMAE also keeps how a node differs "
+        f"from its neighbours ({corners['dgmae'].accuracy.mean:.1%}), and so preserves what the raw features "
+        f"knew ({corners['raw'].accuracy.mean:.1%})."
     )

@@ -1,11 +1,21 @@
 """A graph's homophily measures and class-by-class matrices."""
 
+from typing import Any
+
 import plotly.graph_objects as go
 
 from gssl.analysis.homophily import MEASURES, Statistics
 from gssl.figures.theme import ACCENT, NEUTRAL, figure, plain, translucent
 
 NUMBERS_UP_TO = 10  # classes
+
+
+def _column(header: str, numbers: list[float | None], markup: str, shift: int) -> list[dict[str, Any]]:
+    """Annotations that form a table column to the right of the plot."""
+    place = {"x": 1, "xref": "paper", "xshift": shift, "xanchor": "right", "showarrow": False}
+    cells = ["n/a" if number is None else markup.format(round(number, 3) + 0) for number in numbers]
+    heading = place | {"text": header, "y": 1, "yref": "paper", "yanchor": "bottom"}
+    return [heading, *(place | {"text": cell, "y": row} for row, cell in enumerate(cells))]
 
 
 def measures_against_chance(statistics: Statistics) -> go.Figure:
@@ -29,20 +39,7 @@ def measures_against_chance(statistics: Statistics) -> go.Figure:
         "marker": {"symbol": "circle-open", "size": 13, "color": NEUTRAL, "line": {"width": 2}},
     }
     measured = {"name": "this graph", "x": values, "marker": {"size": 11, "color": ACCENT}}
-    numbers = [
-        {"text": text, "x": 1, "xref": "paper", "xshift": shift, "xanchor": "right", "showarrow": False, **place}
-        for shift, header, column, markup in (
-            (62, "Value", values, "<b>{:.3f}</b>"),
-            (124, "Chance", chances, "{:.3f}"),
-        )
-        for text, place in [
-            (header, {"y": 1, "yref": "paper", "yanchor": "bottom"}),
-            *(
-                ("n/a" if number is None else markup.format(number + 0), {"y": row})
-                for row, number in enumerate(column)
-            ),
-        ]
-    ]
+    numbers = [*_column("Value", values, "<b>{:.3f}</b>", 62), *_column("Chance", chances, "{:.3f}", 124)]
     lowest = min((number for number in values + chances if number is not None), default=0)
     return figure(
         [gaps, dots | chance, dots | measured],

@@ -34,7 +34,7 @@ def class_traces(cloud: Cloud, class_names: tuple[str, ...]) -> list[dict[str, A
             "name": class_name(label, class_names),
             "x": cloud.points[members, 0],
             "y": cloud.points[members, 1],
-            "text": [plain(cloud.node_ids[member]) for member in members],
+            "text": [plain(cloud.node_ids[member]) for member in members.tolist()],
             "hovertemplate": "node %{text}<br>%{fullData.name}<extra></extra>",
             "marker": class_marker(label) | {"size": size, "opacity": 0.8},
         })  # fmt: skip

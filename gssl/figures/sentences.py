@@ -51,12 +51,14 @@ def lookalikes(graph: Graph, node: int, similar: Similar) -> str:
     if not len(similar.nodes):
         return f"{name} has a SimRank of 0 with every other node."
     if graph.labels[node] < 0:
-        return f"{name} has no label. {(similar.hops > 1).sum()} of its top {len(similar.nodes)} SimRank nodes are not linked to it."
+        far = (similar.hops > 1).sum()
+        return f"{name} has no label. {far} of its top {len(similar.nodes)} SimRank nodes are not linked to it."
     own = graph.labels == graph.labels[node]
     chance = (own.sum() - 1) / (graph.node_count - 1)
     return (
         f"{name} ({graph.class_of(node)}) shares its class with {own[near].sum()} of its {len(near)} neighbours and "
-        f"{own[similar.nodes].sum()} of its top {len(similar.nodes)} SimRank nodes. A random node would match {chance:.0%} of the time."
+        f"{own[similar.nodes].sum()} of its top {len(similar.nodes)} SimRank nodes. "
+        f"A random node would match {chance:.0%} of the time."
     )
 
 
@@ -73,4 +75,7 @@ def projection(name: str, points: np.ndarray, labels: np.ndarray) -> str:
     sizes = np.bincount(labels)
     chance = sizes @ (sizes - 1) / (len(labels) * (len(labels) - 1))
     share = np.mean(labels[other] == labels)
-    return f"In the picture of {name}, {share:.0%} of nodes lie closest to a node of their own class; chance would give {chance:.0%}."
+    return (
+        f"In the picture of {name}, {share:.0%} of nodes lie closest to a node of their own class; "
+        f"chance would give {chance:.0%}."
+    )

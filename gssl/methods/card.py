@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Literal
 
+from pydantic import Field
+
 from gssl.errors import choose
 from gssl.settings import Record, Setting, Value, resolve
 
@@ -14,7 +16,7 @@ class Rule(Record):
 
     note: str
     settings: dict[str, Value]
-    when: dict[str, tuple[float | None, float | None]] = {}
+    when: dict[str, tuple[float | None, float | None]] = Field(default_factory=dict)
 
     def holds(self, profile: Mapping[str, float]) -> bool:
         return all(
@@ -34,7 +36,7 @@ class About(Record):
     # The quick preset: the defaults, then every rule that holds, in order.
     quick: tuple[Rule, ...] = ()
     # The paper preset, by graph name. Graphs without an entry take that of `fallback`.
-    published: dict[str, dict[str, Value]] = {}
+    published: dict[str, dict[str, Value]] = Field(default_factory=dict)
     published_note: str = ""
     fallback: str = ""
 

@@ -3,7 +3,7 @@
 Where the paper and its authors' code differ, this follows the code; docs/methods.md lists the differences.
 """
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 import torch
 from pydantic import Field
@@ -95,7 +95,7 @@ _PUBLISHED = {
 
 
 class DGMAE(Method):
-    Settings = DGMAESettings
+    Settings: ClassVar[type[Record]] = DGMAESettings
     about = About(
         title="DGMAE",
         idea=(

@@ -12,7 +12,7 @@ from gssl.store.files import Matrix
 class Raw(Method):
     about = About(
         title="Raw features",
-        idea="No graph and no training: each node is its own feature vector. A method is useful only where it beats this.",
+        idea="No graph and no training: each node is its own feature vector. A useful method must beat this.",
         order=900,
     )
 

@@ -36,8 +36,9 @@ def method_cards(get: Getter) -> dict[str, Card]:
     hashes, cards = registry.file_hashes(), []
     for name in hashes:
         card = registry.shipped_cards().get(name)
-        current = card is not None and card.sources.items() <= hashes.items()
-        cards.append(card if current else get(DescribeMethod(name=name, hashes=hashes)))
+        cards.append(
+            card if card and card.sources.items() <= hashes.items() else get(DescribeMethod(name=name, hashes=hashes))
+        )
     return {card.name: card for card in sorted(cards, key=lambda card: card.order)}
 
 

@@ -52,7 +52,8 @@ class Scores(Job[dict[str, Score]]):
 
         from gssl.analysis import probe, scoring
 
-        graph, scores = self.graph.open(), {}
+        graph = self.graph.open()
+        scores: dict[str, Score] = {}
         embedding = Run(self.run).embedding(self.trained) if self.run else graph.inputs
         tick = partial(report, Progress(message=self.activity))
         fit = (

@@ -19,7 +19,7 @@ class NodeTask:
         rng = np.random.default_rng(0)
         parts = [[rng.permutation(nodes)[:LIVE_NODES] for nodes in fold[:2]] for fold in folds(graph)[:LIVE_FOLDS]]
         self._nodes = np.unique(np.concatenate([np.zeros(0, np.int64), *(nodes for part in parts for nodes in part)]))
-        self._folds = [Fold(*(np.searchsorted(self._nodes, nodes) for nodes in (*part, []))) for part in parts]
+        self._folds = [Fold(*(np.searchsorted(self._nodes, nodes) for nodes in (*part, part[0][:0]))) for part in parts]
         self._labels, self._classes = graph.labels[self._nodes], graph.class_count
 
     def validate(self, embedding: Matrix) -> float:

@@ -11,9 +11,9 @@ from gssl.runs.graph_jobs import Download, ReadGraph
 from gssl.settings import Value, show
 from gssl.store import paths
 from gssl.ui.selection import find_run, selection
-from gssl.ui.server import jobs, visitor
+from gssl.ui.server import jobs
 from gssl.ui.text import escape
-from gssl.ui.waiting import need
+from gssl.ui.waiting import need, start
 from gssl.ui.widgets import bound, setting_widget
 
 
@@ -35,6 +35,10 @@ def graph_picker() -> None:
     def label(name: str) -> str:
         return listings[name].title + (" (download)" if download.missing(catalogue.recipe(name)) else "")
 
+    def choose(name: str | None) -> None:
+        if name:
+            chosen.choose_graph(catalogue.recipe(name).name)
+
     st.selectbox(
         "Graph",
         list(listings),
@@ -45,7 +49,7 @@ def graph_picker() -> None:
         **bound(
             "graph",
             recipe and recipe.listing.name,
-            lambda name: name and chosen.choose_graph(catalogue.recipe(name).name),
+            choose,
         ),
     )
     if recipe is None or not recipe.options:
@@ -74,7 +78,7 @@ def chosen_graph() -> GraphRef:
             size = sum(source.size or 0 for source in wanted)
             label = f"Download {listing.title}" + (f" ({max(size / 1e6, 0.1):.1f} MB)" if size else "")
             button = partial(st.button, label, type="primary", icon=":material/download:")
-            button(on_click=jobs.submit, args=(job, visitor()), disabled=paths.offline())
+            button(on_click=start, args=(job,), disabled=paths.offline())
             if paths.offline():
                 st.caption("Downloads are switched off by `GSSL_OFFLINE`. The first five graphs in the list need none.")
             st.stop()

@@ -66,7 +66,7 @@ def run_picker(graph: GraphRef, run: Run | None) -> None:
     st.selectbox(
         "Run",
         list(labels),
-        format_func=labels.get,
+        format_func=labels.__getitem__,
         width=340,
         **bound("run", run.id, lambda key: setattr(selection(), "run", key)),
     )

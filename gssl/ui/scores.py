@@ -35,14 +35,15 @@ def headline(moment: Moment) -> str:
     checks = moment.history.validation[moment.history.validation[:, 0] <= epoch]
     if not len(checks):
         return sentences.similarity(spec.title, moment.picture.similarities, moment.run.backdrop().raw.similarities)
-    return f"A quick probe's validation {metric} was {checks[0, 1]:.1%} before training and is {checks[-1, 1]:.1%} at epoch {epoch}."
+    first, last = checks[[0, -1], 1]
+    return f"A quick probe's validation {metric} was {first:.1%} before training and is {last:.1%} at epoch {epoch}."
 
 
 def scores_panel(run: Run) -> None:
     graph = run.spec.graph
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.markdown("#### Did it help?", anchors=False, width="stretch")
-        explanation = "Which nodes train, validate and test the probe. random-48 and random-10 train on 48% and 10% of the labels."
+        explanation = "Which nodes train and test the probe. random-48 and random-10 train on 48% and 10% of them."
         split = st.selectbox("Split", graph.splits, key=f"split-{graph.digest}", width=180, help=explanation)
     scores, titles = {}, subject_titles(run.spec)
     for subject, job in score_jobs(run.spec, split).items():

@@ -33,6 +33,9 @@ class Request:
         setattr(self, attribute, value)
         self.changed = {}
 
+    def change(self, setting: str, value: Value) -> None:
+        self.changed[setting] = value
+
 
 def current_request(linked: Run | None) -> Request:
     """A new session starts from the run in its link, so that a reload keeps the form."""
@@ -65,53 +68,43 @@ def start_training(request: Request, graph: GraphRef) -> None:
     selection().run = spec.run_id
 
 
-def train_form(request: Request, graph: GraphRef, row: st.delta_generator.DeltaGenerator) -> tuple[Card, str]:
-    """Draws into `row`. Gives the chosen method's card and the note on its preset."""
-    cards, offered, profile = method_cards(need), devices(need), need(GraphProfile(graph=graph))
+def method_picker(request: Request) -> Card:
+    """These controls need no graph, so they stay in place while one loads."""
+    cards = method_cards(need)
     if request.method not in cards:
         request.choose("method", next(iter(cards)))
+    method = bound("method", request.method, partial(request.choose, "method"))
+    st.selectbox("Method", list(cards), format_func=lambda name: cards[name].title, width=170, **method)
+    st.segmented_control(
+        "Preset",
+        PRESETS,
+        format_func=str.capitalize,
+        required=True,
+        size="large",
+        help="Quick takes seconds on a laptop. Paper is the published settings, and takes minutes on a CPU.",
+        **bound("preset", request.preset, partial(request.choose, "preset")),
+    )
+    return cards[request.method]
+
+
+def settings_and_button(request: Request, card: Card, graph: GraphRef) -> str:
+    """Gives the note on where the preset's settings come from."""
+    offered = devices(need)
+    usual, note = card.resolve(request.preset, graph.name, need(GraphProfile(graph=graph)), {})
     if request.device not in offered:
         request.device = next(iter(offered))
-    card = cards[request.method]
-    request.changed = {
-        name: value for name, value in request.changed.items() if any(s.name == name for s in card.settings)
-    }
-    usual, note = card.resolve(request.preset, graph.name, profile, {})
-    changes = sum(value != usual[name] for name, value in request.changed.items())
-    with row:
-        method = bound("method", request.method, partial(request.choose, "method"))
-        st.selectbox("Method", list(cards), format_func=lambda name: cards[name].title, width=170, **method)
-        st.segmented_control(
-            "Preset",
-            PRESETS,
-            format_func=str.capitalize,
-            required=True,
-            size="large",
-            help="Quick suits a laptop and is chosen from the graph without labels. Paper is the published settings: minutes on a CPU.",
-            **bound("preset", request.preset, partial(request.choose, "preset")),
-        )
-        with st.popover(
-            "Settings" + f" ({changes} changed)" * bool(changes), icon=":material/settings:", key="settings"
-        ):
-            with st.grid(4, min_column_width=140, width=680, vertical_alignment="bottom"):
-                for setting in card.settings:
-                    value = request.changed.get(setting.name, usual[setting.name])
-                    setting_widget(setting, value, "setting", partial(request.changed.__setitem__, setting.name))
-                setting_widget(SEED, request.seed, "run", partial(setattr, request, "seed"))
-                st.selectbox(
-                    "Device",
-                    list(offered),
-                    format_func=offered.get,
-                    **bound("device", request.device, partial(setattr, request, "device")),
-                )
-            st.button(
-                "Back to the preset", on_click=request.choose, args=("preset", request.preset), disabled=not changes
-            )
-        if st.button(
-            f"Train on {escape(offered[request.device].partition(' (')[0])}",
-            type="primary",
-            icon=":material/play_arrow:",
-            key="train",
-        ):
-            st.session_state["train_now"] = True
-    return card, note
+    request.changed = {name: value for name, value in request.changed.items() if usual.get(name, value) != value}
+    count = len(request.changed)
+    with st.popover("Settings" + f" ({count} changed)" * bool(count), icon=":material/settings:", key="settings"):
+        with st.grid(4, min_column_width=140, width=680, vertical_alignment="bottom"):
+            for setting in card.settings:
+                value = request.changed.get(setting.name, usual[setting.name])
+                setting_widget(setting, value, "setting", partial(request.change, setting.name))
+            setting_widget(SEED, request.seed, "run", partial(setattr, request, "seed"))
+            device = bound("device", request.device, partial(setattr, request, "device"))
+            st.selectbox("Device", list(offered), format_func=offered.__getitem__, **device)
+        st.button("Back to the preset", on_click=request.choose, args=("preset", request.preset), disabled=not count)
+    label = f"Train on {escape(offered[request.device].partition(' (')[0])}"
+    if st.button(label, type="primary", icon=":material/play_arrow:", key="train"):
+        st.session_state["train_now"] = True
+    return note

@@ -11,6 +11,10 @@ PATIENCE_SECONDS = 0.25  # a job this quick is simply waited for, with no bar
 POLL_SECONDS = 0.4
 
 
+def start(job: Job[Result]) -> None:
+    jobs.submit(job, visitor())
+
+
 def ready(job: Job[Result], patience: float = PATIENCE_SECONDS) -> bool:
     """Is the result there? If not, start the job, show its progress here and rerun the page when it ends."""
     if job.done:
@@ -22,7 +26,7 @@ def ready(job: Job[Result], patience: float = PATIENCE_SECONDS) -> bool:
             return True
     if ticket.state == "failed":
         st.error(escape(ticket.failure), icon=":material/error:")
-        st.button("Try again", key=f"retry-{job.entry.folder.name}", on_click=jobs.submit, args=(job, visitor()))
+        st.button("Try again", key=f"retry-{job.entry.folder.name}", on_click=start, args=(job,))
     else:
         _follow(ticket)
     return False

@@ -18,7 +18,7 @@ def setting_widget(
     setting: Setting, value: Value, key: str, on_change: Callable[[Value], None], sliders: bool = False
 ) -> None:
     label = setting.name.replace("_", " ").capitalize()
-    common = bound(f"{key}-{setting.name}", value, on_change) | {"help": setting.help}
+    common: dict[str, Any] = bound(f"{key}-{setting.name}", value, on_change) | {"help": setting.help}
     if setting.kind == "boolean":
         st.toggle(label, **common)
     elif setting.kind == "string":
@@ -26,7 +26,7 @@ def setting_widget(
     elif sliders and setting.kind == "number" and setting.maximum == 1:
         st.slider(label, 0.0, 1.0, step=0.1, format="%g", **common)
     elif setting.kind == "integer":
-        low, high = (None if limit is None else int(limit) for limit in (setting.minimum, setting.maximum))
+        low, high = int(setting.minimum or 0), int(setting.maximum or 10**9)
         st.number_input(label, low, high, step=1, **common)
     else:
         step = 1.0 if float(setting.default) >= 2 else 0.05 if float(setting.default) >= 0.05 else 1e-4
