@@ -105,6 +105,8 @@ def test_train_dgmae_on_texas_and_visit_all_four_views():
             next_frame(page, seen)
         assert len({points for _, points, _ in seen}) >= 3 and len({bars for *_, bars in seen}) >= 3
         assert projection.evaluate("plot => plot.marked && plot.layout.xaxis.range") == pytest.approx(zoomed, abs=0.1)
+        page.mouse.dblclick(box["x"] + 100, box["y"] + 60)
+        page.wait_for_function("plot => plot.layout.xaxis.range[1] > 2.5", arg=projection.element_handle())
         expect(page.get_by_text(re.compile(r"Epoch \d+ of 900 · about"))).to_be_visible()
 
         run_id = parameter(page, "run")

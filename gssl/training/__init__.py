@@ -1,1 +1,7 @@
 """The one training loop, what it records, and the tasks that it serves."""
+
+import os
+
+# Read when torch loads. Its idle threads spin for milliseconds by default, which on a laptop that also
+# runs a browser keeps the working thread off the processor.
+os.environ.setdefault("GOMP_SPINCOUNT", "5000")

@@ -1,5 +1,6 @@
 """What the dashboard adds to Streamlit's server: workers, plotly.js, and a cookie that tells visitors apart."""
 
+import asyncio
 import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -18,6 +19,9 @@ from gssl.ui.chart import PLOTLY_FILE, PLOTLY_ROUTE
 VISITOR_COOKIE = "gssl_visitor"
 _YEAR = 365 * 24 * 3600
 
+# Seconds. Workers start in turn, so that their imports do not hold up the first page; a job starts its own at once.
+WARM_UP_AFTER = {"analysis": 2, "training": 2.5, "scoring": 4.5, "projection": 6}
+
 jobs = JobManager()
 
 
@@ -29,11 +33,13 @@ def visitor() -> str:
 
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
-    for lane in ("analysis", "training", "scoring", "projection"):
-        jobs.lane(lane)
+    loop = asyncio.get_running_loop()
+    timers = [loop.call_later(delay, jobs.lane, lane) for lane, delay in WARM_UP_AFTER.items()]
     try:
         yield
     finally:
+        for timer in timers:
+            timer.cancel()
         jobs.stop()
 
 
