@@ -12,7 +12,7 @@ SEEDS = (0, 1, 2)
 
 
 def cross_class_cosine(result: gssl.Result) -> float:
-    return float(result.run.picture(result.run.outcome.frames[-1]).similarities.means[0, 1])
+    return float(result.run.picture(result.run.outcome.frames[-1]).similarities.of(centred=False).means[0, 1])
 
 
 def rows(device: str) -> Iterator[dict[str, Any]]:

@@ -10,6 +10,7 @@ import torch
 import gssl
 from benchmarks.plain_dgmae import PlainDGMAE
 from gssl.methods.dgmae import DGMAE, DGMAESettings
+from gssl.methods.given import Given
 from gssl.training.device import reuse_freed_memory
 
 GRAPHS = ("cora", "chameleon", "texas", "actor")
@@ -20,7 +21,9 @@ def rows(device: str) -> Iterator[dict[str, Any]]:
     reuse_freed_memory()  # this speeds up the peer too
     for name in GRAPHS:
         torch.manual_seed(0)
-        fast = DGMAE(DGMAESettings.model_validate(DGMAE.about.published[name]), gssl.load(name), torch.device(device))
+        fast = DGMAE(
+            DGMAESettings.model_validate(DGMAE.about.published[name]), Given(gssl.load(name)), torch.device(device)
+        )
         models: list[DGMAE | PlainDGMAE] = [fast, PlainDGMAE(fast)]
         seconds = np.zeros((WARM_UP + TIMED, len(models)))
         for epoch, index in np.ndindex(seconds.shape):  # in turns, so that both meet the same machine load

@@ -3,6 +3,8 @@
 It is the peer in timings, and the twin that the tests hold the fast code to.
 """
 
+from functools import partial
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -22,11 +24,12 @@ class PlainDGMAE(nn.Module):
 
     def __init__(self, fast: DGMAE) -> None:
         super().__init__()
-        self.settings, self.draw_mask, self.select_edges = fast.settings, fast.draw_mask, fast.select_edges
+        self.settings, (x, edges) = fast.settings, fast.whole
+        self.draw_mask, self.select_edges = partial(fast.draw_mask, x.shape[0]), partial(fast.select_edges, edges)
         settings, device = fast.settings, fast.token.device
-        inputs, width, rate = fast.x.shape[1], settings.width, settings.attention_dropout
-        self.x = linear(fast.x, torch.eye(inputs, device=device))
-        self.edges = torch.stack([fast.edges.columns, fast.edges.rows])
+        inputs, width, rate = x.shape[1], settings.width, settings.attention_dropout
+        self.x = linear(x, torch.eye(inputs, device=device))
+        self.edges = torch.stack([edges.columns, edges.rows])
         sizes = [inputs] + [width] * (settings.layers - 1)
         self.token = nn.Parameter(torch.zeros(1, inputs))
         self.layers = nn.ModuleList(

@@ -32,7 +32,7 @@ class Result:
 
     run: Run
     cached: bool
-    split: str
+    split: str | None
     probe: str
     all_scores: dict[Subject, dict[str, Score]]
 
@@ -103,7 +103,9 @@ def stats(graph: Graph | str, *, progress: Watcher = unwatched) -> dict[str, Any
     """Counts, every homophily measure with its chance value, and the compatibility matrix."""
     ref = _reference(graph, progress)
     return (
-        {"name": ref.name} | GraphStatistics(graph=ref).get(progress).as_dict() | {"altered_files": list(ref.altered)}
+        {"name": ref.name}
+        | GraphStatistics(graph=ref).get(progress).as_dict()
+        | {"graphs": ref.graphs or 1, "altered_files": list(ref.altered)}
     )
 
 
@@ -132,8 +134,9 @@ def train(
     *,
     preset: str = "quick",
     settings: Mapping[str, object] | None = None,
-    task: str = "nodes",
+    task: str | None = None,
     split: str | None = None,
+    known: str | None = None,
     probe: str = "logistic",
     seed: int = 0,
     device: str = "auto",
@@ -148,6 +151,8 @@ def train(
         preset=preset,
         settings={**(settings or {}), **more_settings},
         task=task,
+        split=split,
+        known=known,
         seed=seed,
         device=device,
     )

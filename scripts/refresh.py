@@ -45,7 +45,7 @@ def golden_outputs() -> dict[str, Any]:
 def corner(method: str, graph: str) -> contrast.Corner:
     result = gssl.train(method, graph, device="cpu")
     spec = result.run.spec
-    points = Umap(graph=spec.graph, run=spec, epoch=spec.epochs).get().astype(float).round(2)
+    points = Umap(graph=spec.graph, run=spec, epoch=result.run.outcome.frames[-1]).get().astype(float).round(2)
     return contrast.Corner(title=spec.title, accuracy=result.all_scores["trained"]["accuracy"], points=points.tolist())
 
 

@@ -39,7 +39,7 @@ UNDIRECTED_EDGES = {
 def copy_files(name, folder):
     for source in download.sources(catalogue.recipe(name)):
         (folder / source.path).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(source.find(), folder / source.path)
+        shutil.copyfile(source.find()[source.name], folder / source.path)
 
 
 def assert_same(ours, theirs):

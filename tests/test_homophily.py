@@ -10,6 +10,7 @@ from torch_geometric.utils import homophily as pyg_homophily
 
 import gssl
 from gssl.analysis import homophily
+from gssl.data import hops
 from gssl.data.graph import Graph
 from gssl.data.matrices import dense
 from gssl.figures import sentences
@@ -118,7 +119,7 @@ def test_chance_is_what_a_label_blind_graph_scores():
 def test_two_hop_is_sampled_and_says_so_when_paths_are_many(monkeypatch):
     graph = gssl.load("synthetic:nodes=3000,homophily=0,structure=1")
     exact = values(graph)["two_hop"]
-    monkeypatch.setattr(homophily, "BLOCK_PATHS", 5000)
+    monkeypatch.setattr(hops, "BLOCK_PATHS", 5000)
     assert values(graph)["two_hop"] == pytest.approx(exact)
     monkeypatch.setattr(homophily, "TWO_HOP_PATHS", 200_000)
     sampled = homophily.statistics(graph).measures["two_hop"]

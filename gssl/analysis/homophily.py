@@ -4,13 +4,13 @@ All use the cleaned graph (symmetric, no loops or repeats). Label measures use t
 and averages over neighbourhoods leave isolated nodes out. docs/measures.md has the formulas.
 """
 
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from scipy import sparse, special
 
 from gssl.data.graph import Graph
+from gssl.data.hops import reach_blocks, two_step_paths
 from gssl.data.matrices import inverse, one_hot, row_dots, rows_summing_to_one, scale_rows, unit_rows
 from gssl.settings import Record
 
@@ -36,7 +36,6 @@ MEASURES = {
     ),
 }
 TWO_HOP_PATHS = 200_000_000  # with more two-step paths than this, source nodes are sampled
-BLOCK_PATHS = 10_000_000
 SHUFFLES = 5
 
 
@@ -78,6 +77,7 @@ def statistics(graph: Graph) -> Statistics:
     neighbours = adjacency @ members  # (labelled nodes, classes) counts
     pairs = (members.T @ neighbours).toarray()
     reasons = (
+        (graph.collection, "in a collection, classes belong to whole graphs"),
         (classes == 0, "the graph has no labels"),
         (classes == 1, "there is only one class"),
         (adjacency.nnz == 0, "no edge joins two labelled nodes"),
@@ -96,7 +96,7 @@ def statistics(graph: Graph) -> Statistics:
         nodes=graph.node_count,
         edges=graph.adjacency.nnz // 2,
         features=graph.feature_count,
-        classes=classes,
+        classes=graph.items.class_count,
         class_names=graph.class_names,
         class_sizes=tuple(np.bincount(labels).tolist()),
         isolated_nodes=int((graph.degrees == 0).sum()),
@@ -160,19 +160,16 @@ def _aggregation(adjacency: sparse.csr_array, labels: np.ndarray) -> Measure:
 
 def _two_hop(graph: Graph) -> Measure:
     """A path may pass through an unlabelled node."""
-    adjacency, members = graph.adjacency.astype(bool), one_hot(graph.labels, graph.class_count)
-    sources, paths = np.flatnonzero(graph.labels >= 0), adjacency @ graph.degrees.astype(np.float64)
+    members = one_hot(graph.labels, graph.class_count)
+    sources, paths = np.flatnonzero(graph.labels >= 0), two_step_paths(graph)
     note = ""
     if paths[sources].sum() > TWO_HOP_PATHS:
         shuffled = np.random.default_rng(0).permutation(sources)
         count = max(int(np.searchsorted(np.cumsum(paths[shuffled]), TWO_HOP_PATHS / 4)), 1)
         sources, note = shuffled[:count], f"from a random {count:,} of {len(sources):,} nodes"
-    within_one = sparse.csr_array(adjacency + sparse.eye_array(graph.node_count, dtype=bool))
-    blocks = np.cumsum(paths[sources]) // BLOCK_PATHS
     pairs = np.zeros((graph.class_count, graph.class_count))
-    for start, stop in pairwise([0, *(np.flatnonzero(np.diff(blocks)) + 1), len(sources)]):
-        near = within_one[sources[start:stop]]
-        pairs += (members[sources[start:stop]].T @ ((near @ within_one) @ members - near @ members)).toarray()
+    for block, near, reached in reach_blocks(graph, sources):
+        pairs += (members[block].T @ (reached @ members - near @ members)).toarray()
     if not pairs.any():
         return Measure(note="no two labelled nodes are exactly two steps apart")
     pairs /= pairs.sum()

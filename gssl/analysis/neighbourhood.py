@@ -57,3 +57,17 @@ def around(graph: Graph, node: int, others: np.ndarray, other_hops: np.ndarray) 
         directions[members[order]] = evenly * np.exp(1j * np.angle(np.vdot(evenly, pull[order])))
     points = rings * directions * np.exp(0.2j * rings)  # a slight twist keeps edges from lying on each other
     return Neighbourhood(nodes, hops, np.column_stack([points.real, points.imag]), np.array(np.nonzero(np.triu(links))))
+
+
+def patch(graph: Graph, size: int = 40) -> tuple[np.ndarray, np.ndarray]:
+    """A small connected piece: its edges' places in `undirected_edges`, and each as two points and a NaN gap."""
+    import networkx as nx
+
+    _, component = csgraph.connected_components(graph.adjacency)
+    candidates = np.flatnonzero(component == np.bincount(component).argmax())
+    centre = candidates[np.argmin(np.abs(graph.degrees[candidates] - 5.1))]
+    nodes = csgraph.breadth_first_order(graph.adjacency, centre, return_predecessors=False)[:size]
+    places = np.flatnonzero(np.isin(graph.undirected_edges, nodes).all(axis=0))
+    edges = graph.undirected_edges[:, places].T.tolist()
+    points = nx.spring_layout(nx.Graph(edges), seed=0)
+    return places, np.array([[points[first], points[second], (np.nan, np.nan)] for first, second in edges])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gssl.data.graph import Graph
-from gssl.data.matrices import dense, row_dots, unit_rows
+from gssl.data.matrices import column_moments, dense, inverse, row_dots
 from gssl.store.files import Matrix
 
 SHOWN_NODES = 3500
@@ -29,10 +29,13 @@ class Sample:
 
 @dataclass(frozen=True)
 class Similarities:
-    """Both arrays are indexed by relation, then kind of pair."""
+    """Both arrays are indexed by centring (until `of` picks one), relation, then kind of pair."""
 
-    counts: np.ndarray  # (relations, kinds, bins)
-    means: np.ndarray  # (relations, kinds); NaN where there is no such pair
+    counts: np.ndarray  # (2, relations, kinds, bins)
+    means: np.ndarray  # (2, relations, kinds); NaN where there is no such pair
+
+    def of(self, centred: bool) -> "Similarities":
+        return Similarities(self.counts[int(centred)], self.means[int(centred)])
 
 
 def draw_sample(graph: Graph) -> Sample:
@@ -53,25 +56,40 @@ def draw_sample(graph: Graph) -> Sample:
     return Sample(nodes, *(np.searchsorted(nodes, part) for part in (shown, linked, random)))
 
 
-def cosines(rows: Matrix, pairs: np.ndarray) -> np.ndarray:
-    """0 where either row is all zero."""
-    unit = unit_rows(rows.astype(np.float32))
-    if unit.shape[0] ** 2 <= 50 * pairs.shape[1]:  # one product beats gathering rows
-        return dense(unit @ unit.T)[pairs[0], pairs[1]]
-    blocks = np.array_split(pairs, 1 + pairs.shape[1] // 1024, axis=1)
-    return np.concatenate([row_dots(unit[first], unit[second]) for first, second in blocks])
+def cosines(rows: Matrix, pairs: np.ndarray, centred: bool = False) -> np.ndarray:
+    return _both_cosines(rows, pairs)[int(centred)]
+
+
+def _both_cosines(rows: Matrix, pairs: np.ndarray) -> np.ndarray:
+    """Plain, and after subtracting the mean row. The cosine with a zero row is 0."""
+    mean = column_moments(rows)[0]
+    # Dense rows are centred first, since they can be so alike that correcting afterwards would lose every digit.
+    taken = mean if isinstance(rows, np.ndarray) else 0 * mean
+    rows = (rows - taken).astype(np.float32) if isinstance(rows, np.ndarray) else rows.astype(np.float32)
+    if rows.shape[0] ** 2 <= 50 * pairs.shape[1]:  # one product beats gathering rows
+        dots = dense(rows @ rows.T)[pairs[0], pairs[1]]
+    else:
+        blocks = np.array_split(pairs, 1 + pairs.shape[1] // 1024, axis=1)
+        dots = np.concatenate([row_dots(rows[first], rows[second]) for first, second in blocks])
+    found, squares = [], row_dots(rows, rows)
+    for shift in (taken, taken - mean):  # (a + s)·(b + s) = a·b + (a·s + s·s / 2) + (b·s + s·s / 2)
+        along = rows @ shift + shift @ shift / 2
+        lengths = squares + 2 * along
+        scale = inverse(np.sqrt(lengths * (lengths > 1e-6 * (squares + shift @ shift) + 1e-12 * (mean @ mean))))
+        found.append((dots + along[pairs].sum(axis=0)) * scale[pairs].prod(axis=0))
+    return np.clip(found, -1, 1)
 
 
 def similarities(rows: Matrix, sample: Sample, labels: np.ndarray) -> Similarities:
     """Histograms of cosine similarity. `rows` and `labels` belong to `sample.nodes`."""
     pairs = np.hstack([sample.linked, sample.random])
-    values = cosines(rows, pairs)
-    first, second = labels[pairs]
+    values, (first, second) = _both_cosines(rows, pairs).ravel(), labels[pairs]
     kind = np.where((first < 0) | (second < 0), 2, first != second)
-    group = (np.arange(len(values)) >= sample.linked.shape[1]) * len(KINDS) + kind
-    shape = (len(RELATIONS), len(KINDS), len(BIN_EDGES) - 1)
+    relation = np.arange(len(kind)) >= sample.linked.shape[1]
+    shape = (2, len(RELATIONS), len(KINDS), len(BIN_EDGES) - 1)
+    group = np.ravel_multi_index((np.arange(2)[:, None], relation, kind), shape[:3]).ravel()
     bins = np.searchsorted(BIN_EDGES[1:-1], values + 1e-6)  # a value on an edge goes to the bin above
-    counts = np.bincount(group * shape[2] + bins, minlength=np.prod(shape)).reshape(shape)
+    counts = np.bincount(group * shape[3] + bins, minlength=np.prod(shape)).reshape(shape)
     with np.errstate(invalid="ignore"):
-        means = np.bincount(group, values, shape[0] * shape[1]).reshape(shape[:2]) / counts.sum(axis=2)
+        means = np.bincount(group, values, np.prod(shape[:3])).reshape(shape[:3]) / counts.sum(axis=3)
     return Similarities(counts, means)

@@ -41,7 +41,8 @@ def separation(positive: np.ndarray, negative: np.ndarray) -> float:
     return float(below.mean() / (2 * len(negative)))
 
 
-def _selection_score(labels: np.ndarray, logits: np.ndarray) -> float:
+def selection_score(labels: np.ndarray, logits: np.ndarray) -> float:
+    """ROC AUC for two classes, else accuracy."""
     auc = roc_auc(labels, logits) if logits.shape[1] == 2 else np.nan
     return accuracy(labels, logits) if np.isnan(auc) else auc
 
@@ -70,7 +71,7 @@ def logistic_probe(
             return full
 
         held_out = x[fold.validation]
-        scores = [_selection_score(labels[fold.validation], logits(held_out, index)) for index in range(len(STRENGTHS))]
+        scores = [selection_score(labels[fold.validation], logits(held_out, index)) for index in range(len(STRENGTHS))]
         best = int(np.argmax(scores))
         fitted.append(Fitted(scores[best], logits(x[fold.test], best)))
     return fitted
@@ -92,7 +93,7 @@ def adam_probe(
             gradient = np.vstack([train.T @ error, error.sum(axis=0)]) + weight_decay * layer
             mean, square = 0.9 * mean + 0.1 * gradient, 0.999 * square + 0.001 * gradient**2
             layer = layer - 0.01 * mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.999**step)) + 1e-8)
-            score = _selection_score(labels[fold.validation], held_out @ layer[:-1] + layer[-1])
+            score = selection_score(labels[fold.validation], held_out @ layer[:-1] + layer[-1])
             if score >= best:
                 best, kept = score, layer
         fitted.append(Fitted(best, embedding[fold.test] @ kept[:-1] + kept[-1]))
@@ -111,5 +112,5 @@ def ridge_validation(embedding: Matrix, labels: np.ndarray, classes: int, folds:
             weights = train.T @ linalg.solve(train @ train.T + np.eye(len(train)), targets - prior, assume_a="pos")
         else:
             weights = linalg.solve(train.T @ train + np.eye(train.shape[1]), train.T @ targets, assume_a="pos")
-        scores.append(_selection_score(labels[fold.validation], held_out @ weights - centre @ weights + prior))
+        scores.append(selection_score(labels[fold.validation], held_out @ weights - centre @ weights + prior))
     return float(np.mean(scores))

@@ -19,6 +19,7 @@ def profile(graph: Graph) -> dict[str, float]:
     inputs = graph.inputs
     return {
         "nodes": graph.node_count,
+        "graphs": len(graph.collection.labels) if graph.collection else 0,
         "edges": graph.adjacency.nnz // 2,
         "degree": graph.adjacency.nnz / graph.node_count,
         "features": inputs.shape[1],

@@ -9,10 +9,15 @@ from gssl.settings import Record
 TITLES = {
     "accuracy": "Accuracy",
     "auc": "ROC AUC",
+    "ap": "Average precision",
+    "all": "All",
+    "old": "Old",
+    "new": "New",
     "cluster_accuracy": "Cluster accuracy",
     "cluster_f1": "Cluster F1",
     "nmi": "NMI",
     "ari": "ARI",
+    "validation": "Validation",
 }
 
 
@@ -26,4 +31,4 @@ class Score(Record):
         return cls(mean=float(np.mean(values)), spread=float(np.std(values)), over=f"{len(values)} {over}")
 
     def __str__(self) -> str:
-        return f"{100 * self.mean:.1f} ± {100 * self.spread:.1f}"
+        return f"{100 * self.mean:.1f}" + f" ± {100 * self.spread:.1f}" * (not self.over.startswith("1 "))

@@ -2,17 +2,19 @@
 
 import warnings
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
-from scipy import optimize
 
 from gssl.analysis import probe
+from gssl.analysis.discovery import all_old_new, matching
 from gssl.analysis.score import Score
 from gssl.data.splits import Fold
 from gssl.store.files import Matrix
 
 KMEANS_STARTS = 10
 RESAMPLES = 200
+SVM_STRENGTHS = (0.001, 0.01, 0.1, 1, 10)
 
 
 def classification(fitted: Sequence[probe.Fitted], labels: np.ndarray, folds: Sequence[Fold]) -> dict[str, Score]:
@@ -20,16 +22,18 @@ def classification(fitted: Sequence[probe.Fitted], labels: np.ndarray, folds: Se
     metrics = {"accuracy": probe.accuracy} | ({"auc": probe.roc_auc} if labels.max() == 1 else {})
     outcomes = [(labels[fold.test], fit.test_logits) for fold, fit in zip(folds, fitted, strict=True)]
     scores = {name: score for name, metric in metrics.items() if (score := tested(metric, outcomes))}
-    return scores
+    return scores | {"validation": Score.of([fit.validation for fit in fitted], "splits")}
 
 
 def tested(
-    metric: Callable[[np.ndarray, np.ndarray], float], outcomes: Sequence[tuple[np.ndarray, np.ndarray]]
+    metric: Callable[[np.ndarray, np.ndarray], float],
+    outcomes: Sequence[tuple[np.ndarray, np.ndarray]],
+    over: str = "splits",
 ) -> Score | None:
     """The metric over folds of (truth, prediction). A single fold gets its spread by resampling."""
     defined = [(value, *outcome) for outcome in outcomes if not np.isnan(value := metric(*outcome))]
     if len(defined) != 1:
-        return Score.of([value for value, *_ in defined], "splits") if defined else None
+        return Score.of([value for value, *_ in defined], over) if defined else None
     value, truth, predicted = defined[0]
     rng = np.random.default_rng(0)
     draws = (rng.integers(len(truth), size=len(truth)) for _ in range(RESAMPLES))
@@ -37,11 +41,48 @@ def tested(
     return Score(mean=value, spread=float(spread), over="resamples of the test set")
 
 
-def match_clusters(clusters: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Each node's class under the one-to-one matching of clusters to classes that gets most nodes right."""
-    size = int(max(clusters.max(), labels.max())) + 1
-    counts = np.bincount(clusters * size + labels, minlength=size * size).reshape(size, size)
-    return optimize.linear_sum_assignment(counts, maximize=True)[1][clusters]
+def link_prediction(linked: np.ndarray, scores: np.ndarray) -> dict[str, Score]:
+    metrics = {"auc": pair_auc, "ap": average_precision}
+    return {name: score for name, metric in metrics.items() if (score := tested(metric, [(linked, scores)]))}
+
+
+def pair_auc(linked: np.ndarray, scores: np.ndarray) -> float:
+    return probe.separation(scores[linked == 1], scores[linked == 0])
+
+
+def average_precision(truth: np.ndarray, scores: np.ndarray) -> float:
+    """Mean over the positives of the precision at their score. NaN without a positive."""
+    positive = np.sort(scores[truth == 1])
+    at_least = [len(ordered) - np.searchsorted(ordered, positive) for ordered in (positive, np.sort(scores))]
+    return float(np.mean(at_least[0] / at_least[1])) if len(positive) else np.nan
+
+
+def category_discovery(outcomes: Sequence[tuple[np.ndarray, np.ndarray]], classes: int) -> dict[str, Score]:
+    """Each outcome is the test nodes' (class, whether it is known) and their clusters."""
+
+    def metric(name: str, truth: np.ndarray, slots: np.ndarray) -> float:
+        return all_old_new(slots, truth[:, 0], truth[:, 1] > 0, classes)[name]
+
+    return {
+        name: score for name in ("all", "old", "new") if (score := tested(partial(metric, name), outcomes, "settings"))
+    }
+
+
+def svm_cross_validation(embedding: np.ndarray, labels: np.ndarray, tick: Callable[[], None]) -> dict[str, Score]:
+    """An RBF SVM under stratified 10-fold cross-validation, with C from an inner 5-fold search."""
+    from sklearn.metrics.pairwise import rbf_kernel
+    from sklearn.model_selection import GridSearchCV, StratifiedKFold
+    from sklearn.svm import SVC
+
+    x, scores = embedding.astype(np.float64), []
+    kernel = rbf_kernel(x, gamma=1 / max(x.shape[1] * x.var(), 1e-12))  # scikit-learn's "scale"
+    for train, test in StratifiedKFold(10, shuffle=True, random_state=0).split(x, labels):
+        tick()
+        search = GridSearchCV(SVC(kernel="precomputed"), {"C": SVM_STRENGTHS}).fit(
+            kernel[np.ix_(train, train)], labels[train]
+        )
+        scores.append(search.score(kernel[np.ix_(test, train)], labels[test]))
+    return {"accuracy": Score.of(scores, "cross-validation folds")}
 
 
 def clustering(embedding: Matrix, labels: np.ndarray, tick: Callable[[], None]) -> dict[str, Score]:
@@ -56,7 +97,7 @@ def clustering(embedding: Matrix, labels: np.ndarray, tick: Callable[[], None]) 
         tick()
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # fewer distinct rows than k
             clusters = KMeans(int(labels.max()) + 1, n_init=1, random_state=start).fit_predict(embedding)[labelled]
-        matched = match_clusters(clusters, truth)
+        matched = matching(clusters, truth, int(labels.max()) + 1)[clusters]
         rows.append({
             "cluster_accuracy": np.mean(matched == truth),
             "cluster_f1": metrics.f1_score(truth, matched, average="macro"),

@@ -88,13 +88,21 @@ def methods(
     cards = [method_card(method, Job.get)] if method else list(method_cards(Job.get).values())
     if as_json:
         print_json(
-            [card.model_dump(include={"name", "title", "idea", "paper", "fidelity", "settings"}) for card in cards]
+            [
+                card.model_dump(
+                    include={"name", "title", "idea", "paper", "fidelity", "tasks", "uses_labels", "settings"}
+                )
+                for card in cards
+            ]
         )
     elif method:
         rows = ((setting.name, show(setting.default), setting.allowed, setting.help) for setting in cards[0].settings)
         print_table(["Setting", "Default", "Allowed", "Meaning"], rows)
     else:
-        print_table(["Name", "Idea"], ((card.name, card.idea) for card in cards))
+        rows = (
+            (card.name, ", ".join(card.tasks), "yes" if card.uses_labels else "no", card.fidelity) for card in cards
+        )
+        print_table(["Name", "Tasks", "Uses labels", "Fidelity"], rows)
 
 
 @cli.command()
@@ -159,8 +167,13 @@ def train(
     changes: Annotated[
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="See `gssl methods METHOD`.")
     ] = None,
-    task: Annotated[str, Option(help="nodes: classification and clustering.")] = "nodes",
-    split: Annotated[str | None, Option(help="By default the graph's own; also random-48 and random-10.")] = None,
+    task: Annotated[
+        str | None, Option(help="nodes, links, discovery or graphs; by default the first that fits.")
+    ] = None,
+    split: Annotated[str | None, Option(help="By default the graph's own; also random-10, -48, -50, -60.")] = None,
+    known: Annotated[
+        str | None, Option(help="For discovery: classes, or difficulties from easiest to hardest.")
+    ] = None,
     probe: Annotated[str, Option(help="logistic, or adam as DGMAE's authors use.")] = "logistic",
     seed: Annotated[int, Option(help="Fixes all randomness.")] = 0,
     device: Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")] = "auto",
@@ -170,12 +183,14 @@ def train(
     """Train and score a method, or fetch the stored run."""
     from gssl.analysis.score import TITLES
     from gssl.runs.export import check_destination
-    from gssl.runs.result_jobs import subject_titles
+    from gssl.runs.wording import protocol_note, subject_titles
     from gssl.settings import parse_assignments
 
     if out:
         check_destination(out)
-    request = partial(gssl.train, preset=preset, task=task, split=split, probe=probe, seed=seed, device=device)
+    request = partial(
+        gssl.train, preset=preset, task=task, split=split, known=known, probe=probe, seed=seed, device=device
+    )
     with progress_bar() as progress:
         result = request(method, graph, settings=parse_assignments(changes or []), progress=progress)
     if out:
@@ -193,11 +208,11 @@ def train(
     print_table(
         ["Score, %", *(subject_titles(run.spec)[subject] for subject in columns), "± is over"],
         (
-            (TITLES[name], *(scores[name] for scores in columns.values()), score.over)
+            (TITLES[name], *(scores.get(name, "") for scores in columns.values()), score.over)
             for name, score in columns["trained"].items()
         ),
     )
-    print(f"\nTest nodes of the {result.split} split, with the {result.probe} probe chosen on validation nodes.")
+    print(f"\n{protocol_note(run.spec, result.split, result.probe)}")
 
 
 @cli.command()

@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from gssl.data.graph import TEST, TRAIN, UNLABELLED, VALIDATION, both_ways
+from gssl.data.graph import TEST, TRAIN, UNLABELLED, VALIDATION, Graph, both_ways
 from gssl.data.matrices import dense
 from gssl.data.splits import roles_of_masks
 from gssl.errors import GsslError
-from gssl.store.files import Matrix
 
 _MASKS = {"train_mask": TRAIN, "val_mask": VALIDATION, "test_mask": TEST}
 
@@ -38,17 +37,17 @@ def parts_of_pyg(data: Any) -> dict[str, Any]:
     return {"nodes": int(data.num_nodes), "edges": edges, "features": array("x"), "labels": labels, "splits": splits}
 
 
-def pyg_data(
-    nodes: int, edges: np.ndarray, features: Matrix | None, labels: np.ndarray, split: np.ndarray | None
-) -> Any:
+def pyg_data(graph: Graph, split: np.ndarray | None) -> Any:
     import torch
     from torch_geometric.data import Data
 
-    data = Data(edge_index=torch.tensor(edges), num_nodes=nodes)
-    if features is not None:
-        data.x = torch.tensor(dense(features))
-    if (labels >= 0).any():
-        data.y = torch.tensor(labels)
+    data = Data(edge_index=torch.tensor(graph.edges), num_nodes=graph.node_count)
+    if graph.features is not None:
+        data.x = torch.tensor(dense(graph.features))
+    if graph.items.class_count:
+        data.y = torch.tensor(graph.items.labels)
+    if graph.collection:
+        data.batch = torch.tensor(graph.collection.membership)
     if split is not None:
         for key, role in _MASKS.items():
             data[key] = torch.tensor(role == split.T).squeeze(1)

@@ -33,10 +33,15 @@ class Source:
     def download_path(self) -> Path:
         return paths.home() / "downloads" / self.path
 
-    def find(self) -> Path | None:
+    def find(self) -> dict[str, Path]:
+        """The file by name, if it is on this machine. PyG keeps a zip's contents in its place, which serves as well."""
         folder = paths.data_folder()
-        places = [folder / self.path, self.download_path] if folder else [self.download_path]
-        return next((place for place in places if place.is_file()), None)
+        for place in [folder / self.path, self.download_path] if folder else [self.download_path]:
+            if place.is_file():
+                return {self.name: place}
+            if place.suffix == ".zip" and (unpacked := sorted(place.parent.glob(f"{place.stem}_*.txt"))):
+                return {path.name: path for path in unpacked}
+        return {}
 
     def differs(self, path: Path) -> bool:
         """Is this file known not to be the published one?"""
@@ -53,12 +58,12 @@ def sources(recipe: Recipe) -> list[Source]:
 
 
 def local_files(recipe: Recipe) -> dict[str, Path]:
-    return {source.name: path for source in sources(recipe) if (path := source.find())}
+    return {name: path for source in sources(recipe) for name, path in source.find().items()}
 
 
 def altered(recipe: Recipe) -> tuple[str, ...]:
     """Local files that are not the published ones. They are the user's to change, so they are used all the same."""
-    return tuple(source.name for source in sources(recipe) if (path := source.find()) and source.differs(path))
+    return tuple(source.name for source in sources(recipe) if any(map(source.differs, source.find().values())))
 
 
 def missing(recipe: Recipe) -> list[Source]:
@@ -128,9 +133,9 @@ def _fetch_file(recipe: Recipe, source: Source, meter: _Meter) -> None:
 def _check_counts(recipe: Recipe, source: Source, path: Path) -> None:
     """Graphs without a digest come as one file each, so that file can be read on its own."""
     graph, listing = recipe.make({source.name: path}), recipe.listing
-    if (graph.node_count, graph.class_count) != (listing.nodes, listing.classes):
+    if (graph.node_count, graph.items.class_count) != (listing.nodes, listing.classes):
         raise GsslError(
-            f"The download of {source.name} has {graph.node_count:,} nodes and {graph.class_count} classes "
+            f"The download of {source.name} has {graph.node_count:,} nodes and {graph.items.class_count} classes "
             f"instead of {listing.nodes:,} and {listing.classes}, and was discarded."
         )
 

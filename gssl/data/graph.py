@@ -11,6 +11,8 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
+from gssl.data.matrices import one_hot
+from gssl.data.structural import structural_features
 from gssl.errors import GsslError, choose
 from gssl.store.files import Matrix
 
@@ -19,6 +21,14 @@ UNLABELLED = -1
 UNUSED, TRAIN, VALIDATION, TEST = range(4)
 # Above this share of non-zeros, dense products are the faster ones.
 SPARSE_BELOW = 0.15
+
+
+@dataclass(frozen=True, eq=False)
+class Collection:
+    """Marks a graph as the disjoint union of many, with classes for whole graphs. Each one's nodes are consecutive."""
+
+    membership: np.ndarray  # (nodes,) the graph of each node
+    labels: np.ndarray  # (graphs,)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,6 +42,7 @@ class Graph:
     labels: np.ndarray  # (nodes,) positions in class_names, or UNLABELLED
     class_names: tuple[str, ...]
     splits: Mapping[str, np.ndarray] = field(default_factory=dict)  # the first is the default
+    collection: Collection | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "splits", MappingProxyType(dict(self.splits)))
@@ -89,10 +100,20 @@ class Graph:
         from gssl.data import convert
 
         chosen = choose("split", split, self.splits) if split else next(iter(self.splits), "")
-        return convert.pyg_data(self.node_count, self.edges, self.features, self.labels, self.splits.get(chosen))
+        return convert.pyg_data(self, self.splits.get(chosen))
 
     def without_labels(self) -> Self:
-        return replace(self, labels=np.full(self.node_count, UNLABELLED), class_names=(), splits={})
+        parts = self.collection and replace(self.collection, labels=np.full_like(self.collection.labels, UNLABELLED))
+        return replace(self, labels=np.full(self.node_count, UNLABELLED), class_names=(), splits={}, collection=parts)
+
+    @cached_property
+    def items(self) -> "Graph":
+        """What gets an embedding, as the nodes of a graph: this one, or a collection's graphs with summed features."""
+        if self.collection is None:
+            return self
+        count = len(self.collection.labels)
+        features = one_hot(self.collection.membership, count).T @ self.inputs
+        return Graph.build(self.name, count, [], features, self.collection.labels)
 
     @property
     def node_count(self) -> int:
@@ -123,8 +144,6 @@ class Graph:
     @cached_property
     def inputs(self) -> Matrix:
         """What a method trains on: the features, or structural ones where the graph has none."""
-        from gssl.data.structural import structural_features
-
         return self.features if self.features is not None else _compact(structural_features(self.adjacency))
 
     @cached_property
@@ -149,6 +168,8 @@ class Graph:
 
     def _arrays(self) -> list[np.ndarray]:
         arrays = [self.node_ids, self.edges, self.labels, *self.splits.values()]
+        if self.collection:
+            arrays += [self.collection.membership, self.collection.labels]
         if isinstance(self.features, np.ndarray):
             arrays.append(self.features)
         elif self.features is not None:

@@ -1,21 +1,26 @@
 """The benchmark publishers' file formats. Each reader takes files by name and gives the graph PyG would."""
 
+import io
 import json
 import pickle
 import warnings
+import zipfile
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from gssl.data.graph import TEST, TRAIN, VALIDATION, Graph, both_ways
+from gssl.data.graph import TEST, TRAIN, VALIDATION, Collection, Graph, both_ways
 from gssl.data.matrices import one_hot
 from gssl.data.splits import roles_of_masks
 
 Files = Mapping[str, Path]
 PUBLIC_VALIDATION_NODES = 500
+TU_PARTS = ("_A.txt", "_graph_indicator.txt", "_graph_labels.txt", "_node_labels.txt")
+TU_DEGREE_CAP = 400
 
 
 class _ArrayUnpickler(pickle.Unpickler):
@@ -118,6 +123,32 @@ def wiki_cs(name: str, files: Files) -> Graph:
     edges = both_ways(np.array([(node, other) for node, others in enumerate(file["links"]) for other in others]).T)
     splits = {"public": roles_of_masks(file["train_masks"], file["val_masks"], file["test_mask"])}
     return Graph.build(name, len(file["labels"]), edges, file["features"], file["labels"], splits=splits)
+
+
+def tu_collection(name: str, files: Files) -> Graph:
+    """Plain text files, loose or in the publisher's zip. Features are one-hot node labels, or else degrees."""
+    texts = {key: path.read_bytes() for key, path in files.items() if key.endswith(".txt")}
+    for archive in (path for key, path in files.items() if key.endswith(".zip")):
+        with zipfile.ZipFile(archive) as packed:
+            texts = {member: packed.read(member) for member in packed.namelist() if member.endswith(TU_PARTS)}
+    edges, membership, classes, kinds = (
+        next(
+            (
+                np.loadtxt(io.BytesIO(text), np.int64, delimiter=",")
+                for key, text in texts.items()
+                if key.endswith(part)
+            ),
+            None,
+        )
+        for part in TU_PARTS
+    )
+    if edges is None or membership is None or classes is None or (np.diff(membership) < 0).any():
+        raise ValueError("they are not a collection in the TU format")
+    edges = both_ways(edges[edges[:, 0] != edges[:, 1]].T - 1)
+    degrees = np.minimum(np.bincount(edges[0], minlength=len(membership)), TU_DEGREE_CAP)
+    codes = degrees if kinds is None else kinds - kinds.min()
+    graph = Graph.build(name, len(membership), edges, one_hot(codes, int(codes.max()) + 1))
+    return replace(graph, collection=Collection(membership - 1, np.unique(classes, return_inverse=True)[1]))
 
 
 def _only(files: Files) -> Path:

@@ -9,7 +9,7 @@ from gssl.data.graph import TEST, TRAIN, VALIDATION, Graph
 from gssl.errors import GsslError, choose
 
 # Shares of the labelled nodes for training and validation; the rest is for testing.
-RANDOM_SPLITS = {"random-48": (0.48, 0.32), "random-10": (0.1, 0.1)}
+RANDOM_SPLITS = {"random-48": (0.48, 0.32), "random-10": (0.1, 0.1), "random-50": (0.5, 0.25), "random-60": (0.6, 0.2)}
 RANDOM_FOLDS = 10
 # From this many labelled nodes on, the literature trains on a tenth of them.
 TENTH_IS_ENOUGH = 5000
@@ -23,8 +23,8 @@ class Fold(NamedTuple):
 
 def split_names(own: Iterable[str], labelled_nodes: int) -> list[str]:
     """The splits on offer, the default first."""
-    random = list(RANDOM_SPLITS)
-    return list(dict.fromkeys([*own, *(random if labelled_nodes < TENTH_IS_ENOUGH else random[::-1])]))
+    usual = "random-48" if labelled_nodes < TENTH_IS_ENOUGH else "random-10"
+    return list(dict.fromkeys([*own, usual, *RANDOM_SPLITS]))
 
 
 def folds(graph: Graph, split: str | None = None) -> list[Fold]:

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from gssl.data.graph import Graph
+from gssl.data.graph import Collection, Graph
 from gssl.data.splits import split_names
 from gssl.errors import GsslError
 from gssl.settings import Record
@@ -18,12 +18,16 @@ class GraphRef(Record):
     edges: int
     features: int
     classes: int
+    graphs: int  # in a collection; 0 for a single graph
     splits: tuple[str, ...]  # the default first
     altered: tuple[str, ...] = ()  # raw files that differ from the published ones
 
     @property
     def entry(self) -> Entry:
         return Entry.at("graphs", self.digest)
+
+    def class_names(self) -> list[str]:
+        return self.entry.read_json("names")["classes"]
 
     def open(self) -> Graph:
         if not self.entry.complete:
@@ -38,7 +42,8 @@ def store(graph: Graph) -> GraphRef:
         nodes=graph.node_count,
         edges=graph.adjacency.nnz // 2,
         features=graph.feature_count,
-        classes=graph.class_count,
+        classes=graph.items.class_count,
+        graphs=len(graph.collection.labels) if graph.collection else 0,
         splits=tuple(split_names(graph.splits, int((graph.labels >= 0).sum()))),
     )
     entry = ref.entry
@@ -47,6 +52,8 @@ def store(graph: Graph) -> GraphRef:
             entry.remove()
             entry.write_json("names", {"classes": graph.class_names, "splits": list(graph.splits)})
             arrays = {name: getattr(graph, name) for name in ("node_ids", "edges", "features", "labels")}
+            if graph.collection:
+                arrays |= {"membership": graph.collection.membership, "graph_labels": graph.collection.labels}
             entry.write_arrays("graph", arrays | {f"split{i}": roles for i, roles in enumerate(graph.splits.values())})
             entry.finish()
     return ref
@@ -56,6 +63,7 @@ def store(graph: Graph) -> GraphRef:
 def _read(entry: Entry, name: str) -> Graph:
     names, arrays = entry.read_json("names"), entry.read_arrays("graph")
     splits = {split: arrays[f"split{index}"] for index, split in enumerate(names["splits"])}
+    collection = Collection(arrays["membership"], arrays["graph_labels"]) if "membership" in arrays else None
     return Graph(
         name,
         arrays["node_ids"],
@@ -64,4 +72,5 @@ def _read(entry: Entry, name: str) -> Graph:
         arrays["labels"],
         tuple(names["classes"]),
         splits,
+        collection,
     )

@@ -25,26 +25,65 @@ class Rule(Record):
         )
 
 
+class Paper(Record):
+    key: str
+    title: str
+    venue: str
+    year: int
+    authors: str = ""
+    code: str = ""  # a repository on GitHub
+
+    @property
+    def bibtex(self) -> str:
+        kind, place = ("misc", "howpublished") if self.venue.startswith("arXiv") else ("inproceedings", "booktitle")
+        url = self.code and f"https://github.com/{self.code}"
+        fields = {
+            "title": f"{{{self.title}}}",
+            "author": self.authors,
+            place: self.venue,
+            "year": self.year,
+            "url": url,
+        }
+        return f"@{kind}{{{self.key},\n" + "".join(f"  {k} = {{{v}}},\n" for k, v in fields.items() if v) + "}"
+
+
+class Formula(Record):
+    """LaTeX, shown for runs whose settings have the given values."""
+
+    latex: str
+    when: dict[str, Value] = Field(default_factory=dict)
+
+
 class About(Record):
     title: str
     idea: str
-    paper: str = ""
+    formulas: tuple[Formula, ...] = ()
+    paper: Paper | None = None
     fidelity: Literal[
         "follows the authors' code", "re-implemented from the paper", "reconstructed from a summary", ""
     ] = ""
+    reading: str = ""  # what to bear in mind when looking at its curves
+    tasks: tuple[str, ...] = ("nodes", "links")  # the usual one first
+    uses_labels: bool = False
+    fewest_edges: int = 0
+    most_nodes: int | None = None
     order: int = 100  # its place in lists
     # The quick preset: the defaults, then every rule that holds, in order.
     quick: tuple[Rule, ...] = ()
-    # The paper preset, by graph name. Graphs without an entry take that of `fallback`.
+    # The paper preset, by graph name. Graphs without an entry take that of the fallback, or else "any".
     published: dict[str, dict[str, Value]] = Field(default_factory=dict)
     published_note: str = ""
     fallback: str = ""
+    collection_fallback: str = ""
 
 
 class Card(About):
     name: str
     sources: dict[str, str]  # the hash of each method file that it is built from
     settings: tuple[Setting, ...]
+
+    def running_formulas(self, settings: Mapping[str, Value]) -> list[str]:
+        return [formula.latex for formula in self.formulas if formula.when.items() <= settings.items()]
 
     def resolve(
         self, preset: str, graph: str, profile: Mapping[str, float], overrides: Mapping[str, object]
@@ -58,11 +97,11 @@ class Card(About):
             note = " ".join(rule.note for rule in rules)
         elif graph in self.published:
             values, note = dict(self.published[graph]), self.published_note
-        elif self.fallback:
-            values = dict(self.published[self.fallback])
-            note = f"No settings were published for this graph, so these are the ones for {self.fallback}, untuned."
+        elif fallback := (profile.get("graphs") and self.collection_fallback) or self.fallback:
+            values = dict(self.published[fallback])
+            note = f"No settings were published for this graph, so these are the ones for {fallback}, untuned."
         else:
-            note = "No settings were published; these are the defaults." if self.settings else ""
+            values, note = dict(self.published.get("any", {})), self.published_note
         return resolve(self.settings, {**values, **overrides}, f"setting of {self.name}"), note
 
 

@@ -3,44 +3,61 @@
 Where the paper and its authors' code differ, this follows the code; docs/methods.md lists the differences.
 """
 
+from functools import cached_property
 from typing import ClassVar, Literal
 
+import numpy as np
 import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from gssl.data.graph import Graph, simple_adjacency
+from gssl.analysis import panels
+from gssl.analysis.pairs import cosines
+from gssl.analysis.projection import principal_components
+from gssl.data.graph import simple_adjacency
+from gssl.data.hops import two_hop_adjacency
+from gssl.data.matrices import unit_rows
 from gssl.errors import GsslError
+from gssl.methods import fields
 from gssl.methods.base import Method
-from gssl.methods.card import About, Rule, table
-from gssl.nn import features
+from gssl.methods.card import About, Formula, Paper, Rule, table
+from gssl.methods.given import Given, Truth
+from gssl.nn import encoders, features
+from gssl.nn.batches import Batch, Pooling, pool, shuffled_batches
 from gssl.nn.dense import PReLU, glorot, matmul
-from gssl.nn.layers import GATDecoder, GATEncoder, Norm
+from gssl.nn.layers import GATDecoder, GINDecoder
 from gssl.nn.losses import Target, cosine_error
 from gssl.nn.optimiser import Adam, cosine_decay
 from gssl.nn.sparse import Pattern, normalised
 from gssl.settings import Record, Value
 
 PROJECTOR_DROPOUT = 0.2
+MOST_PAIRS = 20_000  # edges in one step's pair discrepancy, and in the diagnostics
 
 
 class MaskingSettings(Record):
     """The masked auto-encoder that DGMAE shares with GraphMAE."""
 
-    epochs: int = Field(150, ge=0, le=100_000, description="Full-graph training steps; 0 is the untrained encoder.")
-    width: int = Field(256, ge=2, le=8192, description="Size of the embedding.")
-    layers: int = Field(2, ge=1, le=8, description="Attention layers in the encoder.")
+    epochs: fields.Epochs = 150
+    width: fields.Width = 256
+    layers: fields.Layers = 2
+    encoder: Literal["gat", "gcn", "h2gcn", "gin"] = Field(
+        "gat", description="Kind of encoder; gin also decodes with GIN."
+    )
     heads: int = Field(4, ge=1, le=64, description="Attention heads; must divide the width.")
     residual: bool = Field(False, description="Add each node's own input to what it hears from its neighbours.")
-    norm: Norm = Field("none", description="Normalisation after each encoder layer.")
+    norm: encoders.Norm = Field("none", description="Normalisation after each encoder layer.")
     mask_rate: float = Field(0.7, ge=0, le=1, description="Share of nodes whose features are hidden in each step.")
     replace_rate: float = Field(0.05, ge=0, le=1, description="Share of hidden nodes given a random node's features.")
     reconstruction_power: float = Field(3.0, ge=1, le=20, description="γ₁: higher values focus on badly rebuilt nodes.")
-    learning_rate: float = Field(0.001, ge=0, le=1, description="Adam's first step size; it falls to 0 on a cosine.")
-    weight_decay: float = Field(2e-4, ge=0, le=1, description="L2 penalty on all weights.")
-    dropout: float = Field(0.2, ge=0, le=0.95, description="Dropout on each layer's input.")
+    learning_rate: fields.LearningRate = 0.001
+    schedule: Literal["cosine", "constant"] = Field("cosine", description="How the step size changes over training.")
+    weight_decay: fields.WeightDecay = 2e-4
+    dropout: fields.DropoutRate = 0.2
     attention_dropout: float = Field(0.1, ge=0, le=0.95, description="Dropout on attention weights.")
-    scaling: features.Scaling = Field("none", description="How features are scaled before training.")
+    scaling: fields.Scaling = "none"
+    graphs_per_step: int = Field(32, ge=2, le=10_000, description="For a collection: graphs in one batch.")
+    pooling: Pooling = Field("sum", description="For a collection: how a graph's nodes become one vector.")
     direction: Literal["to-targets", "to-sources", "both"] = Field(
         "to-targets",
         description="Whom a node listens to in a directed graph: nodes it links to, those linking to it, or both.",
@@ -52,14 +69,27 @@ class DGMAESettings(MaskingSettings):
         0.1, ge=0, le=1, description="λ: 0 only rebuilds features, 1 only keeps differences."
     )
     discrepancy_power: float = Field(3.0, ge=1, le=20, description="γ₂: higher values focus on badly kept differences.")
+    formulation: Literal["code", "printed"] = Field(
+        "code", description="The authors' code, or the paper's printed equations."
+    )
+    discrepancy: Literal["neighbourhood", "pair"] = Field(
+        "neighbourhood", description="Keep a node's difference from its neighbourhood, or from each neighbour."
+    )
+    selection: Literal["attention", "reversed", "random", "degree", "none"] = Field(
+        "attention",
+        description="Edges to prefer: those of low attention, of high attention, any, those at hubs; none takes all.",
+    )
+    distance: int = Field(
+        1, ge=1, le=2, description="Take differences from neighbours (1) or only from nodes two steps away (2)."
+    )
     hops: int = Field(1, ge=1, le=2, description="How often the high-pass filter is applied.")
     edge_rate: float = Field(0.3, ge=0, le=1, description="p_c: mean chance that an edge enters the high-pass filter.")
     edge_cap: float = Field(0.7, ge=0, le=1, description="p_τ: highest chance for any one edge.")
 
 
 # The quick preset and the defaults above were settled on validation scores (see docs/methods.md).
-SMOOTH = 0.2
 _LARGE: dict[str, Value] = {"width": 128, "epochs": 100, "learning_rate": 0.002}
+_GIN: dict[str, Value] = {"encoder": "gin", "schedule": "constant", "replace_rate": 0}
 BY_SIZE = (
     Rule(note="With this many nodes, the model is kept small.", when={"nodes": (5000, None)}, settings=_LARGE),
     Rule(
@@ -67,10 +97,22 @@ BY_SIZE = (
         when={"nodes": (None, 5000), "edges": (50_000, None)},
         settings=_LARGE,
     ),
+    fields.LARGE_VALUES,
     Rule(
-        note="Large feature values are standardised.",
-        when={"largest_value": (20, None)},
-        settings={"scaling": "standard"},
+        note="A collection gets a small GIN encoder and batches of graphs.",
+        when={"graphs": (1, None)},
+        settings=_GIN
+        | {
+            "width": 128,
+            "layers": 3,
+            "epochs": 20,
+            "learning_rate": 5e-4,
+            "mask_rate": 0.5,
+            "reconstruction_power": 2,
+            "graphs_per_step": 64,
+            "scaling": "none",
+            "residual": False,
+        },
     ),
 )
 _COLUMNS = """width heads layers epochs learning_rate weight_decay mask_rate replace_rate reconstruction_power hops
@@ -92,6 +134,36 @@ _PUBLISHED = {
     "coauthor-physics": (1024, 4, 2, 1000, 5e-4, 5e-5, .75, 0,   3, 2, .4, 1, .1, .9, "row-sum",  False, "none"),
     "wikics":           (512,  4, 2, 1000, 1e-4, 1e-3, .5,  .05, 3, 2, .4, 1, .1, .9, "none",     False, "none"),
 }  # fmt: skip
+_ON_COLLECTIONS: dict[str, Value] = {"selection": "none", "discrepancy_weight": 0.3, "discrepancy_power": 2}
+_COLLECTION_COLUMNS = (
+    "width layers epochs learning_rate weight_decay mask_rate reconstruction_power graphs_per_step pooling"
+)
+PUBLISHED_COLLECTIONS = table(_COLLECTION_COLUMNS, {
+    "mutag":      (256, 5, 40,  5e-4,   5e-4, .75, 2, 64, "sum"),
+    "proteins":   (512, 3, 100, 1.5e-4, 0,    .5,  1, 32, "max"),
+    "imdb-multi": (512, 3, 50,  1.5e-4, 0,    .3,  1, 32, "mean"),
+}, **_GIN)  # fmt: skip
+RECONSTRUCTION = Formula(
+    latex=r"L_f = \operatorname*{mean}_{i \text{ hidden}} \big(1 - \cos(\hat z_i, x_i)\big)^{\gamma_1}"
+)
+_FORMULAS = (
+    Formula(latex=r"L = (1 - \lambda)\, L_f + \lambda\, L_d"),
+    RECONSTRUCTION,
+    Formula(
+        latex=r"L_d = \operatorname*{mean}_{i \text{ visible}} \big(1 - \cos(z_i - \hat z_i, T_i)\big)^{\gamma_2}"
+        r", \; T = (I - \hat S)^k X",
+        when={"formulation": "code", "discrepancy": "neighbourhood"},
+    ),
+    Formula(
+        latex=r"L_d = \tfrac{1}{|\text{hidden}|} \sum_{i \text{ visible}} \big(1 - \cos(z_i - \hat z_i, "
+        r"\textstyle\sum_j m_{ij} \tfrac{x_i - x_j}{\sqrt{d_i d_j}})\big)^{\gamma_2}",
+        when={"formulation": "printed", "discrepancy": "neighbourhood"},
+    ),
+    Formula(
+        latex=r"L_d = \operatorname*{mean}_{ij \in E} \big(1 - \cos(z_i - z_j, x_i - x_j)\big)^{\gamma_2}",
+        when={"discrepancy": "pair"},
+    ),
+)
 
 
 class DGMAE(Method):
@@ -103,18 +175,27 @@ class DGMAE(Method):
             "DGMAE also asks each visible node to keep how it differs from its neighbours. "
             "One weight, λ, moves between the two tasks."
         ),
-        paper="Discrepancy-Aware Graph Mask Auto-Encoder (KDD 2025)",
+        formulas=_FORMULAS,
+        paper=Paper(
+            key="dgmae",
+            title="Discrepancy-Aware Graph Mask Auto-Encoder",
+            venue="KDD",
+            year=2025,
+            authors="Zheng, Ziyu and others",
+            code="zhengziyu77/DGMAE",
+        ),
+        tasks=("nodes", "links", "graphs"),
         fidelity="follows the authors' code",
         order=0,
         quick=(
             Rule(
                 note="Neighbours have similar features, so it uses two layers and a small λ.",
-                when={"smoothness": (SMOOTH, None)},
+                when={"smoothness": (fields.SMOOTH, None)},
                 settings={"discrepancy_weight": 0.1, "discrepancy_power": 6},
             ),
             Rule(
                 note="Neighbours have unlike features, so it uses one layer with a residual and a large λ.",
-                when={"smoothness": (None, SMOOTH)},
+                when={"smoothness": (None, fields.SMOOTH)},
                 settings={
                     "layers": 1,
                     "residual": True,
@@ -125,64 +206,96 @@ class DGMAE(Method):
             ),
             Rule(
                 note="The features are very sparse, so they are standardised.",
-                when={"smoothness": (None, SMOOTH), "density": (None, 0.02)},
+                when={"smoothness": (None, fields.SMOOTH), "density": (None, 0.02)},
                 settings={"scaling": "standard"},
             ),
             Rule(
                 note="The graph is small enough for a wide embedding.",
-                when={"smoothness": (None, SMOOTH), "nodes": (None, 500)},
+                when={"smoothness": (None, fields.SMOOTH), "nodes": (None, 500)},
                 settings={"width": 512, "epochs": 100, "learning_rate": 0.002},
             ),
             *BY_SIZE,
+            Rule(note="All of its edges are selected.", when={"graphs": (1, None)}, settings=_ON_COLLECTIONS),
         ),
-        published=table(_COLUMNS, _PUBLISHED),
+        published=table(_COLUMNS, _PUBLISHED)
+        | {name: row | _ON_COLLECTIONS for name, row in PUBLISHED_COLLECTIONS.items()},
         published_note=(
             "λ, γ₂, p_c and p_τ come from the paper, the rest from its authors' code. Neither gives the feature "
             "scaling for Amazon, Coauthor and WikiCS, or WikiCS's width, heads, epochs, replacement and hops."
         ),
         fallback="cora",
+        collection_fallback="imdb-multi",
     )
 
-    def __init__(self, settings: DGMAESettings, graph: Graph, device: torch.device) -> None:
-        super().__init__(settings, graph, device)
+    def __init__(self, settings: DGMAESettings, given: Given, device: torch.device) -> None:
+        super().__init__(settings, given, device)
+        graph, self.settings = given.graph, settings
         if graph.node_count < 2:
             raise GsslError("Masking needs at least two nodes: one to hide and one to keep.")
-        if settings.width % settings.heads:
+        if settings.encoder == "gat" and settings.width % settings.heads:
             raise GsslError(f"heads ({settings.heads}) must divide width ({settings.width}).")
-        self.settings = settings
-        self.x = features.on_device(graph.inputs, settings.scaling, device)
+        if graph.collection and (settings.encoder == "h2gcn" or settings.distance == 2):
+            raise GsslError("encoder=h2gcn and distance=2 need one whole graph, and a collection trains in batches.")
         links = simple_adjacency(graph.edges, graph.node_count)
         heard = {"to-targets": links, "to-sources": links.T, "both": graph.adjacency}[settings.direction]
-        self.edges = Pattern.with_loops(heard, device)
+        x = features.on_device(
+            graph.inputs, settings.scaling, device, dense=bool(graph.collection) or settings.encoder == "gin"
+        )
+        self.whole = Batch(x, Pattern.with_loops(heard, device))
+        self.two_steps = Pattern.with_loops(two_hop_adjacency(graph), device) if settings.distance == 2 else None
+        self.selected: tuple[Pattern, Tensor] | None = None  # in the last step, for the diagnostics
 
-        inputs, width = self.x.shape[1], settings.width
-        dropouts = settings.dropout, settings.attention_dropout
+        inputs, width, dropouts = x.shape[1], settings.width, (settings.dropout, settings.attention_dropout)
         self.token = nn.Parameter(torch.zeros(1, inputs))
-        self.encoder = GATEncoder(
-            inputs, width, settings.layers, settings.heads, settings.residual, settings.norm, dropouts
-        )
+        shape = width, settings.layers
+        self.encoder: nn.Module = {
+            "gat": lambda: encoders.GATEncoder(
+                inputs, *shape, settings.heads, settings.residual, settings.norm, dropouts
+            ),
+            "gcn": lambda: encoders.GCNEncoder(inputs, *shape, settings.residual, settings.norm, settings.dropout),
+            "h2gcn": lambda: encoders.H2GCNEncoder(graph, max(width // 4, 1), width, settings.dropout, device),
+            "gin": lambda: encoders.GINEncoder(inputs, *shape, settings.dropout),
+        }[settings.encoder]()
         self.bridge = nn.Linear(width, width, bias=False)
-        self.decoder = GATDecoder(width, inputs, dropouts)
-        self.projector_in, self.projector_activation, self.projector_out = (
-            glorot(width, width),
-            PReLU(),
-            glorot(inputs, width),
+        self.decoder = (
+            GINDecoder(width, inputs, settings.dropout)
+            if settings.encoder == "gin"
+            else GATDecoder(width, inputs, dropouts)
         )
+        self.projector_in, self.projector_out = glorot(width, width), glorot(inputs, width)
+        self.projector_activation = PReLU()
         self.to(device)
         self.optimiser = Adam(self.parameters(), settings.weight_decay)
 
     def step(self, epoch: int) -> dict[str, Tensor]:
-        losses = self.losses(*self.draw_mask())
-        self.optimiser.minimise(losses["loss"], cosine_decay(self.settings.learning_rate, epoch, self.settings.epochs))
-        return losses
+        settings, graph, found = self.settings, self.given.graph, []
+        rate = cosine_decay(settings.learning_rate, epoch if settings.schedule == "cosine" else 0, settings.epochs)
+        batches = iter([self.whole])
+        if graph.collection and isinstance(self.whole.x, Tensor):
+            batches = shuffled_batches(
+                self.whole.x, graph.adjacency, graph.collection.membership, settings.graphs_per_step
+            )
+        for batch in batches:
+            losses = self.losses(batch, *self.draw_mask(batch.x.shape[0]))
+            self.optimiser.minimise(losses["loss"], rate)
+            found.append(torch.stack(list(losses.values())).detach())
+        return dict(zip(losses, torch.stack(found).mean(dim=0), strict=True))
 
     def embed(self) -> Tensor:
-        return self.encoder(self.x, self.edges)[0]
+        embedding, collection = self.encode(*self.whole)[0], self.given.graph.collection
+        return pool(embedding, collection.membership, self.settings.pooling) if collection else embedding
 
-    def draw_mask(self) -> tuple[Tensor, Tensor, Tensor]:
+    def encode(self, x: features.Features, edges: Pattern) -> tuple[Tensor, Tensor | None]:
+        """With the last layer's attention, where the encoder has any."""
+        return self.encoder(x, edges) if self.settings.encoder == "gat" else (self.encoder(x, edges), None)
+
+    def draw_mask(self, nodes: int) -> tuple[Tensor, Tensor, Tensor]:
         """Hidden nodes, visible nodes, and whose features each node shows (the node count means the token)."""
-        nodes, device, share = self.x.shape[0], self.token.device, self.settings.replace_rate
-        count = min(max(int(self.settings.mask_rate * nodes), 1), nodes - 1)
+        settings, device = self.settings, self.device
+        count, share = int(settings.mask_rate * nodes), settings.replace_rate
+        if settings.formulation == "printed":  # a coin flip per node, and no replacement
+            count, share = int((torch.rand(nodes, device="cpu") < settings.mask_rate).sum()), 0
+        count = min(max(count, 1), nodes - 1)
         hidden, visible = torch.randperm(nodes, device=device).split([count, nodes - count])
         tokens, replaced = int((1 - share) * count), int(share * count)
         source = torch.arange(nodes, device=device)
@@ -190,37 +303,103 @@ class DGMAE(Method):
         source[hidden[count - replaced :]] = torch.randperm(nodes, device=device)[:replaced]
         return hidden, visible, source
 
-    def losses(self, hidden: Tensor, visible: Tensor, source: Tensor) -> dict[str, Tensor]:
-        settings = self.settings
-        encoded, attention = self.encoder(features.substitute(self.x, source, self.token), self.edges)
-        bridged = matmul(encoded.index_select(0, visible), self.bridge.weight.T)
-        remasked = torch.zeros_like(encoded).index_copy_(0, visible, bridged)
-        context = self.decoder(remasked, self.edges)  # ẑ = context @ decoder.weight.T
+    def losses(self, batch: Batch, hidden: Tensor, visible: Tensor, source: Tensor) -> dict[str, Tensor]:
+        settings, (x, edges), printed = self.settings, batch, self.settings.formulation == "printed"
+        token = self.token.detach() if printed else self.token  # untrained, it stays zero
+        encoded, attention = self.encode(features.substitute(x, source, token), edges)
+        if not printed:  # the bridge, then hiding the same nodes again
+            bridged = matmul(encoded.index_select(0, visible), self.bridge.weight.T)
+            encoded = torch.zeros_like(encoded).index_copy_(0, visible, bridged)
+        context = self.decoder(encoded, edges)  # ẑ = context @ decoder.weight.T
         reconstruction = cosine_error(
-            context.index_select(0, hidden), self.decoder.weight, Target(self.x, hidden), settings.reconstruction_power
+            context.index_select(0, hidden), self.decoder.weight, Target(x, hidden), settings.reconstruction_power
         )
         if settings.discrepancy_weight == 0:
             return {"loss": reconstruction}
 
-        own = self.encoder(self.x, self.edges)[0].index_select(0, visible)
-        own = self.projector_activation(matmul(own, self.projector_in))
-        own = features.dropout(own, PROJECTOR_DROPOUT, self.training)  # z = own @ projector_out.T
-        discrepancy = cosine_error(  # of z - ẑ, written as one product
-            torch.cat([own, -context.index_select(0, visible)], dim=1),
-            torch.cat([self.projector_out, self.decoder.weight], dim=1),
-            Target(self.x, visible, (self.high_pass(self.select_edges(attention)),) * settings.hops),
-            settings.discrepancy_power,
-        )
+        own = self.encode(x, edges)[0]
+        if settings.discrepancy == "pair":
+            discrepancy = self.pair_discrepancy(batch, self.project(own))
+        else:
+            edges, attention = (self.two_steps, None) if self.two_steps else (edges, attention)
+            self.selected = edges, self.select_edges(edges, attention)
+            discrepancy = cosine_error(  # of z - ẑ, written as one product
+                torch.cat([self.project(own.index_select(0, visible)), -context.index_select(0, visible)], dim=1),
+                torch.cat([self.projector_out, self.decoder.weight], dim=1),
+                Target(x, visible, (self.high_pass(*self.selected),) * (1 if printed else settings.hops)),
+                settings.discrepancy_power,
+            ) * (len(visible) / len(hidden) if printed else 1)
         loss = torch.lerp(reconstruction, discrepancy, settings.discrepancy_weight)
         return {"loss": loss, "reconstruction": reconstruction, "discrepancy": discrepancy}
 
-    def select_edges(self, attention: Tensor) -> Tensor:
-        """A 0 or 1 for each edge and self-loop; the less attention it got, the likelier a 1."""
-        unlikeness = 1 - attention.sigmoid()
-        chances = (self.settings.edge_rate * unlikeness / unlikeness.mean()).clamp(max=self.settings.edge_cap)
-        return (torch.rand_like(chances) < chances).float()
+    def project(self, encoded: Tensor) -> Tensor:
+        """z is this times `projector_out.T`."""
+        hidden = self.projector_activation(matmul(encoded, self.projector_in))
+        return features.dropout(hidden, PROJECTOR_DROPOUT, self.training)
 
-    def high_pass(self, selected: Tensor) -> tuple[Pattern, Tensor]:
-        """I - Ŝ, where row i of S lists the selected nodes that i sends to."""
-        sends, order = self.edges.transposed
+    def select_edges(self, edges: Pattern, attention: Tensor | None) -> Tensor:
+        """A 0 or 1 for each edge and self-loop. Without attention to go by, all edges are equally likely."""
+        settings, preference = self.settings, torch.ones(len(edges.rows), device=self.device)
+        if settings.selection == "none":
+            return preference
+        if settings.selection == "degree":
+            size = edges.starts.diff().float().log()  # ln(1 + degree), the self-loop being the 1
+            preference = (size[edges.rows] + size[edges.columns]) / 2 + 1e-6
+        elif attention is not None and settings.selection != "random":
+            weight = attention if settings.formulation == "printed" else attention.sigmoid()
+            preference = weight if settings.selection == "reversed" else 1 - weight
+        if settings.formulation == "code" or settings.selection == "degree":
+            preference = preference / preference.mean()
+        return (torch.rand_like(preference) < (settings.edge_rate * preference).clamp(max=settings.edge_cap)).float()
+
+    def high_pass(self, edges: Pattern, selected: Tensor) -> tuple[Pattern, Tensor]:
+        if self.settings.formulation == "printed":  # Eq. 9: the sum of (x_i - x_j) / √(d_i d_j) over selected j → i
+            weights = normalised(edges) * selected * (edges.rows != edges.columns)
+            return edges, (edges.rows == edges.columns) * edges.reduce_rows(weights)[edges.rows] - weights
+        sends, order = edges.transposed  # I - Ŝ, where row i of S lists the selected nodes that i sends to
         return sends, (sends.rows == sends.columns).float() - normalised(sends, selected.index_select(0, order))
+
+    def pair_discrepancy(self, batch: Batch, projected: Tensor) -> Tensor:
+        ends = torch.stack([batch.edges.rows, batch.edges.columns], dim=1)
+        ends = ends[ends[:, 0] != ends[:, 1]].sort(dim=1).values
+        if not len(ends):
+            raise GsslError("discrepancy=pair needs at least one edge.")
+        ends = ends[torch.randperm(len(ends), device=self.device)[:MOST_PAIRS]]
+        differences = Pattern.of_lists(ends, len(projected)), self.tensor([1.0, -1.0]).repeat(len(ends))
+        target = Target(batch.x, torch.arange(len(ends), device=self.device), (differences,))
+        return cosine_error(target.apply(projected), self.projector_out, target, self.settings.discrepancy_power)
+
+    @cached_property
+    def watched_edges(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """A fixed sample of the entries that can be selected: their positions, receivers and feature cosines."""
+        edges = self.two_steps or self.whole.edges
+        ends = torch.stack([edges.rows, edges.columns]).numpy(force=True)
+        places = np.random.default_rng(0).permutation(np.flatnonzero(ends[0] != ends[1]))[:MOST_PAIRS]
+        return places, ends[0, places], cosines(self.given.graph.inputs, ends[:, places])
+
+    def diagnostics(self, truth: Truth) -> list[panels.Panel]:
+        found = []
+        if self.selected and not self.given.graph.collection:
+            places, receivers, alike = self.watched_edges
+            chosen = self.selected[1].numpy(force=True)[places] > 0
+            means = {
+                "all edges": _mean_per_node(receivers, alike),
+                "selected edges": _mean_per_node(receivers[chosen], alike[chosen]),
+            }
+            note = "The paper expects selected edges to join less alike nodes. If the lines overlap, selection is as good as random."
+            found.append(panels.curve("Feature homophily of edges", means, note, "Mean cosine"))
+        embedding = self.embed().numpy(force=True)
+        rows = unit_rows(embedding[:: 1 + len(embedding) // 1500])
+        across, up = principal_components(rows, 2)[0].T
+        note = "Directions of the embeddings in their two principal axes. A ring is even spread; a spike is a crowd."
+        return [
+            *found,
+            panels.histogram(
+                "Spread on the unit circle", {"nodes": np.degrees(np.arctan2(up, across))}, (-180, 180), note, "circle"
+            ),
+        ]
+
+
+def _mean_per_node(nodes: np.ndarray, values: np.ndarray) -> float:
+    counts = np.bincount(nodes)
+    return float(np.mean(np.bincount(nodes, values)[counts > 0] / counts[counts > 0])) if len(nodes) else np.nan

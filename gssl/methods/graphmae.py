@@ -2,9 +2,9 @@
 
 import torch
 
-from gssl.data.graph import Graph
-from gssl.methods.card import About, Rule, table
-from gssl.methods.dgmae import BY_SIZE, DGMAE, DGMAESettings, MaskingSettings
+from gssl.methods.card import About, Paper, Rule, table
+from gssl.methods.dgmae import BY_SIZE, DGMAE, PUBLISHED_COLLECTIONS, RECONSTRUCTION, DGMAESettings, MaskingSettings
+from gssl.methods.given import Given
 
 _COLUMNS = "width heads epochs mask_rate replace_rate reconstruction_power weight_decay"
 _PUBLISHED = {
@@ -21,9 +21,19 @@ class GraphMAE(DGMAE):
         idea=(
             "Hide the features of some nodes and rebuild them from their neighbours. "
             "That teaches a node to resemble its neighbourhood, which helps when linked nodes are alike "
-            "and blurs the classes when they are not."
+            "and blurs the classes when they are not. It is DGMAE at λ = 0, on its own backbone."
         ),
-        paper="GraphMAE: Self-Supervised Masked Graph Autoencoders (KDD 2022)",
+        formulas=(RECONSTRUCTION,),
+        paper=Paper(
+            key="graphmae",
+            title="GraphMAE: Self-Supervised Masked Graph Autoencoders",
+            venue="KDD",
+            year=2022,
+            authors="Hou, Zhenyu and others",
+            code="THUDM/GraphMAE",
+        ),
+        tasks=("nodes", "links", "graphs"),
+        order=10,
         fidelity="follows the authors' code",
         quick=(
             Rule(
@@ -32,10 +42,12 @@ class GraphMAE(DGMAE):
             ),
             *BY_SIZE,
         ),
-        published=table(_COLUMNS, _PUBLISHED, learning_rate=1e-3, scaling="row-sum", direction="both"),
-        published_note="All settings come from its authors' code.",
+        published=table(_COLUMNS, _PUBLISHED, learning_rate=1e-3, scaling="row-sum", direction="both")
+        | PUBLISHED_COLLECTIONS,
+        published_note="The settings come from its authors' code; those for collections, from DGMAE's.",
         fallback="cora",
+        collection_fallback="imdb-multi",
     )
 
-    def __init__(self, settings: MaskingSettings, graph: Graph, device: torch.device) -> None:
-        super().__init__(DGMAESettings(**settings.model_dump(), discrepancy_weight=0), graph, device)
+    def __init__(self, settings: MaskingSettings, given: Given, device: torch.device) -> None:
+        super().__init__(DGMAESettings(**settings.model_dump(), discrepancy_weight=0), given, device)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 FOLDER = Path(__file__).parent
 MANIFEST = FOLDER / "manifest.json"
-_NOT_METHODS = {"__init__", "base", "card", "registry"}
+_NOT_METHODS = {"__init__", "base", "card", "fields", "given", "registry"}
 _imported_from: dict[str, str] = {}
 
 

@@ -40,12 +40,12 @@ class SparseFeatures:
 Features = Tensor | SparseFeatures
 
 
-def on_device(matrix: Matrix, scaling: Scaling, device: torch.device) -> Features:
+def on_device(matrix: Matrix, scaling: Scaling, device: torch.device, dense: bool = False) -> Features:
     def tensor(array: np.ndarray) -> Tensor:
         return torch.tensor(array, dtype=torch.float32, device=device)
 
     offset = None
-    if matrix.shape[1] <= DENSE_UP_TO:
+    if dense or matrix.shape[1] <= DENSE_UP_TO:
         matrix = matrices.dense(matrix)
     if scaling == "row-sum":
         matrix = matrices.rows_summing_to_one(matrix)
@@ -73,16 +73,18 @@ def linear(x: Features, weight: Tensor) -> Tensor:
     rows = spmm(x.pattern, x.values, weight)
     if x.offset is not None:
         rows = rows + matmul(x.offset, weight).index_select(0, x.slots)
-    if x.token is not None and x.source is not None:
-        places = x.source + x.slots * (x.source == len(rows))
-        rows = torch.cat([rows, matmul(x.token, weight)]).index_select(0, places)
-    return rows
+    if x.source is None:
+        return rows
+    if x.token is None:
+        return rows.index_select(0, x.source)
+    places = x.source + x.slots * (x.source == len(rows))
+    return torch.cat([rows, matmul(x.token, weight)]).index_select(0, places)
 
 
-def substitute(x: Features, source: Tensor, token: Tensor) -> Features:
+def substitute(x: Features, source: Tensor, token: Tensor | None = None) -> Features:
     """Give node i the features of node `source[i]`, or `token` (1, features) where that is the node count."""
     if isinstance(x, Tensor):
-        return torch.cat([x, token]).index_select(0, source)
+        return (x if token is None else torch.cat([x, token])).index_select(0, source)
     return replace(x, source=source, token=token)
 
 
@@ -106,3 +108,12 @@ def dropout(x: Features, rate: float, training: bool) -> Features:
         factors = masks.take(slots.index_select(0, x.pattern.rows) * width + x.pattern.columns)
     offset, token = (None if row is None else row * masks for row in (x.offset, x.token))
     return replace(x, values=x.values * factors, slots=slots, offset=offset, token=token)
+
+
+def drop_columns(x: Features, rate: float) -> Features:
+    """Zero each column with probability `rate`, for all nodes alike and without rescaling."""
+    if isinstance(x, Tensor):
+        return x * (torch.rand(x.shape[1], device=x.device) >= rate)
+    kept = (torch.rand(x.shape[1], device=x.values.device) >= rate).float()
+    offset = None if x.offset is None else x.offset * kept
+    return replace(x, values=x.values * kept.index_select(0, x.pattern.columns), offset=offset)

@@ -1,7 +1,6 @@
-"""Graph layers on the sparse kernels. `edges` is always a pattern that includes self-loops."""
+"""Graph layers on the sparse kernels. `edges` includes self-loops unless a layer says otherwise."""
 
 import math
-from typing import Literal
 
 import torch
 from torch import Tensor, nn
@@ -10,9 +9,6 @@ from torch.nn import functional
 from gssl.nn.dense import PReLU, glorot, matmul
 from gssl.nn.features import Features, dropout, linear
 from gssl.nn.sparse import Pattern, row_softmax, spmm
-
-Norm = Literal["none", "batch", "layer"]
-_NORMS = {"none": nn.Identity, "batch": nn.BatchNorm1d, "layer": nn.LayerNorm}
 
 
 def _normal(shape: tuple[int, ...], fans: int) -> nn.Parameter:
@@ -26,18 +22,62 @@ def _attention(edges: Pattern, ends: Tensor, rate: float, training: bool) -> Ten
     return dropout(row_softmax(edges, functional.leaky_relu(scores, 0.2)), rate, training)
 
 
+class Linear(nn.Module):
+    """On dense or sparse features, with Glorot weights and a zero bias."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.weight, self.bias = glorot(inputs, outputs), nn.Parameter(torch.zeros(outputs))
+
+    def forward(self, x: Features) -> Tensor:
+        return linear(x, self.weight) + self.bias
+
+
+class Dropout(nn.Module):
+    def __init__(self, rate: float) -> None:
+        super().__init__()
+        self.rate = rate
+
+    def forward(self, x: Features) -> Features:
+        return dropout(x, self.rate, self.training)
+
+
 class GCNLayer(nn.Module):
     """Â X W + b, where `weights` holds Â's values (see `sparse.normalised`)."""
 
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
-        self.weight = glorot(inputs, outputs)
-        self.bias = nn.Parameter(torch.zeros(outputs))
+        self.weight, self.bias = glorot(inputs, outputs), nn.Parameter(torch.zeros(outputs))
 
     def forward(self, x: Features, edges: Pattern, weights: Tensor) -> Tensor:
         if isinstance(x, Tensor) and x.shape[1] < len(self.bias):  # aggregate on the narrower side
             return matmul(spmm(edges, weights, x), self.weight) + self.bias
         return spmm(edges, weights, linear(x, self.weight)) + self.bias
+
+
+class SAGELayer(nn.Module):
+    """GraphSAGE: the mean of the neighbours and the node itself, each with its own weights.
+
+    `weights` holds the values of a row-normalised adjacency with zeros on its self-loops.
+    """
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.neighbours, self.own = GCNLayer(inputs, outputs), glorot(inputs, outputs)
+
+    def forward(self, x: Features, edges: Pattern, weights: Tensor) -> Tensor:
+        return self.neighbours(x, edges, weights) + linear(x, self.own)
+
+
+class GINLayer(nn.Module):
+    """A node plus the sum of its neighbourhood, through linear, batch norm and PReLU. The second linear map is the caller's."""
+
+    def __init__(self, inputs: int, outputs: int, rate: float) -> None:
+        super().__init__()
+        self.dropout, self.mlp = Dropout(rate), nn.Sequential(Linear(inputs, outputs), nn.BatchNorm1d(outputs), PReLU())
+
+    def forward(self, x: Tensor, edges: Pattern) -> Tensor:
+        return self.mlp(spmm(edges, 1 + (edges.rows == edges.columns).float(), self.dropout(x)))
 
 
 class GATLayer(nn.Module):
@@ -71,33 +111,6 @@ class GATLayer(nn.Module):
         return output, output.new_zeros(len(edges.rows)).index_add(0, original, weights.detach()) / self.heads
 
 
-class GATEncoder(nn.Module):
-    """Stacked GAT layers, each ending in a PReLU. A single layer has no activation, as in GraphMAE's code."""
-
-    def __init__(
-        self,
-        inputs: int,
-        width: int,
-        layers: int,
-        heads: int,
-        residual: bool,
-        norm: Norm,
-        dropouts: tuple[float, float],
-    ) -> None:
-        super().__init__()
-        sizes = [inputs] + [width] * (layers - 1)
-        self.layers = nn.ModuleList(GATLayer(size, width, heads, residual, *dropouts) for size in sizes)
-        self.norms = nn.ModuleList(_NORMS[norm](width) for _ in sizes)
-        self.activations = nn.ModuleList(PReLU() if layers > 1 else nn.Identity() for _ in sizes)
-
-    def forward(self, x: Features, edges: Pattern) -> tuple[Tensor, Tensor]:
-        """The embedding, and the last layer's attention."""
-        for layer, norm, activation in zip(self.layers, self.norms, self.activations, strict=True):
-            output, attention = layer(x, edges)
-            x = output = activation(norm(output))
-        return output, attention
-
-
 class GATDecoder(nn.Module):
     """A one-head GAT layer to a much wider output, left in two factors: its output is `forward(...) @ weight.T`.
 
@@ -117,3 +130,14 @@ class GATDecoder(nn.Module):
         ends = matmul(x, matmul(self.ends, self.weight)[:, :-1].T).T.contiguous()
         gathered = spmm(edges, _attention(edges, ends, self.attention_dropout, self.training), x)
         return functional.pad(gathered, (0, 1), value=1.0)
+
+
+class GINDecoder(nn.Module):
+    """A GIN layer in the two factors of `GATDecoder`."""
+
+    def __init__(self, inputs: int, outputs: int, rate: float) -> None:
+        super().__init__()
+        self.layer, self.weight = GINLayer(inputs, inputs, rate), glorot(outputs, inputs + 1)
+
+    def forward(self, x: Tensor, edges: Pattern) -> Tensor:
+        return functional.pad(self.layer(x, edges), (0, 1), value=1.0)

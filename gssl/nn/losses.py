@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from gssl.nn.dense import matmul, product
 from gssl.nn.features import Features, SparseFeatures, linear
@@ -87,3 +88,13 @@ def cosine_error(hidden: Tensor, weight: Tensor, target: Target, power: float) -
         own, other = _SquaredLengths.apply(hidden, weight), target.squared_lengths(target.x)
     cosines = dots * own.clamp(min=_TINY).rsqrt() * other.clamp(min=_TINY).rsqrt() * ((own > _TINY) & (other > _TINY))
     return (1 - cosines.clamp(-1, 1)).pow(power).mean()
+
+
+def edge_loss(positive: Tensor, negative: Tensor) -> Tensor:
+    """Cross-entropy of logits for edges and for non-edges, each averaged on its own."""
+    return functional.softplus(-positive).mean() + functional.softplus(negative).mean()
+
+
+def unit(x: Tensor) -> Tensor:
+    """Rows of length 1; zero rows stay zero."""
+    return x * torch.linalg.vecdot(x, x).clamp(min=1e-16).rsqrt()[:, None]

@@ -35,6 +35,12 @@ class Pattern:
         """A loop-free adjacency with one self-loop added to each node."""
         return cls.of(sparse.csr_array(adjacency + sparse.eye_array(adjacency.shape[0])).sorted_indices(), device)
 
+    @classmethod
+    def of_lists(cls, columns: Tensor, width: int) -> "Pattern":
+        """From (rows, k): the same number of entries in each row."""
+        rows = torch.arange(len(columns), device=columns.device).repeat_interleave(columns.shape[1])
+        return cls(rows, columns.flatten(), (len(columns), width))
+
     @cached_property
     def starts(self) -> Tensor:
         return torch.searchsorted(self.rows, torch.arange(self.shape[0] + 1, device=self.rows.device))
@@ -75,6 +81,17 @@ def _weighted_sums(pattern: Pattern, values: Tensor, dense: Tensor) -> Tensor:
     )
 
 
+def _transposed_sums(pattern: Pattern, values: Tensor, dense: Tensor) -> Tensor:
+    transposed, order = pattern.transposed
+    return _weighted_sums(transposed, values.index_select(0, order), dense)
+
+
+def _sampled_dots(pattern: Pattern, first: Tensor, second: Tensor) -> Tensor:
+    zeros = first.new_zeros(len(pattern.rows))
+    places = torch.sparse_csr_tensor(pattern.starts, pattern.columns, zeros, pattern.shape, device=first.device)
+    return torch.sparse.sampled_addmm(places, first.contiguous(), second.contiguous().T, beta=0).values()
+
+
 class _SparseProduct(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, pattern: Pattern, values: Tensor, dense: Tensor) -> Tensor:
@@ -85,21 +102,38 @@ class _SparseProduct(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor | None, Tensor | None]:
         pattern, (values, dense), grad = ctx.pattern, ctx.saved_tensors, grad.contiguous()
-        grad_values = grad_dense = None
-        if ctx.needs_input_grad[1]:
-            places = torch.sparse_csr_tensor(
-                pattern.starts, pattern.columns, torch.zeros_like(values), pattern.shape, device=values.device
-            )
-            grad_values = torch.sparse.sampled_addmm(places, grad, dense.T, beta=0).values()
-        if ctx.needs_input_grad[2]:
-            transposed, order = pattern.transposed
-            grad_dense = _weighted_sums(transposed, values.index_select(0, order), grad)
-        return None, grad_values, grad_dense
+        return (
+            None,
+            _sampled_dots(pattern, grad, dense) if ctx.needs_input_grad[1] else None,
+            _transposed_sums(pattern, values, grad) if ctx.needs_input_grad[2] else None,
+        )
 
 
 def spmm(pattern: Pattern, values: Tensor, dense: Tensor) -> Tensor:
     """The matrix with `values` at `pattern`, times `dense`."""
     return _SparseProduct.apply(pattern, values, dense)
+
+
+class _EdgeDots(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, pattern: Pattern, first: Tensor, second: Tensor) -> Tensor:
+        ctx.pattern = pattern
+        ctx.save_for_backward(first, second)
+        return _sampled_dots(pattern, first, second).clone()
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor | None, Tensor | None]:
+        pattern, (first, second), grad = ctx.pattern, ctx.saved_tensors, grad.contiguous()
+        return (
+            None,
+            _weighted_sums(pattern, grad, second) if ctx.needs_input_grad[1] else None,
+            _transposed_sums(pattern, grad, first) if ctx.needs_input_grad[2] else None,
+        )
+
+
+def edge_dots(pattern: Pattern, first: Tensor, second: Tensor) -> Tensor:
+    """`first[i] · second[j]` for each entry (i, j)."""
+    return _EdgeDots.apply(pattern, first, second)
 
 
 class _RowSoftmax(torch.autograd.Function):
@@ -128,3 +162,10 @@ def normalised(pattern: Pattern, weights: Tensor | None = None) -> Tensor:
         weights = torch.ones(len(pattern.rows), device=pattern.rows.device)
     scale = pattern.reduce_rows(weights).rsqrt().nan_to_num(posinf=0)
     return weights * scale.index_select(0, pattern.rows) * scale.index_select(0, pattern.columns)
+
+
+def row_means(pattern: Pattern, weights: Tensor | None = None) -> Tensor:
+    """The values of D⁻¹ A. A row that sums to 0 stays 0."""
+    if weights is None:
+        weights = torch.ones(len(pattern.rows), device=pattern.rows.device)
+    return weights / pattern.reduce_rows(weights).clamp(min=1e-12).index_select(0, pattern.rows)

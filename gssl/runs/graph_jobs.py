@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 
 from gssl.data import catalogue, download, stored
+from gssl.data.links import split_links
 from gssl.data.stored import GraphRef
 from gssl.runs.job import Getter, Job, Progress, Watcher
 from gssl.store.entry import Entry
+from gssl.training.tasks.choice import TaskSpec
 
 if TYPE_CHECKING:
     from gssl.analysis.homophily import Statistics
@@ -89,6 +91,11 @@ class GraphStatistics(Job["Statistics"]):
 
 class GraphProfile(Job[dict[str, float]]):
     graph: GraphRef
+    edge_seed: int | None = None  # in link prediction, held-out edges must not even sway a preset
+
+    @classmethod
+    def for_task(cls, graph: GraphRef, task: TaskSpec) -> "GraphProfile":
+        return cls(graph=graph, edge_seed=task.edge_seed if task.name == "links" else None)
 
     @property
     def activity(self) -> str:
@@ -97,7 +104,10 @@ class GraphProfile(Job[dict[str, float]]):
     def make(self, entry: Entry, report: Watcher) -> None:
         from gssl.analysis.profile import profile
 
-        entry.write_json("profile", profile(self.graph.open()))
+        graph = self.graph.open()
+        entry.write_json(
+            "profile", profile(graph if self.edge_seed is None else split_links(graph, self.edge_seed).visible)
+        )
 
     def result(self) -> dict[str, float]:
         return self.entry.read_json("profile")
@@ -144,7 +154,7 @@ class GraphBackdrop(Job[Backdrop]):
         from gssl.analysis.pairs import draw_sample
         from gssl.training.pictures import Picture
 
-        graph = self.graph.open()
+        graph = self.graph.open().items
         sample = draw_sample(graph)
         shown = sample.nodes[sample.shown]
         raw = Picture.take(graph.inputs[sample.nodes], sample, graph.labels[sample.nodes], 0, None)

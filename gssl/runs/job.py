@@ -131,5 +131,9 @@ Getter = Callable[[Job[Any]], Any]
 def analysis_code() -> str:
     """Derived results are cheap, so any change to the code behind them makes them anew."""
     package = Path(gssl.__file__).parent
-    sources = [path for layer in ("data", "analysis", "runs") for path in sorted((package / layer).glob("[!.]*.py"))]
+    sources = [
+        path
+        for layer in ("data", "analysis", "training/tasks", "runs")
+        for path in sorted((package / layer).glob("[!.]*.py"))
+    ]
     return fingerprint([path.read_text(encoding="utf-8") for path in sources])

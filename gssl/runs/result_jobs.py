@@ -6,7 +6,6 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from gssl.analysis.score import Score
-from gssl.data.splits import folds
 from gssl.data.stored import GraphRef
 from gssl.errors import GsslError, choose
 from gssl.runs.graph_jobs import GraphBackdrop
@@ -15,6 +14,7 @@ from gssl.runs.run import Run
 from gssl.runs.spec import RunSpec
 from gssl.store.entry import Entry
 from gssl.store.files import fingerprint
+from gssl.training.tasks.choice import TaskSpec
 
 PROBES = ("logistic", "adam")
 Subject = Literal["trained", "untrained", "raw"]
@@ -25,9 +25,10 @@ class Scores(Job[dict[str, Score]]):
 
     lane: ClassVar[str] = "scoring"
     graph: GraphRef
+    task: TaskSpec
     run: RunSpec | None
     trained: bool = True
-    split: str
+    split: str | None
     probe: str
 
     @property
@@ -50,48 +51,38 @@ class Scores(Job[dict[str, Score]]):
     def make(self, entry: Entry, report: Watcher) -> None:
         from threadpoolctl import threadpool_limits
 
-        from gssl.analysis import probe, scoring
+        from gssl.training.tasks.base import Protocol
 
-        graph = self.graph.open()
-        scores: dict[str, Score] = {}
-        embedding = Run(self.run).embedding(self.trained) if self.run else graph.inputs
-        tick = partial(report, Progress(message=self.activity))
-        fit = (
-            probe.logistic_probe
-            if self.probe == "logistic"
-            else partial(probe.adam_probe, weight_decay=self._probe_decay)
-        )
+        task = self.task.make(self.graph.open())
+        protocol = Protocol(self.split, self.probe, self._probe_decay, partial(report, Progress(message=self.activity)))
         with threadpool_limits(1, "blas"):  # the products are small, and threads only slow them
-            if usable := folds(graph, self.split):
-                scores |= scoring.classification(fit(embedding, graph.labels, usable, tick), graph.labels, usable)
-            if graph.class_count > 1:
-                scores |= scoring.clustering(embedding, graph.labels, tick)
+            run = self.run and Run(self.run)
+            scores = (
+                task.score(run.embedding(self.trained), run.outputs(self.trained), protocol)
+                if run
+                else task.score_raw(protocol)
+            )
         entry.write_json("scores", {name: score.model_dump() for name, score in scores.items()})
 
     def result(self) -> dict[str, Score]:
         return {name: Score(**score) for name, score in self.entry.read_json("scores").items()}
 
 
+def scoring_splits(spec: RunSpec) -> tuple[str, ...]:
+    """Those that the run may be scored on. A method that saw labels has only the split it was trained for."""
+    if spec.task.split:
+        return (spec.task.split,)
+    return spec.graph.splits if spec.task.name == "nodes" else ()
+
+
 def score_jobs(spec: RunSpec, split: str | None = None, probe: str = "logistic") -> dict[Subject, Scores]:
     """A run's scores and those that they stand beside."""
-    graph = spec.graph
-    job = partial(
-        Scores,
-        graph=graph,
-        split=choose("split", split or graph.splits[0], graph.splits),
-        probe=choose("probe", probe, PROBES),
-    )
-    jobs: dict[Subject, Scores] = {"trained": job(run=spec), "raw": job(run=None)}
+    splits = scoring_splits(spec)
+    split = choose("split", split, splits) if split else next(iter(splits), None)
+    job = partial(Scores, graph=spec.graph, task=spec.task, split=split, probe=choose("probe", probe, PROBES))
+    raw_task = TaskSpec() if spec.task.name == "nodes" else spec.task  # a probe, whether or not the method saw labels
+    jobs: dict[Subject, Scores] = {"trained": job(run=spec), "raw": job(run=None, task=raw_task)}
     return jobs | {"untrained": job(run=spec, trained=False)} if spec.epochs else jobs
-
-
-def main_metric(spec: RunSpec) -> tuple[str, str]:
-    """The score that a run is judged by: its key, and its name within a sentence."""
-    return ("auc", "ROC AUC") if spec.graph.classes == 2 else ("accuracy", "accuracy")
-
-
-def subject_titles(spec: RunSpec) -> dict[Subject, str]:
-    return {"trained": spec.title, "raw": "Raw features", "untrained": "Untrained encoder"}
 
 
 class Umap(Job[np.ndarray]):
@@ -114,7 +105,7 @@ class Umap(Job[np.ndarray]):
             rows, reference = run.sample_rows(self.epoch)[run.backdrop().sample.shown], run.picture(self.epoch)
         else:
             backdrop = GraphBackdrop(graph=self.graph).get(report)
-            rows, reference = self.graph.open().inputs[backdrop.sample.nodes[backdrop.sample.shown]], backdrop.raw
+            rows, reference = self.graph.open().items.inputs[backdrop.sample.nodes[backdrop.sample.shown]], backdrop.raw
         if rows.shape[0] < 4:
             raise GsslError("UMAP needs at least four nodes.")
         entry.write_arrays("umap", {"points": aligned(umap_points(rows), reference.points)})

@@ -14,8 +14,10 @@ from gssl.settings import Record, show
 from gssl.store import paths
 from gssl.store.entry import SCRATCH, Entry
 from gssl.store.files import Matrix
+from gssl.training.tasks.choice import DIFFICULTIES, default_split
 
 if TYPE_CHECKING:
+    from gssl.analysis.panels import Panel
     from gssl.training.pictures import Picture
 
 
@@ -23,6 +25,7 @@ class Outcome(Record):
     seconds: float
     finished: float  # Unix time
     frames: tuple[int, ...]  # their epochs
+    chosen_epoch: int | None  # the checkpoint that the last frame shows, if the method keeps one
     collapsed: bool
     versions: dict[str, str]
 
@@ -33,6 +36,20 @@ class History:
 
     curves: dict[str, np.ndarray]
     validation: np.ndarray
+
+    @property
+    def losses(self) -> dict[str, np.ndarray]:
+        return {name: points for name, points in self.curves.items() if "/" not in name}
+
+    def panels(self) -> "list[Panel]":
+        """The curves that a method named `Panel title/line`."""
+        from gssl.analysis.panels import scatter
+
+        groups: dict[str, dict[str, Any]] = {}
+        for name, points in self.curves.items():
+            title, _, line = name.rpartition("/")
+            groups.setdefault(title, {})[line] = points[:: 1 + len(points) // 500].T
+        return [scatter("curve", title, lines, x_title="Epoch") for title, lines in groups.items() if title]
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, Any]) -> "History":
@@ -68,6 +85,16 @@ class Run:
         spec = self.spec
         changed = [f"{name}={show(value)}" for name, value in spec.changed.items()]
         details = [spec.preset, *changed, *([f"seed {spec.seed}"] if spec.seed else [])] if spec.settings else []
+        details += [spec.task.name] if spec.task.name == "links" else []
+        details += (
+            [DIFFICULTIES[level] for level in spec.task.levels] if len(spec.task.levels) < len(DIFFICULTIES) else []
+        )
+        details += [f"known {'+'.join(map(str, spec.task.known))}"] if spec.task.known else []
+        details += (
+            [spec.task.split]
+            if spec.task.split and spec.task.split != default_split(spec.task.name, spec.graph)
+            else []
+        )
         return f"{spec.title} ({', '.join(details)})" if details else spec.title
 
     @cached_property
@@ -115,6 +142,15 @@ class Run:
     def embedding(self, trained: bool = True) -> Matrix:
         key = "trained" if trained else "untrained"
         return self.entry.read_arrays("embedding", key)[key]
+
+    def outputs(self, trained: bool = True) -> np.ndarray:
+        """What the task scores besides the embedding, one row for each split trained."""
+        key = "trained_outputs" if trained else "untrained_outputs"
+        return self.entry.read_arrays("embedding", key)[key]
+
+    def novel_classes(self) -> list[int]:
+        """In category discovery, those without labels in the setting on view."""
+        return (self.entry.read_json("task") or {}).get("novel_classes", [])
 
     def node_ids(self) -> np.ndarray:
         return self.entry.read_arrays("embedding", "node_ids")["node_ids"]

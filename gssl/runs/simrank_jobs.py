@@ -30,9 +30,13 @@ class SimRankDiagonal(Job[np.ndarray]):
         return "Computing SimRank for all pairs"
 
     def make(self, entry: Entry, report: Watcher) -> None:
-        diagonal = simrank.exact_diagonal(
-            self.graph.open().adjacency, self.decay, lambda done: report(Progress(message=self.activity, fraction=done))
-        )
+        adjacency = self.graph.open().adjacency
+        if self.graph.nodes <= simrank.EXACT_UP_TO:
+            diagonal = simrank.exact_diagonal(
+                adjacency, self.decay, lambda done: report(Progress(message=self.activity, fraction=done))
+            )
+        else:  # for all rows at once, so every node matters alike
+            diagonal = simrank.sampled_diagonal(adjacency, self.decay, np.ones(self.graph.nodes))
         entry.write_arrays("simrank", {"diagonal": diagonal})
 
     def result(self) -> np.ndarray:

@@ -10,10 +10,10 @@ from gssl.runs.graph_jobs import GraphProfile
 from gssl.runs.job import Getter
 from gssl.settings import Record, Setting, Value
 from gssl.store.files import fingerprint
+from gssl.training.tasks.choice import TaskSpec, choose_task
 
 # Raise this when shared code (kernels, layers, the loop) changes results; tests/test_golden.py notices.
 ENGINE = 1
-TASKS = ("nodes",)
 SEED = Setting(name="seed", kind="integer", default=0, minimum=0, maximum=2**32 - 1, help="Fixes all randomness.")
 
 
@@ -22,7 +22,7 @@ class RunSpec(Record):
     method: str
     code: dict[str, str]  # the hashes of the method's files
     settings: dict[str, Value]
-    task: str
+    task: TaskSpec
     seed: int
     device: str
     engine: int
@@ -35,7 +35,16 @@ class RunSpec(Record):
     def run_id(self) -> str:
         device_type = self.device.partition(":")[0]
         return fingerprint(
-            [self.graph.digest, self.method, self.code, self.settings, self.task, self.seed, device_type, self.engine]
+            [
+                self.graph.digest,
+                self.method,
+                self.code,
+                self.settings,
+                self.task.model_dump(),
+                self.seed,
+                device_type,
+                self.engine,
+            ]
         )
 
     @property
@@ -50,13 +59,17 @@ def plan(
     *,
     preset: str = "quick",
     settings: Mapping[str, object] | None = None,
-    task: str = "nodes",
+    task: str | None = None,
+    split: str | None = None,
+    known: str | None = None,
     seed: object = 0,
     device: str = "auto",
 ) -> RunSpec:
     """Check a request and settle everything that it leaves open."""
     card = method_card(method, get)
-    preset, profile = choose("preset", preset, PRESETS), get(GraphProfile(graph=graph))
+    preset, seed = choose("preset", preset, PRESETS), int(SEED.parse(seed))
+    chosen = choose_task(card, graph, task, split, known, seed)
+    profile = get(GraphProfile.for_task(graph, chosen))
     usual, _ = card.resolve(preset, graph.name, profile, {})
     values, _ = card.resolve(preset, graph.name, profile, settings or {})
     return RunSpec(
@@ -64,8 +77,8 @@ def plan(
         method=card.name,
         code=card.sources,
         settings=values,
-        task=choose("task", task, TASKS),
-        seed=int(SEED.parse(seed)),
+        task=chosen,
+        seed=seed,
         device=choose_device(device, get),
         engine=ENGINE,
         title=card.title,

@@ -5,6 +5,8 @@ import time
 from importlib import metadata
 from typing import ClassVar
 
+import numpy as np
+
 import gssl
 from gssl.data.matrices import column_moments
 from gssl.errors import GsslError
@@ -12,6 +14,7 @@ from gssl.methods import registry
 from gssl.runs.graph_jobs import GraphBackdrop
 from gssl.runs.job import Job, Progress, Watcher
 from gssl.runs.run import Outcome, Run
+from gssl.runs.simrank_jobs import SimRankDiagonal
 from gssl.runs.spec import RunSpec
 from gssl.store.entry import Entry
 from gssl.store.files import Matrix
@@ -32,7 +35,6 @@ class Train(Job[Run]):
     def make(self, entry: Entry, report: Watcher) -> None:
         from gssl.training import loop
         from gssl.training.recorder import Recorder
-        from gssl.training.tasks import NodeTask
 
         spec, graph = self.spec, self.spec.graph.open()
         method, card = registry.load(spec.method)
@@ -41,27 +43,37 @@ class Train(Job[Run]):
         entry.write_json("spec", spec.model_dump())
         backdrop = GraphBackdrop(graph=spec.graph).get(report)
         backdrop.write(entry)
-        task = NodeTask(graph)
-        recorder = Recorder(entry, spec.epochs, backdrop.sample, graph.labels, task.validate)
-        first_epoch = 0.0
+        task = spec.task.make(graph)
+        entry.write_json("task", {"novel_classes": task.novel_classes})
+        recorder = Recorder(entry, spec.epochs, backdrop.sample, graph.items.labels)
+        first_epoch, trials = 0.0, len(task.trials)
 
-        def on_epoch(done: int, total: int) -> None:
+        def on_epoch(trial: int, done: int) -> None:
             nonlocal first_epoch
-            first_epoch = first_epoch or time.monotonic()
-            left = (time.monotonic() - first_epoch) / done * (total - done) if done else None
-            report(Progress(message=f"Epoch {done} of {total}", fraction=done / total, seconds_left=left))
+            first_epoch, fraction = first_epoch or time.monotonic(), (trial + done / spec.epochs) / trials
+            left = (time.monotonic() - first_epoch) * (1 / fraction - 1) if fraction else None
+            message = f"Split {trial + 1} of {trials} · " * (trials > 1) + f"Epoch {done} of {spec.epochs}"
+            report(Progress(message=message, fraction=fraction, seconds_left=left))
 
-        trained = loop.train(method, spec.settings, task.visible, spec.seed, spec.device, recorder, on_epoch)
-        untrained = trained.untrained if spec.epochs else None
-        entry.write_arrays(
-            "embedding", {"node_ids": graph.node_ids, "trained": trained.embedding, "untrained": untrained}
-        )
+        def simrank_diagonal(decay: float) -> np.ndarray:
+            return SimRankDiagonal(graph=spec.graph, decay=decay).get(report)
+
+        trained = loop.train(method, spec.settings, task, spec.seed, spec.device, recorder, on_epoch, simrank_diagonal)
+        arrays = {
+            "node_ids": graph.items.node_ids,
+            "trained": trained.embeddings[1],
+            "trained_outputs": trained.outputs[1],
+        }
+        if spec.epochs:
+            arrays |= {"untrained": trained.embeddings[0], "untrained_outputs": trained.outputs[0]}
+        entry.write_arrays("embedding", arrays)
         versions = {name: metadata.version(name) for name in ("torch", "numpy", "scipy")}
         outcome = Outcome(
             seconds=trained.seconds,
             finished=time.time(),
-            frames=tuple(sorted(recorder.kept_epochs)),
-            collapsed=_collapsed(trained.embedding),
+            frames=tuple(recorder.kept),
+            chosen_epoch=trained.chosen_epoch,
+            collapsed=_collapsed(trained.embeddings[1]),
             versions=versions | {"gssl": gssl.__version__, "python": platform.python_version()},
         )
         entry.write_json("outcome", outcome.model_dump())

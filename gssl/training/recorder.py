@@ -2,11 +2,13 @@
 
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from gssl.analysis.pairs import Sample
+from gssl.analysis.panels import Panel, extended
 from gssl.store.entry import SCRATCH, Entry
 from gssl.store.files import Matrix
 from gssl.training.pictures import Picture
@@ -14,6 +16,13 @@ from gssl.training.pictures import Picture
 FRAMES = 24
 LIVE_SECONDS = 0.8
 LIVE_COST_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    embedding: Matrix
+    validation: float
+    panels: list[Panel]
 
 
 def frame_epochs(epochs: int) -> set[int]:
@@ -24,42 +33,44 @@ def frame_epochs(epochs: int) -> set[int]:
 class Recorder:
     """Keeps a frame at each of `frame_epochs`. Where those are far apart, passing live frames fill the gaps."""
 
-    def __init__(
-        self, entry: Entry, epochs: int, sample: Sample, labels: np.ndarray, validate: Callable[[Matrix], float]
-    ) -> None:
-        self.entry, self.sample, self.labels, self.validate = entry, sample, labels[sample.nodes], validate
-        self.kept_epochs = frame_epochs(epochs)
+    def __init__(self, entry: Entry, epochs: int, sample: Sample, labels: np.ndarray) -> None:
+        self.entry, self.sample, self.labels = entry, sample, labels[sample.nodes]
+        self.planned = frame_epochs(epochs)
+        self.kept: list[int] = []
         self.last_kept: Picture | None = None
         self.checks: list[tuple[int, float]] = []
         self.next_live = 0.0
         self.threads = ThreadpoolController()
 
     def due(self, epoch: int) -> bool:
-        return epoch in self.kept_epochs or time.monotonic() >= self.next_live
+        return epoch in self.planned or time.monotonic() >= self.next_live
 
-    def record(self, epoch: int, embed: Callable[[], Matrix], curves: Mapping[str, np.ndarray]) -> Matrix:
-        started = time.monotonic()
-        embedding = embed()
-        rows = embedding if len(self.sample.nodes) == embedding.shape[0] else embedding[self.sample.nodes]
+    def record(
+        self, epoch: int, take: Callable[[], Snapshot], curves: Mapping[str, np.ndarray], last: bool = False
+    ) -> None:
+        """Recording the last epoch a second time, after going back to a checkpoint, leaves its curves as they were."""
+        started, again = time.monotonic(), epoch in self.kept
         with self.threads.limit(limits=1, user_api="blas"):  # idle BLAS threads would spin against torch's
-            picture = Picture.take(rows, self.sample, self.labels, epoch, self.last_kept)
-            checks = [*self.checks, (epoch, self.validate(embedding))] if len(self.kept_epochs) > 1 else []
-        history = {"checks": np.reshape(checks, (-1, 2))} | {f"curve:{name}": values for name, values in curves.items()}
-        self.entry.write_arrays(f"{SCRATCH}/live", picture.arrays() | history)
-        if epoch in self.kept_epochs:
-            self.last_kept, self.checks = picture, checks
-            self.entry.write_arrays(f"frames/{epoch}", picture.arrays() | _half_precision(rows))
-        if epoch == max(self.kept_epochs):
+            snapshot, earlier = take(), self.last_kept.panels if self.last_kept else ()
+            rows = snapshot.embedding[self.sample.nodes]
+            panels = [extended(panel, earlier, None if again else epoch) for panel in snapshot.panels]
+            picture = Picture.take(rows, self.sample, self.labels, epoch, self.last_kept, panels)
+        checks = self.checks if again else [*self.checks, (epoch, snapshot.validation)]
+        history = {"checks": np.array(checks)} | {f"curve:{name}": values for name, values in curves.items()}
+        arrays = picture.arrays()
+        self.entry.write_arrays(f"{SCRATCH}/live", arrays | history)
+        if last or epoch in self.planned:
+            self.last_kept, self.checks, self.kept = picture, checks, sorted({*self.kept, epoch})
+            self.entry.write_arrays(f"frames/{epoch}", arrays | _half_precision(rows))
+        if last:
             self.entry.write_arrays("history", history)
-        cost = time.monotonic() - started
-        self.next_live = started + max(LIVE_SECONDS, cost / LIVE_COST_SHARE)
-        return embedding
+        self.next_live = started + max(LIVE_SECONDS, (time.monotonic() - started) / LIVE_COST_SHARE)
 
 
 def _half_precision(rows: Matrix) -> dict[str, Matrix]:
     """The embedding is `rows * scale`; the scale keeps large values within half precision's range."""
-    scale = np.array(float(abs(rows).max()) or 1.0)
+    scale = float(abs(rows).max()) or 1.0
     return {
-        "rows": (rows / float(scale)).astype(np.float16 if isinstance(rows, np.ndarray) else np.float32),
-        "scale": scale,
+        "rows": (rows / scale).astype(np.float16 if isinstance(rows, np.ndarray) else np.float32),
+        "scale": np.array(scale),
     }

@@ -1,0 +1,34 @@
+"""Features with their edges: a whole graph, or some graphs of a collection."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+
+from gssl.nn.features import Features
+from gssl.nn.sparse import Pattern
+
+Pooling = Literal["sum", "mean", "max"]
+
+
+class Batch(NamedTuple):
+    x: Features
+    edges: Pattern
+
+
+def shuffled_batches(x: Tensor, adjacency: sparse.csr_array, membership: np.ndarray, size: int) -> Iterator[Batch]:
+    """One pass over a collection, about `size` graphs at a time."""
+    count = int(membership[-1]) + 1
+    parts = max(round(count / size), 1)
+    part_of_node = (torch.randperm(count, device="cpu").numpy() % parts)[membership]
+    for part in range(parts):
+        nodes = np.flatnonzero(part_of_node == part)
+        yield Batch(x[torch.from_numpy(nodes).to(x.device)], Pattern.with_loops(adjacency[nodes][:, nodes], x.device))
+
+
+def pool(rows: Tensor, membership: np.ndarray, how: Pooling) -> Tensor:
+    """One row per graph."""
+    return torch.segment_reduce(rows, how, lengths=torch.from_numpy(np.bincount(membership)).to(rows.device))

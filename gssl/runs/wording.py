@@ -1,0 +1,35 @@
+"""How a run's scores are named and explained, alike on pages and in commands."""
+
+from gssl.runs.result_jobs import Subject
+from gssl.runs.spec import RunSpec
+
+
+def main_metric(spec: RunSpec) -> tuple[str, str]:
+    """The score that a run is judged by: its key, and its name within a sentence."""
+    if spec.task.name == "discovery":
+        return "all", "accuracy"
+    by_rank = spec.task.name == "links" or (spec.task.name == "nodes" and spec.graph.classes == 2)
+    return ("auc", "ROC AUC") if by_rank else ("accuracy", "accuracy")
+
+
+def validation_metric(spec: RunSpec) -> str:
+    """What the curve drawn during training measures."""
+    if spec.task.name == "discovery":
+        return "accuracy on known classes"
+    return "ROC AUC" if spec.task.name == "links" or spec.graph.classes == 2 else "accuracy"
+
+
+def protocol_note(spec: RunSpec, split: str | None, probe: str = "logistic") -> str:
+    if spec.task.name == "links":
+        return "A tenth of the edges, hidden from training, against as many non-edges. Pairs are scored by the method's decoder, or else by centred cosine."
+    if spec.task.name == "graphs":
+        return "An RBF SVM on each graph's pooled embedding, under 10-fold cross-validation."
+    if spec.task.name == "discovery":
+        return f"Uses labels of the known classes. Test nodes of the {split} split, under one matching of clusters to classes; Old and New are its known and novel classes. Raw features are clustered by semi-supervised k-means."
+    if spec.task.split:
+        return f"Uses labels: trained anew for each fold of the {split} split, and scored on that fold's test nodes. Raw features are scored by a linear probe."
+    return f"Test nodes of the {split} split, by a {probe} probe chosen on validation nodes. The cluster scores, NMI and ARI compare k-means with the classes."
+
+
+def subject_titles(spec: RunSpec) -> dict[Subject, str]:
+    return {"trained": spec.title, "raw": "Raw features", "untrained": "Untrained encoder"}

@@ -1,0 +1,1 @@
+"""A task decides what a method may see of a graph, and scores what comes out. None imports torch."""
