@@ -59,7 +59,9 @@ def draw(moment: Moment | None) -> None:
             say(sentences.projection(name if moment else "the raw features", points, backdrop.labels))
     shown = "UMAP" if umap else "PCA"
     chart(
-        projections(clouds, backdrop.class_names, len(clouds), shown),
+        projections(
+            clouds, backdrop.class_names, len(clouds), shown, novel=moment.run.novel_classes() if moment else ()
+        ),
         "projections",
         f"The nodes, by {shown}",
         385,

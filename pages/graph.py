@@ -19,14 +19,14 @@ with row:
 graph = chosen_graph()
 statistics = need(GraphStatistics(graph=graph))
 row.space("stretch")
-for name in ("nodes", "edges", "features", "classes"):
-    row.metric(name.capitalize(), f"{getattr(statistics, name):,}", width=120)
+for name in ("graphs",) * bool(graph.graphs) + ("nodes", "edges", "features", "classes"):
+    row.metric(name.capitalize(), f"{getattr(graph, name):,}", width=120)
 
 say(sentences.homophily(statistics))
 left, right = st.columns([6, 5], gap="large")
 with left:
     chart(measures_against_chance(statistics), "measures", "Each homophily measure beside its chance value", 400)
-if statistics.classes:
+if statistics.class_names:
     compatibility, similarity = right.tabs(["Who links to whom", "Whose neighbourhoods look alike"])
     with compatibility:
         figure = class_matrix(

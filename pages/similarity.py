@@ -20,20 +20,27 @@ graph = chosen_graph()
 run = chosen_run(graph)
 with row:
     run_picker(graph, run)
-raw = need(GraphBackdrop(graph=graph)).raw.similarities
+    explanation = "Subtract the mean embedding first. An offset that all nodes share can put every plain cosine near 1."
+    centred = st.toggle("Centred cosine", key="centred", help=explanation, persist_state="session")
+raw = need(GraphBackdrop(graph=graph)).raw.similarities.of(centred)
 
 
 def draw(moment: Moment | None) -> None:
-    name, learned = (moment.run.spec.title, moment.picture.similarities) if moment else ("", None)
+    name, learned = (moment.run.spec.title, moment.picture.similarities.of(centred)) if moment else ("", None)
     say(sentences.similarity(name, learned, raw))
     shown = {"Raw features": raw} | ({name: learned} if learned else {})
-    chart(side_by_side(shown), "histograms", "Cosine similarity of linked and of random pairs", 385, graph.digest)
+    chart(
+        side_by_side(shown, centred), "histograms", "Cosine similarity of linked and of random pairs", 385, graph.digest
+    )
 
 
 show_run(run, draw)
 counts = raw.counts.sum(axis=2)
-wholes = (f"{graph.edges:,} edges", f"{graph.nodes * (graph.nodes - 1) // 2:,} pairs of nodes")
+items, unit = (graph.graphs, "graphs") if graph.graphs else (graph.nodes, "nodes")
+wholes = (f"{graph.edges:,} edges", f"{items * (items - 1) // 2:,} pairs of {unit}")
 for relation, kinds, whole in zip(RELATIONS, counts, wholes, strict=True):
+    if not kinds.any():
+        continue
     parts = ", ".join(f"{count:,} {kind}" for kind, count in zip(KIND_TITLES, kinds, strict=True) if count)
     st.caption(f"{relation.capitalize()} pairs: {kinds.sum():,} of the {whole}" + f" ({parts})" * bool(parts) + ".")
 st.caption("Each colour sums to 100%. Where not all pairs are counted, they are a fixed uniform sample.")

@@ -5,10 +5,12 @@ import streamlit as st
 from gssl.figures.curves import training_curves
 from gssl.figures.projection import Cloud, projections
 from gssl.figures.similarity import overlaid
+from gssl.runs.environment import method_cards
 from gssl.runs.graph_jobs import GraphBackdrop
-from gssl.runs.result_jobs import main_metric
+from gssl.runs.wording import validation_metric
 from gssl.ui.chart import chart
-from gssl.ui.graph_picker import chosen_graph, graph_picker
+from gssl.ui.graph_picker import chosen_graph, graph_if_loaded, graph_picker
+from gssl.ui.inside import diagnostics, explanation
 from gssl.ui.run_view import Moment, chosen_run, sample_note, show_run
 from gssl.ui.scores import headline, scores_panel
 from gssl.ui.selection import find_run, selection
@@ -16,26 +18,50 @@ from gssl.ui.text import escape, say, title
 from gssl.ui.train_form import current_request, method_picker, settings_and_button, start_training
 from gssl.ui.waiting import need
 
-HEIGHT = 390
+HEIGHT = 385
+VIEWS = ("Embedding", "Inside the method")
 
-title("What happens while this method learns?")
-row = st.container(horizontal=True, vertical_alignment="bottom")
+with st.container(horizontal=True, vertical_alignment="center"):
+    title("What happens while this method learns?")
+    view = st.segmented_control(
+        "View",
+        VIEWS,
+        default=VIEWS[0],
+        required=True,
+        key="view",
+        label_visibility="collapsed",
+        persist_state="session",
+    )
+row = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall")
 request = current_request(find_run(selection().run))
+loaded = graph_if_loaded()
 with row:
     graph_picker()
-    card = method_picker(request)
+    card = method_picker(request, loaded)
 graph = chosen_graph()
+if loaded is None:  # only now is it known which methods fit
+    st.rerun()
 with row:
-    preset_note = settings_and_button(request, card, graph)
+    settings = settings_and_button(request, card, graph)
 if st.session_state.pop("train_now", False):
     start_training(request, graph)
 run = chosen_run(graph)
 backdrop = need(GraphBackdrop(graph=graph))
 
 
-def draw(moment: Moment | None) -> None:
+def draw_inside(moment: Moment | None) -> None:
+    """Of the run on view, or else of the one that Train would start."""
+    spec = run.spec if run else None
+    explanation(method_cards(need).get(spec.method, card) if spec else card, spec.settings if spec else settings)
+    if moment:
+        diagnostics(moment)
+    elif not run:
+        st.caption("Press Train to see its diagnostics here.")
+
+
+def draw_embedding(moment: Moment | None) -> None:
     picture = moment.picture if moment else backdrop.raw
-    subject = f"<b>Embedding</b> · epoch {picture.epoch}" if moment else "<b>Raw features</b>"
+    subject = f"<b>Embedding</b> · {moment.caption}" if moment else "<b>Raw features</b>"
     cloud = Cloud(
         subject + sample_note(graph, backdrop),
         picture.points,
@@ -50,20 +76,19 @@ def draw(moment: Moment | None) -> None:
     )
     left, middle, right = st.columns([5, 4, 4])
     with left:
-        chart(
-            projections([cloud], backdrop.class_names, 1),
-            "projection",
-            "The nodes in two dimensions",
-            HEIGHT,
-            graph.digest,
-        )
+        figure = projections([cloud], backdrop.class_names, 1, novel=moment.run.novel_classes() if moment else ())
+        chart(figure, "projection", "The embedding in two dimensions", HEIGHT, graph.digest)
     with middle:
-        figure = overlaid(picture.similarities if moment else None, backdrop.raw.similarities)
+        centred = st.session_state.get("centred", False)
+        figure = overlaid(
+            picture.similarities.of(centred) if moment else None, backdrop.raw.similarities.of(centred), centred
+        )
         chart(figure, "histogram", "Cosine similarity of linked and of random pairs", HEIGHT, graph.digest)
     with right:
         if moment and moment.run.spec.epochs:
+            last = moment.run.spec.epochs if moment.live else moment.run.outcome.frames[-1]
             figure = training_curves(
-                moment.history, moment.run.spec.epochs, picture.epoch, f"Validation {main_metric(moment.run.spec)[1]}"
+                moment.history, last, moment.shown_epoch, f"Validation {validation_metric(moment.run.spec)}"
             )
             chart(figure, "curves", "Loss and validation score by epoch", HEIGHT, moment.run.id)
         else:
@@ -71,13 +96,8 @@ def draw(moment: Moment | None) -> None:
             say(card.idea)
 
 
-show_run(run, draw)
+show_run(run, draw_embedding if view == VIEWS[0] else draw_inside)
 if run and run.entry.complete:
     for warning in run.warnings:
         st.warning(escape(warning))
     scores_panel(run)
-with st.expander(f"About {escape(card.title)} and its {request.preset} preset"):
-    say(card.idea)
-    say(preset_note)
-    if card.paper:
-        st.caption(escape(f"{card.paper}. This implementation: {card.fidelity}."))

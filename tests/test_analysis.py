@@ -82,11 +82,12 @@ def test_clustering_matches_clusters_to_classes_and_skips_unlabelled_nodes():
     assert [score.mean for score in scores.values()] == pytest.approx([1] * 4)
 
 
-@given(seed=st.integers(0, 1000), density=st.sampled_from([0.1, 0.9]))
-def test_histograms_of_a_small_graph_count_every_pair(seed, density):
+@given(seed=st.integers(0, 1000), density=st.sampled_from([0.1, 0.9]), centred=st.booleans())
+def test_histograms_of_a_small_graph_count_every_pair(seed, density, centred):
     graph = random_graph(seed, density=density, unlabelled=0.2)
-    found = pairs.similarities(graph.features, pairs.draw_sample(graph), graph.labels)
-    cosines, labels = cosine_similarity(graph.features), graph.labels
+    found = pairs.similarities(graph.features, pairs.draw_sample(graph), graph.labels).of(centred)
+    x = dense(graph.features).astype(float)
+    cosines, labels = cosine_similarity(x - centred * x.mean(axis=0)), graph.labels
     known = np.outer(labels >= 0, labels >= 0)
     kinds = [known & (labels[:, None] == labels), known & (labels[:, None] != labels), ~known]
     for relation, related in enumerate([dense(graph.adjacency) > 0, np.ones((30, 30), bool)]):

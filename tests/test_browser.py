@@ -52,7 +52,7 @@ def set_epochs(page, epochs):
     page.get_by_role("button", name="Settings").click()
     page.get_by_role("spinbutton", name="Epochs").fill(str(epochs))
     page.keyboard.press("Enter")
-    expect(page.get_by_role("button", name="1 changed")).to_be_visible()
+    expect(page.get_by_role("button", name="Settings (1)")).to_be_visible()
     page.keyboard.press("Escape")
 
 
@@ -85,7 +85,7 @@ def test_train_dgmae_on_texas_and_visit_all_four_views():
         for method in ("GraphMAE", "DGMAE"):
             page.get_by_role("combobox", name="Method").click()
             page.get_by_role("option", name=method, exact=True).click()
-            expect(page.get_by_text(f"About {method}")).to_be_visible()
+            expect(page.get_by_role("paragraph").filter(has_text=re.compile(f"^{method}$"))).to_be_visible()
         set_epochs(page, 900)
         page.get_by_role("button", name="Train on").click()
 

@@ -42,6 +42,14 @@ def copy_files(name, folder):
         shutil.copyfile(source.find()[source.name], folder / source.path)
 
 
+def writable_copy(kind, tmp_path):
+    """PyG writes beside its raw files."""
+    shutil.copytree(paths.data_folder() / kind, tmp_path / kind, copy_function=shutil.copyfile)
+    for folder in [tmp_path / kind, *(tmp_path / kind).rglob("*")]:
+        folder.chmod(0o755)
+    return str(tmp_path / kind)
+
+
 def assert_same(ours, theirs):
     assert torch.equal(ours.x, theirs.x.to_dense().float())
     assert torch.equal(ours.y, theirs.y)
@@ -57,9 +65,7 @@ def test_equals_pyg(name, tmp_path, monkeypatch):
     kind, *arguments = PYG[name]
     loader = getattr(datasets, kind)
     monkeypatch.setattr(loader, "download", lambda self: pytest.fail("PyG wanted to download"))
-    shutil.copytree(paths.data_folder() / kind, tmp_path / kind, copy_function=shutil.copyfile)
-    for folder in [tmp_path / kind, *(tmp_path / kind).rglob("*")]:
-        folder.chmod(0o755)
+    writable_copy(kind, tmp_path)
     assert_same(gssl.load(name).to_pyg(), loader(str(tmp_path / kind), *arguments)[0])
     if kind == "Planetoid":
         assert_same(gssl.load(name).to_pyg("geom-gcn"), loader(str(tmp_path / kind), *arguments, split="geom-gcn")[0])
@@ -127,8 +133,8 @@ def test_wikics_format_equals_pyg(tmp_path):
     assert_same(readers.wiki_cs("wikics", {"data.json": tmp_path / "raw/data.json"}).to_pyg(), expected)
 
 
-def test_every_download_is_pinned_and_can_be_checked():
+def test_every_download_is_pinned_where_its_publisher_allows_and_can_be_checked():
     for name in catalogue.listings():
         sources = download.sources(catalogue.recipe(name))
-        assert all(re.match(r"https://.*/[0-9a-f]{40}/", source.url) for source in sources)
+        assert all(re.match(r"https://.*/([0-9a-f]{40}|graphkerneldatasets)/", source.url) for source in sources)
         assert all(source.sha256 for source in sources) or len(sources) == 1

@@ -5,16 +5,22 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gssl
-from benchmarks.plain_dgmae import PlainDGMAE
+from benchmarks.plain_dgmae import PlainDGMAE, cosine_error
 from gssl.data.matrices import dense
+from gssl.methods import registry
 from gssl.methods.dgmae import DGMAE, DGMAESettings
+from gssl.methods.given import Given
 from gssl.nn.losses import Target
+from gssl.nn.sparse import Pattern
 from tests.conftest import graph_of, random_graph
 from tests.test_layers import CPU, DEVICES, check_gradients, close, copy_weights, decoder_pairs, gat_pairs
 
 
+LONG = Pattern.of_lists(torch.zeros(100_000, 1, dtype=torch.int64), 1)
+
+
 def model(graph, device=CPU, **settings):
-    return DGMAE(DGMAESettings(**{"width": 8, "heads": 2} | settings), graph, torch.device(device))
+    return DGMAE(DGMAESettings(**{"width": 8, "heads": 2} | settings), Given(graph), torch.device(device))
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -43,8 +49,8 @@ def test_loss_and_gradients_equal_the_plain_pyg_model(device, seed, shape, hops,
         *(pair for both in zip(fast.encoder.layers, plain.layers, strict=True) for pair in gat_pairs(*both)),
     ]
     copy_weights(pairs)
-    mask, losses = fast.draw_mask(), []
-    for loss in (lambda: fast.losses(*mask)["loss"], lambda: plain.loss(*mask)):
+    mask, losses = fast.draw_mask(60), []
+    for loss in (lambda: fast.losses(fast.whole, *mask)["loss"], lambda: plain.loss(*mask)):
         torch.manual_seed(seed)  # the same edges are selected
         losses.append(loss())
         losses[-1].backward()
@@ -53,14 +59,14 @@ def test_loss_and_gradients_equal_the_plain_pyg_model(device, seed, shape, hops,
 
 
 def target(method, selected):
-    x = method.x
-    return Target(x, torch.arange(len(x)), (method.high_pass(selected),)).apply(x)
+    x, edges = method.whole
+    return Target(x, torch.arange(len(x)), (method.high_pass(edges, selected),)).apply(x)
 
 
 def test_high_pass_targets_known_on_paper():
     graph = random_graph(0, density=0.9)
     method, x = model(graph, direction="both"), torch.tensor(graph.features)
-    loops = (method.edges.rows == method.edges.columns).float()
+    loops = (method.whole.edges.rows == method.whole.edges.columns).float()
     close(target(method, 0 * loops), x)
     close(target(method, loops), 0 * x)
     adjacency = torch.tensor(dense(graph.adjacency)) + torch.eye(30)
@@ -69,7 +75,7 @@ def test_high_pass_targets_known_on_paper():
 
 
 def test_a_page_listens_to_the_pages_it_links_to():
-    edges = model(graph_of([(0, 1), (1, 1)], nodes=2)).edges
+    edges = model(graph_of([(0, 1), (1, 1)], nodes=2)).whole.edges
     assert list(zip(edges.rows.tolist(), edges.columns.tolist(), strict=True)) == [(0, 0), (0, 1), (1, 1)]
 
 
@@ -77,7 +83,7 @@ def test_a_page_listens_to_the_pages_it_links_to():
     ("rate", "replace", "hidden", "tokens"), [(0.5, 0.1, 50, 45), (0.1, 0.05, 10, 9), (0, 0, 1, 1), (1, 0, 99, 99)]
 )
 def test_mask_counts(rate, replace, hidden, tokens):
-    masked, visible, source = model(random_graph(0, nodes=100), mask_rate=rate, replace_rate=replace).draw_mask()
+    masked, visible, source = model(random_graph(0, nodes=100), mask_rate=rate, replace_rate=replace).draw_mask(100)
     assert (len(masked), len(visible), int((source == 100).sum())) == (hidden, 100 - hidden, tokens)
     assert torch.equal(source[visible], visible)
 
@@ -86,8 +92,50 @@ def test_low_attention_edges_are_selected_more_often_up_to_the_cap():
     torch.manual_seed(0)
     attention = torch.tensor([0.0, 1.0]).repeat(50_000)
     for cap, expected in ((1, [0.390, 0.210]), (0.25, [0.25, 0.210])):
-        selected = model(random_graph(0), edge_cap=cap).select_edges(attention)
+        selected = model(random_graph(0), edge_cap=cap).select_edges(LONG, attention)
         assert selected.view(-1, 2).mean(dim=0).tolist() == pytest.approx(expected, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ({"selection": "reversed"}, [0.244, 0.356]),
+        ({"selection": "random"}, [0.3, 0.3]),
+        ({"selection": "none"}, [1, 1]),
+        ({"formulation": "printed"}, [0.3, 0]),
+    ],
+)
+def test_other_selection_rules(settings, expected):
+    torch.manual_seed(0)
+    selected = model(random_graph(0), **settings).select_edges(LONG, torch.tensor([0.0, 1.0]).repeat(50_000))
+    assert selected.view(-1, 2).mean(dim=0).tolist() == pytest.approx(expected, abs=0.01)
+
+
+def test_the_printed_target_is_equation_nine():
+    torch.manual_seed(0)
+    graph = random_graph(0, density=0.9)
+    method, expected = model(graph, direction="both", formulation="printed"), torch.zeros(30, 40)
+    (x, edges), degrees = method.whole, graph.degrees + 1
+    selected = (torch.rand(len(edges.rows)) < 0.5).float()
+    for i, j, chosen in zip(edges.rows, edges.columns, selected, strict=True):
+        expected[i] += chosen * (x[i] - x[j]) / (degrees[i] * degrees[j]) ** 0.5
+    close(target(method, selected), expected)
+
+
+@pytest.mark.parametrize("density", [0.06, 0.9])
+def test_pair_discrepancy_equals_its_formula(density):
+    torch.manual_seed(0)
+    graph = random_graph(0, density=density)
+    method, projected, (first, second) = model(graph, direction="both"), torch.randn(30, 8), graph.undirected_edges
+    x, z = torch.tensor(dense(graph.features)), projected @ method.projector_out.T
+    close(method.pair_discrepancy(method.whole, projected), cosine_error(z[first] - z[second], x[first] - x[second], 3))
+
+
+def test_the_formula_shown_is_the_one_running():
+    card = registry.load("dgmae")[1]
+    for changes, mark in (({}, "(I - "), ({"formulation": "printed"}, "m_{ij}"), ({"discrepancy": "pair"}, "z_i - z_j")):
+        formulas = card.running_formulas(DGMAESettings(**changes).model_dump())
+        assert len(formulas) == 3 and mark in formulas[-1]
 
 
 def test_graphmae_is_dgmae_without_the_discrepancy_loss():
@@ -100,7 +148,7 @@ def test_graphmae_is_dgmae_without_the_discrepancy_loss():
 @pytest.mark.parametrize(("name", "parameters"), [("texas", 4_020_381), ("cora", 2_996_327)])
 def test_paper_preset_has_the_authors_size_and_starting_losses(name, parameters):
     torch.manual_seed(0)
-    method = DGMAE(DGMAESettings(**DGMAE.about.published[name]), gssl.load(name), CPU)
+    method = DGMAE(DGMAESettings(**DGMAE.about.published[name]), Given(gssl.load(name)), CPU)
     assert sum(parameter.numel() for parameter in method.parameters()) == parameters
     for loss in method.step(0).values():
         assert 0.97 <= loss <= 1.03

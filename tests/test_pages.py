@@ -14,6 +14,7 @@ from gssl.data.graph import Graph
 from gssl.store.paths import APP
 from gssl.ui import chart, server
 from tests.conftest import graph_of, random_graph
+from tests.test_battery import CARDS, short
 
 PAGES = ("start", "graph", "train", "similarity", "simrank", "embeddings")
 MARKUP = "![x](http://127.0.0.1:9/x) <a href='x'>%{y}</a>"
@@ -114,6 +115,26 @@ def test_a_missing_graph_offers_its_download_and_does_not_start_it(figures, monk
     assert (test.button[0].label, test.button[0].disabled) == ("Download Texas (0.6 MB)", True)
     assert server.jobs.active() == []
     assert download.missing(gssl.data.catalogue.recipe("texas"))
+
+
+@pytest.mark.parametrize(("method", "task"), [(name, task) for name, card in CARDS.items() for task in card.tasks if task != "graphs"])
+def test_every_method_shows_its_inside(method, task, figures):
+    result = gssl.train(method, "words:nodes=100,homophily=0.8", task=task, settings=short(method), known="easy" if task == "discovery" else None)
+    test = visit("train", run=result.run_id)
+    assert (test.selectbox(key="method").value, test.selectbox(key="task").value) == (method, task)
+    assert any(text.value.startswith("Test ") for text in test.markdown)
+    test.session_state["view"] = "Inside the method"
+    texts = " ".join(text.value for text in settled(test).markdown).replace("\\", "")
+    assert not test.error and CARDS[method].idea in texts
+    assert all(panel.title in texts for panel in result.run.picture(result.run.outcome.frames[-1]).panels)
+
+
+@pytest.mark.real_graphs
+def test_a_collection_opens_on_every_page_and_offers_only_what_fits(figures):
+    run_id = gssl.train("graphmae", "mutag", epochs=1).run_id
+    for page in PAGES[1:]:
+        assert not visit(page, run=run_id).error
+    assert visit("train", run=run_id).selectbox(key="method").options == ["DGMAE", "GraphMAE", "Raw features"]
 
 
 def test_settings_reach_the_run_and_a_refusal_is_shown(figures):

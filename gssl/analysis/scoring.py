@@ -74,7 +74,7 @@ def svm_cross_validation(embedding: np.ndarray, labels: np.ndarray, tick: Callab
     from sklearn.model_selection import GridSearchCV, StratifiedKFold
     from sklearn.svm import SVC
 
-    x, scores = embedding.astype(np.float64), []
+    x, scores, inner = embedding.astype(np.float64), [], []
     kernel = rbf_kernel(x, gamma=1 / max(x.shape[1] * x.var(), 1e-12))  # scikit-learn's "scale"
     for train, test in StratifiedKFold(10, shuffle=True, random_state=0).split(x, labels):
         tick()
@@ -82,7 +82,8 @@ def svm_cross_validation(embedding: np.ndarray, labels: np.ndarray, tick: Callab
             kernel[np.ix_(train, train)], labels[train]
         )
         scores.append(search.score(kernel[np.ix_(test, train)], labels[test]))
-    return {"accuracy": Score.of(scores, "cross-validation folds")}
+        inner.append(search.best_score_)
+    return {"accuracy": Score.of(scores, "cross-validation folds"), "validation": Score.of(inner, "inner searches")}
 
 
 def clustering(embedding: Matrix, labels: np.ndarray, tick: Callable[[], None]) -> dict[str, Score]:

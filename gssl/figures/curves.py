@@ -31,7 +31,7 @@ def training_curves(history: History, epochs: int, at: int, validation_title: st
     colours = cycle((ACCENT, CLASS_COLOURS[2], DIFFERENT, *CLASS_COLOURS[5:]))
     across = {"range": [0, max(epochs, 1)]}
     titled = across | {"title": {"text": "Epoch"}}
-    losses = [_line(name, points, next(colours), ".3f") for name, points in history.curves.items()]
+    losses = [_line(name, points, next(colours), ".3f") for name, points in history.losses.items()]
     panels.add("<b>Loss</b>", losses, across if len(history.validation) else titled, {"nticks": 4})
     if len(history.validation):
         score = _line(validation_title, history.validation, ACCENT, ".1%") | {"showlegend": False}

@@ -23,7 +23,7 @@ class Cloud:
     extent: float | None = None  # fixes the axes from frame to frame; points beyond them are drawn on the edge
 
 
-def class_traces(cloud: Cloud, class_names: tuple[str, ...]) -> list[dict[str, Any]]:
+def class_traces(cloud: Cloud, class_names: tuple[str, ...], novel: Sequence[int]) -> list[dict[str, Any]]:
     size = float(np.clip(150 / math.sqrt(len(cloud.points)), 4.5, 11))
     traces = []
     for label in np.unique(cloud.labels).tolist():
@@ -31,12 +31,12 @@ def class_traces(cloud: Cloud, class_names: tuple[str, ...]) -> list[dict[str, A
         traces.append({
             "type": "scattergl" if len(cloud.points) >= WEBGL_FROM else "scatter",
             "mode": "markers",
-            "name": class_name(label, class_names),
+            "name": class_name(label, class_names) + " (novel)" * (label in novel),
             "x": cloud.points[members, 0],
             "y": cloud.points[members, 1],
             "text": [plain(cloud.node_ids[member]) for member in members.tolist()],
-            "hovertemplate": "node %{text}<br>%{fullData.name}<extra></extra>",
-            "marker": class_marker(label) | {"size": size, "opacity": 0.8},
+            "hovertemplate": "%{text}<br>%{fullData.name}<extra></extra>",
+            "marker": class_marker(label, hollow=label in novel) | {"size": size, "opacity": 0.8},
         })  # fmt: skip
     return traces
 
@@ -48,6 +48,7 @@ def projections(
     axis: str | None = "PCA",
     notes: Sequence[dict[str, Any]] = (),
     left_margin: int = 4,
+    novel: Sequence[int] = (),
 ) -> go.Figure:
     """`axis` names the kind of projection; without it the axes carry no titles. `notes` are Plotly annotations."""
     panels = Panels(math.ceil(len(clouds) / columns), columns, row_gap=0.1, column_gap=0.03)
@@ -58,7 +59,7 @@ def projections(
         x, y = (
             frame | {"linecolor": FAINT, "title": {"text": f"{axis} {number}" if axis else ""}} for number in (1, 2)
         )
-        panels.add(cloud.title, class_traces(cloud, class_names), x, y | {"scaleanchor": "x"})
+        panels.add(cloud.title, class_traces(cloud, class_names, novel), x, y | {"scaleanchor": "x"})
     panels.layout["annotations"] += notes
     panels.layout["margin"]["l"] = left_margin
     return panels.figure(showlegend=0 < len(class_names) <= LEGEND_UP_TO)

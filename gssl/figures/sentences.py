@@ -41,7 +41,7 @@ def similarity(name: str, learned: Similarities | None, raw: Similarities) -> st
         random = learned.means[1, kind]
         context = "" if np.isnan(random) else f" Random pairs of that kind have {random:.2f} there."
         return f"{sentence} and {learned.means[0, kind]:.2f} under {name}.{context}"
-    return "This graph has no edges, so there are only random pairs to show."
+    return "Nothing here is linked, so there are only random pairs to show."
 
 
 def lookalikes(graph: Graph, node: int, similar: Similar) -> str:
@@ -76,6 +76,6 @@ def projection(name: str, points: np.ndarray, labels: np.ndarray) -> str:
     chance = sizes @ (sizes - 1) / (len(labels) * (len(labels) - 1))
     share = np.mean(labels[other] == labels)
     return (
-        f"In the picture of {name}, {share:.0%} of nodes lie closest to a node of their own class; "
+        f"In the picture of {name}, {share:.0%} of points lie closest to one of their own class; "
         f"chance would give {chance:.0%}."
     )

@@ -32,28 +32,39 @@ def _traces(counts: np.ndarray, outline: bool = False) -> list[dict[str, Any]]:
     return traces
 
 
-def _axes(bottom: bool, left: bool) -> tuple[dict[str, Any], dict[str, Any]]:
+def _axes(bottom: bool, left: bool, centred: bool) -> tuple[dict[str, Any], dict[str, Any]]:
     return (
-        {"range": [-1, 1], "dtick": 0.5, "title": {"text": "Cosine similarity" * bottom}},
+        {
+            "range": [-1, 1],
+            "dtick": 0.5,
+            "title": {"text": ("Centred cosine" if centred else "Cosine similarity") * bottom},
+        },
         {"tickformat": ".0%", "rangemode": "tozero", "nticks": 4, "title": {"text": "Share of pairs" * left}},
     )
 
 
-def overlaid(learned: Similarities | None, raw: Similarities) -> go.Figure:
+def _relations(found: Similarities) -> list[tuple[int, str]]:
+    """Linked pairs are left out where there are none, as between the graphs of a collection."""
+    return list(enumerate(RELATIONS))[0 if found.counts[0].any() else 1 :]
+
+
+def overlaid(learned: Similarities | None, raw: Similarities, centred: bool) -> go.Figure:
     """Linked pairs above random ones, with raw features as dotted outlines."""
-    panels = Panels(len(RELATIONS), 1, row_gap=0.22)
-    for row, relation in enumerate(RELATIONS):
+    relations = _relations(raw)
+    panels = Panels(len(relations), 1, row_gap=0.22)
+    for row, relation in relations:
         traces = _traces((learned or raw).counts[row]) + (_traces(raw.counts[row], outline=True) if learned else [])
         title = f"<b>{relation.capitalize()} pairs</b>" + (" · dotted: raw features" if learned else "")
-        panels.add(title, traces, *_axes(row == len(RELATIONS) - 1, True))
+        panels.add(title, traces, *_axes(row == len(RELATIONS) - 1, True, centred))
     return panels.figure(barmode="overlay")
 
 
-def side_by_side(representations: Mapping[str, Similarities]) -> go.Figure:
+def side_by_side(representations: Mapping[str, Similarities], centred: bool) -> go.Figure:
     """A row for each representation, a column for each relation."""
-    panels = Panels(len(representations), len(RELATIONS), row_gap=0.2, column_gap=0.06)
+    relations = _relations(next(iter(representations.values())))
+    panels = Panels(len(representations), len(relations), row_gap=0.2, column_gap=0.06)
     for row, (name, found) in enumerate(representations.items()):
-        for column, relation in enumerate(RELATIONS):
-            axes = _axes(row == len(representations) - 1, column == 0)
+        for column, relation in relations:
+            axes = _axes(row == len(representations) - 1, column == relations[0][0], centred)
             panels.add(f"<b>{plain(name)}</b> · {relation} pairs", _traces(found.counts[column]), *axes)
     return panels.figure(barmode="overlay")

@@ -67,12 +67,12 @@ def class_name(label: int, names: tuple[str, ...]) -> str:
     return plain(names[label]) if label >= 0 else "unlabelled"
 
 
-def class_marker(label: int) -> dict[str, str]:
+def class_marker(label: int, hollow: bool = False) -> dict[str, str]:
     """One class has one colour everywhere; past ten classes the shape changes too."""
     if label < 0:
         return {"color": NEUTRAL, "symbol": "circle"}
     shape, colour = divmod(label, len(CLASS_COLOURS))
-    return {"color": CLASS_COLOURS[colour], "symbol": CLASS_SYMBOLS[shape % len(CLASS_SYMBOLS)]}
+    return {"color": CLASS_COLOURS[colour], "symbol": CLASS_SYMBOLS[shape % len(CLASS_SYMBOLS)] + "-open" * hollow}
 
 
 def translucent(colour: str, opacity: float) -> str:

@@ -45,7 +45,7 @@ def graph_picker() -> None:
         index=None if recipe is None else 0,
         format_func=label,
         placeholder=chosen.graph if _own_graph() else "Choose a graph",
-        width=220,
+        width=200,
         **bound(
             "graph",
             recipe and recipe.listing.name,
@@ -64,6 +64,14 @@ def graph_picker() -> None:
     ):
         for option in recipe.listing.options:
             setting_widget(option, recipe.options[option.name], "dial", partial(change, option.name), sliders=True)
+
+
+def graph_if_loaded() -> GraphRef | None:
+    try:
+        job = ReadGraph.of(catalogue.recipe(selection().graph))
+    except GsslError:
+        return _own_graph()
+    return _own_graph() or (job.result() if job.done else None)
 
 
 def chosen_graph() -> GraphRef:

@@ -30,6 +30,20 @@ class Moment:
     live: bool
     extent: float  # of the projection's axes, the same at every epoch
 
+    @property
+    def final(self) -> bool:
+        return not self.live and self.picture.epoch == self.run.outcome.frames[-1]
+
+    @property
+    def shown_epoch(self) -> int:
+        """The last frame of a method that keeps a checkpoint shows that checkpoint."""
+        chosen = self.run.outcome.chosen_epoch if self.final else None
+        return self.picture.epoch if chosen is None else chosen
+
+    @property
+    def caption(self) -> str:
+        return f"epoch {self.shown_epoch}" + ", its checkpoint" * (self.shown_epoch != self.picture.epoch)
+
 
 def is_training(run: Run) -> bool:
     """Here or, as with a run started from the command line, in another process."""
@@ -127,4 +141,6 @@ def _stored_moment(run: Run) -> Moment | None:
 
 def sample_note(graph: GraphRef, backdrop: Backdrop) -> str:
     shown = len(backdrop.labels)
+    if graph.graphs:
+        return " · one point per graph"
     return f" · {shown:,} of {graph.nodes:,} nodes" if shown < graph.nodes else ""

@@ -3,27 +3,27 @@
 import streamlit as st
 
 from gssl.analysis.score import TITLES
-from gssl.data.stored import GraphRef
 from gssl.figures import sentences
-from gssl.runs.result_jobs import main_metric, score_jobs, subject_titles
+from gssl.runs.result_jobs import score_jobs, scoring_splits
 from gssl.runs.run import Run
+from gssl.runs.spec import RunSpec
+from gssl.runs.wording import main_metric, protocol_note, subject_titles, validation_metric
 from gssl.ui.run_view import Moment
 from gssl.ui.text import escape, say
 from gssl.ui.waiting import ready
 
 
-def _chosen_split(graph: GraphRef) -> str:
-    return st.session_state.get(f"split-{graph.digest}", graph.splits[0])
+def _chosen_split(spec: RunSpec) -> str | None:
+    splits, chosen = scoring_splits(spec), st.session_state.get(f"split-{spec.graph.digest}")
+    return chosen if chosen in splits else next(iter(splits), None)
 
 
 def headline(moment: Moment) -> str:
     """The test scores once a run has them; until then, and on replay, how its validation score has moved."""
-    spec, epoch = moment.run.spec, moment.picture.epoch
+    spec, epoch = moment.run.spec, moment.shown_epoch
     key, metric = main_metric(spec)
-    if not moment.live and epoch == spec.epochs:
-        scored = {
-            subject: job.result() for subject, job in score_jobs(spec, _chosen_split(spec.graph)).items() if job.done
-        }
+    if moment.final:
+        scored = {subject: job.result() for subject, job in score_jobs(spec, _chosen_split(spec)).items() if job.done}
         if key in scored.get("trained", {}):
             names = {"raw": "raw features", "untrained": "the same encoder untrained"}
             others = [
@@ -34,19 +34,23 @@ def headline(moment: Moment) -> str:
             )
     checks = moment.history.validation[moment.history.validation[:, 0] <= epoch]
     if not len(checks):
-        return sentences.similarity(spec.title, moment.picture.similarities, moment.run.backdrop().raw.similarities)
-    first, last = checks[[0, -1], 1]
-    return f"A quick probe's validation {metric} was {first:.1%} before training and is {last:.1%} at epoch {epoch}."
+        learned, raw = (
+            picture.similarities.of(centred=False) for picture in (moment.picture, moment.run.backdrop().raw)
+        )
+        return sentences.similarity(spec.title, learned, raw)
+    (_, first), (at, last) = checks[[0, -1]]
+    return f"Validation {validation_metric(spec)} was {first:.1%} before training and is {last:.1%} at epoch {at:.0f}."
 
 
 def scores_panel(run: Run) -> None:
-    graph = run.spec.graph
+    spec, splits = run.spec, scoring_splits(run.spec)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.markdown("#### Did it help?", anchors=False, width="stretch")
-        explanation = "Which nodes train and test the probe. random-48 and random-10 train on 48% and 10% of them."
-        split = st.selectbox("Split", graph.splits, key=f"split-{graph.digest}", width=180, help=explanation)
-    scores, titles = {}, subject_titles(run.spec)
-    for subject, job in score_jobs(run.spec, split).items():
+        if len(splits) > 1:
+            explanation = "Which nodes train and test the probe. random-48 trains on 48% of them, and so on."
+            st.selectbox("Split", splits, key=f"split-{spec.graph.digest}", width=180, help=explanation)
+    scores, titles, split = {}, subject_titles(spec), _chosen_split(spec)
+    for subject, job in score_jobs(spec, split).items():
         if not ready(job, patience=0):
             break
         scores[titles[subject]] = job.result()
@@ -55,10 +59,9 @@ def scores_panel(run: Run) -> None:
     own = next(iter(scores.values()))
     if not own:
         return say("There are no scores: they need labelled nodes of at least two classes.")
-    columns = {f"{TITLES[name]}, %": [str(found[name]) for found in scores.values()] for name in own}
+    columns = {f"{TITLES[name]}, %": [str(found.get(name, "")) for found in scores.values()] for name in own}
     st.table({"": [f"**{escape(title)}**" for title in scores]} | columns, border="horizontal", hide_index=True)
-    over = " and, further right, ".join(dict.fromkeys(score.over for score in own.values()))
-    st.caption(
-        "Accuracy is that of a linear probe on test nodes, its penalty chosen on validation nodes. "
-        f"The cluster scores, NMI and ARI compare k-means with the classes. ± is the standard deviation over {over}."
+    over = " and, further right, ".join(
+        dict.fromkeys(score.over for name, score in own.items() if name != "validation")
     )
+    st.caption(f"{protocol_note(spec, split)} ± is the standard deviation over {over}.")

@@ -10,9 +10,10 @@ from gssl.methods.card import PRESETS, Card
 from gssl.runs.environment import devices, method_cards
 from gssl.runs.graph_jobs import GraphProfile
 from gssl.runs.run import Run
-from gssl.runs.spec import SEED, plan
+from gssl.runs.spec import SEED, RunSpec, plan
 from gssl.runs.train_job import Train
 from gssl.settings import Value
+from gssl.training.tasks.choice import DIFFICULTIES, TASKS, TaskSpec, default_split, fitting_tasks
 from gssl.ui.selection import selection
 from gssl.ui.server import jobs, visitor
 from gssl.ui.text import escape
@@ -27,11 +28,34 @@ class Request:
     changed: dict[str, Value] = field(default_factory=dict)
     seed: Value = 0
     device: str = "auto"
+    task: str | None = None
+    split: str | None = None  # for methods that use labels
+    known: list[str] = field(default_factory=list)  # difficulties, or else positions of classes
+
+    @classmethod
+    def of(cls, spec: RunSpec) -> "Request":
+        task = spec.task
+        levels = [DIFFICULTIES[level] for level in task.levels] if len(task.levels) < len(DIFFICULTIES) else []
+        known = [*map(str, task.known), *levels]
+        return cls(spec.method, spec.preset, dict(spec.changed), spec.seed, spec.device, task.name, task.split, known)
 
     def choose(self, attribute: str, value: str) -> None:
         """Another method or preset starts from its own settings."""
         setattr(self, attribute, value)
         self.changed = {}
+
+    def choose_known(self, known: list[str]) -> None:
+        """Difficulties and classes do not mix, so the latest choice decides which of them stay."""
+        self.known = [word for word in known if word.isdecimal() == known[-1].isdecimal()]
+
+    def fit(self, card: Card, graph: GraphRef) -> None:
+        """Forget choices that the method or the graph has no place for."""
+        if self.task not in fitting_tasks(card, graph):
+            self.task = fitting_tasks(card, graph)[0]
+        if not card.uses_labels or self.split not in graph.splits:
+            self.split = None
+        fits = self.task == "discovery" and all(int(word) < graph.classes for word in self.known if word.isdecimal())
+        self.known = self.known if fits else []
 
     def change(self, setting: str, value: Value) -> None:
         self.changed[setting] = value
@@ -40,10 +64,7 @@ class Request:
 def current_request(linked: Run | None) -> Request:
     """A new session starts from the run in its link, so that a reload keeps the form."""
     if "request" not in st.session_state:
-        spec = linked and linked.spec
-        st.session_state["request"] = (
-            Request(spec.method, spec.preset, dict(spec.changed), spec.seed, spec.device) if spec else Request()
-        )
+        st.session_state["request"] = Request.of(linked.spec) if linked else Request()
     return st.session_state["request"]
 
 
@@ -55,6 +76,9 @@ def start_training(request: Request, graph: GraphRef) -> None:
         need,
         preset=request.preset,
         settings=request.changed,
+        task=request.task,
+        split=request.split,
+        known=",".join(request.known),
         seed=request.seed,
         device=request.device,
     )
@@ -68,13 +92,43 @@ def start_training(request: Request, graph: GraphRef) -> None:
     selection().run = spec.run_id
 
 
-def method_picker(request: Request) -> Card:
-    """These controls need no graph, so they stay in place while one loads."""
-    cards = method_cards(need)
+def method_picker(request: Request, graph: GraphRef | None) -> Card:
+    """Offers what fits the graph. While that is still loading, the controls stay in place."""
+    cards = {name: card for name, card in method_cards(need).items() if graph is None or fitting_tasks(card, graph)}
     if request.method not in cards:
         request.choose("method", next(iter(cards)))
+    card = cards[request.method]
+    titles = {name: other.title + " (labels)" * other.uses_labels for name, other in cards.items()}
+    explanation = "Those marked (labels) train on some true classes. Methods that do not fit this graph are left out."
     method = bound("method", request.method, partial(request.choose, "method"))
-    st.selectbox("Method", list(cards), format_func=lambda name: cards[name].title, width=170, **method)
+    st.selectbox("Method", list(titles), format_func=titles.__getitem__, width=200, help=explanation, **method)
+    if graph:
+        request.fit(card, graph)
+        tasks, task = fitting_tasks(card, graph), bound("task", request.task, partial(setattr, request, "task"))
+        st.selectbox("Task", tasks, format_func=TASKS.__getitem__, width=160, disabled=len(tasks) == 1, **task)
+    return card
+
+
+def _label_choices(request: Request, graph: GraphRef) -> None:
+    split = bound(
+        "training-split", request.split or default_split(request.task or "", graph), partial(setattr, request, "split")
+    )
+    st.selectbox("Split", graph.splits, help="Whose labels it trains on. It is scored only on this split.", **split)
+    if request.task == "discovery":
+        names = {level: level for level in DIFFICULTIES} | {
+            str(label): name for label, name in enumerate(graph.class_names())
+        }
+        st.multiselect(
+            "Known classes",
+            list(names),
+            format_func=names.__getitem__,
+            placeholder="All five difficulties",
+            help="Pick difficulties, each of which makes half of the classes known, or pick the classes yourself.",
+            **bound("known", request.known, request.choose_known),
+        )
+
+
+def _preset_picker(request: Request) -> None:
     st.segmented_control(
         "Preset",
         PRESETS,
@@ -84,18 +138,24 @@ def method_picker(request: Request) -> Card:
         help="Quick takes seconds on a laptop. Paper is the published settings, and takes minutes on a CPU.",
         **bound("preset", request.preset, partial(request.choose, "preset")),
     )
-    return cards[request.method]
 
 
-def settings_and_button(request: Request, card: Card, graph: GraphRef) -> str:
-    """Gives the note on where the preset's settings come from."""
-    offered = devices(need)
-    usual, note = card.resolve(request.preset, graph.name, need(GraphProfile(graph=graph)), {})
+def settings_and_button(request: Request, card: Card, graph: GraphRef) -> dict[str, Value]:
+    """Gives the settings that Train would use."""
+    _preset_picker(request)
+    task = TaskSpec(name=request.task or "nodes", edge_seed=int(request.seed))
+    offered, profile = devices(need), need(GraphProfile.for_task(graph, task))
+    usual, note = card.resolve(request.preset, graph.name, profile, {})
     if request.device not in offered:
         request.device = next(iter(offered))
     request.changed = {name: value for name, value in request.changed.items() if usual.get(name, value) != value}
     count = len(request.changed)
-    with st.popover("Settings" + f" ({count} changed)" * bool(count), icon=":material/settings:", key="settings"):
+    with st.popover("Settings" + f" ({count})" * bool(count), icon=":material/settings:", key="settings"):
+        if note:
+            st.caption(escape(f"The {request.preset} preset: {note}"))
+        if card.uses_labels:
+            with st.container(horizontal=True, width=680):
+                _label_choices(request, graph)
         with st.grid(4, min_column_width=140, width=680, vertical_alignment="bottom"):
             for setting in card.settings:
                 value = request.changed.get(setting.name, usual[setting.name])
@@ -107,4 +167,4 @@ def settings_and_button(request: Request, card: Card, graph: GraphRef) -> str:
     label = f"Train on {escape(offered[request.device].partition(' (')[0])}"
     if st.button(label, type="primary", icon=":material/play_arrow:", key="train"):
         st.session_state["train_now"] = True
-    return note
+    return usual | request.changed

@@ -1,0 +1,62 @@
+"""Inside a method: its idea, loss and paper, and whatever diagnostics it recorded."""
+
+from collections.abc import Mapping
+
+import streamlit as st
+
+from gssl.analysis.panels import Panel, scatter
+from gssl.figures.panels import panel_figure
+from gssl.methods.card import Card
+from gssl.settings import Value
+from gssl.ui.chart import chart
+from gssl.ui.run_view import Moment
+from gssl.ui.text import escape, say
+
+HEIGHT = 240
+
+
+def explanation(card: Card, settings: Mapping[str, Value]) -> None:
+    """The formulas are those that these settings run."""
+    words, formulas = st.columns([2, 3], gap="medium")
+    with words:
+        say(f"{card.idea} {card.reading}")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.badge(
+                "Uses labels" if card.uses_labels else "No labels", color="orange" if card.uses_labels else "violet"
+            )
+            if card.fidelity:
+                st.badge(card.fidelity.capitalize(), color="gray")
+            if card.paper:
+                with st.popover(
+                    f"Paper: {escape(card.paper.venue.partition(':')[0])} {card.paper.year}", type="tertiary"
+                ):
+                    say(card.paper.title)
+                    st.code(card.paper.bibtex, language=None, wrap_lines=True)
+    if lines := card.running_formulas(settings):
+        formulas.markdown("\n\n".join(f"${line}$" for line in lines))
+
+
+def diagnostics(moment: Moment) -> None:
+    history = moment.history
+    losses = {name: points[:: 1 + len(points) // 500].T for name, points in history.losses.items()}
+    panels = (
+        [scatter("curve", "Loss", losses, x_title="Epoch")] * bool(losses) + moment.picture.panels + history.panels()
+    )
+    with st.grid(3, min_column_width=320, gap="medium"):
+        for panel in panels:
+            with st.container(gap="xxsmall"):
+                st.markdown(f"**{escape(panel.title)}**")
+                _draw(panel, moment)
+                if panel.note:
+                    st.caption(escape(panel.note))
+
+
+def _draw(panel: Panel, moment: Moment) -> None:
+    if panel.kind == "table":
+        cells = {
+            escape(name): ["n/a" if y is None else f"{y:.2f}" for y in row.y] for name, row in panel.series.items()
+        }
+        columns = dict(zip(map(escape, panel.categories), map(list, zip(*cells.values(), strict=True)), strict=True))
+        st.table({"": list(cells)} | columns, border="horizontal", hide_index=True)
+    elif panel.series:
+        chart(panel_figure(panel, moment.picture.epoch), f"panel-{panel.title}", panel.title, HEIGHT, moment.run.id)
