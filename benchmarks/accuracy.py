@@ -11,6 +11,10 @@ GRAPHS = ("cora", "citeseer", "texas", "cornell", "wisconsin", "words:homophily=
 SEEDS = (0, 1, 2)
 
 
+def spread(values: list[float]) -> str:
+    return f"{100 * np.mean(values):.1f} ± {100 * np.std(values):.1f}"
+
+
 def cross_class_cosine(result: gssl.Result) -> float:
     return float(result.run.picture(result.run.outcome.frames[-1]).similarities.of(centred=False).means[0, 1])
 
@@ -31,10 +35,7 @@ def rows(device: str) -> Iterator[dict[str, Any]]:
         cosines = (np.mean([cross_class_cosine(result) for result in results[title]]) for title in ("DGMAE", "λ = 0"))
         yield {
             "Graph": graph,
-            **{
-                title: f"{100 * np.mean(values):.1f} ± {100 * np.std(values):.1f}"
-                for title, values in accuracies.items()
-            },
+            **{title: spread(values) for title, values in accuracies.items()},
             "Raw": f"{100 * results['DGMAE'][0].baselines['raw']['accuracy']:.1f}",
             "Cross-class cosine, DGMAE / λ = 0": " / ".join(f"{cosine:.2f}" for cosine in cosines),
         }

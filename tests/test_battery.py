@@ -13,7 +13,9 @@ from gssl.training.tasks.choice import TaskSpec
 from tests.conftest import graph_of, random_graph
 
 CARDS = {name: registry.load(name)[1] for name in registry.file_hashes()}
-every_task = pytest.mark.parametrize(("method", "task"), [(name, task) for name, card in CARDS.items() for task in card.tasks])
+every_task = pytest.mark.parametrize(
+    ("method", "task"), [(name, task) for name, card in CARDS.items() for task in card.tasks]
+)
 LABELS, ROLES = np.arange(120) // 3 % 4, np.array([1, 2, 3] * 40)
 BASE = random_graph(0, nodes=120, edges=300, features=50)
 
@@ -25,7 +27,9 @@ def variant(**changes):
 
 AWKWARD = {
     "no edges": variant(edges=[]),
-    "isolated nodes and zero rows": variant(edges=BASE.edges[:, :30], features=random_graph(1, 120, density=0.02).features),
+    "isolated nodes and zero rows": variant(
+        edges=BASE.edges[:, :30], features=random_graph(1, 120, density=0.02).features
+    ),
     "no features": variant(features=None),
     "zero features": variant(features=np.zeros((120, 3))),
     "no labels": variant(labels=None),
@@ -97,7 +101,9 @@ def test_unseen_labels_change_nothing_so_the_same_seed_gives_the_same_numbers(me
 @pytest.mark.parametrize("method", CARDS)
 def test_a_collapsed_embedding_is_reported(method):
     ring = [np.arange(120), (np.arange(120) + 1) % 120]
-    result = train(method, CARDS[method].tasks[0], variant(features=np.zeros((120, 3)), edges=np.hstack([ring, ring[::-1]])))
+    result = train(
+        method, CARDS[method].tasks[0], variant(features=np.zeros((120, 3)), edges=np.hstack([ring, ring[::-1]]))
+    )
     collapsed = np.ptp(result.embedding, axis=0).max() <= 1e-5 * abs(result.embedding).max()
     assert collapsed or method == "sigma"  # it alone sees which nodes are neighbours
     assert any("collapsed" in warning for warning in result.run.warnings) == collapsed
@@ -143,5 +149,8 @@ def test_every_switch_runs_and_changes_the_result(method, setting, value):
     graph = as_collection(variant(), np.arange(30) % 2) if setting == "pooling" else variant()
     default = next(other.default for other in CARDS[method].settings if other.name == setting)
     known = "0,1" if "discovery" in CARDS[method].tasks else None
-    first, second = (gssl.train(method, graph, known=known, settings=short(method) | {setting: option}) for option in (default, value))
+    first, second = (
+        gssl.train(method, graph, known=known, settings=short(method) | {setting: option})
+        for option in (default, value)
+    )
     assert first.embedding.shape != second.embedding.shape or not np.array_equal(first.embedding, second.embedding)

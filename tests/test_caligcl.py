@@ -80,9 +80,14 @@ def test_calibrated_loss_equals_plain_loops(seed):
 
 def test_balanced_softmax_is_indifferent_to_the_share_of_positives():
     logit = torch.zeros((), requires_grad=True)
-    assert torch.autograd.grad(balanced_loss(logit.expand(10), logit.expand(50)), logit)[0] == pytest.approx(0, abs=1e-6)
+    assert torch.autograd.grad(balanced_loss(logit.expand(10), logit.expand(50)), logit)[0] == pytest.approx(
+        0, abs=1e-6
+    )
     logits = pool()[0]
-    close(balanced_loss(logits[:4], logits[4:]), functional.binary_cross_entropy_with_logits(logits, (torch.arange(8) < 4).float()))
+    close(
+        balanced_loss(logits[:4], logits[4:]),
+        functional.binary_cross_entropy_with_logits(logits, (torch.arange(8) < 4).float()),
+    )
 
 
 def test_it_is_taught_on_linked_near_pairs_against_pairs_that_are_neither(monkeypatch):

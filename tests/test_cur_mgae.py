@@ -51,7 +51,9 @@ def test_the_mask_is_distinct_edges_between_floor_and_cap_and_choosing_it_trains
     assert len(hidden) == int(0.7 * len(edges))
     entries = edges.spread(torch.ones(len(edges)).index_fill(0, hidden, 0))
     assert (entries == 0).sum() == 2 * len(hidden) and torch.equal(entries, entries[edges.pattern.transposed[1]])
-    assert all(torch.equal(now, then) and now.grad is None for now, then in zip(method.parameters(), weights, strict=True))
+    assert all(
+        torch.equal(now, then) and now.grad is None for now, then in zip(method.parameters(), weights, strict=True)
+    )
     assert method.training
 
 
@@ -79,7 +81,10 @@ def test_sage_equals_pyg():
     ours, theirs, edges, x = SAGELayer(40, 8), SAGEConv(40, 8), Edges(graph, CPU), torch.tensor(graph.features)
     ours.neighbours.weight.data, ours.neighbours.bias.data = theirs.lin_l.weight.T, theirs.lin_l.bias
     ours.own.data = theirs.lin_r.weight.T
-    close(ours(x, edges.pattern, row_means(edges.pattern, (~edges.loops).float())), theirs(x, edge_index(graph.adjacency, "cpu")))
+    close(
+        ours(x, edges.pattern, row_means(edges.pattern, (~edges.loops).float())),
+        theirs(x, edge_index(graph.adjacency, "cpu")),
+    )
 
 
 def test_drawn_pairs_are_uniform_non_edges_and_walks_follow_edges():

@@ -15,7 +15,6 @@ from gssl.nn.sparse import Pattern
 from tests.conftest import graph_of, random_graph
 from tests.test_layers import CPU, DEVICES, check_gradients, close, copy_weights, decoder_pairs, gat_pairs
 
-
 LONG = Pattern.of_lists(torch.zeros(100_000, 1, dtype=torch.int64), 1)
 
 
@@ -133,7 +132,11 @@ def test_pair_discrepancy_equals_its_formula(density):
 
 def test_the_formula_shown_is_the_one_running():
     card = registry.load("dgmae")[1]
-    for changes, mark in (({}, "(I - "), ({"formulation": "printed"}, "m_{ij}"), ({"discrepancy": "pair"}, "z_i - z_j")):
+    for changes, mark in (
+        ({}, "(I - "),
+        ({"formulation": "printed"}, "m_{ij}"),
+        ({"discrepancy": "pair"}, "z_i - z_j"),
+    ):
         formulas = card.running_formulas(DGMAESettings(**changes).model_dump())
         assert len(formulas) == 3 and mark in formulas[-1]
 

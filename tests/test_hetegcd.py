@@ -59,7 +59,10 @@ def test_supervised_contrast_equals_plain_loops():
     torch.manual_seed(0)
     rows, groups = unit(torch.randn(8, 5)), torch.tensor([0, 1, 0, 2] * 2)
     kernel = (rows @ rows.T / 0.07).exp().fill_diagonal_(0)
-    terms = [np.mean([-(kernel[i, j] / kernel[i].sum()).log() for j in range(8) if j != i and groups[i] == groups[j]]) for i in range(8)]
+    terms = [
+        np.mean([-(kernel[i, j] / kernel[i].sum()).log() for j in range(8) if j != i and groups[i] == groups[j]])
+        for i in range(8)
+    ]
     assert supervised_contrast(rows, groups, 0.07).item() == pytest.approx(np.mean(terms), rel=1e-4)
 
 
@@ -97,7 +100,9 @@ def test_partitions_run_from_few_crossing_edges_to_many():
     assert all(len(known) == 3 for known in ranked) and borders[0] < borders[-1]
 
 
-@pytest.mark.parametrize(("known", "cause"), [("0", "from 2 to 4"), ("0,1,2,3,4", "from 2 to 4"), ("0,cats", "Unknown class")])
+@pytest.mark.parametrize(
+    ("known", "cause"), [("0", "from 2 to 4"), ("0,1,2,3,4", "from 2 to 4"), ("0,cats", "Unknown class")]
+)
 def test_bad_partitions_are_refused(known, cause):
     with pytest.raises(gssl.GsslError, match=cause):
         gssl.train("ss-kmeans", STRUCTURED, known=known)

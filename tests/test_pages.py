@@ -117,9 +117,17 @@ def test_a_missing_graph_offers_its_download_and_does_not_start_it(figures, monk
     assert download.missing(gssl.data.catalogue.recipe("texas"))
 
 
-@pytest.mark.parametrize(("method", "task"), [(name, task) for name, card in CARDS.items() for task in card.tasks if task != "graphs"])
+@pytest.mark.parametrize(
+    ("method", "task"), [(name, task) for name, card in CARDS.items() for task in card.tasks if task != "graphs"]
+)
 def test_every_method_shows_its_inside(method, task, figures):
-    result = gssl.train(method, "words:nodes=100,homophily=0.8", task=task, settings=short(method), known="easy" if task == "discovery" else None)
+    result = gssl.train(
+        method,
+        "words:nodes=100,homophily=0.8",
+        task=task,
+        settings=short(method),
+        known="easy" if task == "discovery" else None,
+    )
     test = visit("train", run=result.run_id)
     assert (test.selectbox(key="method").value, test.selectbox(key="task").value) == (method, task)
     assert any(text.value.startswith("Test ") for text in test.markdown)

@@ -54,7 +54,9 @@ def test_whole_matrix_is_symmetric_follows_renumbering_and_is_zero_across_sides(
     found = top(graph, 30)
     np.testing.assert_allclose(found, found.T, atol=1e-6)
     assert (found - np.eye(30)).max() <= 0.6
-    np.testing.assert_allclose(top(Graph.build("g", 30, np.argsort(order)[graph.edges]), 30), found[order][:, order], atol=1e-5)
+    np.testing.assert_allclose(
+        top(Graph.build("g", 30, np.argsort(order)[graph.edges]), 30), found[order][:, order], atol=1e-5
+    )
     women = gssl.load("southern-women")
     assert not top(women, 32)[women.labels[:, None] != women.labels].any()
 
@@ -77,7 +79,9 @@ def test_aggregation_can_change_nothing(edges, settings):
 
 def test_with_features_only_and_no_simrank_edges_play_no_part():
     graph = random_graph(0)
-    first, second = (model(version, own_share=1, feature_share=1) for version in (graph, replace(graph, edges=graph.edges[:, :9])))
+    first, second = (
+        model(version, own_share=1, feature_share=1) for version in (graph, replace(graph, edges=graph.edges[:, :9]))
+    )
     close(first.predict(), second.predict())
 
 

@@ -43,7 +43,9 @@ def test_held_out_edges_are_hidden_both_ways_and_non_edges_are_real(seed):
 def test_link_training_equals_training_on_the_visible_graph():
     graph = gssl.load("karate")  # its stand-in features come from the edges, so they could leak too
     hidden = gssl.train("dgmae", graph, task="links", epochs=3, seed=2)
-    np.testing.assert_array_equal(hidden.embedding, gssl.train("dgmae", split_links(graph, 2).visible, epochs=3, seed=2).embedding)
+    np.testing.assert_array_equal(
+        hidden.embedding, gssl.train("dgmae", split_links(graph, 2).visible, epochs=3, seed=2).embedding
+    )
     assert set(hidden.scores) == {"auc", "ap", "validation"}
 
 
@@ -67,7 +69,9 @@ def test_a_method_that_uses_labels_is_trained_and_scored_for_each_fold_of_one_sp
     result, other = (gssl.train("mlp", graph, split=split, epochs=60, patience=5) for split in (None, "random-10"))
     assert result.run_id != other.run_id
     pairs = zip(result.run.outputs().argmax(axis=2), folds(graph), strict=True)
-    assert result.scores["accuracy"] == pytest.approx(np.mean([np.mean((guess == graph.labels)[fold.test]) for guess, fold in pairs]))
+    assert result.scores["accuracy"] == pytest.approx(
+        np.mean([np.mean((guess == graph.labels)[fold.test]) for guess, fold in pairs])
+    )
     outcome, fold = result.run.outcome, folds(graph)[0]
     assert outcome.frames[-1] == outcome.chosen_epoch + 5 < 60
     best = result.run.history().curves["Score on the first split/validation"][:, 1].max()
@@ -95,7 +99,9 @@ def test_batches_hold_whole_graphs_once_each():
     torch.manual_seed(0)
     graph, membership = Graph.build("g", 40, [np.arange(0, 40, 2), np.arange(1, 40, 2)]), np.arange(40) // 2
     batches = list(shuffled_batches(torch.arange(40.0)[:, None], graph.adjacency, membership, 6))
-    assert len(batches) == 3 and torch.cat([batch.x for batch in batches]).flatten().sort().values.tolist() == list(range(40))
+    assert len(batches) == 3 and torch.cat([batch.x for batch in batches]).flatten().sort().values.tolist() == list(
+        range(40)
+    )
     assert all(len(batch.edges.rows) == 2 * len(batch.x) and batch.x.device == CPU for batch in batches)
 
 
@@ -108,7 +114,9 @@ def test_collections_equal_pyg(name, tmp_path, monkeypatch):
     ours, listing = gssl.load(name).to_pyg(), recipe(name).listing
     assert torch.equal(ours.y, expected.y) and torch.equal(ours.batch, expected.batch)
     assert torch.equal(ours.edge_index, expected.edge_index.unique(dim=1))
-    assert torch.equal(ours.x.argmax(dim=1), expected.edge_index[0].bincount() if expected.x is None else expected.x.argmax(dim=1))
+    assert torch.equal(
+        ours.x.argmax(dim=1), expected.edge_index[0].bincount() if expected.x is None else expected.x.argmax(dim=1)
+    )
     assert (listing.nodes, listing.classes) == (ours.num_nodes, len(ours.y.unique()))
 
 

@@ -48,8 +48,8 @@ def by_category(
     return Panel(kind=kind, title=title, note=note, categories=list(map(str, categories)), series=series, **axes)
 
 
-def scatter(kind: Kind, title: str, groups: Mapping[str, tuple[Any, Any]], note: str = "", **axes: Any) -> Panel:
-    """Points, or line segments separated by NaN."""
+def scatter(kind: Kind, title: str, groups: Mapping[str, Any], note: str = "", **axes: Any) -> Panel:
+    """Each group is (x, y): points, a line, or segments separated by NaN."""
     series = {name: Series(x=_numbers(x), y=_numbers(y)) for name, (x, y) in groups.items()}
     return Panel(kind=kind, title=title, note=note, series=series, **axes)
 

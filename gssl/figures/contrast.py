@@ -37,7 +37,8 @@ def contrast_sentence(contrast: Contrast) -> str:
     corners = contrast.corners[HETEROPHILIC]
     return (
         "GraphMAE rebuilds each node from its neighbours, so when they belong to other classes it blurs the "
-        f"classes away (accuracy {corners['graphmae'].accuracy.mean:.1%}); DGMAE keeps a node itself and how it differs "
+        f"classes away (accuracy {corners['graphmae'].accuracy.mean:.1%}); "
+        "DGMAE keeps a node itself and how it differs "
         f"from its neighbours ({corners['dgmae'].accuracy.mean:.1%}), and so preserves what the raw features "
         f"knew ({corners['raw'].accuracy.mean:.1%})."
     )

@@ -13,7 +13,8 @@ COLOURS = (ACCENT, DIFFERENT, CLASS_COLOURS[2], CLASS_COLOURS[5], CLASS_COLOURS[
 
 
 def _trace(panel: Panel, series: Series, colour: str) -> dict[str, Any]:
-    values = {"x": series.x or [plain(category) for category in panel.categories], "y": series.y}
+    names = [plain(category) for category in panel.categories]
+    values: dict[str, Any] = {"x": names if names else series.x, "y": series.y}
     if panel.kind == "circle":
         return {"type": "barpolar", "theta": series.x, "r": series.y, "marker": {"color": translucent(colour, 0.75)}}
     if panel.kind in ("bars", "histogram"):

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from gssl.errors import GsslError
 from gssl.methods import fields
 from gssl.methods.base import Method
-from gssl.methods.card import About, Formula, Paper, table
+from gssl.methods.card import About, Formula, Paper, Rule, table
 from gssl.methods.given import Given
 from gssl.nn import features
 from gssl.nn.dense import PReLU
@@ -28,6 +28,7 @@ class BGRLSettings(Record):
     feature_drop_1: fields.FeatureDrop = 0.3
     edge_drop_2: fields.EdgeDrop = 0.4
     feature_drop_2: fields.FeatureDrop = 0.4
+    momentum: float = Field(0.99, ge=0, le=1, description="How slowly the copy follows at first; it rises to 1.")
     predictor_width: int = Field(512, ge=2, le=8192, description="Hidden size of the predictor.")
     learning_rate: fields.LearningRate = 5e-4
     weight_decay: fields.WeightDecay = 1e-5
@@ -49,7 +50,8 @@ class BGRL(Method):
     about = About(
         title="BGRL",
         idea=(
-            "Encode one damaged view of the graph, and predict what a slowly moving copy of the encoder makes of another. "
+            "Encode one damaged view of the graph, "
+            "and predict what a slowly moving copy of the encoder makes of another. "
             "There are no negatives. The lag of the copy is what keeps all nodes from collapsing into one point."
         ),
         formulas=(
@@ -66,7 +68,20 @@ class BGRL(Method):
             code="nerdslab/bgrl",
         ),
         fidelity="follows the authors' code",
-        quick=(fields.DENSE_FEATURES,),
+        quick=(
+            Rule(
+                note="So short a run needs a copy that follows fast, and stronger damage.",
+                settings={
+                    "momentum": 0.7,
+                    "learning_rate": 2e-3,
+                    "scaling": "none",
+                    "edge_drop_1": 0.4,
+                    "feature_drop_1": 0.5,
+                    "feature_drop_2": 0.5,
+                },
+            ),
+            fields.LARGE_VALUES,
+        ),
         published=table(_COLUMNS, _PUBLISHED, epochs=10_000),
         published_note="The settings come from its authors' code.",
         fallback="amazon-computers",
@@ -105,5 +120,5 @@ class BGRL(Method):
         warm_up = int(WARM_UP_SHARE * settings.epochs)
         rate = cosine_decay(settings.learning_rate, max(epoch - warm_up, 0), settings.epochs - warm_up)
         self.optimiser.minimise(loss, rate * min((epoch + 1) / max(warm_up, 1), 1))
-        follow(self.target, self.online, 1 - cosine_decay(0.01, epoch, settings.epochs))
+        follow(self.target, self.online, 1 - cosine_decay(1 - settings.momentum, epoch, settings.epochs))
         return {"loss": loss}

@@ -1,4 +1,4 @@
-"""CaliGCL: "Calibrated Graph Contrastive Learning via Partitioned Similarity and Consistency Discrimination" (NeurIPS 2025).
+"""CaliGCL (NeurIPS 2025): contrastive learning with partitioned similarity and a pair discriminator.
 
 Its full text, settings and code were not found. Views and encoder follow GRACE's code; the defaults are inferred.
 """
@@ -98,7 +98,8 @@ class CaliGCL(Method):
     about = About(
         title="CaliGCL",
         idea=(
-            "Encode two damaged views of the graph, pull each node towards its counterpart and push it from the others. "
+            "Encode two damaged views of the graph, "
+            "pull each node towards its counterpart and push it from the others. "
             "Similarity is taken block by block, so blocks that agree are not cancelled by blocks that disagree. "
             "Late in training, a discriminator may reject a ruined counterpart or promote a similar node to a positive."
         ),
@@ -116,12 +117,14 @@ class CaliGCL(Method):
         ),
         paper=Paper(
             key="caligcl",
-            title="CaliGCL: Calibrated Graph Contrastive Learning via Partitioned Similarity and Consistency Discrimination",
+            title="CaliGCL: Calibrated Graph Contrastive Learning via Partitioned "
+            "Similarity and Consistency Discrimination",
             venue="NeurIPS",
             year=2025,
         ),
         fidelity="reconstructed from a summary",
-        reading="The loss drops when calibration starts because its definition changes, not because the model improved.",
+        reading="The loss drops when calibration starts because its definition changes, "
+        "not because the model improved.",
         order=2,
         quick=(fields.DENSE_FEATURES,),
         published={"any": {"batch_size": 2048}},
@@ -215,7 +218,8 @@ class CaliGCL(Method):
         return candidates, self.judge(products.flatten(0, 1)).view_as(candidates).sigmoid() >= self.settings.threshold
 
     def step(self, epoch: int) -> dict[str, Tensor]:
-        settings, curves, since = self.settings, {}, epoch - self.calibrated_from
+        settings, since = self.settings, epoch - self.calibrated_from
+        curves: dict[str, Tensor] = {}
         if since >= 0 and since % max((settings.epochs - self.calibrated_from) // ROUNDS, 1) == 0:
             curves |= self.teach_discriminator(first=self.positives is None)
         nodes = some(self.edges.nodes, settings.batch_size, self.device)
@@ -278,7 +282,10 @@ class CaliGCL(Method):
 
     def discriminator_panels(self, truth: Truth, nodes: Tensor, encoded: Tensor) -> list[panels.Panel]:
         if self.positives is None or self.judged is None:
-            note = f"It starts after epoch {self.calibrated_from}, provided that some linked nodes are also near and some others are neither."
+            note = (
+                f"It starts after epoch {self.calibrated_from}, "
+                "provided that some linked nodes are also near and some others are neither."
+            )
             return [panels.scatter("histogram", "The discriminator's scores", {}, note)]
         count, device = len(nodes), self.device
         pairs = torch.stack(
@@ -324,7 +331,10 @@ class CaliGCL(Method):
             "promoted": listed[:, accepted[:, 1:]],
         }
         shares = {"pairs": [panels.same_class_share(truth.labels, part) for part in kinds.values()]}
-        note = f"It was taught on {self.positives.shape[1]:,} edges between near nodes. Under heterophily those are mostly wrong."
+        note = (
+            f"It was taught on {self.positives.shape[1]:,} edges between near nodes. "
+            "Under heterophily those are mostly wrong."
+        )
         return [
             *found,
             panels.by_category(

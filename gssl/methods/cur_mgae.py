@@ -93,7 +93,8 @@ class CurMGAE(Method):
                 r"- \operatorname*{mean}_{uv \text{ non-edge}} \ln(1 - p_{uv})"
             ),
             Formula(
-                latex=r"s_e \leftarrow \operatorname{clip}\big(s_e + (\lambda_t - \beta\,(1 - p_e)^2) / \gamma,\, 0,\, 1\big)",
+                latex=r"s_e \leftarrow \operatorname{clip}\big(s_e + (\lambda_t - "
+                r"\beta\,(1 - p_e)^2) / \gamma,\, 0,\, 1\big)",
                 when={"curriculum": True},
             ),
         ),
@@ -116,7 +117,8 @@ class CurMGAE(Method):
             fields.LARGE_VALUES,
         ),
         published={"any": {"decoder_width": 256}},
-        published_note="Its own settings could not be had. These are those of its backbone, S2GAE, with an inferred schedule.",
+        published_note="Its own settings could not be had. These are those of its backbone, S2GAE, "
+        "with an inferred schedule.",
     )
 
     def __init__(self, settings: CurMGAESettings, given: Given, device: torch.device) -> None:
@@ -221,7 +223,7 @@ class CurMGAE(Method):
             panels.scatter(
                 "segments",
                 "This epoch's mask",
-                {name: (x, y) for name, (x, y) in groups.items()},
+                groups,
                 "A small piece of the graph.",
             )
         ]

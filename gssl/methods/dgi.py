@@ -36,7 +36,8 @@ class DGI(Method):
         ),
         formulas=(
             Formula(
-                latex=r"L = -\tfrac12 \operatorname*{mean}_i \big[\ln \sigma(h_i^\top B s) + \ln(1 - \sigma(\tilde h_i^\top B s))\big]"
+                latex=r"L = -\tfrac12 \operatorname*{mean}_i \big[\ln \sigma(h_i^\top B s) "
+                r"+ \ln(1 - \sigma(\tilde h_i^\top B s))\big]"
             ),
         ),
         paper=Paper(

@@ -321,10 +321,11 @@ class DGMAE(Method):
         if settings.discrepancy == "pair":
             discrepancy = self.pair_discrepancy(batch, self.project(own))
         else:
+            projected = self.project(own.index_select(0, visible))
             edges, attention = (self.two_steps, None) if self.two_steps else (edges, attention)
             self.selected = edges, self.select_edges(edges, attention)
             discrepancy = cosine_error(  # of z - ẑ, written as one product
-                torch.cat([self.project(own.index_select(0, visible)), -context.index_select(0, visible)], dim=1),
+                torch.cat([projected, -context.index_select(0, visible)], dim=1),
                 torch.cat([self.projector_out, self.decoder.weight], dim=1),
                 Target(x, visible, (self.high_pass(*self.selected),) * (1 if printed else settings.hops)),
                 settings.discrepancy_power,
@@ -386,7 +387,10 @@ class DGMAE(Method):
                 "all edges": _mean_per_node(receivers, alike),
                 "selected edges": _mean_per_node(receivers[chosen], alike[chosen]),
             }
-            note = "The paper expects selected edges to join less alike nodes. If the lines overlap, selection is as good as random."
+            note = (
+                "The paper expects selected edges to join less alike nodes. If the lines overlap, "
+                "selection is as good as random."
+            )
             found.append(panels.curve("Feature homophily of edges", means, note, "Mean cosine"))
         embedding = self.embed().numpy(force=True)
         rows = unit_rows(embedding[:: 1 + len(embedding) // 1500])

@@ -26,7 +26,8 @@ class GRACE(CaliGCL):
         ),
         formulas=(
             Formula(
-                latex=r"L = -\operatorname*{mean}_a \ln \frac{e^{\cos(a, a^+)/\tau}}{\sum_{b \ne a} e^{\cos(a, b)/\tau}}"
+                latex=r"L = -\operatorname*{mean}_a \ln \frac{e^{\cos(a, "
+                r"a^+)/\tau}}{\sum_{b \ne a} e^{\cos(a, b)/\tau}}"
             ),
         ),
         paper=Paper(

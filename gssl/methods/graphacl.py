@@ -68,7 +68,8 @@ class GraphACL(Method):
         ),
         formulas=(
             Formula(
-                latex=r"L = -\operatorname*{mean}_i \operatorname*{mean}_{j \sim i} \ln \frac{e^{p_i \cdot u_j / \tau}}{e^{p_i \cdot u_j / \tau} + \sum_k e^{v_i \cdot v_k / \tau}}"
+                latex=r"L = -\operatorname*{mean}_i \operatorname*{mean}_{j \sim i} \ln \frac{e^{p_i \cdot u_j / "
+                r"\tau}}{e^{p_i \cdot u_j / \tau} + \sum_k e^{v_i \cdot v_k / \tau}}"
             ),
         ),
         paper=Paper(
@@ -94,7 +95,8 @@ class GraphACL(Method):
             fields.DENSE_FEATURES,
         ),
         published=_HOMOPHILIC | _HETEROPHILIC,
-        published_note="The settings come from its authors' code, which takes all nodes as negatives where this stops at 4,096.",
+        published_note="The settings come from its authors' code, "
+        "which takes all nodes as negatives where this stops at 4,096.",
         fallback="cora",
     )
 

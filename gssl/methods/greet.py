@@ -41,7 +41,10 @@ class GREETSettings(Record):
     scaling: fields.Scaling = "none"
 
 
-_COLUMNS = "epochs projector_layers high_pass neighbours feature_drop_low feature_drop_high edge_drop_low edge_drop_high margin_like margin_unlike scaling"
+_COLUMNS = (
+    "epochs projector_layers high_pass neighbours feature_drop_low feature_drop_high "
+    "edge_drop_low edge_drop_high margin_like margin_unlike scaling"
+)
 _PUBLISHED = table(_COLUMNS, {
     "cora":      (400,  1, .5, 20, .8, .1, .8, .8, .5, .5, "none"),
     "citeseer":  (400,  2, .1, 30, .1, .1, .8, .1, .5, .5, "none"),
@@ -65,7 +68,8 @@ class GREET(Method):
         ),
         formulas=(
             Formula(
-                latex=r"L = -\operatorname*{mean}_i \operatorname*{mean}_{j \in P(i)} \ln \frac{e^{\cos(a_i, b_j)/\tau}}{\sum_{l \notin P(i)} e^{\cos(a_i, b_l)/\tau}}"
+                latex=r"L = -\operatorname*{mean}_i \operatorname*{mean}_{j \in P(i)} \ln \frac{e^{\cos(a_i, "
+                r"b_j)/\tau}}{\sum_{l \notin P(i)} e^{\cos(a_i, b_l)/\tau}}"
             ),
         ),
         paper=Paper(
@@ -79,6 +83,17 @@ class GREET(Method):
         fidelity="follows the authors' code",
         fewest_edges=1,
         quick=(
+            Rule(
+                note="Neighbours have similar features, so the high-pass channel is kept mild.",
+                when={"smoothness": (fields.SMOOTH, None)},
+                settings={
+                    "learning_rate": 3e-3,
+                    "high_pass": 0.1,
+                    "feature_drop_high": 0.6,
+                    "edge_drop_high": 0.2,
+                    "edge_drop_low": 0.5,
+                },
+            ),
             Rule(
                 note="Neighbours have unlike features, so the views are damaged less.",
                 when={"smoothness": (None, fields.SMOOTH)},
@@ -104,13 +119,16 @@ class GREET(Method):
             returns.append((at == everyone).float().mean(dim=1))
         self.returns = torch.stack(returns, dim=1)
 
-        self.channels = nn.ModuleList(Linear(self.x.shape[1], width) for _ in range(2))
+        channels = [Linear(self.x.shape[1], width) for _ in range(2)]
+        self.channels = nn.ModuleList(channels)
         self.projectors = nn.ModuleList(
             nn.Sequential(
                 Linear(width, width), *([nn.ReLU(), Linear(width, width)] if settings.projector_layers == 2 else [])
             )
             for _ in range(2)
         )
+        for channel in channels:  # torch's own, smaller start, which its authors use
+            nn.init.uniform_(channel.weight, -(self.x.shape[1] ** -0.5), self.x.shape[1] ** -0.5)
         self.optimiser = Adam(self.to(device).parameters())
         self.judge = nn.ModuleList(
             [Linear(self.x.shape[1], JUDGE_WIDTH), Linear(WALK_STEPS, JUDGE_WIDTH), Linear(JUDGE_WIDTH, 1)]

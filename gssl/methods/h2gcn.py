@@ -12,7 +12,8 @@ class H2GCN(MLP):
         update={
             "title": "H2GCN",
             "idea": (
-                "Keep a node, its neighbours and the nodes two steps away in separate coordinates instead of averaging them. "
+                "Keep a node, its neighbours and the nodes two steps away in separate "
+                "coordinates instead of averaging them. "
                 "It learns from labels. The classifier can then weigh each distance as the graph deserves."
             ),
             "paper": Paper(

@@ -106,14 +106,15 @@ class DualStream(nn.Module):
             return streams[0]
         gate = self.gate(torch.cat(streams, dim=1)).sigmoid()
         self.mean_gate = gate.detach().mean()
-        return torch.lerp(*streams, gate)
+        return torch.lerp(streams[0], streams[1], gate)
 
 
 SHORTER = Rule(
     note="On a graph this large it trains for fewer epochs.", when={"nodes": (2000, None)}, settings={"epochs": 100}
 )
 LOSS = Formula(
-    latex=r"L = \lambda\,(\text{CE} + \text{SupCon}) + (1 - \lambda)(\text{Distil} + \varepsilon\,\text{Balance} + \text{Con})"
+    latex=r"L = \lambda\,(\text{CE} + \text{SupCon}) + (1 - \lambda)(\text{Distil} "
+    r"+ \varepsilon\,\text{Balance} + \text{Con})"
 )
 
 
@@ -123,18 +124,21 @@ class HeteGCD(Method):
         title="HeteGCD",
         idea=(
             "Only half of the classes have labels, and every node must join a known class or a newly found one. "
-            "Classmates need not be linked, but they differ from their neighbours alike and see the same mix of classes around them. "
+            "Classmates need not be linked, "
+            "but they differ from their neighbours alike and see the same mix of classes around them. "
             "So each class gets two prototypes: an embedding, and a neighbourhood mix."
         ),
         formulas=(
             Formula(
-                latex=r"\ell_{ik} = \cos(z_i, w_k) + \gamma \operatorname*{mean}_{r = 1, 2} \big(1 - \tfrac12 \lVert D_i^r - \Pi_k^r \rVert_1\big)"
+                latex=r"\ell_{ik} = \cos(z_i, w_k) + \gamma \operatorname*{mean}_{r = 1, "
+                r"2} \big(1 - \tfrac12 \lVert D_i^r - \Pi_k^r \rVert_1\big)"
             ),
             LOSS,
         ),
         paper=Paper(
             key="hetegcd",
-            title="HeteGCD: Statistics-Aware Dual-Prototype Learning for Generalized Category Discovery on Heterophilous Graphs",
+            title="HeteGCD: Statistics-Aware Dual-Prototype Learning for Generalized "
+            "Category Discovery on Heterophilous Graphs",
             venue="arXiv:2610.36696",
             year=2026,
             authors="Xi and others",
@@ -144,7 +148,8 @@ class HeteGCD(Method):
         uses_labels=True,
         order=4,
         quick=(SHORTER,),
-        published_note="Its authors tune each graph and their values are unknown. These are the defaults, with 200 epochs.",
+        published_note="Its authors tune each graph and their values are unknown. These are the defaults, "
+        "with 200 epochs.",
     )
 
     def __init__(self, settings: HeteGCDSettings, given: Given, device: torch.device, encoder: str = "dual") -> None:
@@ -253,7 +258,10 @@ class HeteGCD(Method):
             shares["mean gate"] = self.encoder.mean_gate
         if self.hops:
             shares["predictions changed"] = (own.argmax(dim=1) != slots).float().mean()
-        note = "The gate is the weight of the difference stream. Changed predictions are those that the neighbourhood prototypes overturn."
+        note = (
+            "The gate is the weight of the difference stream. "
+            "Changed predictions are those that the neighbourhood prototypes overturn."
+        )
         found = [panels.curve("What the graph contributes", shares, note, "Share")] if shares else []
         if not self.mixes:
             return found

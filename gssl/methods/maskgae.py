@@ -65,7 +65,8 @@ class MaskGAE(Method):
         ),
         formulas=(
             Formula(
-                latex=r"L = -\operatorname*{mean}_{\text{hidden}} \ln \sigma(s_{ij}) - \operatorname*{mean}_{\text{non-edges}} "
+                latex=r"L = -\operatorname*{mean}_{\text{hidden}} \ln \sigma(s_{ij}) - "
+                r"\operatorname*{mean}_{\text{non-edges}} "
                 r"\ln \sigma(-s_{ij}) + \alpha \operatorname*{mean}_i (\hat d_i - d_i)^2"
             ),
         ),

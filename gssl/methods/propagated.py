@@ -24,7 +24,8 @@ class Propagated(Method):
     about = About(
         title="Propagated features",
         idea=(
-            "Put a node's features beside their averages over one and two steps, and beside their differences from those. "
+            "Put a node's features beside their averages over one and two steps, "
+            "and beside their differences from those. "
             "Nothing is trained. What this gains over raw features is what the graph alone is worth."
         ),
         formulas=(Formula(latex=r"Z = \big[X,\; \hat A X,\; \hat A^2 X,\; (I - \hat A) X,\; (I - \hat A)^2 X\big]"),),

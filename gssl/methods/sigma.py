@@ -12,7 +12,8 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from gssl.analysis import panels
-from gssl.methods.card import About, Formula, Paper
+from gssl.methods.card import About, Formula, Paper, Rule
+from gssl.methods.fields import SMOOTH
 from gssl.methods.given import Truth
 from gssl.methods.mlp import CLASSIFIER, CROSS_ENTROPY, MLP, ClassifierSettings
 from gssl.nn import features
@@ -44,17 +45,21 @@ class SIGMA(MLP):
     about = About(
         title="SIGMA",
         idea=(
-            "Under heterophily, neighbours are poor guides to a node's class, but nodes with similar neighbours are often good ones. "
+            "Under heterophily, neighbours are poor guides to a node's class, "
+            "but nodes with similar neighbours are often good ones. "
             "SimRank finds those once, before training. "
-            "SIGMA learns class scores from labels, then mixes in the scores of each node's most similar nodes, wherever they lie."
+            "SIGMA learns class scores from labels, then mixes in the scores of each node's most similar nodes, "
+            "wherever they lie."
         ),
         formulas=(
             Formula(
-                latex=r"Z = (1 - \alpha)\, S_k H + \alpha H, \quad H = \operatorname{MLP}(\delta X W_X, (1 - \delta) A W_A)",
+                latex=r"Z = (1 - \alpha)\, S_k H + \alpha H, \quad H = \operatorname{MLP}(\delta X W_X, "
+                r"(1 - \delta) A W_A)",
                 when={"variant": "after"},
             ),
             Formula(
-                latex=r"Z = \operatorname{MLP}(\delta M X W_X, (1 - \delta) M A W_A), \; M = (1 - \alpha) S_k + \alpha I",
+                latex=r"Z = \operatorname{MLP}(\delta M X W_X, (1 - \delta) M A W_A), \; "
+                r"M = (1 - \alpha) S_k + \alpha I",
                 when={"variant": "before"},
             ),
             Formula(
@@ -76,9 +81,17 @@ class SIGMA(MLP):
         uses_labels=True,
         most_nodes=50_000,
         order=3,
-        quick=CLASSIFIER.quick,
+        quick=(
+            Rule(
+                note="Neighbours have unlike features, where the normalised variant did better.",
+                when={"smoothness": (None, SMOOTH)},
+                settings={"normalised": True},
+            ),
+            *CLASSIFIER.quick,
+        ),
         published={"any": {"epochs": 500, "patience": 500}},
-        published_note="Its authors give no settings for small graphs. These are their code's defaults, with top-k from the paper.",
+        published_note="Its authors give no settings for small graphs. These are their code's defaults, "
+        "with top-k from the paper.",
     )
 
     def build(self, inputs: int, width: int, classes: int) -> None:
@@ -182,7 +195,10 @@ class SIGMA(MLP):
             {"same class": weights[same], "different class": weights[~same]},
             float(weights.max(initial=0.01)),
         )
-        note = f"Other nodes' weights sum to {weights.sum() / graph.node_count:.2f} on average. Finding them took {self.seconds:.1f} s."
+        note = (
+            f"Other nodes' weights sum to {weights.sum() / graph.node_count:.2f} on average. "
+            f"Finding them took {self.seconds:.1f} s."
+        )
         return [
             panels.by_category(
                 "bars",

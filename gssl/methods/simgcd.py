@@ -19,7 +19,8 @@ class SimGCD(HeteGCD):
     about = About(
         title="SimGCD",
         idea=(
-            "Give every class, known or not, one prototype. Labelled nodes pull theirs into place, and two damaged views "
+            "Give every class, known or not, one prototype. Labelled nodes pull theirs into place, "
+            "and two damaged views "
             "of each node teach each other the rest. A balance term keeps the unlabelled prototypes in use."
         ),
         formulas=(LOSS,),
@@ -36,7 +37,8 @@ class SimGCD(HeteGCD):
         uses_labels=True,
         order=300,
         quick=(SHORTER,),
-        published_note="It was published for images, so there are no settings for graphs. These are the defaults, with 200 epochs.",
+        published_note="It was published for images, so there are no settings for graphs. "
+        "These are the defaults, with 200 epochs.",
     )
 
     def __init__(self, settings: SimGCDSettings, given: Given, device: torch.device) -> None:

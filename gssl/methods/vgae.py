@@ -35,7 +35,8 @@ class VGAE(Method):
         ),
         formulas=(
             Formula(
-                latex=r"L = -\tfrac12 \operatorname*{mean}_{A + I} \ln \sigma(z_i^\top z_j) - \tfrac12 \operatorname*{mean}_{\text{non-edges}} "
+                latex=r"L = -\tfrac12 \operatorname*{mean}_{A + I} \ln \sigma(z_i^\top z_j) - "
+                r"\tfrac12 \operatorname*{mean}_{\text{non-edges}} "
                 r"\ln \sigma(-z_i^\top z_j) + \tfrac1n \overline{\mathrm{KL}}"
             ),
         ),

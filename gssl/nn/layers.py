@@ -70,7 +70,7 @@ class SAGELayer(nn.Module):
 
 
 class GINLayer(nn.Module):
-    """A node plus the sum of its neighbourhood, through linear, batch norm and PReLU. The second linear map is the caller's."""
+    """A node plus its neighbourhood's sum, through linear, batch norm and PReLU. The caller adds a linear map."""
 
     def __init__(self, inputs: int, outputs: int, rate: float) -> None:
         super().__init__()

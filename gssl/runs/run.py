@@ -42,14 +42,14 @@ class History:
         return {name: points for name, points in self.curves.items() if "/" not in name}
 
     def panels(self) -> "list[Panel]":
-        """The curves that a method named `Panel title/line`."""
+        """The losses, then the curves that a method named `Panel title/line`."""
         from gssl.analysis.panels import scatter
 
         groups: dict[str, dict[str, Any]] = {}
         for name, points in self.curves.items():
             title, _, line = name.rpartition("/")
-            groups.setdefault(title, {})[line] = points[:: 1 + len(points) // 500].T
-        return [scatter("curve", title, lines, x_title="Epoch") for title, lines in groups.items() if title]
+            groups.setdefault(title or "Loss", {})[line] = points[:: 1 + len(points) // 500].T
+        return [scatter("curve", title, lines, x_title="Epoch") for title, lines in groups.items()]
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, Any]) -> "History":

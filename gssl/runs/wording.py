@@ -21,14 +21,27 @@ def validation_metric(spec: RunSpec) -> str:
 
 def protocol_note(spec: RunSpec, split: str | None, probe: str = "logistic") -> str:
     if spec.task.name == "links":
-        return "A tenth of the edges, hidden from training, against as many non-edges. Pairs are scored by the method's decoder, or else by centred cosine."
+        return (
+            "A tenth of the edges, hidden from training, against as many non-edges. "
+            "Pairs are scored by the method's decoder, or else by centred cosine."
+        )
     if spec.task.name == "graphs":
         return "An RBF SVM on each graph's pooled embedding, under 10-fold cross-validation."
     if spec.task.name == "discovery":
-        return f"Uses labels of the known classes. Test nodes of the {split} split, under one matching of clusters to classes; Old and New are its known and novel classes. Raw features are clustered by semi-supervised k-means."
+        return (
+            f"Uses labels of the known classes. Test nodes of the {split} split, "
+            "under one matching of clusters to classes; Old and New are its known and novel classes. "
+            "Raw features are clustered by semi-supervised k-means."
+        )
     if spec.task.split:
-        return f"Uses labels: trained anew for each fold of the {split} split, and scored on that fold's test nodes. Raw features are scored by a linear probe."
-    return f"Test nodes of the {split} split, by a {probe} probe chosen on validation nodes. The cluster scores, NMI and ARI compare k-means with the classes."
+        return (
+            f"Uses labels: trained anew for each fold of the {split} split, "
+            "and scored on that fold's test nodes. Raw features are scored by a linear probe."
+        )
+    return (
+        f"Test nodes of the {split} split, by a {probe} probe chosen on validation nodes. The cluster scores, "
+        "NMI and ARI compare k-means with the classes."
+    )
 
 
 def subject_titles(spec: RunSpec) -> dict[Subject, str]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import streamlit as st
 
-from gssl.analysis.panels import Panel, scatter
+from gssl.analysis.panels import Panel
 from gssl.figures.panels import panel_figure
 from gssl.methods.card import Card
 from gssl.settings import Value
@@ -37,11 +37,8 @@ def explanation(card: Card, settings: Mapping[str, Value]) -> None:
 
 
 def diagnostics(moment: Moment) -> None:
-    history = moment.history
-    losses = {name: points[:: 1 + len(points) // 500].T for name, points in history.losses.items()}
-    panels = (
-        [scatter("curve", "Loss", losses, x_title="Epoch")] * bool(losses) + moment.picture.panels + history.panels()
-    )
+    curves = moment.history.panels()
+    panels = curves[:1] + moment.picture.panels + curves[1:]
     with st.grid(3, min_column_width=320, gap="medium"):
         for panel in panels:
             with st.container(gap="xxsmall"):

@@ -113,6 +113,7 @@ def choose_task(
     }
     if not 2 <= len(picked) < len(names):
         raise GsslError(
-            f"Pick from 2 to {len(names) - 1} known classes, not {len(picked)}: with one, calling everything known would win."
+            f"Pick from 2 to {len(names) - 1} known classes, not {len(picked)}: with one, "
+            "calling everything known would win."
         )
     return TaskSpec(name=task, split=split, known=tuple(sorted(picked)))

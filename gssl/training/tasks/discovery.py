@@ -48,7 +48,8 @@ class DiscoveryTask(Task):
             self.settings.append((labels, fold, seen))
         if not self.settings:
             raise GsslError(
-                f"In the {split} split of {graph.name}, a known class has no training node, or none has a validation node."
+                f"In the {split} split of {graph.name}, a known class has no training node, "
+                "or none has a validation node."
             )
         self.trials = [Given(self.trials[0].graph, seen) for *_, seen in self.settings]
 
@@ -117,7 +118,10 @@ class DiscoveryTask(Task):
         noisy = {
             name: observed.under_noise(NOISE, self.known_classes, labelled, biased) for name, biased in kinds.items()
         }
-        note = f"From all true labels, so a forecast only. Chance accuracy is {1 / self.graph.class_count:.2f}; excess does not compare across rows."
+        note = (
+            f"From all true labels, so a forecast only. Chance accuracy is {1 / self.graph.class_count:.2f}; "
+            "excess does not compare across rows."
+        )
         return [
             panels.by_category(
                 "table", "Which signal carries the classes?", ("Accuracy", "Geometry excess"), observed.signals(), note

@@ -70,7 +70,8 @@ class SupervisedTask(Task):
         self.folds, self.classes = folds(graph, split), graph.class_count
         if not self.folds:
             raise GsslError(
-                f"The {split} split of {graph.name} has no fold with two classes to train on and nodes to validate and test."
+                f"The {split} split of {graph.name} has no fold with two classes to "
+                "train on and nodes to validate and test."
             )
         self.trials = [
             Given(self.trials[0].graph, supervision(graph.labels, fold, self.classes, self.classes))
