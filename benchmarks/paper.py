@@ -1,4 +1,4 @@
-"""DGMAE's `paper` preset with seed 0: test accuracy in %, ± over the splits (on Cora, over resamples of the test set)."""
+"""DGMAE's `paper` preset with seed 0: test accuracy in %, ± over splits (on Cora, over test resamples)."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -40,12 +40,14 @@ class WordsDial(Dial):
 
 
 def gaussian_graph(name: str, dial: GaussianDial) -> Graph:
-    """A contextual block model: each class shifts standard normal noise along its own axis."""
+    """A contextual block model: each class shifts standard normal noise in its own direction."""
     if dial.nodes * dial.features > MAX_FEATURE_VALUES:
         raise GsslError(f"nodes x features may be at most {MAX_FEATURE_VALUES:,}.")
     labels, edges, rng = _wired_nodes(dial)
     features = rng.standard_normal((dial.nodes, dial.features), dtype=np.float32)
-    features[np.arange(dial.nodes), labels] += dial.signal
+    # Not the coordinate axes: a method that drops a column would then erase a whole class.
+    directions = np.linalg.qr(rng.standard_normal((dial.features, dial.classes)))[0].T.astype(np.float32)
+    features += dial.signal * directions[labels]
     return Graph.build(name, dial.nodes, edges, features, labels)
 
 

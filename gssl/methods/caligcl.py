@@ -231,14 +231,12 @@ class CaliGCL(Method):
             self.judged = nodes.repeat(2), candidates, accepted
             shares = {
                 "counterparts rejected": ~accepted[:, 0],
-                "shortlist promoted": accepted[:, 1:],
                 "anchors left out": ~accepted.any(dim=1),
             }
             curves |= {
-                f"The discriminator's verdicts, as shares/{key}": part.float().mean()
-                for key, part in shares.items()
-                if part.numel()
+                f"The discriminator's verdicts, as shares/{key}": part.float().mean() for key, part in shares.items()
             }
+            curves["Positives gained per anchor/promoted pairs"] = accepted[:, 1:].sum(dim=1).float().mean()
         z = unit(self.projector(encoded))
         if settings.shuffle and settings.blocks > 1:
             z = z.index_select(1, torch.randperm(z.shape[1], device=self.device))
@@ -296,12 +294,18 @@ class CaliGCL(Method):
         )
         ends = truth.labels[nodes.repeat(2)[pairs].numpy(force=True)][:, count:]
         known, same = (ends >= 0).all(axis=0), ends[0] == ends[1]
-        scores, agreement = {}, {}
+        scores, evidence, threshold = {}, {}, self.settings.threshold
         for view, rows in (("clean", self.embed()[nodes].repeat(2, 1)), ("damaged", encoded)):
             scores[view] = self.logits(self.described(rows, nodes.repeat(2)), pairs).sigmoid().numpy(force=True)
-            products = torch.linalg.vecdot(*self.projector(rows)[pairs[:, count:]]).numpy(force=True)
-            guesses = (scores[view][count:] >= self.settings.threshold, products > 0)
-            agreement[view] = [np.mean((guess == same)[known]) if known.any() else np.nan for guess in guesses]
+            products = self.projector(rows)[pairs[:, count:]].prod(dim=0).unflatten(1, (self.settings.blocks, -1))
+            blocks, chances = products.sum(dim=2).numpy(force=True), scores[view][count:]
+            parts = (
+                (chances >= threshold) == same,
+                (blocks.sum(axis=1) > 0) == same,
+                blocks > 0,
+                1 - abs(chances - threshold),
+            )
+            evidence[view] = [part[known].mean() if known.any() else np.nan for part in parts]
         own, others = scores["damaged"][:count], scores["damaged"][count:]
         groups = {
             "same class": others[known & same],
@@ -342,9 +346,10 @@ class CaliGCL(Method):
             ),
             panels.by_category(
                 "bars",
-                "Who judges random pairs better?",
-                ("discriminator", "sign of z·z′"),
-                agreement,
-                y_title="Agreement with classes",
+                "Random pairs, clean and damaged",
+                ("discriminator", "sign of z·z′", "aligned blocks", "hardness"),
+                evidence,
+                "How often each of the first two tells classmates rightly; the share of positive blocks; "
+                "and 1 − |p − η|.",
             ),
         ]

@@ -10,7 +10,7 @@ from gssl.methods.base import Method
 from gssl.methods.card import About, Formula, Paper, Rule, table
 from gssl.methods.given import Given, Truth
 from gssl.nn import features
-from gssl.nn.dense import matmul
+from gssl.nn.dense import matmul, start_small
 from gssl.nn.edges import Edges, some
 from gssl.nn.layers import Linear
 from gssl.nn.losses import unit
@@ -127,8 +127,7 @@ class GREET(Method):
             )
             for _ in range(2)
         )
-        for channel in channels:  # torch's own, smaller start, which its authors use
-            nn.init.uniform_(channel.weight, -(self.x.shape[1] ** -0.5), self.x.shape[1] ** -0.5)
+        start_small(*(channel.weight for channel in channels))  # as its authors do
         self.optimiser = Adam(self.to(device).parameters())
         self.judge = nn.ModuleList(
             [Linear(self.x.shape[1], JUDGE_WIDTH), Linear(WALK_STEPS, JUDGE_WIDTH), Linear(JUDGE_WIDTH, 1)]

@@ -20,7 +20,7 @@ from gssl.methods.base import Method
 from gssl.methods.card import About, Formula, Paper, Rule
 from gssl.methods.given import Given, Truth
 from gssl.nn import features
-from gssl.nn.dense import glorot
+from gssl.nn.dense import glorot, start_small
 from gssl.nn.edges import Edges, some
 from gssl.nn.encoders import H2GCNEncoder, Stack, relu_between
 from gssl.nn.layers import Linear
@@ -89,7 +89,7 @@ class DualStream(nn.Module):
         super().__init__()
         self.edges, self.is_difference = edges, [False] * own + [True] * difference
         self.first = nn.ParameterList(glorot(inputs, width) for _ in self.is_difference)
-        self.biases = nn.Parameter(torch.zeros(len(self.first), width))
+        self.biases = nn.ParameterList(nn.Parameter(torch.zeros(width)) for _ in self.first)
         self.rest = nn.ModuleList(
             nn.Sequential(nn.LayerNorm(width), nn.ReLU(), Linear(width, width)) for _ in self.first
         )
@@ -166,6 +166,8 @@ class HeteGCD(Method):
             "h2gcn": lambda: H2GCNEncoder(graph, width, width, 0, device),
         }[encoder]()
         self.projector = nn.Sequential(Linear(width, width), nn.GELU(), Linear(width, width))
+        started = [self.projector, self.encoder] if encoder == "dual" else [self.projector]
+        start_small(*(p for part in started for p in part.parameters() if p.dim() == 2))
         self.prototypes = nn.Parameter(unit(torch.randn(classes, width)))
         self.extra = nn.Buffer(torch.zeros(graph.node_count, classes))  # γ_e s, which a checkpoint must hold too
         self.to(device)

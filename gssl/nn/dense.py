@@ -55,6 +55,12 @@ def glorot(rows: int, columns: int) -> nn.Parameter:
     return nn.Parameter(nn.init.xavier_uniform_(torch.empty(rows, columns)))
 
 
+def start_small(*weights: Tensor) -> None:
+    """Redraw (inputs, outputs) weights as `nn.Linear` does. On wide inputs, less of the start is left to unlearn."""
+    for weight in weights:
+        nn.init.uniform_(weight, -(len(weight) ** -0.5), len(weight) ** -0.5)
+
+
 class _PReLU(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, slope: Tensor) -> Tensor:
