@@ -17,11 +17,12 @@ from gssl.errors import GsslError
 from gssl.runs import export
 from gssl.runs.graph_jobs import GraphStatistics, find_graph
 from gssl.runs.job import Job, Watcher, unwatched
-from gssl.runs.result_jobs import Subject, score_jobs
+from gssl.runs.result_jobs import Subject, score_jobs, uses_probe
 from gssl.runs.run import Run
 from gssl.runs.simrank_jobs import DECAY, TOP, SimilarNodes
 from gssl.runs.spec import plan
 from gssl.runs.train_job import Train
+from gssl.training.tasks.choice import Known
 
 __all__ = ["Graph", "GsslError", "Result", "load", "simrank", "stats", "train"]
 
@@ -33,7 +34,7 @@ class Result:
     run: Run
     cached: bool
     split: str | None
-    probe: str
+    probe: str | None
     all_scores: dict[Subject, dict[str, Score]]
 
     @property
@@ -136,7 +137,7 @@ def train(
     settings: Mapping[str, object] | None = None,
     task: str | None = None,
     split: str | None = None,
-    known: str | None = None,
+    known: Known = None,
     probe: str = "logistic",
     seed: int = 0,
     device: str = "auto",
@@ -159,4 +160,10 @@ def train(
     scoring = score_jobs(spec, split, probe)  # before training, so that a wrong split is refused at once
     trained_now = Train(spec=spec).execute(progress)
     scores = {subject: job.get(progress) for subject, job in scoring.items()}
-    return Result(Run(spec), not trained_now, scoring["trained"].split, scoring["trained"].probe, scores)
+    return Result(
+        Run(spec),
+        not trained_now,
+        scoring["trained"].split,
+        scoring["trained"].probe if uses_probe(spec) else None,
+        scores,
+    )

@@ -47,14 +47,13 @@ if st.session_state.pop("train_now", False):
     start_training(request, graph)
 run = chosen_run(graph)
 backdrop = need(GraphBackdrop(graph=graph))
+shown = method_cards(need).get(run.spec.method, card) if run else card  # the run on view, or else the next one
 
 
 def draw_inside(moment: Moment | None) -> None:
-    """Of the run on view, or else of the one that Train would start."""
-    spec = run.spec if run else None
-    explanation(method_cards(need).get(spec.method, card) if spec else card, spec.settings if spec else settings)
+    explanation(shown, run.spec.settings if run else settings)
     if moment:
-        diagnostics(moment)
+        diagnostics(shown, moment)
     elif not run:
         st.caption("Press Train to see its diagnostics here.")
 
@@ -72,7 +71,7 @@ def draw_embedding(moment: Moment | None) -> None:
     say(
         headline(moment)
         if moment
-        else "These pictures show the raw features. Press Train to watch a method reshape them."
+        else "These pictures show the raw features." + " Press Train to watch a method reshape them." * (run is None)
     )
     left, middle, right = st.columns([5, 4, 4])
     with left:
@@ -92,8 +91,8 @@ def draw_embedding(moment: Moment | None) -> None:
             )
             chart(figure, "curves", "Loss and validation score by epoch", HEIGHT, moment.run.id)
         else:
-            st.markdown(f"**{escape(card.title)}**")
-            say(card.idea)
+            st.markdown(f"**{escape(shown.title)}**")
+            say(shown.idea)
 
 
 show_run(run, draw_embedding if view == VIEWS[0] else draw_inside)

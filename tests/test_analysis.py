@@ -45,6 +45,12 @@ def test_probes_learn_and_never_look_at_test_labels(fit):
     assert probe.accuracy(graph.labels[fold.test], first.test_logits) > 0.9
 
 
+@pytest.mark.parametrize("method", ["raw", "mlp"])
+def test_two_separable_classes_get_a_high_accuracy_as_well_as_a_high_auc(method):
+    scores = gssl.train(method, "synthetic:classes=2,nodes=100,signal=6").scores
+    assert min(scores["accuracy"], scores["auc"]) > 0.95
+
+
 def test_probe_copes_with_a_class_missing_from_training_and_with_constant_input():
     graph = gssl.load("synthetic:nodes=200,signal=6")
     fold = folds(graph)[0]

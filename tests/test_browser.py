@@ -169,6 +169,46 @@ def test_start_trains_live_and_a_closed_tab_finds_its_run_again():
         assert [run.spec.changed for run in finished_runs()] == [{}]
 
 
+def test_closed_settings_follow_the_graph_preset_and_method_and_a_queue_can_be_skipped():
+    def choose(box, option):
+        page.get_by_role("combobox", name=box).fill(option)
+        page.get_by_role("option", name=option).first.click()
+        page.wait_for_timeout(1000)
+
+    def peek():
+        page.get_by_role("button", name="Settings").click()
+        expect(page.get_by_role("spinbutton", name="Epochs")).to_be_visible()
+        page.keyboard.press("Escape")
+
+    def train(label):
+        page.get_by_role("button", name="Train on").click()
+        expect(page.get_by_text(label, exact=True)).to_be_visible()
+
+    with dashboard() as (address, _), visitor() as context:
+        page = context.new_page()
+        page.goto(f"{address}/training?graph=karate")
+        peek()
+        page.get_by_text("Paper", exact=True).click()
+        train("DGMAE (paper)")
+        peek()
+        page.get_by_text("Quick", exact=True).click()
+        choose("Graph", "Digits")
+        peek()
+        choose("Method", "HeteGCD")
+        page.get_by_role("button", name="Settings").click()
+        choose("Known classes", "digit 3")
+        choose("Known classes", "digit 7")
+        page.get_by_role("heading").first.click()
+        train("HeteGCD (quick, known digit 3 + digit 7)")
+        page.get_by_role("button", name="Stop my DGMAE on karate").click()
+        page.get_by_text("Inside the method").click()
+        expect(page.get_by_text("Which signal carries the classes?")).to_be_visible()
+        expect(page.get_by_text("Did it help?")).to_be_visible()
+        assert [(run.spec.method, run.spec.changed, run.spec.task.known) for run in finished_runs()] == [
+            ("hetegcd", {}, (3, 7))
+        ]
+
+
 def test_a_download_is_one_click_and_can_be_retried(tmp_path):
     with mirror(platonov_file(890, 5)) as server:
         server.faults.append("404")

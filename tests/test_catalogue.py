@@ -98,9 +98,10 @@ def test_edited_files_are_read_again_and_flagged(tmp_path, monkeypatch):
     after = gssl.train("raw", "texas")
     assert (after.cached, after.run_id == before.run_id) == (False, False)
     assert "out1_graph_edges.txt" in after.run.warnings[0]
-    edges.write_text("node_id\tnode_id\n0\tx\n")
-    with pytest.raises(gssl.GsslError, match="files of texas could not be read"):
-        gssl.load("texas")
+    for rows, cause in (("0\tx\n", "could not be read"), ("", "hold no edges")):
+        edges.write_text(f"node_id\tnode_id\n{rows}")
+        with pytest.raises(gssl.GsslError, match=f"files of texas {cause}"):
+            gssl.load("texas")
 
 
 @pytest.mark.real_graphs

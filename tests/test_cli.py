@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import subprocess
 import sys
 
@@ -56,6 +57,17 @@ def test_train_writes_the_embedding_by_node_id(run, tmp_path):
     np.testing.assert_array_equal(np.array([row[1:] for row in rows], dtype=np.float32), expected.embedding)
 
 
+def test_csv_is_written_through_a_link_and_never_over_a_pipe(tmp_path):
+    result, (real, link, pipe) = gssl.train("raw", "karate"), (tmp_path / name for name in ("real", "link", "pipe"))
+    real.write_text("old")
+    link.symlink_to(real)
+    result.to_csv(link)
+    assert link.is_symlink() and real.read_text().startswith("node,")
+    os.mkfifo(pipe)
+    with pytest.raises(gssl.GsslError, match="not an ordinary file"):
+        result.to_csv(pipe)
+
+
 def test_ids_stay_text_in_csv(tmp_path):
     graph = Graph.build("ids", ["=1+1", "-7", 'a,"b"', "é", "@x"], [], np.eye(5))
     gssl.train("raw", graph).to_csv(tmp_path / "out.csv")
@@ -98,6 +110,7 @@ def test_tables(run, arguments, expected):
         ("train dgmae karate --device tpu", "Unknown device"),
         ("train dgmae karate --seed -1", "seed must be at least 0"),
         ("train dgmae karate --out missing/out.csv", "folder does not exist"),
+        ("train gcn karate --probe adam", "no probe"),
         ("simrank karate --node 99", "no node '99'"),
     ],
 )

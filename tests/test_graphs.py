@@ -142,6 +142,25 @@ def test_round_trips_through_the_store_and_pyg(seed, density):
     assert Graph.from_pyg(data).digest == graph.digest
 
 
+def test_odd_objects_are_converted_or_refused():
+    data = random_graph(0).to_pyg()
+    data.x = data.x.bfloat16()
+    assert Graph.from_pyg(data).feature_count == 40
+    data.train_mask, data.val_mask, data.test_mask = (
+        data.edge_index[0, :9],
+        data.edge_index[0, :5],
+        data.edge_index[0, :5],
+    )
+    attempts = {
+        "list of positions": lambda: Graph.from_pyg(data),
+        "Expected a NetworkX": lambda: Graph.from_networkx(data),
+        "one node attribute": lambda: Graph.from_networkx(nx.path_graph(3), features=["a", "b"]),
+    }
+    for cause, attempt in attempts.items():
+        with pytest.raises(gssl.GsslError, match=cause):
+            attempt()
+
+
 def test_from_networkx_keeps_ids_direction_and_missing_labels():
     network = nx.DiGraph([("007", "b"), ("b", "c")])
     nx.set_node_attributes(network, {"007": "spy", "c": "clerk"}, "label")

@@ -108,9 +108,15 @@ def test_bad_partitions_are_refused(known, cause):
         gssl.train("ss-kmeans", STRUCTURED, known=known)
 
 
-def test_known_classes_by_name_or_position_are_one_run():
+def test_known_classes_by_name_or_number_are_one_run():
     first, second = (gssl.train("ss-kmeans", STRUCTURED, known=known) for known in ("3, 1", "Class 1,class 3"))
     assert (first.run_id, first.run.novel_classes()) == (second.run_id, [0, 2, 4])
+
+
+def test_numbers_name_classes_not_positions():
+    graph = gssl.load(STRUCTURED)
+    from_one = Graph.build("g", 1000, graph.edges, graph.features, graph.labels + 1)
+    assert gssl.train("ss-kmeans", from_one, known=[4, 5]).run.spec.known_names == ("class 4", "class 5")
 
 
 def test_the_forecast_tells_structured_from_label_blind_wiring():

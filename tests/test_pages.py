@@ -58,6 +58,10 @@ def settled(test):
     return test
 
 
+def labelled(widgets, label):
+    return next(widget for widget in widgets if widget.label == label)
+
+
 def visit(page, **parameters):
     test = AppTest.from_string(
         "import runpy\n"
@@ -106,7 +110,7 @@ def test_every_page_copes(case, figures):
 def test_a_nonsense_link_gets_a_message_and_working_controls(page, parameters, cause, figures):
     test = visit(page, run="../../x", **parameters)
     assert cause in test.error[0].value and "![x]" not in test.error[0].value
-    assert not settled(test.selectbox(key="graph").select("karate") and test).error
+    assert not settled(labelled(test.selectbox, "Graph").select("karate") and test).error
 
 
 def test_a_missing_graph_offers_its_download_and_does_not_start_it(figures, monkeypatch):
@@ -129,7 +133,7 @@ def test_every_method_shows_its_inside(method, task, figures):
         known="easy" if task == "discovery" else None,
     )
     test = visit("train", run=result.run_id)
-    assert (test.selectbox(key="method").value, test.selectbox(key="task").value) == (method, task)
+    assert (labelled(test.selectbox, "Method").value, labelled(test.selectbox, "Task").value) == (method, task)
     assert any(text.value.startswith("Test ") for text in test.markdown)
     test.session_state["view"] = "Inside the method"
     texts = " ".join(text.value for text in settled(test).markdown).replace("\\", "")
@@ -142,16 +146,16 @@ def test_a_collection_opens_on_every_page_and_offers_only_what_fits(figures):
     run_id = gssl.train("graphmae", "mutag", epochs=1).run_id
     for page in PAGES[1:]:
         assert not visit(page, run=run_id).error
-    assert visit("train", run=run_id).selectbox(key="method").options == ["DGMAE", "GraphMAE", "Raw features"]
+    assert labelled(visit("train", run=run_id).selectbox, "Method").options == ["DGMAE", "GraphMAE", "Raw features"]
 
 
 def test_settings_reach_the_run_and_a_refusal_is_shown(figures):
     test = visit("train", graph="karate")
-    test.number_input(key="setting-epochs").set_value(3).run()
+    labelled(test.number_input, "Epochs").set_value(3).run()
     test.button(key="train").click()
     settled(test)
     assert gssl.train("dgmae", "karate", epochs=3).cached
     assert test.table
-    test.number_input(key="setting-heads").set_value(7).run()
+    labelled(test.number_input, "Heads").set_value(7).run()
     test.button(key="train").click()
     assert "must divide" in settled(test).error[0].value

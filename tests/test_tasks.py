@@ -117,6 +117,7 @@ def test_collections_equal_pyg(name, tmp_path, monkeypatch):
     assert torch.equal(
         ours.x.argmax(dim=1), expected.edge_index[0].bincount() if expected.x is None else expected.x.argmax(dim=1)
     )
+    assert Graph.from_pyg(ours).digest == gssl.load(name).digest
     assert (listing.nodes, listing.classes) == (ours.num_nodes, len(ours.y.unique()))
 
 

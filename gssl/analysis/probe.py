@@ -41,10 +41,15 @@ def separation(positive: np.ndarray, negative: np.ndarray) -> float:
     return float(below.mean() / (2 * len(negative)))
 
 
-def selection_score(labels: np.ndarray, logits: np.ndarray) -> float:
+def main_score(labels: np.ndarray, logits: np.ndarray) -> float:
     """ROC AUC for two classes, else accuracy."""
     auc = roc_auc(labels, logits) if logits.shape[1] == 2 else np.nan
     return accuracy(labels, logits) if np.isnan(auc) else auc
+
+
+def selection_score(labels: np.ndarray, logits: np.ndarray) -> float:
+    """Two classes are scored by accuracy too, and a model that ranks well may still call every node one class."""
+    return (main_score(labels, logits) + accuracy(labels, logits)) / 2
 
 
 def standardised(embedding: Matrix) -> Matrix:
@@ -73,7 +78,7 @@ def logistic_probe(
         held_out = x[fold.validation]
         scores = [selection_score(labels[fold.validation], logits(held_out, index)) for index in range(len(STRENGTHS))]
         best = int(np.argmax(scores))
-        fitted.append(Fitted(scores[best], logits(x[fold.test], best)))
+        fitted.append(Fitted(main_score(labels[fold.validation], logits(held_out, best)), logits(x[fold.test], best)))
     return fitted
 
 
@@ -96,7 +101,8 @@ def adam_probe(
             score = selection_score(labels[fold.validation], held_out @ layer[:-1] + layer[-1])
             if score >= best:
                 best, kept = score, layer
-        fitted.append(Fitted(best, embedding[fold.test] @ kept[:-1] + kept[-1]))
+        validation = main_score(labels[fold.validation], held_out @ kept[:-1] + kept[-1])
+        fitted.append(Fitted(validation, embedding[fold.test] @ kept[:-1] + kept[-1]))
     return fitted
 
 
@@ -112,5 +118,5 @@ def ridge_validation(embedding: Matrix, labels: np.ndarray, classes: int, folds:
             weights = train.T @ linalg.solve(train @ train.T + np.eye(len(train)), targets - prior, assume_a="pos")
         else:
             weights = linalg.solve(train.T @ train + np.eye(train.shape[1]), train.T @ targets, assume_a="pos")
-        scores.append(selection_score(labels[fold.validation], held_out @ weights - centre @ weights + prior))
+        scores.append(main_score(labels[fold.validation], held_out @ weights - centre @ weights + prior))
     return float(np.mean(scores))

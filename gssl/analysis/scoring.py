@@ -69,11 +69,16 @@ def category_discovery(outcomes: Sequence[tuple[np.ndarray, np.ndarray]], classe
 
 
 def svm_cross_validation(embedding: np.ndarray, labels: np.ndarray, tick: Callable[[], None]) -> dict[str, Score]:
-    """An RBF SVM under stratified 10-fold cross-validation, with C from an inner 5-fold search."""
+    """An RBF SVM under stratified 10-fold cross-validation, with C from an inner 5-fold search.
+
+    There is no score unless all graphs are labelled, with at least ten in each of two or more classes.
+    """
     from sklearn.metrics.pairwise import rbf_kernel
     from sklearn.model_selection import GridSearchCV, StratifiedKFold
     from sklearn.svm import SVC
 
+    if labels.min() < 0 or labels.max() < 1 or np.bincount(labels).min() < 10:
+        return {}
     x, scores, inner = embedding.astype(np.float64), [], []
     kernel = rbf_kernel(x, gamma=1 / max(x.shape[1] * x.var(), 1e-12))  # scikit-learn's "scale"
     for train, test in StratifiedKFold(10, shuffle=True, random_state=0).split(x, labels):

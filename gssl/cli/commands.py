@@ -203,7 +203,7 @@ def train(
     for warning in run.warnings:
         print(warning)
     if not result.scores:
-        return print("No scores: they need labelled nodes of at least two classes.")
+        return print("No scores: they need enough labels, of at least two classes.")
     print()
     print_table(
         ["Score, %", *(subject_titles(run.spec)[subject] for subject in columns), "± is over"],
@@ -243,6 +243,6 @@ def main() -> None:
     except GsslError as error:
         message = str(error)
     except typer.TyperException as error:
-        message = f"{error.format_message()} See `gssl --help`."
+        message = f"{error.format_message().rstrip('.')}. See `gssl --help`."
     print(f"gssl: {message}", file=sys.stderr)
     sys.exit(2)

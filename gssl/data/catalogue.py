@@ -85,6 +85,8 @@ class Recipe:
             graph: Graph = getattr(readers, self.listing.reader)(self.name, files)
         except Exception as error:  # each format's library has its own ways to fail on a damaged file
             raise GsslError(f"The files of {self.name} could not be read: {error}") from error
+        if not graph.edges.size:
+            raise GsslError(f"The files of {self.name} hold no edges; one may have been cut short.")
         return graph
 
 

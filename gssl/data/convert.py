@@ -18,8 +18,11 @@ def parts_of_pyg(data: Any) -> dict[str, Any]:
 
     def array(key: str) -> Any:
         tensor = getattr(data, key, None)
-        if tensor is None or tensor.layout == torch.strided:
-            return None if tensor is None else tensor.numpy(force=True)
+        if not isinstance(tensor, torch.Tensor):
+            return None if tensor is None else np.asarray(tensor)
+        tensor = tensor.float() if tensor.is_floating_point() else tensor
+        if tensor.layout == torch.strided:
+            return tensor.numpy(force=True)
         entries = tensor.to_sparse_coo().coalesce().cpu()
         return sparse.csr_array((entries.values().numpy(), tuple(entries.indices().numpy())), shape=entries.shape)
 
@@ -31,6 +34,8 @@ def parts_of_pyg(data: Any) -> dict[str, Any]:
     masks = [array(key) for key in _MASKS]
     splits = {}
     if all(mask is not None for mask in masks):
+        if any(len(mask) != data.num_nodes for mask in masks):
+            raise GsslError("Each mask needs one true or false for every node, not a list of positions.")
         splits["given"] = roles_of_masks(*(mask.T for mask in masks))
     elif any(mask is not None for mask in masks):
         raise GsslError(f"A split needs all of {', '.join(_MASKS)}. Add the missing ones, or delete the rest.")
@@ -55,6 +60,11 @@ def pyg_data(graph: Graph, split: np.ndarray | None) -> Any:
 
 
 def parts_of_networkx(graph: Any, label: str | None, features: str | None) -> dict[str, Any]:
+    if not hasattr(graph, "is_multigraph"):
+        raise GsslError(f"Expected a NetworkX graph, not {type(graph).__name__}.")
+    if not all(isinstance(name, str | None) for name in (label, features)):
+        raise GsslError("label and features each name one node attribute; that of features holds a list of numbers.")
+
     def attribute(given: str | None, *usual: str) -> list[Any] | None:
         for key in [given] if given else usual:
             values = [value for _, value in graph.nodes(data=key)]

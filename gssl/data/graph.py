@@ -84,7 +84,14 @@ class Graph:
         """From a PyG `Data`, with its `x`, `y` and masks where it has them."""
         from gssl.data import convert
 
-        return cls.build(name, **convert.parts_of_pyg(data))
+        parts = convert.parts_of_pyg(data)
+        if getattr(data, "batch", None) is None or np.shape(parts["labels"]) in ((), (parts["nodes"],)):
+            return cls.build(name, **parts)
+        membership = data.batch.numpy(force=True).copy()
+        if np.diff(membership).min(initial=0) < 0 or not np.bincount(membership).all():
+            raise GsslError("In a collection, each graph needs at least one node, and its nodes must be consecutive.")
+        labels, _ = _checked_labels(parts.pop("labels"), None, int(membership[-1]) + 1)
+        return replace(cls.build(name, **parts), collection=Collection(membership, labels))
 
     @classmethod
     def from_networkx(

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from gssl.figures.theme import ACCENT, CLASS_COLOURS, DIFFERENT, NEUTRAL, Panels, plain
+from gssl.figures.theme import ACCENT, NEUTRAL, SERIES_COLOURS, Panels, plain
 from gssl.runs.run import History
 
 MOST_POINTS = 1000
@@ -28,7 +28,7 @@ def _line(name: str, points: np.ndarray, colour: str, value_format: str) -> dict
 def training_curves(history: History, epochs: int, at: int, validation_title: str) -> go.Figure:
     """Losses above the validation score, with a marker at the epoch on view."""
     panels = Panels(2 if len(history.validation) else 1, 1, row_gap=0.22)
-    colours = cycle((ACCENT, CLASS_COLOURS[2], DIFFERENT, *CLASS_COLOURS[5:]))
+    colours = cycle(SERIES_COLOURS)
     across = {"range": [0, max(epochs, 1)]}
     titled = across | {"title": {"text": "Epoch"}}
     losses = [_line(name, points, next(colours), ".3f") for name, points in history.losses.items()]

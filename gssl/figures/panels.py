@@ -7,9 +7,7 @@ import plotly.graph_objects as go
 
 from gssl.analysis.panels import Panel, Series
 from gssl.figures.homophily import class_matrix
-from gssl.figures.theme import ACCENT, CLASS_COLOURS, DIFFERENT, FAINT, NEUTRAL, figure, plain, translucent
-
-COLOURS = (ACCENT, DIFFERENT, CLASS_COLOURS[2], CLASS_COLOURS[5], CLASS_COLOURS[3], NEUTRAL)
+from gssl.figures.theme import FAINT, NEUTRAL, SERIES_COLOURS, figure, plain, translucent
 
 
 def _trace(panel: Panel, series: Series, colour: str) -> dict[str, Any]:
@@ -32,7 +30,7 @@ def panel_figure(panel: Panel, epoch: int) -> go.Figure:
     """Curves mark `epoch`. Tables are for the page to draw."""
     if panel.kind == "heatmap":
         return class_matrix([series.y for series in panel.series.values()], tuple(panel.categories), "", "", "share")
-    colours = cycle((NEUTRAL, *COLOURS) if panel.kind == "segments" else COLOURS)
+    colours = cycle((NEUTRAL, *SERIES_COLOURS) if panel.kind == "segments" else SERIES_COLOURS)
     traces = [_trace(panel, series, next(colours)) | {"name": plain(name)} for name, series in panel.series.items()]
     across = {"yref": "paper", "y0": 0, "y1": 1}
     shapes = [_line(x, x, **across) for x in ([epoch] if panel.kind == "curve" else panel.marks.values())]

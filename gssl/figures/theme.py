@@ -22,6 +22,7 @@ CLASS_SYMBOLS = ("circle", "diamond", "square", "triangle-up", "cross", "x")
 ACCENT = "#6D5DF0"
 SAME, DIFFERENT = ACCENT, "#F5903D"
 NEUTRAL = "#8A8F9C"
+SERIES_COLOURS = (ACCENT, DIFFERENT, CLASS_COLOURS[2], CLASS_COLOURS[5], CLASS_COLOURS[3], NEUTRAL)
 FAINT = "rgba(138, 143, 156, 0.18)"
 
 _AXIS = {
@@ -29,6 +30,7 @@ _AXIS = {
     "linecolor": FAINT,
     "zeroline": False,
     "automargin": True,
+    "ticklabelstandoff": 3,
     "title": {"standoff": 10, "font": {"size": 14}},
 }
 _TEMPLATE = {

@@ -122,7 +122,7 @@ class CaliGCL(Method):
             venue="NeurIPS",
             year=2025,
         ),
-        fidelity="reconstructed from a summary",
+        fidelity="re-implemented from the paper",
         reading="The loss drops when calibration starts because its definition changes, "
         "not because the model improved.",
         order=2,

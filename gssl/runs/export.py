@@ -40,8 +40,11 @@ def as_text(cell: str) -> str:
 
 
 def check_destination(path: Path) -> None:
-    if path.is_dir() or not path.parent.is_dir():
-        raise GsslError(f"Cannot write {path}: {'it is a folder' if path.is_dir() else 'its folder does not exist'}.")
+    """The file is put in place by renaming, which must never replace a folder, pipe or device."""
+    if path.exists() and not path.is_file():
+        raise GsslError(f"Cannot write {path}: it is not an ordinary file.")
+    if not path.resolve().parent.is_dir():
+        raise GsslError(f"Cannot write {path}: its folder does not exist.")
 
 
 def write_embedding(run: Run, path: Path) -> None:
@@ -49,7 +52,7 @@ def write_embedding(run: Run, path: Path) -> None:
     check_destination(path)
     embedding, ids = run.embedding(), run.node_ids()
     try:
-        with atomic(path) as file, io.TextIOWrapper(file, encoding="utf-8", newline="") as text:
+        with atomic(path.resolve()) as file, io.TextIOWrapper(file, encoding="utf-8", newline="") as text:
             writer = csv.writer(text, lineterminator="\n")
             writer.writerow(["node", *(f"dim_{column}" for column in range(embedding.shape[1]))])
             for start in range(0, len(ids), BLOCK_ROWS):

@@ -75,13 +75,21 @@ def scoring_splits(spec: RunSpec) -> tuple[str, ...]:
     return spec.graph.splits if spec.task.name == "nodes" else ()
 
 
+def uses_probe(spec: RunSpec) -> bool:
+    return spec.task == TaskSpec()
+
+
 def score_jobs(spec: RunSpec, split: str | None = None, probe: str = "logistic") -> dict[Subject, Scores]:
     """A run's scores and those that they stand beside."""
-    splits = scoring_splits(spec)
+    splits, probe = scoring_splits(spec), choose("probe", probe, PROBES)
+    if probe != PROBES[0] and not uses_probe(spec):
+        raise GsslError(f"The {probe} probe is for node classes from a label-free method; this run has no probe.")
     split = choose("split", split, splits) if split else next(iter(splits), None)
-    job = partial(Scores, graph=spec.graph, task=spec.task, split=split, probe=choose("probe", probe, PROBES))
+    job = partial(Scores, graph=spec.graph, task=spec.task, split=split, probe=probe)
     raw_task = TaskSpec() if spec.task.name == "nodes" else spec.task  # a probe, whether or not the method saw labels
-    jobs: dict[Subject, Scores] = {"trained": job(run=spec), "raw": job(run=None, task=raw_task)}
+    jobs: dict[Subject, Scores] = {"trained": job(run=spec)}
+    if spec.method != "raw":
+        jobs["raw"] = job(run=None, task=raw_task)
     return jobs | {"untrained": job(run=spec, trained=False)} if spec.epochs else jobs
 
 

@@ -89,7 +89,7 @@ class Run:
         details += (
             [DIFFICULTIES[level] for level in spec.task.levels] if len(spec.task.levels) < len(DIFFICULTIES) else []
         )
-        details += [f"known {'+'.join(map(str, spec.task.known))}"] if spec.task.known else []
+        details += [f"known {' + '.join(spec.known_names)}"] if spec.task.known else []
         details += (
             [spec.task.split]
             if spec.task.split and spec.task.split != default_split(spec.task.name, spec.graph)

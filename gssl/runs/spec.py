@@ -10,7 +10,7 @@ from gssl.runs.graph_jobs import GraphProfile
 from gssl.runs.job import Getter
 from gssl.settings import Record, Setting, Value
 from gssl.store.files import fingerprint
-from gssl.training.tasks.choice import TaskSpec, choose_task
+from gssl.training.tasks.choice import Known, TaskSpec, choose_task
 
 # Raise this when shared code (kernels, layers, the loop) changes results; tests/test_golden.py notices.
 ENGINE = 1
@@ -30,6 +30,7 @@ class RunSpec(Record):
     title: str
     preset: str
     changed: dict[str, Value]
+    known_names: tuple[str, ...]
 
     @property
     def run_id(self) -> str:
@@ -61,7 +62,7 @@ def plan(
     settings: Mapping[str, object] | None = None,
     task: str | None = None,
     split: str | None = None,
-    known: str | None = None,
+    known: Known = None,
     seed: object = 0,
     device: str = "auto",
 ) -> RunSpec:
@@ -83,5 +84,6 @@ def plan(
         engine=ENGINE,
         title=card.title,
         preset=preset,
+        known_names=tuple(graph.class_names()[label] for label in chosen.known),
         changed={name: value for name, value in values.items() if value != usual[name]},
     )

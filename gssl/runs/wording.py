@@ -19,7 +19,7 @@ def validation_metric(spec: RunSpec) -> str:
     return "ROC AUC" if spec.task.name == "links" or spec.graph.classes == 2 else "accuracy"
 
 
-def protocol_note(spec: RunSpec, split: str | None, probe: str = "logistic") -> str:
+def protocol_note(spec: RunSpec, split: str | None, probe: str | None = "logistic") -> str:
     if spec.task.name == "links":
         return (
             "A tenth of the edges, hidden from training, against as many non-edges. "

@@ -17,9 +17,9 @@ HEIGHT = 240
 
 def explanation(card: Card, settings: Mapping[str, Value]) -> None:
     """The formulas are those that these settings run."""
-    words, formulas = st.columns([2, 3], gap="medium")
+    words, facts = st.columns(2, gap="medium")
     with words:
-        say(f"{card.idea} {card.reading}")
+        say(card.idea)
         with st.container(horizontal=True, vertical_alignment="center"):
             st.badge(
                 "Uses labels" if card.uses_labels else "No labels", color="orange" if card.uses_labels else "violet"
@@ -33,12 +33,14 @@ def explanation(card: Card, settings: Mapping[str, Value]) -> None:
                     say(card.paper.title)
                     st.code(card.paper.bibtex, language=None, wrap_lines=True)
     if lines := card.running_formulas(settings):
-        formulas.markdown("\n\n".join(f"${line}$" for line in lines))
+        facts.markdown("\n\n".join(f"${line}$" for line in lines))
 
 
-def diagnostics(moment: Moment) -> None:
+def diagnostics(card: Card, moment: Moment) -> None:
     curves = moment.history.panels()
-    panels = curves[:1] + moment.picture.panels + curves[1:]
+    panels = (
+        [loss.model_copy(update={"note": card.reading}) for loss in curves[:1]] + moment.picture.panels + curves[1:]
+    )
     with st.grid(3, min_column_width=320, gap="medium"):
         for panel in panels:
             with st.container(gap="xxsmall"):
@@ -56,4 +58,4 @@ def _draw(panel: Panel, moment: Moment) -> None:
         columns = dict(zip(map(escape, panel.categories), map(list, zip(*cells.values(), strict=True)), strict=True))
         st.table({"": list(cells)} | columns, border="horizontal", hide_index=True)
     elif panel.series:
-        chart(panel_figure(panel, moment.picture.epoch), f"panel-{panel.title}", panel.title, HEIGHT, moment.run.id)
+        chart(panel_figure(panel, moment.shown_epoch), f"panel-{panel.title}", panel.title, HEIGHT, moment.run.id)

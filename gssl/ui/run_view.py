@@ -106,8 +106,14 @@ def show_run(run: Run | None, draw: Callable[[Moment | None], None]) -> None:
 
 def _live_moment(run: Run) -> Moment | None:
     ticket = jobs.ticket(run.entry)
-    st.markdown(f":red-badge[:material/sensors: Live] **{escape(run.label)}**", width="content")
+    queued = ticket is not None and ticket.state == "queued"
+    badge = ":gray-badge[:material/schedule: Queued]" if queued else ":red-badge[:material/sensors: Live]"
+    st.markdown(f"{badge} **{escape(run.label)}**", width="content")
     progress_bar(Train(spec=run.spec), ticket)
+    ahead = jobs.lane(Train.lane).current
+    if queued and ahead and isinstance(ahead.job, Train) and visitor() in ahead.subscribers:
+        earlier = escape(f"{ahead.job.spec.title} on {ahead.job.spec.graph.name}")
+        st.button(f"Stop my {earlier}", icon=":material/skip_next:", on_click=jobs.cancel, args=(ahead, visitor()))
     if ticket and ticket.active and visitor() in ticket.subscribers and st.button("Cancel", icon=":material/stop:"):
         jobs.cancel(ticket, visitor())
         if ticket.active:

@@ -58,7 +58,7 @@ def scores_panel(run: Run) -> None:
         return
     own = next(iter(scores.values()))
     if not own:
-        return say("There are no scores: they need labelled nodes of at least two classes.")
+        return say("There are no scores: they need enough labels, of at least two classes.")
     columns = {f"{TITLES[name]}, %": [str(found.get(name, "")) for found in scores.values()] for name in own}
     st.table({"": [f"**{escape(title)}**" for title in scores]} | columns, border="horizontal", hide_index=True)
     over = " and, further right, ".join(

@@ -78,7 +78,7 @@ def start_training(request: Request, graph: GraphRef) -> None:
         settings=request.changed,
         task=request.task,
         split=request.split,
-        known=",".join(request.known),
+        known=[graph.class_names()[int(word)] if word.isdecimal() else word for word in request.known],
         seed=request.seed,
         device=request.device,
     )

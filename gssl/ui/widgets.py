@@ -9,7 +9,15 @@ from gssl.settings import Setting, Value
 
 
 def bound(key: str, value: Any, on_change: Callable[[Any], None]) -> dict[str, Any]:
-    """Arguments for any widget. Streamlit forgets a widget's own state on a page switch; this does not rely on it."""
+    """Arguments for any widget, so that it shows `value` and reports only what the visitor does.
+
+    A widget in a closed popover never hears of a new value, and would later report its old one as
+    a change. So when the value has moved without it, the widget is replaced by one with a new key.
+    """
+    generations = st.session_state.setdefault("widget_generations", {})
+    if st.session_state.get(f"{key}-{generations.setdefault(key, 0)}", value) != value:
+        generations[key] += 1
+    key = f"{key}-{generations[key]}"
     st.session_state[key] = value
     return {"key": key, "on_change": lambda: on_change(st.session_state[key])}
 

@@ -1,5 +1,6 @@
 """Which task a run is for: its name and options, whether it fits, and the task itself."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from gssl.data.graph import Graph
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
 TASKS = {"nodes": "Node classes", "links": "Missing links", "discovery": "New classes", "graphs": "Graph classes"}
 DIFFICULTIES = ("easiest", "easy", "medium", "hard", "hardest")
 FEWEST_DISCOVERY_CLASSES = 4
+# Difficulties or class names, as a list or with commas.
+Known = str | Sequence[object] | None
 
 
 class TaskSpec(Record):
@@ -85,9 +88,7 @@ def default_split(task: str, graph: GraphRef) -> str:
     return "random-60" if task == "discovery" and graph.splits[0] in RANDOM_SPLITS else graph.splits[0]
 
 
-def choose_task(
-    card: Card, graph: GraphRef, task: str | None, split: str | None, known: str | None, seed: int
-) -> TaskSpec:
+def choose_task(card: Card, graph: GraphRef, task: str | None, split: str | None, known: Known, seed: int) -> TaskSpec:
     """Without a `task`, the method's first that fits. `known` lists difficulties, or else classes."""
     task = choose("task", task, TASKS) if task else next(iter(fitting_tasks(card, graph)), card.tasks[0])
     if reason := misfit(card, task, graph):
@@ -101,16 +102,16 @@ def choose_task(
     split = choose("split", split or default_split(task, graph), graph.splits)
     if task != "discovery":
         return TaskSpec(name=task, split=split)
-    words = [word.strip() for word in (known or "").split(",") if word.strip()] or list(DIFFICULTIES)
-    if all(word.lower() in DIFFICULTIES for word in words):
+    words = [
+        text for word in (known.split(",") if isinstance(known, str) else known or ()) if (text := str(word).strip())
+    ]
+    names, words = graph.class_names(), words or list(DIFFICULTIES)
+    if not set(words) <= set(names) and all(word.lower() in DIFFICULTIES for word in words):
         return TaskSpec(
             name=task, split=split, levels=tuple(sorted({DIFFICULTIES.index(word.lower()) for word in words}))
         )
-    names = graph.class_names()
-    picked = {
-        int(word) if word.isdecimal() and int(word) < len(names) else names.index(choose("class", word, names))
-        for word in words
-    }
+    short = {name.rpartition(" ")[2]: name for name in names if name[-1:].isdecimal()} | {name: name for name in names}
+    picked = {names.index(short.get(word) or choose("class", word, names)) for word in words}  # "3" means "class 3"
     if not 2 <= len(picked) < len(names):
         raise GsslError(
             f"Pick from 2 to {len(names) - 1} known classes, not {len(picked)}: with one, "

@@ -85,7 +85,7 @@ class SupervisedTask(Task):
         return self._validation(output, self.folds[0])
 
     def _validation(self, logits: np.ndarray, fold: Fold) -> float:
-        return probe.selection_score(self.graph.labels[fold.validation], logits[fold.validation])
+        return probe.main_score(self.graph.labels[fold.validation], logits[fold.validation])
 
     def score(self, embedding: Matrix, outputs: np.ndarray, protocol: Protocol) -> dict[str, Score]:
         pairs = zip(outputs, self.folds, strict=True)
