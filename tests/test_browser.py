@@ -186,26 +186,26 @@ def test_closed_settings_follow_the_graph_preset_and_method_and_a_queue_can_be_s
 
     with dashboard() as (address, _), visitor() as context:
         page = context.new_page()
-        page.goto(f"{address}/training?graph=karate")
+        page.goto(f"{address}/training?graph=digits")
         peek()
         page.get_by_text("Paper", exact=True).click()
         train("DGMAE (paper)")
         peek()
         page.get_by_text("Quick", exact=True).click()
-        choose("Graph", "Digits")
+        choose("Graph", "Words")
         peek()
         choose("Method", "HeteGCD")
         page.get_by_role("button", name="Settings").click()
-        choose("Known classes", "digit 3")
-        choose("Known classes", "digit 7")
-        page.get_by_role("heading").first.click()
-        train("HeteGCD (quick, known digit 3 + digit 7)")
-        page.get_by_role("button", name="Stop my DGMAE on karate").click()
+        choose("Known classes", "class 1")
+        choose("Known classes", "class 4")
+        page.mouse.click(5, 400)
+        train("HeteGCD (quick, known class 1 + class 4)")
+        page.get_by_role("button", name="Stop my DGMAE on digits").click()
         page.get_by_text("Inside the method").click()
         expect(page.get_by_text("Which signal carries the classes?")).to_be_visible()
         expect(page.get_by_text("Did it help?")).to_be_visible()
         assert [(run.spec.method, run.spec.changed, run.spec.task.known) for run in finished_runs()] == [
-            ("hetegcd", {}, (3, 7))
+            ("hetegcd", {}, (1, 4))
         ]
 
 

@@ -1,6 +1,7 @@
 """Every graph that can be named, and the grammar of names such as `words:homophily=0.1`."""
 
 import tomllib
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -82,7 +83,8 @@ class Recipe:
             dial = [_OPTIONS[family].model_validate(self.options)] if family in _OPTIONS else []
             return _GENERATORS[family](self.name, *dial)
         try:
-            graph: Graph = getattr(readers, self.listing.reader)(self.name, files)
+            with warnings.catch_warnings(action="ignore", category=UserWarning):  # of empty files, refused below
+                graph: Graph = getattr(readers, self.listing.reader)(self.name, files)
         except Exception as error:  # each format's library has its own ways to fail on a damaged file
             raise GsslError(f"The files of {self.name} could not be read: {error}") from error
         if not graph.edges.size:
