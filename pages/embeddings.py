@@ -9,19 +9,14 @@ from gssl.figures.theme import plain
 from gssl.runs.graph_jobs import GraphBackdrop
 from gssl.runs.result_jobs import Umap
 from gssl.ui.chart import chart
-from gssl.ui.graph_picker import chosen_graph, graph_picker
-from gssl.ui.run_view import Moment, chosen_run, run_picker, sample_note, show_run
+from gssl.ui.run_view import Moment, graph_and_run_pickers, sample_note, show_run
 from gssl.ui.text import say, title
 from gssl.ui.waiting import need, ready
 
 title("What does the learned space look like?")
 row = st.container(horizontal=True, vertical_alignment="bottom")
+graph, run = graph_and_run_pickers(row)
 with row:
-    graph_picker()
-graph = chosen_graph()
-run = chosen_run(graph)
-with row:
-    run_picker(graph, run)
     explanation = (
         "PCA keeps the directions of greatest spread. UMAP keeps each node's nearest neighbours, but not distances."
     )

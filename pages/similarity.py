@@ -7,19 +7,14 @@ from gssl.figures import sentences
 from gssl.figures.similarity import KIND_TITLES, side_by_side
 from gssl.runs.graph_jobs import GraphBackdrop
 from gssl.ui.chart import chart
-from gssl.ui.graph_picker import chosen_graph, graph_picker
-from gssl.ui.run_view import Moment, chosen_run, run_picker, show_run
+from gssl.ui.run_view import Moment, graph_and_run_pickers, show_run
 from gssl.ui.text import say, title
 from gssl.ui.waiting import need
 
 title("Which pairs are pulled together, and which pushed apart?")
 row = st.container(horizontal=True, vertical_alignment="bottom")
+graph, run = graph_and_run_pickers(row)
 with row:
-    graph_picker()
-graph = chosen_graph()
-run = chosen_run(graph)
-with row:
-    run_picker(graph, run)
     explanation = "Subtract the mean embedding first. An offset that all nodes share can put every plain cosine near 1."
     centred = st.toggle("Centred cosine", key="centred", help=explanation, persist_state="session")
 raw = need(GraphBackdrop(graph=graph)).raw.similarities.of(centred)

@@ -37,15 +37,17 @@ def _top_entries(
     nodes: int, count: int, rows_of: Callable[[Tensor], Tensor], device: torch.device
 ) -> tuple[Pattern, Tensor]:
     """`rows_of` turns indicator columns (nodes, block) into those nodes' scores. Ties go to the lower position."""
-    columns, values = [], []
+    # Filled in place: small results allocated between the large blocks would keep those from being reused.
+    columns = torch.empty(nodes, min(count, nodes), dtype=torch.int64, device=device)
+    values = torch.empty(columns.shape, device=device)
     tie_break = torch.arange(nodes, dtype=torch.float64, device=device) / nodes
     for block in _blocks(nodes):
         start = torch.zeros(nodes, len(range(nodes)[block]), device=device)
         start.diagonal(-block.start).fill_(1)
         scores = rows_of(start).T.contiguous()
-        columns.append(((scores * 1e6).round().double() - tie_break).topk(min(count, nodes), sorted=False).indices)
-        values.append(scores.gather(1, columns[-1]))
-    listed, value = Pattern.of_lists(torch.cat(columns), nodes), torch.cat(values).flatten()
+        columns[block] = ((scores * 1e6).round().double() - tie_break).topk(columns.shape[1], sorted=False).indices
+        values[block] = scores.gather(1, columns[block])
+    listed, value = Pattern.of_lists(columns, nodes), values.flatten()
     return Pattern(listed.rows[value > 0], listed.columns[value > 0], listed.shape), value[value > 0]
 
 

@@ -4,12 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from gssl.data.stored import GraphRef
 from gssl.runs.graph_jobs import Backdrop
 from gssl.runs.run import History, Run, finished_runs
 from gssl.runs.train_job import Train
 from gssl.training.pictures import Picture
+from gssl.ui.graph_picker import chosen_graph, graph_picker
 from gssl.ui.selection import find_run, selection, training_runs, write_url
 from gssl.ui.server import jobs, visitor
 from gssl.ui.text import escape, refusals_shown
@@ -67,7 +69,17 @@ def chosen_run(graph: GraphRef) -> Run | None:
     return run
 
 
-def run_picker(graph: GraphRef, run: Run | None) -> None:
+def graph_and_run_pickers(row: DeltaGenerator) -> tuple[GraphRef, Run | None]:
+    with row:
+        graph_picker()
+    graph = chosen_graph()
+    run = chosen_run(graph)
+    with row:
+        _run_picker(graph, run)
+    return graph, run
+
+
+def _run_picker(graph: GraphRef, run: Run | None) -> None:
     if run is None:
         st.page_link("pages/train.py", label="Train a method to compare with", icon=":material/play_arrow:")
         return
