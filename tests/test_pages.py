@@ -15,6 +15,7 @@ from gssl.store.paths import APP
 from gssl.ui import chart, server
 from tests.conftest import graph_of, random_graph
 from tests.test_battery import CARDS, short
+from tests.test_catalogue import copy_files
 
 PAGES = ("start", "graph", "train", "similarity", "simrank", "embeddings")
 MARKUP = "![x](http://127.0.0.1:9/x) <a href='x'>%{y}</a>"
@@ -147,6 +148,16 @@ def test_a_collection_opens_on_every_page_and_offers_only_what_fits(figures):
     for page in PAGES[1:]:
         assert not visit(page, run=run_id).error
     assert labelled(visit("train", run=run_id).selectbox, "Method").options == ["DGMAE", "GraphMAE", "Raw features"]
+
+
+@pytest.mark.real_graphs
+def test_a_link_to_an_old_run_does_not_hide_edited_data(figures, tmp_path, monkeypatch):
+    copy_files("texas", tmp_path / "data")
+    monkeypatch.setenv("GSSL_DATA", str(tmp_path / "data"))
+    run_id = gssl.train("raw", "texas").run_id
+    edges = tmp_path / "data/WebKB/texas/raw/out1_graph_edges.txt"
+    edges.write_text(edges.read_text() + "0\t1\n")
+    assert labelled(visit("graph", graph="texas", run=run_id).metric, "Edges").value == "280"
 
 
 def test_settings_reach_the_run_and_a_refusal_is_shown(figures):

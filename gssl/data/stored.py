@@ -20,6 +20,7 @@ class GraphRef(Record):
     classes: int
     graphs: int  # in a collection; 0 for a single graph
     splits: tuple[str, ...]  # the default first
+    listed: bool = False  # read from the catalogue, where the same name may later mean other data
     altered: tuple[str, ...] = ()  # raw files that differ from the published ones
 
     @property

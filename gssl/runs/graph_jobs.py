@@ -59,7 +59,9 @@ class ReadGraph(Job[GraphRef]):
     def make(self, entry: Entry, report: Watcher) -> None:
         recipe = catalogue.recipe(self.name)
         ref = stored.store(recipe.make(download.local_files(recipe)))
-        entry.write_json("graph", ref.model_copy(update={"altered": download.altered(recipe)}).model_dump())
+        entry.write_json(
+            "graph", ref.model_copy(update={"listed": True, "altered": download.altered(recipe)}).model_dump()
+        )
 
     def result(self) -> GraphRef:
         return GraphRef.model_validate(self.entry.read_json("graph"))

@@ -57,7 +57,8 @@ class Job(Record, Generic[Result]):
 
     @property
     def entry(self) -> Entry:
-        return Entry.at("derived", fingerprint([type(self).__name__, self.model_dump(), analysis_code()]))
+        request = self.model_dump(exclude={"graph": {"listed", "altered"}})  # where a graph came from changes nothing
+        return Entry.at("derived", fingerprint([type(self).__name__, request, analysis_code()]))
 
     @property
     def done(self) -> bool:

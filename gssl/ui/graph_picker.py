@@ -20,7 +20,7 @@ from gssl.ui.widgets import bound, setting_widget
 def _own_graph() -> GraphRef | None:
     """A graph from Python has no catalogue name; a link to one of its runs opens it all the same."""
     run = find_run(selection().run)
-    named = run and run.spec.graph.name == selection().graph
+    named = run and run.spec.graph.name == selection().graph and not run.spec.graph.listed
     return run.spec.graph if run and named and run.spec.graph.entry.complete else None
 
 
