@@ -1,5 +1,7 @@
 """BGRL: "Large-Scale Representation Learning on Graphs via Bootstrapping" (ICLR 2022)."""
 
+from functools import partial
+
 import torch
 from pydantic import Field
 from torch import Tensor, nn
@@ -13,7 +15,7 @@ from gssl.nn import features
 from gssl.nn.dense import PReLU
 from gssl.nn.edges import Edges
 from gssl.nn.encoders import Stack
-from gssl.nn.layers import Linear
+from gssl.nn.layers import GCNLayer, Linear
 from gssl.nn.losses import unit
 from gssl.nn.optimiser import Adam, cosine_decay, follow
 from gssl.settings import Record
@@ -95,7 +97,11 @@ class BGRL(Method):
         self.x = features.on_device(given.graph.inputs, settings.scaling, device)
         width, hidden = settings.width, settings.predictor_width
         self.online, self.target = (
-            Stack([self.x.shape[1], 2 * width, width], lambda size, last: nn.Sequential(nn.BatchNorm1d(size), PReLU()))
+            Stack(
+                [self.x.shape[1], 2 * width, width],
+                lambda size, last: nn.Sequential(nn.BatchNorm1d(size), PReLU()),
+                layer=partial(GCNLayer, bias=False),
+            )
             for _ in range(2)
         )
         self.predictor = nn.Sequential(Linear(width, hidden), PReLU(), Linear(hidden, width))

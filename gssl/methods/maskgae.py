@@ -1,5 +1,6 @@
 """MaskGAE (KDD 2023). It ends on its last epoch, where its authors keep the best on validation edges."""
 
+from functools import partial
 from typing import Literal
 
 import torch
@@ -14,7 +15,7 @@ from gssl.methods.given import Given
 from gssl.nn import features
 from gssl.nn.edges import Edges, some
 from gssl.nn.encoders import Stack
-from gssl.nn.layers import Dropout, Linear
+from gssl.nn.layers import Dropout, GCNLayer, Linear
 from gssl.nn.losses import edge_loss, unit
 from gssl.nn.optimiser import Adam
 from gssl.nn.sparse import normalised
@@ -95,6 +96,7 @@ class MaskGAE(Method):
             sizes,
             lambda width, last: nn.Sequential(nn.BatchNorm1d(width), nn.ELU()),
             (settings.dropout, settings.dropout),
+            partial(GCNLayer, bias=False),
         )
         self.edge_head = nn.Sequential(Dropout(0.2), Linear(settings.width, hidden), nn.ReLU(), Linear(hidden, 1))
         self.degree_head = nn.Sequential(

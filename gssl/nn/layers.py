@@ -43,11 +43,15 @@ class Dropout(nn.Module):
 
 
 class GCNLayer(nn.Module):
-    """Â X W + b, where `weights` holds Â's values (see `sparse.normalised`)."""
+    """Â X W + b, where `weights` holds Â's values (see `sparse.normalised`).
 
-    def __init__(self, inputs: int, outputs: int) -> None:
+    Before a batch norm, pass `bias=False`: its gradient there is rounding noise, which Adam would turn into steps.
+    """
+
+    def __init__(self, inputs: int, outputs: int, bias: bool = True) -> None:
         super().__init__()
-        self.weight, self.bias = glorot(inputs, outputs), nn.Parameter(torch.zeros(outputs))
+        self.weight = glorot(inputs, outputs)
+        self.bias: Tensor = nn.Parameter(torch.zeros(outputs)) if bias else nn.Buffer(torch.zeros(outputs))
 
     def forward(self, x: Features, edges: Pattern, weights: Tensor) -> Tensor:
         if isinstance(x, Tensor) and x.shape[1] < len(self.bias):  # aggregate on the narrower side
