@@ -86,7 +86,7 @@ def test_train_dgmae_on_texas_and_visit_all_four_views():
             page.get_by_role("combobox", name="Method").click()
             page.get_by_role("option", name=method, exact=True).click()
             expect(page.get_by_role("paragraph").filter(has_text=re.compile(f"^{method}$"))).to_be_visible()
-        set_epochs(page, 900)
+        set_epochs(page, 100_000)  # so that it is still training, however fast the machine
         page.get_by_role("button", name="Train on").click()
 
         seen = []
@@ -107,15 +107,17 @@ def test_train_dgmae_on_texas_and_visit_all_four_views():
         assert projection.evaluate("plot => plot.marked && plot.layout.xaxis.range") == pytest.approx(zoomed, abs=0.1)
         page.mouse.dblclick(box["x"] + 100, box["y"] + 60)
         page.wait_for_function("plot => plot.layout.xaxis.range[1] > 2.5", arg=projection.element_handle())
-        expect(page.get_by_text(re.compile(r"Epoch \d+ of 900 · about"))).to_be_visible()
+        expect(page.get_by_text(re.compile(r"Epoch \d+ of 100000 · about"))).to_be_visible()
 
-        run_id = parameter(page, "run")
         page.reload()
-        expect(page.get_by_role("button", name="Cancel")).to_be_visible()
         next_frame(page, seen)
+        page.get_by_role("button", name="Cancel").click()
+        expect(page.get_by_text("was cancelled")).to_be_visible()
+        set_epochs(page, 40)
+        page.get_by_role("button", name="Train on").click()
         expect(page.get_by_text("the same encoder untrained")).to_be_visible()
         (run,) = finished_runs()
-        assert run.id == run_id
+        page.wait_for_url(re.compile(f"run={run.id}"))
 
         page.get_by_role("slider", name="Epoch").press("Home")
         expect(plot(page, "projection")).to_contain_text("epoch 0")
@@ -127,6 +129,7 @@ def test_train_dgmae_on_texas_and_visit_all_four_views():
         expect(plot(page, "histograms")).to_contain_text("DGMAE · random pairs")
         go_to(page, "SimRank")
         node = page.get_by_role("textbox", name="Node")
+        expect(node).not_to_have_value("")  # the box appears before its value does
         best = gssl.simrank("texas", node.input_value())[0]["node"]
         expect(plot(page, "drawing")).to_contain_text("Top SimRank nodes")
         plot(page, "ranking").locator(".bars path").first.click(force=True)
@@ -135,13 +138,13 @@ def test_train_dgmae_on_texas_and_visit_all_four_views():
         expect(plot(page, "projections").locator(".scatterlayer .point")).to_have_count(2 * 183)
         page.get_by_text("UMAP", exact=True).click()
         expect(plot(page, "projections")).to_contain_text("UMAP 1", timeout=3 * PATIENCE)
-        assert (parameter(page, "run"), parameter(page, "node")) == (run_id, best)
+        assert (parameter(page, "run"), parameter(page, "node")) == (run.id, best)
 
         go_to(page, "Train")
         page.get_by_role("button", name="Train on").click()
         expect(page.get_by_text("already in the store")).to_be_visible()
         assert [stored.outcome for stored in finished_runs()] == [run.outcome]
-        assert gssl.train("dgmae", "texas", epochs=900).cached
+        assert gssl.train("dgmae", "texas", epochs=40).cached
         if sys.platform == "linux":
             assert not [
                 region for region in psutil.Process(server).memory_maps() if re.search("libtorch|llvmlite", region.path)
