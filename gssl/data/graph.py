@@ -43,9 +43,11 @@ class Graph:
     class_names: tuple[str, ...]
     splits: Mapping[str, np.ndarray] = field(default_factory=dict)  # the first is the default
     collection: Collection | None = None
+    attributes: Mapping[str, np.ndarray] = field(default_factory=dict)  # to colour by: text, or numbers with NaN gaps
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "splits", MappingProxyType(dict(self.splits)))
+        for name in ("splits", "attributes"):
+            object.__setattr__(self, name, MappingProxyType(dict(getattr(self, name))))
         for array in self._arrays():
             array.flags.writeable = False
 
@@ -59,6 +61,7 @@ class Graph:
         labels: Any = None,
         class_names: Sequence[str] | None = None,
         splits: Mapping[str, np.ndarray] | None = None,
+        attributes: Mapping[str, Any] | None = None,
     ) -> Self:
         """Check and copy the parts. `nodes` is a count or the ids; negative labels mean unlabelled."""
         ids = np.array([str(node) for node in (range(nodes) if isinstance(nodes, int | np.integer) else nodes)])
@@ -75,9 +78,9 @@ class Graph:
         roles = {key: np.array(split, dtype=np.int8, ndmin=2, order="C") for key, split in (splits or {}).items()}
         if any(split.shape[1] != count for split in roles.values()):
             raise GsslError(f"A split must give a role to each of the {count} nodes.")
-        return cls(
-            name, ids, edges, _checked_features(features, count), *_checked_labels(labels, class_names, count), roles
-        )
+        features, (labels, names) = _checked_features(features, count), _checked_labels(labels, class_names, count)
+        columns = {str(key): _checked_attribute(key, values, count) for key, values in (attributes or {}).items()}
+        return cls(name, ids, edges, features, labels, names, roles, attributes=columns)
 
     @classmethod
     def from_pyg(cls, data: Any, name: str = "pyg-graph") -> "Graph":
@@ -111,7 +114,14 @@ class Graph:
 
     def without_labels(self) -> Self:
         parts = self.collection and replace(self.collection, labels=np.full_like(self.collection.labels, UNLABELLED))
-        return replace(self, labels=np.full(self.node_count, UNLABELLED), class_names=(), splits={}, collection=parts)
+        return replace(
+            self,
+            labels=np.full(self.node_count, UNLABELLED),
+            class_names=(),
+            splits={},
+            collection=parts,
+            attributes={},
+        )
 
     @cached_property
     def items(self) -> "Graph":
@@ -156,7 +166,12 @@ class Graph:
     @cached_property
     def digest(self) -> str:
         """Names the content; the graph's name is no part of it."""
-        layout = [self.class_names, list(self.splits), self.feature_count, [a.shape for a in self._arrays()]]
+        layout = [
+            self.class_names,
+            [*self.splits, *self.attributes],
+            self.feature_count,
+            [a.shape for a in self._arrays()],
+        ]
         digest = hashlib.sha256(json.dumps(layout).encode())
         for array in self._arrays():
             digest.update(array.tobytes())
@@ -174,7 +189,7 @@ class Graph:
         return self.class_names[self.labels[position]] if self.labels[position] >= 0 else None
 
     def _arrays(self) -> list[np.ndarray]:
-        arrays = [self.node_ids, self.edges, self.labels, *self.splits.values()]
+        arrays = [self.node_ids, self.edges, self.labels, *self.splits.values(), *self.attributes.values()]
         if self.collection:
             arrays += [self.collection.membership, self.collection.labels]
         if isinstance(self.features, np.ndarray):
@@ -234,6 +249,13 @@ def _checked_features(features: Any, nodes: int) -> Matrix | None:
     if not np.isfinite(matrix if isinstance(matrix, np.ndarray) else matrix.data).all():
         raise GsslError("Features hold NaN or infinite values.")
     return matrix if matrix.shape[1] else None
+
+
+def _checked_attribute(name: str, values: Any, nodes: int) -> np.ndarray:
+    column = np.array(values)
+    if column.shape != (nodes,):
+        raise GsslError(f"The attribute {name!r} must have one value for each of the {nodes} nodes.")
+    return column.astype(np.float64 if column.dtype.kind in "iuf" else str)
 
 
 def _checked_labels(labels: Any, names: Sequence[str] | None, nodes: int) -> tuple[np.ndarray, tuple[str, ...]]:

@@ -51,10 +51,13 @@ def store(graph: Graph) -> GraphRef:
     with entry.lock():
         if not entry.complete:
             entry.remove()
-            entry.write_json("names", {"classes": graph.class_names, "splits": list(graph.splits)})
+            entry.write_json(
+                "names", {"classes": graph.class_names, "splits": [*graph.splits], "attributes": [*graph.attributes]}
+            )
             arrays = {name: getattr(graph, name) for name in ("node_ids", "edges", "features", "labels")}
             if graph.collection:
                 arrays |= {"membership": graph.collection.membership, "graph_labels": graph.collection.labels}
+            arrays |= {f"attribute{index}": values for index, values in enumerate(graph.attributes.values())}
             entry.write_arrays("graph", arrays | {f"split{i}": roles for i, roles in enumerate(graph.splits.values())})
             entry.finish()
     return ref
@@ -74,4 +77,5 @@ def _read(entry: Entry, name: str) -> Graph:
         tuple(names["classes"]),
         splits,
         collection,
+        {attribute: arrays[f"attribute{index}"] for index, attribute in enumerate(names["attributes"])},
     )
