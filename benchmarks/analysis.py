@@ -18,7 +18,7 @@ from gssl.data.splits import folds
 
 def our_simrank(graph: Graph, exact: bool) -> np.ndarray:
     diagonal = simrank.exact_diagonal(graph.adjacency, 0.6, lambda done: None) if exact else None
-    return simrank.similarity_row(graph.adjacency, 0, 0.6, diagonal)
+    return simrank.similarity_rows(graph.adjacency, np.array([0]), 0.6, diagonal)[0]
 
 
 def networkx_simrank(graph: Graph) -> np.ndarray:

@@ -15,10 +15,11 @@ from gssl.data.matrices import dense
 from gssl.data.stored import GraphRef
 from gssl.errors import GsslError
 from gssl.runs import export
-from gssl.runs.graph_jobs import GraphStatistics, find_graph
+from gssl.runs.graph_jobs import GraphStatistics
 from gssl.runs.job import Job, Watcher, unwatched
-from gssl.runs.result_jobs import Subject, score_jobs, uses_probe
+from gssl.runs.loading import find_graph
 from gssl.runs.run import Run
+from gssl.runs.score_jobs import Subject, score_jobs, uses_probe
 from gssl.runs.simrank_jobs import DECAY, TOP, SimilarNodes
 from gssl.runs.spec import plan
 from gssl.runs.train_job import Train
@@ -69,7 +70,8 @@ class Result:
     def node_ids(self) -> list[str]:
         return self.run.node_ids().tolist()
 
-    def to_csv(self, path: str | Path) -> None:
+    def save(self, path: str | Path) -> None:
+        """The embedding by node id: `.parquet`, `.zip` for TensorBoard's Projector, or else CSV."""
         export.write_embedding(self.run, Path(path))
 
     def as_dict(self) -> dict[str, Any]:

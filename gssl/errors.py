@@ -12,16 +12,17 @@ class Cancelled(GsslError):
     """The job was stopped on request."""
 
 
+def spelling(name: str) -> str:
+    """Names match whatever their case, and whether words are joined by `-`, `_` or a space."""
+    return name.strip().lower().replace("_", "-").replace(" ", "-")
+
+
 def choose(kind: str, given: str, known: Iterable[str]) -> str:
-    """Find `given` among `known`, ignoring case and `_` against `-`, or refuse with a hint."""
-
-    def plain(name: str) -> str:
-        return name.strip().lower().replace("_", "-").replace(" ", "-")
-
-    names = {plain(name): name for name in known}
-    if plain(given) in names:
-        return names[plain(given)]
-    close = difflib.get_close_matches(plain(given), names, n=1)
+    """Find `given` among `known`, or refuse with a hint."""
+    names = {spelling(name): name for name in known}
+    if spelling(given) in names:
+        return names[spelling(given)]
+    close = difflib.get_close_matches(spelling(given), names, n=1)
     if close:
         hint = f"Did you mean {names[close[0]]!r}?"
     else:

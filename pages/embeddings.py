@@ -1,67 +1,48 @@
-"""What does the learned space look like?"""
+"""What does the learned space look like, and where does it go wrong?"""
 
-import numpy as np
 import streamlit as st
 
-from gssl.figures import sentences
-from gssl.figures.projection import Cloud, projections
-from gssl.figures.theme import plain
 from gssl.runs.graph_jobs import GraphBackdrop
-from gssl.runs.result_jobs import Umap
-from gssl.ui.chart import chart
-from gssl.ui.run_view import Moment, graph_and_run_pickers, sample_note, show_run
-from gssl.ui.text import say, title
-from gssl.ui.waiting import need, ready
+from gssl.runs.portrait_jobs import ListNodes
+from gssl.ui import mistake_views, projection_view
+from gssl.ui.graph_picker import chosen_graph, graph_picker
+from gssl.ui.nodes import node_box, selected_node
+from gssl.ui.options import views
+from gssl.ui.projection_controls import looks_controls, projection_controls
+from gssl.ui.representations import representations
+from gssl.ui.run_picker import runs_picker
+from gssl.ui.run_view import Moment, show_runs
+from gssl.ui.waiting import need
 
-title("What does the learned space look like?")
-row = st.container(horizontal=True, vertical_alignment="bottom")
-graph, run = graph_and_run_pickers(row)
+view = views({
+    "Picture": "What does the learned space look like?",
+    "Errors": "Where does it go wrong?",
+    "Trust": "How far can the picture be trusted?",
+})  # fmt: skip
+row = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall")
 with row:
-    explanation = (
-        "PCA keeps the directions of greatest spread. UMAP keeps each node's nearest neighbours, but not distances."
-    )
-    kind = st.segmented_control(
-        "Projection",
-        ["PCA", "UMAP"],
-        default="PCA",
-        required=True,
-        size="large",
-        key="kind",
-        help=explanation,
-        persist_state="session",
-    )
-backdrop = need(GraphBackdrop(graph=graph))
+    graph_picker()
+graph = chosen_graph()
+backdrop, table = need(GraphBackdrop(graph=graph)), need(ListNodes(graph=graph, items=bool(graph.graphs)))
+with row:
+    runs = runs_picker(graph, 2, with_raw=True)
+    if view != "Errors":
+        project = projection_controls()
+    if view == "Picture":
+        looks = looks_controls(graph)
+        if not graph.graphs:
+            node_box()
+node = None if graph.graphs else selected_node(table)
 
 
-def draw(moment: Moment | None) -> None:
-    panels = [("Raw features", backdrop.raw, Umap(graph=graph))]
-    if moment:
-        panels.append(
-            (moment.run.spec.title, moment.picture, Umap(graph=graph, run=moment.run.spec, epoch=moment.picture.epoch))
-        )
-    with st.container():
-        umap = kind == "UMAP" and not (moment and moment.live) and all(ready(job, patience=0) for *_, job in panels)
-        clouds = []
-        for name, picture, job in panels:
-            points: np.ndarray = job.result() if umap else picture.points
-            detail = "" if umap else f" · {picture.explained:.0%} of the variance"
-            extent = moment.extent if moment and picture is moment.picture and not umap else None
-            heading = f"<b>{plain(name)}</b>{detail}{sample_note(graph, backdrop)}"
-            clouds.append(Cloud(heading, points, backdrop.labels, backdrop.node_ids, extent))
-        if kind == "UMAP" and not umap:
-            st.caption("This is PCA until UMAP is ready. UMAP waits for training to end; its first use takes a minute.")
-        else:
-            say(sentences.projection(name if moment else "the raw features", points, backdrop.labels))
-    shown = "UMAP" if umap else "PCA"
-    chart(
-        projections(
-            clouds, backdrop.class_names, len(clouds), shown, novel=moment.run.novel_classes() if moment else ()
-        ),
-        "projections",
-        f"The nodes, by {shown}",
-        385,
-        graph.digest + shown,
-    )
+def draw(moments: list[Moment | None]) -> None:
+    shown = representations(graph, backdrop, moments)
+    if view == "Picture":
+        projection_view.picture(shown, project, looks, backdrop, table, node)
+    elif view == "Errors":
+        mistake_views.errors(shown, table, backdrop.class_names)
+    else:
+        mistake_views.trust(shown, project)
 
 
-show_run(run, draw)
+show_runs(runs, draw)

@@ -1,59 +1,45 @@
 """What kind of graph is this?"""
 
+from functools import partial
+
 import streamlit as st
 
-from gssl.analysis.homophily import MEASURES
-from gssl.data.catalogue import listings
-from gssl.figures import sentences
-from gssl.figures.homophily import class_matrix, measures_against_chance
-from gssl.runs.graph_jobs import GraphStatistics
-from gssl.ui.chart import chart
-from gssl.ui.graph_picker import chosen_graph, graph_picker
-from gssl.ui.text import escape, say, title
-from gssl.ui.waiting import need
+from gssl.ui import graph_views
+from gssl.ui.graph_picker import chosen_graph, dial, graph_box, graph_picker, named_graph
+from gssl.ui.nodes import node_box
+from gssl.ui.options import set_option, views
+from gssl.ui.selection import selection
 
-title("What kind of graph is this?")
+view = views({
+    "Overview": "What kind of graph is this?",
+    "Neighbours": "Who links to whom, one and two steps out?",
+    "Signals": "Which signal carries the classes?",
+    "Map": "Where does it lie among other graphs?",
+})  # fmt: skip
 row = st.container(horizontal=True, vertical_alignment="bottom")
+beside, choose_beside = selection().options.get("beside", ""), partial(set_option, "beside")
 with row:
     graph_picker()
-graph = chosen_graph()
-statistics = need(GraphStatistics(graph=graph))
-row.space("stretch")
-for name in ("graphs",) * bool(graph.graphs) + ("nodes", "edges", "features", "classes"):
-    row.metric(name.capitalize(), f"{getattr(graph, name):,}", width=120)
+    graph_box("Beside", "beside", beside, choose_beside, placeholder="A second graph")
+    if beside:
+        dial("beside-dial", beside, choose_beside)
+    node_box()
+graphs = [chosen_graph(), *([named_graph(beside)] if beside else [])]
+if len(graphs) == 2 and graphs[0].digest == graphs[1].digest:
+    graphs.pop()
+if not beside:
+    row.space("stretch")
+    for name in ("graphs",) * bool(graphs[0].graphs) + ("nodes", "edges", "features", "classes"):
+        row.metric(name.capitalize(), f"{getattr(graphs[0], name):,}", width="content")
 
-say(sentences.homophily(statistics))
-left, right = st.columns([6, 5], gap="large")
-with left:
-    chart(measures_against_chance(statistics), "measures", "Each homophily measure beside its chance value", 400)
-if statistics.class_names:
-    compatibility, similarity = right.tabs(["Who links to whom", "Whose neighbourhoods look alike"])
-    with compatibility:
-        figure = class_matrix(
-            statistics.compatibility,
-            statistics.class_names,
-            "Node's class",
-            "Neighbour's class (rows sum to 1)",
-            "share",
-        )
-        chart(figure, "compatibility", "The compatibility matrix", 345)
-    with similarity:
-        figure = class_matrix(
-            statistics.neighbourhood_similarity, statistics.class_names, "Class", "Class", "mean cosine"
-        )
-        chart(figure, "neighbourhoods", "Mean cosine between the neighbour mixes of two classes", 345)
-
-if listing := listings().get(graph.name.partition(":")[0]):
-    st.caption(escape(f"{listing.about} {listing.credit}. {listing.caveat}"))
-if graph.altered:
-    st.warning(escape(f"These files differ from the published ones: {', '.join(graph.altered)}."))
-with st.expander("What the measures mean, and how edges are counted"):
-    for name, (measure, meaning) in MEASURES.items():
-        note = statistics.measures[name].note
-        st.markdown(f"**{measure}.** {meaning}" + f" :orange[Here: {note}.]" * bool(note))
-    st.caption(
-        "Edges count as undirected, without self-loops, repeats or weights. "
-        f"Averages over neighbourhoods leave out isolated nodes ({statistics.isolated_nodes:,} here). "
-        f"Measures of class use labelled nodes only ({statistics.unlabelled_nodes:,} have no label), "
-        f"which keeps {statistics.labelled_edge_share or 0:.0%} of the edges."
+if view == "Map":
+    graph_views.on_the_map(graphs, choose_beside)
+else:
+    graph_views.side_by_side(
+        graphs,
+        {"Overview": graph_views.overview, "Neighbours": graph_views.neighbours, "Signals": graph_views.signals}[view],
     )
+for graph, column in zip(graphs, st.columns(len(graphs), gap="large"), strict=True):
+    with column:
+        graph_views.notes(graph)
+graph_views.definitions(graphs[0])

@@ -2,40 +2,45 @@
 
 import streamlit as st
 
-from gssl.analysis.pairs import RELATIONS
-from gssl.figures import sentences
-from gssl.figures.similarity import KIND_TITLES, side_by_side
+from gssl.figures.similarity import RELATION_TITLES
 from gssl.runs.graph_jobs import GraphBackdrop
-from gssl.ui.chart import chart
-from gssl.ui.run_view import Moment, graph_and_run_pickers, show_run
-from gssl.ui.text import say, title
+from gssl.runs.portrait_jobs import ListNodes
+from gssl.ui import similarity_views
+from gssl.ui.graph_picker import chosen_graph, graph_picker
+from gssl.ui.nodes import node_box, selected_node
+from gssl.ui.options import pick, switch, views
+from gssl.ui.representations import representations
+from gssl.ui.run_picker import runs_picker
+from gssl.ui.run_view import Moment, show_runs
 from gssl.ui.waiting import need
 
-title("Which pairs are pulled together, and which pushed apart?")
+view = views({
+    "Pairs": "Which pairs are pulled together, and which pushed apart?",
+    "Classes": "Which classes end up close together?",
+})  # fmt: skip
 row = st.container(horizontal=True, vertical_alignment="bottom")
-graph, run = graph_and_run_pickers(row)
 with row:
+    graph_picker()
+graph = chosen_graph()
+similarity_views.start_paper_picture(graph)
+backdrop, table = need(GraphBackdrop(graph=graph)), need(ListNodes(graph=graph, items=bool(graph.graphs)))
+with row:
+    runs = runs_picker(graph, 4)
+    relation = "random"
+    if view == "Pairs" and graph.edges and not graph.graphs:
+        relation = pick("Pairs", "pairs", RELATION_TITLES, width=165, help="How the two nodes of a pair are related.")
+        node_box()
     explanation = "Subtract the mean embedding first. An offset that all nodes share can put every plain cosine near 1."
-    centred = st.toggle("Centred cosine", key="centred", help=explanation, persist_state="session")
-raw = need(GraphBackdrop(graph=graph)).raw.similarities.of(centred)
+    centred = switch("Centred", "centred", help=explanation)
+node = None if graph.graphs else selected_node(table)
 
 
-def draw(moment: Moment | None) -> None:
-    name, learned = (moment.run.spec.title, moment.picture.similarities.of(centred)) if moment else ("", None)
-    say(sentences.similarity(name, learned, raw))
-    shown = {"Raw features": raw} | ({name: learned} if learned else {})
-    chart(
-        side_by_side(shown, centred), "histograms", "Cosine similarity of linked and of random pairs", 385, graph.digest
-    )
+def draw(moments: list[Moment | None]) -> None:
+    shown = representations(graph, backdrop, [None, *moments])
+    if view == "Pairs":
+        similarity_views.pairs(shown, relation, centred, table, node)
+    else:
+        similarity_views.classes(shown, centred, backdrop)
 
 
-show_run(run, draw)
-counts = raw.counts.sum(axis=2)
-items, unit = (graph.graphs, "graphs") if graph.graphs else (graph.nodes, "nodes")
-wholes = (f"{graph.edges:,} edges", f"{items * (items - 1) // 2:,} pairs of {unit}")
-for relation, kinds, whole in zip(RELATIONS, counts, wholes, strict=True):
-    if not kinds.any():
-        continue
-    parts = ", ".join(f"{count:,} {kind}" for kind, count in zip(KIND_TITLES, kinds, strict=True) if count)
-    st.caption(f"{relation.capitalize()} pairs: {kinds.sum():,} of the {whole}" + f" ({parts})" * bool(parts) + ".")
-st.caption("Each colour sums to 100%. Where not all pairs are counted, they are a fixed uniform sample.")
+show_runs(runs, draw)

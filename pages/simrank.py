@@ -4,63 +4,105 @@ from functools import partial
 
 import streamlit as st
 
-from gssl.analysis.neighbourhood import MOST_NEIGHBOURS, around, typical_node
-from gssl.figures import sentences
-from gssl.figures.simrank import neighbours_and_lookalikes, ranking
-from gssl.runs.simrank_jobs import DECAY, TOP, SimilarNodes
+from gssl.analysis.lookalikes import LONGEST
+from gssl.analysis.simrank import EXACT_UP_TO
+from gssl.figures import simrank
+from gssl.runs.lookalike_jobs import ExplainSimilarity, FindLookalikes, SurveyLookalikes
+from gssl.runs.portrait_jobs import ListNodes
+from gssl.runs.simrank_jobs import DECAY, TOP
 from gssl.ui.chart import chart
 from gssl.ui.graph_picker import chosen_graph, graph_picker
-from gssl.ui.selection import selection
-from gssl.ui.text import say, title
+from gssl.ui.nodes import choose_position, node_box, selected_node
+from gssl.ui.options import linked, pick, views
+from gssl.ui.run_picker import run_picker
+from gssl.ui.text import say
 from gssl.ui.waiting import need
-from gssl.ui.widgets import bound
 
-title("Who is like this node: its neighbours, or nodes with similar neighbours?")
-row = st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
+HEIGHT = 420
+DECAYS = [step / 10 for step in range(1, 10)]
+
+view = views({
+    "One node": "Who is like this node?",
+    "Why": "Why does SimRank find these two alike?",
+    "Whole graph": "Are nodes more like their neighbours, or their look-alikes?",
+})  # fmt: skip
+row = st.container(horizontal=True, vertical_alignment="bottom")
 with row:
     graph_picker()
-reference = chosen_graph()
-graph = reference.open()
-choose_node = partial(setattr, selection(), "node")
-node_id = selection().node or str(graph.node_ids[typical_node(graph)])
+graph = chosen_graph()
+table, names = need(ListNodes(graph=graph)), graph.class_names()
 with row:
-    st.text_input(
-        "Node",
-        width=170,
-        help="Type an id, or click a node below.",
-        **bound("node", node_id, lambda text: choose_node(text.strip())),
+    run = run_picker(graph) if view != "Why" and not graph.graphs else None
+    if view != "Whole graph":
+        node_box(str(table.ids[table.typical]))
+    other_slot = st.container(width="content") if view == "Why" else None
+    top = st.slider(
+        "Top k", 1, LONGEST, help=TOP.help, width=170, **linked("top", range(1, LONGEST + 1), int(TOP.default))
     )
-    top = st.slider("Top nodes", 1, 40, int(TOP.default), key="top", help=TOP.help, width=200, persist_state="session")
-    decay = st.slider(
-        "Decay", 0.1, 0.9, float(DECAY.default), 0.1, key="decay", help=DECAY.help, width=200, persist_state="session"
+    decay = st.select_slider(
+        "Decay", DECAYS, help=DECAY.help, width=170, **linked("decay", DECAYS, float(DECAY.default))
     )
-node = graph.position(node_id)
-job = SimilarNodes(graph=reference, node=node, decay=round(decay, 2), top=top)
-similar = need(job)
+spec = run.spec if run and run.entry.complete else None
+move_to = partial(choose_position, table)
+notes = ["The run's embedding joins in once it has finished."] * bool(run and not spec)
+notes += ["On a graph this large, SimRank is estimated from random walks."] * (graph.nodes > EXACT_UP_TO)
 
-
-def move_to(position: int) -> None:
-    choose_node(str(graph.node_ids[position]))
-
-
-say(sentences.lookalikes(graph, node, similar))
-left, right = st.columns([3, 1])
-with left:
-    figure = neighbours_and_lookalikes(graph, around(graph, node, similar.nodes, similar.hops), similar)
-    chart(
-        figure,
-        "drawing",
-        "The node with its neighbours and its top SimRank nodes",
-        400,
-        f"{reference.digest} {node}",
-        move_to,
+if view == "Whole graph":
+    survey = need(SurveyLookalikes(graph=graph, run=spec, decay=decay))
+    say(simrank.survey_sentence(survey, top))
+    left, right = st.columns(2, gap="large")
+    if survey.counts[:2].any():
+        with left:
+            chart(simrank.share_curves(survey, top), "shares", "Same-class share against k", HEIGHT, graph.digest)
+    with right if survey.counts[:2].any() else left:
+        chart(simrank.score_histogram(survey), "scores", "SimRank scores by kind of pair", HEIGHT, graph.digest)
+    notes.append(
+        f"From {survey.sources:,} of {survey.population:,} nodes, drawn uniformly, each against all other nodes. "
+        "A list that runs out is not padded."
     )
-with right:
-    if len(similar.nodes):
-        chart(ranking(graph, similar), "ranking", "The top SimRank scores", 400, on_click=move_to)
-degree = graph.degrees[node]
-st.caption(
-    "The chosen node is in the middle; rings are one, two, and three or more steps from it. Click a node to move there."
-    + f" A random {MOST_NEIGHBOURS} of its {degree:,} neighbours are drawn." * bool(degree > MOST_NEIGHBOURS)
-    + " On a graph this large, scores are estimated from random walks." * (not job.exact)
-)
+else:
+    node = selected_node(table)
+    node = table.typical if node is None else node
+    found = need(FindLookalikes(graph=graph, run=spec, node=node, decay=decay))
+    similar = found.rankings["simrank"]
+    if other_slot and len(similar.places):
+        ids = found.piece.ids[similar.places[:top]].tolist()
+        with other_slot:
+            rank = ids.index(pick("Look-alike", "other", dict(zip(ids, ids, strict=True)), width=170))
+        score, other = float(similar.scores[rank]), int(found.piece.nodes[similar.places[rank]])
+        reasons = need(ExplainSimilarity(graph=graph, ends=(node, other), decay=decay))
+        say(simrank.reasons_sentence(reasons, score))
+        left, right = st.columns([3, 2], gap="large")
+        with left:
+            chart(
+                simrank.reasons_drawing(reasons, names),
+                "reasons",
+                "The two nodes and their neighbours",
+                HEIGHT,
+                on_click=move_to,
+            )
+        with right:
+            chart(simrank.reasons_bars(reasons, score), "terms", "The pairs of neighbours that count most", HEIGHT)
+        notes.append(
+            "SimRank is the decay times the mean SimRank of all pairs of neighbours, where a shared neighbour counts 1."
+        )
+        notes += ["Both nodes are hubs, so only some pairs were looked at, the shared ones first."] * (
+            not reasons.complete
+        )
+    else:
+        say(simrank.lookalikes_sentence(found, top, names))
+        left, right = st.columns([3, 7])
+        with left:
+            alt = "The node with its neighbours and its top SimRank nodes"
+            chart(simrank.ring_drawing(found, top, names), "drawing", alt, HEIGHT, f"{graph.digest} {node}", move_to)
+        with right:
+            height = max(HEIGHT, 90 + 20 * max(len(ranking.places[:top]) for ranking in found.rankings.values()))
+            chart(
+                simrank.ranked_lists(found, top, names), "lists", "The top nodes of each kind", height, on_click=move_to
+            )
+        notes.append(
+            "Click a node to move there. Rings are one, two, and three or more hops. "
+            f"Its {table.degrees[node]:,} neighbours all tie, "
+            "so they are listed at random. PageRank restarts at the node; features and embedding go by cosine."
+        )
+st.caption(" ".join(notes))

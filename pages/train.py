@@ -1,9 +1,11 @@
 """What happens while this method learns?"""
 
+import numpy as np
 import streamlit as st
 
 from gssl.figures.curves import training_curves
-from gssl.figures.projection import Cloud, projections
+from gssl.figures.marks import Colouring
+from gssl.figures.projection import Cloud, Focus, projections
 from gssl.figures.similarity import overlaid
 from gssl.runs.environment import method_cards
 from gssl.runs.graph_jobs import GraphBackdrop
@@ -11,46 +13,37 @@ from gssl.runs.wording import validation_metric
 from gssl.ui.chart import chart
 from gssl.ui.graph_picker import chosen_graph, graph_if_loaded, graph_picker
 from gssl.ui.inside import diagnostics, explanation
-from gssl.ui.run_view import Moment, chosen_run, sample_note, show_run
+from gssl.ui.nodes import choose_node
+from gssl.ui.options import option, views
+from gssl.ui.run_picker import chosen_run
+from gssl.ui.run_view import Moment, sample_note, show_runs
 from gssl.ui.scores import headline, scores_panel
 from gssl.ui.selection import find_run, selection
-from gssl.ui.text import escape, say, title
+from gssl.ui.text import escape, say
 from gssl.ui.train_form import current_request, method_picker, settings_and_button, start_training
 from gssl.ui.waiting import need
 
 HEIGHT = 385
-VIEWS = ("Embedding", "Inside the method")
 
-with st.container(horizontal=True, vertical_alignment="center"):
-    title("What happens while this method learns?")
-    view = st.segmented_control(
-        "View",
-        VIEWS,
-        default=VIEWS[0],
-        required=True,
-        key="view",
-        label_visibility="collapsed",
-        persist_state="session",
-    )
+view = views({"Embedding": "What happens while this method learns?", "Inside the method": "How does this method work?"})
 row = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall")
 request = current_request(find_run(selection().run))
-loaded = graph_if_loaded()
 with row:
     graph_picker()
-    card = method_picker(request, loaded)
+    card = method_picker(request, graph_if_loaded(selection().graph))
 graph = chosen_graph()
-if loaded is None:  # only now is it known which methods fit
-    st.rerun()
 with row:
     settings = settings_and_button(request, card, graph)
 if st.session_state.pop("train_now", False):
     start_training(request, graph)
 run = chosen_run(graph)
 backdrop = need(GraphBackdrop(graph=graph))
+marked = np.flatnonzero((backdrop.node_ids == selection().node) & (not graph.graphs))
 shown = method_cards(need).get(run.spec.method, card) if run else card  # the run on view, or else the next one
 
 
-def draw_inside(moment: Moment | None) -> None:
+def draw_inside(moments: list[Moment | None]) -> None:
+    (moment,) = moments
     explanation(shown, run.spec.settings if run else settings)
     if moment:
         diagnostics(shown, moment)
@@ -58,15 +51,18 @@ def draw_inside(moment: Moment | None) -> None:
         st.caption("Press Train to see its diagnostics here.")
 
 
-def draw_embedding(moment: Moment | None) -> None:
+def draw_embedding(moments: list[Moment | None]) -> None:
+    (moment,) = moments
     picture = moment.picture if moment else backdrop.raw
     subject = f"<b>Embedding</b> · {moment.caption}" if moment else "<b>Raw features</b>"
     cloud = Cloud(
         subject + sample_note(graph, backdrop),
         picture.points,
-        backdrop.labels,
+        Colouring.by_class(backdrop.labels, backdrop.class_names, moment.run.novel_classes() if moment else ()),
         backdrop.node_ids,
         moment.extent if moment else None,
+        positions=backdrop.node_ids,
+        focus=next((Focus(selection().node, int(place)) for place in marked), None),
     )
     say(
         headline(moment)
@@ -75,10 +71,10 @@ def draw_embedding(moment: Moment | None) -> None:
     )
     left, middle, right = st.columns([5, 4, 4])
     with left:
-        figure = projections([cloud], backdrop.class_names, 1, novel=moment.run.novel_classes() if moment else ())
-        chart(figure, "projection", "The embedding in two dimensions", HEIGHT, graph.digest)
+        on_click = None if graph.graphs else choose_node
+        chart(projections([cloud], 1), "projection", "The embedding in two dimensions", HEIGHT, graph.digest, on_click)
     with middle:
-        centred = st.session_state.get("centred", False)
+        centred = option("centred", (False, True))
         figure = overlaid(
             picture.similarities.of(centred) if moment else None, backdrop.raw.similarities.of(centred), centred
         )
@@ -95,7 +91,7 @@ def draw_embedding(moment: Moment | None) -> None:
             say(shown.idea)
 
 
-show_run(run, draw_embedding if view == VIEWS[0] else draw_inside)
+show_runs([run], draw_embedding if view == "Embedding" else draw_inside)
 if run and run.entry.complete:
     for warning in run.warnings:
         st.warning(escape(warning))

@@ -7,15 +7,22 @@ from typing import Any
 import numpy as np
 
 import gssl
+from gssl.data import catalogue, download
 from gssl.methods import registry
-from gssl.runs import contrast
-from gssl.runs.result_jobs import Umap
+from gssl.runs import atlas, contrast
+from gssl.runs.embedding_jobs import Umap
 from gssl.runs.spec import ENGINE
 from gssl.store.files import read_json, write_json
 from gssl.store.paths import APP
 
 GOLDEN = APP / "tests" / "golden.json"
 GOLDEN_TOLERANCE = 2e-3  # processors round differently
+_PLATONOV = "as published in yandex-research/heterophilous-graphs"
+PUBLISHED_PLACES = {
+    "roman-empire": atlas.Place(adjusted=-0.05, informativeness=0.11, source=_PLATONOV),
+    "amazon-ratings": atlas.Place(adjusted=0.14, informativeness=0.04, source=_PLATONOV),
+    "questions": atlas.Place(adjusted=0.02, informativeness=0.0, source=_PLATONOV),
+}
 
 
 def manifest() -> dict[str, object]:
@@ -42,10 +49,22 @@ def golden_outputs() -> dict[str, Any]:
     return outputs
 
 
+def places() -> dict[str, dict[str, Any]]:
+    """Measured where the graph is at hand, else as published, else as last recorded."""
+    found = {name: place.model_dump() for name, place in PUBLISHED_PLACES.items()} | (read_json(atlas.FILE) or {})
+    for name in catalogue.listings():
+        if not catalogue.has_options(name) and not download.missing(catalogue.recipe(name)):
+            measures = gssl.stats(name)["homophily"]
+            if measures["adjusted"] is not None:
+                adjusted, informativeness = (round(measures[key], 4) for key in ("adjusted", "label_informativeness"))
+                found[name] = atlas.Place(adjusted=adjusted, informativeness=informativeness).model_dump()
+    return {name: found[name] for name in catalogue.listings() if name in found}
+
+
 def corner(method: str, graph: str) -> contrast.Corner:
     result = gssl.train(method, graph, device="cpu")
     spec = result.run.spec
-    points = Umap(graph=spec.graph, run=spec, epoch=result.run.outcome.frames[-1]).get().astype(float).round(2)
+    points = Umap(graph=spec.graph, run=spec, epoch=result.run.outcome.frames[-1]).get().points.astype(float).round(2)
     return contrast.Corner(title=spec.title, accuracy=result.all_scores["trained"]["accuracy"], points=points.tolist())
 
 
@@ -60,5 +79,6 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home:
         os.environ["GSSL_HOME"] = home  # nothing may come from an earlier run
         write_json(registry.MANIFEST, manifest())
+        write_json(atlas.FILE, places())
         write_json(GOLDEN, golden_outputs())
         contrast.FILE.write_text(start_page().model_dump_json() + "\n", encoding="utf-8")

@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 from gssl.data.graph import Graph
 from gssl.store import paths
 
+pytest_plugins = ["tests.pages"]
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=30, database=None, suppress_health_check=list(HealthCheck)
 )

@@ -5,47 +5,19 @@ import re
 import subprocess
 import sys
 import zipfile
-from contextlib import contextmanager
-from urllib.parse import parse_qs, urlsplit
 
 import psutil
 import pytest
 from playwright.sync_api import expect
 
 import gssl
-from benchmarks.dashboard import browser, dashboard
+from benchmarks.dashboard import dashboard
 from gssl.runs.run import finished_runs
 from gssl.store.paths import APP
+from tests.browser import drag, go_to, parameter, plot, visitor
 from tests.mirror import mirror, platonov_file
 
 pytestmark = pytest.mark.browser
-PATIENCE = 90_000
-expect.set_options(timeout=PATIENCE)
-
-
-@contextmanager
-def visitor():
-    """A browser profile. On leaving, checks that nothing left loopback and no script failed."""
-    requested, errors = [], []
-    with browser() as chromium:
-        context = chromium.new_context(viewport={"width": 1280, "height": 720})
-        context.set_default_timeout(PATIENCE)
-        context.on("request", lambda request: requested.append(request.url))
-        context.on("weberror", lambda error: errors.append(error.error))
-        context.on("page", lambda page: page.on("websocket", lambda socket: requested.append(socket.url)))
-        yield context
-    assert {urlsplit(url).hostname for url in requested if not url.startswith(("data:", "blob:"))} == {"127.0.0.1"}
-    assert errors == []
-
-
-def plot(page, key):
-    found = page.locator(f".st-key-{key} .gssl-chart")
-    expect(found.locator(".main-svg").first).to_be_visible()
-    return found
-
-
-def go_to(page, name):
-    page.get_by_role("link", name=re.compile(f"{name}$")).first.click()
 
 
 def set_epochs(page, epochs):
@@ -70,10 +42,6 @@ def next_frame(page, seen):
     seen.append(state.json_value())
 
 
-def parameter(page, name):
-    return parse_qs(urlsplit(page.url).query)[name][0]
-
-
 @pytest.mark.real_graphs
 def test_train_dgmae_on_texas_and_visit_all_four_views():
     with dashboard() as (address, server), visitor() as context:
@@ -93,10 +61,7 @@ def test_train_dgmae_on_texas_and_visit_all_four_views():
         next_frame(page, seen)
         projection = plot(page, "projection")
         box = projection.bounding_box()
-        page.mouse.move(box["x"] + 150, box["y"] + 100)
-        page.mouse.down()
-        page.mouse.move(box["x"] + 300, box["y"] + 250, steps=4)
-        page.mouse.up()
+        drag(page, (box["x"] + 150, box["y"] + 100), (box["x"] + 300, box["y"] + 250))
         page.wait_for_function(
             "plot => plot.layout.xaxis.range[1] - plot.layout.xaxis.range[0] < 4", arg=projection.element_handle()
         )
@@ -124,21 +89,14 @@ def test_train_dgmae_on_texas_and_visit_all_four_views():
 
         go_to(page, "Graph")
         expect(plot(page, "measures")).to_contain_text("-0.294")
-        expect(plot(page, "compatibility")).to_contain_text("0.60")
-        go_to(page, "Similarity")
-        expect(plot(page, "histograms")).to_contain_text("DGMAE · random pairs")
-        go_to(page, "SimRank")
-        node = page.get_by_role("textbox", name="Node")
-        expect(node).not_to_have_value("")  # the box appears before its value does
-        best = gssl.simrank("texas", node.input_value())[0]["node"]
-        expect(plot(page, "drawing")).to_contain_text("Top SimRank nodes")
-        plot(page, "ranking").locator(".bars path").first.click(force=True)
-        expect(node).to_have_value(best)
-        go_to(page, "Embeddings")
-        expect(plot(page, "projections").locator(".scatterlayer .point")).to_have_count(2 * 183)
-        page.get_by_text("UMAP", exact=True).click()
-        expect(plot(page, "projections")).to_contain_text("UMAP 1", timeout=3 * PATIENCE)
-        assert (parameter(page, "run"), parameter(page, "node")) == (run.id, best)
+        for name, key, text in (
+            ("Similarity", "histograms", "DGMAE"),
+            ("SimRank", "lists", "Embedding"),
+            ("Embeddings", "projections", "epoch 0"),
+        ):
+            go_to(page, name)
+            expect(plot(page, key)).to_contain_text(text)
+        assert parameter(page, "run") == run.id
 
         go_to(page, "Train")
         page.get_by_role("button", name="Train on").click()

@@ -61,16 +61,16 @@ def test_csv_is_written_through_a_link_and_never_over_a_pipe(tmp_path):
     result, (real, link, pipe) = gssl.train("raw", "karate"), (tmp_path / name for name in ("real", "link", "pipe"))
     real.write_text("old")
     link.symlink_to(real)
-    result.to_csv(link)
+    result.save(link)
     assert link.is_symlink() and real.read_text().startswith("node,")
     os.mkfifo(pipe)
     with pytest.raises(gssl.GsslError, match="not an ordinary file"):
-        result.to_csv(pipe)
+        result.save(pipe)
 
 
 def test_ids_stay_text_in_csv(tmp_path):
     graph = Graph.build("ids", ["=1+1", "-7", 'a,"b"', "é", "@x"], [], np.eye(5))
-    gssl.train("raw", graph).to_csv(tmp_path / "out.csv")
+    gssl.train("raw", graph).save(tmp_path / "out.csv")
     rows = csv.reader((tmp_path / "out.csv").read_text(encoding="utf-8").splitlines())
     assert [row[0] for row in rows] == ["node", "'=1+1", "-7", 'a,"b"', "é", "'@x"]
 

@@ -121,7 +121,7 @@ def test_two_hop_is_sampled_and_says_so_when_paths_are_many(monkeypatch):
     exact = values(graph)["two_hop"]
     monkeypatch.setattr(hops, "BLOCK_PATHS", 5000)
     assert values(graph)["two_hop"] == pytest.approx(exact)
-    monkeypatch.setattr(homophily, "TWO_HOP_PATHS", 200_000)
+    monkeypatch.setattr("gssl.data.hops.AFFORDABLE_PATHS", 200_000)
     sampled = homophily.statistics(graph).measures["two_hop"]
     assert "of 3,000 nodes" in sampled.note
     assert sampled.value == pytest.approx(exact, abs=0.02)

@@ -5,8 +5,8 @@ import pytest
 
 import gssl
 from gssl.methods import registry
-from gssl.runs import contrast
-from gssl.runs.result_jobs import Umap
+from gssl.runs import atlas, contrast
+from gssl.runs.embedding_jobs import Umap
 from gssl.store.files import read_json
 from scripts import refresh
 
@@ -33,11 +33,19 @@ def test_the_start_page_shows_what_training_gives():
             accuracy[graph, method] = result.scores["accuracy"]
             assert accuracy[graph, method] == pytest.approx(corner.accuracy.mean, abs=0.03)
             spec = result.run.spec
-            points = Umap(graph=spec.graph, run=spec, epoch=spec.epochs).get()
+            points = Umap(graph=spec.graph, run=spec, epoch=spec.epochs).get().points
             assert share_within_classes(points, shipped.labels) == pytest.approx(
                 share_within_classes(corner.points, shipped.labels), abs=0.1
             )
     assert accuracy[contrast.HETEROPHILIC, "dgmae"] >= accuracy[contrast.HETEROPHILIC, "graphmae"] + 0.3
+
+
+@pytest.mark.real_graphs
+@pytest.mark.parametrize("name", ["karate", "texas", "cora", "minesweeper", "chameleon-filtered"])
+def test_the_map_shows_what_measuring_gives(name):
+    place, measured = atlas.shipped_atlas()[name], gssl.stats(name)["homophily"]
+    expected = measured["adjusted"], measured["label_informativeness"]
+    assert (place.adjusted, place.informativeness) == pytest.approx(expected, abs=1e-4)
 
 
 def share_within_classes(points, labels):

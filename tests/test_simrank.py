@@ -12,7 +12,7 @@ from tests.conftest import graph_of, random_graph
 
 def row(graph, node, decay=0.6, exact=True):
     diagonal = simrank.exact_diagonal(graph.adjacency, decay, lambda done: None) if exact else None
-    return simrank.similarity_row(graph.adjacency, node, decay, diagonal)
+    return simrank.similarity_rows(graph.adjacency, np.array([node]), decay, diagonal)[0]
 
 
 def networkx_row(graph, node, decay=0.6):

@@ -4,38 +4,71 @@ All use the cleaned graph (symmetric, no loops or repeats). Label measures use t
 and averages over neighbourhoods leave isolated nodes out. docs/measures.md has the formulas.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse, special
 
 from gssl.data.graph import Graph
-from gssl.data.hops import reach_blocks, two_step_paths
+from gssl.data.hops import affordable_sources, reach_blocks
 from gssl.data.matrices import inverse, one_hot, row_dots, rows_summing_to_one, scale_rows, unit_rows
 from gssl.settings import Record
 
-# name: (title, what it asks)
+
+class Definition(NamedTuple):
+    title: str
+    meaning: str
+    formula: str  # LaTeX, in the terms of NOTATION
+
+
+NOTATION = (
+    r"$C_{kl}$ is the share of edge ends that run from class $k$ to class $l$, $p_k = \sum_l C_{kl}$, $q_k$ is class "
+    r"$k$'s share of the nodes, $K$ the number of classes and $N(v)$ the neighbours of $v$."
+)
 MEASURES = {
-    "edge": ("Edge homophily", "Share of edges that join two nodes of one class."),
-    "node": ("Node homophily", "Share of a node's neighbours that are in its class, averaged over nodes."),
-    "class_insensitive": (
+    "edge": Definition("Edge homophily", "Share of edges that join two nodes of one class.", r"h = \sum_k C_{kk}"),
+    "node": Definition(
+        "Node homophily",
+        "Share of a node's neighbours that are in its class, averaged over nodes.",
+        r"\operatorname{mean}_v \, |\{u \in N(v) : y_u = y_v\}| \,/\, |N(v)|",
+    ),
+    "class_insensitive": Definition(
         "Class-insensitive",
         "How far each class prefers itself beyond its size, averaged over classes.",
+        r"\sum_k \max(0,\, C_{kk} / p_k - q_k) \,/\, (K - 1)",
     ),
-    "adjusted": ("Adjusted homophily", "Edge homophily rescaled so that chance is 0 and perfect is 1."),
-    "unbiased": ("Unbiased homophily", "From -1 to 1 with chance at 0, whatever the number and sizes of the classes."),
-    "label_informativeness": (
+    "adjusted": Definition(
+        "Adjusted homophily",
+        "Edge homophily rescaled so that chance is 0 and perfect is 1.",
+        r"(h - \sum_k p_k^2) \,/\, (1 - \sum_k p_k^2)",
+    ),
+    "unbiased": Definition(
+        "Unbiased homophily",
+        "From -1 to 1 with chance at 0, whatever the number and sizes of the classes.",
+        r"(s^2 - 1) \,/\, (s^2 + 1 - 2h), \quad s = \sum_k \sqrt{C_{kk}}",
+    ),
+    "label_informativeness": Definition(
         "Label informativeness",
         "How much a neighbour's class reveals of a node's, equal or not.",
+        r"2 - \sum_{kl} C_{kl} \ln C_{kl} \,/\, \sum_k p_k \ln p_k",
     ),
-    "two_hop": ("Two-hop homophily", "Share of the pairs exactly two steps apart that are in one class."),
-    "feature": ("Feature homophily", "Mean cosine between the features of a node and of its neighbours."),
-    "aggregation": (
+    "two_hop": Definition(
+        "Two-hop homophily",
+        "Share of the pairs exactly two steps apart that are in one class.",
+        r"\operatorname{mean}_{d(u,v) = 2} \, [y_u = y_v]",
+    ),
+    "feature": Definition(
+        "Feature homophily",
+        "Mean cosine between the features of a node and of its neighbours.",
+        r"\operatorname{mean}_v \operatorname{mean}_{u \in N(v)} \cos(x_u, x_v)",
+    ),
+    "aggregation": Definition(
         "Aggregation homophily",
         "Share of nodes whose neighbourhood is more like their class's than others'.",
+        r"\operatorname{mean}_v [\operatorname{mean}_{y_u = y_v} g_u \cdot g_v \ge "
+        r"\operatorname{mean}_{y_u \ne y_v} g_u \cdot g_v], \quad G = (D + I)^{-1} (A + I) Y",
     ),
 }
-TWO_HOP_PATHS = 200_000_000  # with more two-step paths than this, source nodes are sampled
 SHUFFLES = 5
 
 
@@ -161,12 +194,9 @@ def _aggregation(adjacency: sparse.csr_array, labels: np.ndarray) -> Measure:
 def _two_hop(graph: Graph) -> Measure:
     """A path may pass through an unlabelled node."""
     members = one_hot(graph.labels, graph.class_count)
-    sources, paths = np.flatnonzero(graph.labels >= 0), two_step_paths(graph)
-    note = ""
-    if paths[sources].sum() > TWO_HOP_PATHS:
-        shuffled = np.random.default_rng(0).permutation(sources)
-        count = max(int(np.searchsorted(np.cumsum(paths[shuffled]), TWO_HOP_PATHS / 4)), 1)
-        sources, note = shuffled[:count], f"from a random {count:,} of {len(sources):,} nodes"
+    labelled = np.flatnonzero(graph.labels >= 0)
+    sources = affordable_sources(graph, labelled)
+    note = f"from a random {len(sources):,} of {len(labelled):,} nodes" * (len(sources) < len(labelled))
     pairs = np.zeros((graph.class_count, graph.class_count))
     for block, near, reached in reach_blocks(graph, sources):
         pairs += (members[block].T @ (reached @ members - near @ members)).toarray()

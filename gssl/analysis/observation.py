@@ -4,13 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from gssl.analysis import panels
 from gssl.analysis.discovery import class_means
 from gssl.data.graph import Graph
-from gssl.data.hops import two_hop_adjacency
+from gssl.data.hops import two_hop_rows
 from gssl.data.matrices import dense, one_hot, row_dots, rows_summing_to_one, unit_rows
 from gssl.store.files import Matrix
 
 SHUFFLES = 20
+NOISE = (0, 0.2, 0.4, 0.6, 0.8)
 MOST_NODES = 4000
 MOST_VALUES = 10_000_000
 
@@ -73,7 +75,9 @@ class Observations:
         most = min(MOST_NODES, MOST_VALUES // graph.inputs.shape[1])
         self.nodes = np.sort(np.random.default_rng(0).permutation(np.flatnonzero(graph.labels >= 0))[:most])
         self.graph, self.labels = graph, graph.labels[self.nodes]
-        self.hops = [rows_summing_to_one(matrix[self.nodes]) for matrix in (graph.adjacency, two_hop_adjacency(graph))]
+        self.hops = [
+            rows_summing_to_one(rows) for rows in (graph.adjacency[self.nodes], two_hop_rows(graph, self.nodes))
+        ]
 
     def distributions(self, labels: np.ndarray) -> list[np.ndarray]:
         members = one_hot(labels, self.graph.class_count)
@@ -107,3 +111,25 @@ class Observations:
         draws[labelled] = 1
         noisy = (np.where(draws < share, wrong, truth) for share in shares)
         return [Signal(self.distributions(labels), cosine=False).accuracy(self.labels) for labels in noisy]
+
+    def panels(self, known: Sequence[int], labelled: np.ndarray) -> list[panels.Panel]:
+        """The signals as a table, and the fused one under noise."""
+        kinds = {"any wrong class": False, "novel taken for known": True}
+        noisy = {name: self.under_noise(NOISE, known, labelled, biased) for name, biased in kinds.items()}
+        note = (
+            f"From all true labels, so a forecast only. Chance accuracy is {1 / self.graph.class_count:.2f}; "
+            "excess does not compare across rows."
+        )
+        return [
+            panels.by_category(
+                "table", "Which signal carries the classes?", ("Accuracy", "Geometry excess"), self.signals(), note
+            ),
+            panels.by_category(
+                "bars",
+                "The fused signal under label noise",
+                [f"{share:.0%}" for share in NOISE],
+                noisy,
+                x_title="Unlabelled nodes given a wrong class",
+                y_title="Accuracy",
+            ),
+        ]

@@ -60,10 +60,9 @@ def standardised(embedding: Matrix) -> Matrix:
 
 
 def logistic_probe(
-    embedding: Matrix, labels: np.ndarray, folds: Sequence[Fold], tick: Callable[[], None]
+    embedding: Matrix, labels: np.ndarray, folds: Sequence[Fold], tick: Callable[[], None], everywhere: bool = False
 ) -> list[Fitted]:
-    """L2 logistic regression, keeping the smallest C with the best validation score."""
-
+    """L2 logistic regression, keeping the smallest C with the best validation score. It can test `everywhere`."""
     x, classes, fitted = standardised(embedding), int(labels.max()) + 1, []
     for fold in folds:
         tick()
@@ -78,7 +77,8 @@ def logistic_probe(
         held_out = x[fold.validation]
         scores = [selection_score(labels[fold.validation], logits(held_out, index)) for index in range(len(STRENGTHS))]
         best = int(np.argmax(scores))
-        fitted.append(Fitted(main_score(labels[fold.validation], logits(held_out, best)), logits(x[fold.test], best)))
+        validation = main_score(labels[fold.validation], logits(held_out, best))
+        fitted.append(Fitted(validation, logits(x if everywhere else x[fold.test], best)))
     return fitted
 
 

@@ -1,4 +1,4 @@
-"""Embeddings in two dimensions."""
+"""Embeddings in two or three dimensions."""
 
 import os
 import warnings
@@ -11,8 +11,8 @@ from gssl.store import paths
 from gssl.store.files import Matrix
 
 EXACT_UP_TO = 256  # columns; wider matrices get randomised subspace iteration
-UMAP_NEIGHBOURS = 15
-UMAP_INPUT_WIDTH = 50
+UMAP_EPOCHS = 200
+TSNE_STEPS, TSNE_INPUT_WIDTH = 500, 50
 
 
 def principal_components(x: Matrix, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -42,29 +42,69 @@ def aligned(points: np.ndarray, reference: np.ndarray | None) -> np.ndarray:
     points = points - points.mean(axis=0)
     points = points / max(float(np.sqrt((points**2).sum(axis=1).mean())), 1e-12)
     if reference is not None:
+        reference = np.pad(reference, ((0, 0), (0, points.shape[1] - reference.shape[1])))
         points = points @ linalg.orthogonal_procrustes(points, reference)[0]
     return points.astype(np.float32)
 
 
-def umap_points(x: Matrix) -> np.ndarray:
-    """UMAP by cosine, from exact neighbours in the top principal components. Needs at least four rows."""
+def nearest_by_cosine(unit: Matrix, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """For rows of length 1: (rows, count) other rows, nearest first, and their cosine distances."""
+    found, distances = [], []
+    for start in range(0, unit.shape[0], 512):
+        apart = 1 - np.ascontiguousarray((unit @ dense(unit[start : start + 512]).T).T)
+        np.fill_diagonal(apart[:, start:], np.inf)
+        nearest = np.argpartition(apart, count - 1, axis=1)[:, :count]
+        nearest = np.take_along_axis(nearest, np.take_along_axis(apart, nearest, 1).argsort(axis=1, kind="stable"), 1)
+        found.append(nearest)
+        distances.append(np.take_along_axis(apart, nearest, 1).clip(0))
+    return np.vstack(found), np.vstack(distances)
+
+
+def _start(unit: Matrix, dimensions: int) -> np.ndarray:
+    """PCA, with a little noise to part duplicate rows."""
+    points = aligned(principal_components(unit, dimensions)[0], None)
+    return (points + np.random.default_rng(0).normal(0, 1e-3, points.shape)).astype(np.float32)
+
+
+def umap_points(x: Matrix, dimensions: int = 2, neighbours: int = 15, spacing: float = 0.1) -> np.ndarray:
+    """UMAP by cosine, from exact neighbours. Needs at least four rows."""
     os.environ.setdefault("NUMBA_CACHE_DIR", str(paths.compiled_code()))
     import umap
-    from sklearn.neighbors import NearestNeighbors
 
-    reduced, _ = principal_components(unit_rows(x.astype(np.float32)), UMAP_INPUT_WIDTH)
-    count = min(UMAP_NEIGHBOURS, len(reduced) - 1)
-    distances, neighbours = NearestNeighbors(n_neighbors=count - 1, algorithm="brute").fit(reduced).kneighbors()
-    itself = np.arange(len(reduced))[:, None]  # UMAP expects each node first in its own list, duplicates or not
-    known = np.hstack([itself, neighbours]), np.hstack([0 * itself, distances]).astype(np.float32)
-    start = 4 * aligned(reduced[:, :2], None) + np.random.default_rng(0).normal(0, 1e-3, (len(reduced), 2))
+    unit = unit_rows(x.astype(np.float32))
+    count, start = min(neighbours, unit.shape[0] - 1), 4 * _start(unit, dimensions)
+    nearest, distances = nearest_by_cosine(unit, count - 1)
+    itself = np.arange(len(start))[:, None]  # UMAP expects each node first in its own list, duplicates or not
+    known = np.hstack([itself, nearest]), np.hstack([0 * itself, distances]).astype(np.float32)
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         model = umap.UMAP(
             count,
-            n_epochs=200,
-            init=start.astype(np.float32),
+            dimensions,
+            min_dist=spacing,
+            n_epochs=UMAP_EPOCHS,
+            init=start,
             random_state=0,
             precomputed_knn=known,
             compatibility_layout=True,
         )
-        return model.fit_transform(reduced)
+        return model.fit_transform(start)  # given the neighbours, it takes only the number of rows from this
+
+
+def tsne_points(x: Matrix, dimensions: int = 2, perplexity: float = 30) -> np.ndarray:
+    """t-SNE on the top principal components of the unit-length rows. Needs at least four rows."""
+    from sklearn.manifold import TSNE
+
+    unit = unit_rows(x.astype(np.float32))
+    reduced, perplexity = principal_components(unit, TSNE_INPUT_WIDTH)[0], min(perplexity, (unit.shape[0] - 1) / 3)
+    start = 1e-4 * _start(unit, dimensions)
+    rate = max(len(start) / 48, 5)  # scikit-learn's rule, whose floor of 50 throws small graphs apart in 3D
+    model = TSNE(
+        dimensions,
+        perplexity=perplexity,
+        learning_rate=rate,
+        max_iter=TSNE_STEPS,
+        init=start,
+        angle=0.7,
+        random_state=0,
+    )
+    return model.fit_transform(reduced)

@@ -91,18 +91,23 @@ def svm_cross_validation(embedding: np.ndarray, labels: np.ndarray, tick: Callab
     return {"accuracy": Score.of(scores, "cross-validation folds"), "validation": Score.of(inner, "inner searches")}
 
 
+def kmeans(embedding: Matrix, count: int, start: int = 0) -> np.ndarray:
+    from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
+
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # fewer distinct rows than k
+        return KMeans(count, n_init=1, random_state=start).fit_predict(embedding)
+
+
 def clustering(embedding: Matrix, labels: np.ndarray, tick: Callable[[], None]) -> dict[str, Score]:
     """k-means on all nodes with k the number of classes, scored on the labelled ones."""
     from sklearn import metrics
-    from sklearn.cluster import KMeans
-    from sklearn.exceptions import ConvergenceWarning
 
     labelled = labels >= 0
     truth, rows = labels[labelled], []
     for start in range(KMEANS_STARTS):
         tick()
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # fewer distinct rows than k
-            clusters = KMeans(int(labels.max()) + 1, n_init=1, random_state=start).fit_predict(embedding)[labelled]
+        clusters = kmeans(embedding, int(labels.max()) + 1, start)[labelled]
         matched = matching(clusters, truth, int(labels.max()) + 1)[clusters]
         rows.append({
             "cluster_accuracy": np.mean(matched == truth),

@@ -65,26 +65,31 @@ def sampled_diagonal(adjacency: sparse.csr_array, decay: float, importance: np.n
     return 1 - decay * (same_first_step + (1 - same_first_step) * meetings * inverse(tries))
 
 
-def similarity_row(adjacency: sparse.csr_array, node: int, decay: float, diagonal: np.ndarray | None) -> np.ndarray:
-    """The SimRank of `node` with every node. Without an exact `diagonal`, one is estimated."""
-    walk = rows_summing_to_one(adjacency)
-    reach = [np.zeros(adjacency.shape[0], np.float32)]  # where a walk from the node stands after t steps
-    reach[0][node] = 1
+def similarity_rows(
+    adjacency: sparse.csr_array, nodes: np.ndarray, decay: float, diagonal: np.ndarray | None
+) -> np.ndarray:
+    """(len(nodes), all nodes) SimRank scores. Without a `diagonal`, one is estimated for these rows."""
+    walk, own = rows_summing_to_one(adjacency), (nodes, np.arange(len(nodes)))
+    reach = [np.zeros((adjacency.shape[0], len(nodes)), np.float32)]  # where a walk stands after t steps
+    reach[0][own] = 1
     for _ in range(_steps(decay)):
         reach.append(walk.T @ reach[-1])
     if diagonal is None:
         importance = np.zeros(adjacency.shape[0])
         for step, chances in enumerate(reach[1:], start=1):
-            importance += decay**step * chances
+            importance += decay**step * chances.sum(axis=1)
         diagonal = sampled_diagonal(adjacency, decay, importance)
-    scores = np.zeros(adjacency.shape[0], np.float32)
-    for chances in reversed(reach):
-        scores = (diagonal * chances + decay * (walk @ scores)).astype(np.float32)
-    scores[node] = 1
-    return scores
+    weights, decayed, scores = diagonal.astype(np.float32)[:, None], np.float32(decay) * walk, 0 * reach[0]
+    while reach:
+        scores = weights * reach.pop() + decayed @ scores
+    scores[own] = 1
+    return np.ascontiguousarray(scores.T)
 
 
 def best_others(scores: np.ndarray, node: int, count: int) -> np.ndarray:
     """The highest-scoring other nodes. Zero scores never pad the list; ties go to the lower position."""
-    others = np.flatnonzero((scores > 0) & (np.arange(len(scores)) != node))
-    return others[np.argsort(-scores[others].round(6), kind="stable")[:count]]
+    rounded = scores.round(6)
+    lowest = np.partition(rounded, -count - 1)[-count - 1] if count < len(scores) else 0
+    others = np.flatnonzero((scores > 0) & (rounded >= lowest))
+    others = others[others != node]
+    return others[np.argsort(-rounded[others], kind="stable")[:count]]

@@ -151,7 +151,7 @@ def stats(graph: GraphName, as_json: AsJson = False) -> None:
         ["Measure", "  Value", " Chance", ""],
         (
             (title, number(found["homophily"][name]), number(found["chance"][name]), found["notes"].get(name, ""))
-            for name, (title, _) in MEASURES.items()
+            for name, (title, *_) in MEASURES.items()
         ),
     )
     print("\nEdges count as undirected, without self-loops or repeats. Chance is what label-blind wiring gives.")
@@ -177,7 +177,9 @@ def train(
     probe: Annotated[str, Option(help="logistic, or adam as DGMAE's authors use.")] = "logistic",
     seed: Annotated[int, Option(help="Fixes all randomness.")] = 0,
     device: Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")] = "auto",
-    out: Annotated[Path | None, Option(metavar="FILE.csv", help="Write the embedding here.")] = None,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the embedding: .csv, .parquet, or .zip for the Projector.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Train and score a method, or fetch the stored run."""
@@ -194,7 +196,7 @@ def train(
     with progress_bar() as progress:
         result = request(method, graph, settings=parse_assignments(changes or []), progress=progress)
     if out:
-        result.to_csv(out)
+        result.save(out)
     if as_json:
         return print_json(result.as_dict())
     run, columns = result.run, result.all_scores

@@ -12,7 +12,7 @@ from pydantic import Field
 
 from gssl.data import builtin, readers, synthetic
 from gssl.data.graph import Graph
-from gssl.errors import GsslError, choose
+from gssl.errors import GsslError, choose, spelling
 from gssl.settings import Record, Setting, Value, describe, parse_assignments, resolve, show
 
 
@@ -62,13 +62,9 @@ class Recipe:
 
     @property
     def name(self) -> str:
-        """The one spelling of this graph. A dial always states its homophily."""
-        stated = [
-            f"{option.name}={show(self.options[option.name])}"
-            for option in self.listing.options
-            if option.name == "homophily" or self.options[option.name] != option.default
-        ]
-        return f"{self.listing.name}:{','.join(stated)}" if stated else self.listing.name
+        """The one spelling of this graph."""
+        options = stated(self.listing.options, self.options)
+        return f"{self.listing.name}:{','.join(options)}" if options else self.listing.name
 
     @property
     def source_key(self) -> str:
@@ -90,6 +86,19 @@ class Recipe:
         if not graph.edges.size:
             raise GsslError(f"The files of {self.name} hold no edges; one may have been cut short.")
         return graph
+
+
+def stated(options: tuple[Setting, ...], values: dict[str, Value]) -> list[str]:
+    """The options that a name spells out: the homophily, and whatever differs from its default."""
+    return [
+        f"{option.name}={show(values[option.name])}"
+        for option in options
+        if option.name == "homophily" or values[option.name] != option.default
+    ]
+
+
+def has_options(family: str) -> bool:
+    return spelling(family) in _OPTIONS
 
 
 @cache

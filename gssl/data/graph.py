@@ -178,12 +178,7 @@ class Graph:
         return digest.hexdigest()[:16]
 
     def position(self, node: object) -> int:
-        """Where the node with this id stands."""
-        found = np.flatnonzero(self.node_ids == str(node))
-        if not len(found):
-            first, last = str(self.node_ids[0]), str(self.node_ids[-1])
-            raise GsslError(f"{self.name} has no node {str(node)!r}. Its ids run from {first!r} to {last!r}.")
-        return int(found[0])
+        return position_of(node, self.node_ids, self.name)
 
     def class_of(self, position: int) -> str | None:
         return self.class_names[self.labels[position]] if self.labels[position] >= 0 else None
@@ -203,6 +198,16 @@ class Graph:
             f"Graph({self.name!r}, nodes={self.node_count}, edges={self.adjacency.nnz // 2}, "
             f"features={self.feature_count}, classes={self.class_count})"
         )
+
+
+def position_of(node: object, ids: np.ndarray, graph_name: str) -> int:
+    """Where the node with this id stands."""
+    found = np.flatnonzero(ids == str(node))
+    if not len(found):
+        raise GsslError(
+            f"{graph_name} has no node {str(node)!r}. Its ids run from {str(ids[0])!r} to {str(ids[-1])!r}."
+        )
+    return int(found[0])
 
 
 def simple_adjacency(edges: np.ndarray, nodes: int) -> sparse.csr_array:

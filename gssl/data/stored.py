@@ -2,6 +2,8 @@
 
 from functools import lru_cache
 
+import numpy as np
+
 from gssl.data.graph import Collection, Graph
 from gssl.data.splits import split_names
 from gssl.errors import GsslError
@@ -22,6 +24,7 @@ class GraphRef(Record):
     splits: tuple[str, ...]  # the default first
     listed: bool = False  # read from the catalogue, where the same name may later mean other data
     altered: tuple[str, ...] = ()  # raw files that differ from the published ones
+    origin: str = ""  # the digest of the graph that this one was rewired from
 
     @property
     def entry(self) -> Entry:
@@ -29,6 +32,13 @@ class GraphRef(Record):
 
     def class_names(self) -> list[str]:
         return self.entry.read_json("names")["classes"]
+
+    def attribute_names(self) -> list[str]:
+        return self.entry.read_json("names")["attributes"]
+
+    def attribute(self, name: str) -> np.ndarray:
+        key = f"attribute{self.attribute_names().index(name)}"
+        return self.entry.read_arrays("graph", key)[key]
 
     def open(self) -> Graph:
         if not self.entry.complete:

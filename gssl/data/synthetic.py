@@ -16,15 +16,18 @@ MAX_FEATURE_VALUES = 500_000_000
 WORDS_PER_NODE = 30
 
 
-class Dial(Record):
+class Wiring(Record):
     homophily: float = Field(0.5, ge=0, le=1, description="Share of edges that join two nodes of one class.")
     structure: float = Field(
         0.0, ge=0, le=1, description="Cross-class edges go to any class (0) or only to the two adjacent ones (1)."
     )
+    seed: int = Field(0, ge=0, le=2**32 - 1, description="Which random draw.")
+
+
+class Dial(Wiring):
     classes: int = Field(5, ge=2, le=1000, description="Number of classes, all of one size.")
     degree: float = Field(10.0, ge=0, le=1000, description="Mean number of neighbours.")
     degrees: Literal["even", "heavy-tailed"] = Field("even", description="Similar degrees, or a power law with hubs.")
-    seed: int = Field(0, ge=0, le=2**32 - 1, description="Which random draw.")
 
 
 class GaussianDial(Dial):
@@ -109,7 +112,7 @@ def _check_room(kind: str, wanted: int, pairs: int) -> None:
     if 2 * wanted > pairs:
         raise GsslError(
             f"The dial would need {wanted:,} {kind} edges, more than half of the {pairs:,} possible ones. "
-            "Lower degree or raise nodes."
+            "Choose another homophily, or a sparser graph."
         )
 
 

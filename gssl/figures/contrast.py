@@ -4,6 +4,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from gssl.data.catalogue import recipe
+from gssl.figures.marks import Colouring
 from gssl.figures.projection import Cloud, projections
 from gssl.runs.contrast import HETEROPHILIC, HOMOPHILIC, METHODS, Contrast
 
@@ -11,9 +12,10 @@ _ROWS = {HOMOPHILIC: ("Homophilic", 0.775), HETEROPHILIC: ("Heterophilic", 0.225
 
 
 def contrast_figure(contrast: Contrast) -> go.Figure:
-    labels, ids = np.array(contrast.labels), [str(node) for node in range(len(contrast.labels))]
+    colouring = Colouring.by_class(np.array(contrast.labels), contrast.class_names)
+    ids = [str(node) for node in range(len(contrast.labels))]
     corners = [contrast.corners[graph][method] for graph in _ROWS for method in METHODS]
-    clouds = [Cloud(f"<b>{c.title}</b> · accuracy {c.accuracy}%", np.array(c.points), labels, ids) for c in corners]
+    clouds = [Cloud(f"<b>{c.title}</b> · accuracy {c.accuracy}%", np.array(c.points), colouring, ids) for c in corners]
     headings = [
         {
             "text": f"<b>{kind}</b><br>{recipe(graph).options['homophily']:.0%} of links<br>stay within<br>a class",
@@ -30,7 +32,7 @@ def contrast_figure(contrast: Contrast) -> go.Figure:
         }
         for graph, (kind, height) in _ROWS.items()
     ]
-    return projections(clouds, contrast.class_names, len(METHODS), axis=None, notes=headings, left_margin=112)
+    return projections(clouds, len(METHODS), axis=None, notes=headings, left_margin=112)
 
 
 def contrast_sentence(contrast: Contrast) -> str:

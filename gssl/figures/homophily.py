@@ -1,13 +1,13 @@
-"""A graph's homophily measures and class-by-class matrices."""
+"""A graph's homophily measures and the verdict that follows from them."""
 
 from typing import Any
 
 import plotly.graph_objects as go
 
 from gssl.analysis.homophily import MEASURES, Statistics
-from gssl.figures.theme import ACCENT, NEUTRAL, figure, plain, translucent
+from gssl.figures.theme import ACCENT, NEUTRAL, figure, translucent
 
-NUMBERS_UP_TO = 10  # classes
+HOMOPHILIC, SLIGHTLY_HOMOPHILIC, INFORMATIVE = 0.3, 0.1, 0.1
 
 
 def _column(header: str, numbers: list[float | None], markup: str, shift: int) -> list[dict[str, Any]]:
@@ -19,7 +19,7 @@ def _column(header: str, numbers: list[float | None], markup: str, shift: int) -
 
 
 def measures_against_chance(statistics: Statistics) -> go.Figure:
-    rows = [(*MEASURES[name], measure) for name, measure in statistics.measures.items()]
+    rows = [(*MEASURES[name][:2], measure) for name, measure in statistics.measures.items()]
     titles, helps = [title for title, _, _ in rows], [text for _, text, _ in rows]
     values, chances = [measure.value for *_, measure in rows], [measure.chance for *_, measure in rows]
     gaps = {
@@ -50,36 +50,15 @@ def measures_against_chance(statistics: Statistics) -> go.Figure:
     )
 
 
-def class_matrix(
-    values: list[list[float | None]], names: tuple[str, ...], rows: str, columns: str, unit: str
-) -> go.Figure:
-    """Values from 0 to 1 for each pair of classes."""
-    labels = [plain(name) for name in names]
-    heatmap = {
-        "type": "heatmap",
-        "z": values,
-        "x": labels,
-        "y": labels,
-        "zmin": 0,
-        "zmax": 1,
-        "colorscale": [[0, translucent(ACCENT, 0.04)], [1, translucent(ACCENT, 0.9)]],
-        "xgap": 2 * (len(names) <= 30),
-        "ygap": 2 * (len(names) <= 30),
-        "hoverongaps": False,
-        "hovertemplate": f"%{{y}} → %{{x}}<br>{unit} %{{z:.3f}}<extra></extra>",
-        "showscale": len(names) > NUMBERS_UP_TO,
-        "colorbar": {"thickness": 10, "outlinewidth": 0},
-    }
-    numbers = [
-        {"text": f"{value:.2f}", "x": column, "y": row, "showarrow": False, "font": {"size": 13}}
-        for row, cells in enumerate(values if len(names) <= NUMBERS_UP_TO else [])
-        for column, value in enumerate(cells)
-        if value is not None
-    ]
-    axis = {"type": "category", "showgrid": False, "fixedrange": True}
-    return figure(
-        [heatmap],
-        xaxis=axis | {"title": {"text": columns}},
-        yaxis=axis | {"title": {"text": rows}, "autorange": "reversed"},
-        annotations=numbers,
-    )
+def verdict(statistics: Statistics) -> str:
+    """It rests on adjusted homophily and label informativeness; edge homophily alone misleads."""
+    edge, adjusted, informative = (statistics.measures[name] for name in ("edge", "adjusted", "label_informativeness"))
+    if adjusted.value is None or informative.value is None:
+        return f"Homophily by class is undefined here: {adjusted.note}."
+    if adjusted.value >= SLIGHTLY_HOMOPHILIC:
+        kind = "Homophilic" if adjusted.value >= HOMOPHILIC else "Weakly homophilic"
+    elif informative.value >= INFORMATIVE:
+        kind = "Heterophilic, yet neighbours' classes are informative"
+    else:
+        kind = "Edges say little about classes"
+    return f"{kind}: {edge.value:.0%} of edges join two nodes of one class, where chance would give {edge.chance:.0%}."

@@ -6,7 +6,7 @@ from typing import Any
 import plotly.graph_objects as go
 
 from gssl.analysis.panels import Panel, Series
-from gssl.figures.homophily import class_matrix
+from gssl.figures.matrix import class_matrices
 from gssl.figures.theme import FAINT, NEUTRAL, SERIES_COLOURS, figure, plain, translucent
 
 
@@ -29,7 +29,7 @@ def _line(x0: float, x1: float, **more: Any) -> dict[str, Any]:
 def panel_figure(panel: Panel, epoch: int) -> go.Figure:
     """Curves mark `epoch`. Tables are for the page to draw."""
     if panel.kind == "heatmap":
-        return class_matrix([series.y for series in panel.series.values()], tuple(panel.categories), "", "", "share")
+        return class_matrices({"": [series.y for series in panel.series.values()]}, panel.categories, "", "", "share")
     colours = cycle((NEUTRAL, *SERIES_COLOURS) if panel.kind == "segments" else SERIES_COLOURS)
     traces = [_trace(panel, series, next(colours)) | {"name": plain(name)} for name, series in panel.series.items()]
     across = {"yref": "paper", "y0": 0, "y1": 1}

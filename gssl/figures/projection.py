@@ -1,65 +1,120 @@
-"""Nodes as points, coloured by class."""
+"""Nodes as points."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
-from gssl.figures.theme import FAINT, Panels, class_marker, class_name, plain
+from gssl.figures import marks
+from gssl.figures.marks import Colouring, Trace
+from gssl.figures.theme import FAINT, NEUTRAL, SCALE, Panels, plain, spoken
 
-WEBGL_FROM = 1000  # points
-LEGEND_UP_TO = 20  # classes
+
+@dataclass(frozen=True)
+class Focus:
+    """The selected node, as places among the points."""
+
+    node_id: str
+    place: int
+    neighbours: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))
 
 
 @dataclass(frozen=True)
 class Cloud:
     title: str  # Plotly markup: escape users' text first
     points: np.ndarray
-    labels: np.ndarray
+    colouring: Colouring
     node_ids: Sequence[str] | np.ndarray
     extent: float | None = None  # fixes the axes from frame to frame; points beyond them are drawn on the edge
+    positions: np.ndarray | None = None  # what a click or lasso reports
+    lit: np.ndarray | None = None
+    edges: tuple[np.ndarray, np.ndarray] | None = None  # (2, edges) places, and the points' labels
+    focus: Focus | None = None
 
 
-def class_traces(cloud: Cloud, class_names: tuple[str, ...], novel: Sequence[int]) -> list[dict[str, Any]]:
-    size = float(np.clip(150 / math.sqrt(len(cloud.points)), 4.5, 11))
-    traces = []
-    for label in np.unique(cloud.labels).tolist():
-        members = np.flatnonzero(cloud.labels == label)
-        traces.append({
-            "type": "scattergl" if len(cloud.points) >= WEBGL_FROM else "scatter",
-            "mode": "markers",
-            "name": class_name(label, class_names) + " (novel)" * (label in novel),
-            "x": cloud.points[members, 0],
-            "y": cloud.points[members, 1],
-            "text": [plain(cloud.node_ids[member]) for member in members.tolist()],
-            "hovertemplate": "%{text}<br>%{fullData.name}<extra></extra>",
-            "marker": class_marker(label, hollow=label in novel) | {"size": size, "opacity": 0.8},
-        })  # fmt: skip
+def _traces(cloud: Cloud, points: np.ndarray) -> list[Trace]:
+    shrink, many = (0.6 if points.shape[1] == 3 else 1), len(points) >= marks.WEBGL_FROM
+    size = shrink * float(np.clip(150 / math.sqrt(len(points)), 4.5, 11))
+    traces = marks.edge_traces(points, *cloud.edges) if cloud.edges else []
+    traces += marks.node_traces(points, cloud.colouring, cloud.node_ids, cloud.positions, size, cloud.lit)
+    if focus := cloud.focus:
+        spokes = np.array([np.full_like(focus.neighbours, focus.place), focus.neighbours])
+        traces.append(marks.line_trace(points, spokes, NEUTRAL, 1.5))
+        traces.append(marks.ring(points[focus.place], focus.node_id, 18 * shrink, many))
     return traces
+
+
+def _colour_axis(clouds: Sequence[Cloud]) -> dict[str, Any]:
+    """A few extreme values must not flatten all the others."""
+    colouring = clouds[0].colouring
+    if colouring.groups is not None or np.isnan(colouring.values).all():
+        return {}
+    low, high = np.nanquantile(colouring.values, [0.02, 0.98]).tolist()
+    limits = {"cmin": low, "cmax": high} if low < high else {}
+    bar = {"thickness": 10, "outlinewidth": 0, "title": {"text": plain(colouring.title), "side": "right"}}
+    return {"coloraxis": {"colorscale": SCALE, "colorbar": bar} | limits}
+
+
+def _ranges(points: np.ndarray) -> list[list[float]]:
+    """Around the points with a margin; in three dimensions, a cube."""
+    middles, sizes = (points.min(axis=0) + points.max(axis=0)) / 2, np.maximum(np.ptp(points, axis=0), 1)
+    halves = 0.55 * (np.full(3, sizes.max()) if len(sizes) == 3 else sizes)
+    return np.column_stack([middles - halves, middles + halves]).tolist()
 
 
 def projections(
     clouds: Sequence[Cloud],
-    class_names: tuple[str, ...],
     columns: int,
     axis: str | None = "PCA",
     notes: Sequence[dict[str, Any]] = (),
     left_margin: int = 4,
-    novel: Sequence[int] = (),
+    linked: bool = False,
 ) -> go.Figure:
-    """`axis` names the kind of projection; without it the axes carry no titles. `notes` are Plotly annotations."""
+    """`axis` names the kind of projection; without it the axes carry no titles. `linked` panels zoom together."""
     panels = Panels(math.ceil(len(clouds) / columns), columns, row_gap=0.1, column_gap=0.03)
-    for cloud in clouds:
-        extent = cloud.extent or max(float(np.abs(cloud.points).max()), 1.0)
-        cloud, reach = replace(cloud, points=cloud.points.clip(-extent, extent)), 1.08 * extent
-        frame = {"range": [-reach, reach], "showticklabels": False, "showgrid": False, "showline": True, "mirror": True}
-        x, y = (
-            frame | {"linecolor": FAINT, "title": {"text": f"{axis} {number}" if axis else ""}} for number in (1, 2)
+    drawn = [cloud.points.clip(-cloud.extent, cloud.extent) if cloud.extent else cloud.points for cloud in clouds]
+    corners = [
+        np.outer([-1, 1], np.full(points.shape[1], cloud.extent)) if cloud.extent else points
+        for cloud, points in zip(clouds, drawn, strict=True)
+    ]
+    for cloud, points, own in zip(clouds, drawn, corners, strict=True):
+        x, y, *z = (
+            {
+                "range": span,
+                "showticklabels": False,
+                "linecolor": FAINT,
+                "title": {"text": f"{axis} {number}" if axis else ""},
+            }
+            for number, span in enumerate(_ranges(np.vstack(corners) if linked else own), start=1)
         )
-        panels.add(cloud.title, class_traces(cloud, class_names, novel), x, y | {"scaleanchor": "x"})
+        traces = _traces(cloud, points)
+        if cloud.points.shape[1] == 3:
+            panels.add_scene(cloud.title, traces, x, y, *z)
+        else:
+            box = {"showgrid": False, "showline": True, "mirror": True}
+            panels.add(cloud.title, traces, x | box, y | box | {"scaleanchor": "x"})
     panels.layout["annotations"] += notes
     panels.layout["margin"]["l"] = left_margin
-    return panels.figure(showlegend=0 < len(class_names) <= LEGEND_UP_TO)
+    return panels.figure(meta={"linked": linked}, **_colour_axis(clouds))
+
+
+def projection_sentence(name: str, points: np.ndarray, labels: np.ndarray) -> str:
+    from scipy.spatial import KDTree
+
+    points, labels = points[labels >= 0], labels[labels >= 0]
+    if len(np.unique(labels)) < 2:
+        return f"Each point is a node under {spoken(name)}; without two classes there is nothing to tell apart."
+    if np.ptp(points) == 0:
+        return f"Under {spoken(name)} all nodes fall on one point."
+    closest = KDTree(points).query(points, k=2)[1]
+    other = np.where(closest[:, 0] == np.arange(len(points)), closest[:, 1], closest[:, 0])  # duplicates can come first
+    sizes = np.bincount(labels)
+    chance = sizes @ (sizes - 1) / (len(labels) * (len(labels) - 1))
+    share = np.mean(labels[other] == labels)
+    return (
+        f"In the picture of {spoken(name)}, {share:.0%} of points lie closest to one of their own class; "
+        f"chance would give {chance:.0%}."
+    )

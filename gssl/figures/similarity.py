@@ -1,26 +1,30 @@
 """Histograms of pair similarity, on fixed bins."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
-from gssl.analysis.pairs import BIN_EDGES, RELATIONS, Similarities
-from gssl.figures.theme import DIFFERENT, NEUTRAL, SAME, Panels, plain, translucent
+from gssl.analysis.pairs import BIN_EDGES, KIND_TITLES, RELATIONS, Similarities, bins
+from gssl.analysis.probe import separation
+from gssl.figures.theme import PAIR_COLOURS, Panels, plain, series_colours, spoken, translucent
+from gssl.runs.pair_jobs import Measured, PairCosines
 
-KIND_TITLES = ("same class", "different class", "class unknown")
-_COLOURS = (SAME, DIFFERENT, NEUTRAL)
+RELATION_TITLES = {"linked": "Linked", "two-hop": "Two hops", "simrank": "SimRank top 10", "random": "Random"}
 _CENTRES = (BIN_EDGES[1:] + BIN_EDGES[:-1]) / 2
 
 
-def _traces(counts: np.ndarray, outline: bool = False) -> list[dict[str, Any]]:
+def present_kinds(counts: np.ndarray) -> list[int]:
+    """Pairs of unknown class are shown only where there are no others."""
+    return [kind for kind in ((0, 1) if counts[:2].any() else (2,)) if counts[kind].any()]
+
+
+def kind_traces(counts: np.ndarray, outline: bool = False) -> list[dict[str, Any]]:
     """Each kind of pair as shares of its own total, so that a rare kind is as visible as a common one."""
     traces = []
-    for kind in (0, 1) if counts[:2].any() else (2,):
-        if not (total := counts[kind].sum()):
-            continue
-        colour = _COLOURS[kind]
+    for kind in present_kinds(counts):
+        colour, total = PAIR_COLOURS[kind], counts[kind].sum()
         style = (
             {"type": "scatter", "mode": "lines", "line": {"color": colour, "width": 1.5, "dash": "dot", "shape": "hvh"}}
             if outline
@@ -32,7 +36,7 @@ def _traces(counts: np.ndarray, outline: bool = False) -> list[dict[str, Any]]:
     return traces
 
 
-def _axes(bottom: bool, left: bool, centred: bool) -> tuple[dict[str, Any], dict[str, Any]]:
+def histogram_axes(bottom: bool, left: bool, centred: bool) -> tuple[dict[str, Any], dict[str, Any]]:
     return (
         {
             "range": [-1, 1],
@@ -43,28 +47,125 @@ def _axes(bottom: bool, left: bool, centred: bool) -> tuple[dict[str, Any], dict
     )
 
 
-def _relations(found: Similarities) -> list[tuple[int, str]]:
-    """Linked pairs are left out where there are none, as between the graphs of a collection."""
-    return list(enumerate(RELATIONS))[0 if found.counts[0].any() else 1 :]
-
-
 def overlaid(learned: Similarities | None, raw: Similarities, centred: bool) -> go.Figure:
-    """Linked pairs above random ones, with raw features as dotted outlines."""
-    relations = _relations(raw)
+    """Linked pairs, if there are any, above random ones, with raw features as dotted outlines."""
+    relations = list(enumerate(RELATIONS))[0 if raw.counts[0].any() else 1 :]
     panels = Panels(len(relations), 1, row_gap=0.22)
     for row, relation in relations:
-        traces = _traces((learned or raw).counts[row]) + (_traces(raw.counts[row], outline=True) if learned else [])
+        traces = kind_traces((learned or raw).counts[row]) + (kind_traces(raw.counts[row], True) if learned else [])
         title = f"<b>{relation.capitalize()} pairs</b>" + (" · dotted: raw features" if learned else "")
-        panels.add(title, traces, *_axes(row == len(RELATIONS) - 1, True, centred))
+        panels.add(title, traces, *histogram_axes(row == len(RELATIONS) - 1, True, centred))
     return panels.figure(barmode="overlay")
 
 
-def side_by_side(representations: Mapping[str, Similarities], centred: bool) -> go.Figure:
-    """A row for each representation, a column for each relation."""
-    relations = _relations(next(iter(representations.values())))
-    panels = Panels(len(representations), len(relations), row_gap=0.2, column_gap=0.06)
-    for row, (name, found) in enumerate(representations.items()):
-        for column, relation in relations:
-            axes = _axes(row == len(representations) - 1, column == relations[0][0], centred)
-            panels.add(f"<b>{plain(name)}</b> · {relation} pairs", _traces(found.counts[column]), *axes)
-    return panels.figure(barmode="overlay")
+def binned(measured: Measured, centred: bool) -> np.ndarray:
+    """(kinds, bins)"""
+    cells = measured.kinds * len(_CENTRES) + bins(measured.cosines[int(centred)])
+    return np.bincount(cells, minlength=len(KIND_TITLES) * len(_CENTRES)).reshape(len(KIND_TITLES), -1)
+
+
+def compared(
+    counts: Mapping[str, np.ndarray],
+    kinds: Sequence[int],
+    centred: bool,
+    brushed: tuple[int, float, float] | None,
+    rug: tuple[str, np.ndarray, np.ndarray] | None,
+) -> go.Figure:
+    """A panel for each kind of pair. `rug` is a node's name, and its pairs' kinds and cosines."""
+    panels, shapes, spikes = Panels(1, len(kinds), column_gap=0.07), [], []
+    lowest = BIN_EDGES[np.flatnonzero(np.sum(list(counts.values()), axis=(0, 1)))[0]]
+    for index, kind in enumerate(kinds):
+        total, number = next(iter(counts.values()))[kind].sum(), index + 1 if index else ""
+        traces: list[dict[str, Any]] = []
+        notes: list[dict[str, Any]] = []
+        every = [found[kind] / max(found[kind].sum(), 1) for found in counts.values()]
+        ceiling = 1.1 * max(shares.max() for shares in every if shares.max() <= 2.5 * min(map(max, every)))
+        for name, shares, colour in zip(counts, every, series_colours(counts), strict=True):
+            if shares.max() > ceiling:  # one spike would flatten all the others
+                place = {
+                    "x": _CENTRES[shares.argmax()],
+                    "y": ceiling * (1 - 0.08 * len(notes)),
+                    "xanchor": "right",
+                    "yanchor": "top",
+                }
+                on = {"xref": f"x{number}", "yref": f"y{number}", "xshift": -8, "showarrow": False}
+                notes.append(place | on | {"text": f"{shares.max():.0%} ↑", "font": {"color": colour}})
+            traces.append({
+                "type": "scatter",
+                "mode": "lines+markers",  # Plotly lets only traces with markers be brushed
+                "name": plain(name),
+                "x": BIN_EDGES,
+                "y": np.append(shares, 0),
+                "marker": {"opacity": 0},
+                "line": {"color": colour, "width": 2, "shape": "hv"},
+                "fill": "tozeroy",
+                "fillcolor": translucent(colour, 0.2),
+                "hovertemplate": "%{fullData.name}<br>%{y:.1%} of pairs in the bin from %{x:.2f}<extra></extra>",
+            })  # fmt: skip
+        x, y = histogram_axes(True, not index, centred)
+        if rug and len(own := rug[2][rug[1] == kind]):
+            ticks = {
+                "type": "scatter",
+                "mode": "markers",
+                "name": f"pairs of node {plain(rug[0])}",
+                "x": own,
+                "y": 0 * own,
+            }
+            traces.append(
+                ticks
+                | {
+                    "marker": {"symbol": "line-ns-open", "size": 22, "line": {"width": 2}},
+                    "meta": "ink",
+                    "cliponaxis": False,
+                    "hoverinfo": "skip",
+                }
+            )
+        panels.add(
+            f"<b>{KIND_TITLES[kind].capitalize()}</b> · {total:,} pairs",
+            traces,
+            x | {"range": [min(np.floor(2 * lowest) / 2, 0), 1.01]},
+            y | {"range": [0, ceiling]},
+        )
+        if brushed and brushed[0] == kind:
+            box = {"type": "rect", "x0": brushed[1], "x1": brushed[2], "y0": 0, "y1": 1, "line": {"width": 0}}
+            shapes.append(
+                box
+                | {"xref": f"x{number}", "yref": f"y{number} domain", "fillcolor": translucent(PAIR_COLOURS[2], 0.25)}
+            )
+        spikes += notes
+    panels.layout["annotations"] += spikes
+    return panels.figure(shapes=shapes, selectdirection="h")
+
+
+def separation_auc(found: PairCosines, relation: str, centred: bool, by_class: bool) -> float:
+    """Of same-class from different-class pairs or, without classes, of these pairs from random ones."""
+    measured = found.relations[relation]
+    values = measured.cosines[int(centred)]
+    if by_class:
+        return separation(values[measured.kinds == 0], values[measured.kinds == 1])
+    return separation(values, found.relations["random"].cosines[int(centred)]) if relation != "random" else np.nan
+
+
+def mean_cosines_sentence(relation: str, means: Mapping[str, np.ndarray]) -> str:
+    """`means` has each representation's mean cosine by kind of pair."""
+    for kind, pairs in ((1, "pairs of different classes"), (0, "pairs of one class"), (2, "pairs")):
+        if parts := [
+            f"{found[kind]:.2f} under {spoken(name)}" for name, found in means.items() if not np.isnan(found[kind])
+        ]:
+            listed = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+            return (
+                f"{relation.capitalize() if relation != 'simrank' else 'SimRank'} "
+                f"{pairs} have a mean cosine of {listed}."
+            )
+    return f"This graph has no {relation} pairs."
+
+
+def classes_sentence(name: str, means: np.ndarray, class_names: Sequence[str]) -> str:
+    across = np.where(np.eye(len(means), dtype=bool), np.nan, means)
+    if np.isnan(across).all() or np.isnan(np.diag(means)).all():
+        return "It takes two classes, and two nodes in one of them, to compare classes."
+    first, second = divmod(int(np.nanargmax(across)), len(across))
+    return (
+        f"Under {spoken(name)}, the mean cosine is {np.nanmean(np.diag(means)):.2f} within a class and "
+        f"{np.nanmean(across):.2f} across classes. The most alike are {class_names[first]} and {class_names[second]}."
+    )

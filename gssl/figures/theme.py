@@ -1,6 +1,8 @@
 """One look for every figure. Its colours read on both light and dark backgrounds."""
 
 import html
+from collections.abc import Iterable, Sequence
+from itertools import cycle
 from typing import Any
 
 import plotly.graph_objects as go
@@ -23,6 +25,9 @@ ACCENT = "#6D5DF0"
 SAME, DIFFERENT = ACCENT, "#F5903D"
 NEUTRAL = "#8A8F9C"
 SERIES_COLOURS = (ACCENT, DIFFERENT, CLASS_COLOURS[2], CLASS_COLOURS[5], CLASS_COLOURS[3], NEUTRAL)
+PAIR_COLOURS = (SAME, DIFFERENT, NEUTRAL)
+SCALE = [[0, "#F5A93D"], [0.5, "#D1609B"], [1, "#4B4BE8"]]  # for numbers
+RAW = "Raw features"
 FAINT = "rgba(138, 143, 156, 0.18)"
 
 _AXIS = {
@@ -65,7 +70,7 @@ def plain(text: object) -> str:
     return html.escape(str(text), quote=False).replace("%{", "&#37;{")
 
 
-def class_name(label: int, names: tuple[str, ...]) -> str:
+def class_name(label: int, names: Sequence[str]) -> str:
     return plain(names[label]) if label >= 0 else "unlabelled"
 
 
@@ -75,6 +80,26 @@ def class_marker(label: int, hollow: bool = False) -> dict[str, str]:
         return {"color": NEUTRAL, "symbol": "circle"}
     shape, colour = divmod(label, len(CLASS_COLOURS))
     return {"color": CLASS_COLOURS[colour], "symbol": CLASS_SYMBOLS[shape % len(CLASS_SYMBOLS)] + "-open" * hollow}
+
+
+def series_colours(names: Iterable[str]) -> list[str]:
+    """Raw features are always grey."""
+    colours = cycle((*SERIES_COLOURS[:-1], *CLASS_COLOURS[6:9]))
+    return [NEUTRAL if name.startswith(RAW) else next(colours) for name in names]
+
+
+def spoken(name: str) -> str:
+    """Within a sentence."""
+    return "the raw features" if name == RAW else name
+
+
+def guide(axis: str, value: float, text: str) -> dict[str, Any]:
+    """A dotted line across the first panel, at `value` on its `axis`."""
+    other = "y" if axis == "x" else "x"
+    ends = {f"{axis}0": value, f"{axis}1": value, f"{other}ref": f"{other} domain", f"{other}0": 0, f"{other}1": 1}
+    anchors = {"xanchor": "left", "yanchor": "top"} if axis == "x" else {"xanchor": "right", "yanchor": "bottom"}
+    label = {"text": text, "textposition": "end", "textangle": 0, "font": {"size": 13}} | anchors
+    return {"type": "line", "line": {"color": NEUTRAL, "width": 1.5, "dash": "dot"}, "label": label} | ends
 
 
 def translucent(colour: str, opacity: float) -> str:
@@ -88,27 +113,64 @@ class Panels:
     def __init__(self, rows: int, columns: int, row_gap: float = 0.14, column_gap: float = 0.05) -> None:
         self.rows, self.columns, self.row_gap, self.column_gap = rows, columns, row_gap, column_gap
         self.traces: list[dict[str, Any]] = []
+        self.listed: set[str] = set()
         self.layout: dict[str, Any] = {"annotations": [], "margin": {"t": 28}}
 
     def add(self, title: str, traces: list[dict[str, Any]], x: dict[str, Any], y: dict[str, Any]) -> None:
         """Fill the next panel, row by row. A trace name is listed in the legend once."""
-        index = len(self.layout["annotations"])
-        row, column = divmod(index, self.columns)
-        number = str(index + 1) if index else ""
-        across = _span(column, self.columns, self.column_gap)
-        up = _span(self.rows - 1 - row, self.rows, self.row_gap)
+        number, across, up = self._next(title)
         y = y | {"scaleanchor": f"x{number}"} if y.get("scaleanchor") else y
         self.layout[f"xaxis{number}"] = x | {"domain": across, "anchor": f"y{number}"}
         self.layout[f"yaxis{number}"] = y | {"domain": up, "anchor": f"x{number}"}
+        self._place(traces, {"xaxis": f"x{number}", "yaxis": f"y{number}"})
+
+    def add_scene(self, title: str, traces: list[dict[str, Any]], *axes: dict[str, Any]) -> None:
+        """The same in three dimensions."""
+        number, across, up = self._next(title)
+        quiet = {
+            "title": {"text": ""},
+            "showbackground": True,
+            "backgroundcolor": translucent(NEUTRAL, 0.06),
+            "showgrid": False,
+            "zeroline": False,
+            "showspikes": False,
+        }
+        scene = {f"{letter}axis": axis | quiet for letter, axis in zip("xyz", axes, strict=True)}
+        camera = {"eye": {"x": 0.6, "y": 0.45, "z": 1.25}, "up": {"x": 0, "y": 1, "z": 0}}
+        self.layout[f"scene{number}"] = scene | {
+            "domain": {"x": across, "y": up},
+            "aspectmode": "cube",
+            "camera": camera,
+            "dragmode": "orbit",
+        }
+        self._place(traces, {"scene": f"scene{number}"})
+
+    def _next(self, title: str) -> tuple[str, list[float], list[float]]:
+        index = len(self.layout["annotations"])
+        row, column = divmod(index, self.columns)
+        across = _span(column, self.columns, self.column_gap)
+        up = _span(self.rows - 1 - row, self.rows, self.row_gap)
         place = {"x": across[0], "y": up[1], "xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "bottom"}
-        self.layout["annotations"].append({"text": title, "showarrow": False, "font": {"size": 15}, **place})
+        self.layout["annotations"].append(
+            {"text": title, "showarrow": False, "align": "left", "font": {"size": 15}, **place}
+        )
+        return str(index + 1) if index else "", across, up
+
+    def _place(self, traces: list[dict[str, Any]], panel: dict[str, str]) -> None:
         for trace in traces:
-            listed = any(other["name"] == trace["name"] and other["showlegend"] for other in self.traces)
-            legend = {"legendgroup": trace["name"], "showlegend": trace.get("showlegend", True) and not listed}
-            self.traces.append(trace | {"xaxis": f"x{number}", "yaxis": f"y{number}"} | legend)
+            show = trace.get("showlegend", True) and trace["name"] not in self.listed
+            self.listed |= {trace["name"]} if show else set()
+            self.traces.append(trace | panel | {"legendgroup": trace["name"], "showlegend": show})
 
     def figure(self, **layout: Any) -> go.Figure:
         return figure(self.traces, **{"showlegend": True} | self.layout | layout)
+
+
+def titled(title: str, traces: list[dict[str, Any]], x: dict[str, Any], y: dict[str, Any], **layout: Any) -> go.Figure:
+    """A single panel."""
+    panels = Panels(1, 1)
+    panels.add(title, traces, x, y)
+    return panels.figure(**layout)
 
 
 def _span(index: int, count: int, gap: float) -> list[float]:

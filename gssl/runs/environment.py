@@ -48,12 +48,9 @@ def method_card(name: str, get: Getter) -> Card:
 
 
 class ListDevices(Job[dict[str, str]]):
+    activity: ClassVar[str] = "Looking for a GPU"
     lane: ClassVar[str] = "training"
     machine: list[str]  # whatever could change the answer
-
-    @property
-    def activity(self) -> str:
-        return "Looking for a GPU"
 
     def make(self, entry: Entry, report: Watcher) -> None:
         from gssl.training.device import available

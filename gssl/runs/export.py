@@ -3,14 +3,20 @@
 import csv
 import io
 import re
+import zipfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
+
+import numpy as np
 
 from gssl.data.matrices import dense
+from gssl.data.stored import GraphRef
 from gssl.errors import GsslError
 from gssl.runs.run import Run
-from gssl.store.files import atomic
+from gssl.store.files import Matrix, atomic
 
 BLOCK_ROWS = 1024
 
@@ -47,17 +53,62 @@ def check_destination(path: Path) -> None:
         raise GsslError(f"Cannot write {path}: its folder does not exist.")
 
 
-def write_embedding(run: Run, path: Path) -> None:
-    """A CSV with a header, the node id first."""
+def csv_rows(file: IO[bytes], rows: Iterable[Iterable[object]], separator: str = ",") -> None:
+    text = io.TextIOWrapper(file, encoding="utf-8", newline="")
+    csv.writer(text, delimiter=separator, lineterminator="\n").writerows(rows)
+    text.detach()
+
+
+def _numbers(matrix: Matrix) -> Iterator[list[str]]:
+    for start in range(0, matrix.shape[0], BLOCK_ROWS):
+        yield from ([f"{value:.9g}" for value in row] for row in dense(matrix[start : start + BLOCK_ROWS]).tolist())
+
+
+def _columns(matrix: Matrix) -> list[str]:
+    return ["node", *(f"dim_{column}" for column in range(matrix.shape[1]))]
+
+
+def _write_csv(file: IO[bytes], ids: np.ndarray, matrix: Matrix, classes: Sequence[str]) -> None:
+    rows = ([as_text(node), *row] for node, row in zip(ids.tolist(), _numbers(matrix), strict=True))
+    csv_rows(file, chain([_columns(matrix)], rows))
+
+
+def _write_parquet(file: IO[bytes], ids: np.ndarray, matrix: Matrix, classes: Sequence[str]) -> None:
+    import pyarrow
+    from pyarrow import parquet
+
+    parquet.write_table(pyarrow.table([ids.tolist(), *np.ascontiguousarray(dense(matrix).T)], _columns(matrix)), file)
+
+
+def _write_projector(file: IO[bytes], ids: np.ndarray, matrix: Matrix, classes: Sequence[str]) -> None:
+    """The two files that TensorBoard's Embedding Projector loads. It knows no quoting, so white space is flattened."""
+    lines = (
+        "\t".join(as_text(" ".join(cell.split())) for cell in row) for row in zip(ids.tolist(), classes, strict=True)
+    )
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("metadata.tsv", "\n".join(["node\tclass", *lines, ""]))
+        with archive.open("vectors.tsv", "w", force_zip64=True) as vectors:
+            csv_rows(vectors, _numbers(matrix), "\t")
+
+
+WRITERS = {".csv": _write_csv, ".parquet": _write_parquet, ".zip": _write_projector}
+
+
+def class_column(graph: GraphRef, labels: np.ndarray) -> list[str]:
+    return np.array([*graph.class_names(), ""])[labels].tolist()
+
+
+def write_file(path: Path, write: Callable[[IO[bytes]], object]) -> None:
     check_destination(path)
-    embedding, ids = run.embedding(), run.node_ids()
     try:
-        with atomic(path.resolve()) as file, io.TextIOWrapper(file, encoding="utf-8", newline="") as text:
-            writer = csv.writer(text, lineterminator="\n")
-            writer.writerow(["node", *(f"dim_{column}" for column in range(embedding.shape[1]))])
-            for start in range(0, len(ids), BLOCK_ROWS):
-                block = slice(start, start + BLOCK_ROWS)
-                rows = zip(ids[block].tolist(), dense(embedding[block]).tolist(), strict=True)
-                writer.writerows([as_text(node), *(f"{value:.9g}" for value in row)] for node, row in rows)
+        with atomic(path.resolve()) as file:
+            write(file)
     except OSError as error:
         raise GsslError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def write_embedding(run: Run, path: Path) -> None:
+    """As Parquet or the Projector's zip if the name ends so, else as CSV. The node id comes first."""
+    writer, graph = WRITERS.get(path.suffix.lower(), _write_csv), run.spec.graph
+    classes = class_column(graph, graph.open().items.labels) if writer is _write_projector else []
+    write_file(path, lambda file: writer(file, run.node_ids(), run.embedding(), classes))

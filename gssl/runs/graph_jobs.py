@@ -1,14 +1,13 @@
-"""From a graph's name to a stored graph, and what is derived from a graph alone."""
+"""What runs and commands need to know of a graph."""
 
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from gssl.data import catalogue, download, stored
 from gssl.data.links import split_links
 from gssl.data.stored import GraphRef
-from gssl.runs.job import Getter, Job, Progress, Watcher
+from gssl.runs.job import Job, Watcher
 from gssl.store.entry import Entry
 from gssl.training.tasks.choice import TaskSpec
 
@@ -18,67 +17,9 @@ if TYPE_CHECKING:
     from gssl.training.pictures import Picture
 
 
-class Download(Job[None]):
-    lane: ClassVar[str] = "download"
-    name: str
-
-    @property
-    def activity(self) -> str:
-        return f"Downloading {self.name}"
-
-    @property
-    def done(self) -> bool:
-        return not download.missing(catalogue.recipe(self.name))
-
-    def make(self, entry: Entry, report: Watcher) -> None:
-        download.fetch(
-            catalogue.recipe(self.name), lambda fraction: report(Progress(message=self.activity, fraction=fraction))
-        )
-
-    def result(self) -> None:
-        return None
-
-
-class ReadGraph(Job[GraphRef]):
-    name: str
-    files: list[tuple[str, int, int, int]]  # path, size and times, so that an edited file is read again
-
-    @classmethod
-    def of(cls, recipe: catalogue.Recipe) -> "ReadGraph":
-        found = ((str(path), path.stat()) for path in download.local_files(recipe).values())
-        return cls(name=recipe.name, files=[(path, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for path, s in found])
-
-    @property
-    def activity(self) -> str:
-        return f"Reading {self.name}"
-
-    @property
-    def done(self) -> bool:
-        return self.entry.complete and self.result().entry.complete
-
-    def make(self, entry: Entry, report: Watcher) -> None:
-        recipe = catalogue.recipe(self.name)
-        ref = stored.store(recipe.make(download.local_files(recipe)))
-        entry.write_json(
-            "graph", ref.model_copy(update={"listed": True, "altered": download.altered(recipe)}).model_dump()
-        )
-
-    def result(self) -> GraphRef:
-        return GraphRef.model_validate(self.entry.read_json("graph"))
-
-
-def find_graph(name: str, get: Getter) -> GraphRef:
-    recipe = catalogue.recipe(name)
-    get(Download(name=recipe.name))
-    return get(ReadGraph.of(recipe))
-
-
 class GraphStatistics(Job["Statistics"]):
+    activity: ClassVar[str] = "Measuring homophily"
     graph: GraphRef
-
-    @property
-    def activity(self) -> str:
-        return "Measuring homophily"
 
     def make(self, entry: Entry, report: Watcher) -> None:
         from gssl.analysis.homophily import statistics
@@ -92,16 +33,13 @@ class GraphStatistics(Job["Statistics"]):
 
 
 class GraphProfile(Job[dict[str, float]]):
+    activity: ClassVar[str] = "Looking at the graph's features"
     graph: GraphRef
     edge_seed: int | None = None  # in link prediction, held-out edges must not even sway a preset
 
     @classmethod
     def for_task(cls, graph: GraphRef, task: TaskSpec) -> "GraphProfile":
         return cls(graph=graph, edge_seed=task.edge_seed if task.name == "links" else None)
-
-    @property
-    def activity(self) -> str:
-        return "Looking at the graph's features"
 
     def make(self, entry: Entry, report: Watcher) -> None:
         from gssl.analysis.profile import profile
@@ -146,18 +84,17 @@ class Backdrop:
 
 
 class GraphBackdrop(Job[Backdrop]):
+    activity: ClassVar[str] = "Drawing the raw features"
     graph: GraphRef
 
-    @property
-    def activity(self) -> str:
-        return "Drawing the raw features"
-
     def make(self, entry: Entry, report: Watcher) -> None:
-        from gssl.analysis.pairs import draw_sample
+        from gssl.analysis.pairs import WHOLE_UP_TO, draw_sample
+        from gssl.runs.pair_jobs import RelatedPairs
         from gssl.training.pictures import Picture
 
         graph = self.graph.open().items
-        sample = draw_sample(graph)
+        related = RelatedPairs(graph=self.graph).get(report) if graph.node_count > WHOLE_UP_TO else {}
+        sample = draw_sample(graph, [relation.pairs for relation in related.values()])
         shown = sample.nodes[sample.shown]
         raw = Picture.take(graph.inputs[sample.nodes], sample, graph.labels[sample.nodes], 0, None)
         Backdrop(sample, graph.node_ids[shown], graph.labels[shown], graph.class_names, raw).write(entry)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -44,11 +45,14 @@ class Job(Record, Generic[Result]):
     """Subclasses import what they compute with inside `make`, which keeps the server and cached commands light."""
 
     lane: ClassVar[str] = "analysis"  # jobs wait only behind others of their lane
-    kinds: ClassVar[dict[str, type["Job[Any]"]]] = {}
 
-    def __init_subclass__(cls, **options: Any) -> None:
-        super().__init_subclass__(**options)
-        Job.kinds[cls.__name__] = cls
+    def request(self) -> dict[str, Any]:
+        """This job as JSON, for another process of ours."""
+        return {"module": type(self).__module__, "kind": type(self).__name__, "job": self.model_dump(mode="json")}
+
+    @staticmethod
+    def of_request(request: dict[str, Any]) -> "Job[Any]":
+        return getattr(import_module(request["module"]), request["kind"]).model_validate(request["job"])
 
     @property
     def activity(self) -> str:
@@ -57,8 +61,13 @@ class Job(Record, Generic[Result]):
 
     @property
     def entry(self) -> Entry:
-        request = self.model_dump(exclude={"graph": {"listed", "altered"}})  # where a graph came from changes nothing
-        return Entry.at("derived", fingerprint([type(self).__name__, request, analysis_code()]))
+        """Beside the job's `run` or `graph`, if it has one, so that deleting that takes the result with it."""
+        run, graph = getattr(self, "run", None), getattr(self, "graph", None)
+        request = self.model_dump(exclude={"run", "graph"})
+        name = fingerprint([type(self).__name__, request, graph and graph.name, analysis_code()])
+        if run:
+            return Entry.at("runs", run.run_id, "derived", name)
+        return Entry.at("derived", graph.digest if graph else "other", name)
 
     @property
     def done(self) -> bool:

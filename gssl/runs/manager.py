@@ -109,7 +109,7 @@ class Lane:
                     self.process = self._spawn()
                 ticket = self.current = self.waiting.popleft()
                 ticket.state = "running"
-                self._send(json.dumps({"kind": type(ticket.job).__name__, "job": ticket.job.model_dump()}))
+                self._send(json.dumps(ticket.job.request()))
             assert self.process.stdout
             answer = self.process.stdout.readline()
             with self.changed:

@@ -1,14 +1,15 @@
 """SimRank queries, cached."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from gssl.analysis import simrank
 from gssl.data.stored import GraphRef
-from gssl.runs.job import Job, Progress, Watcher
+from gssl.runs.array_job import ArrayJob
+from gssl.runs.job import Progress, Watcher
 from gssl.settings import Setting
-from gssl.store.entry import Entry
 
 DECAY = Setting(
     name="decay",
@@ -21,26 +22,24 @@ DECAY = Setting(
 TOP = Setting(name="top", kind="integer", default=10, minimum=1, help="How many similar nodes to list.")
 
 
-class SimRankDiagonal(Job[np.ndarray]):
+class SimRankDiagonal(ArrayJob[np.ndarray]):
+    gives: ClassVar = np.ndarray
+    activity: ClassVar[str] = "Computing SimRank for all pairs"
     graph: GraphRef
     decay: float
 
-    @property
-    def activity(self) -> str:
-        return "Computing SimRank for all pairs"
-
-    def make(self, entry: Entry, report: Watcher) -> None:
+    def compute(self, report: Watcher) -> np.ndarray:
         adjacency = self.graph.open().adjacency
-        if self.graph.nodes <= simrank.EXACT_UP_TO:
-            diagonal = simrank.exact_diagonal(
-                adjacency, self.decay, lambda done: report(Progress(message=self.activity, fraction=done))
-            )
-        else:  # for all rows at once, so every node matters alike
-            diagonal = simrank.sampled_diagonal(adjacency, self.decay, np.ones(self.graph.nodes))
-        entry.write_arrays("simrank", {"diagonal": diagonal})
+        if self.graph.nodes > simrank.EXACT_UP_TO:  # for all rows at once, so every node matters alike
+            return simrank.sampled_diagonal(adjacency, self.decay, np.ones(self.graph.nodes))
+        return simrank.exact_diagonal(
+            adjacency, self.decay, lambda done: report(Progress(message=self.activity, fraction=done))
+        )
 
-    def result(self) -> np.ndarray:
-        return self.entry.read_arrays("simrank")["diagonal"]
+
+def exact_diagonal(graph: GraphRef, decay: float, report: Watcher) -> np.ndarray | None:
+    """None on a large graph, where each query estimates just the entries that it needs."""
+    return SimRankDiagonal(graph=graph, decay=decay).get(report) if graph.nodes <= simrank.EXACT_UP_TO else None
 
 
 @dataclass(frozen=True)
@@ -52,28 +51,18 @@ class Similar:
     hops: np.ndarray
 
 
-class SimilarNodes(Job[Similar]):
+class SimilarNodes(ArrayJob[Similar]):
+    gives: ClassVar = Similar
+    activity: ClassVar[str] = "Finding similar nodes"
     graph: GraphRef
     node: int
     decay: float
     top: int
 
-    @property
-    def activity(self) -> str:
-        return "Finding similar nodes"
-
-    @property
-    def exact(self) -> bool:
-        return self.graph.nodes <= simrank.EXACT_UP_TO
-
-    def make(self, entry: Entry, report: Watcher) -> None:
+    def compute(self, report: Watcher) -> Similar:
         from gssl.analysis.neighbourhood import hop_distances
 
-        graph = self.graph.open()
-        diagonal = SimRankDiagonal(graph=self.graph, decay=self.decay).get(report) if self.exact else None
-        scores = simrank.similarity_row(graph.adjacency, self.node, self.decay, diagonal)
+        graph, diagonal = self.graph.open(), exact_diagonal(self.graph, self.decay, report)
+        (scores,) = simrank.similarity_rows(graph.adjacency, np.array([self.node]), self.decay, diagonal)
         best = simrank.best_others(scores, self.node, self.top)
-        entry.write_arrays("similar", asdict(Similar(best, scores[best], hop_distances(graph, self.node, best))))
-
-    def result(self) -> Similar:
-        return Similar(**self.entry.read_arrays("similar"))
+        return Similar(best, scores[best], hop_distances(graph, self.node, best))

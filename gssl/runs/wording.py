@@ -1,6 +1,6 @@
 """How a run's scores are named and explained, alike on pages and in commands."""
 
-from gssl.runs.result_jobs import Subject
+from gssl.runs.score_jobs import Subject
 from gssl.runs.spec import RunSpec
 
 

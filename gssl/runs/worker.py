@@ -14,7 +14,6 @@ import traceback
 from typing import Any
 
 from gssl.errors import Cancelled, GsslError
-from gssl.runs import environment, graph_jobs, result_jobs, simrank_jobs, train_job  # noqa: F401 (they define the jobs)
 from gssl.runs.job import Job, Progress
 
 CANCEL = "cancel"
@@ -23,7 +22,7 @@ CANCEL = "cancel"
 def _warm_up(lane: str) -> None:
     if lane == "training":
         import gssl.training.loop  # noqa: F401
-    elif lane == "scoring":
+    elif lane in ("scoring", "analysis"):
         import sklearn.cluster  # noqa: F401
     elif lane == "projection":
         import numpy as np
@@ -52,7 +51,7 @@ def _work(request: dict[str, Any], cancelled: threading.Event) -> str | None:
             raise Cancelled("Cancelled.")
 
     try:
-        Job.kinds[request["kind"]].model_validate(request["job"]).execute(watch)
+        Job.of_request(request).execute(watch)
     except GsslError as error:
         return str(error)
     except Exception as error:

@@ -1,4 +1,5 @@
 // Draws a Plotly figure in place. Streamlit's own chart is rebuilt on every change, which flashes and loses the zoom.
+// `flatten`, `saveSvg` and `saveCsv` come from chart_export.js.
 
 function loadPlotly(address) {
   window.gsslPlotly ??= new Promise((resolve, reject) => {
@@ -20,24 +21,28 @@ async function draw(plot) {
   plot.behind = plot.held;
   if (plot.held || !plot.isConnected) return;
   const { data } = plot.latest;
-  const figure = JSON.parse(data.figure);
   const text = getComputedStyle(plot).getPropertyValue("--st-text-color");
+  const figure = inked(JSON.parse(data.figure), text);
+  const { data: traces, layout } = hasWebGL() ? figure : flatten(figure);
   const uirevision = `${data.revision} ${plot.resets}`;
   const modebar = { bgcolor: "rgba(0,0,0,0)", color: "#8A8F9C", activecolor: text };
-  const layout = { ...figure.layout, font: { color: text }, modebar, uirevision, height: data.height };
-  for (const trace of figure.data) {
-    if (trace.type === "scattergl" && !hasWebGL()) trace.type = "scatter";
-  }
+  // The page draws what is selected, so Plotly's own outline and dimming are dropped at every redraw.
+  Object.assign(layout, { modebar, uirevision, selectionrevision: (plot.draws = (plot.draws ?? 0) + 1), selections: [] });
+  Object.assign(layout, { height: data.height, dragmode: plot.tool ?? data.tool });
   // uirevision alone loses the zoom of axes that are locked to one scale.
   if (plot.layout?.uirevision !== uirevision) plot.zoomed = new Set();
   for (const axis of plot.zoomed) {
-    if (layout[axis]) Object.assign(layout[axis], { range: [...plot.layout[axis].range], autorange: false });
+    if (layout[axis] && plot.layout[axis]) Object.assign(layout[axis], { range: [...plot.layout[axis].range], autorange: false });
   }
-  const reset = { name: "reset", title: "Reset zoom", icon: Plotly.Icons.home, click: resetZoom };
-  await Plotly.react(plot, figure.data, layout, {
+  const button = (title, icon, click) => ({ name: title, title, icon: Plotly.Icons[icon], click });
+  const selector = { lasso: ["lasso2d"], select: ["select2d"] }[data.tool] ?? [];
+  await Plotly.react(plot, traces, layout, {
     displaylogo: false,
     showSendToCloud: false,
-    modeBarButtons: [["zoom2d", "pan2d", reset, "toImage"]],
+    modeBarButtons: [
+      [...(layout.scene ? [] : [...selector, "zoom2d", "pan2d"]), button("Reset zoom", "home", resetZoom)],
+      [button("Save as SVG", "camera", saveSvg), button("Save the data as CSV", "disk", saveCsv)],
+    ],
     doubleClick: false,
     showTips: false,
   });
@@ -49,16 +54,39 @@ function resetZoom(plot) {
   draw(plot);
 }
 
+function followZoom(plot, changes) {
+  const mirrored = {};
+  for (const [key, value] of Object.entries(changes)) {
+    const [, kind, number, rest] = key.match(/^(xaxis|yaxis|scene)(\d*)\.(range\[.\]|camera)$/) ?? [];
+    if (!kind) continue;
+    if (kind !== "scene") plot.zoomed.add(kind + number);
+    for (const other of plot.layout.meta?.linked ? Object.keys(plot.layout) : []) {
+      if (other.startsWith(kind) && other !== kind + number) mirrored[`${other}.${rest}`] = value;
+    }
+  }
+  if (!Object.keys(mirrored).length || plot.mirroring) return;
+  plot.mirroring = true;
+  window.Plotly.relayout(plot, mirrored).finally(() => (plot.mirroring = false));
+}
+
 function listen(plot) {
+  const send = (name, value) => plot.latest.setTriggerValue(name, value);
   plot.listening = true;
   plot.on("plotly_doubleclick", () => resetZoom(plot));
   plot.on("plotly_relayout", (changes) => {
-    for (const key of Object.keys(changes)) {
-      if (key.endsWith(".range[0]")) plot.zoomed.add(key.split(".")[0]);
-    }
+    plot.tool = changes.dragmode ?? plot.tool;
+    followZoom(plot, changes);
   });
   plot.on("plotly_click", ({ points: [{ customdata }] }) => {
-    if (plot.latest.data.clickable && customdata !== undefined) plot.latest.setTriggerValue("clicked", customdata);
+    if (plot.latest.data.clickable && customdata != null) send("clicked", customdata);
+  });
+  plot.on("plotly_selected", (event) => {
+    if (event?.lassoPoints) {
+      send("selected", event.points.map((point) => point.customdata).filter((value) => value != null));
+    } else if (event?.range) {
+      const axis = Object.keys(event.range).find((name) => name.startsWith("x"));
+      send("selected", [Number(axis.slice(1) || 1) - 1, ...event.range[axis]]);
+    }
   });
 }
 

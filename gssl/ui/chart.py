@@ -1,6 +1,7 @@
 """The one way that pages draw a figure."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,8 @@ from plotly.io.json import to_json_plotly
 
 PLOTLY_ROUTE = f"/gssl/plotly-{plotly.__version__}.min.js"
 PLOTLY_FILE = Path(plotly.__file__).parent / "package_data" / "plotly.min.js"
-_SCRIPT = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
+_SCRIPT = "\n".join(Path(__file__).with_name(name).read_text("utf-8") for name in ("chart_export.js", "chart.js"))
+Handler = Callable[[Any], None] | None
 
 
 def chart(
@@ -20,13 +22,18 @@ def chart(
     alt: str,
     height: int,
     revision: str = "",
-    on_click: Callable[[Any], None] | None = None,
+    on_click: Handler = None,
+    on_lasso: Handler = None,
+    on_brush: Handler = None,
 ) -> None:
-    """Zoom survives redraws until `revision` changes. `on_click` gets the clicked point's `customdata`."""
+    """Zoom survives redraws until `revision` changes.
 
-    def clicked() -> None:
-        if on_click and (value := st.session_state[key].clicked) is not None:
-            on_click(value)
+    `on_click` gets a point's `customdata`, `on_lasso` a list of them, and `on_brush` a panel's index and two x values.
+    """
+
+    def report(event: str, handler: Handler) -> None:
+        if handler and (value := st.session_state[key][event]) is not None:
+            handler(value)
 
     data = {
         "figure": to_json_plotly(figure.to_dict()),
@@ -35,6 +42,12 @@ def chart(
         "height": height,
         "revision": revision or key,
         "clickable": on_click is not None,
+        "tool": "lasso" if on_lasso else "select" if on_brush else "zoom",
     }
-    component = st.components.v2.component("gssl_chart", js=_SCRIPT, isolate_styles=False)
-    component(key=key, data=data, height=height, on_clicked_change=clicked)
+    st.components.v2.component("gssl_chart", js=_SCRIPT, isolate_styles=False)(
+        key=key,
+        data=data,
+        height=height,
+        on_clicked_change=partial(report, "clicked", on_click),
+        on_selected_change=partial(report, "selected", on_lasso or on_brush),
+    )

@@ -1,13 +1,17 @@
 """Choosing a graph, and getting it."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
-from gssl.data import catalogue, download
+from gssl.data import catalogue, download, rewiring
 from gssl.data.stored import GraphRef
-from gssl.errors import GsslError
-from gssl.runs.graph_jobs import Download, ReadGraph
+from gssl.data.synthetic import Wiring
+from gssl.errors import GsslError, spelling
+from gssl.runs.job import Job
+from gssl.runs.loading import Download, find_graph
 from gssl.settings import Value, show
 from gssl.store import paths
 from gssl.ui.selection import find_run, selection
@@ -17,78 +21,137 @@ from gssl.ui.waiting import need, start
 from gssl.ui.widgets import bound, setting_widget
 
 
-def _own_graph() -> GraphRef | None:
-    """A graph from Python has no catalogue name; a link to one of its runs opens it all the same."""
-    run = find_run(selection().run)
-    named = run and run.spec.graph.name == selection().graph and not run.spec.graph.listed
-    return run.spec.graph if run and named and run.spec.graph.entry.complete else None
+def own_graphs() -> dict[str, GraphRef]:
+    """A graph from Python has no catalogue name; a link to one of its runs opens it, for the rest of the session."""
+    seen, run = st.session_state.setdefault("own_graphs", {}), find_run(selection().run)
+    linked = {graph.name: graph for graph in ([run.spec.graph] if run else []) if not graph.listed}
+    seen |= {
+        name: graph
+        for name, graph in linked.items()
+        if spelling(name.partition(":")[0]) not in catalogue.listings() and not graph.origin
+    }
+    return {name: graph for name, graph in (seen | linked).items() if graph.entry.complete}
+
+
+def graph_titles() -> dict[str, str]:
+    """By the name to select, which for a dial is that of its defaults."""
+    own = {name: name for name, graph in own_graphs().items() if not graph.origin}
+    recipes = (catalogue.recipe(name) for name in catalogue.listings())
+    return own | {
+        recipe.name: recipe.listing.title + " (download)" * bool(download.missing(recipe)) for recipe in recipes
+    }
+
+
+def family(name: str, titles: dict[str, str]) -> str | None:
+    """The entry of `titles` that this name is a valid form of."""
+    if name in titles:
+        return name
+    try:
+        base = rewiring.split_name(name)[0]
+        return base if base in titles else catalogue.recipe(catalogue.recipe(base).listing.name).name
+    except GsslError:
+        return None
+
+
+def graph_box(label: str, key: str, name: str, choose: Callable[[str], None], **more: Any) -> None:
+    titles = graph_titles()
+    value = family(name, titles)
+    chosen = bound(key, value, lambda new: choose(new or ""))
+    options: dict[str, Any] = {"placeholder": "Choose a graph", "width": 190} | more
+    st.selectbox(
+        label,
+        list(titles),
+        None if value is None or "placeholder" in more else 0,
+        titles.__getitem__,
+        **chosen,
+        **options,
+    )
+
+
+def dial(key: str, name: str, choose: Callable[[str], None]) -> None:
+    """A synthetic graph's options, or the rewiring of any other graph that has classes."""
+    try:
+        base, wiring, _ = rewiring.split_name(name)
+        recipe = catalogue.recipe(base) if catalogue.has_options(base.partition(":")[0]) else None
+    except GsslError:
+        return
+    if recipe:
+
+        def change(option: str, value: Value) -> None:
+            choose(catalogue.Recipe(recipe.listing, recipe.options | {option: value}).name)
+
+        with (
+            st.popover(f"Homophily {show(recipe.options['homophily'])}", icon=":material/tune:", key=key),
+            st.grid(2, width=420),
+        ):
+            for option in recipe.listing.options:
+                setting_widget(option, recipe.options[option.name], key, partial(change, option.name), sliders=True)
+    elif wiring or ((graph := graph_if_loaded(base)) and graph.classes > 1 and not graph.graphs):
+        _rewiring_dial(key, base, wiring, choose)
+
+
+def _rewiring_dial(key: str, base: str, wiring: Wiring | None, choose: Callable[[str], None]) -> None:
+    values = (wiring or Wiring.model_construct()).model_dump()
+
+    def change(option: str, value: Value) -> None:
+        choose(rewiring.rewired_name(base, Wiring.model_validate(values | {option: value})))
+
+    label = f"Rewired to {show(wiring.homophily)}" if wiring else "Rewire"
+    with st.popover(label, icon=":material/tune:", key=key), st.container(width=420):
+        st.caption("Keeps the nodes, features, classes and number of edges, and draws the edges anew from the classes.")
+        with st.grid(2):
+            for option in rewiring.OPTIONS:
+                setting_widget(option, values[option.name], key, partial(change, option.name), sliders=True)
+        if wiring:
+            st.button("Back to the real edges", key=f"{key}-undo", on_click=choose, args=(base,))
+        else:
+            st.button("Rewire", key=f"{key}-do", type="primary", on_click=change, args=("seed", 0))
 
 
 def graph_picker() -> None:
     """The controls. Call `chosen_graph` afterwards, outside their row."""
-    chosen, listings = selection(), catalogue.listings()
+    chosen = selection()
+    graph_box("Graph", "graph", chosen.graph, chosen.choose_graph)
+    dial("dial", chosen.graph, chosen.choose_graph)
+
+
+def graph_if_loaded(name: str) -> GraphRef | None:
+
+    def stored(job: Job[Any]) -> Any:
+        if not job.done:
+            raise GsslError("Not loaded yet.")
+        return job.result()
+
     try:
-        recipe = catalogue.recipe(chosen.graph)
+        return find_graph(name, stored, own_graphs())
     except GsslError:
-        recipe = None
-
-    def label(name: str) -> str:
-        return listings[name].title + (" (download)" if download.missing(catalogue.recipe(name)) else "")
-
-    def choose(name: str | None) -> None:
-        if name:
-            chosen.choose_graph(catalogue.recipe(name).name)
-
-    st.selectbox(
-        "Graph",
-        list(listings),
-        index=None if recipe is None else 0,
-        format_func=label,
-        placeholder=chosen.graph if _own_graph() else "Choose a graph",
-        width=200,
-        **bound(
-            "graph",
-            recipe and recipe.listing.name,
-            choose,
-        ),
-    )
-    if recipe is None or not recipe.options:
-        return
-
-    def change(option: str, value: Value) -> None:
-        chosen.choose_graph(catalogue.Recipe(recipe.listing, recipe.options | {option: value}).name)
-
-    with (
-        st.popover(f"Homophily {show(recipe.options['homophily'])}", icon=":material/tune:", key="dial"),
-        st.grid(2, width=420),
-    ):
-        for option in recipe.listing.options:
-            setting_widget(option, recipe.options[option.name], "dial", partial(change, option.name), sliders=True)
+        return None
 
 
-def graph_if_loaded() -> GraphRef | None:
-    try:
-        job = ReadGraph.of(catalogue.recipe(selection().graph))
-    except GsslError:
-        return _own_graph()
-    return _own_graph() or (job.result() if job.done else None)
+def _offer_download(job: Download) -> None:
+    recipe = catalogue.recipe(job.name)
+    st.markdown(escape(f"{recipe.listing.title} is not on this machine yet. {recipe.listing.about}"))
+    size = sum(source.size or 0 for source in download.missing(recipe))
+    label = f"Download {recipe.listing.title}" + (f" ({max(size / 1e6, 0.1):.1f} MB)" if size else "")
+    st.button(label, type="primary", icon=":material/download:", on_click=start, args=(job,), disabled=paths.offline())
+    if paths.offline():
+        st.caption("Downloads are switched off by `GSSL_OFFLINE`. Graphs not marked (download) need none.")
+    st.stop()
+
+
+def named_graph(name: str) -> GraphRef:
+    """Until it has been downloaded and read, the page ends here."""
+
+    def get(job: Job[Any]) -> Any:
+        if isinstance(job, Download) and not job.done and jobs.ticket(job.entry) is None:
+            _offer_download(job)
+        return need(job)
+
+    if graph := graph_if_loaded(name):
+        return graph
+    find_graph(name, get, own_graphs())
+    st.rerun()  # controls that depend on the graph were drawn without it
 
 
 def chosen_graph() -> GraphRef:
-    """The selected graph. Until it has been downloaded and read, the page ends here."""
-    if own := _own_graph():
-        return own
-    recipe = catalogue.recipe(selection().graph)
-    if wanted := download.missing(recipe):
-        job, listing = Download(name=recipe.name), recipe.listing
-        if jobs.ticket(job.entry) is None:
-            st.markdown(escape(f"{listing.title} is not on this machine yet. {listing.about}"))
-            size = sum(source.size or 0 for source in wanted)
-            label = f"Download {listing.title}" + (f" ({max(size / 1e6, 0.1):.1f} MB)" if size else "")
-            button = partial(st.button, label, type="primary", icon=":material/download:")
-            button(on_click=start, args=(job,), disabled=paths.offline())
-            if paths.offline():
-                st.caption("Downloads are switched off by `GSSL_OFFLINE`. The first five graphs in the list need none.")
-            st.stop()
-        need(job)
-    return need(ReadGraph.of(recipe))
+    return named_graph(selection().graph)

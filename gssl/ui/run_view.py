@@ -1,22 +1,19 @@
 """Showing a run: live while it trains, and with an epoch slider afterwards."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from gssl.data.stored import GraphRef
 from gssl.runs.graph_jobs import Backdrop
-from gssl.runs.run import History, Run, finished_runs
+from gssl.runs.run import History, Run
 from gssl.runs.train_job import Train
 from gssl.training.pictures import Picture
-from gssl.ui.graph_picker import chosen_graph, graph_picker
-from gssl.ui.selection import find_run, selection, training_runs, write_url
+from gssl.ui.options import linked
 from gssl.ui.server import jobs, visitor
 from gssl.ui.text import escape, refusals_shown
 from gssl.ui.waiting import progress_bar
-from gssl.ui.widgets import bound
 
 LIVE_SECONDS = 0.6
 LIVE_EXTENT = 2.4  # points have a root-mean-square radius of 1
@@ -55,104 +52,108 @@ def is_training(run: Run) -> bool:
     return not run.entry.complete and run.entry.being_made
 
 
-def chosen_run(graph: GraphRef) -> Run | None:
-    """The selected run, or else this graph's newest."""
-    chosen = selection()
-    run = find_run(chosen.run)
-    if chosen.run and run is None:
-        st.toast("The run in this link is not in this server's store.", icon=":material/info:")
-    if run is None or run.spec.graph.digest != graph.digest:
-        mine = [run for run in training_runs(visitor()) if run.spec.graph.digest == graph.digest]
-        run = next(iter(mine or finished_runs(graph.digest)), None)
-    chosen.run = run.id if run else ""
-    write_url()
-    return run
+def show_runs(runs: Sequence[Run | None], draw: Callable[[list[Moment | None]], None]) -> None:
+    """A status line, then `draw`: again and again while a run trains. A run with nothing to show gives None."""
 
+    def training() -> list[Run]:
+        return [run for run in runs if run and is_training(run)]
 
-def graph_and_run_pickers(row: DeltaGenerator) -> tuple[GraphRef, Run | None]:
-    with row:
-        graph_picker()
-    graph = chosen_graph()
-    run = chosen_run(graph)
-    with row:
-        _run_picker(graph, run)
-    return graph, run
-
-
-def _run_picker(graph: GraphRef, run: Run | None) -> None:
-    if run is None:
-        st.page_link("pages/train.py", label="Train a method to compare with", icon=":material/play_arrow:")
-        return
-    others = [other for other in training_runs() if other.spec.graph.digest == graph.digest] + finished_runs(
-        graph.digest
-    )
-    labels = {other.id: other.label + " (outdated)" * other.outdated for other in [*others, run]}
-    names = list(labels.values())
-    labels = {key: name if names.count(name) == 1 else f"{name} · {key[:6]}" for key, name in labels.items()}
-    st.selectbox(
-        "Run",
-        list(labels),
-        format_func=labels.__getitem__,
-        width=340,
-        **bound("run", run.id, lambda key: setattr(selection(), "run", key)),
-    )
-
-
-def show_run(run: Run | None, draw: Callable[[Moment | None], None]) -> None:
-    """A status line, then `draw`: again and again while the run trains, and with None when it has nothing to show."""
-    live = run is not None and is_training(run)
+    live = training()
     if notice := st.session_state.pop("notice", None):
         st.toast(notice, icon=":material/info:", duration="long")
 
     @st.fragment(run_every=LIVE_SECONDS if live else None)
     def view() -> None:
-        if run and live and not is_training(run):
+        if live != training():
             st.rerun()  # the whole page, which also stops the polling
         with refusals_shown():
-            with st.container(horizontal=True, vertical_alignment="center", key="status"):
-                moment = None if run is None else _live_moment(run) if live else _stored_moment(run)
-            draw(moment)
+            share = 1.0
+            if any(runs):
+                with st.container(horizontal=True, vertical_alignment="center", key="status"):
+                    finished = [run for run in runs if run and run not in live and _has_result(run)]
+                    if live:
+                        _live_status(live)
+                    elif finished:
+                        share = _replay(finished)
+            draw(
+                [
+                    None if run is None else _live_moment(run) if run in live else _stored_moment(run, share)
+                    for run in runs
+                ]
+            )
 
     view()
 
 
-def _live_moment(run: Run) -> Moment | None:
+def _live_status(live: list[Run]) -> None:
+    """Of the run whose turn it is."""
+    run = min(live, key=lambda run: (ticket := jobs.ticket(run.entry)) is not None and ticket.state == "queued")
     ticket = jobs.ticket(run.entry)
     queued = ticket is not None and ticket.state == "queued"
     badge = ":gray-badge[:material/schedule: Queued]" if queued else ":red-badge[:material/sensors: Live]"
-    st.markdown(f"{badge} **{escape(run.label)}**", width="content")
+    st.markdown(f"{badge} **{escape(run.label)}**" + f" and {len(live) - 1} more" * (len(live) > 1), width="content")
     progress_bar(Train(spec=run.spec), ticket)
     ahead = jobs.lane(Train.lane).current
-    if queued and ahead and isinstance(ahead.job, Train) and visitor() in ahead.subscribers:
+    if (
+        queued
+        and ahead
+        and isinstance(ahead.job, Train)
+        and visitor() in ahead.subscribers
+        and ahead.job.result() not in live
+    ):
         earlier = escape(f"{ahead.job.spec.title} on {ahead.job.spec.graph.name}")
         st.button(f"Stop my {earlier}", icon=":material/skip_next:", on_click=jobs.cancel, args=(ahead, visitor()))
     if ticket and ticket.active and visitor() in ticket.subscribers and st.button("Cancel", icon=":material/stop:"):
-        jobs.cancel(ticket, visitor())
-        if ticket.active:
+        tickets = [ticket for run in live if (ticket := jobs.ticket(run.entry))]
+        for ticket in tickets:
+            jobs.cancel(ticket, visitor())
+        if any(ticket.active for ticket in tickets):
             st.session_state["notice"] = "Others are waiting for this run too, so it goes on."
         st.rerun()
+
+
+def _live_moment(run: Run) -> Moment | None:
     latest = run.latest()
     if latest is None and run.entry.complete:  # it ended just now
         st.rerun()
     return Moment(run, *latest, live=True, extent=LIVE_EXTENT) if latest else None
 
 
-def _stored_moment(run: Run) -> Moment | None:
+def _has_result(run: Run) -> bool:
+    """If not, says why."""
+    if run.entry.complete:
+        return True
+    ticket = jobs.ticket(run.entry)
+    if ticket and ticket.state == "failed":
+        st.error(escape(f"{run.label} failed. {ticket.failure}"), icon=":material/error:")
+    else:
+        ending = "cancelled" if ticket and ticket.state == "cancelled" else "interrupted or damaged"
+        st.warning(escape(f"{run.label} was {ending}, so there is no result. Press Train to start again."))
+    return False
+
+
+def _replay(runs: list[Run]) -> float:
+    """The epoch slider of the first run that has epochs. Gives the share of its training, which the others follow."""
+    lead = next((run for run in runs if len(run.outcome.frames) > 1), runs[0])
+    frames, took = lead.outcome.frames, f"{lead.outcome.seconds:.1f} s on {lead.spec.device.upper()}"
+    what = f"**{escape(lead.label)}** · {took}" if len(runs) == 1 else f"**{len(runs)} runs**"
+    st.markdown(f":green-badge[:material/check: Finished] {what}", width="content")
+    if len(frames) == 1:
+        return 1.0
+    st.markdown(
+        ":gray[Replay epoch]",
+        width="content",
+        help="Other runs keep to the same share of their training." if len(runs) > 1 else None,
+    )
+    epoch = st.select_slider("Epoch", frames, label_visibility="collapsed", **linked("epoch", frames, frames[-1]))
+    return epoch / frames[-1]
+
+
+def _stored_moment(run: Run, share: float) -> Moment | None:
     if not run.entry.complete:
-        ticket = jobs.ticket(run.entry)
-        if ticket and ticket.state == "failed":
-            st.error(escape(f"{run.label} failed. {ticket.failure}"), icon=":material/error:")
-        else:
-            ending = "cancelled" if ticket and ticket.state == "cancelled" else "interrupted or damaged"
-            st.warning(escape(f"{run.label} was {ending}, so there is no result. Press Train to start again."))
         return None
     frames = run.outcome.frames
-    took = f"{run.outcome.seconds:.1f} s on {run.spec.device.upper()}"
-    st.markdown(f":green-badge[:material/check: Finished] **{escape(run.label)}** · {took}", width="content")
-    epoch = frames[-1]
-    if len(frames) > 1:
-        st.markdown(":gray[Replay epoch]", width="content")
-        epoch = st.select_slider("Epoch", frames, epoch, key=f"epoch-{run.id}", label_visibility="collapsed")
+    epoch = min(frames, key=lambda frame: abs(frame - share * frames[-1]))
     extent = max(float(abs(run.picture(frames[-1]).points).max()), 1.5)
     return Moment(run, run.picture(epoch), run.history(), live=False, extent=extent)
 

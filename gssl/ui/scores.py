@@ -3,9 +3,9 @@
 import streamlit as st
 
 from gssl.analysis.score import TITLES
-from gssl.figures import sentences
-from gssl.runs.result_jobs import score_jobs, scoring_splits
+from gssl.figures.similarity import mean_cosines_sentence
 from gssl.runs.run import Run
+from gssl.runs.score_jobs import score_jobs, scoring_splits
 from gssl.runs.spec import RunSpec
 from gssl.runs.wording import main_metric, protocol_note, subject_titles, validation_metric
 from gssl.ui.run_view import Moment
@@ -13,7 +13,7 @@ from gssl.ui.text import escape, say
 from gssl.ui.waiting import ready
 
 
-def _chosen_split(spec: RunSpec) -> str | None:
+def chosen_split(spec: RunSpec) -> str | None:
     splits, chosen = scoring_splits(spec), st.session_state.get(f"split-{spec.graph.digest}")
     return chosen if chosen in splits else next(iter(splits), None)
 
@@ -23,7 +23,7 @@ def headline(moment: Moment) -> str:
     spec, epoch = moment.run.spec, moment.shown_epoch
     key, metric = main_metric(spec)
     if moment.final:
-        scored = {subject: job.result() for subject, job in score_jobs(spec, _chosen_split(spec)).items() if job.done}
+        scored = {subject: job.result() for subject, job in score_jobs(spec, chosen_split(spec)).items() if job.done}
         if key in scored.get("trained", {}):
             names = {"raw": "raw features", "untrained": "the same encoder untrained"}
             others = [
@@ -34,10 +34,9 @@ def headline(moment: Moment) -> str:
             )
     checks = moment.history.validation[moment.history.validation[:, 0] <= epoch]
     if not len(checks):
-        learned, raw = (
-            picture.similarities.of(centred=False) for picture in (moment.picture, moment.run.backdrop().raw)
-        )
-        return sentences.similarity(spec.title, learned, raw)
+        pictures = {"raw features": moment.run.backdrop().raw, spec.title: moment.picture}
+        means = {name: picture.similarities.of(centred=False).means[0] for name, picture in pictures.items()}
+        return mean_cosines_sentence("linked", means)
     (_, first), (at, last) = checks[[0, -1]]
     return f"Validation {validation_metric(spec)} was {first:.1%} before training and is {last:.1%} at epoch {at:.0f}."
 
@@ -49,7 +48,7 @@ def scores_panel(run: Run) -> None:
         if len(splits) > 1:
             explanation = "Which nodes train and test the probe. random-48 trains on 48% of them, and so on."
             st.selectbox("Split", splits, key=f"split-{spec.graph.digest}", width=180, help=explanation)
-    scores, titles, split = {}, subject_titles(spec), _chosen_split(spec)
+    scores, titles, split = {}, subject_titles(spec), chosen_split(spec)
     for subject, job in score_jobs(spec, split).items():
         if not ready(job, patience=0):
             break

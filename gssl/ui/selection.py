@@ -1,6 +1,6 @@
-"""The visitor's graph, run and node. They follow from page to page, and live in the URL."""
+"""The visitor's graph, run and node, and how they are viewed. They follow from page to page, and live in the URL."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field
 
 import streamlit as st
 
@@ -10,6 +10,7 @@ from gssl.store.entry import Entry
 from gssl.ui.server import jobs, visitor
 
 DEFAULT_GRAPH = "words:homophily=0.1"
+RAW = "raw"  # in place of a run's id
 
 
 @dataclass
@@ -17,9 +18,16 @@ class Selection:
     graph: str = DEFAULT_GRAPH
     run: str = ""
     node: str = ""
+    options: dict[str, str] = field(default_factory=dict)  # the pages' controls, where not at their defaults
 
     def choose_graph(self, name: str) -> None:
-        self.graph, self.run, self.node = name, "", ""
+        self.graph, self.node = name, ""
+        self.choose_runs([])
+
+    def choose_runs(self, ids: list[str]) -> None:
+        """The first is the selected run; pages that compare show the others with it."""
+        self.run = next(iter(ids), "")
+        self.options |= {"with": ",".join(ids[1:]), "epoch": ""}
 
 
 def selection() -> Selection:
@@ -40,11 +48,11 @@ def find_run(run_id: str) -> Run | None:
 
 def read_url() -> None:
     """Streamlit empties the URL on a page switch, so only a URL that we did not write overrides the session."""
-    given = {key: st.query_params[key] for key in asdict(Selection()) if key in st.query_params}
+    given = st.query_params.to_dict()
     if given and given != st.session_state.get("written_url"):
-        chosen = st.session_state["selection"] = Selection(**given)
-        if "graph" not in given and (run := find_run(chosen.run)):
-            chosen.graph = run.spec.graph.name
+        run_id = given.pop("run", "")
+        named = run.spec.graph.name if (run := find_run(run_id)) else DEFAULT_GRAPH
+        st.session_state["selection"] = Selection(given.pop("graph", named), run_id, given.pop("node", ""), given)
     elif "selection" not in st.session_state:
         mine = training_runs(visitor())
         st.session_state["selection"] = Selection(mine[0].spec.graph.name, mine[0].id) if mine else Selection()
@@ -52,6 +60,8 @@ def read_url() -> None:
 
 
 def write_url() -> None:
-    values = st.session_state["written_url"] = {key: value for key, value in asdict(selection()).items() if value}
+    chosen = selection()
+    every = {"graph": chosen.graph, "run": chosen.run, "node": chosen.node} | chosen.options
+    values = st.session_state["written_url"] = {key: value for key, value in every.items() if value}
     if st.query_params.to_dict() != values:
         st.query_params.from_dict(values)

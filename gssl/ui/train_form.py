@@ -89,7 +89,7 @@ def start_training(request: Request, graph: GraphRef) -> None:
         )
     else:
         jobs.submit(job, visitor())
-    selection().run = spec.run_id
+    selection().choose_runs([spec.run_id])
 
 
 def method_picker(request: Request, graph: GraphRef | None) -> Card:

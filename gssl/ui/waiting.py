@@ -1,5 +1,7 @@
 """Pages compute nothing heavy: they ask a worker, and show its progress until the result is stored."""
 
+from collections.abc import Mapping
+
 import streamlit as st
 
 from gssl.runs.job import Job, Result
@@ -30,6 +32,18 @@ def ready(job: Job[Result], patience: float = PATIENCE_SECONDS) -> bool:
     else:
         _follow(ticket)
     return False
+
+
+def fetch(job: Job[Result], patience: float = PATIENCE_SECONDS) -> Result | None:
+    """The result; until it is there, None, and the page goes on."""
+    return job.result() if ready(job, patience) else None
+
+
+def fetch_all(wanted: Mapping[str, Job[Result]], patience: float = PATIENCE_SECONDS) -> dict[str, Result] | None:
+    """With one progress bar at a time."""
+    if all(ready(job, patience) for job in wanted.values()):
+        return {name: job.result() for name, job in wanted.items()}
+    return None
 
 
 def need(job: Job[Result]) -> Result:

@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gssl.analysis.panels import Panel
+from gssl.analysis.probe import logistic_probe
 from gssl.analysis.score import Score
 from gssl.data.graph import Graph
+from gssl.data.splits import Fold, folds
 from gssl.methods.given import Given, Truth
 from gssl.store.files import Matrix
 
@@ -49,6 +51,13 @@ class Task:
     def score(self, embedding: Matrix, outputs: np.ndarray, protocol: Protocol) -> dict[str, Score]:
         """`outputs` has a row for each trial."""
         raise NotImplementedError
+
+    def predictions(self, embedding: Matrix, outputs: np.ndarray, protocol: Protocol) -> list[tuple[Fold, np.ndarray]]:
+        """Each fold with its class for every node: from a linear probe, unless the method gives classes itself."""
+        items = self.graph.items
+        usable = folds(items, protocol.split)
+        fitted = logistic_probe(embedding, items.labels, usable, protocol.tick, everywhere=True)
+        return [(fold, fit.test_logits.argmax(axis=1)) for fold, fit in zip(usable, fitted, strict=True)]
 
     def score_raw(self, protocol: Protocol) -> dict[str, Score]:
         """What the features give with no method at all."""

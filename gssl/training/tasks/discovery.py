@@ -20,8 +20,6 @@ from gssl.training.tasks.nodes import supervision
 if TYPE_CHECKING:
     from gssl.methods.base import Method
 
-NOISE = (0, 0.2, 0.4, 0.6, 0.8)
-
 
 class DiscoveryTask(Task):
     """Each trial pairs a choice of known classes with a fold, and numbers the classes with the known ones first."""
@@ -70,6 +68,15 @@ class DiscoveryTask(Task):
             "validation": Score.of([_known_accuracy(slots, seen) for slots, (*_, seen) in trials], "settings")
         }
 
+    def predictions(self, embedding: Matrix, outputs: np.ndarray, protocol: Protocol) -> list[tuple[Fold, np.ndarray]]:
+        found = []
+        for slots, (labels, fold, _) in zip(outputs, self.settings, strict=True):
+            matched = discovery.matching(slots[fold.test], labels[fold.test], self.graph.class_count)
+            original = np.zeros(self.graph.class_count, np.int64)  # each trial numbers the classes its own way
+            original[labels[labels >= 0]] = self.graph.labels[labels >= 0]
+            found.append((fold, original[matched[slots]]))
+        return found
+
     def score_raw(self, protocol: Protocol) -> dict[str, Score]:
         rows, outputs = unit_rows(self.graph.inputs), []
         for *_, seen in self.settings:
@@ -113,28 +120,7 @@ class DiscoveryTask(Task):
 
     @cached_property
     def forecast(self) -> list[panels.Panel]:
-        observed, labelled = Observations(self.graph), self.settings[0][2].train.nodes
-        kinds = {"any wrong class": False, "novel taken for known": True}
-        noisy = {
-            name: observed.under_noise(NOISE, self.known_classes, labelled, biased) for name, biased in kinds.items()
-        }
-        note = (
-            f"From all true labels, so a forecast only. Chance accuracy is {1 / self.graph.class_count:.2f}; "
-            "excess does not compare across rows."
-        )
-        return [
-            panels.by_category(
-                "table", "Which signal carries the classes?", ("Accuracy", "Geometry excess"), observed.signals(), note
-            ),
-            panels.by_category(
-                "bars",
-                "The fused signal under label noise",
-                [f"{share:.0%}" for share in NOISE],
-                noisy,
-                x_title="Unlabelled nodes given a wrong class",
-                y_title="Accuracy",
-            ),
-        ]
+        return Observations(self.graph).panels(self.known_classes, self.settings[0][2].train.nodes)
 
 
 def _known_accuracy(slots: np.ndarray, seen: Supervision) -> float:

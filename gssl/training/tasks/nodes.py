@@ -92,6 +92,9 @@ class SupervisedTask(Task):
         fitted = [probe.Fitted(self._validation(logits, fold), logits[fold.test]) for logits, fold in pairs]
         return scoring.classification(fitted, self.graph.labels, self.folds)
 
+    def predictions(self, embedding: Matrix, outputs: np.ndarray, protocol: Protocol) -> list[tuple[Fold, np.ndarray]]:
+        return list(zip(self.folds, outputs.argmax(axis=2), strict=True))
+
 
 def supervision(labels: np.ndarray, fold: Fold, classes: int, known: int) -> Supervision:
     """The fold's training and validation nodes of the classes below `known`."""

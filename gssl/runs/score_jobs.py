@@ -1,19 +1,15 @@
-"""What is derived from a finished run: its scores and its UMAP. Asking again in another way never retrains."""
+"""A finished run's scores. Asking again in another way never retrains."""
 
 from functools import partial
 from typing import ClassVar, Literal
 
-import numpy as np
-
 from gssl.analysis.score import Score
 from gssl.data.stored import GraphRef
 from gssl.errors import GsslError, choose
-from gssl.runs.graph_jobs import GraphBackdrop
-from gssl.runs.job import Job, Progress, Watcher, analysis_code
+from gssl.runs.job import Job, Progress, Watcher
 from gssl.runs.run import Run
 from gssl.runs.spec import RunSpec
 from gssl.store.entry import Entry
-from gssl.store.files import fingerprint
 from gssl.training.tasks.choice import TaskSpec
 
 PROBES = ("logistic", "adam")
@@ -36,13 +32,6 @@ class Scores(Job[dict[str, Score]]):
         return "Scoring " + (
             "raw features" if not self.run else "the embedding" if self.trained else "the untrained encoder"
         )
-
-    @property
-    def entry(self) -> Entry:
-        if not self.run:
-            return super().entry
-        protocol = fingerprint([self.trained, self.split, self.probe, self._probe_decay, analysis_code()])
-        return Entry(Run(self.run).entry.folder / "scores" / protocol)
 
     @property
     def _probe_decay(self) -> float:
@@ -91,32 +80,3 @@ def score_jobs(spec: RunSpec, split: str | None = None, probe: str = "logistic")
     if spec.method != "raw":
         jobs["raw"] = job(run=None, task=raw_task)
     return jobs | {"untrained": job(run=spec, trained=False)} if spec.epochs else jobs
-
-
-class Umap(Job[np.ndarray]):
-    """Of the shown nodes, at a recorded epoch of a run or (without a run) of the raw features."""
-
-    lane: ClassVar[str] = "projection"
-    graph: GraphRef
-    run: RunSpec | None = None
-    epoch: int = 0
-
-    @property
-    def activity(self) -> str:
-        return "Computing UMAP"
-
-    def make(self, entry: Entry, report: Watcher) -> None:
-        from gssl.analysis.projection import aligned, umap_points
-
-        if self.run:
-            run = Run(self.run)
-            rows, reference = run.sample_rows(self.epoch)[run.backdrop().sample.shown], run.picture(self.epoch)
-        else:
-            backdrop = GraphBackdrop(graph=self.graph).get(report)
-            rows, reference = self.graph.open().items.inputs[backdrop.sample.nodes[backdrop.sample.shown]], backdrop.raw
-        if rows.shape[0] < 4:
-            raise GsslError("UMAP needs at least four nodes.")
-        entry.write_arrays("umap", {"points": aligned(umap_points(rows), reference.points)})
-
-    def result(self) -> np.ndarray:
-        return self.entry.read_arrays("umap")["points"]

@@ -1,0 +1,46 @@
+"""Pairs that are related without being linked: two steps apart, or alike by SimRank."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gssl.analysis import lookalikes, simrank
+from gssl.analysis.pairs import some
+from gssl.data.graph import Graph
+from gssl.data.hops import affordable_sources, reach_blocks
+
+SIMRANK_TOP = 10
+
+
+@dataclass(frozen=True)
+class Related:
+    pairs: np.ndarray  # (2, pairs) positions in the graph
+    total: int  # how many there are in all
+    estimated: bool  # `total` is scaled up from a sample of nodes
+
+
+def two_hop_pairs(graph: Graph, most: int) -> Related:
+    """A uniform sample of the pairs at distance exactly two, or all of them."""
+    rng, sources = np.random.default_rng(0), affordable_sources(graph, np.arange(graph.node_count))
+    candidates, sizes = [], []
+    for block, near, reached in reach_blocks(graph, sources):
+        rows, second = (reached > near).nonzero()
+        once = np.flatnonzero(block[rows] < second)
+        picked = once[rng.permutation(some(len(once), most, rng))]
+        candidates.append(np.array([block[rows[picked]], second[picked]]))
+        sizes.append(len(once))
+    shares = rng.multivariate_hypergeometric(sizes, min(most, sum(sizes)))
+    pairs = np.hstack([found[:, :share] for found, share in zip(candidates, shares, strict=True)])
+    return Related(pairs, round(sum(sizes) * graph.node_count / len(sources)), len(sources) < graph.node_count)
+
+
+def simrank_pairs(graph: Graph, diagonal: np.ndarray, most: int) -> Related:
+    """Each node of a uniform sample, with each of its top SimRank nodes."""
+    count = min(lookalikes.affordable_count(graph), most // SIMRANK_TOP)
+    sources, found = some(graph.node_count, count, np.random.default_rng(0)), []
+    for block in lookalikes.blocks(graph, sources):
+        scores = simrank.similarity_rows(graph.adjacency, block, simrank.DEFAULT_DECAY, diagonal)
+        found.append(lookalikes.Lists.best(scores, block).nodes[:, :SIMRANK_TOP])
+    pairs = np.array([np.repeat(sources, SIMRANK_TOP), np.vstack(found).ravel()])
+    pairs = pairs[:, pairs[1] >= 0]
+    return Related(pairs, round(pairs.shape[1] * graph.node_count / len(sources)), len(sources) < graph.node_count)

@@ -1,0 +1,129 @@
+"""Nodes and edges as Plotly traces, alike in every drawing and projection."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gssl.analysis.pairs import pair_kinds
+from gssl.figures.theme import NEUTRAL, PAIR_COLOURS, class_marker, class_name, plain, translucent
+
+Trace = dict[str, Any]
+WEBGL_FROM = 1000  # points
+LEGEND_UP_TO = 20  # groups
+EDGE_NAMES = ("edge within a class", "edge across classes", "edge")
+DIM = 0.13
+
+
+@dataclass(frozen=True)
+class Colouring:
+    """Each node's group, or without `groups` a number. NaN is a missing number."""
+
+    values: np.ndarray
+    groups: dict[int, tuple[str, dict[str, str]]] | None = None  # name and marker
+    title: str = ""  # of the numbers
+
+    @classmethod
+    def by_class(cls, labels: np.ndarray, names: Sequence[str], novel: Sequence[int] = ()) -> "Colouring":
+        groups = {
+            label: (class_name(label, names) + " (novel)" * (label in novel), class_marker(label, label in novel))
+            for label in np.unique(labels).tolist()
+        }
+        return cls(labels, groups)
+
+    @property
+    def has_legend(self) -> bool:
+        return self.groups is not None and 1 < len(self.groups) <= LEGEND_UP_TO
+
+
+def coordinates(points: np.ndarray, many: bool = False) -> Trace:
+    kind = "scatter3d" if points.shape[1] == 3 else "scattergl" if many else "scatter"
+    return {"type": kind} | {axis: np.ascontiguousarray(values) for axis, values in zip("xyz", points.T, strict=False)}
+
+
+def node_traces(
+    points: np.ndarray,
+    colouring: Colouring,
+    ids: Sequence[str] | np.ndarray,
+    positions: np.ndarray | None,
+    size: float | np.ndarray,
+    lit: np.ndarray | None = None,
+) -> list[Trace]:
+    """A click reports the node's entry in `positions`. Nodes that are not `lit` are drawn faintly."""
+    values, lit = colouring.values, np.ones(len(points), bool) if lit is None else lit
+    texts, traces = np.array([plain(node) for node in np.asarray(ids).tolist()], object), []
+    if colouring.groups is None:
+        missing = np.isnan(values)
+        parts = [
+            ("no value", missing, class_marker(-1), 0),
+            (plain(colouring.title), ~missing, {"coloraxis": "coloraxis"}, 1),
+        ]
+    else:
+        parts = [(name, values == group, marker, group + 1) for group, (name, marker) in colouring.groups.items()]
+    for bright in (False, True):
+        for name, inside, marker, rank in parts:
+            if not len(members := np.flatnonzero(inside & (lit == bright))):
+                continue
+            numeric, sizes = "coloraxis" in marker, size[members] if isinstance(size, np.ndarray) else size
+            style: Trace = marker | {"size": sizes, "opacity": 0.85 if bright else DIM, "line": {"width": 0}}
+            if "-open" in style.get("symbol", ""):
+                style["line"] = {"width": 1.2}
+            if points.shape[1] == 3 and "triangle" in style.get("symbol", ""):  # Plotly has none in three dimensions
+                style["symbol"] = "circle-open"
+            traces.append(coordinates(points[members], len(points) >= WEBGL_FROM) | {
+                "mode": "markers",
+                "name": name,
+                "legendrank": rank,
+                "showlegend": colouring.has_legend and (bright or not (inside & lit).any()),
+                "text": texts[members].tolist(),
+                "customdata": None if positions is None else positions[members].tolist(),
+                "hovertemplate": "%{text}<br>%{fullData.name}" + " %{marker.color:.3~g}" * numeric + "<extra></extra>",
+                "marker": style | ({"color": values[members]} if numeric else {}),
+            })  # fmt: skip
+    return traces
+
+
+def line_trace(points: np.ndarray, edges: np.ndarray, colour: str, width: float = 1, name: str = "") -> Trace:
+    gaps = np.pad(points[edges.T].astype(np.float32), ((0, 0), (0, 1), (0, 0)), constant_values=np.nan)
+    style = {"mode": "lines", "line": {"color": colour, "width": width}, "hoverinfo": "skip"}
+    return (
+        coordinates(gaps.reshape(-1, points.shape[1]), len(points) >= WEBGL_FROM)
+        | style
+        | {"name": name, "showlegend": bool(name)}
+    )
+
+
+def edge_traces(points: np.ndarray, edges: np.ndarray, labels: np.ndarray, ink: float = 130) -> list[Trace]:
+    """Edges across classes stand out. The more edges there are, the fainter each is."""
+    kinds, opacity = pair_kinds(*labels[edges]), float(np.clip(ink / max(edges.shape[1], 1), 0.1, 0.75))
+    colours = (
+        translucent(NEUTRAL, opacity),
+        translucent(PAIR_COLOURS[1], opacity + 0.15),
+        translucent(NEUTRAL, opacity / 2),
+    )
+    return [
+        line_trace(points, edges[:, kinds == kind], colours[kind], 1, EDGE_NAMES[kind] * (kind < 2))
+        for kind in (2, 0, 1)
+        if (kinds == kind).any()
+    ]
+
+
+def ring(point: np.ndarray, node_id: str, size: float = 20, many: bool = False) -> Trace:
+    """Marks the selected node."""
+    return coordinates(point[None], many) | {
+        "mode": "markers+text",
+        "name": "selected node",
+        "text": [plain(shortened(node_id))],
+        "textfont": {"weight": "bold", "size": 15},
+        "textposition": "top center",
+        "marker": {"symbol": "circle-open", "size": size, "line": {"width": 3}},
+        "meta": "ink",  # the chart gives it the theme's text colour
+        "hoverinfo": "skip",
+        "showlegend": False,
+    }
+
+
+def shortened(text: str, most: int = 14) -> str:
+    """Ids tend to differ at the end."""
+    return text if len(text) <= most else f"{text[: most // 3]}…{text[most // 3 + 1 - most :]}"

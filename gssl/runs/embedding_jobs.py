@@ -1,0 +1,164 @@
+"""What the Embeddings page shows."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from gssl.analysis import projection, trust
+from gssl.analysis.mistakes import Predicted
+from gssl.analysis.neighbourhood import neighbours
+from gssl.analysis.pairs import shown_nodes
+from gssl.data.matrices import dense, unit_rows
+from gssl.data.stored import GraphRef
+from gssl.errors import GsslError
+from gssl.runs.array_job import ArrayJob
+from gssl.runs.job import Progress, Watcher
+from gssl.runs.representation import RepresentationJob
+from gssl.runs.run import Run
+from gssl.runs.spec import RunSpec
+from gssl.settings import Record, Value
+from gssl.store.files import Matrix
+from gssl.training.tasks.choice import TaskSpec
+
+FEWEST_POINTS = 5
+CLUSTERS_WITHOUT_CLASSES = 5
+
+
+@dataclass(frozen=True)
+class Projected:
+    points: np.ndarray  # (shown nodes, dimensions)
+    preserved: np.ndarray  # (sizes, 2): k, and the share of the k nearest neighbours that the picture keeps
+
+
+class Projection(RepresentationJob[Projected]):
+    gives: ClassVar = Projected
+    title: ClassVar[str]
+    Settings: ClassVar[type[Record]] = Record
+    dimensions: int = 2
+    settings: dict[str, Value] = Field(default_factory=dict)
+
+    @property
+    def activity(self) -> str:
+        return f"Computing {self.title}"
+
+    def points(self, unit: Matrix) -> np.ndarray:
+        raise NotImplementedError
+
+    def compute(self, report: Watcher) -> Projected:
+        backdrop, rows = self.shown(report)
+        if rows.shape[0] < FEWEST_POINTS:
+            raise GsslError(f"{self.title} needs at least {FEWEST_POINTS} nodes.")
+        unit, reference = unit_rows(rows), Run(self.run).picture(self.epoch) if self.run else backdrop.raw
+        points = projection.aligned(self.points(unit), reference.points)
+        nearest, _ = projection.nearest_by_cosine(unit, min(trust.SIZES[-1], len(points) - 1))
+        return Projected(points, trust.neighbours_preserved(nearest, points))
+
+
+class Pca(Projection):
+    title: ClassVar[str] = "PCA"
+
+    def points(self, unit: Matrix) -> np.ndarray:
+        return projection.principal_components(unit, self.dimensions)[0]
+
+
+class UmapSettings(Record):
+    neighbours: int = Field(15, ge=3, le=100, description="Higher values favour the overall shape over local detail.")
+    spacing: float = Field(0.1, ge=0, le=1, description="The least distance between points (min_dist).")
+
+
+class Umap(Projection):
+    title: ClassVar[str] = "UMAP"
+    lane: ClassVar[str] = "projection"
+    Settings: ClassVar[type[Record]] = UmapSettings
+
+    def points(self, unit: Matrix) -> np.ndarray:
+        return projection.umap_points(unit, self.dimensions, **UmapSettings.model_validate(self.settings).model_dump())
+
+
+class TsneSettings(Record):
+    perplexity: int = Field(30, ge=2, le=100, description="About how many neighbours each point attends to.")
+
+
+class Tsne(Projection):
+    title: ClassVar[str] = "t-SNE"
+    lane: ClassVar[str] = "t-sne"  # not behind UMAP's compilation
+    Settings: ClassVar[type[Record]] = TsneSettings
+
+    def points(self, unit: Matrix) -> np.ndarray:
+        return projection.tsne_points(unit, self.dimensions, TsneSettings.model_validate(self.settings).perplexity)
+
+
+PROJECTIONS: dict[str, type[Projection]] = {"pca": Pca, "umap": Umap, "tsne": Tsne}
+
+
+class SingularValues(RepresentationJob[np.ndarray]):
+    gives: ClassVar = np.ndarray
+    activity: ClassVar[str] = "Counting the dimensions in use"
+
+    def compute(self, report: Watcher) -> np.ndarray:
+        return trust.singular_values(self.shown(report)[1])
+
+
+class Clusters(RepresentationJob[np.ndarray]):
+    """k-means on the shown nodes. A cluster has the number, and so the colour, of the class that it matches."""
+
+    gives: ClassVar = np.ndarray
+    activity: ClassVar[str] = "Clustering"
+
+    def compute(self, report: Watcher) -> np.ndarray:
+        from gssl.analysis.discovery import matching
+        from gssl.analysis.scoring import kmeans
+
+        backdrop, rows = self.shown(report)
+        count = min(self.graph.classes if self.graph.classes > 1 else CLUSTERS_WITHOUT_CLASSES, rows.shape[0])
+        clusters, known = kmeans(rows, count), (backdrop.labels >= 0) & (backdrop.labels < count)
+        return matching(clusters[known], backdrop.labels[known], count)[clusters]
+
+
+class Predict(ArrayJob[Predicted]):
+    """From a run's final embedding or, without a run, from the raw features. Empty if no fold can be scored."""
+
+    gives: ClassVar = Predicted
+    lane: ClassVar[str] = "scoring"
+    activity: ClassVar[str] = "Predicting the classes"
+    graph: GraphRef
+    run: RunSpec | None
+    split: str | None
+
+    def compute(self, report: Watcher) -> Predicted:
+        from threadpoolctl import threadpool_limits
+
+        from gssl.training.tasks.base import Protocol
+
+        graph, run = self.graph.open(), self.run and Run(self.run)
+        task = (self.run.task if self.run else TaskSpec()).make(graph)
+        embedding, outputs = (run.embedding(), run.outputs()) if run else (graph.items.inputs, np.zeros((1, 0)))
+        protocol = Protocol(self.split, "logistic", 0, lambda: report(Progress(message=self.activity)))
+        with threadpool_limits(1, "blas"):
+            return Predicted.of(task.predictions(embedding, outputs, protocol), graph.items.node_count)
+
+
+@dataclass(frozen=True)
+class Location:
+    """Places among the shown nodes."""
+
+    place: int  # the node's own or, if it is not shown, that of the shown node most like it
+    neighbours: np.ndarray
+
+
+class Locate(ArrayJob[Location]):
+    gives: ClassVar = Location
+    activity: ClassVar[str] = "Finding the node"
+    graph: GraphRef
+    run: RunSpec | None
+    node: int
+
+    def compute(self, report: Watcher) -> Location:
+        graph, shown = self.graph.open(), shown_nodes(self.graph.nodes)
+        likeness = shown == self.node
+        if not likeness.any():
+            rows = Run(self.run).embedding() if self.run else graph.inputs
+            likeness = unit_rows(rows[shown]) @ dense(rows[[self.node]])[0]
+        return Location(int(likeness.argmax()), np.flatnonzero(np.isin(shown, neighbours(graph, self.node))))

@@ -1,0 +1,123 @@
+"""What the Graph page shows beyond the homophily measures."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+
+from gssl.analysis import neighbourhood, nodes
+from gssl.analysis.health import Finding, health
+from gssl.analysis.pairs import shown_nodes, some
+from gssl.analysis.panels import Panel
+from gssl.data.graph import position_of
+from gssl.data.splits import folds
+from gssl.data.stored import GraphRef
+from gssl.runs.array_job import ArrayJob
+from gssl.runs.job import Job, Watcher
+from gssl.settings import Record
+from gssl.store.entry import Entry
+
+OVERLAID_EDGES = 3000
+
+
+@dataclass(frozen=True)
+class NodeTable:
+    """A value for every node, so that pages need not open the graph."""
+
+    ids: np.ndarray
+    labels: np.ndarray
+    degrees: np.ndarray
+    homophily: np.ndarray
+    typical: int  # the node to start from
+    shown_edges: np.ndarray  # (2, edges) places among the shown nodes: a uniform sample of the edges between them
+
+    def position(self, node: str) -> int:
+        return position_of(node, self.ids, "This graph")
+
+
+class ListNodes(ArrayJob[NodeTable]):
+    gives: ClassVar = NodeTable
+    activity: ClassVar[str] = "Listing the nodes"
+    graph: GraphRef
+    items: bool = False  # a collection's graphs instead of its nodes
+
+    def compute(self, report: Watcher) -> NodeTable:
+        graph = self.graph.open().items if self.items else self.graph.open()
+        edges = neighbourhood.Piece.of(graph, shown_nodes(graph.node_count)).edges
+        edges = edges[:, some(edges.shape[1], OVERLAID_EDGES, np.random.default_rng(0))]
+        typical = neighbourhood.typical_node(graph)
+        return NodeTable(graph.node_ids, graph.labels, graph.degrees, nodes.local_homophily(graph), typical, edges)
+
+
+class TwoHopHomophily(ArrayJob[np.ndarray]):
+    """Of each node in a uniform sample."""
+
+    gives: ClassVar = np.ndarray
+    activity: ClassVar[str] = "Looking two steps out"
+    graph: GraphRef
+
+    def compute(self, report: Watcher) -> np.ndarray:
+        return nodes.two_hop_homophily(self.graph.open(), shown_nodes(self.graph.nodes))
+
+
+@dataclass(frozen=True)
+class Drawing:
+    piece: neighbourhood.Piece
+    points: np.ndarray
+    edges: int  # between the piece's nodes, drawn or not
+
+
+class DrawGraph(ArrayJob[Drawing]):
+    gives: ClassVar = Drawing
+    activity: ClassVar[str] = "Drawing the graph"
+    graph: GraphRef
+    centre: int | None  # None for the whole graph
+
+    @classmethod
+    def around(cls, graph: GraphRef, node: int) -> "DrawGraph":
+        return cls(graph=graph, centre=None if graph.nodes <= neighbourhood.DRAWN_WHOLE_UP_TO else node)
+
+    def compute(self, report: Watcher) -> Drawing:
+        piece, points = neighbourhood.drawing(self.graph.open(), self.centre)
+        drawn = some(piece.edges.shape[1], neighbourhood.DRAWN_EDGES, np.random.default_rng(0))
+        return Drawing(replace(piece, edges=piece.edges[:, drawn]), points, piece.edges.shape[1])
+
+
+class CheckHealth(Job[list[Finding]]):
+    activity: ClassVar[str] = "Checking the graph's health"
+    graph: GraphRef
+
+    def make(self, entry: Entry, report: Watcher) -> None:
+        entry.write_json("health", [finding.model_dump() for finding in health(self.graph.open())])
+
+    def result(self) -> list[Finding]:
+        return [Finding(**finding) for finding in self.entry.read_json("health")]
+
+
+class Signals(Record):
+    table: Panel
+    noise: Panel
+    known: tuple[int, ...]
+    nodes: int  # those that were measured
+    labelled: int
+
+
+class ObserveSignals(Job[Signals]):
+    """Needs two classes. The known classes are those of the medium difficulty."""
+
+    activity: ClassVar[str] = "Finding which signal carries the classes"
+    graph: GraphRef
+
+    def make(self, entry: Entry, report: Watcher) -> None:
+        from gssl.analysis.discovery import ranked_partitions
+        from gssl.analysis.observation import Observations
+
+        graph = self.graph.open()
+        observed, known = Observations(graph), ranked_partitions(graph)[2]
+        train = next((fold.train for fold in folds(graph, "random-60")), np.zeros(0, np.int64))
+        table, noise = observed.panels(known, train[np.isin(graph.labels[train], known)])
+        counts = {"nodes": len(observed.nodes), "labelled": int((graph.labels >= 0).sum())}
+        entry.write_json("signals", Signals(table=table, noise=noise, known=known, **counts).model_dump())
+
+    def result(self) -> Signals:
+        return Signals.model_validate(self.entry.read_json("signals"))

@@ -1,0 +1,106 @@
+// A figure without WebGL or bitmaps, and its data as a table.
+
+const PAPER_INK = "#22232E";
+
+function inked(figure, colour) {
+  figure.layout.font = { color: colour };
+  for (const trace of figure.data) {
+    if (trace.meta === "ink") trace.marker.color = colour;
+  }
+  return figure;
+}
+
+// Plotly sends NumPy arrays as base64.
+function numbers(values) {
+  if (!values?.bdata) return values;
+  const types = { f8: Float64Array, f4: Float32Array, i4: Int32Array, u4: Uint32Array, i2: Int16Array, u2: Uint16Array };
+  const bytes = Uint8Array.from(atob(values.bdata), (letter) => letter.charCodeAt(0));
+  return Array.from(new ({ ...types, i1: Int8Array, u1: Uint8Array }[values.dtype])(bytes.buffer));
+}
+
+function cross(a, b) {
+  const product = [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]];
+  return product.map((value) => value / Math.hypot(...product));
+}
+
+// WebGL points become SVG ones, and a 3D scene becomes what its camera sees.
+function flatten({ data, layout }) {
+  for (const trace of data) {
+    if (trace.type === "scatter3d") {
+      const [number, scene] = [trace.scene.slice(5), layout[trace.scene]];
+      const [eye, up] = [scene.camera.eye, scene.camera.up].map(({ x, y, z }) => [x, y, z]);
+      const [x, y, z] = [trace.x, trace.y, trace.z].map(numbers);
+      const along = (axis) => x.map((_, i) => x[i] * axis[0] + y[i] * axis[1] + z[i] * axis[2]);
+      const right = cross(up, eye);
+      Object.assign(trace, { x: along(right), y: along(cross(eye, right)), xaxis: `x${number}`, yaxis: `y${number}` });
+      layout[`xaxis${number}`] = { domain: scene.domain.x, visible: false };
+      layout[`yaxis${number}`] = { domain: scene.domain.y, visible: false, scaleanchor: `x${number}` };
+      if (trace.marker) trace.marker.size *= 1.6;
+    }
+    if (trace.type === "scatter3d" || trace.type === "scattergl") trace.type = "scatter";
+  }
+  for (const name of Object.keys(layout)) {
+    if (name.startsWith("scene")) delete layout[name];
+  }
+  return { data, layout };
+}
+
+function cells(heatmap) {
+  return heatmap.z.flatMap((row, y) => row.map((z, x) => ({ x, y, z }))).filter(({ z }) => z !== null);
+}
+
+// Plotly paints a heatmap as a bitmap, so each cell becomes a bar.
+function heatmapAsBars(trace) {
+  const all = cells(trace);
+  const marker = { color: all.map(({ z }) => z), coloraxis: "coloraxis", line: { width: 0 } };
+  const places = { x: all.map(({ x }) => x), base: all.map(({ y }) => y - 0.48), y: all.map(() => 0.96), width: 0.96 };
+  return { type: "bar", xaxis: trace.xaxis, yaxis: trace.yaxis, showlegend: false, marker, ...places };
+}
+
+function save(plot, extension, content, type) {
+  const name = plot.latest.data.alt.toLowerCase().replace(/[^a-z0-9]+/g, "-").slice(0, 60);
+  const href = URL.createObjectURL(new Blob([content], { type }));
+  Object.assign(document.createElement("a"), { href, download: `${name}.${extension}` }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+// As it is zoomed and turned now, in dark ink whatever the theme.
+async function saveSvg(plot) {
+  const { data } = JSON.parse(plot.latest.data.figure);
+  const figure = flatten(inked({ data, layout: structuredClone(plot.layout) }, PAPER_INK));
+  figure.data = figure.data.map((trace) => (trace.type === "heatmap" ? heatmapAsBars(trace) : trace));
+  const options = { format: "svg", width: plot.offsetWidth, height: plot.offsetHeight, imageDataOnly: true };
+  save(plot, "svg", await window.Plotly.toImage(figure, options), "image/svg+xml");
+}
+
+// Undoes Plotly's markup, and keeps a spreadsheet from reading a name as a formula.
+function csvCell(value) {
+  if (typeof value !== "string") return value == null || Number.isNaN(value) ? "" : String(Number(value.toPrecision(7)));
+  const entities = { "&lt;": "<", "&gt;": ">", "&amp;": "&", "&#37;": "%" };
+  const text = value.replace(/<br>/g, " ").replace(/<[^>]*>/g, "").replace(/&(lt|gt|amp|#37);/g, (name) => entities[name]);
+  return `"${text.replace(/^(?=[=@\t\r]|[+-](?![\d.]+$))/, "'").replaceAll('"', '""')}"`;
+}
+
+function saveCsv(plot) {
+  const { data, layout } = JSON.parse(plot.latest.data.figure);
+  const rows = [["panel", "series", "label", "x", "y", "z", "value", "spread"]];
+  for (const trace of data) {
+    const number = (trace.xaxis ?? trace.scene ?? "").replace(/\D/g, "");
+    const panel = trace.xaxis || trace.scene ? layout.annotations[(number || 1) - 1].text : "";
+    const named = (letter, value) => {
+      const axis = layout[`${letter}axis${number}`];
+      return trace.type === "bar" && axis?.ticktext && Number.isInteger(value) ? (axis.ticktext[axis.tickvals.indexOf(value)] ?? value) : value;
+    };
+    if (trace.type === "heatmap") {
+      for (const { x, y, z } of cells(trace)) rows.push([panel, trace.name, trace.text?.[y][x], x, y, null, z, null]);
+      continue;
+    }
+    const [x, y, z, value, spread] = [trace.x ?? trace.theta, trace.y ?? trace.r, trace.z, trace.marker?.color, trace.error_y?.array].map(numbers);
+    const labels = trace.hovertext ?? trace.text;
+    x.forEach((_, i) => {
+      const colour = trace.marker?.coloraxis ? value[i] : null;
+      if (y[i] !== null && !Number.isNaN(y[i])) rows.push([panel, trace.name, labels?.[i], named("x", x[i]), named("y", y[i]), z?.[i], colour, spread?.[i]]);
+    });
+  }
+  save(plot, "csv", rows.map((row) => row.map(csvCell).join(",") + "\n").join(""), "text/csv");
+}

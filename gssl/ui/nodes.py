@@ -1,0 +1,50 @@
+"""The selected node: typed in, or clicked anywhere."""
+
+from functools import partial
+
+import pandas as pd
+import streamlit as st
+
+from gssl.errors import GsslError
+from gssl.runs.portrait_jobs import NodeTable
+from gssl.ui.selection import selection
+from gssl.ui.text import escape
+from gssl.ui.widgets import bound
+
+
+def choose_node(node_id: str) -> None:
+    selection().node = node_id
+    st.rerun()  # the whole page, also from within a live fragment
+
+
+def choose_position(table: NodeTable, position: int) -> None:
+    choose_node(str(table.ids[position]))
+
+
+def selected_node(table: NodeTable) -> int | None:
+    try:
+        return table.position(selection().node) if selection().node else None
+    except GsslError as error:
+        st.warning(escape(error), icon=":material/search_off:")
+        return None
+
+
+def node_box(placeholder: str = "Type an id") -> None:
+    typed = bound("node", selection().node, lambda text: setattr(selection(), "node", text.strip()))
+    explanation = "Type an id, or click a node in any picture. It stays selected on every page."
+    st.text_input("Node", width=130, placeholder=placeholder, help=explanation, **typed)
+
+
+def _cell_clicked(key: str, rows: pd.DataFrame, id_columns: list[str]) -> None:
+    for row, column in st.session_state[key].selection.cells:
+        choose_node(rows[column if column in id_columns else id_columns[0]].iloc[row])
+
+
+def node_rows(rows: pd.DataFrame, key: str, id_columns: list[str], height: int) -> None:
+    """A table in which a click selects a node."""
+    numbers = {name: st.column_config.NumberColumn(format="%.2f") for name in rows.select_dtypes(float)}
+    on_select = partial(_cell_clicked, key, rows, id_columns)
+    st.dataframe(
+        rows, height=height, hide_index=True, row_height=28, column_config=numbers, key=key,
+        on_select=on_select, selection_mode="single-cell", placeholder="",
+    )  # fmt: skip

@@ -1,0 +1,62 @@
+"""Controls whose values live in the URL, so that a link opens the same view."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from gssl.errors import GsslError
+from gssl.settings import Setting, Value, show
+from gssl.ui.selection import selection, write_url
+from gssl.ui.text import title
+from gssl.ui.widgets import bound, setting_widget
+
+Option = TypeVar("Option", bound=Value)
+
+
+def _text(value: Value) -> str:
+    return value if isinstance(value, str) else show(value)
+
+
+def option(name: str, allowed: Iterable[Option], default: Option | None = None) -> Option:
+    """What a link gets wrong falls back to the default, which is otherwise the first allowed value."""
+    known = {_text(value): value for value in allowed}
+    return known.get(selection().options.get(name, ""), next(iter(known.values())) if default is None else default)
+
+
+def set_option(name: str, value: Value, default: Value = "") -> None:
+    selection().options[name] = "" if value == default else _text(value)
+    write_url()  # a fragment's rerun would not
+
+
+def linked(name: str, allowed: Iterable[Option], default: Option | None = None) -> dict[str, Any]:
+    """Arguments for a widget that shows and sets an option."""
+    allowed = list(allowed)
+    usual = allowed[0] if default is None else default
+    return bound(f"option-{name}", option(name, allowed, usual), lambda value: set_option(name, value, usual))
+
+
+def pick(label: str, name: str, titles: Mapping[Option, str], **more: Any) -> Option:
+    return st.selectbox(label, list(titles), format_func=titles.__getitem__, **linked(name, titles), **more)
+
+
+def switch(label: str, name: str, **more: Any) -> bool:
+    return st.toggle(label, **linked(name, (False, True)), **more)
+
+
+def linked_setting(setting: Setting) -> Value:
+    try:
+        value = setting.parse(selection().options.get(setting.name) or setting.default)
+    except GsslError:
+        value = setting.default
+    setting_widget(setting, value, "option", lambda new: set_option(setting.name, new, setting.default), sliders=True)
+    return value
+
+
+def views(questions: Mapping[str, str]) -> str:
+    """The page's title row: the question that the chosen view answers, and the switch between views."""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        title(questions[option("view", questions)])
+        return st.segmented_control(
+            "View", list(questions), required=True, label_visibility="collapsed", **linked("view", questions)
+        )

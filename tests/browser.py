@@ -1,0 +1,82 @@
+"""Driving the dashboard in a real browser."""
+
+import re
+from contextlib import contextmanager
+from urllib.parse import parse_qs, urlsplit
+
+from playwright.sync_api import expect
+
+from benchmarks.dashboard import browser
+
+PATIENCE = 90_000
+expect.set_options(timeout=PATIENCE)
+
+
+@contextmanager
+def visitor():
+    """A browser profile. On leaving, checks that nothing left loopback and no script failed."""
+    requested, errors = [], []
+    with browser() as chromium:
+        context = chromium.new_context(viewport={"width": 1280, "height": 720})
+        context.set_default_timeout(PATIENCE)
+        context.on("request", lambda request: requested.append(request.url))
+        context.on("weberror", lambda error: errors.append(error.error))
+        context.on("page", lambda page: page.on("websocket", lambda socket: requested.append(socket.url)))
+        yield context
+    assert {urlsplit(url).hostname for url in requested if not url.startswith(("data:", "blob:"))} == {"127.0.0.1"}
+    assert errors == []
+
+
+def plot(page, key):
+    found = page.locator(f".st-key-{key} .gssl-chart")
+    expect(found.locator(".main-svg").first).to_be_visible()
+    return found
+
+
+def go_to(page, name):
+    page.get_by_role("link", name=re.compile(f"{name}$")).first.click()
+
+
+def parameter(page, name):
+    return parse_qs(urlsplit(page.url).query)[name][0]
+
+
+def screen_points(chart, panel=""):
+    """Where each node of a panel is on the screen, by its position in the graph."""
+    return dict(chart.evaluate(
+        """(plot, panel) => {
+            const box = plot.getBoundingClientRect();
+            const [x, y] = ["x", "y"].map(a => plot._fullLayout[`${a}axis${panel}`]);
+            return plot._fullData.filter(trace => trace.customdata && trace.xaxis === `x${panel}`).flatMap(trace =>
+                trace.customdata.map((node, i) =>
+                    [node, [box.x + x._offset + x.l2p(trace.x[i]), box.y + y._offset + y.l2p(trace.y[i])]]));
+        }""",
+        panel,
+    ))  # fmt: skip
+
+
+def drag(page, *points):
+    page.mouse.move(*points[0])
+    page.mouse.down()
+    for point in points[1:]:
+        page.mouse.move(*point, steps=5)
+    page.mouse.up()
+
+
+def click_point(page, chart, point):
+    """Plotly reports a click only on a point that it has shown as hovered."""
+    page.mouse.move(*point, steps=3)
+    expect(chart.locator(".hovertext")).to_be_attached()
+    page.mouse.click(*point)
+
+
+def idle(page):
+    expect(page.get_by_test_id("stProgress")).to_have_count(0)
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+
+
+def saved(page, chart, button):
+    chart.hover()
+    with page.expect_download() as download:
+        chart.get_by_role("button", name=button, include_hidden=True).dispatch_event("click")
+    return download.value.path().read_text("utf-8")

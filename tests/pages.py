@@ -1,0 +1,85 @@
+"""Running a page without a browser. Streamlit is imported late, since the GPU tests run without it."""
+
+import json
+import sys
+from types import SimpleNamespace
+
+import pytest
+
+from gssl.errors import GsslError
+from gssl.store.paths import APP
+
+MARKUP = "![x](http://127.0.0.1:9/x) <a href='x'>%{y}</a>"
+
+
+@pytest.fixture
+def inline_jobs(monkeypatch):
+    """Jobs run at once in this process, which spares each test the workers' imports."""
+
+    def add(ticket):
+        try:
+            ticket.job.execute()
+            ticket.state = "done"
+        except GsslError as error:
+            ticket.state, ticket.failure = "failed", str(error)
+        ticket.ended.set()
+
+    lane = SimpleNamespace(add=add, stop=lambda: None, current=None, ahead_of=lambda ticket: 0)
+    monkeypatch.setattr("gssl.runs.manager.Lane", lambda *arguments: lane)
+
+
+@pytest.fixture
+def figures(monkeypatch, inline_jobs):
+    """What the page drew. Building each again runs Plotly's validation, which the pages skip."""
+    import plotly.graph_objects as go
+
+    from gssl.ui import chart, server
+
+    drawn, encode = [], chart.to_json_plotly
+
+    def record(figure):
+        drawn.append(json.loads(encode(figure)))
+        go.Figure(figure)
+        return encode(figure)
+
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])  # Streamlit replaces it
+    monkeypatch.setattr(chart, "to_json_plotly", record)
+    yield drawn
+    server.jobs.stop()
+
+
+def settled(test):
+    """Rerun, as the browser's timers would, until no job is left."""
+    from gssl.ui import server
+
+    for _ in range(20):
+        test.run()
+        if not test.get("progress"):
+            break
+        for ticket in server.jobs.active():
+            assert ticket.ended.wait(180)
+    assert not test.exception and not test.get("progress")
+    return test
+
+
+def labelled(widgets, label):
+    return next(widget for widget in widgets if widget.label == label)
+
+
+def visit(page, **parameters):
+    from streamlit.testing.v1 import AppTest
+
+    test = AppTest.from_string(
+        "import runpy\n"
+        "from gssl.ui.selection import read_url\n"
+        "from gssl.ui.text import refusals_shown\n"
+        "read_url()\n"
+        f"with refusals_shown(): runpy.run_path({str(APP / 'pages' / page)!r} + '.py')",
+        default_timeout=60,
+    )
+    test.query_params.update(parameters)
+    return settled(test)
+
+
+def texts(test):
+    return " ".join(element.value for element in [*test.markdown, *test.caption, *test.warning]).replace("\\", "")

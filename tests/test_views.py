@@ -1,0 +1,229 @@
+"""The analyses behind the four views, against plain twins."""
+
+import io
+import zipfile
+from itertools import combinations, product
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics.pairwise import cosine_similarity
+
+import gssl
+from gssl.analysis import lookalikes, neighbourhood, nodes, pairs, projection, relations, simrank, trust
+from gssl.analysis.health import health
+from gssl.analysis.mistakes import degree_bands, homophily_bands
+from gssl.data.graph import Graph
+from gssl.data.matrices import dense, unit_rows
+from gssl.figures.similarity import separation_auc
+from gssl.runs import export
+from gssl.runs.embedding_jobs import Clusters, Predict
+from gssl.runs.pair_jobs import MeasurePairs
+from tests.conftest import graph_of, random_graph
+
+seeds = st.integers(0, 10_000)
+
+
+def network(graph):
+    return nx.from_scipy_sparse_array(graph.adjacency)
+
+
+def plain_simrank(graph):
+    walk = graph.adjacency.toarray() / np.maximum(graph.degrees, 1)[:, None]
+    scores = np.eye(graph.node_count)
+    for _ in range(40):
+        scores = 0.6 * walk @ scores @ walk.T
+        np.fill_diagonal(scores, 1)
+    return scores
+
+
+def diagonal(graph):
+    return simrank.exact_diagonal(graph.adjacency, 0.6, lambda done: None)
+
+
+@given(seeds)
+def test_local_homophily_at_one_and_two_steps(seed):
+    graph = random_graph(seed, edges=40, unlabelled=0.3)
+    found = nodes.local_homophily(graph), nodes.two_hop_homophily(graph, np.arange(30))
+    for steps, shares in enumerate(found, start=1):
+        for node, own in enumerate(graph.labels):
+            others = [graph.labels[other] for other in nx.descendants_at_distance(network(graph), node, steps)]
+            matches = [label == own for label in others if label >= 0]
+            assert shares[node] == pytest.approx(np.mean(matches) if matches and own >= 0 else np.nan, nan_ok=True)
+
+
+def test_health_counts_each_oddity():
+    edges = [(0, 1), (1, 0), (0, 1), (2, 2), *product([3, 4], [0, 1, 2])]
+    graph = graph_of(edges, [0, 0, 1, 1, 1, -1], features=np.diag([1, 1, 1, 1, 0, 0]))
+    assert [finding.count for finding in health(graph)] == [6, 1, 1, 1, 1, 2, 2, 1]
+
+
+@given(seeds)
+def test_hops_and_two_hop_pairs(seed):
+    graph = random_graph(seed, edges=30)
+    distances = dict(nx.shortest_path_length(network(graph)))
+    assert neighbourhood.hop_distances(graph, 0, np.arange(30)).tolist() == [distances[0].get(n, -1) for n in range(30)]
+    expected = {(a, b) for a, b in combinations(range(30), 2) if distances[a].get(b) == 2}
+    every, few = (relations.two_hop_pairs(graph, most) for most in (1000, 5))
+    assert sorted(map(tuple, every.pairs.T.tolist())) == sorted(expected)
+    assert set(map(tuple, few.pairs.T.tolist())) <= expected and few.total == every.total == len(expected)
+
+
+def test_sampled_two_hop_pairs_are_unbiased(monkeypatch):
+    graph = gssl.load("synthetic:nodes=2000,degrees=heavy-tailed,homophily=0.8")
+    every = relations.two_hop_pairs(graph, 10**8)
+    monkeypatch.setattr("gssl.data.hops.BLOCK_PATHS", 20_000)
+    sample = relations.two_hop_pairs(graph, 5000)
+    for measure in (lambda ends: ends.mean() / 2000, lambda ends: pairs.pair_kinds(*graph.labels[ends]).mean()):
+        assert measure(sample.pairs) == pytest.approx(measure(every.pairs), abs=0.02)
+
+
+@given(seeds)
+def test_lookalike_lists(seed):
+    graph = random_graph(seed, edges=35)
+    node, embedding = int(graph.degrees.argmax()), np.random.default_rng(seed).normal(size=(30, 4))
+    ranks = nx.pagerank(network(graph), 0.85, {node: 1}, 500, 1e-10)
+    expected = {
+        "adjacency": graph.adjacency.toarray()[node],
+        "simrank": plain_simrank(graph)[node],
+        "pagerank": np.array([ranks[other] * nx.has_path(network(graph), node, other) for other in range(30)]),
+        "features": cosine_similarity(graph.features)[node],
+        "embedding": cosine_similarity(embedding)[node],
+    }
+    for kind, found in lookalikes.of_node(graph, node, 0.6, diagonal(graph), embedding).items():
+        listed, scores = found.nodes[found.nodes >= 0], found.scores[found.nodes >= 0]
+        assert set(listed) == set(np.flatnonzero(expected[kind] > 0)) - {node}
+        assert scores == pytest.approx(expected[kind][listed], abs=1e-3) and (np.diff(scores) <= 1e-6).all()
+
+
+@given(seeds)
+def test_contributions_sum_to_the_score(seed):
+    graph = random_graph(seed)
+    scores, (first, second) = plain_simrank(graph), np.argsort(-graph.degrees)[[0, 9]]
+    ends, terms, complete = lookalikes.contributions(graph, first, second, 0.6, diagonal(graph), 1000)
+    assert complete and terms.sum() == pytest.approx(scores[first, second], abs=1e-4)
+    assert (
+        graph.adjacency[[first] * len(terms), ends[0]].all() and graph.adjacency[[second] * len(terms), ends[1]].all()
+    )
+    assert terms == pytest.approx(0.6 * scores[tuple(ends)] / graph.degrees[[first, second]].prod(), abs=1e-4)
+
+
+def test_survey_counts_all_pairs_and_pools_the_lists():
+    graph = random_graph(3, nodes=60, edges=150, unlabelled=0.2)
+    found, scores, labels = lookalikes.survey(graph, 0.6, diagonal(graph), None), plain_simrank(graph), graph.labels
+    labelled = np.flatnonzero(labels >= 0)
+    same = [labels[a] == labels[b] for a in labelled for b in labelled if a != b]
+    assert found.counts[:2].sum(axis=1).tolist() == [sum(same), len(same) - sum(same)]
+    assert found.chance == pytest.approx(np.mean(same))
+    tops = [(a, b) for a in labelled for b in simrank.best_others(scores[a], a, 5) if labels[b] >= 0]
+    shares = dict(zip(found.kinds, found.shares, strict=True))
+    assert shares["simrank"][4] == pytest.approx(np.mean([labels[a] == labels[b] for a, b in tops]), abs=0.01)
+    assert shares["adjacency"][-1] == pytest.approx(gssl.stats(graph)["homophily"]["edge"])
+
+
+@given(seeds, st.sampled_from([0.1, 0.9]))
+def test_class_cosines_and_singular_values(seed, density):
+    graph = random_graph(seed, density=density, unlabelled=0.2, features=20 + 30 * (seed % 2))
+    rows, labels = dense(graph.features).astype(float), graph.labels
+    for found, plain in zip(
+        pairs.class_cosines(graph.features, labels, graph.class_count), (rows, rows - rows.mean(axis=0)), strict=True
+    ):
+        cosines = cosine_similarity(plain)
+        for k, j in product(range(graph.class_count), repeat=2):
+            values = [cosines[a, b] for a in np.flatnonzero(labels == k) for b in np.flatnonzero(labels == j) if a != b]
+            assert found[k, j] == pytest.approx(np.mean(values) if values else np.nan, abs=1e-4, nan_ok=True)
+    expected = np.linalg.svd(rows - rows.mean(axis=0), compute_uv=False)
+    assert trust.singular_values(graph.features) == pytest.approx(expected, abs=1e-4)
+
+
+def test_effective_rank_and_preserved_neighbours():
+    assert [trust.effective_rank(np.array(values)) for values in ([2.0] * 4, [3.0, 0], [0.0])] == pytest.approx(
+        [4, 1, 0]
+    )
+    assert not trust.singular_values(np.full((9, 3), 0.1, np.float32)).any()
+    rows = np.random.default_rng(0).normal(size=(80, 6))
+    nearest, _ = projection.nearest_by_cosine(unit_rows(rows), 79)
+    assert (nearest == np.argsort(-cosine_similarity(rows), axis=1)[:, 1:]).all()
+    seen = np.argsort(np.linalg.norm(rows[:, None, :2] - rows[:, :2], axis=2), axis=1)[:, 1:]
+    for size, share in trust.neighbours_preserved(nearest, rows[:, :2]):
+        k = int(size)
+        assert share == pytest.approx(
+            np.mean([len(set(a[:k]) & set(b[:k])) / k for a, b in zip(nearest, seen, strict=True)])
+        )
+
+
+@pytest.mark.parametrize("project", [projection.umap_points, projection.tsne_points])
+@pytest.mark.parametrize("dimensions", [2, 3])
+def test_projections_part_clusters_and_cope_with_degenerate_rows(project, dimensions):
+    graph = gssl.load("words:nodes=100")
+    points = project(graph.features, dimensions)
+    closest = np.argsort(np.linalg.norm(points[:, None] - points, axis=2), axis=1)[:, 1]
+    assert points.shape == (100, dimensions) and np.mean(graph.labels[closest] == graph.labels) > 0.8
+    for rows in (np.ones((5, 1)), np.zeros((30, 4))):
+        assert np.isfinite(project(rows, dimensions)).all()
+
+
+@pytest.mark.parametrize(("method", "score"), [("dgmae", "accuracy"), ("mlp", "accuracy"), ("hetegcd", "all")])
+def test_errors_add_up_to_the_reported_score(method, score):
+    result = gssl.train(method, "synthetic:nodes=200,homophily=0.7", epochs=5)
+    spec = result.run.spec
+    found, graph = Predict(graph=spec.graph, run=spec, split=result.split).get(), spec.graph.open()
+    tested, right = found.tests[0], found.tests[1] == graph.labels[found.tests[0]]
+    assert right.mean() == pytest.approx(result.scores[score])
+    for groups in (homophily_bands(nodes.local_homophily(graph)), degree_bands(graph.degrees)[0], graph.labels):
+        expected = pd.Series(right).groupby(groups[tested]).mean().drop(-1, errors="ignore")
+        assert found.accuracy_by(graph.labels, groups, groups.max() + 1)[0][expected.index] == pytest.approx(
+            expected.values
+        )
+    assert np.diag(found.confusion(graph.labels, 5)) == pytest.approx(expected.values)
+
+
+def test_clusters_take_the_colours_of_their_classes():
+    graph = gssl.train("raw", "words:nodes=200,signal=0.9").run.spec.graph
+    assert np.mean(Clusters(graph=graph).get() == graph.open().labels) > 0.95
+
+
+def test_a_large_graph_records_every_relation_at_every_epoch():
+    spec = gssl.train("dgmae", "synthetic:nodes=8100,degree=4,homophily=0.9", epochs=2, width=8).run.spec
+    found = MeasurePairs(graph=spec.graph, run=spec, epoch=1).get()
+    counts = {name: measured.related.pairs.shape[1] for name, measured in found.relations.items()}
+    assert min(counts.values()) > 900 and counts["two-hop"] == 1000
+    values, kinds = found.relations["random"].cosines[1], found.relations["random"].kinds
+    assert separation_auc(found, "random", True, True) == pytest.approx(
+        np.mean(values[kinds == 0][:, None] > values[kinds == 1]), abs=1e-4
+    )
+
+
+@pytest.mark.parametrize("structure", [0, 1])
+def test_rewiring_sets_homophily_and_keeps_all_else(structure):
+    before, after = gssl.load("digits"), gssl.load(f"Digits:Homophily=0.3, structure={structure}")
+    assert after.name == "digits:homophily=0.3" + ",structure=1" * structure
+    assert gssl.stats(after)["homophily"]["edge"] == pytest.approx(0.3, abs=1e-3)
+    assert after.adjacency.nnz == before.adjacency.nnz and (after.features == before.features).all()
+    assert (gssl.stats(after)["homophily"]["label_informativeness"] > 0.4) == bool(structure)
+
+
+def test_shuffling_keeps_the_degrees_and_loses_the_classes():
+    before, after = gssl.load("words:homophily=0.9"), gssl.load("words:edges=shuffled,homophily=0.9")
+    assert sorted(before.degrees) == sorted(after.degrees)
+    assert abs(gssl.stats(after)["homophily"]["adjusted"]) < 0.03
+
+
+def test_downloads_hold_the_same_numbers_by_id():
+    graph = Graph.build("g", ["007", "=1+1", "a\tb"], [[0], [1]], np.eye(3) / 3, [0, -1, 1], ["x", "y"])
+    files = {suffix: io.BytesIO() for suffix in export.WRITERS}
+    for suffix, file in files.items():
+        export.WRITERS[suffix](file, graph.node_ids, graph.features, ["x", "", "y"])
+        file.seek(0)
+    table, text, archive = (
+        pd.read_parquet(files[".parquet"]),
+        pd.read_csv(files[".csv"], dtype={"node": str}),
+        zipfile.ZipFile(files[".zip"]),
+    )
+    assert (table["node"].tolist(), text["node"].tolist()) == (["007", "=1+1", "a\tb"], ["007", "'=1+1", "a\tb"])
+    assert archive.read("metadata.tsv") == b"node\tclass\n007\tx\n'=1+1\t\na b\ty\n"
+    for numbers in (table.iloc[:, 1:], text.iloc[:, 1:], np.loadtxt(archive.open("vectors.tsv"))):
+        assert (np.array(numbers, np.float32) == graph.features).all()
