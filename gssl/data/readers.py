@@ -77,27 +77,50 @@ def geom_gcn(name: str, files: Files) -> Graph:
 
 def platonov(name: str, files: Files) -> Graph:
     with np.load(_only(files)) as file:
-        labels = file["node_labels"]
-        splits = {"public": roles_of_masks(file["train_masks"], file["val_masks"], file["test_masks"])}
-        return Graph.build(name, len(labels), both_ways(file["edges"].T), file["node_features"], labels, splits=splits)
+        parts = platonov_parts(file, "public")
+    return Graph.build(name, edges=both_ways(parts.pop("edges")), **parts)
+
+
+def platonov_parts(file: Mapping[str, np.ndarray], split: str) -> dict[str, Any]:
+    """The arguments of `Graph.build`, with each edge once. Users' files may lack labels, features or masks."""
+    edges, features, labels = file["edges"], file.get("node_features"), file.get("node_labels")
+    if edges.ndim != 2 or edges.shape[1] != 2 or edges.dtype.kind not in "iu":
+        raise ValueError(f"its edges must be whole numbers in the shape (edges, 2), not {edges.dtype} {edges.shape}")
+    nodes = next((len(part) for part in (labels, features) if part is not None), int(edges.max(initial=0)) + 1)
+    masks = ("train_masks", "val_masks", "test_masks")
+    splits = {split: roles_of_masks(*(file[key] for key in masks))} if any(key in file for key in masks) else {}
+    return {"nodes": nodes, "edges": edges.T, "features": features, "labels": labels, "splits": splits}
 
 
 def gnn_benchmark(name: str, files: Files) -> Graph:
     """Amazon, Coauthor and syn-cora. Word counts become 0 or 1."""
     with np.load(_only(files)) as file:
-        adjacency, counts = (
-            sparse.csr_array(
-                tuple(file[f"{key}_{part}"] for part in ("data", "indices", "indptr")), file[f"{key}_shape"]
-            )
-            for key in ("adj", "attr")
-        )
-        labels = file["labels"]
-        try:
-            class_names = list(file["class_names"])
-        except (KeyError, ValueError):  # absent, or stored as a pickle
-            class_names = None
-    edges = np.array(adjacency.nonzero())
-    return Graph.build(name, len(labels), both_ways(edges[:, edges[0] != edges[1]]), counts > 0, labels, class_names)
+        parts = gnn_benchmark_parts(file)
+    edges, counts = parts.pop("edges"), parts.pop("features")
+    return Graph.build(name, edges=both_ways(edges[:, edges[0] != edges[1]]), features=counts > 0, **parts)
+
+
+def gnn_benchmark_parts(file: Mapping[str, np.ndarray]) -> dict[str, Any]:
+    """The arguments of `Graph.build`, with edges and features as stored."""
+
+    def matrix(key: str) -> sparse.csr_array:
+        parts = tuple(file[f"{key}_{part}"] for part in ("data", "indices", "indptr"))
+        result = sparse.csr_array(parts, tuple(file[f"{key}_shape"]))
+        result.check_format(full_check=True)  # SciPy trusts the indices, and bad ones would crash the process
+        return result
+
+    adjacency = matrix("adj")
+    try:
+        class_names = list(file["class_names"])
+    except (KeyError, ValueError):  # absent, or stored as a pickle
+        class_names = None
+    return {
+        "nodes": adjacency.shape[0],
+        "edges": np.array(adjacency.nonzero()),
+        "features": matrix("attr") if "attr_data" in file else file.get("attr_matrix"),
+        "labels": file.get("labels"),
+        "class_names": class_names,
+    }
 
 
 def attributed(name: str, files: Files) -> Graph:
