@@ -1,5 +1,6 @@
 """Between `Graph`'s parts and PyG's or NetworkX's objects."""
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -65,10 +66,13 @@ def parts_of_networkx(graph: Any, label: str | None, features: str | None) -> di
     if not all(isinstance(name, str | None) for name in (label, features)):
         raise GsslError("label and features each name one node attribute; that of features holds a list of numbers.")
 
+    used = set()
+
     def attribute(given: str | None, *usual: str) -> list[Any] | None:
         for key in [given] if given else usual:
             values = [value for _, value in graph.nodes(data=key)]
             if any(value is not None for value in values):
+                used.add(key)
                 return values
         if given:
             raise GsslError(f"No node has the attribute {given!r}.")
@@ -88,7 +92,19 @@ def parts_of_networkx(graph: Any, label: str | None, features: str | None) -> di
         )
         codes = {name: code for code, name in enumerate(classes)}
         parts |= {"labels": [UNLABELLED if name is None else codes[name] for name in names], "class_names": classes}
-    return parts
+    keys = dict.fromkeys(key for _, data in graph.nodes(data=True) for key in data if key not in used)
+    columns = {key: _scalars([value for _, value in graph.nodes(data=key)]) for key in keys}
+    return parts | {"attributes": {key: column for key, column in columns.items() if column is not None}}
+
+
+def _scalars(values: list[Any]) -> list[Any] | None:
+    """Numbers with NaN for the gaps, or else text; None for lists and other objects."""
+    given = [value for value in values if value is not None]
+    if not given or not all(np.isscalar(value) for value in given):
+        return None
+    if all(isinstance(value, Real) and not isinstance(value, bool) for value in given):
+        return [np.nan if value is None else float(value) for value in values]
+    return ["" if value is None or value != value else str(value) for value in values]
 
 
 def _is_missing(label: Any) -> bool:
