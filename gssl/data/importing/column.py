@@ -1,0 +1,136 @@
+"""One column of cells, seen as text, as ids or as numbers."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+TEXT = pa.large_string()
+MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-", "–", "—", "\\n")
+TRUE, FALSE = ("true", "yes"), ("false", "no")
+_GROUPING = " \u00a0\u202f'"
+# A number as written with each decimal mark; the other mark may group thousands.
+NUMBER = {
+    mark: rf"^[-+−]?(([1-9][0-9]{{0,2}}([{other}{_GROUPING}][0-9]{{3}})+|[0-9]+)([{mark}][0-9]*)?|[{mark}][0-9]+)"
+    r"([eE][-+]?[0-9]+)?$"
+    for mark, other in (".,", ",.")
+}
+ANY_NUMBER = "|".join(NUMBER.values())
+
+
+@dataclass(eq=False)
+class Column:
+    name: str
+    cells: pa.Array  # numbers where the format has them; otherwise trimmed text, with "" for an empty cell
+    decimal: str = "."
+
+    @classmethod
+    def of(cls, name: str, values: Any) -> "Column":
+        """From an Arrow array, or from Python values of any mix of types."""
+        if not isinstance(values, pa.Array):
+            values = pa.array([cell_text(value) for value in values], TEXT)
+        if pa.types.is_dictionary(values.type):
+            values = values.dictionary_decode()
+        if pa.types.is_integer(values.type) or pa.types.is_floating(values.type):
+            return cls(name, values)
+        if values.type not in (TEXT, pa.string(), pa.binary()):
+            return cls.of(name, values.to_pylist())
+        text = pc.utf8_trim(values.cast(TEXT).fill_null(""), " \t\r\n\u00a0\u200b\ufeff")
+        if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():  # é has two spellings that look the same
+            coded = text.dictionary_encode()
+            composed = [unicodedata.normalize("NFC", value) for value in coded.dictionary.to_pylist()]
+            text = pa.array(composed, TEXT).take(coded.indices)
+        return cls(name, text)
+
+    @property
+    def is_text(self) -> bool:
+        return self.cells.type == TEXT
+
+    @cached_property
+    def text(self) -> pa.Array:
+        if self.is_text:
+            return self.cells
+        cells = pc.if_else(self.missing, None, self.cells)
+        with suppress(pa.ArrowInvalid):
+            cells = cells.cast(pa.int64())
+        return cells.cast(TEXT).fill_null("")
+
+    def cell(self, row: int) -> str:
+        return cell_text(self.cells[int(row)].as_py())
+
+    def among(self, words: Iterable[str]) -> np.ndarray:
+        """Which cells are one of these lower-case words, in any case."""
+        return flags(pc.is_in(pc.utf8_lower(self.text), pa.array(words, TEXT)))
+
+    def matches(self, pattern: str) -> np.ndarray:
+        return flags(pc.match_substring_regex(self.text, pattern))
+
+    @cached_property
+    def missing(self) -> np.ndarray:
+        return self.among(MISSING) if self.is_text else flags(self.cells.is_null(nan_is_null=True))
+
+    @cached_property
+    def distinct(self) -> int:
+        return len(self.cells.filter(~self.missing).unique())
+
+    @cached_property
+    def numbers(self) -> np.ndarray:
+        """NaN where a cell is not a number."""
+        if self.decimal == "." or not self.is_text:
+            with suppress(pa.ArrowInvalid):
+                return flags(self.cells.cast(pa.float64(), safe=False))
+        text = pc.if_else(self.matches(NUMBER[self.decimal]), self.cells, None)
+        text = pc.replace_substring_regex(text, f"[{_GROUPING}{',.'.replace(self.decimal, '')}]", "")
+        return flags(pc.replace_substring(pc.replace_substring(text, ",", "."), "−", "-").cast(pa.float64()))
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        gaps = np.isnan(self.numbers)
+        return not gaps.any() or bool(not gaps.all() and self.missing[gaps].all())
+
+    @cached_property
+    def is_fractional(self) -> bool:
+        """Mostly numbers, and not all whole: a measurement."""
+        known = self.numbers[np.isfinite(self.numbers)]
+        return bool((known % 1).any()) and (self.is_numeric or 2 * len(known) > np.sum(~self.missing))
+
+
+def flags(array: pa.Array) -> np.ndarray:
+    return array.to_numpy(zero_copy_only=False)
+
+
+def cell_text(value: Any) -> str:
+    if isinstance(value, float | np.floating):
+        if np.isnan(value):
+            return ""
+        return str(int(value)) if float(value).is_integer() and abs(value) < 1e15 else str(value)
+    return "" if value is None else str(value)
+
+
+def without_point_zero(texts: pa.Array) -> pa.Array:
+    """Whole numbers that passed through a float column: 1.0 is 1. Any other value leaves them all as they are."""
+    if pc.all(pc.match_substring_regex(texts, r"^(-?[0-9]+([.,]0{1,2}|\.0{4,})?)?$")).as_py():
+        return pc.replace_substring_regex(texts, r"[.,]0+$", "")
+    return texts
+
+
+def natural_order(texts: pa.Array) -> np.ndarray:
+    """Positions that sort the texts, digits as numbers."""
+    lengths = pc.if_else(pc.ascii_is_decimal(texts), pc.binary_length(texts), np.iinfo(np.int32).max)
+    keys = pa.table({"length": lengths, "text": texts})
+    return flags(pc.sort_indices(keys, [("length", "ascending"), ("text", "ascending")])).astype(np.int64)
+
+
+def positions(texts: pa.Array, among: pa.Array) -> np.ndarray:
+    """Where each text first stands among the others, or -1."""
+    return flags(pc.index_in(texts, among).fill_null(-1))
+
+
+def names_of(columns: Sequence[Column]) -> tuple[str, ...]:
+    return tuple(column.name for column in columns)

@@ -1,0 +1,29 @@
+"""The names that people give to columns."""
+
+import re
+
+_END = r"(node|vertex)?(id|name|index|idx)?"
+_NODE = r"(node|vertex|id|nodeid|user|userid|numericid|protein|gene|v|n)"
+SOURCE = rf"(source|src|from|start|head|origin|sender|citing){_END}|{_NODE}(1|a|from)"
+TARGET = rf"(target|tgt|trg|dst|dest|destination|to|end|tail|receiver|recipient|cited){_END}|{_NODE}(2|b|to)"
+ROW_NUMBER = r"unnamed\d*|index|idx|row"
+NOT_AN_END = (
+    rf"{ROW_NUMBER}|(edge)?(id|key|weights?|type|label)|w|value|count|score|rating|sign|cost|distance|length|strength"
+    r"|amount|relation|time|timestamp|date|year"
+)
+ID = r"(node|vertex|new|user|paper)?(id|name)|node|vertex|key"
+LABEL = r"(node|class|true|ml)?(labels?|class|classes|target)(id|name)?|y|groundtruth"
+LIKELY_LABEL = r"category|group|community|cluster|type|value|club|subject|topic|gt"
+SPLIT = r"(data)?split"
+MASKS = {"train": r"(is)?train(mask)?", "validation": r"(is)?val(id|idation)?(mask)?", "test": r"(is)?test(mask)?"}
+ANY = "|".join([SOURCE, TARGET, NOT_AN_END, ID, LABEL, LIKELY_LABEL, SPLIT])
+
+
+def is_named(name: str, pattern: str) -> bool:
+    """Whatever the case, spaces and punctuation."""
+    return re.fullmatch(pattern, re.sub(r"[\W_]", "", name.lower())) is not None
+
+
+def names_both_ends(cells: list[str]) -> bool:
+    """Short ones such as `v1` and `n2` are as likely to be nodes."""
+    return all(any(is_named(c, end) and not is_named(c, r"\w[12ab]") for c in cells) for end in (SOURCE, TARGET))
