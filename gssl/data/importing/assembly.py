@@ -74,7 +74,7 @@ def _plan_nodes(plan: Plan, table: Table, id: str | None, request: ImportRequest
         findings.note("ignored", 1, f"The row of totals in {table.name} was skipped.")
         table = table.take(np.arange(len(table) - 1))
     table = labels.with_masks_joined(table, findings).with_decimal(request.decimal, findings)
-    key = roles.id_column(table, id, linked[:0] if findings.doubts and not id else linked, findings)
+    key = roles.id_column(table, id, linked, findings)
     if not findings.doubts:
         kept = roles.one_row_each(table, table.ids(key), findings)
         table = table.take(kept) if len(kept) < len(table) else table

@@ -41,10 +41,12 @@ class Column:
             return cls(name, values)
         if values.type not in (TEXT, pa.string(), pa.binary()):
             return cls.of(name, values.to_pylist())
-        text = pc.utf8_trim(values.cast(TEXT).fill_null(""), " \t\r\n\u00a0\u200b\ufeff")
-        if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():  # é has two spellings that look the same
+        text = pc.utf8_trim(values.cast(TEXT).fill_null(""), " \t\r\n\0\u00a0\u200b\ufeff")
+        if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():  # é and the space have look-alike spellings
             coded = text.dictionary_encode()
-            composed = [unicodedata.normalize("NFC", value) for value in coded.dictionary.to_pylist()]
+            composed = [
+                unicodedata.normalize("NFC", value).replace("\u00a0", " ") for value in coded.dictionary.to_pylist()
+            ]
             text = pa.array(composed, TEXT).take(coded.indices)
         return cls(name, text)
 
@@ -75,6 +77,10 @@ class Column:
     def missing(self) -> np.ndarray:
         return self.among(MISSING) if self.is_text else flags(self.cells.is_null(nan_is_null=True))
 
+    @property
+    def filled(self) -> int:
+        return int(np.sum(~self.missing))
+
     @cached_property
     def distinct(self) -> int:
         return len(self.cells.filter(~self.missing).unique())
@@ -98,7 +104,7 @@ class Column:
     def is_fractional(self) -> bool:
         """Mostly numbers, and not all whole: a measurement."""
         known = self.numbers[np.isfinite(self.numbers)]
-        return bool((known % 1).any()) and (self.is_numeric or 2 * len(known) > np.sum(~self.missing))
+        return bool((known % 1).any()) and (self.is_numeric or 2 * len(known) > self.filled)
 
 
 def flags(array: pa.Array) -> np.ndarray:
@@ -109,7 +115,7 @@ def cell_text(value: Any) -> str:
     if isinstance(value, float | np.floating):
         if np.isnan(value):
             return ""
-        return str(int(value)) if float(value).is_integer() and abs(value) < 1e15 else str(value)
+        return str(int(value)) if float(value).is_integer() and abs(float(value)) < 1e15 else str(value)
     return "" if value is None else str(value)
 
 

@@ -33,6 +33,7 @@ def read_delimited(file: File, separator: str | None, findings: Findings) -> Tab
         mark = SEPARATORS[separator] if separator else _separator(_sample(text))
         usual = _usual_width([_cells(line, mark) for line in _sample(text)])
         text = _without_comments(text, mark, usual, file.name, findings)
+        text = _with_row_names_headed(text, mark, usual)
         width = max((len(_cells(line, mark)) for line in _sample(text, comments=True)), default=1)
         check_limit(file.name, "columns", width)
         check_limit(file.name, "cells", width * lines)
@@ -90,9 +91,20 @@ def _without_comments(text: str, mark: str, width: int, name: str, findings: Fin
         comments.append(line)
         return "\n"
 
-    text = re.sub(r"\n *[#%].*", replacement, text)
+    text = re.sub(r"\n *(?:[#%]|```).*", replacement, text)
     findings.note("ignored", len(comments), f"Comment lines in {name} were skipped.", comments)
     return text
+
+
+def _with_row_names_headed(text: str, mark: str, width: int) -> str:
+    """R's `write.table` gives its first column, the row names, no cell in the header."""
+    lines = _sample(text)[:3]
+    rows = [_cells(line, mark) for line in lines]
+    if width < 3 or [len(row) for row in rows] != [width - 1, width, width] or is_named(rows[0][0], ID):
+        return text
+    counted = [row[0] for row in rows[1:]] == ["1", "2"] and not re.match(ANY_NUMBER, rows[0][0])
+    quoted = all(line.startswith('"') for line in lines)
+    return text.replace(f"\n{lines[0]}", f'\n""{mark}{lines[0]}', 1) if counted or quoted else text
 
 
 def _parse(text: str, mark: str, width: int, name: str) -> list[Column]:

@@ -31,8 +31,11 @@ def read_embedding(path: str | Path, graph: Graph, id: str | None = None) -> np.
     # Exports put a ' before an id that a spreadsheet would take for a formula.
     guarded = pc.replace_substring_regex(nodes, "^([-+=@])", r"'\1")
     table = open_rows_by_id(file, pa.concat_arrays([nodes, guarded]), None, findings)
+    if table.row(0)[:3] == [str(len(table) - 1), str(len(table.columns) - 1), ""]:  # word2vec starts with its shape
+        table = table.take(np.arange(1, len(table)))
     table = replace(table, columns=[_unguarded(column, nodes, guarded) for column in table.columns])
-    key = id_column(table, id, nodes, Findings(strict=False) if len(table) != len(nodes) else findings)
+    # With the wrong number of rows, the refusals below say more than a doubt would.
+    key = id_column(table, id, nodes, Findings(strict=len(table) == len(nodes)))
     ids = table.ids(key)
     places = rows_of(ids, nodes)
     table.refuse(key, places < 0, f"is no node of {graph.name}.")

@@ -58,7 +58,7 @@ def _objection(table: Table, column: Column, label: Column | None) -> str:
 
 def _is_numbers(column: Column) -> bool:
     """A few other cells are mistakes, and do not make each number a category."""
-    return column.is_numeric or 2 * column.matches(ANY_NUMBER).sum() > np.sum(~column.missing)
+    return column.is_numeric or 2 * column.matches(ANY_NUMBER).sum() > column.filled
 
 
 def checked_numbers(table: Table, column: Column, advice: str) -> np.ndarray:

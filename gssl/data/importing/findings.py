@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import islice
+from typing import SupportsInt
 
 from gssl.data.importing.request import Note, NoteKind
 from gssl.errors import GsslError
@@ -16,7 +17,7 @@ class Findings:
     notes: list[Note] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
 
-    def note(self, kind: NoteKind, count: int, text: str, examples: Iterable[object] = ()) -> None:
+    def note(self, kind: NoteKind, count: SupportsInt, text: str, examples: Iterable[object] = ()) -> None:
         if count:
             shown = tuple(shortened(str(example)) for example in islice(examples, EXAMPLES))
             self.notes.append(Note(kind=kind, text=text, count=int(count), examples=shown))

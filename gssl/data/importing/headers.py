@@ -39,7 +39,7 @@ def _start(table: Table, top: np.ndarray, counts: np.ndarray) -> int:
     first = next((place for place in top if counts[place] > 1), top[0])
     for place in top[top >= first]:
         cells = [cell for cell in table.row(place) if cell]
-        known = sum(len(cell) > 2 and names.is_named(cell, names.ANY) for cell in cells[:SAMPLE_COLUMNS])
+        known = sum(map(names.is_heading, cells[:SAMPLE_COLUMNS]))
         spans = counts[place] >= counts[top].max() - 1
         if place == first and spans and (known > 1 or names.is_named(cells[0], names.ID)):
             break
@@ -57,7 +57,7 @@ def with_header(
         return table
     first, body = table.row(0), table.take(np.arange(1, len(table)))
     header = _is_header(first, body, ids, ends) if given is None else given
-    if header is None and option:
+    if header is None and option and len(first) >= ends:
         findings.doubt(
             f"{table.name}, row {table.rows[0]}: {quoted(first)} may be a header or data. "
             f"Give --{option} or --no-{option}."
@@ -75,22 +75,35 @@ def with_header(
 
 
 def _is_header(first: list[str], body: Table, ids: Sequence[pa.Array], ends: int) -> bool | None:
-    numbered = len(first) > 3 and first == [str(place) for place in range(len(first))]  # as pandas names columns
-    if numbered or not first[0] or names.names_both_ends(first):
-        return True
+    """The surest signs first; None where there is no telling."""
     pairs = list(zip(first, body.columns, strict=True))[:SAMPLE_COLUMNS]
-    known = [*ids, *(column.text for column in body.columns[:ends] if ends > 1)]
-    if any(_holds(texts, cell) for cell in first[:ends] for texts in known):
-        return False
-    # An id that is text may well stand above ids that are numbers, but hardly beside another number.
     above_numbers = [_heads_numbers(cell, column) for cell, column in pairs]
+    if _is_pandas_header(first, ends) or names.names_both_ends(first):
+        return True
+    if names.is_named(first[0], names.ID) and any(above_numbers[ends:]):
+        return True
+    known = [*ids, *(column.text for column in body.columns[:ends] if ends > 1)]
+    is_node = [any(_holds(texts, cell) for texts in known) for cell in first[:ends]]
+    if len(first) == ends == 2 and first[1] == str(len(body)) and len(body) > TOP_ROWS and not is_node[1]:
+        return None  # perhaps the counts of nodes and edges
+    if any(is_node):
+        return False
+    # An id that is text may well stand above ids that are numbers, but a heading hardly stands beside a number.
     if any(above_numbers[ends:]) or (any(above_numbers) and not any(map(_is_number, first[:ends]))):
         return True
-    if any(len(cell) > 1 and names.is_named(cell, names.ANY) and not _holds(c.text, cell) for cell, c in pairs):
+    if any(names.is_heading(cell) and not _holds(column.text, cell) for cell, column in pairs):
         return True
     if any(_is_number(cell) and (ends == 1 or not len(body) or column.is_numeric) for cell, column in pairs):
         return False
     return False if any(cell and _holds(column.text, cell) for cell, column in pairs) else None
+
+
+def _is_pandas_header(first: list[str], ends: int) -> bool:
+    """pandas leaves the index without a name, and numbers columns that have none."""
+    numbers = [str(place) for place in range(len(first))]
+    if first[0]:
+        return len(first) > 3 and first == numbers
+    return len(first) > ends and (first[1:] == numbers[:-1] or not any(map(_is_number, first[:3])))
 
 
 def _is_number(cell: str) -> bool:
@@ -104,4 +117,5 @@ def _holds(texts: pa.Array, cell: str) -> bool:
 def _heads_numbers(cell: str, column: Column) -> bool:
     below = Column(column.name, column.cells[:SAMPLE_ROWS])
     numbers = below.matches(ANY_NUMBER)
-    return cell.lower() not in MISSING and not _is_number(cell) and numbers.any() and (numbers | below.missing).all()
+    is_word = cell.lower() not in MISSING and not _is_number(cell)
+    return is_word and bool(numbers.any() and (numbers | below.missing).all())

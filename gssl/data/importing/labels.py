@@ -39,8 +39,8 @@ def could_be_classes(column: Column) -> bool:
     """Values that recur, unlike measurements and titles."""
     if column.is_fractional or not 0 < column.distinct <= MOST_CLASSES:
         return False
-    filled = np.sum(~column.missing)
-    return 2 * column.distinct <= filled or column.distinct <= min(FEW_CLASSES, max(filled - 1, 3))
+    filled = column.filled
+    return 2 * column.distinct <= filled or column.distinct <= min(FEW_CLASSES, filled - 1)
 
 
 def has_label_name(column: Column, table: Table) -> bool:
@@ -50,7 +50,8 @@ def has_label_name(column: Column, table: Table) -> bool:
 
 def label_column(table: Table, free: list[Column], findings: Findings) -> Column | None:
     possible = [column for column in free if could_be_classes(column)]
-    likely = [column for column in possible if has_label_name(column, table)]
+    tiny = [column for column in free if not column.is_fractional and 0 < column.distinct <= 3]
+    likely = [column for column in dict.fromkeys(possible + tiny) if has_label_name(column, table)]
     if len(likely) > 1 and all(same_classes(likely[0], other) for other in likely[1:]):
         return min(likely, key=lambda column: column.is_numeric)
     possible = [column for column in possible if column.distinct > 1]
@@ -139,7 +140,7 @@ def could_be_split(column: Column) -> bool:
         return column.distinct > 0
     if column.is_numeric or not column.among(PARTS[TRAIN]).any():
         return False
-    return 2 * column.among(PARTS[TRAIN] + PARTS[VALIDATION] + PARTS[TEST]).sum() > np.sum(~column.missing) and bool(
+    return 2 * column.among(PARTS[TRAIN] + PARTS[VALIDATION] + PARTS[TEST]).sum() > column.filled and bool(
         column.among(PARTS[VALIDATION] + PARTS[TEST]).any()
     )
 

@@ -24,6 +24,10 @@ def is_named(name: str, pattern: str) -> bool:
     return re.fullmatch(pattern, re.sub(r"[\W_]", "", name.lower())) is not None
 
 
+def is_heading(cell: str, pattern: str = ANY) -> bool:
+    """Short ones such as `y`, `v1` and `NA` are as likely to be data."""
+    return is_named(cell, pattern) and not is_named(cell, r"\w[12ab]?")
+
+
 def names_both_ends(cells: list[str]) -> bool:
-    """Short ones such as `v1` and `n2` are as likely to be nodes."""
-    return all(any(is_named(c, end) and not is_named(c, r"\w[12ab]") for c in cells) for end in (SOURCE, TARGET))
+    return all(any(is_heading(cell, end) for cell in cells) for end in (SOURCE, TARGET))

@@ -86,8 +86,8 @@ def _read_arrays(request: ImportRequest, name: str) -> tuple[Graph, Report]:
         check_limit(file.name, "rows", edges.shape[1])
         check_limit(file.name, "features", max(np.shape(parts["features"])[1:], default=0))
         try:
-            if edges.min(initial=0) < 0:
-                raise GsslError("An edge has a negative end.")
+            if edges.min(initial=0) < 0 or edges.max(initial=0) >= parts["nodes"]:
+                raise GsslError(f"An edge points outside the {parts['nodes']} nodes.")
             graph = Graph.build(name, edges=both_ways(edges), **parts)
         except GsslError as error:
             raise GsslError(f"{file.name}: {error}") from None
@@ -100,11 +100,10 @@ def graph_of_frames(edges: Any, nodes: Any, name: str, **columns: Any) -> Graph:
     if not isinstance(edges, pd.DataFrame) or not isinstance(nodes, pd.DataFrame | None):
         raise GsslError("The edges, and the nodes if there are any, must each be a pandas DataFrame.")
     chosen = columns.pop("feature_columns")
-    request = ImportRequest(
-        file="",
-        feature_columns=None if chosen is None else tuple(map(str, [chosen] if isinstance(chosen, str) else chosen)),
-        **{role: None if column is None else str(column) for role, column in columns.items()},
-    )
+    options: dict[str, Any] = {role: str(column) for role, column in columns.items() if column is not None}
+    if chosen is not None:
+        options["feature_columns"] = tuple(map(str, [chosen] if isinstance(chosen, str) else chosen))
+    request = ImportRequest(file="", **options)
     with refusing("the data frames", "tables"):
         if any(edges.index.names):
             edges = edges.reset_index(allow_duplicates=True)

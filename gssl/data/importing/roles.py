@@ -22,7 +22,7 @@ def edge_ends(table: Table, source: str | None, target: str | None, findings: Fi
     if len(table.columns) < 2:
         raise GsslError(
             f"{table.name}, row {table.rows[0]}: {quoted(table.row(0))} is one cell, and an edge needs two. "
-            "Separate them by commas, semicolons, tabs or spaces."
+            "Separate them by commas, semicolons, tabs or spaces, or give --separator."
         )
     if source == "" or target == "":
         raise GsslError("An edge table needs both a source and a target column.")
@@ -86,18 +86,23 @@ def id_column(table: Table, given: str | None, known: pa.Array, findings: Findin
     usual = named or table.columns[:1]
     columns = [table.column(given)] if given else [c for c in table.columns if could_be_id(c, table)]
     wanted = without_point_zero(known)
-    found = {c: np.sum(positions(without_point_zero(c.text.unique()), wanted) >= 0) for c in columns}
+    found = {c: int(np.sum(positions(without_point_zero(c.text.unique()), wanted) >= 0)) for c in columns}
     best = max(found.values())
-    if not best and len(known):
+    if not best:
         shown = columns[0] if given else usual[0]
+        if findings.doubts:  # the fault may lie with the reading that the preview tried
+            return shown
         raise GsslError(
             f"No node of the graph ({quoted(known[:3])}) is in {table.name}, whose column {shown.name!r} "
             f"holds {quoted(shown.text[:3])}. Rows are joined by id, and ids must match as text."
         )
     likely = sorted((c for c in columns if found[c] >= NEARLY * best), key=lambda c: -found[c])
-    likely = [column for column in likely if column in usual] or likely
-    rivals = [column for column in likely[1:] if found[column] == best and not column.text.equals(likely[0].text)]
-    if rivals and len(known):
+    # Row numbers fit any graph whose nodes are numbered, so they are the id only when nothing else is.
+    likely = [column for column in likely if not is_named(column.name, names.ROW_NUMBER)] or likely
+    likely.sort(key=lambda column: (column not in usual, -found[column]))
+    merit = {column: (found[column], column in usual) for column in likely}
+    rivals = [c for c in likely[1:] if merit[c] >= merit[likely[0]] and not c.text.equals(likely[0].text)]
+    if rivals:
         findings.doubt(f"The id in {table.name} may be {quoted(names_of([likely[0], *rivals]), ' or ')}. {advice}")
     elif not given and 2 * best < min(len(known), len(table)):
         findings.doubt(

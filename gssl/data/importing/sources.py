@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -120,7 +120,7 @@ def _is_whole_graph(file: File) -> bool:
     return file.suffix in NETWORKS
 
 
-def _edge_signs(file: File, table: Table) -> Sequence[int]:
+def _edge_signs(file: File, table: Table) -> tuple[int, ...]:
     """The strongest sign first. A node table lists each node once, and is seldom the longer one."""
     header = list(names_of(table.columns)) if table.named else table.row(0)
     title = file.name.lower()

@@ -105,7 +105,7 @@ class Table:
             if mark or not column.is_text or not column.matches("[.,]").any():
                 continue
             point, comma = (column.matches(pattern) for pattern in NUMBER.values())
-            if 2 * np.sum(point | comma) <= np.sum(~column.missing):
+            if 2 * np.sum(point | comma) <= column.filled:
                 continue
             if (point != comma).any():
                 mark = "." if point.sum() >= comma.sum() else ","
