@@ -162,6 +162,14 @@ def test_only_true_features_become_features(load):
     assert load(RING, nodes, feature_columns=("Income",), scale=False)[0].features.min() > 1e8
 
 
+def test_sparse_weights_are_left_alone_and_sparse_amounts_stay_sparse(load):
+    weights = np.eye(30)[:, :3] * [0.015625, 0.5, 0.75]
+    nodes = {"p": weights[:, 0], "q": weights[:, 1], "r": weights[:, 2]}
+    np.testing.assert_array_equal(dense(load(RING, ring_nodes(**nodes))[0].features), weights)
+    graph, _ = load(RING, ring_nodes(**nodes, spent=[1000.5, 3001.5] + [0] * 28))
+    assert dense(graph.features)[:, 3].tolist() == [0.5, 1.5] + [0] * 28
+
+
 def test_mask_columns_are_a_split_and_validation_is_drawn_from_training(load):
     nodes = ring_nodes(y=np.arange(30) % 2, train_mask=np.arange(30) < 20, test_mask=np.arange(30) >= 20)
     graph, report = load(RING, nodes)
@@ -206,6 +214,12 @@ def test_a_feature_matrix_needs_numbered_nodes(load, tmp_path):
 def test_row_numbers_are_the_id_only_when_nothing_else_is(load):
     assert load("0,1\n1,2\n", ",person,label\n0,2,x\n1,0,y\n2,1,y\n")[0].node_ids.tolist() == ["2", "0", "1"]
     assert load("0,1\n1,2\n", ",age,label\n0,52,x\n1,30,y\n2,41,y\n")[0].node_ids.tolist() == ["0", "1", "2"]
+
+
+@pytest.mark.parametrize("header", ["", ",0,1,2\n", "0,1,2,4\n", "id,0,1,2\n"])
+def test_numbered_columns_are_told_from_a_first_node(load, header):
+    graph, _ = load("0,1\n", header + "0,1,2,3\n1,1.5,2.5,3.5\n")
+    assert graph.features.tolist() == [[1, 2, 3], [1.5, 2.5, 3.5]]
 
 
 def test_linqs(load):
@@ -278,7 +292,7 @@ def test_doubts_show_in_the_preview_stop_the_import_and_yield_to_an_option(ask, 
         (["1 2 3\n2 3 4\n3 4\n"], {}, "file.csv, row 3.*fewer than the 3 cells"),
         (["source,target\n1.23457E+18,5\n"], {}, "row 2.*rounded"),
         ([b"source,target\na,Jos\xe9\n"], {}, "file.csv, row 2: this is not UTF-8"),
-        ([",5\n1,2\n"], {}, "row 1: an empty cell"),
+        ([",5,0.5\n1,2,0.5\n"], {}, "row 1: an empty cell"),
         (["source,target\n"], {}, "header and no rows"),
         ([""], {}, "file.csv is empty"),
         (["a\nb\n"], {}, "an edge needs two"),

@@ -19,7 +19,7 @@ from gssl.errors import GsslError
 
 SEPARATORS = {"tab": "\t", ";": ";", ",": ",", "|": "|", "space": " "}  # the earlier wins a tie
 SAMPLE_LINES, SAMPLE_CHARACTERS = 60, 2_000_000
-CHUNK_CELLS = 2_000_000
+CHUNK_CELLS, FEWEST_CHUNK_ROWS = 60_000, 500  # small enough to stay in the processor's cache
 
 
 def read_delimited(file: File, separator: str | None, findings: Findings) -> Table:
@@ -40,7 +40,7 @@ def read_delimited(file: File, separator: str | None, findings: Findings) -> Tab
         *columns, beyond = _parse(text, mark, width + 1, file.name)
     table = Table(file.name, columns, np.arange(len(beyond.cells)), named=False, semicolons=mark == ";")
     table.refuse(beyond, ~beyond.among([""]), "lies beyond the table's last column.")
-    if mark == " " and usual > 2:  # here a gap shifts the cells after it
+    if mark == " " and 2 < usual <= width:  # here a gap shifts the cells after it
         short = columns[usual - 1].among([""]) & ~columns[0].among([""])
         short[: np.argmin(columns[usual - 1].among([""]))] = False
         table.refuse(columns[0], short, f"starts a row with fewer than the {usual} cells of the others.")
@@ -120,7 +120,7 @@ def _parse(text: str, mark: str, width: int, name: str) -> list[Column]:
             skip_blank_lines=False,
             skipinitialspace=True,
             low_memory=False,
-            chunksize=max(CHUNK_CELLS // width, 100),
+            chunksize=max(CHUNK_CELLS // width, FEWEST_CHUNK_ROWS),
         ):
             for part, cells in zip(parts, chunk.to_numpy().T, strict=True):
                 part.append(pa.array(cells, TEXT))

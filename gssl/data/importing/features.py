@@ -86,9 +86,9 @@ def encode(
             values = text.filter(~column.missing).unique()
             codes = np.append(positions(text, values.take(natural_order(values))), -1)
             categories[column] = one_hot(codes[rows], len(values)).tocsc()
-    sizes = {column: np.abs(v[np.abs(v) > 0]).mean() for column, v in numeric.items() if (np.abs(v) > 0).any()}
+    sizes = {column: _typical_size(values) for column, values in numeric.items()}
     if scale is None:
-        every = [*sizes.values(), *[1.0] * len(categories)] or [1.0]
+        every = [*sizes.values(), *[1.0] * len(categories)]
         scale = bool(max(every) > SCALE_RATIO * np.quantile(every, 0.1, method="lower"))
     blocks, gaps, scaled = dict(categories), {}, []
     for column, values in numeric.items():
@@ -96,8 +96,7 @@ def encode(
         middle = np.median(values[~absent]) if absent.any() or rows.min() < 0 else 0
         values = np.append(np.where(absent, middle, values), middle)[rows]
         if scale and not np.isin(values, (0, 1)).all():
-            mostly_zero = 2 * np.count_nonzero(values) < len(values)  # centring would make it dense
-            values = values / sizes[column] if mostly_zero else (values - values.mean()) / (values.std() or 1)
+            values = values / sizes[column] if _is_sparse(values) else (values - values.mean()) / (values.std() or 1)
             scaled.append(column.name)
         blocks[column] = sparse.csc_array(values.astype(np.float32)[:, None])
         gaps[column.name] = absent.sum()
@@ -110,6 +109,18 @@ def encode(
     unknown = {column.name: column.missing.sum() for column in categories if column.missing.any()}
     findings.note("filled", sum(unknown.values()), "Missing categories became zeros.", unknown)
     return sparse.hstack([blocks[column] for column in columns], format="csc", dtype=np.float32).tocsr()
+
+
+def _is_sparse(values: np.ndarray) -> bool:
+    """Such a column is never centred, which would fill it."""
+    return bool(2 * np.count_nonzero(values) < len(values))
+
+
+def _typical_size(values: np.ndarray) -> float:
+    """Of the values that are not zero. Sparse weights below 1, such as TF-IDF, count like ones."""
+    sizes = np.abs(values[np.abs(values) > 0])
+    size = float(sizes.mean()) if len(sizes) else 1.0
+    return max(size, 1.0) if _is_sparse(values) else size
 
 
 def attributes(

@@ -94,8 +94,9 @@ class File:
             raise GsslError(f"Cannot read {self.name}: {error.strerror}.") from None
         if self.name.lower().endswith(".gz"):
             with refusing(self.name, "gzip"):
-                content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(self.unpacked_limit + 1)
-            self.check_unpacked(len(content))
+                # Seeking measures the size without holding what it passes.
+                self.check_unpacked(gzip.GzipFile(fileobj=io.BytesIO(content)).seek(self.unpacked_limit + 1))
+                content = gzip.decompress(content)
         if not content or content.isspace():
             raise GsslError(f"{self.name} is empty.")
         if self.suffix in (".graphml", ".xml", ".gexf", ".gml", ".json"):

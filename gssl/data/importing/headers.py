@@ -78,7 +78,7 @@ def _is_header(first: list[str], body: Table, ids: Sequence[pa.Array], ends: int
     """The surest signs first; None where there is no telling."""
     pairs = list(zip(first, body.columns, strict=True))[:SAMPLE_COLUMNS]
     above_numbers = [_heads_numbers(cell, column) for cell, column in pairs]
-    if _is_pandas_header(first, ends) or names.names_both_ends(first):
+    if _is_pandas_header(first, body.columns[0], ends) or names.names_both_ends(first):
         return True
     if names.is_named(first[0], names.ID) and any(above_numbers[ends:]):
         return True
@@ -98,12 +98,11 @@ def _is_header(first: list[str], body: Table, ids: Sequence[pa.Array], ends: int
     return False if any(cell and _holds(column.text, cell) for cell, column in pairs) else None
 
 
-def _is_pandas_header(first: list[str], ends: int) -> bool:
-    """pandas leaves the index without a name, and numbers columns that have none."""
-    numbers = [str(place) for place in range(len(first))]
-    if first[0]:
-        return len(first) > 3 and first == numbers
-    return len(first) > ends and (first[1:] == numbers[:-1] or not any(map(_is_number, first[:3])))
+def _is_pandas_header(first: list[str], leftmost: Column, ends: int) -> bool:
+    """pandas leaves the index without a name, and numbers the columns that have none."""
+    if not first[0]:
+        return len(first) > ends and (first[1:3] == ["0", "1"] or not any(map(_is_number, first[1:3])))
+    return ends == 1 and first[:3] == ["0", "1", "2"] and (not leftmost.is_numeric or _holds(leftmost.text, "0"))
 
 
 def _is_number(cell: str) -> bool:
