@@ -11,9 +11,9 @@ from gssl.data import catalogue, download
 from gssl.methods import registry
 from gssl.runs import atlas, contrast
 from gssl.runs.embedding_jobs import Umap
-from gssl.runs.spec import ENGINE
 from gssl.store.files import read_json, write_json
 from gssl.store.paths import APP
+from gssl.training.engine import ENGINE
 
 GOLDEN = APP / "tests" / "golden.json"
 GOLDEN_TOLERANCE = 2e-3  # processors round differently
@@ -45,7 +45,9 @@ def golden_outputs() -> dict[str, Any]:
         before = recorded.get(method, {})
         same_identity = (before.get("engine"), before.get("code")) == (now["engine"], now["code"])
         if same_identity and not np.allclose(now["values"], before["values"], atol=GOLDEN_TOLERANCE):
-            raise SystemExit(f"Shared code changed the results of {method}. Raise ENGINE in gssl/runs/spec.py first.")
+            raise SystemExit(
+                f"Shared code changed the results of {method}. Raise ENGINE in gssl/training/engine.py first."
+            )
     return outputs
 
 

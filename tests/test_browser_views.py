@@ -59,8 +59,8 @@ def test_a_node_clicked_anywhere_is_selected_everywhere_and_a_lasso_is_shared():
         page.wait_for_function(lit, arg=[cloud.element_handle(), inside])
         page.get_by_test_id("stDataFrame").click(position={"x": 20, "y": 50})
         expect(box).to_have_value(str(inside[0]))
-        page.get_by_role("button", name="Clear", exact=False).last.click()
-        page.get_by_role("button", name="Download").click()
+        page.get_by_role("button", name="close Clear").click()
+        page.get_by_role("button", name="download Download").click()
         with page.expect_download() as download:
             page.get_by_role("button", name="CSV", exact=True).first.click()
         assert len(download.value.path().read_text().splitlines()) == 121

@@ -1,14 +1,14 @@
 """Stored runs are served for as long as ENGINE stands, so shared code must not change results without raising it.
 
-When this fails after a change on purpose: raise ENGINE in gssl/runs/spec.py, then `python -m scripts.refresh`.
+When this fails after a change on purpose: raise ENGINE in gssl/training/engine.py, then `python -m scripts.refresh`.
 """
 
 import numpy as np
 import pytest
 
 from gssl.methods import registry
-from gssl.runs.spec import ENGINE
 from gssl.store.files import read_json
+from gssl.training.engine import ENGINE
 from scripts import refresh
 
 

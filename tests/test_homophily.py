@@ -13,7 +13,7 @@ from gssl.analysis import homophily
 from gssl.data import hops
 from gssl.data.graph import Graph
 from gssl.data.matrices import dense
-from gssl.figures import sentences
+from gssl.figures.homophily import verdict as verdict_of
 from tests.conftest import graph_of, random_graph
 
 SEEDS = st.integers(0, 10_000)
@@ -161,4 +161,4 @@ def test_real_graphs_match_the_measured_table(name):
     ("name", "verdict"), [("cora", "Homophilic"), ("texas", "Heterophilic"), ("minesweeper", "Edges say")]
 )
 def test_verdicts(name, verdict):
-    assert sentences.homophily(homophily.statistics(gssl.load(name))).startswith(verdict)
+    assert verdict_of(homophily.statistics(gssl.load(name))).startswith(verdict)

@@ -8,8 +8,9 @@ import psutil
 import pytest
 
 from gssl.runs import manager as manager_module
-from gssl.runs.graph_jobs import GraphStatistics, find_graph
+from gssl.runs.graph_jobs import GraphStatistics
 from gssl.runs.job import Job
+from gssl.runs.loading import find_graph
 from gssl.runs.manager import JobManager
 from gssl.runs.spec import plan
 from gssl.runs.train_job import Train

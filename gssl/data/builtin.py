@@ -18,7 +18,7 @@ def southern_women(name: str) -> Graph:
 
     graph = nx.davis_southern_women_graph()
     for _, attributes in graph.nodes(data=True):
-        attributes["kind"] = "event" if attributes["bipartite"] else "woman"
+        attributes["kind"] = "event" if attributes.pop("bipartite") else "woman"
     return Graph.from_networkx(graph, label="kind", name=name)
 
 

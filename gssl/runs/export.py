@@ -59,6 +59,16 @@ def csv_rows(file: IO[bytes], rows: Iterable[Iterable[object]], separator: str =
     text.detach()
 
 
+def csv_bytes(rows: Iterable[Iterable[object]]) -> bytes:
+    """Text stays text, and what is missing is empty."""
+    file = io.BytesIO()
+    csv_rows(
+        file,
+        ([as_text(cell) if isinstance(cell, str) else cell if cell == cell else "" for cell in row] for row in rows),
+    )
+    return file.getvalue()
+
+
 def _numbers(matrix: Matrix) -> Iterator[list[str]]:
     for start in range(0, matrix.shape[0], BLOCK_ROWS):
         yield from ([f"{value:.9g}" for value in row] for row in dense(matrix[start : start + BLOCK_ROWS]).tolist())

@@ -9,11 +9,12 @@ import numpy as np
 
 from gssl.methods import registry
 from gssl.runs.graph_jobs import Backdrop
-from gssl.runs.spec import ENGINE, RunSpec
+from gssl.runs.spec import RunSpec
 from gssl.settings import Record, show
 from gssl.store import paths
 from gssl.store.entry import SCRATCH, Entry
 from gssl.store.files import Matrix
+from gssl.training.engine import ENGINE
 from gssl.training.tasks.choice import DIFFICULTIES, default_split
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 class Outcome(Record):
     seconds: float
+    peak_bytes: int  # what training added to its device's memory in use
     finished: float  # Unix time
     frames: tuple[int, ...]  # their epochs
     chosen_epoch: int | None  # the checkpoint that the last frame shows, if the method keeps one

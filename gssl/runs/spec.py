@@ -10,10 +10,9 @@ from gssl.runs.graph_jobs import GraphProfile
 from gssl.runs.job import Getter
 from gssl.settings import Record, Setting, Value
 from gssl.store.files import fingerprint
+from gssl.training.engine import ENGINE
 from gssl.training.tasks.choice import Known, TaskSpec, choose_task
 
-# Raise this when shared code (kernels, layers, the loop) changes results; tests/test_golden.py notices.
-ENGINE = 1
 SEED = Setting(name="seed", kind="integer", default=0, minimum=0, maximum=2**32 - 1, help="Fixes all randomness.")
 
 

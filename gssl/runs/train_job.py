@@ -33,7 +33,10 @@ class Train(Job[Run]):
         return self.result().entry
 
     def make(self, entry: Entry, report: Watcher) -> None:
+        import torch
+
         from gssl.training import loop
+        from gssl.training.device import PeakMemory
         from gssl.training.recorder import Recorder
 
         spec, graph = self.spec, self.spec.graph.open()
@@ -46,10 +49,11 @@ class Train(Job[Run]):
         task = spec.task.make(graph)
         entry.write_json("task", {"novel_classes": task.novel_classes})
         recorder = Recorder(entry, spec.epochs, backdrop.sample, graph.items.labels)
-        first_epoch, trials = 0.0, len(task.trials)
+        first_epoch, trials, memory = 0.0, len(task.trials), PeakMemory(torch.device(spec.device))
 
         def on_epoch(trial: int, done: int) -> None:
             nonlocal first_epoch
+            memory.look()
             first_epoch, fraction = first_epoch or time.monotonic(), (trial + done / spec.epochs) / trials
             left = (time.monotonic() - first_epoch) * (1 / fraction - 1) if fraction else None
             message = f"Split {trial + 1} of {trials} · " * (trials > 1) + f"Epoch {done} of {spec.epochs}"
@@ -70,6 +74,7 @@ class Train(Job[Run]):
         versions = {name: metadata.version(name) for name in ("torch", "numpy", "scipy")}
         outcome = Outcome(
             seconds=trained.seconds,
+            peak_bytes=memory.look(),
             finished=time.time(),
             frames=tuple(recorder.kept),
             chosen_epoch=trained.chosen_epoch,

@@ -5,6 +5,7 @@ import os
 import platform
 from functools import cache
 
+import psutil
 import torch
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
@@ -22,3 +23,23 @@ def reuse_freed_memory() -> None:
     if platform.libc_ver()[0] == "glibc" and "MALLOC_MMAP_THRESHOLD_" not in os.environ:
         for parameter in (_M_MMAP_THRESHOLD, _M_TRIM_THRESHOLD):
             ctypes.CDLL(None).mallopt(parameter, 2**30)
+
+
+class PeakMemory:
+    """The most that a device has had in use beyond what it had at the start. The CPU's is seen only at each `look`."""
+
+    def __init__(self, device: torch.device) -> None:
+        self.device, self.process = device, psutil.Process()
+        if device.type == "cuda":
+            torch.cuda.reset_peak_memory_stats(device)
+        elif platform.libc_ver()[0] == "glibc":
+            ctypes.CDLL(None).malloc_trim(0)  # or this run would seem to need nothing, reusing the last one's
+        self.start = self.most = self._now()
+
+    def _now(self) -> int:
+        on_gpu = self.device.type == "cuda"
+        return torch.cuda.max_memory_allocated(self.device) if on_gpu else self.process.memory_info().rss
+
+    def look(self) -> int:
+        self.most = max(self.most, self._now())
+        return self.most - self.start

@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from gssl.errors import GsslError
+from gssl.runs.export import csv_bytes
 from gssl.runs.portrait_jobs import NodeTable
 from gssl.ui.selection import selection
 from gssl.ui.text import escape
@@ -32,7 +33,7 @@ def selected_node(table: NodeTable) -> int | None:
 def node_box(placeholder: str = "Type an id") -> None:
     typed = bound("node", selection().node, lambda text: setattr(selection(), "node", text.strip()))
     explanation = "Type an id, or click a node in any picture. It stays selected on every page."
-    st.text_input("Node", width=130, placeholder=placeholder, help=explanation, **typed)
+    st.text_input("Node", width=115, placeholder=placeholder, help=explanation, **typed)
 
 
 def _cell_clicked(key: str, rows: pd.DataFrame, id_columns: list[str]) -> None:
@@ -48,3 +49,16 @@ def node_rows(rows: pd.DataFrame, key: str, id_columns: list[str], height: int) 
         rows, height=height, hide_index=True, row_height=28, column_config=numbers, key=key,
         on_select=on_select, selection_mode="single-cell", placeholder="",
     )  # fmt: skip
+
+
+def save_and_clear(rows: pd.DataFrame, name: str, key: str) -> None:
+    """Buttons for a selection that is kept in the session under `key`."""
+    st.download_button(
+        "CSV",
+        lambda: csv_bytes([rows.columns, *rows.itertuples(index=False)]),
+        f"{name}.csv",
+        icon=":material/download:",
+        type="tertiary",
+        on_click="ignore",
+    )
+    st.button("Clear", icon=":material/close:", type="tertiary", on_click=st.session_state.pop, args=(key, None))

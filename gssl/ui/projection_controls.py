@@ -86,7 +86,7 @@ def looks_controls(graph: GraphRef) -> Looks:
     if not graph.graphs:
         titles |= {"degree": "Degree"} | ({"homophily": "Local homophily"} if graph.classes > 1 else {})
         titles |= {ATTRIBUTE + name: name for name in graph.attribute_names()}
-    colour = pick("Colour", "colour", titles, width=165)
+    colour = pick("Colour", "colour", titles, width=150)
     with st.popover("Overlay", icon=":material/layers:", key="overlay"), st.container(width=260):
         edges = switch("Show edges", "edges", disabled=bool(graph.graphs))
         highlighted = pick("Highlight a class", "highlight", {-1: "None"} | dict(enumerate(graph.class_names())))

@@ -18,7 +18,7 @@ from gssl.runs.embedding_jobs import FEWEST_POINTS, Locate, Pca
 from gssl.runs.graph_jobs import Backdrop
 from gssl.runs.portrait_jobs import NodeTable
 from gssl.ui.chart import chart
-from gssl.ui.nodes import choose_position, node_rows
+from gssl.ui.nodes import choose_position, node_rows, save_and_clear
 from gssl.ui.projection_controls import Looks, Project
 from gssl.ui.representations import Representation
 from gssl.ui.run_view import sample_note
@@ -130,7 +130,7 @@ def _region(graph: GraphRef, table: NodeTable, nodes: np.ndarray, key: str) -> N
     })  # fmt: skip
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{len(nodes):,} {'graphs' if graph.graphs else 'nodes'} selected**", width="stretch")
-        st.button("Clear", icon=":material/close:", type="tertiary", on_click=st.session_state.pop, args=(key, None))
+        save_and_clear(rows, "region", key)
     mix = rows["Class"].replace("", "unlabelled").value_counts(normalize=True)
     sentence = (
         ", ".join(f"{share:.0%} {name}" for name, share in mix.head(4).items()) + " and others" * (len(mix) > 4) + "."

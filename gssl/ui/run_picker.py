@@ -78,7 +78,7 @@ def runs_picker(graph: GraphRef, most: int, with_raw: bool = False) -> list[Run 
         "Runs",
         list(names),
         format_func=names.__getitem__,
-        width=330,
+        width=290,
         help=explanation,
         wrap=False,
         select_all=False,

@@ -16,7 +16,7 @@ from gssl.runs.portrait_jobs import NodeTable
 from gssl.runs.spec import plan
 from gssl.runs.train_job import Train
 from gssl.ui.chart import chart
-from gssl.ui.nodes import node_rows
+from gssl.ui.nodes import node_rows, save_and_clear
 from gssl.ui.options import set_option
 from gssl.ui.representations import Representation
 from gssl.ui.selection import selection
@@ -151,11 +151,8 @@ def _listed(
     key: str,
 ) -> None:
     kind, low, high = brushed
-    with st.container(horizontal=True, vertical_alignment="center"):
-        names = list(measured)
-        under = st.selectbox("Under", names, names.index(main), label_visibility="collapsed")
-        st.button("Clear", icon=":material/close:", on_click=st.session_state.pop, args=(key, None))
-    found = measured[under]
+    row, names = st.container(horizontal=True, vertical_alignment="center"), list(measured)
+    found = measured[row.selectbox("Under", names, names.index(main), label_visibility="collapsed")]
     values = found.cosines[int(centred)]
     inside = np.flatnonzero((found.kinds == kind) & (values >= low) & (values <= high))
     inside = inside[np.argsort(-values[inside], kind="stable")]
@@ -167,6 +164,8 @@ def _listed(
             "Class": class_column(graph, table.labels[first]),
             "Other's": class_column(graph, table.labels[second]),
         }
+    with row:
+        save_and_clear(pd.DataFrame(rows), "pairs", key)
     node_rows(pd.DataFrame(rows), "pairs", ["Node", "Other"], HEIGHT - 100)
 
 
