@@ -20,6 +20,6 @@ lint: .venv/installed-dev
 	$(BIN)/pip install --quiet -c constraints.txt -e .
 	touch $@
 
-.venv/installed-dev: .venv/installed requirements-dev.txt
-	$(BIN)/pip install --quiet -c constraints.txt -r requirements-dev.txt
+.venv/installed-dev: .venv/installed requirements-dev.txt requirements-cluster.txt
+	$(BIN)/pip install --quiet -c constraints.txt -r requirements-dev.txt -r requirements-cluster.txt
 	touch $@

@@ -15,6 +15,8 @@ PAGES = (
     ("similarity", "Similarity", "bar_chart", "pairs"),
     ("simrank", "SimRank", "share", "neighbours"),
     ("embeddings", "Embeddings", "scatter_plot", "projection"),
+    ("compare", "Compare", "compare_arrows", "comparison"),
+    ("library", "Library", "upload_file", "data"),
 )
 
 

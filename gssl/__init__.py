@@ -4,12 +4,25 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from gssl.api import Result, load, simrank, stats, train
+    from gssl.api import Result, add_embedding, import_graph, load, simrank, stats, sweep, train
     from gssl.data.graph import Graph
     from gssl.errors import GsslError
+    from gssl.methods.plugins import add_plugin
 
 __version__ = "0.1.0"
-__all__ = ["Graph", "GsslError", "Result", "load", "simrank", "stats", "train"]
+__all__ = [
+    "Graph",
+    "GsslError",
+    "Result",
+    "add_embedding",
+    "add_plugin",
+    "import_graph",
+    "load",
+    "simrank",
+    "stats",
+    "sweep",
+    "train",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,3 +1,3 @@
-from gssl.cli.commands import main
+from gssl.cli.main import main
 
 main()

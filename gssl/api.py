@@ -7,16 +7,20 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import ValidationError
 
 from gssl.analysis.score import Score
 from gssl.data import stored
 from gssl.data.graph import Graph
+from gssl.data.importing.request import ImportRequest
 from gssl.data.matrices import dense
 from gssl.data.stored import GraphRef
 from gssl.errors import GsslError
-from gssl.runs import export
+from gssl.methods.plugins import add_plugin
+from gssl.runs import export, reproduce
 from gssl.runs.graph_jobs import GraphStatistics
 from gssl.runs.job import Job, Watcher, unwatched
+from gssl.runs.library import Library
 from gssl.runs.loading import find_graph
 from gssl.runs.run import Run
 from gssl.runs.score_jobs import Subject, score_jobs, uses_probe
@@ -25,7 +29,19 @@ from gssl.runs.spec import plan
 from gssl.runs.train_job import Train
 from gssl.training.tasks.choice import Known
 
-__all__ = ["Graph", "GsslError", "Result", "load", "simrank", "stats", "train"]
+__all__ = [
+    "Graph",
+    "GsslError",
+    "Result",
+    "add_embedding",
+    "add_plugin",
+    "import_graph",
+    "load",
+    "simrank",
+    "stats",
+    "sweep",
+    "train",
+]
 
 
 @dataclass(frozen=True, repr=False)
@@ -80,7 +96,12 @@ class Result:
             name: {"std": score.spread, "over": score.over} for name, score in self.all_scores["trained"].items()
         }
         scoring = {"split": self.split, "probe": self.probe, "scores": self.scores, "spreads": spreads}
-        return export.summary(self.run) | {"cached": self.cached} | scoring | {"baselines": self.baselines}
+        return (
+            export.summary(self.run)
+            | {"cached": self.cached, "command": reproduce.command(self.run.spec, self.split)}
+            | scoring
+            | {"baselines": self.baselines}
+        )
 
     def __repr__(self) -> str:
         scores = ", ".join(f"{name}={value:.3f}" for name, value in self.scores.items())
@@ -169,3 +190,55 @@ def train(
         scoring["trained"].probe if uses_probe(spec) else None,
         scores,
     )
+
+
+def sweep(file: str | Path, scheduler: str | None = None, *, progress: Watcher = unwatched) -> list[dict[str, Any]]:
+    """Run a sweep file, here or on a Dask cluster. A run that fails has the status `failed`, and stops no other."""
+    from gssl.sweeps.file import read_sweep
+    from gssl.sweeps.running import plan_sweep, run_cells
+
+    get = partial(Job.get, watch=progress)
+    return run_cells(plan_sweep(read_sweep(file), get, scheduler), get, progress, scheduler).rows()
+
+
+def import_graph(
+    file: str | Path, name: str, *, replace: bool = False, share: bool = False, **options: Any
+) -> dict[str, Any]:
+    """Store a graph from files under a name, and give the report. `options` are those of `gssl import`."""
+    from gssl.data.importing.reading import read_graph
+
+    given = {key: str(value) if isinstance(value, Path) else value for key, value in options.items()}
+    for key in ("feature_columns", "unlabelled"):
+        if isinstance(given.get(key), str):
+            given[key] = tuple(filter(None, map(str.strip, given[key].split(","))))
+    try:
+        request = ImportRequest.model_validate({"file": str(file)} | given)
+    except ValidationError as error:
+        raise GsslError(f"The option {error.errors()[0]['loc'][0]}: {error.errors()[0]['msg'].lower()}.") from None
+    graph, report = read_graph(request, Library().check_name(name, replace))
+    Library().add_graph(graph, report, replace, share)
+    return {"name": graph.name} | report.model_dump(mode="json")
+
+
+def add_embedding(
+    source: str | Path | np.ndarray,
+    graph: Graph | str,
+    name: str,
+    *,
+    id: str | None = None,
+    replace: bool = False,
+    share: bool = False,
+    progress: Watcher = unwatched,
+) -> Result:
+    """Store and score an embedding that was trained elsewhere: a file, or an array in the graph's order."""
+    from gssl.data.importing.embeddings import checked_rows, read_embedding
+
+    ref = _reference(graph, progress)
+    name = Library().check_name(name, replace, ref)
+    rows = (
+        read_embedding(Path(source), ref.open(), id)
+        if isinstance(source, str | Path)
+        else checked_rows(source, ref.open())
+    )
+    Library().add_embedding(name, ref, rows, replace, share)
+    return train(name, graph, progress=progress)

@@ -1,6 +1,7 @@
 """The exceptions whose messages are written for users."""
 
 import difflib
+import unicodedata
 from collections.abc import Iterable
 
 
@@ -14,7 +15,7 @@ class Cancelled(GsslError):
 
 def spelling(name: str) -> str:
     """Names match whatever their case, and whether words are joined by `-`, `_` or a space."""
-    return name.strip().lower().replace("_", "-").replace(" ", "-")
+    return unicodedata.normalize("NFC", name).strip().lower().replace("_", "-").replace(" ", "-")
 
 
 def choose(kind: str, given: str, known: Iterable[str]) -> str:

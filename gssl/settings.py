@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
@@ -15,6 +16,11 @@ _TYPES: dict[str, tuple[type, str]] = {
     "integer": (int, "a whole number"),
     "number": (float, "a number"),
 }
+
+
+@cache
+def _adapter(kind: type) -> TypeAdapter[Any]:
+    return TypeAdapter(kind, config={"allow_inf_nan": False})
 
 
 class Record(BaseModel):
@@ -44,7 +50,7 @@ class Setting(Record):
             return choose(self.name, str(given), self.choices) if self.choices else str(given)
         python_type, wording = _TYPES[self.kind]
         try:
-            value: Any = TypeAdapter(python_type, config={"allow_inf_nan": False}).validate_python(given)
+            value: Any = _adapter(python_type).validate_python(given)
         except ValidationError:
             raise GsslError(f"{self.name} must be {wording}, not {given!r}.") from None
         for limit, breaks, words in ((self.minimum, operator.lt, "least"), (self.maximum, operator.gt, "most")):

@@ -7,7 +7,6 @@ from gssl.figures.curves import training_curves
 from gssl.figures.marks import Colouring
 from gssl.figures.projection import Cloud, Focus, projections
 from gssl.figures.similarity import overlaid
-from gssl.runs.environment import method_cards
 from gssl.runs.graph_jobs import GraphBackdrop
 from gssl.runs.wording import validation_metric
 from gssl.ui.chart import chart
@@ -19,8 +18,15 @@ from gssl.ui.run_picker import chosen_run
 from gssl.ui.run_view import Moment, sample_note, show_runs
 from gssl.ui.scores import headline, scores_panel
 from gssl.ui.selection import find_run, selection
-from gssl.ui.text import escape, say
-from gssl.ui.train_form import current_request, method_picker, settings_and_button, start_training
+from gssl.ui.text import escape, refusals_shown, say
+from gssl.ui.train_form import (
+    current_request,
+    method_picker,
+    plugin_faults,
+    settings_and_button,
+    start_training,
+    working_cards,
+)
 from gssl.ui.waiting import need
 
 HEIGHT = 385
@@ -32,18 +38,22 @@ with row:
     graph_picker()
     card = method_picker(request, graph_if_loaded(selection().graph))
 graph = chosen_graph()
+plugin_faults()
 with row:
     settings = settings_and_button(request, card, graph)
 if st.session_state.pop("train_now", False):
-    start_training(request, graph)
+    with refusals_shown():
+        start_training(request, graph)
 run = chosen_run(graph)
 backdrop = need(GraphBackdrop(graph=graph))
 marked = np.flatnonzero((backdrop.node_ids == selection().node) & (not graph.graphs))
-shown = method_cards(need).get(run.spec.method, card) if run else card  # the run on view, or else the next one
+shown = working_cards().get(run.spec.method) if run else card  # of the run on view, or else of the next one
 
 
 def draw_inside(moments: list[Moment | None]) -> None:
     (moment,) = moments
+    if shown is None:
+        return say("This run's method is not installed here, or it was trained elsewhere.")
     explanation(shown, run.spec.settings if run else settings)
     if moment:
         diagnostics(shown, moment)
@@ -86,7 +96,7 @@ def draw_embedding(moments: list[Moment | None]) -> None:
                 moment.history, last, moment.shown_epoch, f"Validation {validation_metric(moment.run.spec)}"
             )
             chart(figure, "curves", "Loss and validation score by epoch", HEIGHT, moment.run.id)
-        else:
+        elif shown:
             st.markdown(f"**{escape(shown.title)}**")
             say(shown.idea)
 

@@ -38,6 +38,7 @@ def home(tmp_path, monkeypatch):
     """Every test has an empty store and may not download."""
     monkeypatch.setenv("GSSL_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("GSSL_OFFLINE", "1")
+    monkeypatch.setenv("GSSL_PLUGINS", "")
     return tmp_path / "home"
 
 

@@ -16,7 +16,7 @@ MARKUP = "![x](http://127.0.0.1:9/x) <a href='x'>%{y}</a>"
 def inline_jobs(monkeypatch):
     """Jobs run at once in this process, which spares each test the workers' imports."""
 
-    def add(ticket):
+    def add(ticket, visitor):
         try:
             ticket.job.execute()
             ticket.state = "done"

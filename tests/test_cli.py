@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import gssl
-from gssl.cli.commands import main
+from gssl.cli.main import main
 from gssl.data.graph import Graph
 
 

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from gssl.cli.commands import main
+from gssl.cli.main import main
 from gssl.store.paths import APP
 
 PAGES = [APP / "README.md", *sorted((APP / "docs").glob("*.md"))]

@@ -43,7 +43,7 @@ def test_a_graph_has_one_name(typed, name):
     ("name", "message"),
     [
         ("corra", "Did you mean 'cora'"),
-        ("cora:homophily=1", "Unknown option of cora"),
+        ("cora:nodes=1", "Unknown option of cora"),
         ("words:homophily", "KEY=VALUE"),
         ("words:homophily=nan", "must be a number"),
         ("words:homophily=1.5", "at most 1"),

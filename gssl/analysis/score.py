@@ -21,14 +21,24 @@ TITLES = {
 }
 
 
+RESAMPLED = "resamples of the test set"
+
+
 class Score(Record):
     mean: float
     spread: float  # a standard deviation
     over: str
+    values: tuple[float, ...] = ()  # what the spread is over, in an order that pairs them with other methods'
+    test_share: float = 0.2  # of the labelled nodes in each fold, which says how much the folds overlap
 
     @classmethod
     def of(cls, values: Sequence[float], over: str) -> "Score":
-        return cls(mean=float(np.mean(values)), spread=float(np.std(values)), over=f"{len(values)} {over}")
+        return cls(
+            mean=float(np.mean(values)),
+            spread=float(np.std(values)),
+            over=f"{len(values)} {over}",
+            values=tuple(values),
+        )
 
     def __str__(self) -> str:
         return f"{100 * self.mean:.1f}" + f" ± {100 * self.spread:.1f}" * (not self.over.startswith("1 "))

@@ -8,7 +8,7 @@ import numpy as np
 
 from gssl.analysis import probe
 from gssl.analysis.discovery import all_old_new, matching
-from gssl.analysis.score import Score
+from gssl.analysis.score import RESAMPLED, Score
 from gssl.data.splits import Fold
 from gssl.store.files import Matrix
 
@@ -21,7 +21,10 @@ def classification(fitted: Sequence[probe.Fitted], labels: np.ndarray, folds: Se
     """Test accuracy and, for two classes, ROC AUC."""
     metrics = {"accuracy": probe.accuracy} | ({"auc": probe.roc_auc} if labels.max() == 1 else {})
     outcomes = [(labels[fold.test], fit.test_logits) for fold, fit in zip(folds, fitted, strict=True)]
-    scores = {name: score for name, metric in metrics.items() if (score := tested(metric, outcomes))}
+    share = {"test_share": len(folds[0].test) / sum(map(len, folds[0]))}
+    scores = {
+        name: score.model_copy(update=share) for name, metric in metrics.items() if (score := tested(metric, outcomes))
+    }
     return scores | {"validation": Score.of([fit.validation for fit in fitted], "splits")}
 
 
@@ -37,8 +40,9 @@ def tested(
     value, truth, predicted = defined[0]
     rng = np.random.default_rng(0)
     draws = (rng.integers(len(truth), size=len(truth)) for _ in range(RESAMPLES))
-    spread = np.nanstd([metric(truth[draw], predicted[draw]) for draw in draws])
-    return Score(mean=value, spread=float(spread), over="resamples of the test set")
+    values = np.array([metric(truth[draw], predicted[draw]) for draw in draws])
+    values = values[~np.isnan(values)].round(6)
+    return Score(mean=value, spread=float(values.std()), over=RESAMPLED, values=tuple(values.tolist()))
 
 
 def link_prediction(linked: np.ndarray, scores: np.ndarray) -> dict[str, Score]:

@@ -1,4 +1,4 @@
-"""The commands. Each imports what it needs when it runs, so that `--help` is instant."""
+"""Commands about one graph, one method or one run."""
 
 import sys
 from functools import partial
@@ -9,46 +9,15 @@ import typer
 from typer import Argument, Option
 
 import gssl
-from gssl.cli.output import print_json, print_table, progress_bar
-from gssl.errors import GsslError
-
-cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-AsJson = Annotated[bool, Option("--json", help="Print one JSON value.")]
-GraphName = Annotated[
-    str, Argument(metavar="GRAPH", help="A name from `gssl graphs`, such as cora or words:homophily=0.1.")
-]
+from gssl.cli.options import AsJson, GraphName
+from gssl.cli.output import print_json, print_result, print_table, progress_bar
+from gssl.errors import GsslError, spelling
 
 
-@cli.callback(invoke_without_command=True)
-def root(
-    context: typer.Context, version: Annotated[bool, Option("--version", help="Print the version.")] = False
-) -> None:
-    """See how graph self-supervised learning behaves under homophily and heterophily.
-
-    Without a command, opens the dashboard.
-    """
-    if version:
-        print(gssl.__version__)
-        raise typer.Exit
-    if context.invoked_subcommand is None:
-        app()
-
-
-@cli.command()
-def app(
-    port: Annotated[int | None, Option(min=1, max=65535, help="By default, the first free port from 8501.")] = None,
-    host: Annotated[str | None, Option(help="Serve other machines at this address or name. There is no login.")] = None,
-) -> None:
-    """Open the dashboard."""
-    from gssl.cli.serve import serve
-
-    serve(port, host)
-
-
-@cli.command()
 def graphs(as_json: AsJson = False) -> None:
     """List the graphs that can be named."""
     from gssl.data import catalogue, download
+    from gssl.runs.library import Library
 
     rows: list[dict[str, Any]] = [
         {key: getattr(listing, key) for key in ("name", "title", "nodes", "classes", "about", "credit")}
@@ -57,6 +26,11 @@ def graphs(as_json: AsJson = False) -> None:
             "options": [o.model_dump() for o in listing.options],
         }
         for name, listing in catalogue.listings().items()
+    ]
+    imported = {"about": "Imported", "credit": "", "available": True, "options": []}
+    rows += [
+        {"name": name, "title": name, "nodes": graph.nodes, "classes": graph.classes} | imported
+        for name, graph in Library().graphs().items()
     ]
     if as_json:
         return print_json(rows)
@@ -67,7 +41,7 @@ def graphs(as_json: AsJson = False) -> None:
                 row["name"],
                 f"{row['nodes']:,}",
                 row["classes"],
-                "ready" if row["available"] else "to download",
+                "imported" if row["about"] == "Imported" else "ready" if row["available"] else "to download",
                 ", ".join(option["name"] for option in row["options"]),
             )
             for row in rows
@@ -75,17 +49,19 @@ def graphs(as_json: AsJson = False) -> None:
     )
 
 
-@cli.command()
 def methods(
     method: Annotated[str | None, Argument(metavar="[METHOD]", help="List this method's settings.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """List the methods, or one method's settings."""
-    from gssl.runs.environment import method_card, method_cards
+    from gssl.runs.environment import cards_and_faults, method_card
     from gssl.runs.job import Job
     from gssl.settings import show
 
-    cards = [method_card(method, Job.get)] if method else list(method_cards(Job.get).values())
+    working, faults = ({method: method_card(method, Job.get)}, {}) if method else cards_and_faults(Job.get)
+    cards = list(working.values())
+    for name, fault in faults.items():
+        print(f"gssl: the plugin {name} is left out. {fault}", file=sys.stderr)
     if as_json:
         print_json(
             [
@@ -105,35 +81,6 @@ def methods(
         print_table(["Name", "Tasks", "Uses labels", "Fidelity"], rows)
 
 
-@cli.command()
-def runs(as_json: AsJson = False) -> None:
-    """List the finished runs, the newest first."""
-    from gssl.runs.export import summary
-    from gssl.runs.run import finished_runs
-
-    found = finished_runs()
-    if as_json:
-        print_json([summary(run) for run in found])
-    elif not found:
-        print("No runs yet. Try: gssl train dgmae words:homophily=0.1")
-    else:
-        print_table(
-            ["Run", "Method", "Graph", "Device", "Seconds", ""],
-            (
-                (
-                    run.id,
-                    run.label,
-                    run.spec.graph.name,
-                    run.spec.device,
-                    f"{run.outcome.seconds:.1f}",
-                    "outdated" * run.outdated,
-                )
-                for run in found
-            ),
-        )
-
-
-@cli.command()
 def stats(graph: GraphName, as_json: AsJson = False) -> None:
     """Measure a graph's homophily."""
     from gssl.analysis.homophily import MEASURES
@@ -159,7 +106,6 @@ def stats(graph: GraphName, as_json: AsJson = False) -> None:
         print(f"These files differ from the published ones: {', '.join(found['altered_files'])}.")
 
 
-@cli.command()
 def train(
     method: Annotated[str, Argument(metavar="METHOD", help="A name from `gssl methods`.")],
     graph: GraphName,
@@ -183,9 +129,7 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Train and score a method, or fetch the stored run."""
-    from gssl.analysis.score import TITLES
     from gssl.runs.export import check_destination
-    from gssl.runs.wording import protocol_note, subject_titles
     from gssl.settings import parse_assignments
 
     if out:
@@ -199,25 +143,9 @@ def train(
         result.save(out)
     if as_json:
         return print_json(result.as_dict())
-    run, columns = result.run, result.all_scores
-    how = "from the store; it took" if result.cached else "trained in"
-    print(f"{run.label} on {run.spec.graph.name}: {how} {result.seconds:.1f} s on {result.device} (run {run.id})")
-    for warning in run.warnings:
-        print(warning)
-    if not result.scores:
-        return print("No scores: they need enough labels, of at least two classes.")
-    print()
-    print_table(
-        ["Score, %", *(subject_titles(run.spec)[subject] for subject in columns), "± is over"],
-        (
-            (TITLES[name], *(scores.get(name, "") for scores in columns.values()), score.over)
-            for name, score in columns["trained"].items()
-        ),
-    )
-    print(f"\n{protocol_note(run.spec, result.split, result.probe)}")
+    print_result(result)
 
 
-@cli.command()
 def simrank(
     graph: GraphName,
     node: Annotated[str, Option(metavar="ID", help="The node's id.")],
@@ -239,12 +167,31 @@ def simrank(
         print("No other node scores above 0.")
 
 
-def main() -> None:
-    try:
-        sys.exit(cli(prog_name="gssl", standalone_mode=False))
-    except GsslError as error:
-        message = str(error)
-    except typer.TyperException as error:
-        message = f"{error.format_message().rstrip('.')}. See `gssl --help`."
-    print(f"gssl: {message}", file=sys.stderr)
-    sys.exit(2)
+def check(
+    method: Annotated[str, Argument(metavar="METHOD", help="A plugin's file, or a name from `gssl methods`.")],
+    as_json: AsJson = False,
+) -> None:
+    """Put a method through the battery of awkward graphs and device checks."""
+    if method.endswith(".py"):
+        gssl.add_plugin(method)
+    import tempfile
+
+    from gssl.methods import registry
+    from gssl.runs import battery
+    from gssl.runs.environment import method_card
+    from gssl.runs.job import Job, Progress
+    from gssl.store import paths
+
+    name, rows = spelling(Path(method).stem), list[dict[str, Any]]()
+    if method.endswith(".py") and name in registry.built_in():
+        raise GsslError(f"{name} is a built-in method. Rename the file.")
+    with tempfile.TemporaryDirectory() as home, paths.home_at(home), progress_bar() as progress:
+        checks = list(battery.checks(method_card(name, Job.get)))
+        for title, test in checks:
+            progress(Progress(message=title, fraction=len(rows) / len(checks)))
+            rows.append({"check": title, "fault": battery.fault_of(test)})
+    print_json(rows) if as_json else print_table(
+        ["Check", "Result"], ((row["check"], row["fault"] or "passed") for row in rows)
+    )
+    if any(row["fault"] for row in rows):
+        raise typer.Exit(1)

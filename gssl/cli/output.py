@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from gssl.api import Result
     from gssl.runs.job import Progress, Watcher
 
 
@@ -51,3 +52,25 @@ def progress_bar() -> Iterator["Watcher"]:
     finally:
         if console.is_terminal:
             bar.stop()
+
+
+def print_result(result: "Result") -> None:
+    from gssl.analysis.score import TITLES
+    from gssl.runs.wording import protocol_note, subject_titles
+
+    run, columns = result.run, result.all_scores
+    how = "from the store; it took" if result.cached else "trained in"
+    print(f"{run.label} on {run.spec.graph.name}: {how} {result.seconds:.1f} s on {result.device} (run {run.id})")
+    for warning in run.warnings:
+        print(warning)
+    if not result.scores:
+        return print("No scores: they need enough labels, of at least two classes.")
+    print()
+    print_table(
+        ["Score, %", *(subject_titles(run.spec)[subject] for subject in columns), "± is over"],
+        (
+            (TITLES[name], *(scores.get(name, "") for scores in columns.values()), score.over)
+            for name, score in columns["trained"].items()
+        ),
+    )
+    print(f"\n{protocol_note(run.spec, result.split, result.probe)}")

@@ -1,24 +1,51 @@
 """Starts Streamlit on the dashboard, wherever gssl is installed."""
 
+import os
 import socket
+from typing import Annotated
 
-from gssl.store.paths import APP
+import typer
+from typer import Option
 
 _EVERY_INTERFACE = ("0.0.0.0", "::")
 
 
-def serve(port: int | None, host: str | None) -> None:
+def app(
+    port: Annotated[int | None, Option(min=1, max=65535, help="By default, the first free port from 8501.")] = None,
+    host: Annotated[str | None, Option(help="Serve other machines at this address or name.")] = None,
+    proxy: Annotated[str | None, Option(metavar="NAME", help="Serve others through a proxy of this host name.")] = None,
+    password: Annotated[bool, Option("--password", help="Ask for a password that visitors must give.")] = False,
+    max_epochs: Annotated[int | None, Option(min=0, help="For visitors: epochs in a run.  [default: 1000]")] = None,
+    max_minutes: Annotated[
+        float | None, Option(min=0, help="For visitors: a run's estimated time.  [default: 5]")
+    ] = None,
+    max_nodes: Annotated[int | None, Option(min=1, help="For visitors: nodes in a graph.  [default: 25000]")] = None,
+    max_queued: Annotated[int | None, Option(min=1, help="For each visitor: waiting jobs.  [default: 60]")] = None,
+) -> None:
+    """Open the dashboard."""
+    limits = {"EPOCHS": max_epochs, "MINUTES": max_minutes, "NODES": max_nodes, "QUEUED": max_queued}
+    os.environ.update({f"GSSL_MAX_{name}": str(value) for name, value in limits.items() if value is not None})
+    if password:
+        os.environ["GSSL_PASSWORD"] = typer.prompt("Password for visitors", hide_input=True)
+
     from streamlit.web import cli
 
-    flags = [f"--server.port={port}"] if port else []
-    if host:
-        names = ["localhost", "127.0.0.1", host]
-        if host in _EVERY_INTERFACE:
-            names = ["localhost", socket.gethostname(), f"{socket.gethostname()}.local", *_own_addresses()]
-            # Streamlit's welcome message would ask an outside service for this machine's address.
-            flags.append("--logger.hideWelcomeMessage=true")
-            print(f"gssl is open to your network, on port {port or 8501} of: {', '.join(names)}", flush=True)
-        flags += [f"--server.address={host}", *(f"--server.allowedHosts={name}" for name in names)]
+    from gssl.store.paths import APP
+
+    flags, names = [f"--server.port={port}"] if port else [], ["localhost", "127.0.0.1", *filter(None, [host, proxy])]
+    if host in _EVERY_INTERFACE:
+        names = [
+            "localhost",
+            socket.gethostname(),
+            f"{socket.gethostname()}.local",
+            *_own_addresses(),
+            *filter(None, [proxy]),
+        ]
+        # Streamlit's welcome message would ask an outside service for this machine's address.
+        flags.append("--logger.hideWelcomeMessage=true")
+        print(f"gssl is open to your network, on port {port or 8501} of: {', '.join(names)}", flush=True)
+    if host or proxy:
+        flags += [f"--server.address={host or '127.0.0.1'}", *(f"--server.allowedHosts={name}" for name in names)]
     cli.main(["run", str(APP / "app.py"), *flags], prog_name="streamlit")
 
 

@@ -1,5 +1,6 @@
 """Any graph with other edges: `cora:homophily=0.3,structure=1`, or the control `cora:edges=shuffled`."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,7 @@ from gssl.data import catalogue
 from gssl.data.graph import Graph, both_ways
 from gssl.data.synthetic import Wiring, dial_edges
 from gssl.errors import GsslError, choose
-from gssl.settings import describe, parse_assignments, resolve
+from gssl.settings import Value, describe, parse_assignments, resolve, show
 
 OPTIONS = describe(Wiring)
 
@@ -25,6 +26,11 @@ def split_name(name: str) -> tuple[str, Wiring | None, bool]:
 
 def with_options(name: str, options: list[str]) -> str:
     return f"{name}{',' if ':' in name else ':'}{','.join(options)}" if options else name
+
+
+def dialled(name: str, options: Mapping[str, Value]) -> str:
+    """Later options replace those in the name."""
+    return with_options(name, [f"{key}={show(value)}" for key, value in options.items()])
 
 
 def rewired_name(name: str, wiring: Wiring) -> str:

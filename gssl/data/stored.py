@@ -43,6 +43,7 @@ class GraphRef(Record):
     def open(self) -> Graph:
         if not self.entry.complete:
             raise GsslError(f"The stored copy of {self.name} is gone or damaged. Load the graph again.")
+        self.entry.touch()
         return _read(self.entry, self.name)
 
 
@@ -57,19 +58,18 @@ def store(graph: Graph) -> GraphRef:
         graphs=len(graph.collection.labels) if graph.collection else 0,
         splits=tuple(split_names(graph.splits, int((graph.labels >= 0).sum()))),
     )
-    entry = ref.entry
-    with entry.lock():
-        if not entry.complete:
-            entry.remove()
-            entry.write_json(
-                "names", {"classes": graph.class_names, "splits": [*graph.splits], "attributes": [*graph.attributes]}
-            )
-            arrays = {name: getattr(graph, name) for name in ("node_ids", "edges", "features", "labels")}
-            if graph.collection:
-                arrays |= {"membership": graph.collection.membership, "graph_labels": graph.collection.labels}
-            arrays |= {f"attribute{index}": values for index, values in enumerate(graph.attributes.values())}
-            entry.write_arrays("graph", arrays | {f"split{i}": roles for i, roles in enumerate(graph.splits.values())})
-            entry.finish()
+
+    def write(entry: Entry) -> None:
+        entry.write_json(
+            "names", {"classes": graph.class_names, "splits": [*graph.splits], "attributes": [*graph.attributes]}
+        )
+        arrays = {name: getattr(graph, name) for name in ("node_ids", "edges", "features", "labels")}
+        if graph.collection:
+            arrays |= {"membership": graph.collection.membership, "graph_labels": graph.collection.labels}
+        arrays |= {f"attribute{index}": values for index, values in enumerate(graph.attributes.values())}
+        entry.write_arrays("graph", arrays | {f"split{i}": roles for i, roles in enumerate(graph.splits.values())})
+
+    ref.entry.create(write)
     return ref
 
 

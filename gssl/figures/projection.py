@@ -72,9 +72,10 @@ def projections(
     notes: Sequence[dict[str, Any]] = (),
     left_margin: int = 4,
     linked: bool = False,
+    row_gap: float = 0.1,
 ) -> go.Figure:
     """`axis` names the kind of projection; without it the axes carry no titles. `linked` panels zoom together."""
-    panels = Panels(math.ceil(len(clouds) / columns), columns, row_gap=0.1, column_gap=0.03)
+    panels = Panels(math.ceil(len(clouds) / columns), columns, row_gap=row_gap, column_gap=0.03)
     drawn = [cloud.points.clip(-cloud.extent, cloud.extent) if cloud.extent else cloud.points for cloud in clouds]
     corners = [
         np.outer([-1, 1], np.full(points.shape[1], cloud.extent)) if cloud.extent else points

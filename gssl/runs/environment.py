@@ -3,48 +3,81 @@
 import os
 import platform
 import sys
+import sysconfig
 from functools import cache
 from importlib import metadata
-from typing import ClassVar
+from pathlib import Path
+from typing import Any, ClassVar
 
 import psutil
 
 from gssl.errors import GsslError, choose
-from gssl.methods import registry
+from gssl.methods import plugins, registry
 from gssl.methods.card import Card
 from gssl.runs.job import Getter, Job, Watcher
 from gssl.store.entry import Entry
 
 
-class DescribeMethod(Job[Card]):
+class DescribeMethod(Job[Card | str]):
+    """Gives the card, or what is wrong with the method's file."""
+
     name: str
-    hashes: dict[str, str]
+    state: list[Any]  # whatever could change the answer
 
     @property
     def activity(self) -> str:
         return f"Reading the method {self.name}"
 
     def make(self, entry: Entry, report: Watcher) -> None:
-        entry.write_json("card", registry.load(self.name)[1].model_dump())
+        try:
+            entry.write_json("card", registry.load(self.name)[1].model_dump())
+        except GsslError as error:
+            entry.write_json("card", str(error))
 
-    def result(self) -> Card:
-        return Card.model_validate(self.entry.read_json("card"))
+    def result(self) -> Card | str:
+        written = self.entry.read_json("card")
+        return written if isinstance(written, str) else Card.model_validate(written)
+
+
+def described(name: str, get: Getter) -> Card:
+    """Shipped cards serve until their files change."""
+    return _described(name, registry.file_hashes(), get)
+
+
+def _described(name: str, hashes: dict[str, str], get: Getter) -> Card:
+    card = registry.shipped_cards().get(name)
+    if card and card.sources.items() <= hashes.items():
+        return card
+    installed = Path(sysconfig.get_path("purelib")).stat().st_mtime  # a missing package may have come since
+    if isinstance(found := get(DescribeMethod(name=name, state=[hashes, installed])), str):
+        raise GsslError(found)
+    return found
+
+
+def cards_and_faults(get: Getter) -> tuple[dict[str, Card], dict[str, str]]:
+    """Every working method by name, in the order for lists, and what is wrong with each broken plugin."""
+    hashes, cards, faults = registry.file_hashes(), [], {}
+    for name, file in plugins.files().items():
+        if name in registry.built_in() or name == registry.ADDED:
+            faults[file.name] = f"{name} is a built-in method. Rename the file."
+        elif name not in hashes:
+            faults[name] = f"{file.name} is not there."
+    for name in hashes.keys() - {registry.ADDED}:
+        try:
+            cards.append(_described(name, hashes, get))
+        except GsslError as error:
+            faults[name] = str(error)
+    return {card.name: card for card in sorted(cards, key=lambda card: (card.order, card.name))}, faults
 
 
 def method_cards(get: Getter) -> dict[str, Card]:
-    """Every method by name, in the order for lists. Shipped cards serve until their files change."""
-    hashes, cards = registry.file_hashes(), []
-    for name in hashes:
-        card = registry.shipped_cards().get(name)
-        cards.append(
-            card if card and card.sources.items() <= hashes.items() else get(DescribeMethod(name=name, hashes=hashes))
-        )
-    return {card.name: card for card in sorted(cards, key=lambda card: card.order)}
+    return cards_and_faults(get)[0]
 
 
 def method_card(name: str, get: Getter) -> Card:
-    cards = method_cards(get)
-    return cards[choose("method", name, cards)]
+    return described(
+        choose("method", name, [other for other in registry.file_hashes() if other != registry.ADDED]), get
+    )
 
 
 class ListDevices(Job[dict[str, str]]):

@@ -11,6 +11,8 @@ from filelock import Timeout
 
 import gssl
 from gssl.errors import GsslError
+from gssl.methods import plugins
+from gssl.runs import housekeeping
 from gssl.settings import Record
 from gssl.store import paths
 from gssl.store.entry import SCRATCH, Entry
@@ -18,6 +20,12 @@ from gssl.store.files import fingerprint
 
 Result = TypeVar("Result")
 REPORT_SECONDS = 0.1
+
+
+def about(seconds: float) -> str:
+    if seconds < 100:
+        return f"about {max(round(seconds), 1)} s"
+    return f"about {round(seconds / 60)} min" if seconds < 6000 else f"about {seconds / 3600:.1f} h"
 
 
 class Progress(Record):
@@ -29,8 +37,7 @@ class Progress(Record):
     def time_left(self) -> str:
         if self.seconds_left is None:
             return ""
-        seconds = max(round(self.seconds_left), 1)
-        return f"about {seconds} s left" if seconds < 100 else f"about {round(seconds / 60)} min left"
+        return f"{about(self.seconds_left)} left"
 
 
 # Hears of progress, and may raise to stop the job.
@@ -87,9 +94,10 @@ class Job(Record, Generic[Result]):
 
     def execute(self, watch: Watcher = unwatched) -> bool:
         """Make the result in this process, unless it exists or another is making it. True if it was made here."""
-        if self.done:
-            return False
         entry = self.entry
+        if self.done:
+            entry.touch()
+            return False
         try:
             lock = entry.lock()
             while not lock.is_locked:
@@ -107,6 +115,10 @@ class Job(Record, Generic[Result]):
             ) from error
         except MemoryError:
             raise GsslError(f"{self.activity} ran out of memory.") from None
+        except GsslError:
+            raise
+        except Exception as error:
+            raise plugins.blame(error) or error from None
 
     def get(self, watch: Watcher = unwatched) -> Result:
         self.execute(watch)
@@ -122,14 +134,13 @@ class Job(Record, Generic[Result]):
                 last_written = time.monotonic()
                 entry.write_json(f"{SCRATCH}/progress", progress.model_dump())
 
-        entry.remove()
-        try:
+        def write(entry: Entry) -> None:
             report(Progress(message=self.activity))
             self.make(entry, report)
-            entry.finish()
-        except BaseException:
-            entry.remove()
-            raise
+
+        entry.make(write)
+        if self.lane.startswith("training"):
+            housekeeping.trim()
         return True
 
 

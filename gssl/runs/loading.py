@@ -8,6 +8,7 @@ from gssl.data.stored import GraphRef
 from gssl.data.synthetic import Wiring
 from gssl.errors import choose
 from gssl.runs.job import Getter, Job, Progress, Watcher
+from gssl.runs.library import Library
 from gssl.store.entry import Entry
 
 
@@ -81,18 +82,20 @@ class Rewire(StoreGraph):
         return super().result().model_copy(update=inherited)
 
 
+def check_name(name: str, own: Mapping[str, GraphRef]) -> tuple[GraphRef | catalogue.Recipe, Wiring | None, bool]:
+    """What a name asks for: the graph to start from, how it is rewired, and whether it is then shuffled."""
+    if name in own:
+        return own[name], None, False
+    family = choose("graph", name.partition(":")[0], [*catalogue.listings(), *own])
+    base, wiring, shuffle = rewiring.split_name(name)
+    return own.get(family) or catalogue.recipe(base), wiring, shuffle
+
+
 def find_graph(name: str, get: Getter, own: Mapping[str, GraphRef] | None = None) -> GraphRef:
-    """`own` holds graphs that are in no catalogue."""
-    if own and name in own:
-        return own[name]
-    family = name.partition(":")[0]
-    if own and family in own:
-        graph, (_, wiring, shuffle) = own[family], rewiring.split_name(name)
-    else:
-        choose("graph", family, catalogue.listings())  # before its options are judged
-        base, wiring, shuffle = rewiring.split_name(name)
-        recipe = catalogue.recipe(base)
-        get(Download(name=recipe.name))
-        graph = get(ReadGraph.of(recipe))
+    """`own` holds the graphs that are in no catalogue; by default, the host's imports."""
+    start, wiring, shuffle = check_name(name, Library().graphs() if own is None else own)
+    if isinstance(start, catalogue.Recipe):
+        get(Download(name=start.name))
+    graph = get(ReadGraph.of(start)) if isinstance(start, catalogue.Recipe) else start
     graph = get(Rewire(graph=graph, wiring=wiring)) if wiring else graph
     return get(Rewire(graph=graph, wiring=None)) if shuffle else graph

@@ -6,7 +6,7 @@ import os
 import subprocess
 import sys
 import threading
-from collections import deque
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -25,6 +25,7 @@ class Ticket:
     subscribers: set[str] = field(default_factory=set)
     state: Literal["queued", "running", "done", "failed", "cancelled"] = "queued"
     failure: str = ""
+    turn: int = 0
     ended: threading.Event = field(default_factory=threading.Event)
 
     @property
@@ -35,18 +36,29 @@ class Ticket:
 class Lane:
     """Feeds its queue to one worker, replacing the worker if it dies."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
-        self.waiting: deque[Ticket] = deque()
+    def __init__(self, name: str, environment: Mapping[str, str] = os.environ) -> None:
+        self.name, self.environment = name, environment
+        self.waiting: list[Ticket] = []
+        self.turn, self.last_turns = 0, dict[str, int]()
         self.current: Ticket | None = None
         self.changed = threading.Condition()
         self.stopped = False
         self.process = self._spawn()
         threading.Thread(target=self._serve, name=f"gssl-{name}", daemon=True).start()
 
-    def add(self, ticket: Ticket) -> None:
+    def add(self, ticket: Ticket, visitor: str = "") -> None:
+        """Visitors take turns, so that one's many jobs never hold up another's first. Joining a job can move it up."""
         with self.changed:
-            self.waiting.append(ticket)
+            if ticket.state != "queued":
+                return
+            self.last_turns = {other: turn for other, turn in self.last_turns.items() if turn > self.turn}
+            turn = self.last_turns[visitor] = self.last_turns.get(visitor, self.turn) + 1
+            if ticket in self.waiting:
+                ticket.turn = min(ticket.turn, turn)
+            else:
+                ticket.turn = turn
+                self.waiting.append(ticket)
+            self.waiting.sort(key=lambda other: other.turn)
             self.changed.notify()
 
     def ahead_of(self, ticket: Ticket) -> int:
@@ -58,6 +70,7 @@ class Lane:
         with self.changed:
             if ticket.state == "queued":
                 self.waiting.remove(ticket)
+                self.last_turns = {visitor: other.turn for other in self.waiting for visitor in other.subscribers}
                 ticket.ended.set()
             elif ticket.state == "running":
                 self._send(CANCEL)
@@ -75,7 +88,7 @@ class Lane:
             self._retire()
 
     def _spawn(self) -> "subprocess.Popen[str]":
-        environment = dict(os.environ)
+        environment = dict(self.environment)
         if (paths.APP / "gssl").is_dir():  # a checkout need not be installed
             environment["PYTHONPATH"] = os.pathsep.join(filter(None, [str(paths.APP), environment.get("PYTHONPATH")]))
         command = [sys.executable, "-P", "-m", "gssl.runs.worker", self.name]
@@ -107,8 +120,8 @@ class Lane:
                     return
                 if self.process.poll() is not None:
                     self.process = self._spawn()
-                ticket = self.current = self.waiting.popleft()
-                ticket.state = "running"
+                ticket = self.current = self.waiting.pop(0)
+                ticket.state, self.turn = "running", max(self.turn, ticket.turn)
                 self._send(json.dumps(ticket.job.request()))
             assert self.process.stdout
             answer = self.process.stdout.readline()
@@ -143,8 +156,9 @@ class JobManager:
             if ticket is None or not ticket.active:
                 self._forget_ended()
                 ticket = self._tickets[job.entry] = Ticket(job)
-                self.lane(job.lane).add(ticket)
-            ticket.subscribers.add(visitor)
+            if visitor not in ticket.subscribers:
+                ticket.subscribers.add(visitor)
+                self.lane(job.lane).add(ticket, visitor)
             return ticket
 
     def ticket(self, entry: Entry) -> Ticket | None:

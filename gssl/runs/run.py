@@ -87,6 +87,7 @@ class Run:
         spec = self.spec
         changed = [f"{name}={show(value)}" for name, value in spec.changed.items()]
         details = [spec.preset, *changed, *([f"seed {spec.seed}"] if spec.seed else [])] if spec.settings else []
+        details = ["added"] if spec.added_embedding else details
         details += [spec.task.name] if spec.task.name == "links" else []
         details += (
             [DIFFICULTIES[level] for level in spec.task.levels] if len(spec.task.levels) < len(DIFFICULTIES) else []
@@ -110,7 +111,11 @@ class Run:
         found = (
             (self.outcome.collapsed, "The embedding has collapsed: all nodes share one vector."),
             (self.outdated, "The code has changed since this run was trained. Train again for today's result."),
-            (graph.features == 0, "This graph has no features, so degrees and links stand in for them."),
+            (self.spec.added_embedding, "This was trained elsewhere. If it saw test labels, its scores are too high."),
+            (
+                graph.features == 0 and not self.spec.added_embedding,
+                "This graph has no features, so degrees and links stand in for them.",
+            ),
             (graph.altered, f"These files differ from the published ones: {', '.join(graph.altered)}."),
         )
         return [text for holds, text in found if holds]

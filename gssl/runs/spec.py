@@ -3,12 +3,15 @@
 from collections.abc import Mapping
 
 from gssl.data.stored import GraphRef
-from gssl.errors import choose
+from gssl.errors import GsslError, choose, spelling
 from gssl.methods.card import PRESETS
-from gssl.runs.environment import choose_device, method_card
+from gssl.methods.registry import ADDED
+from gssl.runs.environment import choose_device, described, method_card
 from gssl.runs.graph_jobs import GraphProfile
 from gssl.runs.job import Getter
+from gssl.runs.library import Library
 from gssl.settings import Record, Setting, Value
+from gssl.store.entry import Entry
 from gssl.store.files import fingerprint
 from gssl.training.engine import ENGINE
 from gssl.training.tasks.choice import Known, TaskSpec, choose_task
@@ -51,6 +54,15 @@ class RunSpec(Record):
     def epochs(self) -> int:
         return int(self.settings.get("epochs", 0))
 
+    @property
+    def lane(self) -> str:
+        """Each GPU after the first has a worker of its own."""
+        return "training" if self.device in ("cpu", "cuda:0") else f"training on {self.device}"
+
+    @property
+    def added_embedding(self) -> Entry | None:
+        return Entry.at("embeddings", str(self.settings["content"])) if self.method == ADDED else None
+
 
 def plan(
     method: str,
@@ -64,9 +76,17 @@ def plan(
     known: Known = None,
     seed: object = 0,
     device: str = "auto",
+    library: Library = Library(),
 ) -> RunSpec:
-    """Check a request and settle everything that it leaves open."""
-    card = method_card(method, get)
+    """Check a request and settle everything that it leaves open. `method` may name an embedding in `library`."""
+    added = {spelling(name): item for name, item in library.embeddings(graph).items()}.get(spelling(method))
+    if added:
+        card = described(ADDED, get).model_copy(update={"title": added.name})
+        settings, preset, seed, device = {**(settings or {}), "content": added.content}, PRESETS[0], 0, "cpu"
+    elif spelling(method) in map(spelling, library.embedding_names()):
+        raise GsslError(f"The embedding {method} belongs to another graph than {graph.name}.")
+    else:
+        card = method_card(method, get)
     preset, seed = choose("preset", preset, PRESETS), int(SEED.parse(seed))
     chosen = choose_task(card, graph, task, split, known, seed)
     profile = get(GraphProfile.for_task(graph, chosen))
@@ -84,5 +104,5 @@ def plan(
         title=card.title,
         preset=preset,
         known_names=tuple(graph.class_names()[label] for label in chosen.known),
-        changed={name: value for name, value in values.items() if value != usual[name]},
+        changed={name: value for name, value in values.items() if value != usual[name] and not added},
     )

@@ -20,9 +20,9 @@ CANCEL = "cancel"
 
 
 def _warm_up(lane: str) -> None:
-    if lane == "training":
+    if lane.startswith("training"):
         import gssl.training.loop  # noqa: F401
-    elif lane in ("scoring", "analysis"):
+    elif lane == "scoring":
         import sklearn.cluster  # noqa: F401
     elif lane == "projection":
         import numpy as np

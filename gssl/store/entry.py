@@ -1,8 +1,10 @@
 """One stored thing: a folder that counts only once it is marked complete."""
 
+import contextlib
+import os
 import shutil
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,6 +18,12 @@ FORMAT = 1
 MARKER = "complete.json"
 # Holds what only matters while the entry is being made: progress and the newest live frame.
 SCRATCH = "scratch"
+
+
+def check_format(record: dict[str, Any], path: Path) -> dict[str, Any]:
+    if record["format"] > FORMAT:
+        raise GsslError(f"{path} was written by a newer gssl. Upgrade gssl to open it.")
+    return record
 
 
 @dataclass(frozen=True)
@@ -32,8 +40,7 @@ class Entry:
         marker = files.read_json(self.folder / MARKER)
         if marker is None:
             return False
-        if marker["format"] > FORMAT:
-            raise GsslError(f"{self.folder} was written by a newer gssl. Upgrade gssl to open it.")
+        check_format(marker, self.folder)
         try:
             return all((self.folder / name).stat().st_size == size for name, size in marker["files"].items())
         except FileNotFoundError:
@@ -56,6 +63,36 @@ class Entry:
     def remove(self) -> None:
         (self.folder / MARKER).unlink(missing_ok=True)
         shutil.rmtree(self.folder, ignore_errors=True)
+
+    def remove_if_idle(self) -> bool:
+        try:
+            with self.lock().acquire(blocking=False):
+                self.remove()
+        except Timeout:
+            return False
+        return True
+
+    def touch(self) -> None:
+        """Note its use, which puts off its eviction."""
+        with contextlib.suppress(OSError):
+            os.utime(self.folder)
+
+    def create(self, write: Callable[["Entry"], None]) -> None:
+        """Unless it is there already. If `write` fails, nothing is left."""
+        with self.lock():
+            if not self.complete:
+                self.make(write)
+            self.touch()
+
+    def make(self, write: Callable[["Entry"], None]) -> None:
+        """For whoever holds the lock."""
+        self.remove()
+        try:
+            write(self)
+            self.finish()
+        except BaseException:
+            self.remove()
+            raise
 
     def finish(self) -> None:
         made = (path for path in self.folder.rglob("*") if path.is_file())

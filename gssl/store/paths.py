@@ -1,6 +1,8 @@
 """Where things live. The environment is read on every call, so that it can change at run time."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import platformdirs
@@ -14,6 +16,16 @@ ASSETS = APP / "assets"
 def home() -> Path:
     """The writable folder for runs, graphs and downloads."""
     return Path(os.environ.get("GSSL_HOME") or platformdirs.user_data_dir("gssl")).expanduser().absolute()
+
+
+@contextmanager
+def home_at(folder: str) -> Iterator[None]:
+    """Another store for a while, for this whole process and those that it starts."""
+    before, os.environ["GSSL_HOME"] = os.environ.get("GSSL_HOME", ""), folder
+    try:
+        yield
+    finally:
+        os.environ["GSSL_HOME"] = before
 
 
 def data_folder() -> Path | None:

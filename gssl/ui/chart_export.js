@@ -84,7 +84,7 @@ function csvCell(value) {
 function saveCsv(plot) {
   const { data, layout } = JSON.parse(plot.latest.data.figure);
   const rows = [["panel", "series", "label", "x", "y", "z", "value", "spread"]];
-  for (const trace of data) {
+  for (const trace of data.filter(({ meta }) => meta !== "band")) {
     const number = (trace.xaxis ?? trace.scene ?? "").replace(/\D/g, "");
     const panel = trace.xaxis || trace.scene ? layout.annotations[(number || 1) - 1].text : "";
     const named = (letter, value) => {
@@ -95,7 +95,7 @@ function saveCsv(plot) {
       for (const { x, y, z } of cells(trace)) rows.push([panel, trace.name, trace.text?.[y][x], x, y, null, z, null]);
       continue;
     }
-    const [x, y, z, value, spread] = [trace.x ?? trace.theta, trace.y ?? trace.r, trace.z, trace.marker?.color, trace.error_y?.array].map(numbers);
+    const [x, y, z, value, spread] = [trace.x ?? trace.theta, trace.y ?? trace.r, trace.z, trace.marker?.color, (trace.error_y ?? trace.error_x)?.array].map(numbers);
     const labels = trace.hovertext ?? trace.text;
     x.forEach((_, i) => {
       const colour = trace.marker?.coloraxis ? value[i] : null;

@@ -14,15 +14,16 @@ from gssl.runs.job import Job
 from gssl.runs.loading import Download, find_graph
 from gssl.settings import Value, show
 from gssl.store import paths
+from gssl.ui import hosting
 from gssl.ui.selection import find_run, selection
 from gssl.ui.server import jobs
 from gssl.ui.text import escape
-from gssl.ui.waiting import need, start
+from gssl.ui.waiting import need, obtain, start
 from gssl.ui.widgets import bound, setting_widget
 
 
 def own_graphs() -> dict[str, GraphRef]:
-    """A graph from Python has no catalogue name; a link to one of its runs opens it, for the rest of the session."""
+    """The visitor's imports. A graph from Python has no name here, but a link to one of its runs opens it."""
     seen, run = st.session_state.setdefault("own_graphs", {}), find_run(selection().run)
     linked = {graph.name: graph for graph in ([run.spec.graph] if run else []) if not graph.listed}
     seen |= {
@@ -30,7 +31,8 @@ def own_graphs() -> dict[str, GraphRef]:
         for name, graph in linked.items()
         if spelling(name.partition(":")[0]) not in catalogue.listings() and not graph.origin
     }
-    return {name: graph for name, graph in (seen | linked).items() if graph.entry.complete}
+    imported = hosting.library().graphs()
+    return {name: graph for name, graph in (seen | imported | linked).items() if graph.entry.complete}
 
 
 def graph_titles() -> dict[str, str]:
@@ -139,17 +141,19 @@ def _offer_download(job: Download) -> None:
     st.stop()
 
 
+def loading_getter(job: Job[Any]) -> Any:
+    """Nothing is downloaded without a click."""
+    if isinstance(job, Download) and not job.done and jobs.ticket(job.entry) is None:
+        _offer_download(job)
+    return need(job) if isinstance(job, Download) else obtain(job)
+
+
 def named_graph(name: str) -> GraphRef:
     """Until it has been downloaded and read, the page ends here."""
 
-    def get(job: Job[Any]) -> Any:
-        if isinstance(job, Download) and not job.done and jobs.ticket(job.entry) is None:
-            _offer_download(job)
-        return need(job)
-
     if graph := graph_if_loaded(name):
         return graph
-    find_graph(name, get, own_graphs())
+    find_graph(name, loading_getter, own_graphs())
     st.rerun()  # controls that depend on the graph were drawn without it
 
 

@@ -40,6 +40,28 @@ def pick(label: str, name: str, titles: Mapping[Option, str], **more: Any) -> Op
     return st.selectbox(label, list(titles), format_func=titles.__getitem__, **linked(name, titles), **more)
 
 
+def pick_many(
+    label: str, name: str, titles: Mapping[str, str], default: list[str], most: int, **more: Any
+) -> list[str]:
+    """A pick past `most` drops the oldest, and an empty choice goes back to the default."""
+    given = dict.fromkeys(filter(None, selection().options.get(name, "").split("|")))
+    chosen = [value for value in given if value in titles or more.get("accept_new_options")][:most] or default
+    state = bound(
+        f"option-{name}", chosen, lambda values: set_option(name, "|".join(values[-most:]), "|".join(default))
+    )
+    options = list(dict.fromkeys([*titles, *chosen]))
+    st.multiselect(
+        label,
+        options,
+        format_func=lambda value: titles.get(value, value),
+        wrap=False,
+        select_all=False,
+        **state,
+        **more,
+    )
+    return chosen
+
+
 def switch(label: str, name: str, **more: Any) -> bool:
     return st.toggle(label, **linked(name, (False, True)), **more)
 

@@ -5,6 +5,7 @@ import streamlit as st
 from gssl.data.stored import GraphRef
 from gssl.figures.theme import RAW as RAW_TITLE
 from gssl.runs.run import Run, finished_runs
+from gssl.ui import hosting
 from gssl.ui.selection import RAW, find_run, selection, training_runs, write_url
 from gssl.ui.server import visitor
 from gssl.ui.widgets import bound
@@ -16,6 +17,13 @@ def _of_graph(runs: list[Run | None] | list[Run], graph: GraphRef) -> list[Run]:
     return [run for run in runs if run and run.spec.graph.digest == graph.digest]
 
 
+def _visible(graph: GraphRef) -> list[Run]:
+    """Other visitors' runs on this graph are on offer too, but not the embeddings that they uploaded."""
+    mine = {item.content for item in hosting.library().embeddings(graph).values()}
+    every = [*_of_graph(training_runs(), graph), *finished_runs(graph.digest)]
+    return [run for run in every if not run.spec.added_embedding or run.spec.settings["content"] in mine]
+
+
 def chosen_run(graph: GraphRef) -> Run | None:
     """The selected run, or else this graph's newest."""
     chosen = selection()
@@ -25,7 +33,12 @@ def chosen_run(graph: GraphRef) -> Run | None:
     if chosen.run and run is None:
         st.toast("The run in this link is not in this server's store.", icon=":material/info:")
     run = next(
-        iter(_of_graph([run], graph) or _of_graph(training_runs(visitor()), graph) or finished_runs(graph.digest)), None
+        iter(
+            _of_graph([run], graph)
+            or _of_graph(training_runs(visitor()), graph)
+            or [run for run in _visible(graph) if run.entry.complete]
+        ),
+        None,
     )
     chosen.run = run.id if run else ""
     write_url()
@@ -34,6 +47,7 @@ def chosen_run(graph: GraphRef) -> Run | None:
 
 def distinct_names(runs: list[Run], short: bool = False) -> dict[str, str]:
     """By id: the shortest wording that tells the runs apart."""
+    runs = list({run.id: run for run in runs}.values())
     names = {run.id: run.label + " (outdated)" * run.outdated for run in runs}
     titles = [run.spec.title for run in runs]
     names |= {run.id: run.spec.title for run in runs if short and titles.count(run.spec.title) == 1}
@@ -42,7 +56,7 @@ def distinct_names(runs: list[Run], short: bool = False) -> dict[str, str]:
 
 
 def _on_offer(graph: GraphRef, chosen: list[Run]) -> dict[str, str]:
-    return distinct_names([*chosen, *_of_graph(training_runs(), graph), *finished_runs(graph.digest)])
+    return distinct_names([*chosen, *_visible(graph)])
 
 
 def _invitation() -> None:

@@ -11,6 +11,7 @@ from gssl.runs.run import History, Run
 from gssl.runs.train_job import Train
 from gssl.training.pictures import Picture
 from gssl.ui.options import linked
+from gssl.ui.reproduce import reproduce_button
 from gssl.ui.server import jobs, visitor
 from gssl.ui.text import escape, refusals_shown
 from gssl.ui.waiting import progress_bar
@@ -75,6 +76,7 @@ def show_runs(runs: Sequence[Run | None], draw: Callable[[list[Moment | None]], 
                         _live_status(live)
                     elif finished:
                         share = _replay(finished)
+                        reproduce_button(finished)
             draw(
                 [
                     None if run is None else _live_moment(run) if run in live else _stored_moment(run, share)
@@ -136,7 +138,11 @@ def _replay(runs: list[Run]) -> float:
     """The epoch slider of the first run that has epochs. Gives the share of its training, which the others follow."""
     lead = next((run for run in runs if len(run.outcome.frames) > 1), runs[0])
     frames, took = lead.outcome.frames, f"{lead.outcome.seconds:.1f} s on {lead.spec.device.upper()}"
-    what = f"**{escape(lead.label)}** · {took}" if len(runs) == 1 else f"**{len(runs)} runs**"
+    what = (
+        f"**{escape(lead.label)}**" + f" · {took}" * (not lead.spec.added_embedding)
+        if len(runs) == 1
+        else f"**{len(runs)} runs**"
+    )
     st.markdown(f":green-badge[:material/check: Finished] {what}", width="content")
     if len(frames) == 1:
         return 1.0
@@ -152,6 +158,7 @@ def _replay(runs: list[Run]) -> float:
 def _stored_moment(run: Run, share: float) -> Moment | None:
     if not run.entry.complete:
         return None
+    run.entry.touch()
     frames = run.outcome.frames
     epoch = min(frames, key=lambda frame: abs(frame - share * frames[-1]))
     extent = max(float(abs(run.picture(frames[-1]).points).max()), 1.5)

@@ -21,7 +21,7 @@ class Selection:
     options: dict[str, str] = field(default_factory=dict)  # the pages' controls, where not at their defaults
 
     def choose_graph(self, name: str) -> None:
-        self.graph, self.node = name, ""
+        self.graph, self.node = name or DEFAULT_GRAPH, ""
         self.choose_runs([])
 
     def choose_runs(self, ids: list[str]) -> None:

@@ -1,6 +1,7 @@
 """What the dashboard adds to Streamlit's server: workers, plotly.js, and a cookie that tells visitors apart."""
 
 import asyncio
+import re
 import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -15,6 +16,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from gssl.runs.manager import JobManager
 from gssl.ui.chart import PLOTLY_FILE, PLOTLY_ROUTE
+from gssl.ui.gate import PasswordGate
 
 VISITOR_COOKIE = "gssl_visitor"
 _YEAR = 365 * 24 * 3600
@@ -28,7 +30,11 @@ jobs = JobManager()
 def visitor() -> str:
     """A token that survives a reload and is no part of a shared link."""
     token = st.context.cookies.get(VISITOR_COOKIE)
-    return token if isinstance(token, str) else st.session_state.setdefault("visitor", secrets.token_hex(16))
+    return (
+        token
+        if isinstance(token, str) and re.fullmatch("[0-9a-f]{32}", token)
+        else st.session_state.setdefault("visitor", secrets.token_hex(16))
+    )
 
 
 @asynccontextmanager
@@ -65,4 +71,4 @@ async def _plotly(request: Request) -> FileResponse:
 
 
 ROUTES = [Route(PLOTLY_ROUTE, _plotly)]
-MIDDLEWARE = [Middleware(VisitorCookie)]
+MIDDLEWARE = [Middleware(PasswordGate), Middleware(VisitorCookie)]

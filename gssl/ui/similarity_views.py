@@ -14,14 +14,14 @@ from gssl.runs.graph_jobs import Backdrop
 from gssl.runs.pair_jobs import Measured, MeasurePairs, PairCosines
 from gssl.runs.portrait_jobs import NodeTable
 from gssl.runs.spec import plan
-from gssl.runs.train_job import Train
 from gssl.ui.chart import chart
 from gssl.ui.nodes import node_rows, save_and_clear
 from gssl.ui.options import set_option
 from gssl.ui.representations import Representation
 from gssl.ui.selection import selection
 from gssl.ui.text import escape, say
-from gssl.ui.waiting import fetch_all, need, start
+from gssl.ui.training import start_runs
+from gssl.ui.waiting import fetch_all, need
 
 HEIGHT = 350
 PAPER_METHODS = ("dgmae", "graphmae")
@@ -132,13 +132,11 @@ def _paper_picture(graph: GraphRef) -> None:
 def start_paper_picture(graph: GraphRef) -> None:
     """If it was asked for. The request outlasts the reruns that planning may take."""
     if "paper_picture" in st.session_state:
-        trainings = [Train(spec=plan(method, graph, need)) for method in PAPER_METHODS]
-        for job in trainings:
-            if not job.done:
-                start(job)
-        selection().choose_runs([job.spec.run_id for job in trainings])
-        set_option("pairs", "")
+        specs = [plan(method, graph, need) for method in PAPER_METHODS]
         del st.session_state["paper_picture"]
+        start_runs(specs)
+        selection().choose_runs([spec.run_id for spec in specs])
+        set_option("pairs", "")
 
 
 def _listed(

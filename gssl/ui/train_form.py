@@ -7,17 +7,16 @@ import streamlit as st
 
 from gssl.data.stored import GraphRef
 from gssl.methods.card import PRESETS, Card
-from gssl.runs.environment import devices, method_cards
+from gssl.runs.environment import cards_and_faults, devices
 from gssl.runs.graph_jobs import GraphProfile
 from gssl.runs.run import Run
 from gssl.runs.spec import SEED, RunSpec, plan
-from gssl.runs.train_job import Train
 from gssl.settings import Value
 from gssl.training.tasks.choice import DIFFICULTIES, TASKS, TaskSpec, default_split, fitting_tasks
 from gssl.ui.selection import selection
-from gssl.ui.server import jobs, visitor
 from gssl.ui.text import escape
-from gssl.ui.waiting import need
+from gssl.ui.training import start_runs
+from gssl.ui.waiting import need, obtain
 from gssl.ui.widgets import bound, setting_widget
 
 
@@ -64,7 +63,9 @@ class Request:
 def current_request(linked: Run | None) -> Request:
     """A new session starts from the run in its link, so that a reload keeps the form."""
     if "request" not in st.session_state:
-        st.session_state["request"] = Request.of(linked.spec) if linked else Request()
+        st.session_state["request"] = (
+            Request.of(linked.spec) if linked and not linked.spec.added_embedding else Request()
+        )
     return st.session_state["request"]
 
 
@@ -82,19 +83,28 @@ def start_training(request: Request, graph: GraphRef) -> None:
         seed=request.seed,
         device=request.device,
     )
-    job = Train(spec=spec)
-    if job.done:
+    if not start_runs([spec]):
         st.session_state["notice"] = (
             "This exact run was already in the store, so nothing was trained. Change the seed for a new one."
         )
-    else:
-        jobs.submit(job, visitor())
     selection().choose_runs([spec.run_id])
+
+
+def working_cards() -> dict[str, Card]:
+    """A broken plugin is reported, and the rest works."""
+    cards, faults = cards_and_faults(obtain)
+    st.session_state["plugin_faults"] = faults
+    return cards
+
+
+def plugin_faults() -> None:
+    for name, fault in st.session_state.get("plugin_faults", {}).items():
+        st.warning(escape(f"The plugin {name} is left out. {fault}"), icon=":material/extension_off:")
 
 
 def method_picker(request: Request, graph: GraphRef | None) -> Card:
     """Offers what fits the graph. While that is still loading, the controls stay in place."""
-    cards = {name: card for name, card in method_cards(need).items() if graph is None or fitting_tasks(card, graph)}
+    cards = {name: card for name, card in working_cards().items() if graph is None or fitting_tasks(card, graph)}
     if request.method not in cards:
         request.choose("method", next(iter(cards)))
     card = cards[request.method]

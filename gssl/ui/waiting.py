@@ -4,17 +4,25 @@ from collections.abc import Mapping
 
 import streamlit as st
 
+from gssl.errors import GsslError
 from gssl.runs.job import Job, Result
 from gssl.runs.manager import Ticket
+from gssl.ui import hosting
 from gssl.ui.server import jobs, visitor
-from gssl.ui.text import escape
+from gssl.ui.text import escape, refusals_shown
 
 PATIENCE_SECONDS = 0.25  # a job this quick is simply waited for, with no bar
 POLL_SECONDS = 0.4
 
 
 def start(job: Job[Result]) -> None:
-    jobs.submit(job, visitor())
+    with refusals_shown():  # also as a button's callback, which no page's own handler covers
+        _submit(job)
+
+
+def _submit(job: Job[Result]) -> Ticket:
+    hosting.admit_jobs([job])
+    return jobs.submit(job, visitor())
 
 
 def ready(job: Job[Result], patience: float = PATIENCE_SECONDS) -> bool:
@@ -23,7 +31,7 @@ def ready(job: Job[Result], patience: float = PATIENCE_SECONDS) -> bool:
         return True
     ticket = jobs.ticket(job.entry)
     if ticket is None or ticket.state != "failed":
-        ticket = jobs.submit(job, visitor())
+        ticket = _submit(job)
         if patience and ticket.ended.wait(patience) and ticket.state == "done":
             return True
     if ticket.state == "failed":
@@ -49,6 +57,19 @@ def fetch_all(wanted: Mapping[str, Job[Result]], patience: float = PATIENCE_SECO
 def need(job: Job[Result]) -> Result:
     """The result; until it is there, the page ends here."""
     if not ready(job):
+        st.stop()
+    return job.result()
+
+
+def obtain(job: Job[Result]) -> Result:
+    """As `need`, but a failure is raised for the caller to deal with."""
+    ticket = jobs.ticket(job.entry)
+    if not job.done and (ticket is None or ticket.state != "failed"):
+        (ticket := _submit(job)).ended.wait(PATIENCE_SECONDS)
+    if ticket and ticket.state == "failed" and not job.done:
+        raise GsslError(ticket.failure)
+    if ticket and not job.done:
+        _follow(ticket)
         st.stop()
     return job.result()
 

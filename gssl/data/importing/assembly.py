@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from gssl.data.graph import UNLABELLED, UNUSED, Graph, both_ways
+from gssl.data.graph import UNLABELLED, UNUSED, Graph, both_ways, simple_adjacency
 from gssl.data.importing import features, labels, roles
 from gssl.data.importing.column import TEXT, Column, flags, names_of, natural_order, positions, without_point_zero
 from gssl.data.importing.feature_files import read_features
@@ -29,7 +29,7 @@ class Plan:
     source: Column
     target: Column
     ends: pa.DictionaryArray  # all sources, then all targets
-    directed: bool
+    directed: bool | None
     nodes: Table | None = None
     id: Column | None = None
     label: Column | None = None
@@ -160,8 +160,22 @@ def assemble(plan: Plan, request: ImportRequest, name: str, findings: Findings) 
         parts["attributes"] = features.attributes(plan.free, plan.features, rows, findings)
     if found_blocks := [block for block in blocks if block is not None]:
         parts["features"] = sparse.hstack(found_blocks, format="csr")
-    graph = Graph.build(name, ids.to_pylist(), edges if plan.directed else both_ways(edges), **parts)
+    graph = Graph.build(
+        name, ids.to_pylist(), edges if _directed(plan, edges, request, findings) else both_ways(edges), **parts
+    )
     return graph, report(graph, edges, plan.columns, findings)
+
+
+def _directed(plan: Plan, edges: np.ndarray, request: ImportRequest, findings: Findings) -> bool:
+    """A list that never has both directions of an edge most likely names each undirected edge once."""
+    if (stated := plan.directed if request.directed is None else request.directed) is not None:
+        return stated
+    links = simple_adjacency(edges, int(edges.max()) + 1)
+    if not (mutual := (links * links.T).nnz > 0):
+        findings.note(
+            "read", links.nnz, "No edge is listed both ways, so all are undirected. --directed keeps their direction."
+        )
+    return mutual
 
 
 def report(graph: Graph, edges: np.ndarray, columns: Columns, findings: Findings) -> Report:

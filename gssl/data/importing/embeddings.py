@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -19,15 +20,24 @@ from gssl.data.importing.sources import open_rows_by_id
 from gssl.errors import GsslError
 
 
+def checked_rows(rows: Any, graph: Graph, name: str = "The embedding") -> np.ndarray:
+    try:
+        matrix = np.ascontiguousarray(rows, np.float32)
+    except (TypeError, ValueError, RuntimeError):
+        raise GsslError(f"{name} must be a file or an array of numbers.") from None
+    if matrix.ndim != 2 or not matrix.size or not np.isfinite(matrix).all():
+        raise GsslError(f"{name} must have rows and columns of finite numbers.")
+    if len(matrix) != graph.items.node_count:
+        raise GsslError(f"{name} has {len(matrix):,} rows, and {graph.name} needs {graph.items.node_count:,}.")
+    return matrix
+
+
 def read_embedding(path: str | Path, graph: Graph, id: str | None = None) -> np.ndarray:
     """A float32 row for each node of `graph.items`: from a table by id, or from a .npy by position."""
     file, findings = File(Path(path)), Findings()
     nodes = Column.of("", graph.items.node_ids.tolist()).text
     if file.suffix == ".npy":
-        matrix = read_matrix(file)
-        if len(matrix) != len(nodes):
-            raise GsslError(f"{file.name} has {len(matrix):,} rows, and {graph.name} needs {len(nodes):,}.")
-        return np.ascontiguousarray(matrix)
+        return checked_rows(read_matrix(file), graph, file.name)
     # Exports put a ' before an id that a spreadsheet would take for a formula.
     guarded = pc.replace_substring_regex(nodes, "^([-+=@])", r"'\1")
     table = open_rows_by_id(file, pa.concat_arrays([nodes, guarded]), None, findings)

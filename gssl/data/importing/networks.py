@@ -17,7 +17,7 @@ NETWORKS = {".graphml": "GraphML", ".xml": "GraphML", ".gexf": "GEXF", ".gml": "
 class Network(NamedTuple):
     edges: Table
     nodes: Table | None
-    directed: bool = True
+    directed: bool | None = None  # where the format says
     id: str | None = None  # the node table's column that the edges refer to, where the format settles it
 
 
@@ -40,7 +40,11 @@ def _node_link(file: File) -> Network:
     if not any(key.lower() == "id" for node in nodes for key in node):  # D3's links then count the nodes from 0
         nodes = [{"index": place, **node} for place, node in enumerate(nodes)]
     edges = Table.of_records(f"{file.name} (edges)", links)
-    return Network(edges, Table.of_records(f"{file.name} (nodes)", nodes), bool(document.get("directed", True)))
+    return Network(
+        edges,
+        Table.of_records(f"{file.name} (nodes)", nodes),
+        bool(document["directed"]) if "directed" in document else None,
+    )
 
 
 def _parsed(file: File) -> Any:

@@ -19,6 +19,7 @@ class ImportRequest(Record):
     label: str | None = None
     split: str | None = None
     feature_columns: tuple[str, ...] | None = None
+    directed: bool | None = None
     header: bool | None = None  # whether the edge table has one
     nodes_header: bool | None = None
     separator: Literal[",", ";", "|", "tab", "space"] | None = None  # in the edge table

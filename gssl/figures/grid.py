@@ -1,0 +1,81 @@
+"""Methods side by side on two graphs: a row for each graph, on shared axes."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from gssl.analysis.pairs import BIN_EDGES
+from gssl.analysis.score import Score
+from gssl.figures.theme import NEUTRAL, Panels, plain, translucent
+
+ROW_GAP = 0.16
+
+
+def linked_histograms(rows: Sequence[Mapping[str, np.ndarray]], colours: Mapping[str, str]) -> go.Figure:
+    """Each row has its methods' counts (kinds, bins). Heights are square roots, so a spike hides nothing."""
+    panels = Panels(len(rows), 1, row_gap=ROW_GAP)
+    for index, methods in enumerate(rows):
+        traces, crossing = [], any(counts[1].any() for counts in methods.values())
+        for name, counts in methods.items():
+            found = counts[1] if crossing else counts.sum(axis=0)
+            shares = np.append(found / max(found.sum(), 1), 0)
+            line = {
+                "type": "scatter",
+                "mode": "lines",
+                "name": plain(name),
+                "x": BIN_EDGES,
+                "y": np.sqrt(shares),
+                "fill": "tozeroy",
+            }
+            line |= {"line": {"color": colours[name], "shape": "hv"}, "fillcolor": translucent(colours[name], 0.2)}
+            traces.append(line | {"text": [f"{share:.1%} of pairs" for share in shares], "hovertemplate": "%{text}"})
+        x = {"range": [-0.5, 1.01], "dtick": 0.5, "title": {"text": "Cosine similarity" * (index == len(rows) - 1)}}
+        y = {"range": [0, 1.02], "tickvals": [0, 0.1**0.5, 0.5**0.5, 1], "ticktext": ["0%", "10%", "50%", "100%"]}
+        panels.add(f"<b>Linked pairs{', different classes' * crossing}</b>", traces, x, y)
+    return panels.figure(showlegend=False, margin={"t": 28, "b": 48})
+
+
+def score_bars(rows: Sequence[tuple[str, Mapping[str, Score | None]]], colours: Mapping[str, str]) -> go.Figure:
+    """Each row has its metric's name, and each method's score if there is one yet."""
+    panels = Panels(len(rows), 1, row_gap=ROW_GAP)
+    for metric, methods in rows:
+        bars: dict[str, Any] = {
+            "type": "bar",
+            "orientation": "h",
+            "name": "score",
+            "showlegend": False,
+            "y": list(range(len(methods))),
+        }
+        bars |= {"x": [score.mean if score else 0 for score in methods.values()], "hoverinfo": "skip"}
+        bars |= {
+            "error_x": {
+                "array": [score.spread if score else 0 for score in methods.values()],
+                "color": NEUTRAL,
+                "width": 0,
+            }
+        }
+        bars |= {
+            "marker": {"color": [translucent(colours[name], 0.5) for name in methods]},
+            "insidetextanchor": "start",
+        }
+        bars["text"] = [plain(name) + (f" {score.mean:.1%}" if score else "") for name, score in methods.items()]
+        x = {"range": [0, 1.02], "tickformat": ".0%", "dtick": 0.5, "fixedrange": True}
+        panels.add(
+            f"<b>Test {metric}</b>",
+            [bars],
+            x,
+            {"visible": False, "range": [len(methods) - 0.5, -0.5], "fixedrange": True},
+        )
+    return panels.figure(margin={"t": 28, "b": 48, "l": 14})
+
+
+def grid_sentence(rows: Mapping[str, Mapping[str, Score | None]]) -> str:
+    parts = []
+    for graph, methods in rows.items():
+        means = {name: score.mean for name, score in methods.items() if score}
+        if len(means) > 1:
+            best, worst = max(means, key=means.__getitem__), min(means, key=means.__getitem__)
+            parts.append(f"On {graph}, scores run from {means[worst]:.0%} ({worst}) to {means[best]:.0%} ({best}).")
+    return " ".join(parts)

@@ -1,0 +1,35 @@
+"""An embedding that was trained elsewhere, standing in as a method so that it is scored and shown like any other."""
+
+import numpy as np
+import torch
+from pydantic import Field
+
+from gssl.errors import GsslError
+from gssl.methods.base import Method
+from gssl.methods.card import About
+from gssl.methods.given import Given
+from gssl.settings import Record
+from gssl.store.entry import Entry
+
+
+class AddedSettings(Record):
+    content: str = Field("", pattern="^[0-9a-f]{16}$", description="The digest of the stored embedding.")
+
+
+class Added(Method):
+    Settings = AddedSettings
+    about = About(
+        title="Added embedding",
+        idea="This embedding was trained outside gssl, and added from a file.",
+        tasks=("nodes", "graphs"),  # it may have seen every edge, so none can be held out
+    )
+
+    def __init__(self, settings: AddedSettings, given: Given, device: torch.device) -> None:
+        super().__init__(settings, given, device)
+        entry = Entry.at("embeddings", settings.content)
+        if not entry.complete:
+            raise GsslError("The stored copy of this embedding is gone or damaged. Add it again.")
+        self.rows = entry.read_arrays("embedding")["rows"]
+
+    def embed(self) -> np.ndarray:
+        return self.rows

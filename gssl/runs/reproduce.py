@@ -1,0 +1,58 @@
+"""The command and the Python lines that give a run again."""
+
+import shlex
+
+from gssl.methods import plugins, registry
+from gssl.runs.spec import RunSpec
+from gssl.settings import Value, show
+from gssl.training.tasks.choice import DIFFICULTIES
+
+
+def _options(spec: RunSpec, split: str | None) -> dict[str, Value | list[str]]:
+    levels = [DIFFICULTIES[level] for level in spec.task.levels] if len(spec.task.levels) < len(DIFFICULTIES) else []
+    every: dict[str, Value | list[str] | None] = {
+        "preset": spec.preset != "quick" and spec.preset,
+        "task": spec.task.name != "nodes" and spec.task.name,
+        "split": spec.task.split or (split != spec.graph.splits[0] and split),
+        "known": [*spec.known_names, *levels],
+        "seed": spec.seed,
+        "device": spec.device.partition(":")[0],
+    }
+    return {name: value for name, value in every.items() if value}
+
+
+def _method(spec: RunSpec) -> tuple[str, dict[str, Value], str | None]:
+    """Its name, the settings to state, and its file if that must be named too."""
+    if spec.added_embedding:
+        return spec.title, {}, None
+    named = spec.method not in registry.built_in() and spec.method not in plugins.installed()
+    file = plugins.files().get(spec.method)
+    return spec.method, spec.changed, (file.name if file else f"{spec.method}.py") if named else None
+
+
+def command(spec: RunSpec, split: str | None = None) -> str:
+    method, settings, plugin = _method(spec)
+    flags = [word for name, value in settings.items() for word in ("--set", f"{name}={show(value)}")]
+    for name, value in _options(spec, split).items():
+        flags += [f"--{name}", ",".join(value) if isinstance(value, list) else str(value)]
+    flags += ["--plugin", plugin] if plugin else []
+    names = [method, spec.graph.name]
+    return shlex.join(
+        ["gssl", "train", *([*flags, "--", *names] if any(name.startswith("-") for name in names) else names + flags)]
+    )
+
+
+def python(specs: list[RunSpec], splits: list[str | None], named: list[bool]) -> str:
+    """A graph that is not `named` came from Python, where it is taken to be the variable `graph`."""
+    lines, added = [], dict[str, str]()
+    for spec, split, known in zip(specs, splits, named, strict=True):
+        method, settings, plugin = _method(spec)
+        options = _options(spec, split) | ({"settings": settings} if settings else {})
+        arguments = [
+            repr(method),
+            repr(spec.graph.name) if known else "graph",
+            *(f"{name}={value!r}" for name, value in options.items()),
+        ]
+        lines += [f"result = gssl.train({', '.join(arguments)})", "print(result.scores)"]
+        added |= {plugin: f"gssl.add_plugin({plugin!r})"} if plugin else {}
+    return "\n".join(["import gssl", "", *added.values(), *lines])

@@ -1,0 +1,110 @@
+"""Runs on Dask workers that share no disk with us: the graph goes out as bytes, and the run's folder comes back so."""
+
+import os
+import shutil
+import tempfile
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from gssl.errors import GsslError
+from gssl.methods import plugins
+from gssl.runs import housekeeping
+from gssl.runs.evaluation import Evaluate
+from gssl.runs.job import Job, analysis_code
+from gssl.runs.manager import Lane, Ticket
+from gssl.store import paths
+from gssl.store.entry import MARKER, Entry
+from gssl.store.files import atomic
+from gssl.training.engine import ENGINE
+
+CONNECT_SECONDS = 15
+Parcel = dict[str, bytes]  # files, by their paths within a store
+_thread = threading.local()
+
+
+def _packed(home: Path, folders: list[str]) -> Parcel:
+    files = (path for folder in folders for path in (home / folder).rglob("*") if path.is_file())
+    return {path.relative_to(home).as_posix(): path.read_bytes() for path in files}
+
+
+def _unpack(home: Path, parcel: Parcel, folders: list[str]) -> None:
+    """Markers come last, so that nothing counts as complete before it is."""
+    for name in sorted(parcel, key=lambda name: name.endswith(MARKER)):
+        if any((home / name).resolve().is_relative_to((home / folder).resolve()) for folder in folders):
+            with atomic(home / name) as file:
+                file.write(parcel[name])
+
+
+def _within_store(*entries: Entry) -> list[str]:
+    return [entry.folder.relative_to(paths.home()).as_posix() for entry in entries]
+
+
+def _work(request: dict[str, Any], code: list[Any], given: Parcel, wanted: list[str]) -> Parcel | str:
+    """On a Dask worker. Each of its threads keeps a store and a process of its own, as seeds are per process."""
+    from distributed import get_worker
+
+    if code != [ENGINE, analysis_code()]:
+        return "The cluster has another version of gssl than this machine. Install the same one on both."
+    if not hasattr(_thread, "lane"):
+        _thread.home = Path(tempfile.mkdtemp(prefix="gssl-", dir=get_worker().local_directory))
+        own = {"GSSL_HOME": str(_thread.home), plugins.VARIABLE: str(_thread.home / "plugins")}
+        _thread.lane = Lane("training", os.environ | own)
+    try:
+        _unpack(_thread.home, given, ["."])
+        _thread.lane.add(ticket := Ticket(Job.of_request(request)))
+        ticket.ended.wait()
+        return ticket.failure or _packed(_thread.home, wanted)
+    finally:
+        for folder in ("runs", "results", "graphs", "embeddings", "plugins"):
+            shutil.rmtree(_thread.home / folder, ignore_errors=True)
+
+
+def _inputs(job: Evaluate) -> list[str]:
+    content = job.spec.added_embedding
+    return _within_store(job.spec.graph.entry, *([content] if content else []))
+
+
+def on_cluster(jobs: list[Evaluate], address: str) -> Iterator[tuple[Evaluate, str]]:
+    """Dask hands the run of a lost worker to another."""
+    try:
+        from distributed import Client, KilledWorker, as_completed
+    except ImportError:
+        raise GsslError("--scheduler needs Dask. In gssl's folder, run: pip install '.[cluster]'") from None
+    from dask import delayed
+
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise GsslError(f"No Dask scheduler answers at {address}: {error}") from None
+    own = {f"plugins/{name}.py": path.read_bytes() for name, path in plugins.files().items() if path.is_file()}
+    parcels = {
+        folders: delayed(_packed(paths.home(), list(folders)) | own, traverse=False)
+        for folders in {tuple(_inputs(job)) for job in jobs}
+    }
+    wanted = [_within_store(job.training.entry, job.entry) for job in jobs]
+    tasks = [
+        delayed(_work)(
+            delayed(job.request(), traverse=False), [ENGINE, analysis_code()], parcels[tuple(_inputs(job))], folders
+        )
+        for job, folders in zip(jobs, wanted, strict=True)
+    ]
+    with client:
+        waiting = {
+            future: (job, folders) for future, job, folders in zip(client.compute(tasks), jobs, wanted, strict=True)
+        }
+        for future in as_completed(list(waiting), loop=client.loop):
+            job, folders = waiting.pop(future)
+            try:
+                answer = future.result()
+            except KilledWorker:
+                answer = "This run killed every worker that tried it, perhaps for lack of memory."
+            except Exception as error:  # whatever the cluster or its network may raise
+                answer = f"The cluster failed: {type(error).__name__}: {error}"
+            future.release()
+            if not isinstance(answer, str):
+                with job.training.entry.lock():
+                    _unpack(paths.home(), answer, folders[job.training.done :])
+                housekeeping.trim()
+            yield job, answer if isinstance(answer, str) else ""

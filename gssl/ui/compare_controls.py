@@ -1,0 +1,54 @@
+"""Controls that Compare's views share."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from gssl.data import catalogue, download
+from gssl.data.stored import GraphRef
+from gssl.runs.contrast import HETEROPHILIC, HOMOPHILIC
+from gssl.training.tasks.choice import fitting_tasks
+from gssl.ui import hosting
+from gssl.ui.options import linked, pick_many
+from gssl.ui.train_form import working_cards
+
+
+def at_hand(*names: str) -> bool:
+    return not any(download.missing(catalogue.recipe(name)) for name in names)
+
+
+def good_graphs() -> tuple[str, str]:
+    """A homophilic and a heterophilic one."""
+    return ("cora", "texas") if at_hand("cora", "texas") else (HOMOPHILIC, HETEROPHILIC)
+
+
+def methods_picker(
+    default: list[str],
+    graphs: Sequence[GraphRef] = (),
+    most: int = 30,
+    without: Sequence[str] = (),
+    key: str = "methods",
+    task: str | None = None,
+) -> list[str]:
+    """Offers the methods that fit all of `graphs`, and the embeddings that were added to them."""
+    library, cards = hosting.library(), working_cards()
+    fitting = {
+        name: card
+        for name, card in cards.items()
+        if all(fitting_tasks(card, graph) for graph in graphs) and task in (None, *card.tasks)
+    }
+    titles = {
+        name: card.title + " (labels)" * card.uses_labels for name, card in fitting.items() if name not in without
+    }
+    titles |= {
+        name: name for name in library.embedding_names() if all(name in library.embeddings(graph) for graph in graphs)
+    }
+    default = [name for name in default if name in titles] or list(titles)[:1]
+    return pick_many("Methods", key, titles, default, most, width=370, help=f"Up to {most}." if most < 30 else None)
+
+
+def seeds_picker() -> list[int]:
+    explanation = "How many times each run is repeated. With several, the spread is over seeds; with one, over splits."
+    return list(
+        range(st.selectbox("Seeds", (1, 3, 5, 10), width=85, help=explanation, **linked("seeds", (1, 3, 5, 10))))
+    )

@@ -1,0 +1,54 @@
+"""An optional password for the whole server, asked for before any page, file or socket is served."""
+
+import asyncio
+import hmac
+import os
+import secrets
+from urllib.parse import parse_qs
+
+from starlette.requests import HTTPConnection, Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
+
+VARIABLE, COOKIE = "GSSL_PASSWORD", "gssl_pass"
+WRONG_SECONDS, LONGEST_FORM = 0.5, 4096
+_FORM = """<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
+<meta name="color-scheme" content="light dark"><link rel="icon" href="data:,"><title>gssl</title>
+<form method="post" style="font: 18px system-ui; display: grid; gap: .8rem; max-width: 20rem; margin: 20vh auto">
+<h1 style="color: #6D5DF0; margin: 0">gssl</h1><label for="password">{}</label>
+<input id="password" name="password" type="password" autofocus required style="font: inherit; padding: .5rem">
+<button style="font: inherit; padding: .5rem">Enter</button></form></html>"""
+
+
+class PasswordGate:
+    def __init__(self, app: ASGIApp) -> None:
+        self.app, self.password = app, os.environ.get(VARIABLE, "").encode()
+        self.token, self.guessing = secrets.token_hex(16), asyncio.Lock()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        guarded = self.password and scope["type"] != "lifespan"
+        if not guarded or hmac.compare_digest(
+            HTTPConnection(scope).cookies.get(COOKIE, "").encode(), self.token.encode()
+        ):
+            await self.app(scope, receive, send)
+        elif scope["type"] == "websocket":
+            await WebSocketClose(1008)(scope, receive, send)
+        else:
+            await (await self._answer(Request(scope, receive)))(scope, receive, send)
+
+    async def _answer(self, request: Request) -> Response:
+        if request.method != "POST":
+            return HTMLResponse(_FORM.format("The password for this server"), 401)
+        body = b""
+        async for chunk in request.stream():
+            if len(body := body + chunk) > LONGEST_FORM:
+                break
+        given = parse_qs(body.decode(errors="replace")).get("password", [""])[0]
+        async with self.guessing:  # one guess at a time
+            if not hmac.compare_digest(given.encode(), self.password):
+                await asyncio.sleep(WRONG_SECONDS)
+                return HTMLResponse(_FORM.format("That is not the password. Try again."), 401)
+        response = RedirectResponse(f"?{request.url.query}", 303)  # relative, so it cannot lead elsewhere
+        response.set_cookie(COOKIE, self.token, httponly=True, samesite="lax")
+        return response

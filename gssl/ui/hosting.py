@@ -1,0 +1,93 @@
+"""Who a visitor is, and what a server that is open to others lets each of them do."""
+
+import hashlib
+import os
+from functools import cache
+from typing import Any
+
+import streamlit as st
+from pydantic import Field
+
+from gssl.data import catalogue
+from gssl.errors import GsslError
+from gssl.runs.estimate import Estimate
+from gssl.runs.library import Library
+from gssl.runs.loading import ReadGraph
+from gssl.runs.spec import RunSpec
+from gssl.settings import Record, describe, resolve
+from gssl.store.claims import HOST, Claims
+from gssl.store.entry import Entry
+from gssl.ui.server import jobs, visitor
+
+_LOOPBACK = {"localhost", "127.0.0.1", "::1"}
+EDGES_PER_NODE, VALUES_PER_NODE = 30, 1000
+UPLOAD_MB, MOST_IMPORTS, MOST_KEPT = 50, 20, 20
+
+
+class Limits(Record):
+    """Each is set by a variable such as GSSL_MAX_EPOCHS."""
+
+    epochs: int = Field(1000, ge=0, description="Epochs in a run.")
+    minutes: float = Field(5, ge=0, description="A run's estimated time.")
+    nodes: int = Field(25_000, ge=1, description="Nodes in a graph that has yet to be read.")
+    queued: int = Field(60, ge=1, description="Jobs that one visitor has waiting.")
+
+
+def shared() -> bool:
+    """Can anyone but this machine's user reach the server, directly or through a proxy?"""
+    names = {st.get_option("server.address") or "0.0.0.0", *(st.get_option("server.allowedHosts") or ["*"])}
+    return not names <= _LOOPBACK or bool(os.environ.get("GSSL_SHARED"))
+
+
+@cache
+def _limits(given: tuple[tuple[str, str], ...]) -> Limits:
+    return Limits.model_validate(resolve(describe(Limits), dict(given), "limit"))
+
+
+def limits() -> Limits | None:
+    given = ((name, value) for name in Limits.model_fields if (value := os.environ.get(f"GSSL_MAX_{name.upper()}")))
+    return _limits(tuple(given)) if shared() else None
+
+
+def owner() -> str:
+    """Names the visitor's things in the store, without giving their cookie away."""
+    return hashlib.sha256(visitor().encode()).hexdigest()[:24] if shared() else HOST
+
+
+def library() -> Library:
+    return Library(owner())
+
+
+def claim(spec: RunSpec) -> None:
+    claims = Claims(spec.run_id)
+    if not claims.owners() and Entry.at("runs", spec.run_id).complete:  # it came from the command or from Python
+        claims.add(HOST)
+    claims.add(owner())
+
+
+def _refuse_over(what: str, value: float, most: float) -> None:
+    if value > most:
+        raise GsslError(f"This server is shared, so it allows at most {most:,.0f} {what}, not {value:,.0f}.")
+
+
+def admit_run(spec: RunSpec, cost: Estimate) -> None:
+    if allowed := limits():
+        _refuse_over("epochs", spec.epochs, allowed.epochs)
+        _refuse_over("seconds of estimated training", cost.seconds, 60 * allowed.minutes)
+
+
+def admit_jobs(new: list[Any]) -> None:
+    """Each lane is counted apart, so that a long sweep does not lock its owner out of the other pages."""
+    if not (allowed := limits()) or not new:
+        return
+    entries = {job.entry for job in new}
+    mine = [ticket for ticket in jobs.active() if any(name.startswith(visitor()) for name in ticket.subscribers)]
+    waiting = sum(ticket.job.lane == new[0].lane and ticket.job.entry not in entries for ticket in mine)
+    _refuse_over("waiting jobs for each visitor", waiting + len(entries), allowed.queued)
+    for recipe in (catalogue.recipe(job.name) for job in new if isinstance(job, ReadGraph)):
+        nodes = float(recipe.options.get("nodes", recipe.listing.nodes))
+        _refuse_over("nodes", nodes, allowed.nodes)
+        _refuse_over("edges", nodes * float(recipe.options.get("degree", 0)) / 2, EDGES_PER_NODE * allowed.nodes)
+        _refuse_over(
+            "feature values", nodes * float(recipe.options.get("features", 0)), VALUES_PER_NODE * allowed.nodes
+        )

@@ -1,0 +1,153 @@
+"""Compare's first view: up to three methods on two graphs, live."""
+
+from functools import partial
+
+import numpy as np
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from gssl.analysis.score import Score
+from gssl.data.stored import GraphRef
+from gssl.figures import grid
+from gssl.figures.marks import Colouring, shortened
+from gssl.figures.projection import Cloud, projections
+from gssl.figures.theme import plain, series_colours
+from gssl.runs.estimate import estimate
+from gssl.runs.graph_jobs import GraphBackdrop
+from gssl.runs.job import about
+from gssl.runs.run import Run
+from gssl.runs.score_jobs import score_jobs
+from gssl.runs.spec import RunSpec, plan
+from gssl.runs.wording import main_metric
+from gssl.settings import show
+from gssl.ui import hosting
+from gssl.ui.chart import chart
+from gssl.ui.compare_controls import good_graphs, methods_picker
+from gssl.ui.graph_picker import dial, graph_box, named_graph
+from gssl.ui.options import set_option
+from gssl.ui.run_view import Moment, is_training, show_runs
+from gssl.ui.selection import selection
+from gssl.ui.server import jobs
+from gssl.ui.text import escape, say
+from gssl.ui.training import start_runs
+from gssl.ui.waiting import fetch_all, need
+
+HEIGHT = 400
+
+
+def side_by_side(row: DeltaGenerator) -> None:
+    names = []
+    for key, label, default in zip(("first", "second"), ("Graph", "And"), good_graphs(), strict=True):
+        names.append(name := selection().options.get(key) or default)
+        with row:
+            graph_box(label, key, name, partial(set_option, key), width=170)
+            dial(f"{key}-dial", name, partial(set_option, key))
+    graphs = list({graph.digest: graph for graph in map(named_graph, names)}.values())
+    with row:
+        methods = methods_picker(["raw", "graphmae", "dgmae"], graphs, most=3)
+    specs = [[plan(method, graph, need, library=hosting.library()) for method in methods] for graph in graphs]
+    every = [Run(spec) for own in specs for spec in own]
+    missing = [run.spec for run in every if not run.entry.complete and not is_training(run)]
+    label = f"Train · {about(sum(estimate(spec, need).seconds for spec in missing))}" if missing else "Train"
+    if row.button(label, key="train-all", type="primary", icon=":material/play_arrow:", disabled=not missing):
+        start_runs([run.spec for run in every])
+        st.rerun()
+    failed = {run.id for run in every if (ticket := jobs.ticket(run.entry)) and ticket.state == "failed"}
+    show_runs(
+        [run if run.spec not in missing or run.id in failed else None for run in every], partial(_draw, graphs, specs)
+    )
+    _differences(specs)
+
+
+def _draw(graphs: list[GraphRef], specs: list[list[RunSpec]], moments: list[Moment | None]) -> None:
+    found = {moment.run.id: moment for moment in moments if moment}
+    titles = [spec.title + " (labels)" * bool(spec.task.split) for spec in specs[0]]
+    colours = dict(zip(titles, series_colours(titles), strict=True))
+    scoring = {key: score_jobs(moment.run.spec)["trained"] for key, moment in found.items() if not moment.live}
+    clouds, counts, scores, notes = [], [], dict[str, dict[str, Score | None]](), []
+    for index, (graph, own) in enumerate(zip(graphs, specs, strict=True)):
+        backdrop, shown = (
+            need(GraphBackdrop(graph=graph)),
+            dict(zip(titles, (found.get(spec.run_id) for spec in own), strict=True)),
+        )
+        colouring = Colouring.by_class(backdrop.labels, backdrop.class_names)
+        pictures = {
+            title: moment.picture if moment else backdrop.raw if spec.method == "raw" else None
+            for (title, moment), spec in zip(shown.items(), own, strict=True)
+        }
+        for (title, moment), picture in zip(shown.items(), pictures.values(), strict=True):
+            detail = " · not trained" if not picture else f" · {moment.caption}" if moment and not moment.final else ""
+            lit = np.full(len(backdrop.labels), picture is not None)
+            clouds.append(
+                Cloud(
+                    f"<b>{plain(shortened(title, 22))}</b>{detail}",
+                    (picture or backdrop.raw).points,
+                    colouring,
+                    backdrop.node_ids,
+                    2.6,
+                    lit=lit,
+                )
+            )
+        counts.append(
+            {title: picture.similarities.of(centred=False).counts[0] for title, picture in pictures.items() if picture}
+        )
+        done = (
+            job.result().get(main_metric(spec)[0]) if (job := scoring.get(spec.run_id)) and job.done else None
+            for spec in own
+        )
+        scores[graph.name] = dict(zip(titles, done, strict=True))
+        sample = f"<br>{len(backdrop.labels):,} of {graph.nodes:,} nodes" * (
+            len(backdrop.labels) < graph.nodes and not graph.graphs
+        )
+        place = {
+            "x": 0,
+            "xref": "paper",
+            "xanchor": "right",
+            "y": 0.5 if len(graphs) == 1 else (0.79, 0.21)[index],
+            "yref": "paper",
+            "yanchor": "middle",
+        }
+        notes.append(
+            place
+            | {
+                "text": f"<b>{plain(shortened(graph.name, 24))}</b>{sample}",
+                "textangle": -90,
+                "showarrow": False,
+                "font": {"size": 15},
+            }
+        )
+    say(
+        grid.grid_sentence(scores)
+        or "Each row is a graph and each column a method, drawn by PCA." + " Press Train to fill them in." * (not found)
+    )
+    left, middle, right = st.columns([2 * len(titles) + 1, 3, 2.6], gap="xsmall")
+    revision = " ".join(graph.digest for graph in graphs)
+    with left:
+        figure = projections(clouds, len(titles), None, notes, 44, row_gap=grid.ROW_GAP)
+        figure.layout.update(showlegend=False, margin={"l": 44, "t": 28, "b": 48})
+        chart(figure, "grid", "Each method's embedding of each graph, by PCA", HEIGHT, revision)
+    with middle:
+        chart(
+            grid.linked_histograms(counts, colours),
+            "grid-histograms",
+            "Cosine similarity of linked pairs",
+            HEIGHT,
+            revision,
+        )
+    with right:
+        rows = [(main_metric(own[0])[1], scores[graph.name]) for graph, own in zip(graphs, specs, strict=True)]
+        chart(grid.score_bars(rows, colours), "grid-scores", "Test scores", HEIGHT)
+    fetch_all(scoring, patience=0)
+
+
+def _differences(specs: list[list[RunSpec]]) -> None:
+    every = [spec for own in specs for spec in own if spec.settings and not spec.added_embedding]
+    names = dict.fromkeys(name for spec in every for name in spec.settings)
+    differing = [name for name in names if len({spec.settings[name] for spec in every if name in spec.settings}) > 1]
+    if differing:
+        with st.expander(f"The {len(differing)} settings that differ between these runs", icon=":material/difference:"):
+            columns = {
+                escape(f"{spec.title} on {spec.graph.name}"): [show(spec.settings.get(name, "")) for name in differing]
+                for spec in every
+            }
+            st.table({"Setting": list(map(escape, differing))} | columns, border="horizontal", hide_index=True)

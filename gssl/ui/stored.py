@@ -1,0 +1,124 @@
+"""What the store holds for this visitor, with ways to open, keep and delete it."""
+
+from datetime import UTC, datetime
+
+import pandas as pd
+import streamlit as st
+
+from gssl.errors import GsslError
+from gssl.runs import housekeeping
+from gssl.runs.library import Item
+from gssl.runs.run import Run, finished_runs
+from gssl.store.claims import Claims
+from gssl.store.entry import Entry
+from gssl.ui import hosting
+from gssl.ui.selection import selection, training_runs
+from gssl.ui.sweep_view import open_run
+from gssl.ui.text import escape, refusals_shown, say
+from gssl.ui.uploads import report_lines
+
+
+def _changed() -> None:
+    """The rows have moved, so the table's selection must go."""
+    st.session_state["store-changes"] = st.session_state.get("store-changes", 0) + 1
+    st.rerun()
+
+
+def _delete(run: Run) -> None:
+    """On a shared server a visitor only lets go of a run, which stays for as long as anyone else has asked for it."""
+    claims = Claims(run.id)
+    if not hosting.shared() or claims.owners() == {hosting.owner()}:
+        housekeeping.delete_run(run.id)
+    claims.withdraw(hosting.owner())
+    if selection().run == run.id:
+        selection().choose_runs([])
+
+
+def runs() -> None:
+    me, sizes = hosting.owner(), housekeeping.sizes()
+    mine = [run for run in finished_runs() if not hosting.shared() or me in Claims(run.id).owners()]
+    kept = {run.id for run in mine if me in Claims(run.id).keepers()}
+    say(
+        f"The store holds {sum(sizes.values()) / 1e9:.2f} of its {housekeeping.cap() / 1e9:g} GB. "
+        "Past that, the runs that were used longest ago go first. Imports and kept runs never do."
+    )
+    if not mine:
+        return say("You have no finished runs yet. The Train and Compare pages make them.")
+    row = st.container(horizontal=True, vertical_alignment="center")
+    rows = pd.DataFrame({
+        "Method": [run.label for run in mine],
+        "Graph": [run.spec.graph.name for run in mine],
+        "Finished": [datetime.fromtimestamp(run.outcome.finished, UTC) for run in mine],
+        "Seconds": [round(run.outcome.seconds, 1) for run in mine],
+        "MB": [round(sizes.get(run.entry.folder, 0) / 1e6, 1) for run in mine],
+        "Kept": [run.id in kept for run in mine],
+        "Run": [run.id + " (outdated)" * run.outdated for run in mine],
+    })  # fmt: skip
+    key = f"runs-{st.session_state.get('store-changes', 0)}-{mine[0].id}-{len(mine)}"
+    columns = {"Finished": st.column_config.DatetimeColumn(format="distance")}
+    ticked = st.dataframe(
+        rows, hide_index=True, height=420, key=key, on_select="rerun", column_config=columns
+    ).selection.rows
+    chosen = [mine[index] for index in ticked]
+    with row:
+        if st.button("Open", icon=":material/open_in_new:", disabled=len(chosen) != 1):
+            open_run(chosen[0].id)
+        keep = not chosen or any(run.id not in kept for run in chosen)
+        if st.button("Keep" if keep else "Stop keeping", icon=":material/keep:", disabled=not chosen):
+            if keep and hosting.shared() and len(kept | {run.id for run in chosen}) > hosting.MOST_KEPT:
+                raise GsslError(f"This server is shared, so each visitor may keep {hosting.MOST_KEPT} runs.")
+            for run in chosen:
+                Claims(run.id).keep(me, keep)
+            _changed()
+        with st.popover("Delete", icon=":material/delete:", disabled=not chosen, key=f"delete-{key}"):
+            if st.button(f"Delete {len(chosen)} run{'s' * (len(chosen) != 1)} for good", type="primary"):
+                for run in chosen:
+                    _delete(run)
+                _changed()
+        st.caption("Tick rows to choose them.")
+
+
+def imports() -> None:
+    library = hosting.library()
+    if not (items := library.own()):
+        return say("You have imported nothing yet. Add a graph, or an embedding that you trained elsewhere.")
+    for item in reversed(items):
+        with st.container(border=True), refusals_shown():
+            _item(item)
+
+
+def _item(item: Item) -> None:
+    library, graph, key = hosting.library(), item.graph, f"{item.kind}-{item.added}"
+    facts = (
+        f"an embedding of {graph.name}"
+        if item.kind == "embedding"
+        else f"{graph.nodes:,} nodes, {graph.edges:,} edges, {graph.classes} classes"
+    )
+    size = housekeeping.size(Entry.at(f"{item.kind}s", item.content).folder)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"**{escape(item.name)}** · {escape(facts)} · {size / 1e6:.1f} MB", width="stretch")
+        explanation = "Lets visitors see it when you open this server to others."
+        if (
+            not hosting.shared()
+            and st.toggle("Share", item.shared, key=f"share-{key}", help=explanation) != item.shared
+        ):
+            library.share(item, not item.shared)
+        if item.report:
+            with st.popover("Report", icon=":material/description:", key=f"report-{key}"):
+                report_lines(item.report)
+        if st.button("Open", icon=":material/open_in_new:", key=f"open-{key}"):
+            if item.kind == "embedding":
+                st.session_state["opening"] = item
+                st.rerun()
+            selection().choose_graph(item.name)
+            st.switch_page("pages/graph.py")
+        with st.popover("Delete", icon=":material/delete:", key=f"delete-{key}"):
+            confirmed = st.button("Delete it, with all that was derived from it", type="primary", key=f"confirm-{key}")
+    if confirmed:
+        if any(item.content in (run.spec.graph.digest, run.spec.graph.origin) for run in training_runs()):
+            raise GsslError(f"A run on {item.name} is training or waiting. Cancel it first.")
+        library.delete(item)
+        st.session_state.pop("imported", None)
+        if selection().graph.partition(":")[0] == item.name:
+            selection().choose_graph("")
+        st.rerun()

@@ -1,0 +1,144 @@
+"""A sweep on a page: its button and estimate, its results as they come, and its downloads."""
+
+from collections.abc import Callable
+from functools import partial
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from gssl.figures import documents
+from gssl.runs.estimate import estimate
+from gssl.runs.evaluation import Evaluate
+from gssl.runs.job import about
+from gssl.runs.manager import Ticket
+from gssl.sweeps.cells import Cell, jobs_to_do, plan_cells, seconds_to_do
+from gssl.sweeps.file import Sweep, checked
+from gssl.sweeps.summary import Pooled, pooled
+from gssl.ui import hosting
+from gssl.ui.graph_picker import loading_getter
+from gssl.ui.selection import find_run, selection
+from gssl.ui.server import jobs, visitor
+from gssl.ui.text import escape, refusals_shown
+from gssl.ui.waiting import need
+
+POLL_SECONDS = 1.0
+UNASKED_UP_TO = 5000  # nodes; on such graphs, what needs no training is scored without waiting for the button
+Report = Callable[[], bytes]
+
+
+def _subscriber() -> str:
+    """Apart from the visitor's single runs, which then take turns with the sweep and do not wait behind it."""
+    return f"{visitor()} sweep"
+
+
+def _tickets(wanted: list[Evaluate]) -> list[Ticket]:
+    return [ticket for job in wanted if (ticket := jobs.ticket(job.entry)) and ticket.active]
+
+
+def _failure(cell: Cell) -> str:
+    ticket = cell.job and jobs.ticket(cell.job.entry)
+    return cell.refusal or (ticket.failure if ticket and ticket.state == "failed" else "")
+
+
+def _start(wanted: list[Evaluate]) -> None:
+    for job in wanted:
+        if not job.training.done:
+            hosting.admit_run(job.spec, estimate(job.spec, need))
+    hosting.admit_jobs(wanted)
+    for job in wanted:
+        hosting.claim(job.spec)
+        jobs.submit(job, _subscriber())
+
+
+def _stop(wanted: list[Evaluate]) -> None:
+    for ticket in reversed(_tickets(wanted)):
+        jobs.cancel(ticket, _subscriber())
+    st.rerun()
+
+
+def open_run(run_id: str) -> None:
+    if not (run := find_run(run_id)):
+        st.toast("That run has left the store, though its scores remain.", icon=":material/info:")
+        return
+    selection().choose_graph(run.spec.graph.name)
+    selection().choose_runs([run_id])
+    st.session_state.pop("request", None)
+    st.switch_page("pages/train.py")
+
+
+def show_sweep(
+    sweep: Sweep,
+    row: DeltaGenerator,
+    draw: Callable[[list[Pooled]], None],
+    baselines: bool = False,
+    with_published: bool = False,
+    report: Callable[[list[Pooled]], bytes] | None = None,
+) -> None:
+    """The button and the downloads go at the end of `row`. `report` replaces the usual page of HTML."""
+    cells = plan_cells(checked(sweep), loading_getter, hosting.library(), baselines=baselines)
+    wanted = jobs_to_do(cells)
+    costs = {job.entry: seconds_to_do([job], need) for job in wanted}
+    untrained = [job for job in wanted if not job.spec.epochs and job.spec.graph.nodes <= UNASKED_UP_TO]
+    trained = [job for job in wanted if job not in untrained]
+    with refusals_shown():
+        _start([job for job in untrained if jobs.ticket(job.entry) is None])
+        mine = [ticket.job for ticket in _tickets(wanted) if _subscriber() in ticket.subscribers]
+        rest = [job for job in wanted if job not in mine]
+        if any(job in trained for job in mine) and not rest:
+            row.button("Stop", icon=":material/stop:", on_click=_stop, args=(wanted,))
+        else:
+            label = f"Run {len(rest)} · {about(seconds_to_do(rest, need))}" if rest else "Run" if wanted else "All done"
+            if row.button(label, key="run-sweep", type="primary", icon=":material/play_arrow:", disabled=not rest):
+                _start(rest)
+                st.rerun()
+    with row:
+        _downloads(sweep, cells, with_published, report)
+    live = bool(_tickets(wanted))
+
+    @st.fragment(run_every=POLL_SECONDS if live else None)
+    def view() -> None:
+        active = _tickets(wanted)
+        if live and not active:
+            st.rerun()
+        results = pooled(cells, _failure)
+        with refusals_shown():
+            draw(results)
+        if active:
+            finished, left = (
+                sum(len(result.results) for result in results),
+                sum(costs[ticket.job.entry] for ticket in active),
+            )
+            ahead = min(jobs.lane(ticket.job.lane).ahead_of(ticket) for ticket in active)
+            text = (
+                f"{finished} of {len(cells)} runs finished · {about(left)} left"
+                + f" · next turn after {ahead} other" * bool(ahead)
+            )
+            st.progress(finished / len(cells), text)
+        if lines := documents.failure_lines(results):
+            with st.expander(f"{len(lines)} failed", icon=":material/error:"):
+                st.markdown("\n".join(f"- {escape(line)}" for line in lines))
+
+    view()
+
+
+def _downloads(
+    sweep: Sweep, cells: list[Cell], with_published: bool, report: Callable[[list[Pooled]], bytes] | None
+) -> None:
+    def written(suffix: str) -> bytes:
+        results = pooled(cells, _failure)
+        return (
+            report(results)
+            if report and suffix == ".html"
+            else documents.DOCUMENTS[suffix](sweep, results, with_published)
+        )
+
+    with st.popover("Export", icon=":material/download:", key="export"), st.container(width=300):
+        for suffix, label in {".csv": "Table as CSV", ".tex": "Table as LaTeX", ".html": "Report as HTML"}.items():
+            st.download_button(
+                label, partial(written, suffix), f"gssl-sweep{suffix}", on_click="ignore", width="stretch"
+            )
+        explanation = "`gssl sweep sweep.toml` runs the same thing, through the same store."
+        st.download_button(
+            "Sweep as TOML", sweep.toml(), "sweep.toml", help=explanation, on_click="ignore", width="stretch"
+        )
+        st.caption("Each chart saves itself as SVG, and its data as CSV, from the buttons at its top right.")

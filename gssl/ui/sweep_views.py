@@ -1,0 +1,215 @@
+"""Compare's views that are sweeps: along the dial or one setting, as a table, and as a verdict."""
+
+from functools import partial
+
+import numpy as np
+import plotly.graph_objects as go
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from gssl.figures import documents
+from gssl.figures.sweep import sweep_figure, sweep_sentence, verdict_figure
+from gssl.methods.card import PRESETS
+from gssl.runs.spec import plan
+from gssl.settings import Setting, Value, show
+from gssl.sweeps import verdict
+from gssl.sweeps.file import Sweep
+from gssl.sweeps.summary import Pooled
+from gssl.sweeps.table import Table, make_table
+from gssl.training.tasks.choice import TASKS
+from gssl.ui import hosting
+from gssl.ui.chart import chart
+from gssl.ui.compare_controls import at_hand, good_graphs, methods_picker, seeds_picker
+from gssl.ui.graph_picker import chosen_graph, graph_box, graph_picker, graph_titles, named_graph
+from gssl.ui.options import pick, pick_many, set_option, switch
+from gssl.ui.selection import selection
+from gssl.ui.sweep_view import open_run, show_sweep
+from gssl.ui.text import escape, say
+from gssl.ui.train_form import working_cards
+from gssl.ui.waiting import need
+from gssl.ui.widgets import bound
+
+HEIGHT = 400
+HOMOPHILIES: list[Value] = [0.0, 0.2, 0.4, 0.6, 0.8, 1.0]
+DIAL_METHODS = ["dgmae", "graphmae", "grace"]
+MOST_VALUES = 12
+
+
+def usual_values(setting: Setting, current: Value) -> list[Value]:
+    """All of a switch's choices or a share's range, and otherwise powers of two around the preset's value."""
+    if setting.kind in ("boolean", "string"):
+        return list(setting.choices) or [False, True]
+    low, high = setting.minimum or 0, setting.maximum or np.inf
+    if setting.kind == "number" and high <= 1 and (float(current) >= 0.05 or not current):
+        values = np.linspace(0, 1, 6)
+    elif setting.kind == "integer" and high <= 10:
+        values = np.arange(low, low + 4)
+    else:
+        values = float(current or 1) * 2.0 ** np.arange(-3, 2)
+    inside = values.clip(low, high)
+    return list(dict.fromkeys(round(value) if setting.kind == "integer" else float(f"{value:.3g}") for value in inside))
+
+
+def curves(row: DeltaGenerator) -> None:
+    cards = working_cards()
+    with row:
+        along_slot, graph_slot = st.container(width="content"), st.container(width="content")
+        methods = methods_picker(
+            DIAL_METHODS, most=5, without=["raw", *hosting.library().embedding_names()], key="along-methods"
+        )
+    settings = {setting.name: (method, setting) for method in reversed(methods) for setting in cards[method].settings}
+    names = dict.fromkeys(setting.name for method in methods for setting in cards[method].settings)
+    with along_slot:
+        titles = {"homophily": "Homophily"} | {name: name.replace("_", " ").capitalize() for name in names}
+        along = pick(
+            "Along", "along", titles, width=190, help="The homophily dial, or any setting of the chosen methods."
+        )
+    name = selection().options.get("on") or ("synthetic:homophily=0.5" if along == "homophily" else good_graphs()[1])
+    with graph_slot:
+        explanation = "A dial, syn-cora, or any graph with classes, which is rewired." if along == "homophily" else None
+        graph_box("Graph", "on", name, partial(set_option, "on"), width=170, help=explanation)
+    graph = named_graph(name)
+    with row, st.popover("More", icon=":material/tune:", key="more"):
+        seeds = seeds_picker()
+        if along != "homophily":
+            method, setting = settings[along]
+            usual = ", ".join(map(show, usual_values(setting, plan(method, graph, need).settings[along])))
+            typed = selection().options.get(f"{along}-values") or usual
+            st.text_input(
+                "Values",
+                help=f"{setting.help} Allowed: {setting.allowed}.",
+                **bound("values", typed, partial(set_option, f"{along}-values")),
+            )
+    common = {"graphs": [graph.name], "seeds": seeds}
+    if along == "homophily":
+        family = graph.name.partition(":")[0]
+        kinds = {"structure": [0, 1]} if family != "syn-cora" and graph.classes > 3 else {}
+        common["graphs"] = [graph.name.replace(":homophily=0.5", "") if graph.name.endswith("=0.5") else graph.name]
+        parts = {
+            "title": f"Along the dial on {family}",
+            "methods": [*methods, "raw"],
+            "dial": {"homophily": HOMOPHILIES} | kinds,
+        }
+    else:
+        values = list(dict.fromkeys(setting.parse(word) for word in typed.replace(",", " ").split()))[:MOST_VALUES]
+        parts = {"title": f"{titles[along]} on {graph.name}", "methods": [*methods, "raw"], "settings": {along: values}}
+
+    def draw(results: list[Pooled]) -> None:
+        say(
+            sweep_sentence(results)
+            or "Press Run. Each point appears as it finishes; the raw features are the line to beat."
+        )
+        chart(
+            sweep_figure(results),
+            "curves",
+            f"Test score against {titles[along].lower()}",
+            HEIGHT,
+            f"{along} {name}",
+            open_run,
+        )
+        over = next((score.over for result in results if (score := result.score())), "splits")
+        held = " Each method keeps the settings that its preset gives at homophily 0." * (along == "homophily")
+        st.caption(f"Bands and bars show one standard deviation over {over}. Click a point to open its run.{held}")
+
+    show_sweep(Sweep.model_validate(common | parts), row, draw)
+
+
+def table(row: DeltaGenerator) -> None:
+    usual = ["cora", "texas", "wisconsin"] if at_hand("cora", "texas", "wisconsin") else [*good_graphs(), "digits"]
+    with row:
+        titles = graph_titles() | {name: name for name in usual if ":" in name}
+        explanation = "Pick them, or type a name such as words:homophily=0.3 or cora:homophily=0.2."
+        graphs = pick_many("Graphs", "graphs", titles, usual, 12, accept_new_options=True, width=330, help=explanation)
+        methods = methods_picker(["raw", "propagated", "graphmae", "dgmae", "mlp", "gcn"], key="table-methods")
+        with st.popover("More", icon=":material/tune:", key="more"), st.container(width=260):
+            seeds = seeds_picker()
+            task = pick("Task", "task", {"own": "Each method's own"} | TASKS)
+            preset = pick("Preset", "preset", {name: name.capitalize() for name in PRESETS})
+            with_published = switch(
+                "Published figures", "published", help="Where a paper used the same graph, task and split."
+            )
+    sweep = Sweep(
+        title="Methods by graph",
+        methods=methods,
+        graphs=graphs,
+        seeds=seeds,
+        preset=preset,
+        task=None if task == "own" else task,
+    )
+
+    def draw(results: list[Pooled]) -> None:
+        found = make_table(results, with_published)
+        say(_table_sentence(found))
+        lines = []
+        for block, rows in documents.blocks(found).items():
+            lines.append([f":gray[*{block}*]"] + [""] * (len(found.columns) + len(Table.COSTS)))
+            lines += [documents.row_cells(one, escape, "**{}**") for one in rows]
+        header = ["Method", *map(escape, found.columns), *(f":gray[{name}]" for name in Table.COSTS)]
+        st.table(
+            dict(zip(header, map(list, zip(*lines, strict=True)), strict=True)), border="horizontal", hide_index=True
+        )
+        st.caption(escape(found.caption))
+
+    show_sweep(sweep, row, draw, with_published=with_published)
+
+
+def _table_sentence(found: Table) -> str:
+    rows = next(iter(documents.blocks(found).values()))
+    if not (ranked := [row for row in rows if row.rank is not None]):
+        return "Press Run to fill in the table. What needs no training is scored at once."
+    best, clear = min(ranked, key=lambda row: row.rank or 0), sum(sum(row.bold) for row in rows)
+    return (
+        f"In the first group, {best.title} has the best mean rank. "
+        f"One method is clearly ahead on {clear} of the {len(found.columns)} graphs."
+    )
+
+
+def verdict_view(row: DeltaGenerator) -> None:
+    with row:
+        graph_picker()
+    graph = chosen_graph()
+    if graph.classes < 2 or graph.graphs:
+        return say("A verdict compares node classifiers, so it needs one graph with labels of at least two classes.")
+    with row:
+        methods = methods_picker(
+            ["dgmae"],
+            [graph],
+            5,
+            ["raw", "propagated", *hosting.library().embedding_names()],
+            "verdict-methods",
+            "nodes",
+        )
+        sweep = verdict.verdict_sweep(graph.name, methods, seeds_picker())
+
+    def parts(results: list[Pooled]) -> tuple[list[verdict.Candidate], list[verdict.Answer], bool]:
+        found = verdict.candidates(results)
+        ended = all(result.failure or len(result.results) == len(result.cells) for result in results)
+        return found, [answer for answer in verdict.answers(found).values() if answer and ended], ended
+
+    def figure(results: list[Pooled]) -> go.Figure:
+        found, answers, _ = parts(results)
+        return verdict_figure(found, [one for answer in answers for one in answer.picked], results[0].metric[1])
+
+    def draw(results: list[Pooled]) -> None:
+        _, answers, ended = parts(results)
+        for answer in answers:
+            head, _, rest = answer.sentence.partition(". ")
+            st.markdown(f"**:{'green' if answer.helps else 'orange'}[{escape(head)}.]** {escape(rest)}")
+        if not answers:
+            say(
+                "There are too few labels for a verdict."
+                if ended
+                else "Press Run. The verdict waits for every candidate, and for each one's control on shuffled edges."
+            )
+        chart(figure(results), "verdict", "Test scores of the candidates", HEIGHT - 30, on_click=open_run)
+        st.caption(
+            "On each side of a question, the candidate with the best validation score is picked. "
+            "Only then are the two compared on test nodes, pair by pair."
+        )
+
+    def report(results: list[Pooled]) -> bytes:
+        return documents.as_html(
+            sweep, results, False, figure(results), " ".join(answer.sentence for answer in parts(results)[1])
+        )
+
+    show_sweep(sweep, row, draw, baselines=True, report=report)

@@ -1,0 +1,20 @@
+"""Starting runs from a page."""
+
+from gssl.runs.estimate import estimate
+from gssl.runs.spec import RunSpec
+from gssl.runs.train_job import Train
+from gssl.ui import hosting
+from gssl.ui.waiting import need, start
+
+
+def start_runs(specs: list[RunSpec]) -> bool:
+    """All of them, or none if one is refused. True if any was not in the store."""
+    new = [job for spec in specs if not (job := Train(spec=spec)).done]
+    for job in new:
+        hosting.admit_run(job.spec, estimate(job.spec, need))
+    hosting.admit_jobs(new)
+    for spec in specs:
+        hosting.claim(spec)
+    for job in new:
+        start(job)
+    return bool(new)

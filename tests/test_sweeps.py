@@ -1,0 +1,258 @@
+"""Sweep files, running them, and what they add up to."""
+
+import csv
+import io
+import json
+import shutil
+import subprocess
+import sys
+import time
+from html.parser import HTMLParser
+
+import numpy as np
+import psutil
+import pytest
+from scipy import stats
+
+import gssl
+from gssl.analysis.paired import difference
+from gssl.analysis.score import Score
+from gssl.figures import documents
+from gssl.runs import environment
+from gssl.runs.job import Job, unwatched
+from gssl.runs.library import Library
+from gssl.runs.run import finished_runs
+from gssl.store.paths import ASSETS
+from gssl.sweeps import cells, verdict
+from gssl.sweeps.file import SHIPPED, Sweep, read_sweep
+from gssl.sweeps.running import run_cells
+from gssl.sweeps.summary import pooled
+from gssl.sweeps.table import make_table, published
+
+pytestmark = pytest.mark.usefixtures("inline_jobs")
+SMALL = "words:nodes=150,homophily=0.1"
+NAMES = ["=1+1", "a_b & 5%", "<b>x</b>", "é λ 図 \\input{x}--#"]
+
+
+def written(tmp_path, text):
+    (path := tmp_path / "sweep.toml").write_text(text, encoding="utf-8")
+    return path
+
+
+def planned(**parts):
+    return cells.plan_cells(Sweep(**parts), Job.get, Library())
+
+
+def results(sweep):
+    ran = run_cells(cells.plan_cells(sweep, Job.get, Library()), Job.get, unwatched)
+    return pooled(ran.cells, ran.failure)
+
+
+def test_a_sweep_gives_what_train_gives_and_a_failure_stops_nothing_else(tmp_path):
+    path = written(
+        tmp_path,
+        'methods = ["hetegcd", "DGMAE", "raw"]\ngraphs = ["karate"]\nseeds = [0, 1]\n[settings]\nepochs = [1, 2]',
+    )
+    rows = gssl.sweep(path)
+    assert [row["status"] for row in rows] == ["failed"] * 4 + ["done"] * 6
+    assert "needs 4 classes" in rows[0]["error"] and not any(row["cached"] for row in rows)
+    alone = gssl.train("dgmae", "karate", seed=1, epochs=2)
+    assert alone.cached and (rows[7]["run_id"], rows[7]["scores"]) == (alone.run_id, alone.scores)
+    assert [row["cached"] for row in gssl.sweep(path)] == [False] * 4 + [True] * 6
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('method = "raw"', "Did you mean 'methods'"),
+        ('methods = ["raw"]', "graphs: field required"),
+        ('methods = ["raw"\ngraphs = 1', "line 2"),
+        ('methods = ["dgmea"]\ngraphs = ["karate"]', "Did you mean 'dgmae'"),
+        ('methods = ["raw"]\ngraphs = ["karat"]', "Did you mean 'karate'"),
+        ('methods = ["raw"]\ngraphs = ["karate"]\nseeds = ["x"]', "seeds: input should be a valid integer"),
+        ('methods = ["raw"]\ngraphs = ["karate"]\nsettings.epochs = 3', "has the setting 'epochs'"),
+        ('methods = ["dgi"]\ngraphs = ["karate"]\nsettings.epochs = [-3]', "at least 0"),
+        ('methods = ["raw"]\ngraphs = ["words"]\ndial.homophily = []', "lists no values"),
+        (f'methods = ["raw"]\ngraphs = ["words"]\nseeds = {[*range(200)]}\ndial.seed = {[*range(200)]}', "40,000 runs"),
+    ],
+)
+def test_a_slip_is_refused_before_anything_runs(text, cause, tmp_path):
+    with pytest.raises(gssl.GsslError, match=cause):
+        gssl.sweep(written(tmp_path, text))
+    assert finished_runs() == []
+
+
+def test_a_file_as_people_type_it_and_as_the_page_writes_it(tmp_path):
+    typed = read_sweep(
+        written(tmp_path, '\ufeffMethods = "raw"\r\nGRAPHS = "karate"\r\nseeds = 2\r\n[Dial]\r\nHomophily = 0.5\r\n')
+    )
+    assert typed == Sweep(methods=["raw"], graphs=["karate"], seeds=[2], dial={"homophily": [0.5]})
+    for sweep in (typed, verdict.verdict_sweep(NAMES[3], ["dgmae"]), *map(read_sweep, SHIPPED.glob("*.toml"))):
+        assert read_sweep(written(tmp_path, sweep.toml())) == sweep
+
+
+@pytest.mark.real_graphs
+@pytest.mark.parametrize("path", sorted(SHIPPED.glob("*.toml")), ids=lambda path: path.stem)
+def test_every_shipped_sweep_can_run(path):
+    assert all(cell.job for cell in cells.plan_cells(read_sweep(path.stem), Job.get, Library()))
+
+
+def test_the_dial_holds_the_settings_that_the_preset_would_switch():
+    apart = planned(methods=["dgmae"], graphs=["words:homophily=0", "words:homophily=1"])
+    along = planned(methods=["dgmae"], graphs=["words"], dial={"homophily": [0, 1]})
+    assert [cell.graph for cell in along] == [cell.graph for cell in apart]
+    assert (
+        along[1].job.spec.settings
+        == along[0].job.spec.settings
+        == apart[0].job.spec.settings
+        != apart[1].job.spec.settings
+    )
+
+
+def test_each_gpu_gets_a_worker_and_a_share(monkeypatch):
+    for module in (environment, cells):
+        monkeypatch.setattr(module, "devices", lambda get: {"cuda:0": "", "cuda:1": "", "cpu": ""})
+    jobs = [cell.job for cell in planned(methods=["dgmae"], graphs=["karate"], seeds=[0, 1, 2, 3])]
+    assert [(job.spec.device, job.lane) for job in jobs] == [
+        ("cuda:0", "training"),
+        ("cuda:1", "training on cuda:1"),
+    ] * 2
+
+
+def test_the_interval_is_the_corrected_paired_t():
+    first, second = np.random.default_rng(0).normal(0.8, 0.03, (2, 10))
+    found, gaps = difference([Score.of(first, "splits")], [Score.of(second, "splits")]), first - second
+    assert found[1:] == pytest.approx(stats.t.interval(0.95, 9, gaps.mean(), gaps.std(ddof=1) * (0.1 + 0.25) ** 0.5))
+    noisy = [Score.of(first + shift, "splits") for shift in (-0.1, 0.1)]
+    assert difference(noisy, [Score.of(second, "splits")]).high > found.high + 0.1
+    assert difference([Score.of(first, "splits")], [Score.of(second[:5], "splits")]) is None
+
+
+def test_the_table_is_bold_only_with_support_and_keeps_failures():
+    sweep = Sweep(
+        methods=["raw", "graphmae:epochs=5", "mlp", "hetegcd:epochs=1"], graphs=[SMALL, "karate", "words:nodes=9"]
+    )
+    rows = {row.title: row for row in make_table(results(sweep)).rows}
+    assert rows["Raw features"].bold == [True, False, False] and not any(
+        rows["GraphMAE (epochs=5)"].bold + rows["MLP"].bold
+    )
+    assert [cell.text for cell in rows["HeteGCD (epochs=1)"].cells[1:]] == ["failed", "failed"]
+    assert len({row.block for row in rows.values()}) == 3 and rows["MLP"].rank is None
+    assert rows["Raw features"].rank + rows["GraphMAE (epochs=5)"].rank == 3
+
+
+@pytest.mark.real_graphs
+def test_published_figures_need_the_same_protocol():
+    def figure(graph, method="dgmae", **parts):
+        return (published(pooled(planned(methods=[method], graphs=[graph], **parts), lambda cell: "")[0]) or [None])[0]
+
+    assert (figure("texas"), figure("cora")) == (88.11, 84.93)
+    assert {
+        figure("cornell"),
+        figure("cora", split="geom-gcn"),
+        figure("cora:homophily=0.5"),
+        figure("texas", "dgmae:epochs=1"),
+        figure("cora", task="links"),
+    } == {None}
+
+
+@pytest.mark.parametrize(
+    ("graph", "helps"),
+    [
+        ("synthetic:homophily=0.2", False),
+        ("synthetic:homophily=0.1,structure=1", True),
+        pytest.param("cora", True, marks=pytest.mark.real_graphs),
+    ],
+)
+def test_the_verdict(graph, helps):
+    found = verdict.candidates(results(verdict.verdict_sweep(graph, ["dgmae:epochs=30"])))
+    answer = verdict.answers(found)["graph"]
+    assert len(found) == 6 and answer.helps == helps
+    assert (
+        answer.sentence.startswith("The graph helps" if helps else "The graph does not help")
+        and "95% interval" in answer.sentence
+    )
+    assert answer.picked[0].validation == max(one.validation for one in found if one.group != verdict.WITHOUT_GRAPH)
+
+
+@pytest.fixture
+def named():
+    for name in NAMES:
+        gssl.import_graph(ASSETS / "sample/edges.csv", name, nodes=ASSETS / "sample/nodes.csv")
+    gssl.add_embedding(np.eye(gssl.load(NAMES[0]).node_count), NAMES[0], "@me")
+    sweep = Sweep(title=NAMES[2], methods=["raw", "@me"], graphs=NAMES)
+    return sweep, results(sweep), True
+
+
+def test_names_stay_text_in_csv_and_html(named):
+    rows = list(csv.DictReader(io.StringIO(documents.as_csv(*named).decode())))
+    assert [row["graph"] for row in rows[:4]] == ["'=1+1", *NAMES[1:]] and rows[4]["method"] == "'@me"
+    tags, words, parser = [], [], HTMLParser()
+    parser.handle_starttag, parser.handle_data = (
+        lambda tag, attributes: tags.append((tag, dict(attributes))),
+        words.append,
+    )
+    parser.feed(documents.as_html(*named).decode())
+    assert set(NAMES) <= set(words) and not [tag for tag, attributes in tags if tag == "b" or "src" in attributes]
+
+
+def test_names_stay_text_in_latex_that_compiles(named, tmp_path):
+    table = documents.as_latex(*named).decode("ascii")
+    assert r"=1+1 & a\_b \& 5\% & \textless{}b\textgreater{}x" in table and r"\textbackslash{}input\{x\}-{}-\#" in table
+    assert "Split: random-48" in table and "standard deviation over" in table
+    if not shutil.which("pdflatex"):
+        pytest.skip("pdflatex is not installed")
+    (tmp_path / "a.tex").write_text(
+        rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{table}\end{{document}}"
+    )
+    subprocess.run(["pdflatex", "-halt-on-error", "-interaction=batchmode", "a.tex"], cwd=tmp_path, check=True)
+
+
+def until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+EIGHT = f'methods = ["dgmae"]\ngraphs = ["{SMALL}"]\nseeds = {[*range(8)]}\nsettings.epochs = 30'
+
+
+def test_a_killed_sweep_leaves_no_worker_and_resumes_where_it_was(tmp_path):
+    command = [sys.executable, "-m", "gssl", "sweep", written(tmp_path, EIGHT), "--json", "--out", tmp_path / "a.csv"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as first:
+        until(lambda: len(finished_runs()) >= 2)
+        workers = psutil.Process(first.pid).children()
+        first.kill()
+    until(lambda: not any(worker.is_running() and worker.status() != psutil.STATUS_ZOMBIE for worker in workers))
+    before = {run.id: run.outcome for run in finished_runs()}
+    second = subprocess.run(command, capture_output=True, text=True, check=True)
+    rows = json.loads(second.stdout)
+    assert workers and len(before) < 8 and "still to do, about" in second.stderr
+    assert {row["run_id"] for row in rows if row["cached"]} == set(before) and {row["status"] for row in rows} == {
+        "done"
+    }
+    assert before.items() <= {run.id: run.outcome for run in finished_runs()}.items()
+    assert "8 seeds" in (tmp_path / "a.csv").read_text()
+
+
+def test_a_cluster_with_no_shared_store_survives_a_killed_worker_and_matches_local_scores(tmp_path, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    path, elsewhere = written(tmp_path, EIGHT), tmp_path / "elsewhere"
+    loopback = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": None}
+    loopback["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(
+        n_workers=2, threads_per_worker=1, local_directory=tmp_path, env={"GSSL_HOME": str(elsewhere)}, **loopback
+    ) as cluster:
+        victims = [cluster.workers[0].pid]
+
+        def kill_one(progress):
+            if progress.message.startswith("2 of"):
+                psutil.Process(victims.pop()).kill()
+
+        remote = gssl.sweep(path, cluster.scheduler_address, progress=kill_one)
+    assert not victims and not elsewhere.exists() and [row["status"] for row in remote] == ["done"] * 8
+    assert gssl.train("dgmae", SMALL, seed=7, epochs=30).cached
+    monkeypatch.setenv("GSSL_HOME", str(tmp_path / "local"))
+    for there, here in zip(remote, gssl.sweep(path), strict=True):
+        assert there["run_id"] == here["run_id"] and there["scores"] == pytest.approx(here["scores"], abs=1e-6)
