@@ -10,6 +10,7 @@ from gssl.ui.text import refusals_shown
 # file, title, icon, URL
 PAGES = (
     ("start", "Start", "home", "welcome"),
+    ("lessons", "Lessons", "school", "learn"),
     ("graph", "Graph", "hub", "homophily"),
     ("train", "Train", "play_circle", "training"),
     ("similarity", "Similarity", "bar_chart", "pairs"),

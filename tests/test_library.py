@@ -217,7 +217,7 @@ def test_the_cap_evicts_the_least_recently_used_but_no_import_or_kept_run(comman
     others = sum(size for folder, size in housekeeping.sizes().items() if folder != unused.entry.folder)
     monkeypatch.setenv("GSSL_STORE_GB", str(others / 1e9))
     housekeeping.trim()
-    assert set(map(lambda run: run.id, finished_runs())) == {kept.id, used.id}
+    assert {run.id for run in finished_runs()} == {kept.id, used.id}
 
     monkeypatch.setenv("GSSL_STORE_GB", "1e-9")
     age(home)

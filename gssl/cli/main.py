@@ -23,6 +23,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "train": commands.train,
     "sweep": sweeping.sweep,
     "verdict": sweeping.verdict,
+    "prepare": sweeping.prepare,
     "import": library.import_graph,
     "add-embedding": library.add_embedding,
     "check": commands.check,

@@ -10,7 +10,7 @@ from gssl.analysis.pairs import BIN_EDGES
 from gssl.analysis.score import Score
 from gssl.figures.theme import NEUTRAL, Panels, plain, translucent
 
-ROW_GAP = 0.16
+ROW_GAP = 0.11
 
 
 def linked_histograms(rows: Sequence[Mapping[str, np.ndarray]], colours: Mapping[str, str]) -> go.Figure:
@@ -31,7 +31,12 @@ def linked_histograms(rows: Sequence[Mapping[str, np.ndarray]], colours: Mapping
             }
             line |= {"line": {"color": colours[name], "shape": "hv"}, "fillcolor": translucent(colours[name], 0.2)}
             traces.append(line | {"text": [f"{share:.1%} of pairs" for share in shares], "hovertemplate": "%{text}"})
-        x = {"range": [-0.5, 1.01], "dtick": 0.5, "title": {"text": "Cosine similarity" * (index == len(rows) - 1)}}
+        x = {
+            "range": [-0.5, 1.01],
+            "dtick": 0.5,
+            "showticklabels": index == len(rows) - 1,
+            "title": {"text": "Cosine similarity" * (index == len(rows) - 1)},
+        }
         y = {"range": [0, 1.02], "tickvals": [0, 0.1**0.5, 0.5**0.5, 1], "ticktext": ["0%", "10%", "50%", "100%"]}
         panels.add(f"<b>Linked pairs{', different classes' * crossing}</b>", traces, x, y)
     return panels.figure(showlegend=False, margin={"t": 28, "b": 48})
@@ -40,7 +45,7 @@ def linked_histograms(rows: Sequence[Mapping[str, np.ndarray]], colours: Mapping
 def score_bars(rows: Sequence[tuple[str, Mapping[str, Score | None]]], colours: Mapping[str, str]) -> go.Figure:
     """Each row has its metric's name, and each method's score if there is one yet."""
     panels = Panels(len(rows), 1, row_gap=ROW_GAP)
-    for metric, methods in rows:
+    for index, (metric, methods) in enumerate(rows):
         bars: dict[str, Any] = {
             "type": "bar",
             "orientation": "h",
@@ -61,12 +66,22 @@ def score_bars(rows: Sequence[tuple[str, Mapping[str, Score | None]]], colours: 
             "insidetextanchor": "start",
         }
         bars["text"] = [plain(name) + (f" {score.mean:.1%}" if score else "") for name, score in methods.items()]
-        x = {"range": [0, 1.02], "tickformat": ".0%", "dtick": 0.5, "fixedrange": True}
+        x = {
+            "range": [0, 1.02],
+            "tickformat": ".0%",
+            "dtick": 0.5,
+            "fixedrange": True,
+            "showticklabels": index == len(rows) - 1,
+        }
         panels.add(
             f"<b>Test {metric}</b>",
             [bars],
             x,
-            {"visible": False, "range": [len(methods) - 0.5, -0.5], "fixedrange": True},
+            {
+                "visible": False,
+                "range": [max(len(methods), 5 if len(rows) == 1 else 0) - 0.5, -0.5],
+                "fixedrange": True,
+            },
         )
     return panels.figure(margin={"t": 28, "b": 48, "l": 14})
 

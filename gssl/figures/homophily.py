@@ -1,5 +1,6 @@
 """A graph's homophily measures and the verdict that follows from them."""
 
+from collections.abc import Collection
 from typing import Any
 
 import plotly.graph_objects as go
@@ -18,8 +19,8 @@ def _column(header: str, numbers: list[float | None], markup: str, shift: int) -
     return [heading, *(place | {"text": cell, "y": row} for row, cell in enumerate(cells))]
 
 
-def measures_against_chance(statistics: Statistics) -> go.Figure:
-    rows = [(*MEASURES[name][:2], measure) for name, measure in statistics.measures.items()]
+def measures_against_chance(statistics: Statistics, only: Collection[str] = MEASURES) -> go.Figure:
+    rows = [(*MEASURES[name][:2], measure) for name, measure in statistics.measures.items() if name in only]
     titles, helps = [title for title, _, _ in rows], [text for _, text, _ in rows]
     values, chances = [measure.value for *_, measure in rows], [measure.chance for *_, measure in rows]
     gaps = {

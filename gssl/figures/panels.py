@@ -26,7 +26,7 @@ def _line(x0: float, x1: float, **more: Any) -> dict[str, Any]:
     return {"type": "line", "x0": x0, "x1": x1, "line": {"color": NEUTRAL, "width": 1.5, "dash": "dot"}, **more}
 
 
-def panel_figure(panel: Panel, epoch: int) -> go.Figure:
+def panel_figure(panel: Panel, epoch: int, titled: bool = False) -> go.Figure:
     """Curves mark `epoch`. Tables are for the page to draw."""
     if panel.kind == "heatmap":
         return class_matrices({"": [series.y for series in panel.series.values()]}, panel.categories, "", "", "share")
@@ -52,4 +52,9 @@ def panel_figure(panel: Panel, epoch: int) -> go.Figure:
             for name, x in panel.marks.items()
         ],
         showlegend=len(traces) > 1,
+        **(
+            {"title": {"text": f"<b>{plain(panel.title)}</b>", "x": 0.02, "font": {"size": 15}}, "margin": {"t": 48}}
+            if titled
+            else {}
+        ),
     )

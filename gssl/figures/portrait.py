@@ -14,7 +14,9 @@ from gssl.runs.portrait_jobs import Drawing, NodeTable, Signals
 SHARE_EDGES = np.linspace(0, 1, 11)
 
 
-def graph_drawing(drawing: Drawing, class_names: Sequence[str], nodes: int, selected: int | None) -> go.Figure:
+def graph_drawing(
+    drawing: Drawing, class_names: Sequence[str], nodes: int, selected: int | None, legend: bool = True
+) -> go.Figure:
     piece, points = drawing.piece, drawing.points
     degrees = np.bincount(piece.edges.ravel(), minlength=len(points))
     sizes = np.clip(60 / len(points) ** 0.45, 6, 13) * (1 + 0.8 * np.sqrt(degrees / max(degrees.max(), 12)))
@@ -29,7 +31,7 @@ def graph_drawing(drawing: Drawing, class_names: Sequence[str], nodes: int, sele
         what += f" · {piece.edges.shape[1]:,} of their {drawing.edges:,} edges"
     elif (kinds := pair_kinds(*piece.labels[piece.edges])).min(initial=2) < 2:
         what += f" · {np.mean(kinds[kinds < 2]):.0%} of edges cross classes"
-    return titled(what, traces, {"visible": False}, {"visible": False})
+    return titled(what, traces, {"visible": False}, {"visible": False}, showlegend=legend)
 
 
 def homophily_by_node(one_hop: np.ndarray, two_hops: np.ndarray, selected: int | None, table: NodeTable) -> go.Figure:

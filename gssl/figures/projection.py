@@ -35,8 +35,8 @@ class Cloud:
     focus: Focus | None = None
 
 
-def _traces(cloud: Cloud, points: np.ndarray) -> list[Trace]:
-    shrink, many = (0.6 if points.shape[1] == 3 else 1), len(points) >= marks.WEBGL_FROM
+def _traces(cloud: Cloud, points: np.ndarray, crowded: bool) -> list[Trace]:
+    shrink, many = (0.6 if points.shape[1] == 3 else 0.7 if crowded else 1), len(points) >= marks.WEBGL_FROM
     size = shrink * float(np.clip(150 / math.sqrt(len(points)), 4.5, 11))
     traces = marks.edge_traces(points, *cloud.edges) if cloud.edges else []
     traces += marks.node_traces(points, cloud.colouring, cloud.node_ids, cloud.positions, size, cloud.lit)
@@ -73,6 +73,7 @@ def projections(
     left_margin: int = 4,
     linked: bool = False,
     row_gap: float = 0.1,
+    legend: bool = True,
 ) -> go.Figure:
     """`axis` names the kind of projection; without it the axes carry no titles. `linked` panels zoom together."""
     panels = Panels(math.ceil(len(clouds) / columns), columns, row_gap=row_gap, column_gap=0.03)
@@ -91,7 +92,7 @@ def projections(
             }
             for number, span in enumerate(_ranges(np.vstack(corners) if linked else own), start=1)
         )
-        traces = _traces(cloud, points)
+        traces = _traces(cloud, points, len(clouds) > 2)
         if cloud.points.shape[1] == 3:
             panels.add_scene(cloud.title, traces, x, y, *z)
         else:
@@ -99,7 +100,7 @@ def projections(
             panels.add(cloud.title, traces, x | box, y | box | {"scaleanchor": "x"})
     panels.layout["annotations"] += notes
     panels.layout["margin"]["l"] = left_margin
-    return panels.figure(meta={"linked": linked}, **_colour_axis(clouds))
+    return panels.figure(meta={"linked": linked}, showlegend=legend, **_colour_axis(clouds))
 
 
 def projection_sentence(name: str, points: np.ndarray, labels: np.ndarray) -> str:

@@ -126,6 +126,11 @@ class Run:
     def history(self) -> History:
         return History.from_arrays(self.entry.read_arrays("history"))
 
+    def frame_at(self, share: float) -> int:
+        """The recorded epoch nearest to this share of the training."""
+        frames = self.outcome.frames
+        return min(frames, key=lambda frame: abs(frame - share * frames[-1]))
+
     def picture(self, epoch: int) -> "Picture":
         from gssl.training.pictures import ARRAYS, Picture
 

@@ -40,7 +40,12 @@ class Sweep(Record):
         return [self, *(part for other in self.also for part in other.parts)]
 
     def toml(self) -> str:
-        return tomli_w.dumps(self.model_dump(exclude_defaults=True) | {"seeds": self.seeds})
+        return tomli_w.dumps(self._stated(Sweep.model_construct(methods=[], graphs=[], seeds=[])))
+
+    def _stated(self, outer: "Sweep") -> dict[str, Any]:
+        inherited = outer.model_dump() | {"title": ""}
+        own = {key: value for key, value in self.model_dump(exclude={"also"}).items() if value != inherited[key]}
+        return own | ({"also": [part._stated(self) for part in self.also]} if self.also else {})
 
 
 def _normalised(table: dict[str, Any], outer: dict[str, Any]) -> dict[str, Any]:
@@ -57,7 +62,9 @@ def _normalised(table: dict[str, Any], outer: dict[str, Any]) -> dict[str, Any]:
             if empty := next((key for key, values in given[grid].items() if not values), None):
                 raise GsslError(f"{grid}.{empty} lists no values.")
     more = listed(given.pop("also", []))
-    return given | {"also": [_normalised(part, given) if isinstance(part, dict) else part for part in more]}
+    return given | {
+        "also": [_normalised(part, given | {"title": ""}) if isinstance(part, dict) else part for part in more]
+    }
 
 
 def read_sweep(path: str | Path) -> Sweep:

@@ -16,6 +16,7 @@ from gssl.ui.server import jobs, visitor
 from gssl.ui.text import escape, refusals_shown
 from gssl.ui.waiting import progress_bar
 
+LIVE_BADGE = ":red-badge[:material/sensors: Live]"
 LIVE_SECONDS = 0.6
 LIVE_EXTENT = 2.4  # points have a root-mean-square radius of 1
 
@@ -43,6 +44,13 @@ class Moment:
     @property
     def caption(self) -> str:
         return f"epoch {self.shown_epoch}" + ", its checkpoint" * (self.shown_epoch != self.picture.epoch)
+
+
+def result_badge(run_ids: list[str]) -> str:
+    """Nobody should take a stored result for one that was computed before their eyes."""
+    if st.session_state.get("trained_here", set()).isdisjoint(run_ids):
+        return ":blue-badge[:material/database: Stored]"
+    return ":green-badge[:material/check: Just trained]"
 
 
 def is_training(run: Run) -> bool:
@@ -92,7 +100,7 @@ def _live_status(live: list[Run]) -> None:
     run = min(live, key=lambda run: (ticket := jobs.ticket(run.entry)) is not None and ticket.state == "queued")
     ticket = jobs.ticket(run.entry)
     queued = ticket is not None and ticket.state == "queued"
-    badge = ":gray-badge[:material/schedule: Queued]" if queued else ":red-badge[:material/sensors: Live]"
+    badge = ":gray-badge[:material/schedule: Queued]" if queued else LIVE_BADGE
     st.markdown(f"{badge} **{escape(run.label)}**" + f" and {len(live) - 1} more" * (len(live) > 1), width="content")
     progress_bar(Train(spec=run.spec), ticket)
     ahead = jobs.lane(Train.lane).current
@@ -143,7 +151,7 @@ def _replay(runs: list[Run]) -> float:
         if len(runs) == 1
         else f"**{len(runs)} runs**"
     )
-    st.markdown(f":green-badge[:material/check: Finished] {what}", width="content")
+    st.markdown(f"{result_badge([run.id for run in runs])} {what}", width="content")
     if len(frames) == 1:
         return 1.0
     st.markdown(
@@ -159,10 +167,8 @@ def _stored_moment(run: Run, share: float) -> Moment | None:
     if not run.entry.complete:
         return None
     run.entry.touch()
-    frames = run.outcome.frames
-    epoch = min(frames, key=lambda frame: abs(frame - share * frames[-1]))
-    extent = max(float(abs(run.picture(frames[-1]).points).max()), 1.5)
-    return Moment(run, run.picture(epoch), run.history(), live=False, extent=extent)
+    extent = max(float(abs(run.picture(run.frame_at(1)).points).max()), 1.5)
+    return Moment(run, run.picture(run.frame_at(share)), run.history(), live=False, extent=extent)
 
 
 def sample_note(graph: GraphRef, backdrop: Backdrop) -> str:

@@ -32,7 +32,7 @@ from gssl.ui.text import escape, say
 from gssl.ui.training import start_runs
 from gssl.ui.waiting import fetch_all, need
 
-HEIGHT = 400
+HEIGHT = 390
 
 
 def side_by_side(row: DeltaGenerator) -> None:
@@ -44,13 +44,13 @@ def side_by_side(row: DeltaGenerator) -> None:
             dial(f"{key}-dial", name, partial(set_option, key))
     graphs = list({graph.digest: graph for graph in map(named_graph, names)}.values())
     with row:
-        methods = methods_picker(["raw", "graphmae", "dgmae"], graphs, most=3)
+        methods = methods_picker(["raw", "dgmae", "graphmae"], graphs, most=3)
     specs = [[plan(method, graph, need, library=hosting.library()) for method in methods] for graph in graphs]
     every = [Run(spec) for own in specs for spec in own]
     missing = [run.spec for run in every if not run.entry.complete and not is_training(run)]
     label = f"Train · {about(sum(estimate(spec, need).seconds for spec in missing))}" if missing else "Train"
     if row.button(label, key="train-all", type="primary", icon=":material/play_arrow:", disabled=not missing):
-        start_runs([run.spec for run in every])
+        start_runs(sorted((run.spec for run in every), key=lambda spec: estimate(spec, need).seconds))
         st.rerun()
     failed = {run.id for run in every if (ticket := jobs.ticket(run.entry)) and ticket.state == "failed"}
     show_runs(
@@ -84,7 +84,7 @@ def _draw(graphs: list[GraphRef], specs: list[list[RunSpec]], moments: list[Mome
                     (picture or backdrop.raw).points,
                     colouring,
                     backdrop.node_ids,
-                    2.6,
+                    moment.extent if moment and not moment.final else None,
                     lit=lit,
                 )
             )
@@ -103,7 +103,7 @@ def _draw(graphs: list[GraphRef], specs: list[list[RunSpec]], moments: list[Mome
             "x": 0,
             "xref": "paper",
             "xanchor": "right",
-            "y": 0.5 if len(graphs) == 1 else (0.79, 0.21)[index],
+            "y": 0.5 if len(graphs) == 1 else (0.78, 0.22)[index],
             "yref": "paper",
             "yanchor": "middle",
         }
@@ -123,8 +123,8 @@ def _draw(graphs: list[GraphRef], specs: list[list[RunSpec]], moments: list[Mome
     left, middle, right = st.columns([2 * len(titles) + 1, 3, 2.6], gap="xsmall")
     revision = " ".join(graph.digest for graph in graphs)
     with left:
-        figure = projections(clouds, len(titles), None, notes, 44, row_gap=grid.ROW_GAP)
-        figure.layout.update(showlegend=False, margin={"l": 44, "t": 28, "b": 48})
+        figure = projections(clouds, len(titles), None, notes, 44, row_gap=grid.ROW_GAP, legend=False)
+        figure.layout["margin"]["b"] = 48
         chart(figure, "grid", "Each method's embedding of each graph, by PCA", HEIGHT, revision)
     with middle:
         chart(

@@ -100,9 +100,7 @@ def show_sweep(
         active = _tickets(wanted)
         if live and not active:
             st.rerun()
-        results = pooled(cells, _failure)
-        with refusals_shown():
-            draw(results)
+        results, status = pooled(cells, _failure), st.container()
         if active:
             finished, left = (
                 sum(len(result.results) for result in results),
@@ -113,7 +111,9 @@ def show_sweep(
                 f"{finished} of {len(cells)} runs finished · {about(left)} left"
                 + f" · next turn after {ahead} other" * bool(ahead)
             )
-            st.progress(finished / len(cells), text)
+            status.progress(finished / len(cells), text)
+        with refusals_shown():
+            draw(results)
         if lines := documents.failure_lines(results):
             with st.expander(f"{len(lines)} failed", icon=":material/error:"):
                 st.markdown("\n".join(f"- {escape(line)}" for line in lines))

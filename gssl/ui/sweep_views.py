@@ -29,7 +29,7 @@ from gssl.ui.train_form import working_cards
 from gssl.ui.waiting import need
 from gssl.ui.widgets import bound
 
-HEIGHT = 400
+HEIGHT = 385
 HOMOPHILIES: list[Value] = [0.0, 0.2, 0.4, 0.6, 0.8, 1.0]
 DIAL_METHODS = ["dgmae", "graphmae", "grace"]
 MOST_VALUES = 12

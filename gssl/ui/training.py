@@ -1,5 +1,7 @@
 """Starting runs from a page."""
 
+import streamlit as st
+
 from gssl.runs.estimate import estimate
 from gssl.runs.spec import RunSpec
 from gssl.runs.train_job import Train
@@ -17,4 +19,5 @@ def start_runs(specs: list[RunSpec]) -> bool:
         hosting.claim(spec)
     for job in new:
         start(job)
+    st.session_state.setdefault("trained_here", set()).update(job.spec.run_id for job in new)
     return bool(new)
