@@ -43,3 +43,6 @@ for graph, column in zip(graphs, st.columns(len(graphs), gap="large"), strict=Tr
     with column:
         graph_views.notes(graph)
 graph_views.definitions(graphs[0])
+if st.button("Bring your own graph", icon=":material/upload_file:", type="tertiary"):
+    set_option("view", "")
+    st.switch_page("pages/library.py")

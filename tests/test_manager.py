@@ -91,3 +91,13 @@ def test_workers_end_with_a_killed_server():
             return True
 
     until(ended)
+
+
+def test_visitors_take_turns_and_joining_a_job_moves_it_up(manager):
+    blocker = manager.submit(training(epochs=LONG), "host")
+    until(lambda: blocker.state == "running")
+    anns = [manager.submit(training(epochs=epochs), "ann") for epochs in (1, 2, 3)]
+    bobs = manager.submit(training(epochs=4), "bob")
+    assert [manager.lane("training").ahead_of(ticket) for ticket in (*anns, bobs)] == [1, 3, 4, 2]
+    manager.submit(anns[2].job, "cy")
+    assert [manager.lane("training").ahead_of(ticket) for ticket in (*anns, bobs)] == [1, 4, 3, 2]

@@ -79,7 +79,7 @@ def score_bars(rows: Sequence[tuple[str, Mapping[str, Score | None]]], colours: 
             x,
             {
                 "visible": False,
-                "range": [max(len(methods), 5 if len(rows) == 1 else 0) - 0.5, -0.5],
+                "range": [max(len(methods), 3) - 0.5, -0.5],
                 "fixedrange": True,
             },
         )

@@ -30,7 +30,7 @@ def graph_drawing(
     if piece.edges.shape[1] < drawing.edges:
         what += f" · {piece.edges.shape[1]:,} of their {drawing.edges:,} edges"
     elif (kinds := pair_kinds(*piece.labels[piece.edges])).min(initial=2) < 2:
-        what += f" · {np.mean(kinds[kinds < 2]):.0%} of edges cross classes"
+        what += f" · {np.mean(kinds[kinds < 2]):.0%} of edges cross"
     return titled(what, traces, {"visible": False}, {"visible": False}, showlegend=legend)
 
 

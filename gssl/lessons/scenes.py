@@ -31,6 +31,7 @@ class Scene:
     page: str  # the one that shows this in full, with these options
     options: dict[str, str] = field(default_factory=dict)
     widths: tuple[float, ...] = ()
+    height: int = 370
 
 
 def _measured(stage: Stage) -> dict[str, float]:
@@ -49,7 +50,7 @@ def measures(stage: Stage) -> Scene:
             statistics, ("edge", "adjusted", "label_informativeness")
         ),
     }
-    return Scene(figures, _measured(stage), "graph")
+    return Scene(figures, _measured(stage), "graph", widths=(6, 5))
 
 
 def links(stage: Stage) -> Scene:
@@ -103,7 +104,7 @@ def scores(stage: Stage) -> Scene:
         "Test scores": grid.score_bars([(metric, found)], dict(zip(runs, series_colours(runs), strict=True))),
     }
     facts = {name: score.mean for name, score in zip(stage.specs, found.values(), strict=True)}
-    return Scene(figures, facts, "embeddings", widths=(len(runs), 1.3))
+    return Scene(figures, facts, "embeddings", widths=(len(runs), 1.2), height=290)
 
 
 def _epoch(stage: Stage, run: Run) -> int:
@@ -157,7 +158,7 @@ def survey(stage: Stage) -> Scene:
 
 def _panel_facts(panel: Panel, epoch: int) -> dict[str, float]:
     """A bar by its category, a histogram's mean, and a curve's value at `epoch` and at its start."""
-    facts = {}
+    facts: dict[str, float] = {}
     for name, series in panel.series.items():
         x, y = np.array(series.x, float), np.array(series.y, float)
         if panel.categories:

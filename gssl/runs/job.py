@@ -14,8 +14,7 @@ from gssl.errors import GsslError
 from gssl.methods import plugins
 from gssl.runs import housekeeping
 from gssl.settings import Record
-from gssl.store import paths
-from gssl.store.entry import SCRATCH, Entry
+from gssl.store.entry import SCRATCH, Entry, disk_faults
 from gssl.store.files import fingerprint
 
 Result = TypeVar("Result")
@@ -99,20 +98,17 @@ class Job(Record, Generic[Result]):
             entry.touch()
             return False
         try:
-            lock = entry.lock()
-            while not lock.is_locked:
+            with disk_faults(self.activity):
+                lock = entry.lock()
+                while not lock.is_locked:
+                    try:
+                        lock.acquire(timeout=REPORT_SECONDS)
+                    except Timeout:
+                        watch(self.progress())
                 try:
-                    lock.acquire(timeout=REPORT_SECONDS)
-                except Timeout:
-                    watch(self.progress())
-            try:
-                return not self.done and self._make_whole(entry, watch)
-            finally:
-                lock.release()
-        except OSError as error:
-            raise GsslError(
-                f"{self.activity} failed: {error.strerror or error} ({error.filename or paths.home()})."
-            ) from error
+                    return not self.done and self._make_whole(entry, watch)
+                finally:
+                    lock.release()
         except MemoryError:
             raise GsslError(f"{self.activity} ran out of memory.") from None
         except GsslError:

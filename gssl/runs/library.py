@@ -19,7 +19,7 @@ from gssl.runs import housekeeping
 from gssl.settings import Record
 from gssl.store import paths
 from gssl.store.claims import HOST
-from gssl.store.entry import FORMAT, Entry, check_format
+from gssl.store.entry import FORMAT, Entry, check_format, disk_faults
 from gssl.store.files import fingerprint, read_json, write_json
 
 LONGEST_NAME = 60
@@ -118,7 +118,7 @@ class Library:
     def _add(self, item: Item, replace: bool) -> Item:
         """The name appears last, and in one step. A replaced graph's runs stay, until the cap evicts them."""
         parent = item.graph if item.kind == "embedding" else None
-        with Entry.at("imports", self.owner).lock():
+        with disk_faults("Naming it"), Entry.at("imports", self.owner).lock():
             write_json(self._path(self.check_name(item.name, replace, parent), parent), item.model_dump())
         return item
 

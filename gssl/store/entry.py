@@ -4,7 +4,7 @@ import contextlib
 import os
 import shutil
 import zipfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,15 @@ FORMAT = 1
 MARKER = "complete.json"
 # Holds what only matters while the entry is being made: progress and the newest live frame.
 SCRATCH = "scratch"
+
+
+@contextlib.contextmanager
+def disk_faults(activity: str) -> Iterator[None]:
+    """A full or read-only disk, as a refusal."""
+    try:
+        yield
+    except OSError as error:
+        raise GsslError(f"{activity} failed: {error.strerror or error} ({error.filename or paths.home()}).") from error
 
 
 def check_format(record: dict[str, Any], path: Path) -> dict[str, Any]:
@@ -79,7 +88,7 @@ class Entry:
 
     def create(self, write: Callable[["Entry"], None]) -> None:
         """Unless it is there already. If `write` fails, nothing is left."""
-        with self.lock():
+        with disk_faults("Storing it"), self.lock():
             if not self.complete:
                 self.make(write)
             self.touch()

@@ -24,6 +24,7 @@ async function draw(plot) {
   const text = getComputedStyle(plot).getPropertyValue("--st-text-color");
   const figure = inked(JSON.parse(data.figure), text);
   const { data: traces, layout } = hasWebGL() ? figure : flatten(figure);
+  plot.classList.toggle("wide", Boolean(layout.xaxis2?.domain[0] || layout.scene2 || layout.meta?.wide));
   const uirevision = `${data.revision} ${plot.resets}`;
   const modebar = { bgcolor: "rgba(0,0,0,0)", color: "#8A8F9C", activecolor: text };
   // The page draws what is selected, so Plotly's own outline and dimming are dropped at every redraw.

@@ -12,11 +12,9 @@ from gssl.ui.options import set_option
 from gssl.ui.run_view import LIVE_BADGE, result_badge
 from gssl.ui.selection import Selection, selection
 from gssl.ui.server import jobs
-from gssl.ui.text import escape, say, title
+from gssl.ui.text import escape, title
 from gssl.ui.training import start_runs
 from gssl.ui.waiting import need
-
-HEIGHT = 380
 
 
 def go_to(lesson: str, step: int) -> None:
@@ -70,9 +68,7 @@ def lesson_step(name: str, number: int) -> None:
         if key in answers:
             _result(step, key, answers[key], choices)
         else:
-            with st.container(
-                border=True, height=HEIGHT + 120, horizontal_alignment="center", vertical_alignment="center"
-            ):
+            with st.container(border=True, height=480, horizontal_alignment="center", vertical_alignment="center"):
                 st.markdown(
                     ":gray[:material/visibility_off: Make your prediction, and the result appears here.]",
                     width="content",
@@ -108,7 +104,7 @@ def _result(step: Step, key: str, answer: int, choices: DeltaGenerator) -> None:
     verdict = (
         ":green[:material/check: **Right.**]"
         if outcome == answer
-        else f":orange[**The result:** {escape(step.options[outcome].lower())}.]"
+        else f":orange[**The result:** {escape(step.options[outcome])}.]"
     )
     choices.markdown(
         verdict
@@ -126,9 +122,9 @@ def _result(step: Step, key: str, answer: int, choices: DeltaGenerator) -> None:
         chosen.options |= scene.options | place
         st.session_state.pop("request", None)
         st.switch_page(f"pages/{scene.page}.py")
-    say(step.result.format_map(scene.facts))
+    st.markdown(f"##### {escape(step.result.format_map(scene.facts))}", anchors=False)
     columns = st.columns(scene.widths or len(scene.figures), gap="small")
     for index, (column, (alt, figure)) in enumerate(zip(columns, scene.figures.items(), strict=True)):
         with column:
-            chart(figure, f"lesson-{index}", alt, HEIGHT, f"{key} {choice}")
+            chart(figure, f"lesson-{index}", alt, scene.height, f"{key} {choice}")
     st.markdown(step.moral)

@@ -12,7 +12,7 @@ from gssl.runs.train_job import Train
 from gssl.training.pictures import Picture
 from gssl.ui.options import linked
 from gssl.ui.reproduce import reproduce_button
-from gssl.ui.server import jobs, visitor
+from gssl.ui.server import jobs, poll_seconds, visitor
 from gssl.ui.text import escape, refusals_shown
 from gssl.ui.waiting import progress_bar
 
@@ -67,11 +67,11 @@ def show_runs(runs: Sequence[Run | None], draw: Callable[[list[Moment | None]], 
     def training() -> list[Run]:
         return [run for run in runs if run and is_training(run)]
 
-    live = training()
+    live, interval = training(), poll_seconds(LIVE_SECONDS)
     if notice := st.session_state.pop("notice", None):
         st.toast(notice, icon=":material/info:", duration="long")
 
-    @st.fragment(run_every=LIVE_SECONDS if live else None)
+    @st.fragment(run_every=interval if live else None)
     def view() -> None:
         if live != training():
             st.rerun()  # the whole page, which also stops the polling

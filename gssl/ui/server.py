@@ -3,6 +3,8 @@
 import asyncio
 import re
 import secrets
+import threading
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -24,7 +26,11 @@ _YEAR = 365 * 24 * 3600
 # Seconds. Workers start in turn, so that their imports do not hold up the first page; a job starts its own at once.
 WARM_UP_AFTER = {"analysis": 2, "training": 2.5, "scoring": 4.5, "projection": 6}
 
+PRESENT_SECONDS, AT_FULL_RATE = 120, 6
+
 jobs = JobManager()
+_last_seen: dict[str, float] = {}
+_crowd_lock = threading.Lock()
 
 
 def visitor() -> str:
@@ -35,6 +41,15 @@ def visitor() -> str:
         if isinstance(token, str) and re.fullmatch("[0-9a-f]{32}", token)
         else st.session_state.setdefault("visitor", secrets.token_hex(16))
     )
+
+
+def poll_seconds(alone: float) -> float:
+    """Live views refresh less often as more people look, so that together they cost no more than a few would."""
+    with _crowd_lock:
+        now = _last_seen[visitor()] = time.monotonic()
+        for gone in [token for token, seen in _last_seen.items() if now - seen > PRESENT_SECONDS]:
+            del _last_seen[gone]
+        return alone * min(max(len(_last_seen) / AT_FULL_RATE, 1), 8)
 
 
 @asynccontextmanager

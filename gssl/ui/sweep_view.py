@@ -17,7 +17,7 @@ from gssl.sweeps.summary import Pooled, pooled
 from gssl.ui import hosting
 from gssl.ui.graph_picker import loading_getter
 from gssl.ui.selection import find_run, selection
-from gssl.ui.server import jobs, visitor
+from gssl.ui.server import jobs, poll_seconds, visitor
 from gssl.ui.text import escape, refusals_shown
 from gssl.ui.waiting import need
 
@@ -95,7 +95,7 @@ def show_sweep(
         _downloads(sweep, cells, with_published, report)
     live = bool(_tickets(wanted))
 
-    @st.fragment(run_every=POLL_SECONDS if live else None)
+    @st.fragment(run_every=poll_seconds(POLL_SECONDS) if live else None)
     def view() -> None:
         active = _tickets(wanted)
         if live and not active:

@@ -159,7 +159,7 @@ def _table_sentence(found: Table) -> str:
         return "Press Run to fill in the table. What needs no training is scored at once."
     best, clear = min(ranked, key=lambda row: row.rank or 0), sum(sum(row.bold) for row in rows)
     return (
-        f"In the first group, {best.title} has the best mean rank. "
+        f"{best.block}: {best.title} has the best mean rank. "
         f"One method is clearly ahead on {clear} of the {len(found.columns)} graphs."
     )
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import streamlit as st
 
 from gssl.errors import GsslError
+from gssl.store.entry import disk_faults
 
 
 def escape(text: object) -> str:
@@ -25,6 +26,7 @@ def say(sentence: str) -> None:
 @contextmanager
 def refusals_shown() -> Iterator[None]:
     try:
-        yield
+        with disk_faults("Using the store"):
+            yield
     except GsslError as error:
         st.error(escape(error), icon=":material/error:")

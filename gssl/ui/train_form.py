@@ -6,11 +6,15 @@ from functools import partial
 import streamlit as st
 
 from gssl.data.stored import GraphRef
+from gssl.errors import GsslError
 from gssl.methods.card import PRESETS, Card
 from gssl.runs.environment import cards_and_faults, devices
+from gssl.runs.estimate import estimate
 from gssl.runs.graph_jobs import GraphProfile
+from gssl.runs.job import about
 from gssl.runs.run import Run
 from gssl.runs.spec import SEED, RunSpec, plan
+from gssl.runs.train_job import Train
 from gssl.settings import Value
 from gssl.training.tasks.choice import DIFFICULTIES, TASKS, TaskSpec, default_split, fitting_tasks
 from gssl.ui.selection import selection
@@ -69,9 +73,8 @@ def current_request(linked: Run | None) -> Request:
     return st.session_state["request"]
 
 
-def start_training(request: Request, graph: GraphRef) -> None:
-    """Select the requested run, queueing it unless the store has it."""
-    spec = plan(
+def _planned(request: Request, graph: GraphRef) -> RunSpec:
+    return plan(
         request.method,
         graph,
         need,
@@ -83,6 +86,24 @@ def start_training(request: Request, graph: GraphRef) -> None:
         seed=request.seed,
         device=request.device,
     )
+
+
+def cost_note(request: Request, graph: GraphRef) -> str:
+    """Empty for a request that cannot run; pressing Train says why."""
+    try:
+        spec = _planned(request, graph)
+    except GsslError:
+        return ""
+    if Train(spec=spec).done:
+        return "In the store"
+    cost = estimate(spec, need)
+    memory = f"{cost.memory / 1e9:.1f} GB" if cost.memory >= 1e9 else f"{max(round(cost.memory / 1e7), 1)}0 MB"
+    return f"{about(cost.seconds).capitalize()}  \nand {memory}"
+
+
+def start_training(request: Request, graph: GraphRef) -> None:
+    """Select the requested run, queueing it unless the store has it."""
+    spec = _planned(request, graph)
     if not start_runs([spec]):
         st.session_state["notice"] = (
             "This exact run was already in the store, so nothing was trained. Change the seed for a new one."
@@ -111,11 +132,11 @@ def method_picker(request: Request, graph: GraphRef | None) -> Card:
     titles = {name: other.title + " (labels)" * other.uses_labels for name, other in cards.items()}
     explanation = "Those marked (labels) train on some true classes. Methods that do not fit this graph are left out."
     method = bound("method", request.method, partial(request.choose, "method"))
-    st.selectbox("Method", list(titles), format_func=titles.__getitem__, width=200, help=explanation, **method)
+    st.selectbox("Method", list(titles), format_func=titles.__getitem__, width=170, help=explanation, **method)
     if graph:
         request.fit(card, graph)
         tasks, task = fitting_tasks(card, graph), bound("task", request.task, partial(setattr, request, "task"))
-        st.selectbox("Task", tasks, format_func=TASKS.__getitem__, width=160, disabled=len(tasks) == 1, **task)
+        st.selectbox("Task", tasks, format_func=TASKS.__getitem__, width=150, disabled=len(tasks) == 1, **task)
     return card
 
 
@@ -177,4 +198,5 @@ def settings_and_button(request: Request, card: Card, graph: GraphRef) -> dict[s
     label = f"Train on {escape(offered[request.device].partition(' (')[0])}"
     if st.button(label, type="primary", icon=":material/play_arrow:", key="train"):
         st.session_state["train_now"] = True
+    st.caption(cost_note(request, graph), width="content")
     return usual | request.changed

@@ -78,7 +78,7 @@ def _sample() -> bytes:
 
 def _on_page(message: object) -> str:
     """The command's options, as the page's controls."""
-    titles = ROLES | {"nodes": "a node table"}
+    titles, message = ROLES | {"nodes": "Node table"}, re.sub(r', or give --\S+ "" for none', "", str(message))
     return escape(
         re.sub(
             r"(?<= )--(?:no-)?([a-z-]+)",
@@ -98,7 +98,11 @@ def _name_and_button(
         taken = library.has(name, graph)
         replace = taken and st.checkbox("Replace the one that has this name", key=f"replace-{upload}")
         pressed = st.button(
-            label, type="primary", icon=":material/upload:", disabled=disabled or (taken and not replace)
+            label,
+            key="bring-in",
+            type="primary",
+            icon=":material/upload:",
+            disabled=disabled or (taken and not replace),
         )
     if pressed and hosting.shared() and not taken and len(library.own()) >= hosting.MOST_IMPORTS:
         raise GsslError(

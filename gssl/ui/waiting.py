@@ -8,7 +8,7 @@ from gssl.errors import GsslError
 from gssl.runs.job import Job, Result
 from gssl.runs.manager import Ticket
 from gssl.ui import hosting
-from gssl.ui.server import jobs, visitor
+from gssl.ui.server import jobs, poll_seconds, visitor
 from gssl.ui.text import escape, refusals_shown
 
 PATIENCE_SECONDS = 0.25  # a job this quick is simply waited for, with no bar
@@ -82,8 +82,11 @@ def progress_bar(job: Job[Result], ticket: Ticket | None) -> None:
     st.progress(0.0 if ahead else progress.fraction or 0.0, text=escape(text))
 
 
-@st.fragment(run_every=POLL_SECONDS)
 def _follow(ticket: Ticket) -> None:
-    if not ticket.active:
-        st.rerun()
-    progress_bar(ticket.job, ticket)
+    @st.fragment(run_every=poll_seconds(POLL_SECONDS))
+    def bar() -> None:
+        if not ticket.active:
+            st.rerun()
+        progress_bar(ticket.job, ticket)
+
+    bar()

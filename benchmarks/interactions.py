@@ -1,0 +1,59 @@
+"""Seconds at the server, once the results are computed: the slowest view of each page, and the slowest lesson step."""
+
+import asyncio
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+import gssl
+from benchmarks.dashboard import dashboard
+from benchmarks.visitor import visitor
+from gssl.lessons.preparing import prepare
+from gssl.lessons.text import lessons
+from gssl.runs.job import unwatched
+
+VIEWS: dict[str, list[dict[str, str]]] = {
+    "homophily": [{"view": view} for view in ("Overview", "Neighbours", "Signals", "Map")],
+    "training": [{"view": "Embedding"}, {"view": "Inside the method"}],
+    "pairs": [{"pairs": "linked"}, {"pairs": "two-hop", "centred": "true"}, {"view": "Classes"}],
+    "neighbours": [{"view": "One node", "top": "40"}, {"view": "Why"}, {"view": "Whole graph"}],
+    "projection": [
+        {"edges": "true", "colour": "error"},
+        {"projection": "umap", "dimensions": "3"},
+        {"view": "Errors"},
+        {"view": "Trust"},
+    ],
+}
+
+
+async def views(address: str, graph: str) -> dict[str, Any]:
+    first, second = (gssl.train(method, graph, epochs=20).run_id for method in ("dgmae", "graphmae"))
+    row, selected = {"Graph": graph}, {"run": first, "with": second, "node": "5"}
+    async with visitor(address) as me:
+        for page, every in VIEWS.items():
+            medians = []
+            for options in every:
+                await me.open(page, **selected, **options)
+                await me.watch(200, until_still=True)
+                medians.append(np.median([await me.open(page, **selected, **options) for _ in range(3)]))
+            row[f"/{page}"] = f"{max(medians):.2f}"
+    assert not me.errors, me.errors
+    return row
+
+
+async def slowest_step(address: str) -> float:
+    async with visitor(address) as me:
+        for name, lesson in lessons().items():
+            for number, step in enumerate(lesson.steps, start=1):
+                await me.open("learn", lesson=name, step=str(number))
+                assert await me.press(step.options[0]) and not me.timers and not me.errors
+    return max(me.seconds[1:])
+
+
+def rows(device: str) -> Iterator[dict[str, Any]]:
+    prepare(unwatched)
+    with dashboard() as (address, _):
+        step = f"{asyncio.run(slowest_step(address)):.2f}"
+        for graph in ("cora", "squirrel"):
+            yield asyncio.run(views(address, graph)) | {"/learn, after `gssl prepare`": step}

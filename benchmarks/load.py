@@ -1,0 +1,68 @@
+"""Thirty connections on a shared server for five minutes. All press Train together, then roam, training now and then."""
+
+import asyncio
+import os
+import random
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import psutil
+
+from benchmarks.dashboard import dashboard
+from benchmarks.visitor import Visitor, visitor
+from gssl.runs.run import finished_runs
+
+VISITORS, SECONDS = 30, 300
+GRAPHS = ("cora", "texas", "words:homophily=0.1")
+PLACES = (
+    ("homophily", "Overview"), ("homophily", "Neighbours"), ("pairs", "Pairs"), ("neighbours", "One node"),
+    ("projection", "Picture"), ("projection", "Errors"), ("training", "Embedding"), ("comparison", "Side by side"),
+)  # fmt: skip
+
+
+async def student(address: str, number: int, seconds: float) -> Visitor:
+    rng, end = random.Random(number), time.monotonic() + seconds
+    async with visitor(address) as me:
+        await asyncio.sleep(rng.uniform(0, 3))
+        await me.open("training", graph=GRAPHS[0])
+        await me.watch(30, until_still=True)
+        await me.press("Train on")
+        await me.watch(20)
+        while time.monotonic() < end:
+            if rng.random() < 0.08:  # a graph of one's own, so that training never stops
+                await me.open("training", graph=f"words:homophily=0.{rng.randrange(10)},seed={number}")
+                await me.watch(10, until_still=True)
+                await me.press("Train on")
+            else:
+                page, view = rng.choice(PLACES)
+                await me.open(page, view=view, graph=rng.choice(GRAPHS), node=str(rng.randrange(150)))
+            await me.watch(rng.uniform(4, 12))
+    return me
+
+
+async def lecture(address: str, server: psutil.Process, seconds: float) -> dict[str, Any]:
+    students = asyncio.gather(*(student(address, number, seconds) for number in range(VISITORS)))
+    memory = []
+    for _ in range(5):
+        await asyncio.sleep(seconds / 5)
+        memory.append(f"{server.memory_info().rss / 1e6:.0f}")
+    everyone = await students
+    times, errors = (
+        [value for one in everyone for value in one.seconds],
+        [error for one in everyone for error in one.errors],
+    )
+    return {
+        "Reruns": len(times),
+        "Median, s": f"{np.median(times):.2f}",
+        "95th percentile, s": f"{np.quantile(times, 0.95):.2f}",
+        "Errors": f"{len(errors)} {errors[0] if errors else ''}".strip(),
+        "Runs trained": len(finished_runs()),
+        "Server MB after each fifth": ", ".join(memory),
+    }
+
+
+def rows(device: str, seconds: float = SECONDS) -> Iterator[dict[str, Any]]:
+    with dashboard(env=os.environ | {"GSSL_SHARED": "1"}) as (address, server):
+        yield asyncio.run(lecture(address, psutil.Process(server), seconds))

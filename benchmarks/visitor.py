@@ -1,0 +1,88 @@
+"""A visitor without a browser: a real Streamlit connection that opens pages, presses buttons and keeps their timers."""
+
+import asyncio
+import secrets
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+from urllib.parse import urlencode
+
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+from websockets.asyncio.client import ClientConnection, connect
+
+from gssl.ui.server import VISITOR_COOKIE
+
+
+class Visitor:
+    def __init__(self, socket: ClientConnection) -> None:
+        self.socket, self.page, self.query = socket, "", ""
+        self.elements: dict[tuple[int, ...], tuple[str, Any]] = {}  # by place: the fragment, and the element
+        self.timers: dict[str, float] = {}  # seconds between reruns, by fragment
+        self.seconds: list[float] = []  # of every rerun
+        self.errors: list[str] = []
+
+    def shown(self, kind: str) -> list[Any]:
+        return [getattr(element, kind) for _, element in self.elements.values() if element.HasField(kind)]
+
+    @property
+    def text(self) -> str:
+        return " ".join(part.body for part in self.shown("markdown") + self.shown("alert")).replace("\\", "")
+
+    async def open(self, page: str, **options: str) -> float:
+        self.page, self.query = page, urlencode(options)
+        return await self._rerun()
+
+    async def press(self, label: str) -> bool:
+        """False if no such button can be pressed."""
+        for fragment, element in self.elements.values():
+            if element.button.label.startswith(label) and not element.button.disabled:
+                await self._rerun(fragment, element.button.id)
+                return True
+        return False
+
+    async def watch(self, seconds: float, until_still: bool = False) -> None:
+        """Stay on the page, as its timers ask for reruns."""
+        end = time.monotonic() + seconds
+        while (left := end - time.monotonic()) > 0 and (self.timers or not until_still):
+            await asyncio.sleep(min([left, *self.timers.values()]))
+            for fragment in list(self.timers) if time.monotonic() < end else ():
+                if fragment in self.timers:
+                    await self._rerun(fragment)
+
+    async def _rerun(self, fragment: str = "", button: str = "") -> float:
+        request, started = BackMsg(), time.perf_counter()
+        state = request.rerun_script
+        state.page_name, state.query_string, state.fragment_id = self.page, self.query, fragment
+        if button:
+            state.widget_states.widgets.add(id=button, trigger_value=True)
+        await self.socket.send(request.SerializeToString())
+        while not self._ends_the_run(ForwardMsg.FromString(await self.socket.recv(decode=False))):
+            pass
+        self.seconds.append(time.perf_counter() - started)
+        return self.seconds[-1]
+
+    def _ends_the_run(self, message: ForwardMsg) -> bool:
+        kind, element = message.WhichOneof("type"), message.delta.new_element
+        if kind == "new_session" and not message.new_session.fragment_ids_this_run:
+            self.elements, self.timers = {}, {}
+        elif kind == "page_info_changed":
+            self.query = message.page_info_changed.query_string
+        elif kind == "auto_rerun":
+            self.timers[message.auto_rerun.fragment_id] = message.auto_rerun.interval
+        elif kind == "delta":
+            self.elements[tuple(message.metadata.delta_path)] = message.delta.fragment_id, element
+            if element.HasField("exception") or element.alert.format == element.alert.ERROR:
+                self.errors.append(f"{self.page}?{self.query}: {element.alert.body or element.exception.message}")
+        return kind == "script_finished" and message.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN
+
+
+@asynccontextmanager
+async def visitor(address: str) -> AsyncIterator[Visitor]:
+    cookie = {"Cookie": f"{VISITOR_COOKIE}={secrets.token_hex(16)}"}
+    stream = f"{address.replace('http', 'ws', 1)}/_stcore/stream"
+    async with connect(
+        stream, additional_headers=cookie, max_size=None, proxy=None, compression=None, ping_interval=None
+    ) as socket:
+        yield Visitor(socket)

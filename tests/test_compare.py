@@ -1,0 +1,88 @@
+"""The Compare and Library pages, without a browser."""
+
+import numpy as np
+import pytest
+
+import gssl
+from gssl.runs.run import finished_runs
+from gssl.store.paths import ASSETS
+from gssl.sweeps.file import read_sweep
+from gssl.ui import sweep_views
+from tests.pages import MARKUP, labelled, settled, texts, visit
+from tests.test_pages import VIEWS
+
+SMALL = "words:homophily=0.1,nodes=100"
+
+
+def run(test):
+    test.button(key="run-sweep").click()
+    return settled(test)
+
+
+@pytest.mark.parametrize(
+    ("options", "kind", "across"),
+    [
+        ({"along": "epochs", "epochs-values": "2, 0 1"}, "scatter", [0, 1, 2]),
+        ({"along": "similarity", "along-methods": "sigma"}, "bar", ["simrank", "ppr"]),
+    ],
+)
+def test_one_setting_gives_a_curve_and_a_switch_gives_bars(options, kind, across, figures):
+    test = run(visit("compare", view="Dial or setting", on="karate", **{"along-methods": "dgmae"} | options))
+    drawn = [trace for trace in figures[-1]["data"] if "customdata" in trace]
+    assert [(trace["type"], trace["x"]) for trace in drawn] == [(kind, across)] * 2 and "the highest being" in texts(
+        test
+    )
+    assert {run_id for trace in drawn for run_id in trace["customdata"]} == {run.id for run in finished_runs()}
+
+
+def test_the_default_dial_is_the_shipped_sweep(figures, monkeypatch):
+    asked = []
+    monkeypatch.setattr(sweep_views, "show_sweep", lambda sweep, *more: asked.append(sweep))
+    visit("compare", view="Dial or setting")
+    assert asked[-1] == read_sweep("dial")
+
+
+def test_the_table_marks_what_failed_and_the_verdict_answers(figures):
+    test = run(visit("compare", view="Table", graphs=f"karate|{SMALL}", **{"table-methods": "raw|ss-kmeans"}))
+    assert test.table[0].value["karate"].tolist()[-1] == "failed" and "needs 4 classes" in texts(test)
+    test = run(visit("compare", view="Verdict", graph=SMALL, **{"verdict-methods": "gcn"}))
+    assert "The graph does not help" in texts(test) and "Training does not help" in texts(test)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"view": "Table", "graphs": MARKUP},
+        {"view": "Dial or setting", "along": "width", "width-values": MARKUP},
+        {"view": "Dial or setting", "on": "karate:homophily=nan"},
+        {"first": MARKUP, "methods": MARKUP, "seeds": "-1", "epoch": "1e9"},
+    ],
+)
+def test_a_nonsense_link_gets_a_message(options, figures):
+    test = visit("compare", **options)
+    assert test.error and "![x]" not in test.error[0].value
+
+
+def test_an_import_an_added_embedding_and_a_plugin_appear_on_every_page(figures, tmp_path):
+    name = "<b>x</b> & =1+1"
+    gssl.import_graph(ASSETS / "sample/edges.csv", name, nodes=ASSETS / "sample/nodes.csv")
+    added = gssl.add_embedding(np.random.default_rng(0).random((gssl.load(name).node_count, 4)), name, "![x](y)")
+    gssl.add_plugin(ASSETS / "plugins/neighbour_guess.py")
+    (broken := tmp_path / "broken.py").write_text("1 / 0")
+    gssl.add_plugin(broken)
+    more = [
+        ("train", {"view": "Inside the method"}),
+        ("embeddings", {"colour": "attribute:office"}),
+        ("library", {"view": "Imports"}),
+        ("library", {"view": "Runs"}),
+    ]
+    for page, options in VIEWS + more:
+        test = visit(page, graph=name, run=added.run_id, node="José A", **options)
+        assert not test.error and "![x]" not in " ".join(text.value for text in test.markdown), (page, options)
+
+    test = visit("train", graph=name)
+    assert "broken.py, line 1: ZeroDivisionError" in texts(test)
+    settled(labelled(test.selectbox, "Method").select("neighbour-guess") and test)
+    assert labelled(test.number_input, "Own weight").value == 0.5
+    test = run(visit("compare", view="Table", graphs=name, **{"table-methods": "neighbour-guess|![x](y)"}))
+    assert all("±" in cell for cell in test.table[0].value.iloc[1:, 1]) and len(test.table[0].value) == 3

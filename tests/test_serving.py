@@ -1,0 +1,202 @@
+"""Many visitors on one real server, and what happens when things break."""
+
+import asyncio
+import errno
+import os
+import shutil
+import sys
+import time
+from contextlib import AsyncExitStack
+from pathlib import Path
+
+import psutil
+import pytest
+import requests
+from websockets.exceptions import InvalidStatus
+
+import gssl
+from benchmarks.dashboard import dashboard
+from benchmarks.visitor import visitor
+from gssl.runs.run import Run, finished_runs
+from gssl.store import files
+from gssl.store.claims import Claims
+from gssl.store.paths import ASSETS
+from gssl.ui import hosting, stored
+from tests.pages import labelled, settled, texts, visit
+
+SHARED = {"GSSL_SHARED": "1"}
+SAMPLE = {"file": ASSETS / "sample/edges.csv", "nodes": ASSETS / "sample/nodes.csv"}
+
+
+async def ready(me, page, **options):
+    await me.open(page, **options)
+    await me.watch(90, until_still=True)
+
+
+def test_thirty_visitors_on_two_servers_of_one_store_train_once(home):
+    async def lecture(addresses):
+        async with AsyncExitStack() as stack:
+            everyone = [await stack.enter_async_context(visitor(addresses[number % 2])) for number in range(30)]
+            for me in everyone:
+                await ready(me, "training", graph="karate")
+            assert all(await asyncio.gather(*(me.press("Train on") for me in everyone)))
+            while not finished_runs():
+                await asyncio.sleep(0.1)
+            first = finished_runs()[0].outcome
+            await asyncio.gather(*(me.watch(90, until_still=True) for me in everyone))
+        return first, everyone
+
+    with dashboard(env=os.environ | SHARED) as (one, _), dashboard(env=os.environ | SHARED) as (other, _):
+        first, everyone = asyncio.run(lecture([one, other]))
+    (run,) = finished_runs()
+    assert run.outcome == first and len(Claims(run.id).owners() - {"host"}) == 30
+    assert all(not me.errors and "Test ROC AUC is" in me.text for me in everyone)
+
+
+def test_a_killed_worker_and_a_killed_server_lose_nothing_and_leave_no_orphan():
+    gssl.import_graph(name="mine", **SAMPLE)
+    finished = gssl.train("dgmae", "mine", epochs=2)
+    endless = gssl.train("dgmae", "mine", epochs=0).run.spec.model_copy(update={"changed": {"epochs": 100_000}})
+    Run(endless).entry.write_json("spec", endless.model_dump())  # a link to it fills in the form
+
+    async def start_training(me):
+        await ready(me, "training", run=endless.run_id)
+        assert await me.press("Train on")
+        while "Epoch" not in "".join(bar.text for bar in me.shown("progress")):
+            await me.watch(1)
+
+    async def break_things(address, server):
+        async with visitor(address) as me:
+            await start_training(me)
+            next(child for child in server.children() if child.cmdline()[-1] == "training").kill()
+            await me.watch(60, until_still=True)
+            assert "worker process stopped unexpectedly" in me.text
+            await start_training(me)
+            workers = server.children()
+            server.kill()
+            return me.query, workers
+
+    with dashboard() as (address, pid):
+        query, workers = asyncio.run(break_things(address, psutil.Process(pid)))
+    deadline = time.monotonic() + 60
+    while any(worker.is_running() and worker.status() != psutil.STATUS_ZOMBIE for worker in workers):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+    async def come_back(address):
+        async with visitor(address) as me:
+            await ready(me, "training", run=query.partition("run=")[2][:16])
+            return me.text
+
+    with dashboard() as (address, _):
+        assert "was interrupted" in asyncio.run(come_back(address))
+    assert len(finished_runs()) == 2 and gssl.train("dgmae", "mine", epochs=2).scores == finished.scores
+
+
+def test_a_password_guards_pages_and_sockets():
+    async def knock(address):
+        async with visitor(address):
+            pass
+
+    with dashboard(env=os.environ | {"GSSL_PASSWORD": "sésame"}) as (address, _), requests.Session() as browser:
+        browser.trust_env = False
+        assert [browser.get(address + path).status_code for path in ("/", "/_stcore/host-config")] == [401, 401]
+        with pytest.raises(InvalidStatus):
+            asyncio.run(knock(address))
+        assert "not the password" in browser.post(address, {"password": "guess"}).text
+        entered = browser.post(f"{address}/pairs?graph=karate", {"password": "sésame"})
+        assert (entered.status_code, entered.url) == (200, f"{address}/pairs?graph=karate")
+
+
+def test_a_full_disk_names_the_cause_and_loses_nothing(monkeypatch, home):
+    gssl.import_graph(name="mine", **SAMPLE)
+    before, write = gssl.train("dgmae", "mine", epochs=2), files.write_arrays
+
+    def full(path, arrays):
+        if path.stem in ("embedding", "graph"):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        write(path, arrays)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(files, "write_arrays", full)
+        for attempt in (
+            lambda: gssl.train("dgmae", "mine", epochs=3),
+            lambda: gssl.import_graph(SAMPLE["file"], "mine", replace=True),
+        ):
+            with pytest.raises(gssl.GsslError, match="No space left on device"):
+                attempt()
+    assert [folder.name for folder in (home / "runs").iterdir()] == [before.run_id]
+    assert gssl.train("dgmae", "mine", epochs=2).cached and not gssl.train("dgmae", "mine", epochs=3).cached
+
+
+def test_a_truncated_run_is_not_served(figures):
+    first = gssl.train("dgmae", "karate", epochs=2)
+    rows = first.embedding
+    os.truncate(first.run.entry.folder / "embedding.npz", 100)
+    assert "interrupted or damaged" in texts(visit("embeddings", run=first.run_id)) and finished_runs() == []
+    again = gssl.train("dgmae", "karate", epochs=2)
+    assert not again.cached and (again.embedding == rows).all()
+
+
+def test_what_an_earlier_release_stored_still_opens(home, figures):
+    shutil.copytree(Path(__file__).parent / "store-format-1", home)
+    graph, (run,) = gssl.load("office"), finished_runs()
+    assert (graph.node_count, graph.class_count, list(graph.attributes)) == (36, 3, ["office", "years", "messages"])
+    assert graph.digest == run.spec.graph.digest and run.embedding().shape == (36, 8) and run.outcome.frames == (0, 1)
+    for page in ("train", "similarity", "simrank", "embeddings"):
+        figures.clear()
+        assert not visit(page, run=run.id).error and figures
+    assert "Test accuracy is" in texts(visit("train", run=run.id))
+
+
+@pytest.fixture
+def be(monkeypatch):
+    """Makes the server a shared one, and gives a way to act as any visitor."""
+    monkeypatch.setenv("GSSL_SHARED", "1")
+    return lambda name: [
+        monkeypatch.setattr(sys.modules[f"gssl.ui.{module}"], "visitor", lambda: name)
+        for module in ("hosting", "waiting")
+    ]
+
+
+def test_visitors_see_only_their_own_imports_and_what_the_host_shares(be, figures):
+    from gssl.data.importing.reading import read_graph
+    from gssl.data.importing.request import ImportRequest
+
+    gssl.import_graph(SAMPLE["file"], "private")
+    gssl.import_graph(SAMPLE["file"], "handout", share=True)
+    be("ann")
+    hosting.library().add_graph(*read_graph(ImportRequest(**{key: str(path) for key, path in SAMPLE.items()}), "anns"))
+    assert labelled(visit("graph").selectbox, "Graph").options[:3] == ["handout", "anns", "Words dial"]
+    be("bob")
+    assert labelled(visit("graph").selectbox, "Graph").options[:2] == ["handout", "Words dial"]
+    assert all("Unknown graph" in visit("graph", graph=name).error[0].value for name in ("anns", "private"))
+    assert "imported nothing" in texts(visit("library", view="Imports"))
+
+
+def test_a_visitor_deletes_only_what_nobody_else_asked_for(be, monkeypatch):
+    monkeypatch.setattr(stored, "selection", lambda: type("Selection", (), {"run": ""}))
+    hosts, theirs = (gssl.train("raw", graph).run for graph in ("karate", "southern-women"))
+    for name in ("ann", "bob"):
+        be(name)
+        Claims(theirs.id).add(hosting.owner())
+        hosting.claim(hosts.spec)
+    for name, left in (("ann", 2), ("bob", 1)):
+        be(name)
+        stored._delete(hosts), stored._delete(theirs)
+        assert len(finished_runs()) == left
+    assert finished_runs() == [hosts]
+
+
+def test_a_shared_server_has_limits(be, figures, monkeypatch):
+    be("ann")
+    assert "at most 25,000 nodes" in visit("graph", graph="synthetic:nodes=30000").error[0].value.replace("\\", "")
+    assert "edges" in visit("graph", graph="synthetic:nodes=20000,degree=900").error[0].value
+    test = visit("train", graph="karate")
+    labelled(test.number_input, "Epochs").set_value(1001).run()
+    test.button(key="train").click()
+    assert "1,000 epochs, not 1,001" in settled(test).error[0].value.replace("\\", "")
+    monkeypatch.setenv("GSSL_MAX_QUEUED", "2")
+    test = visit("compare", first="karate", second="southern-women")
+    test.button(key="train-all").click()
+    assert "2 waiting jobs" in settled(test).error[0].value and finished_runs() == []
