@@ -1,4 +1,4 @@
-"""Thirty connections on a shared server for five minutes. All press Train together, then roam, training now and then."""
+"""Thirty connections on a shared server for five minutes. All press Train together, then roam and train at times."""
 
 import asyncio
 import os

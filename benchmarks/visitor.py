@@ -65,12 +65,16 @@ class Visitor:
 
     def _ends_the_run(self, message: ForwardMsg) -> bool:
         kind, element = message.WhichOneof("type"), message.delta.new_element
-        if kind == "new_session" and not message.new_session.fragment_ids_this_run:
+        if kind == "new_session" and not message.metadata.run.fragment_ids:
             self.elements, self.timers = {}, {}
         elif kind == "page_info_changed":
             self.query = message.page_info_changed.query_string
         elif kind == "auto_rerun":
             self.timers[message.auto_rerun.fragment_id] = message.auto_rerun.interval
+        elif kind == "stop_auto_rerun":
+            self.timers = {
+                key: value for key, value in self.timers.items() if key not in message.stop_auto_rerun.fragment_ids
+            }
         elif kind == "delta":
             self.elements[tuple(message.metadata.delta_path)] = message.delta.fragment_id, element
             if element.HasField("exception") or element.alert.format == element.alert.ERROR:

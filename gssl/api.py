@@ -18,8 +18,9 @@ from gssl.data.stored import GraphRef
 from gssl.errors import GsslError
 from gssl.methods.plugins import add_plugin
 from gssl.runs import export, reproduce
+from gssl.runs.estimate import estimate
 from gssl.runs.graph_jobs import GraphStatistics
-from gssl.runs.job import Job, Watcher, unwatched
+from gssl.runs.job import Job, Progress, Watcher, unwatched
 from gssl.runs.library import Library
 from gssl.runs.loading import find_graph
 from gssl.runs.run import Run
@@ -27,6 +28,7 @@ from gssl.runs.score_jobs import Subject, score_jobs, uses_probe
 from gssl.runs.simrank_jobs import DECAY, TOP, SimilarNodes
 from gssl.runs.spec import plan
 from gssl.runs.train_job import Train
+from gssl.runs.wording import cost_in_words
 from gssl.training.tasks.choice import Known
 
 __all__ = [
@@ -181,6 +183,11 @@ def train(
         device=device,
     )
     scoring = score_jobs(spec, split, probe)  # before training, so that a wrong split is refused at once
+    if not Train(spec=spec).done:
+        cost = estimate(spec, Job.get)
+        progress(
+            Progress(message=f"{spec.title} needs {cost_in_words(cost)}.", seconds_left=cost.seconds, forecast=True)
+        )
     trained_now = Train(spec=spec).execute(progress)
     scores = {subject: job.get(progress) for subject, job in scoring.items()}
     return Result(

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import sys
 
 import pytest
@@ -23,15 +24,17 @@ def test_python_examples(code, tmp_path, monkeypatch, capsys):
     assert capsys.readouterr().out
 
 
-@pytest.mark.parametrize(
-    "line", [line for block in blocks("sh") for line in block.splitlines() if line.startswith("gssl ")]
-)
-def test_command_examples(line, tmp_path, monkeypatch):
+@pytest.mark.parametrize("block", [block for block in blocks("sh") if "gssl " in block], ids=lambda block: block[:20])
+def test_command_examples(block, tmp_path, monkeypatch, inline_jobs):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "argv", shlex.split(line, comments=True))
-    with pytest.raises(SystemExit) as ended:
-        main()
-    assert not ended.value.code
+    for folder in ("sample", "plugins"):
+        shutil.copytree(APP / "assets" / folder, tmp_path, dirs_exist_ok=True)
+    (tmp_path / "sweep.toml").write_text(*blocks("toml"))
+    for line in filter(lambda line: line.startswith("gssl "), block.splitlines()):
+        monkeypatch.setattr(sys, "argv", shlex.split(line, comments=True))
+        with pytest.raises(SystemExit) as ended:
+            main()
+        assert not ended.value.code, line
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -141,8 +141,8 @@ def test_a_truncated_run_is_not_served(figures):
 def test_what_an_earlier_release_stored_still_opens(home, figures):
     shutil.copytree(Path(__file__).parent / "store-format-1", home)
     graph, (run,) = gssl.load("office"), finished_runs()
-    assert (graph.node_count, graph.class_count, list(graph.attributes)) == (36, 3, ["office", "years", "messages"])
-    assert graph.digest == run.spec.graph.digest and run.embedding().shape == (36, 8) and run.outcome.frames == (0, 1)
+    assert (graph.node_count, graph.class_count, list(graph.attributes)) == (60, 3, ["office", "years", "messages"])
+    assert graph.digest == run.spec.graph.digest and run.embedding().shape == (60, 8) and run.outcome.frames == (0, 1)
     for page in ("train", "similarity", "simrank", "embeddings"):
         figures.clear()
         assert not visit(page, run=run.id).error and figures

@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from gssl.api import Result
     from gssl.runs.job import Progress, Watcher
 
+QUIET_UP_TO = 30  # seconds; a pipe hears only of longer waits
+
 
 def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2, allow_nan=False))
@@ -43,6 +45,10 @@ def progress_bar() -> Iterator["Watcher"]:
     task = bar.add_task("", total=None, left="")
 
     def watch(progress: "Progress") -> None:
+        if progress.forecast:
+            if console.is_terminal or (progress.seconds_left or 0) > QUIET_UP_TO:
+                console.print(progress.message, markup=False, highlight=False, soft_wrap=True)
+            return
         bar.start()
         bar.tasks[0].total = None if progress.fraction is None else 1
         bar.update(task, description=progress.message, completed=progress.fraction or 0, left=progress.time_left)

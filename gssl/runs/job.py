@@ -31,6 +31,7 @@ class Progress(Record):
     message: str
     fraction: float | None = None
     seconds_left: float | None = None
+    forecast: bool = False  # said once before the work, and worth leaving on the screen
 
     @property
     def time_left(self) -> str:

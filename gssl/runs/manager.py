@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -26,6 +27,7 @@ class Ticket:
     state: Literal["queued", "running", "done", "failed", "cancelled"] = "queued"
     failure: str = ""
     turn: int = 0
+    failed_at: float = 0
     ended: threading.Event = field(default_factory=threading.Event)
 
     @property
@@ -132,7 +134,7 @@ class Lane:
                 ticket.failure = (json.loads(answer)["failure"] or "") if answer else lost
                 if ticket.state == "running":
                     ticket.state = "failed" if ticket.failure else "done"
-                self.current = None
+                self.current, ticket.failed_at = None, time.monotonic()
                 ticket.ended.set()
 
 

@@ -1,5 +1,7 @@
-"""How a run's scores are named and explained, alike on pages and in commands."""
+"""How a run's scores and costs are worded, alike on pages and in commands."""
 
+from gssl.runs.estimate import Estimate
+from gssl.runs.job import about
 from gssl.runs.score_jobs import Subject
 from gssl.runs.spec import RunSpec
 
@@ -46,3 +48,8 @@ def protocol_note(spec: RunSpec, split: str | None, probe: str | None = "logisti
 
 def subject_titles(spec: RunSpec) -> dict[Subject, str]:
     return {"trained": spec.title, "raw": "Raw features", "untrained": "Untrained encoder"}
+
+
+def cost_in_words(cost: Estimate) -> str:
+    memory = f"{cost.memory / 1e9:.1f} GB" if cost.memory >= 1e9 else f"{max(round(cost.memory / 1e7), 1)}0 MB"
+    return f"{about(cost.seconds)} and {memory}"

@@ -11,10 +11,10 @@ from gssl.methods.card import PRESETS, Card
 from gssl.runs.environment import cards_and_faults, devices
 from gssl.runs.estimate import estimate
 from gssl.runs.graph_jobs import GraphProfile
-from gssl.runs.job import about
 from gssl.runs.run import Run
 from gssl.runs.spec import SEED, RunSpec, plan
 from gssl.runs.train_job import Train
+from gssl.runs.wording import cost_in_words
 from gssl.settings import Value
 from gssl.training.tasks.choice import DIFFICULTIES, TASKS, TaskSpec, default_split, fitting_tasks
 from gssl.ui.selection import selection
@@ -96,9 +96,7 @@ def cost_note(request: Request, graph: GraphRef) -> str:
         return ""
     if Train(spec=spec).done:
         return "In the store"
-    cost = estimate(spec, need)
-    memory = f"{cost.memory / 1e9:.1f} GB" if cost.memory >= 1e9 else f"{max(round(cost.memory / 1e7), 1)}0 MB"
-    return f"{about(cost.seconds).capitalize()}  \nand {memory}"
+    return "A" + cost_in_words(estimate(spec, need))[1:].replace(" and", "  \nand")
 
 
 def start_training(request: Request, graph: GraphRef) -> None:

@@ -1,5 +1,6 @@
 """Pages compute nothing heavy: they ask a worker, and show its progress until the result is stored."""
 
+import time
 from collections.abc import Mapping
 
 import streamlit as st
@@ -13,6 +14,7 @@ from gssl.ui.text import escape, refusals_shown
 
 PATIENCE_SECONDS = 0.25  # a job this quick is simply waited for, with no bar
 POLL_SECONDS = 0.4
+FAILURE_SECONDS = 20
 
 
 def start(job: Job[Result]) -> None:
@@ -62,9 +64,10 @@ def need(job: Job[Result]) -> Result:
 
 
 def obtain(job: Job[Result]) -> Result:
-    """As `need`, but a failure is raised for the caller to deal with."""
+    """As `need`, but a failure is raised for the caller to deal with. One that is no longer fresh is tried again."""
     ticket = jobs.ticket(job.entry)
-    if not job.done and (ticket is None or ticket.state != "failed"):
+    failed = ticket and ticket.state == "failed" and time.monotonic() - ticket.failed_at < FAILURE_SECONDS
+    if not job.done and not failed:
         (ticket := _submit(job)).ended.wait(PATIENCE_SECONDS)
     if ticket and ticket.state == "failed" and not job.done:
         raise GsslError(ticket.failure)
