@@ -17,7 +17,7 @@ from gssl.ui.server import VISITOR_COOKIE
 
 class Visitor:
     def __init__(self, socket: ClientConnection) -> None:
-        self.socket, self.page, self.query = socket, "", ""
+        self.socket, self.page, self.page_hash, self.query = socket, "", "", ""
         self.elements: dict[tuple[int, ...], tuple[str, Any]] = {}  # by place: the fragment, and the element
         self.timers: dict[str, float] = {}  # seconds between reruns, by fragment
         self.seconds: list[float] = []  # of every rerun
@@ -31,7 +31,7 @@ class Visitor:
         return " ".join(part.body for part in self.shown("markdown") + self.shown("alert")).replace("\\", "")
 
     async def open(self, page: str, **options: str) -> float:
-        self.page, self.query = page, urlencode(options)
+        self.page, self.page_hash, self.query = page, "", urlencode(options)
         return await self._rerun()
 
     async def press(self, label: str) -> bool:
@@ -55,6 +55,7 @@ class Visitor:
         request, started = BackMsg(), time.perf_counter()
         state = request.rerun_script
         state.page_name, state.query_string, state.fragment_id = self.page, self.query, fragment
+        state.page_script_hash = self.page_hash
         if button:
             state.widget_states.widgets.add(id=button, trigger_value=True)
         await self.socket.send(request.SerializeToString())
@@ -67,6 +68,8 @@ class Visitor:
         kind, element = message.WhichOneof("type"), message.delta.new_element
         if kind == "new_session" and not message.metadata.run.fragment_ids:
             self.elements, self.timers = {}, {}
+        elif kind == "navigation":
+            self.page_hash = message.navigation.page_script_hash
         elif kind == "page_info_changed":
             self.query = message.page_info_changed.query_string
         elif kind == "auto_rerun":

@@ -12,7 +12,7 @@ from gssl.store import paths
 from tests.browser import click_point, go_to, idle, parameter, plot, screen_points, visitor
 
 pytestmark = pytest.mark.browser
-SMALL = "words:nodes=100,homophily="
+SMALL = "words:nodes=120,homophily="
 
 
 def test_side_by_side_and_the_dial(tmp_path):
@@ -28,7 +28,7 @@ def test_side_by_side_and_the_dial(tmp_path):
         page.get_by_role("slider", name="Epoch").press("Home")
         expect(plot(page, "grid").get_by_text("epoch 0")).to_have_count(4)
         page.get_by_role("button", name="Reproduce").click()
-        expect(page.get_by_text(re.compile("gssl train graphmae words:homophily=0.1,nodes=100"))).to_be_visible()
+        expect(page.get_by_text(re.compile("gssl train graphmae words:homophily=0.1,nodes=120"))).to_be_visible()
 
         page.goto(f"{address}/comparison?view=Dial or setting&on={SMALL}0.5&along-methods=vgae")
         curves = plot(page, "curves")

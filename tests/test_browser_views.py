@@ -59,8 +59,8 @@ def test_a_node_clicked_anywhere_is_selected_everywhere_and_a_lasso_is_shared():
         page.wait_for_function(lit, arg=[cloud.element_handle(), inside])
         page.get_by_test_id("stDataFrame").click(position={"x": 20, "y": 50})
         expect(box).to_have_value(str(inside[0]))
-        page.get_by_role("button", name="close Clear").click()
-        page.get_by_role("button", name="download Download").click()
+        page.get_by_role("button", name="Clear", exact=True).click()
+        page.get_by_role("button", name="Download", exact=True).click()
         with page.expect_download() as download:
             page.get_by_role("button", name="CSV", exact=True).first.click()
         assert len(download.value.path().read_text().splitlines()) == 121
@@ -100,7 +100,7 @@ def test_charts_draw_without_webgl_and_export_as_vectors_and_text():
         page.goto(f"{address}/projection?run={run}")
         expect(cloud := plot(page, "projections")).to_contain_text("of neighbours")
         svg, rows = saved(page, cloud, "Save as SVG"), list(csv.DictReader(io.StringIO(saved(page, cloud, "as CSV"))))
-        assert "<image" not in svg and svg.count('class="point"') == 1200
+        assert "<image" not in svg and svg.count('<path class="point ') == 1200
         assert len(rows) == 1200 and {row["series"] for row in rows} == {"'=1+1", "a_b & 5%", "<b>x</b>", "d", "e"}
         page.goto(f"{address}/homophily?run={run}&view=Neighbours")
         svg = saved(page, plot(page, "compatibility"), "Save as SVG")
