@@ -1,41 +1,118 @@
-"""One training epoch on the `paper` preset, beside the same model on plain PyG layers."""
+"""One training epoch of each headline method on its `paper` preset, beside the same model on plain PyG layers."""
 
 import time
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
 import gssl
+from benchmarks.plain_caligcl import PlainCaliGCL
+from benchmarks.plain_cur_mgae import PlainCurMGAE
 from benchmarks.plain_dgmae import PlainDGMAE
-from gssl.methods.dgmae import DGMAE, DGMAESettings
-from gssl.methods.given import Given
+from benchmarks.plain_hetegcd import PlainHeteGCD
+from benchmarks.plain_sigma import PlainSIGMA
+from gssl.data import stored
+from gssl.methods import registry
+from gssl.runs.job import Job
+from gssl.runs.simrank_jobs import SimRankDiagonal
+from gssl.runs.spec import plan
 from gssl.training.device import reuse_freed_memory
 
-GRAPHS = ("cora", "chameleon", "texas", "actor")
-WARM_UP, TIMED = 2, 7
+GRAPHS = ("texas", "cora", "chameleon", "actor", "pubmed", "amazon-photo")
+SECONDS, MOST_ROUNDS = 2.0, 15  # a phase is timed again until it has used up either
+
+
+class Phase(NamedTuple):
+    """A stretch of training whose epochs cost alike."""
+
+    warm_up: int
+    timed: Sequence[int]
+    share: float = 1.0  # of all epochs
+
+
+class Case(NamedTuple):
+    peers: Sequence[Callable[[Any], Any]]  # the faster one counts
+    phases: Sequence[Phase] = (Phase(0, [1]),)
+
+
+def _both_layouts(peer: Callable[..., Any]) -> list[Callable[[Any], Any]]:
+    return [partial(peer, sparse=sparse) for sparse in (False, True)]
+
+
+CASES = {
+    "dgmae": Case([PlainDGMAE]),  # GATConv turns a sparse adjacency back into an edge list
+    "cur-mgae": Case(_both_layouts(PlainCurMGAE), [Phase(198, [199])]),  # with the mask at its full size
+    "caligcl": Case(_both_layouts(PlainCaliGCL), [Phase(0, [1], 0.75), Phase(150, [151], 0.25)]),
+    "sigma": Case(_both_layouts(PlainSIGMA)),
+    "hetegcd": Case(_both_layouts(PlainHeteGCD), [Phase(19, range(20, 25))]),  # every fifth epoch has a check
+}
+
+
+def build(method: str, graph: str, device: str, preset: str = "paper") -> Any:
+    """The method as its first trial starts."""
+    loaded = gssl.load(graph)
+    spec = plan(method, stored.store(loaded), Job.get, preset=preset, device=device)
+    given = replace(
+        spec.task.make(loaded).trials[0],
+        simrank_diagonal=lambda decay: SimRankDiagonal(graph=spec.graph, decay=decay).get(),
+    )
+    torch.manual_seed(0)
+    kind = registry.load(method)[0]
+    return kind(kind.Settings(**spec.settings), given, torch.device(spec.device))
+
+
+def _seconds(model: Any, epochs: Sequence[int], device: str) -> float:
+    started = time.perf_counter()
+    for epoch in epochs:
+        model.step(epoch)
+    if device != "cpu":
+        torch.cuda.synchronize(device)
+    return (time.perf_counter() - started) / len(epochs)
+
+
+def epoch_seconds(method: str, graph: str, device: str, preset: str = "paper") -> tuple[float, float]:
+    """Ours and the peer's. They take turns, so that both meet the same machine load."""
+    reuse_freed_memory()  # this speeds up the peer too
+    fast = build(method, graph, device, preset)
+    models = [fast, *(peer(fast) for peer in CASES[method].peers)]
+    total = np.zeros(len(models))
+    for phase in CASES[method].phases:
+        for model in models:
+            _seconds(model, [phase.warm_up], device)
+        rounds: list[list[float]] = []
+        while len(rounds) < MOST_ROUNDS and np.sum(rounds) * len(phase.timed) < SECONDS:
+            rounds.append([_seconds(model, phase.timed, device) for model in models])
+        total += phase.share * np.median(rounds, axis=0)
+    return total[0], total[1:].min()
+
+
+def peak_bytes(model: Any, device: str) -> int:
+    """The most that the tensors made in a first epoch hold at once, by torch's own accounting."""
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU], profile_memory=True) as profile:
+        model.step(0)
+    events = (event for event in profile.profiler.kineto_results.events() if event.name() == "[memory]")
+    own = (event for event in events if (event.device_type().name == "CPU") == (device == "cpu"))
+    return int(np.cumsum([event.nbytes() for event in sorted(own, key=lambda event: event.start_ns())]).max())
+
+
+def row(method: str, graphs: Sequence[str], device: str) -> dict[str, Any]:
+    timed = {graph: 1000 * np.array(epoch_seconds(method, graph, device)) for graph in graphs}
+    cells = {graph: f"{plain / ours:.1f}x ({ours:.0f} / {plain:.0f})" for graph, (ours, plain) in timed.items()}
+    mean = np.exp(np.mean([np.log(plain / ours) for ours, plain in timed.values()]))
+    return {"Ratio (gssl / plain PyG, ms)": method, **cells, "Geometric mean": f"{mean:.1f}x"}
+
+
+def memory_row(device: str) -> dict[str, Any]:
+    fast = build("dgmae", "squirrel", device)
+    ours, plain = (peak_bytes(model, device) / 1e6 for model in (fast, PlainDGMAE(fast)))
+    title = f"dgmae's peak memory on squirrel: {ours:,.0f} MB against {plain:,.0f} MB, or 1/{plain / ours:.1f}"
+    return {"": title} | dict.fromkeys([*GRAPHS, "Geometric mean"], "")
 
 
 def rows(device: str) -> Iterator[dict[str, Any]]:
-    reuse_freed_memory()  # this speeds up the peer too
-    for name in GRAPHS:
-        torch.manual_seed(0)
-        fast = DGMAE(
-            DGMAESettings.model_validate(DGMAE.about.published[name]), Given(gssl.load(name)), torch.device(device)
-        )
-        models: list[DGMAE | PlainDGMAE] = [fast, PlainDGMAE(fast)]
-        seconds = np.zeros((WARM_UP + TIMED, len(models)))
-        for epoch, index in np.ndindex(seconds.shape):  # in turns, so that both meet the same machine load
-            started = time.perf_counter()
-            models[index].step(epoch)
-            if device != "cpu":
-                torch.cuda.synchronize(device)
-            seconds[epoch, index] = time.perf_counter() - started
-        ours, plain = 1000 * np.median(seconds[WARM_UP:], axis=0)
-        yield {
-            "Graph": name,
-            "gssl, ms": f"{ours:.0f}",
-            "Plain PyG, ms": f"{plain:.0f}",
-            "Ratio": f"{plain / ours:.1f}x",
-        }
+    yield from (row(method, GRAPHS, device) for method in CASES)
+    yield memory_row(device)
