@@ -62,10 +62,11 @@ def test_bad_queries_are_refused(options, message):
 
 
 def test_drawing_puts_nodes_on_the_ring_of_their_distance():
-    graph, others = Graph.from_networkx(nx.path_graph(8)), np.array([2, 3, 7])
-    drawing = neighbourhood.around(graph, 1, others, neighbourhood.hop_distances(graph, 1, others))
-    assert dict(zip(drawing.nodes.tolist(), drawing.hops.tolist(), strict=True)) == {1: 0, 0: 1, 2: 1, 3: 2, 7: 6}
-    assert np.linalg.norm(drawing.points, axis=1) == pytest.approx([0, 1, 1, 2, 3])
+    graph, nodes = Graph.from_networkx(nx.path_graph(8)), np.array([1, 0, 2, 3, 7])
+    hops = neighbourhood.hop_distances(graph, 1, nodes)
+    assert hops.tolist() == [0, 1, 1, 2, 6]
+    points = neighbourhood.rings(neighbourhood.Piece.of(graph, nodes), hops)
+    assert np.linalg.norm(points, axis=1) == pytest.approx([0, 1, 1, 2, 3])
 
 
 @pytest.mark.real_graphs
