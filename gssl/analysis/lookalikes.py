@@ -10,6 +10,7 @@ from gssl.analysis.neighbourhood import neighbours
 from gssl.analysis.pairs import pair_kinds, some
 from gssl.data.graph import Graph
 from gssl.data.matrices import dense, rows_summing_to_one, unit_rows
+from gssl.data.walks import PAGERANK_STEPS, RESTART
 from gssl.store.files import Matrix
 
 KINDS = {
@@ -20,7 +21,6 @@ KINDS = {
     "embedding": "Embedding",
 }
 LONGEST = 40
-RESTART, PAGERANK_STEPS = 0.15, 40
 MOST_SOURCES, FEWEST_SOURCES = 1000, 16
 SOURCES_TIMES_EDGES = 40_000_000  # about a second of sparse products
 BLOCK_VALUES = 500_000
