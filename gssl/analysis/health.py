@@ -3,7 +3,7 @@
 import numpy as np
 
 from gssl.data.graph import Graph, simple_adjacency
-from gssl.data.matrices import row_dots
+from gssl.data.matrices import row_dots, row_keys
 from gssl.settings import Record
 
 TINY_CLASS = 20  # nodes; fewer cannot fill the usual 20 training nodes a class
@@ -35,8 +35,6 @@ def health(graph: Graph) -> list[Finding]:
 
 
 def _twins(graph: Graph) -> int:
-    """Equal sets of link targets have equal sums of random numbers, and unequal ones all but never."""
     links = simple_adjacency(graph.edges, graph.node_count)
-    sums = links.astype(np.int64) @ np.random.default_rng(0).integers(2**62, size=graph.node_count)
-    keys = (sums + graph.labels)[(np.diff(links.indptr) >= TWIN_DEGREE) & (graph.labels >= 0)]
+    keys = (row_keys(links) + graph.labels)[(np.diff(links.indptr) >= TWIN_DEGREE) & (graph.labels >= 0)]
     return int((np.diff(np.sort(keys)) == 0).sum())

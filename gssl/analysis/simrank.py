@@ -11,6 +11,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
+from gssl.analysis.all_pairs import HOST, Device, all_pairs
 from gssl.data.matrices import inverse, rows_summing_to_one
 
 DEFAULT_DECAY = 0.6
@@ -25,18 +26,10 @@ def _steps(decay: float) -> int:
     return max(math.ceil(math.log(TOLERANCE) / math.log(decay)), 1)
 
 
-def exact_diagonal(adjacency: sparse.csr_array, decay: float, report: Callable[[float], None]) -> np.ndarray:
-    """D, from the all-pairs iteration S ← c P S Pᵀ with the diagonal reset to 1."""
-    walk = rows_summing_to_one(adjacency) * np.float32(math.sqrt(decay))
-    scores, diagonal = np.eye(adjacency.shape[0], dtype=np.float32), np.ones(adjacency.shape[0])
-    for step in range(_steps(decay)):
-        report(step / _steps(decay))
-        scores = walk @ (walk @ scores).T
-        previous, diagonal = diagonal, 1 - scores.diagonal().astype(np.float64)
-        np.fill_diagonal(scores, 1)
-        if np.abs(diagonal - previous).max() < TOLERANCE:
-            break
-    return diagonal
+def exact_diagonal(
+    adjacency: sparse.csr_array, decay: float, report: Callable[[float], None], device: Device = HOST
+) -> np.ndarray:
+    return all_pairs(adjacency, decay, report, device).diagonal()
 
 
 def sampled_diagonal(adjacency: sparse.csr_array, decay: float, importance: np.ndarray) -> np.ndarray:

@@ -56,3 +56,8 @@ def one_hot(codes: np.ndarray, size: int) -> sparse.csr_array:
     """A row with a single 1 for each code; negative codes give empty rows."""
     rows = np.flatnonzero(codes >= 0)
     return sparse.csr_array((np.ones(len(rows)), (rows, codes[rows])), shape=(len(codes), size))
+
+
+def row_keys(matrix: sparse.csr_array) -> np.ndarray:
+    """For a 0/1 matrix. Equal rows have equal sums of random numbers, and unequal ones all but never."""
+    return matrix.astype(np.int64) @ np.random.default_rng(0).integers(2**62, size=matrix.shape[1])

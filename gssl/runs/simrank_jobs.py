@@ -6,10 +6,12 @@ from typing import ClassVar
 import numpy as np
 
 from gssl.analysis import simrank
+from gssl.analysis.all_pairs import HOST, Device
 from gssl.data.stored import GraphRef
 from gssl.runs.array_job import ArrayJob
-from gssl.runs.job import Progress, Watcher
+from gssl.runs.job import Job, Progress, Watcher
 from gssl.settings import Setting
+from gssl.store.files import Matrix
 
 DECAY = Setting(
     name="decay",
@@ -20,6 +22,22 @@ DECAY = Setting(
     help="How much similarity counts one step further out. Higher values look further.",
 )
 TOP = Setting(name="top", kind="integer", default=10, minimum=1, help="How many similar nodes to list.")
+WORTH_A_GPU = 500_000_000  # nodes x edges; below it, the CPU is done in about the time that torch takes to load
+
+
+def torch_device(name: str) -> Device:
+    import torch
+
+    from gssl.nn.sparse import Pattern
+
+    device = torch.device(name)
+
+    def place(matrix: Matrix) -> torch.Tensor:
+        if isinstance(matrix, np.ndarray):
+            return torch.tensor(matrix, device=device)
+        return Pattern.of(matrix, device).matrix(place(matrix.data)).to_sparse_csr()
+
+    return Device(place, lambda tensor: tensor.numpy(force=True))
 
 
 class SimRankDiagonal(ArrayJob[np.ndarray]):
@@ -29,11 +47,17 @@ class SimRankDiagonal(ArrayJob[np.ndarray]):
     decay: float
 
     def compute(self, report: Watcher) -> np.ndarray:
+        from gssl.runs.environment import choose_device
+
         adjacency = self.graph.open().adjacency
         if self.graph.nodes > simrank.EXACT_UP_TO:  # for all rows at once, so every node matters alike
             return simrank.sampled_diagonal(adjacency, self.decay, np.ones(self.graph.nodes))
+        name = choose_device("auto", Job.get) if self.graph.nodes * self.graph.edges >= WORTH_A_GPU else "cpu"
         return simrank.exact_diagonal(
-            adjacency, self.decay, lambda done: report(Progress(message=self.activity, fraction=done))
+            adjacency,
+            self.decay,
+            lambda done: report(Progress(message=self.activity, fraction=done)),
+            HOST if name == "cpu" else torch_device(name),
         )
 
 
