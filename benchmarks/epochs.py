@@ -17,10 +17,10 @@ from benchmarks.plain_hetegcd import PlainHeteGCD
 from benchmarks.plain_sigma import PlainSIGMA
 from gssl.data import stored
 from gssl.methods import registry
-from gssl.runs.job import Job
+from gssl.runs.graph_jobs import GraphProfile
 from gssl.runs.simrank_jobs import SimRankDiagonal
-from gssl.runs.spec import plan
 from gssl.training.device import reuse_freed_memory
+from gssl.training.tasks.choice import TaskSpec, default_split
 
 GRAPHS = ("texas", "cora", "chameleon", "actor", "pubmed", "amazon-photo")
 SECONDS, MOST_ROUNDS = 2.0, 15  # a phase is timed again until it has used up either
@@ -54,15 +54,16 @@ CASES = {
 
 def build(method: str, graph: str, device: str, preset: str = "paper") -> Any:
     """The method as its first trial starts."""
-    loaded = gssl.load(graph)
-    spec = plan(method, stored.store(loaded), Job.get, preset=preset, device=device)
+    loaded, (kind, card) = gssl.load(graph), registry.load(method)
+    ref, name = stored.store(loaded), card.tasks[0]
+    settings, _ = card.resolve(preset, graph, GraphProfile(graph=ref).get(), {})
+    # Made directly, since discovery is not offered on PubMed's three classes. An epoch's cost is the same.
+    task = TaskSpec(name=name, split=default_split(name, ref) if card.uses_labels else None, known=(0, 1))
     given = replace(
-        spec.task.make(loaded).trials[0],
-        simrank_diagonal=lambda decay: SimRankDiagonal(graph=spec.graph, decay=decay).get(),
+        task.make(loaded).trials[0], simrank_diagonal=lambda decay: SimRankDiagonal(graph=ref, decay=decay).get()
     )
     torch.manual_seed(0)
-    kind = registry.load(method)[0]
-    return kind(kind.Settings(**spec.settings), given, torch.device(spec.device))
+    return kind(kind.Settings(**settings), given, torch.device(device))
 
 
 def _seconds(model: Any, epochs: Sequence[int], device: str) -> float:

@@ -29,8 +29,8 @@ class PlainCaliGCL(nn.Module):
     def __init__(self, fast: CaliGCL, sparse: bool) -> None:
         super().__init__()
         self.settings, self.sparse, self.device = fast.settings, sparse, fast.device
-        self.x, self.pairs, self.code = dense_features(fast.x, fast.device), fast.edges.pairs, fast.code
-        self.calibrated_from = fast.calibrated_from
+        self.x, self.pairs = dense_features(fast.whole.x, fast.device), fast.whole.edges.pairs
+        self.code, self.calibrated_from = fast.code, fast.calibrated_from
         self.layers = nn.ModuleList(map(gcn_like, fast.encoder.layers))
         self.projector = nn.Sequential(linear_like(fast.projector[0]), nn.ELU(), linear_like(fast.projector[2]))
         self.optimiser = torch.optim.Adam(

@@ -6,18 +6,23 @@ from torch.nn import functional
 from torch_geometric.utils import negative_sampling
 
 from benchmarks.plain_parts import both_ways, dense_features, gcn_like, linear_like, smoothing
-from gssl.methods.cur_mgae import CHUNK, FLOOR, CurMGAE, paced, threshold
+from gssl.methods.cur_mgae import FLOOR, CurMGAE, paced, threshold
+
+CHUNK = 4096  # edges scored at once, which is faster than all of them
 
 
 class PlainCurMGAE(nn.Module):
     def __init__(self, fast: CurMGAE, sparse: bool) -> None:
         super().__init__()
         self.settings, self.sparse, self.device = fast.settings, sparse, fast.device
-        self.x, self.pairs = dense_features(fast.x, fast.device), fast.edges.pairs
+        self.x, self.pairs = dense_features(fast.whole.x, fast.device), fast.whole.edges.pairs
         self.edges, self.whole = both_ways(self.pairs), smoothing(self.pairs, len(self.x), sparse)
         self.layers = nn.ModuleList(map(gcn_like, fast.encoder.layers))
         self.decoder = nn.Sequential(
-            linear_like(fast.decoder[0]), nn.ReLU(), nn.Dropout(self.settings.dropout), linear_like(fast.decoder[-1])
+            linear_like(fast.decoder.first),
+            nn.ReLU(),
+            nn.Dropout(self.settings.dropout),
+            linear_like(fast.decoder.last),
         )
         self.scores = self.residuals = torch.zeros(self.pairs.shape[1], device=self.device)
         self.optimiser = torch.optim.Adam(self.parameters(), self.settings.learning_rate, fused=True)

@@ -23,7 +23,7 @@ class PlainHeteGCD(nn.Module):
         super().__init__()
         self.settings, self.sparse, self.device, ours = fast.settings, sparse, fast.device, fast.encoder
         assert isinstance(ours, DualStream)
-        self.x, self.pairs = dense_features(fast.x, fast.device), fast.edges.pairs
+        self.x, self.pairs = dense_features(fast.whole.x, fast.device), fast.whole.edges.pairs
         self.own, self.difference = map(linear_of, ours.first, ours.biases)
         self.rest = nn.ModuleList(
             nn.Sequential(nn.LayerNorm(self.settings.width, device=self.device), nn.ReLU(), linear_like(last))
@@ -33,10 +33,10 @@ class PlainHeteGCD(nn.Module):
         self.projector = nn.Sequential(linear_like(fast.projector[0]), nn.GELU(), linear_like(fast.projector[2]))
         self.prototypes = nn.Parameter(fast.prototypes.detach().clone())
         self.hops = [(adjacency_of(hop, row_means(hop), sparse), hop.starts.diff()[:, None] > 0) for hop in fast.hops]
-        self.labelled, self.labels, held_out = fast.labelled, fast.labels, fast.supervision.validation
-        self.validation = fast.tensor(held_out.nodes), fast.tensor(held_out.labels)
+        self.labelled, self.labels = fast.taught.nodes, fast.taught.labels
+        self.validation = fast.held_out.nodes, fast.held_out.labels
         self.fit = self.extra = torch.zeros_like(fast.extra)
-        self.best, self.kept = 0.0, {}
+        self.best, self.kept = 0.0, dict[str, Tensor]()
         self.optimiser = torch.optim.Adam(
             self.parameters(), self.settings.learning_rate, weight_decay=self.settings.weight_decay, fused=True
         )

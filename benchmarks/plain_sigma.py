@@ -23,11 +23,8 @@ class PlainSIGMA(nn.Module):
         self.from_features, self.middle, self.head = map(linear_like, (fast.from_features, fast.middle[0], fast.head))
         self.skip, self.sum = nn.Parameter(fast.skip.detach().clone()), SimpleConv()
         self.drop = nn.Dropout(self.settings.dropout)
-        self.parts = [
-            (fast.tensor(part.nodes), fast.tensor(part.labels))
-            for part in (fast.supervision.train, fast.supervision.validation)
-        ]
-        self.best, self.kept = -1.0, {}
+        self.parts = [(part.nodes, part.labels) for part in (fast.taught, fast.held_out)]
+        self.best, self.kept = -1.0, dict[str, Tensor]()
         self.optimiser = torch.optim.Adam(
             self.parameters(), self.settings.learning_rate, weight_decay=self.settings.weight_decay, fused=True
         )

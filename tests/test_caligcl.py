@@ -9,11 +9,13 @@ from sklearn.metrics.pairwise import cosine_similarity
 from torch.nn import functional
 
 import gssl
+from benchmarks.plain_caligcl import PlainCaliGCL, partitioned_similarity
 from gssl.analysis.spectrum import smoothing, structure_code
-from gssl.methods import caligcl
-from gssl.methods.caligcl import CaliGCL, CaliGCLSettings, balanced_loss, contrastive_loss, partitioned_similarity
+from gssl.methods.caligcl import CaliGCL, CaliGCLSettings, balanced_loss
 from gssl.methods.given import Given
-from gssl.nn.edges import among, pair_keys
+from gssl.nn import contrast
+from gssl.nn.contrast import partitioned_contrast
+from gssl.nn.edges import FreePairs, among, pair_keys
 from gssl.nn.losses import unit
 from gssl.nn.neighbours import nearest
 from tests.conftest import random_graph
@@ -37,44 +39,46 @@ def model(graph=None, **settings):
 @given(seed=st.integers(0, 1000), blocks=st.sampled_from([1, 2, 4]))
 def test_similarity_is_symmetric_bounded_and_at_least_the_plain_one(seed, blocks):
     z = pool(seed)
-    found, plain = partitioned_similarity(z, z, blocks, 0.5), (z @ z.T / 0.5).exp()
+    found, plain = partitioned_similarity(z, blocks, 0.5), (z @ z.T / 0.5).exp()
     close(found, found.T)
     assert (found >= plain * (1 - 1e-5)).all() and found.max() <= math.exp(blocks / 0.5) * (1 + 1e-5)
     even = unit(z[:, : 8 // blocks].repeat(1, blocks))  # all blocks agree
-    close(partitioned_similarity(even, even, blocks, 0.5), (even @ even.T / 0.5).exp())
+    close(partitioned_similarity(even, blocks, 0.5), (even @ even.T / 0.5).exp())
 
 
 def test_worked_example():
     z = torch.tensor([[1.0, 1, 1, 1], [1, 1, -1, -1]]) / 2
     for blocks, expected, loss in ((1, 1, 0.1269), (2, math.cosh(2), 0.4116)):
-        own, other = partitioned_similarity(z[:1], z, blocks, 0.5)[0].tolist()
+        own, other = partitioned_similarity(z, blocks, 0.5)[0].tolist()
         assert (other, -math.log(own / (own + other))) == pytest.approx((expected, loss), abs=1e-4)
 
 
 def test_with_one_block_and_counterparts_only_it_is_infonce():
     z = pool()
     expected = functional.cross_entropy((z @ z.T / 0.4).fill_diagonal_(-torch.inf), COUNTERPARTS[:, 0])
-    similarity = partitioned_similarity(z, z, 1, 0.4)
-    close(contrastive_loss(similarity, COUNTERPARTS, ALL), expected)
+    close(partitioned_contrast(z, 1, 0.4, COUNTERPARTS, ALL), expected)
     candidates = torch.cat([COUNTERPARTS, torch.arange(12).roll(1)[:, None]], dim=1)
     accepted = torch.cat([ALL, ~ALL], dim=1)
-    close(contrastive_loss(similarity, candidates, accepted), expected)
+    close(partitioned_contrast(z, 1, 0.4, candidates, accepted), expected)
     accepted[3, 1] = True
-    assert contrastive_loss(similarity, candidates, accepted) < expected
+    assert partitioned_contrast(z, 1, 0.4, candidates, accepted) < expected
 
 
-@given(st.integers(0, 1000))
-def test_calibrated_loss_equals_plain_loops(seed):
+@given(seed=st.integers(0, 1000), blocks=st.sampled_from([1, 2, 4]), rows=st.sampled_from([5, 12]))
+def test_calibrated_loss_and_its_gradient_equal_plain_loops(monkeypatch, seed, blocks, rows):
+    monkeypatch.setattr(contrast, "block_rows", lambda *_: rows)
     z = pool(seed).requires_grad_()
-    similarity = partitioned_similarity(z, z, 2, 0.4)
+    similarity = partitioned_similarity(z, blocks, 0.4)
     candidates = torch.stack([torch.arange(12).roll(shift) for shift in (6, 1, 2)], dim=1)
     accepted, terms = torch.rand(12, 3) < 0.4, []
     for a in range(12):
         if positives := candidates[a][accepted[a]].tolist():
             below = sum(similarity[a, b] for b in range(12) if b != a and (b not in positives or b == candidates[a, 0]))
             terms.append(-(similarity[a, positives].sum() / below).log())
-    close(contrastive_loss(similarity, candidates, accepted), sum(terms) / len(terms))
-    nothing = contrastive_loss(similarity, candidates, accepted & False)
+    losses = partitioned_contrast(z, blocks, 0.4, candidates, accepted), sum(terms) / len(terms)
+    close(*losses)
+    close(*(torch.autograd.grad(3 * loss, z) for loss in losses))
+    nothing = partitioned_contrast(z, blocks, 0.4, candidates, accepted & False)
     assert nothing == 0 and torch.autograd.grad(nothing, z)[0].isfinite().all()
 
 
@@ -91,15 +95,15 @@ def test_balanced_softmax_is_indifferent_to_the_share_of_positives():
 
 
 def test_it_is_taught_on_linked_near_pairs_against_pairs_that_are_neither(monkeypatch):
-    method, drawn, draw = model(), [], caligcl.draw_pairs
-    monkeypatch.setattr(caligcl, "draw_pairs", lambda *arguments: drawn.append(draw(*arguments)) or drawn[-1])
+    method, drawn, draw = model(), [], FreePairs.draw
+    monkeypatch.setattr(FreePairs, "draw", lambda *arguments: drawn.append(draw(*arguments)) or drawn[-1])
     encoder = [parameter.clone() for parameter in method.encoder.parameters()]
     method.teach_discriminator(first=True)
     near = np.zeros((100, 100), bool)
     np.put_along_axis(near, nearest(method.given.graph.inputs, 10, CPU).numpy(), True, axis=1)
     for pairs, expected in ((method.positives, True), (torch.cat(drawn, dim=1), False)):
         assert ((near | near.T)[tuple(pairs.numpy())] == expected).all()
-        assert (among(pair_keys(pairs, 100), method.edges.keys) == expected).all()
+        assert (among(pair_keys(pairs, 100), method.whole.edges.keys) == expected).all()
     assert all(map(torch.equal, method.encoder.parameters(), encoder))
     judge = [parameter.clone() for parameter in method.judge.parameters()]
     assert "calibrated" in method.step(0)
@@ -114,6 +118,24 @@ def test_verdicts_ignore_order_and_eigenvector_signs_and_shrink_with_the_thresho
     close(method.logits(method.described(pool(), nodes), pairs.flip(0)), logits)
     low, high = (model(threshold=value).verdicts(pool(), nodes, COUNTERPARTS)[1] for value in (0.48, 0.52))
     assert (low | ~high).all() and low.sum() > high.sum()
+
+
+def test_a_step_without_any_positive_changes_nothing():
+    method = model(threshold=1)
+    method.step(0)
+    before = [parameter.clone() for parameter in method.encoder.parameters()]
+    assert method.step(3)["calibrated"] == 0 and all(map(torch.equal, method.encoder.parameters(), before))
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+@pytest.mark.parametrize("epoch", [0, 3])
+def test_a_step_has_the_loss_of_the_plain_pyg_model(sparse, epoch):
+    fast = model(width=32, edge_drop_1=0, edge_drop_2=0, feature_drop_1=0, feature_drop_2=0, shuffle=False, blocks=1)
+    if epoch:
+        fast.teach_discriminator(first=True)
+        fast.teach_discriminator = lambda first: {}
+    plain = PlainCaliGCL(fast, sparse)
+    close(fast.step(epoch)["calibrated" if epoch else "contrastive"], plain.loss(epoch))
 
 
 def test_overflow_is_refused():

@@ -8,8 +8,10 @@ from hypothesis import strategies as st
 from torch_geometric.nn import SAGEConv
 
 import gssl
-from gssl.methods.cur_mgae import CurMGAE, CurMGAESettings, easiest_first, paced, split_mask, threshold
+from benchmarks.plain_cur_mgae import PlainCurMGAE
+from gssl.methods.cur_mgae import VISIBLE, CurMGAE, CurMGAESettings, easiest_first, paced, split_mask, threshold
 from gssl.methods.given import Given
+from gssl.nn import crossing
 from gssl.nn.edges import Edges, among, pair_keys
 from gssl.nn.layers import SAGELayer
 from gssl.nn.sparse import row_means
@@ -43,11 +45,12 @@ def test_the_threshold_rises_to_its_final_value():
 @given(seed=st.integers(0, 100), ratio=st.floats(0, 1), curriculum=st.booleans())
 def test_the_mask_is_distinct_edges_between_floor_and_cap_and_choosing_it_trains_nothing(seed, ratio, curriculum):
     method = model(seed, split_ratio=ratio, curriculum=curriculum)
-    edges, weights = method.edges, [parameter.clone() for parameter in method.parameters()]
+    edges, weights = method.whole.edges, [parameter.clone() for parameter in method.parameters()]
     for epoch in range(12):
-        method.choose_mask(epoch)
-        hidden = torch.cat(method.mask)
-        assert int(0.1 * len(edges)) <= len(hidden) == len(hidden.unique()) <= int(0.7 * len(edges))
+        count = method.choose_mask(epoch).get("The pace, in shares of all edges/hidden")
+        hidden = (method.roles != VISIBLE).nonzero()[:, 0]
+        assert count is None or len(hidden) == round(float(count) * len(edges))
+        assert int(0.1 * len(edges)) <= len(hidden) <= int(0.7 * len(edges))
     assert len(hidden) == int(0.7 * len(edges))
     entries = edges.spread(torch.ones(len(edges)).index_fill(0, hidden, 0))
     assert (entries == 0).sum() == 2 * len(hidden) and torch.equal(entries, entries[edges.pattern.transposed[1]])
@@ -61,17 +64,42 @@ def test_the_split_ratio_moves_from_uniform_to_easiest():
     torch.manual_seed(0)
     residuals = torch.rand(40)
     order = easiest_first((residuals < 0.6).float(), residuals)
-    assert set(torch.cat(split_mask(order, 10, 1)).tolist()) == set(residuals.argsort()[:10].tolist())
-    counts = torch.cat([torch.cat(split_mask(order, 10, 0)) for _ in range(2000)]).bincount() / 2000
+    assert torch.equal(split_mask(order, torch.tensor(10), 1) != VISIBLE, residuals <= residuals.sort().values[9])
+    counts = sum(split_mask(order, torch.tensor(10), 0) != VISIBLE for _ in range(2000)) / 2000
     assert counts.tolist() == pytest.approx([0.25] * 40, abs=0.04)
+
+
+def test_one_sort_orders_by_score_and_then_by_residual():
+    torch.manual_seed(0)
+    scores, residuals = torch.randn(200).clamp(0, 1), torch.rand(200) ** 9
+    assert easiest_first(scores, residuals).tolist() == np.lexsort((residuals, -scores)).tolist()
+
+
+@pytest.mark.parametrize("layers", [1, 2, 3])
+@pytest.mark.parametrize("sparse", [False, True])
+def test_scores_loss_and_gradients_equal_the_plain_pyg_model(monkeypatch, layers, sparse):
+    monkeypatch.setattr(crossing, "block_rows", lambda *_: 16)
+    fast = model(layers=layers, dropout=0)
+    for parameter in fast.parameters():
+        torch.nn.init.normal_(parameter, std=0.3)
+    plain, pairs = PlainCurMGAE(fast, sparse), torch.randint(30, (2, 50))
+    close(fast.score_pairs(plain.pairs), plain.score_edges())
+    signs, weights = torch.randn(50).sign(), torch.rand(50)
+    ours = fast.decoder.loss(fast.encode(fast.whole), pairs, signs, weights)
+    theirs = torch.nn.functional.softplus(-signs * plain.decode(plain.encode(plain.whole), pairs)) @ weights
+    close(ours, theirs)
+    (ours + theirs).backward()
+    close(fast.encoder.layers[0].weight.grad, plain.layers[0].lin.weight.grad.T)
+    close(fast.decoder.first.weight.grad, plain.decoder[0].weight.grad.T)
+    close(fast.decoder.first.bias.grad, plain.decoder[0].bias.grad)
 
 
 def test_decoder():
     method = model(layers=3)
-    pairs = method.edges.pairs
+    pairs = method.whole.edges.pairs
     close(method.score_pairs(pairs), method.score_pairs(pairs.flip(0)))
-    assert method.decoder[0].weight.shape[0] == 9 * 8
-    torch.nn.init.zeros_(method.decoder[-1].weight)
+    assert method.decoder.first.weight.shape[0] == 9 * 8
+    torch.nn.init.zeros_(method.decoder.last.weight)
     assert method.step(0)["loss"].item() == pytest.approx(2 * math.log(2))
     assert (method.residuals == 0.25).all()
 

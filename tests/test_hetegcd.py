@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gssl
+from benchmarks.plain_hetegcd import PlainHeteGCD
 from gssl.analysis import discovery
 from gssl.analysis.observation import Observations
 from gssl.data import hops
@@ -28,9 +29,9 @@ def both_hops(graph):
 
 def test_the_difference_is_zero_at_the_neighbours_mean_and_the_features_when_alone():
     x = torch.tensor([[1.0, 0], [2, 1], [3, 2], [5, 7]])
-    stream = DualStream(2, 2, False, True, Edges(graph_of([(0, 1), (1, 2)], nodes=4), CPU))
+    stream, edges = DualStream(2, 2, False, True), Edges(graph_of([(0, 1), (1, 2)], nodes=4), CPU)
     stream.first[0].data, stream.rest[0] = torch.eye(2), torch.nn.Identity()
-    close(stream(x, torch.ones(2))[[1, 3]], torch.tensor([[0.0, 0], [5, 7]]))
+    close(stream(x, edges, torch.ones(2))[[1, 3]], torch.tensor([[0.0, 0], [5, 7]]))
 
 
 @given(st.integers(0, 1000))
@@ -88,10 +89,23 @@ def test_the_checkpoint_is_the_latest_near_the_best_after_the_warm_up():
     task = DiscoveryTask(gssl.load("synthetic:nodes=100"), "random-60", (0, 1), ())
     method, accuracies = HeteGCD(HeteGCDSettings(width=4), task.trials[0], CPU), {10: 0.9, 20: 0.8, 25: 0.79, 30: 0.7}
     consider = method.consider
-    method.consider = lambda done, _: consider(done, accuracies[done])
+    method.consider = lambda done, _: consider(done, torch.tensor(accuracies[done]))
     for epoch in range(30):
         method.step(epoch)
     assert method.checkpoint[0] == 25 and method.checkpoint[1]["extra"].any()
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+def test_it_trains_as_the_plain_pyg_model_does(sparse):
+    task = DiscoveryTask(gssl.load("words:nodes=100"), "random-60", (0, 1), ())
+    torch.manual_seed(0)
+    fast = HeteGCD(HeteGCDSettings(width=8), task.trials[0], CPU)
+    plain = PlainHeteGCD(fast, sparse)
+    for method in (fast, plain):
+        torch.manual_seed(0)
+        for epoch in (23, 24, 39):  # with a check, and then its neighbourhood scores
+            method.step(epoch)
+    close(fast.predict(), plain.scores(plain.encode(0, 0)))
 
 
 def test_partitions_run_from_few_crossing_edges_to_many():

@@ -8,12 +8,14 @@ from hypothesis import strategies as st
 from torch.testing import assert_close
 from torch_geometric.nn import GATConv, GCNConv
 
+from gssl.analysis import probe
 from gssl.data.graph import simple_adjacency
 from gssl.data.matrices import dense
-from gssl.nn import features
+from gssl.nn import features, losses
 from gssl.nn.dense import PReLU, dropout_factors, matmul
 from gssl.nn.layers import GATDecoder, GATLayer, GCNLayer
 from gssl.nn.optimiser import Adam
+from gssl.nn.scores import Marking
 from gssl.nn.sparse import Pattern, normalised
 from tests.conftest import random_graph
 
@@ -76,11 +78,12 @@ def edge_index(adjacency, device):
 
 
 @pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("training", [True, False])
 @given(seed=st.integers(0, 1000), heads=st.sampled_from([1, 2, 4]), residual=st.booleans(), is_sparse=st.booleans())
-def test_gat_equals_pyg(device, seed, heads, residual, is_sparse):
+def test_gat_equals_pyg(device, training, seed, heads, residual, is_sparse):
     graph, x, plain = inputs(seed, is_sparse, device)
     directed = simple_adjacency(graph.edges, graph.node_count)
-    ours = GATLayer(40, 8, heads, residual, 0, 0).to(device)
+    ours = GATLayer(40, 8, heads, residual, 0, 0).to(device).train(training)
     theirs = GATConv(40, 8 // heads, heads, residual=residual).to(device)
     torch.nn.init.normal_(theirs.bias)
     copy_weights(pairs := gat_pairs(ours, theirs))
@@ -123,15 +126,17 @@ def test_residual_of_equal_width_is_the_input():
     close(with_residual - layer(x, edges)[0], plain)
 
 
-def test_large_products_and_prelu_equal_torch():
+@pytest.mark.parametrize("outputs", [20, 150, 250])
+def test_large_products_prelu_and_unit_rows_equal_torch(outputs):
     torch.manual_seed(0)
-    first, second = torch.randn(300, 200, requires_grad=True), torch.randn(200, 150, requires_grad=True)
-    activation = PReLU()
-    leaves = [first, second, activation.slope]
-    ours, theirs = activation(matmul(first, second)), torch.prelu(first @ second, activation.slope)
+    first, second, bias = (torch.randn(shape, requires_grad=True) for shape in ((1100, 200), (200, outputs), outputs))
+    activation, direction = PReLU(), torch.randn(1100, outputs)
+    leaves = [first, second, bias, activation.slope]
+    ours = losses.unit(activation(matmul(first, second, bias))) * direction
+    theirs = torch.nn.functional.normalize(torch.prelu(first @ second + bias, activation.slope)) * direction
     close(ours, theirs)
     for mine, expected in zip(
-        *(torch.autograd.grad(out.square().mean(), leaves) for out in (ours, theirs)), strict=True
+        *(torch.autograd.grad(out.square().sum(), leaves) for out in (ours, theirs)), strict=True
     ):
         close(mine, expected)
 
@@ -183,3 +188,22 @@ def test_sparse_dropout_drops_whole_entries_of_the_dense_matrix(scaling):
     kept = dropped.abs() > 1e-6
     close(dropped[kept], whole[kept] / 0.75)
     assert kept.sum() / (whole.abs() > 1e-6).sum() == pytest.approx(0.75, abs=0.03)
+
+
+@pytest.mark.parametrize("hops", [1, 2])
+def test_both_ways_to_a_filtered_targets_lengths_agree(monkeypatch, hops):
+    monkeypatch.setattr(losses, "block_rows", lambda *_: 16)
+    graph, x, plain = inputs(0, True, "cpu")
+    edges = Pattern.with_loops(graph.adjacency, CPU)
+    target = losses.Target(x, torch.randperm(30)[:9], ((edges, torch.randn(len(edges.rows)).relu()),) * hops)
+    for found in (target.by_blocks(x), target.by_sparse_products(x)):
+        close(found, target.apply(plain).square().sum(dim=1))
+
+
+@given(seed=st.integers(0, 1000), classes=st.integers(2, 3), count=st.sampled_from([1, 20]))
+def test_scores_on_the_device_equal_the_probes(seed, classes, count):
+    rng = np.random.default_rng(seed)
+    nodes, labels = rng.permutation(30)[:count], rng.integers(classes, size=count)
+    logits = rng.integers(3, size=(30, classes)).astype(np.float32)  # with ties
+    found = Marking(nodes, labels, CPU).selection_score(torch.tensor(logits))
+    assert found.item() == pytest.approx(probe.selection_score(labels, logits[nodes]))

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gssl
+from benchmarks.plain_sigma import PlainSIGMA
 from gssl.analysis import simrank
 from gssl.data.graph import Graph
 from gssl.data.matrices import dense, rows_summing_to_one
@@ -94,3 +95,13 @@ def test_normalised_rows_leave_the_node_out_and_sum_to_one():
 def test_it_shares_the_simrank_pages_cache():
     graph = gssl.train("sigma", "karate", epochs=1).run.spec.graph
     assert SimRankDiagonal(graph=graph, decay=0.6).done
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+def test_it_trains_as_the_plain_pyg_model_does(sparse):
+    fast = model(random_graph(0, nodes=60), dropout=0).train()
+    plain = PlainSIGMA(fast, sparse)
+    for epoch in range(3):
+        fast.step(epoch)
+        plain.step(epoch)
+    close(fast.predict(), plain.predict())

@@ -17,17 +17,19 @@ from gssl.analysis import panels
 from gssl.analysis.spectrum import structure_code
 from gssl.errors import GsslError
 from gssl.methods import fields
-from gssl.methods.base import Method
+from gssl.methods.base import Method, once_per_snapshot
 from gssl.methods.card import About, Formula, Paper
 from gssl.methods.given import Given, Truth
 from gssl.nn import features
-from gssl.nn.dense import PReLU, matmul
-from gssl.nn.edges import Edges, among, draw_pairs, pair_keys, some
+from gssl.nn.contrast import partitioned_contrast
+from gssl.nn.dense import PReLU, block_rows, product
+from gssl.nn.edges import FreePairs, among, pair_keys, some
 from gssl.nn.encoders import Stack
 from gssl.nn.layers import Linear
 from gssl.nn.losses import unit
 from gssl.nn.neighbours import nearest
 from gssl.nn.optimiser import Adam
+from gssl.nn.subgraphs import Subgraph
 from gssl.settings import Record
 
 LARGEST_EXPONENT = 60  # K / τ; single precision overflows near 88
@@ -52,6 +54,7 @@ class ContrastSettings(Record):
     learning_rate: fields.LearningRate = 1e-3
     weight_decay: fields.WeightDecay = 1e-5
     scaling: fields.Scaling = "row-sum"
+    sample_nodes: fields.SampleNodes = 0
 
 
 class CaliGCLSettings(ContrastSettings):
@@ -66,25 +69,6 @@ class CaliGCLSettings(ContrastSettings):
     neighbours: int = Field(10, ge=1, le=200, description="k: it learns from edges whose ends are this near.")
     shortlist: int = Field(32, ge=0, le=256, description="Nearest other nodes that it judges for each anchor.")
     structure_size: int = Field(32, ge=0, le=256, description="t: eigenvectors that tell it where a node sits.")
-
-
-def partitioned_similarity(first: Tensor, second: Tensor, blocks: int, temperature: float) -> Tensor:
-    """S for every row of `first` with every row of `second`: the mean over blocks of exp(K a_k / τ)."""
-    parts = zip((first * (blocks / temperature)).chunk(blocks, dim=1), second.chunk(blocks, dim=1), strict=True)
-    head, *rest = (matmul(a, b.T).exp() for a, b in parts)
-    return sum(rest, head) / blocks if rest else head
-
-
-def contrastive_loss(similarity: Tensor, candidates: Tensor, accepted: Tensor) -> Tensor:
-    """Eq. 13. Row a of `candidates` starts with a's counterpart; `accepted` marks its positives among them.
-
-    With counterparts alone, all accepted, this is InfoNCE.
-    """
-    positives = similarity.gather(1, candidates) * accepted
-    negative = torch.ones_like(similarity).fill_diagonal_(0).scatter_(1, candidates, (~accepted).float())
-    below = (positives[:, 0] + torch.linalg.vecdot(similarity, negative)).clamp(min=1e-30)
-    counted = accepted.any(dim=1)
-    return ((below.log() - (positives.sum(dim=1) + ~counted).log()) * counted).sum() / counted.sum().clamp(min=1)
 
 
 def balanced_loss(positive: Tensor, negative: Tensor, balanced: bool = True) -> Tensor:
@@ -126,7 +110,7 @@ class CaliGCL(Method):
         reading="The loss drops when calibration starts because its definition changes, "
         "not because the model improved.",
         order=2,
-        quick=(fields.DENSE_FEATURES,),
+        quick=(fields.DENSE_FEATURES, *fields.SAMPLED),
         published={"any": {"batch_size": 2048}},
         published_note="Its own settings could not be had. These are GRACE's for Cora, with an inferred schedule.",
     )
@@ -138,9 +122,10 @@ class CaliGCL(Method):
             raise GsslError(f"blocks ({settings.blocks}) must divide width ({width}).")
         if settings.blocks / settings.temperature > LARGEST_EXPONENT:
             raise GsslError(f"blocks / temperature may be at most {LARGEST_EXPONENT}, or the similarity overflows.")
-        self.x, self.edges = features.on_device(graph.inputs, settings.scaling, device), Edges(graph, device)
+        x = features.on_device(graph.inputs, settings.scaling, device)
+        self.whole = self.part = Subgraph.whole(x, graph.adjacency, device)  # `part` is what the last step saw
         self.encoder = Stack(
-            [self.x.shape[1], 2 * width, width], lambda *_: nn.ReLU() if settings.activation == "relu" else PReLU()
+            [x.shape[1], 2 * width, width], lambda *_: nn.ReLU() if settings.activation == "relu" else PReLU()
         )
         self.projector = nn.Sequential(Linear(width, width), nn.ELU(), Linear(width, width))
         self.optimiser = Adam(self.to(device).parameters(), settings.weight_decay)
@@ -158,50 +143,50 @@ class CaliGCL(Method):
             ).to(device)
             self.judge_optimiser = Adam(self.judge.parameters())
 
+    @once_per_snapshot
     def embed(self) -> Tensor:
-        return self.encoder(self.x, self.edges.pattern, self.edges.weights)
+        return self.clean(self.whole)
+
+    def clean(self, part: Subgraph) -> Tensor:
+        return self.encoder(part.x, part.edges.pattern, part.edges.weights)
 
     def pool(self, nodes: Tensor) -> Tensor:
         """Their encodings in one fresh view, then in another."""
-        settings, views = self.settings, []
+        settings, x, edges, views = self.settings, self.part.x, self.part.edges, []
         for edge_drop, feature_drop in (
             (settings.edge_drop_1, settings.feature_drop_1),
             (settings.edge_drop_2, settings.feature_drop_2),
         ):
-            weights = self.edges.dropped(edge_drop, both_directions=True)
-            views.append(
-                self.encoder(features.drop_columns(self.x, feature_drop), self.edges.pattern, weights).index_select(
-                    0, nodes
-                )
-            )
+            weights = edges.dropped(edge_drop, both_directions=True)
+            encoded = self.encoder(features.drop_columns(x, feature_drop), edges.pattern, weights)
+            views.append(encoded.index_select(0, nodes))
         return torch.cat(views)
 
     def described(self, encoded: Tensor, nodes: Tensor) -> Tensor:
         """What the discriminator sees of each node. No gradient passes between it and the encoder."""
-        return torch.cat([unit(encoded.detach()) * math.sqrt(encoded.shape[1]), self.code[nodes]], dim=1)
+        code = self.code[self.part.positions[nodes]]
+        return torch.cat([unit(encoded.detach()) * math.sqrt(encoded.shape[1]), code], dim=1)
 
     def logits(self, described: Tensor, pairs: Tensor) -> Tensor:
         return self.judge(described.index_select(0, pairs[0]) * described.index_select(0, pairs[1]))[:, 0]
 
     def teach_discriminator(self, first: bool) -> dict[str, Tensor]:
         """On the clean graph. Positives are linked and near; negatives are neither."""
+        part, edges = self.part, self.part.edges
         with torch.no_grad():
-            encoded = self.embed()
-        count, everyone = self.edges.nodes, torch.arange(self.edges.nodes, device=self.device)
-        near = nearest(
-            self.given.graph.inputs if first else encoded.numpy(force=True), self.settings.neighbours, self.device
-        )
+            encoded = self.clean(part)
+        count, everyone = edges.nodes, torch.arange(edges.nodes, device=self.device)
+        rows = self.given.graph.inputs[part.nodes] if first else encoded.numpy(force=True)
+        near = nearest(rows, self.settings.neighbours, self.device)
         near = pair_keys(torch.stack([everyone[:, None].expand_as(near), near]), count).unique()
-        positives, excluded = (
-            self.edges.pairs[:, among(self.edges.keys, near)],
-            torch.cat([near, self.edges.keys]).unique(),
-        )
+        positives, excluded = edges.pairs[:, among(edges.keys, near)], torch.cat([near, edges.keys]).unique()
         if not positives.numel() or len(excluded) == count * (count - 1) // 2:
             return {}
-        self.positives, described = positives, self.described(encoded, everyone)
+        self.positives, described = part.positions[positives], self.described(encoded, everyone)
+        neither = FreePairs(count, excluded)
         for _ in range(FIRST_LESSON if first else LATER_LESSONS):
             chosen = positives[:, some(positives.shape[1], MOST_POSITIVES, self.device)]
-            others = draw_pairs(count, NEGATIVES_EACH * chosen.shape[1], excluded)
+            others = neither.draw(NEGATIVES_EACH * chosen.shape[1])
             loss = balanced_loss(self.logits(described, chosen), self.logits(described, others), self.settings.balanced)
             self.judge_optimiser.minimise(loss, DISCRIMINATOR_RATE)
         return {"discriminator": loss}
@@ -209,26 +194,31 @@ class CaliGCL(Method):
     @torch.no_grad()
     def verdicts(self, encoded: Tensor, nodes: Tensor, counterparts: Tensor) -> tuple[Tensor, Tensor]:
         """Each anchor's counterpart and shortlist, and which of them the discriminator accepts."""
-        cosines = matmul(unit(encoded), unit(encoded).T).fill_diagonal_(-2).scatter_(1, counterparts, -2)
-        candidates = torch.cat(
-            [counterparts, cosines.topk(min(self.settings.shortlist, len(cosines) - 2), sorted=False).indices], dim=1
-        )
-        described = self.described(encoded, nodes)
-        products = described.index_select(0, candidates.flatten()).view(*candidates.shape, -1) * described[:, None]
-        return candidates, self.judge(products.flatten(0, 1)).view_as(candidates).sigmoid() >= self.settings.threshold
+        directions, described, listed, logits = unit(encoded), self.described(encoded, nodes), [], []
+        shortlist = min(self.settings.shortlist, len(encoded) - 2)
+        size = block_rows(max(len(encoded), (shortlist + 1) * described.shape[1]), encoded)
+        for start in range(0, len(encoded), size):
+            rows = slice(start, start + size)
+            cosines = product(directions[rows], directions.T).scatter_(1, counterparts[rows], -2)
+            cosines.diagonal(start).fill_(-2)
+            listed.append(torch.cat([counterparts[rows], cosines.topk(shortlist, sorted=False).indices], dim=1))
+            others = described.index_select(0, listed[-1].flatten()).unflatten(0, listed[-1].shape)
+            logits.append(self.judge(others.mul_(described[rows, None]).flatten(0, 1)).view_as(listed[-1]))
+        return torch.cat(listed), torch.cat(logits).sigmoid() >= self.settings.threshold
 
     def step(self, epoch: int) -> dict[str, Tensor]:
         settings, since = self.settings, epoch - self.calibrated_from
         curves: dict[str, Tensor] = {}
+        self.part = self.whole.sample(settings.sample_nodes)
         if since >= 0 and since % max((settings.epochs - self.calibrated_from) // ROUNDS, 1) == 0:
             curves |= self.teach_discriminator(first=self.positives is None)
-        nodes = some(self.edges.nodes, settings.batch_size, self.device)
+        nodes = some(self.part.node_count, settings.batch_size, self.device)
         encoded = self.pool(nodes)
         candidates = torch.arange(len(encoded), device=self.device).roll(len(nodes))[:, None]
         accepted, name = torch.ones_like(candidates, dtype=torch.bool), "contrastive"
         if self.positives is not None:
             (candidates, accepted), name = self.verdicts(encoded, nodes.repeat(2), candidates), "calibrated"
-            self.judged = nodes.repeat(2), candidates, accepted
+            self.judged = self.part.positions[nodes].repeat(2), candidates, accepted
             shares = {
                 "counterparts rejected": ~accepted[:, 0],
                 "anchors left out": ~accepted.any(dim=1),
@@ -240,16 +230,13 @@ class CaliGCL(Method):
         z = unit(self.projector(encoded))
         if settings.shuffle and settings.blocks > 1:
             z = z.index_select(1, torch.randperm(z.shape[1], device=self.device))
-        loss = contrastive_loss(
-            partitioned_similarity(z, z, settings.blocks, settings.temperature), candidates, accepted
-        )
-        if accepted.any():
-            self.optimiser.minimise(loss, settings.learning_rate)
+        loss = partitioned_contrast(z, settings.blocks, settings.temperature, candidates, accepted)
+        self.optimiser.minimise(loss, settings.learning_rate, skip=~accepted.any())
         return {name: loss} | curves
 
     def diagnostics(self, truth: Truth) -> list[panels.Panel]:
         settings = self.settings
-        nodes = self.tensor(np.random.default_rng(0).permutation(self.edges.nodes)[:WATCHED_NODES])
+        nodes = self.tensor(np.random.default_rng(0).permutation(self.part.node_count)[:WATCHED_NODES])
         encoded, count = self.pool(nodes), len(nodes)
         first, second = unit(self.projector(encoded)).chunk(2)
         products = {  # (pairs, blocks)
@@ -292,10 +279,11 @@ class CaliGCL(Method):
         pairs = torch.cat(
             [torch.arange(2 * count, device=device).view(2, -1), pairs[:, pairs[0] + count != pairs[1]]], dim=1
         )
-        ends = truth.labels[nodes.repeat(2)[pairs].numpy(force=True)][:, count:]
+        watched = self.part.positions[nodes]
+        ends = truth.labels[watched.repeat(2)[pairs].numpy(force=True)][:, count:]
         known, same = (ends >= 0).all(axis=0), ends[0] == ends[1]
         scores, evidence, threshold = {}, {}, self.settings.threshold
-        for view, rows in (("clean", self.embed()[nodes].repeat(2, 1)), ("damaged", encoded)):
+        for view, rows in (("clean", self.embed()[watched].repeat(2, 1)), ("damaged", encoded)):
             scores[view] = self.logits(self.described(rows, nodes.repeat(2)), pairs).sigmoid().numpy(force=True)
             products = self.projector(rows)[pairs[:, count:]].prod(dim=0).unflatten(1, (self.settings.blocks, -1))
             blocks, chances = products.sum(dim=2).numpy(force=True), scores[view][count:]
@@ -329,7 +317,7 @@ class CaliGCL(Method):
         pool, candidates, accepted = self.judged
         listed = torch.stack([pool[:, None].expand_as(candidates), pool[candidates]])[:, :, 1:]
         kinds = {
-            "edges": self.edges.pairs,
+            "edges": self.whole.edges.pairs,
             "taught": self.positives,
             "shortlist": listed.flatten(1),
             "promoted": listed[:, accepted[:, 1:]],

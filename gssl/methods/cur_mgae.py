@@ -12,23 +12,24 @@ from torch import Tensor, nn
 
 from gssl.analysis import panels
 from gssl.analysis.neighbourhood import patch
-from gssl.analysis.scoring import pair_auc
+from gssl.data.graph import Graph
 from gssl.methods import fields
-from gssl.methods.base import Method
+from gssl.methods.base import Method, once_per_snapshot
 from gssl.methods.card import About, Formula, Paper, Rule
 from gssl.methods.given import Given, Truth
 from gssl.nn import features
-from gssl.nn.edges import Edges, some
+from gssl.nn.crossing import CrossDecoder
 from gssl.nn.encoders import Stack
-from gssl.nn.layers import Dropout, GCNLayer, Linear, SAGELayer
-from gssl.nn.losses import edge_loss
+from gssl.nn.layers import Dropout, GCNLayer, SAGELayer
 from gssl.nn.optimiser import Adam
+from gssl.nn.scores import separation
 from gssl.nn.sparse import normalised, row_means
+from gssl.nn.subgraphs import Subgraph
 from gssl.settings import Record
 
 FLOOR = 0.1  # of the edges; an untrained model finds none easy, and would otherwise never start
 CHECK_EVERY = 5
-CHUNK = 4096  # pairs
+VISIBLE, EASY, RANDOM = range(3)  # an edge's role in a step
 
 
 class CurMGAESettings(Record):
@@ -52,6 +53,7 @@ class CurMGAESettings(Record):
     scaling: fields.Scaling = "none"
     refresh_every: int = Field(1, ge=1, le=1000, description="Epochs between measurements of each edge's difficulty.")
     most_pairs: int = Field(50_000, ge=1, le=1_000_000, description="Most hidden edges in one step's loss.")
+    sample_nodes: fields.SampleNodes = 0
 
 
 def threshold(epoch: int, epochs: int, final: float) -> float:
@@ -68,14 +70,17 @@ def paced(scores: Tensor, residuals: Tensor, pace: float, weight: float, inertia
 def easiest_first(scores: Tensor, residuals: Tensor) -> Tensor:
     """By score, then by residual, then at random."""
     order = torch.randperm(len(scores), device=scores.device)
-    order = order[residuals[order].argsort(stable=True)]
-    return order[scores[order].argsort(descending=True, stable=True)]
+    # Floats that are not negative sort as their bits do, so one key holds both.
+    keys = residuals.view(torch.int32) - (scores.abs().view(torch.int32).long() << 32)
+    return order[keys[order].argsort(stable=True)]
 
 
-def split_mask(order: Tensor, count: int, ratio: float) -> tuple[Tensor, Tensor]:
-    """The easy part of a mask of `count` edges, and the random part."""
-    easy, rest = order[: int(ratio * count)], order[int(ratio * count) :]
-    return easy, rest[some(len(rest), count - len(easy), order.device)]
+def split_mask(order: Tensor, count: Tensor, ratio: float) -> Tensor:
+    """Each edge's role in a mask of `count` edges. No shape depends on `count`, so it can stay on the device."""
+    easy, places = (ratio * count.double()).long(), torch.randperm(len(order), device=order.device)
+    rest = places >= easy
+    roles = torch.where(rest, RANDOM * (rest.cumsum(0) <= count - easy), EASY)
+    return torch.empty_like(order).index_copy_(0, order[places], roles)
 
 
 class CurMGAE(Method):
@@ -114,6 +119,7 @@ class CurMGAE(Method):
                 when={"edges": (10_000, None)},
                 settings={"refresh_every": 5, "most_pairs": 5000},
             ),
+            *fields.SAMPLED,
             fields.LARGE_VALUES,
         ),
         published={"any": {"decoder_width": 256}},
@@ -123,98 +129,119 @@ class CurMGAE(Method):
 
     def __init__(self, settings: CurMGAESettings, given: Given, device: torch.device) -> None:
         super().__init__(settings, given, device)
-        self.settings, self.edges = settings, Edges(given.graph, device)
-        self.x = features.on_device(given.graph.inputs, settings.scaling, device)
+        self.settings, x = settings, features.on_device(given.graph.inputs, settings.scaling, device)
+        self.whole = self.part = Subgraph.whole(x, given.graph.adjacency, device)  # `part` is what the last step saw
         self.encoder = Stack(
-            [self.x.shape[1]] + [settings.width] * settings.layers,
+            [x.shape[1]] + [settings.width] * settings.layers,
             lambda width, last: nn.ReLU() if last else nn.Sequential(nn.ReLU(), Dropout(settings.dropout)),
             layer=GCNLayer if settings.backbone == "gcn" else SAGELayer,
         )
-        hidden = settings.decoder_width
-        self.decoder = nn.Sequential(
-            Linear(settings.layers**2 * settings.width, hidden), nn.ReLU(), Dropout(settings.dropout), Linear(hidden, 1)
-        )
+        self.decoder = CrossDecoder(settings.layers, settings.width, settings.decoder_width, settings.dropout)
         self.to(device)
         self.optimiser = Adam(self.parameters())
-        self.scores = self.residuals = torch.zeros(len(self.edges), device=device)
-        self.mask = self.edges.keys[:0], self.edges.keys[:0]
-        self.pace, self.best_auc = 0.0, -1.0
-        self.patch = patch(given.graph)
+        self.scores = self.residuals = torch.zeros(len(self.whole.edges), device=device)
+        self.roles, self.pace, self.best_auc = self.scores.long(), 0.0, self.tensor(-1.0)
+        held_out = given.validation_links
+        self.held_out = held_out and [self.tensor(held_out.ends[:, held_out.linked == side]) for side in (1, 0)]
+        self.drawn: tuple[np.ndarray, np.ndarray] | None = None  # a small piece of `part`, for the diagnostics
 
-    def encode(self, visible: Tensor | None = None) -> Tensor:
+    def encode(self, part: Subgraph, visible: Tensor | None = None) -> Tensor:
         """(nodes, layers, width), seeing only the visible edges."""
-        edges = self.edges
-        visible = torch.ones_like(self.scores) if visible is None else visible
+        edges = part.edges
         if self.settings.backbone == "gcn":
-            weights = normalised(edges.pattern, edges.spread(visible))
+            weights = edges.weights if visible is None else normalised(edges.pattern, edges.spread(visible))
         else:
-            weights = row_means(edges.pattern, edges.spread(visible, loop=0))
-        return torch.stack(self.encoder.every_layer(self.x, edges.pattern, weights), dim=1)
+            weights = row_means(edges.pattern, (~edges.loops).float() if visible is None else edges.spread(visible, 0))
+        return torch.stack(self.encoder.every_layer(part.x, edges.pattern, weights), dim=1)
 
-    def decode(self, layers: Tensor, pairs: Tensor) -> Tensor:
-        """Cross-correlation: every layer of one end times every layer of the other."""
-        first, second = (layers.index_select(0, ends) for ends in pairs)
-        return self.decoder((first[:, :, None] * second[:, None]).flatten(1))[:, 0]
+    def clean(self, part: Subgraph) -> Tensor:
+        training = self.training
+        with torch.no_grad():
+            layers = self.eval().encode(part)
+        self.train(training)
+        return layers
+
+    @once_per_snapshot
+    def layers(self) -> Tensor:
+        return self.clean(self.whole)
+
+    def embed(self) -> Tensor:
+        return self.layers().flatten(1)
 
     def score_pairs(self, pairs: Tensor) -> Tensor:
         """The decoder is not symmetric, so this is the mean logit of both orders."""
-        training = self.training
-        with torch.no_grad():
-            layers = self.eval().encode()
-            logits = [
-                self.decode(layers, part) + self.decode(layers, part.flip(0)) for part in pairs.split(CHUNK, dim=1)
-            ]
-        self.train(training)
-        return torch.cat(logits) / 2
+        return self.decoder.both_orders(self.layers(), pairs)
+
+    def refresh(self, pace: float) -> None:
+        """Measure each edge's difficulty; in a sampled run, on a new subgraph."""
+        settings, part = self.settings, self.whole.sample(self.settings.sample_nodes)
+        if part is not self.whole:
+            if not len(part.edges):  # it met only isolated nodes
+                part = self.whole.sample(settings.sample_nodes, including=np.flatnonzero(self.given.graph.degrees))
+            self.part, self.drawn = part, None
+        if settings.curriculum:
+            self.residuals = (-self.decoder.both_orders(self.clean(part), part.edges.pairs)).sigmoid().square()
+            if part is not self.whole:  # its edges have no history, so they start where the threshold puts them
+                self.scores = paced(self.scores, self.residuals, pace, settings.difficulty_weight, 0)
+
+    def bounds(self) -> tuple[int, int]:
+        """The fewest and the most edges to hide."""
+        floor = max(int(FLOOR * len(self.part.edges)), 1)
+        return floor, max(int(self.settings.mask_ratio * len(self.part.edges)), floor)
 
     def choose_mask(self, epoch: int) -> dict[str, Tensor]:
-        settings, total = self.settings, len(self.edges)
-        floor = max(int(FLOOR * total), 1)
-        cap = max(int(settings.mask_ratio * total), floor)
-        if not settings.curriculum:
-            self.mask = self.edges.keys[:0], some(total, cap, self.device)
-            return {}
-        if epoch % settings.refresh_every == 0:
-            self.residuals = (-self.score_pairs(self.edges.pairs)).sigmoid().square()
+        settings = self.settings
         self.pace = threshold(epoch, settings.epochs, settings.pace)
+        if epoch % settings.refresh_every == 0:
+            self.refresh(self.pace)
+        total, (floor, cap) = len(self.part.edges), self.bounds()
+        if not settings.curriculum:
+            self.roles = RANDOM * (torch.randperm(total, device=self.device) < cap)
+            return {}
         self.scores = paced(self.scores, self.residuals, self.pace, settings.difficulty_weight, settings.inertia)
-        admitted = int((self.scores >= 0.5).sum())
-        count = min(max(admitted, floor), cap)
-        self.mask = split_mask(easiest_first(self.scores, self.residuals), count, settings.split_ratio)
-        shares = {
+        admitted = (self.scores >= 0.5).sum()
+        count = admitted.clamp(floor, cap)
+        self.roles = split_mask(easiest_first(self.scores, self.residuals), count, settings.split_ratio)
+        counts = {
             "admitted": admitted,
             "hidden": count,
-            "hidden as easy": len(self.mask[0]),
-            "floor": floor,
-            "cap": cap,
+            "hidden as easy": (self.roles == EASY).sum(),
+            "floor": self.tensor(floor),
+            "cap": self.tensor(cap),
         }
-        lines = {name: value / total for name, value in shares.items()} | {"λ": self.pace}
-        return {f"The pace, in shares of all edges/{name}": self.tensor(value) for name, value in lines.items()}
+        lines = {name: value / total for name, value in counts.items()} | {"λ": self.tensor(self.pace)}
+        return {f"The pace, in shares of all edges/{name}": value for name, value in lines.items()}
+
+    def draw_hidden(self) -> tuple[Tensor, Tensor]:
+        """The hidden edges of this step's loss, each in either order, and their weights."""
+        order = torch.randperm(len(self.roles), device=self.device)
+        so_far = (self.roles[order] != VISIBLE).cumsum(0)
+        # A GPU pads with weightless edges instead of telling the host how many there are.
+        size = min(int(so_far[-1]) if so_far.is_cpu else self.bounds()[1], self.settings.most_pairs)
+        numbers = torch.arange(1, size + 1, device=self.device)
+        pairs = self.part.edges.pairs[:, order[torch.searchsorted(so_far, numbers.minimum(so_far[-1]))]]
+        real = numbers <= so_far[-1]
+        return torch.where(torch.rand(size, device=self.device) < 0.5, pairs, pairs.flip(0)), real / real.sum()
 
     def step(self, epoch: int) -> dict[str, Tensor]:
         pace = self.choose_mask(epoch)
-        hidden = torch.cat(self.mask)
-        layers = self.encode(torch.ones_like(self.scores).index_fill(0, hidden, 0))
-        pairs = self.edges.pairs[:, hidden[some(len(hidden), self.settings.most_pairs, self.device)]]
-        pairs = torch.where(torch.rand(pairs.shape[1], device=self.device) < 0.5, pairs, pairs.flip(0))
-        loss = edge_loss(*self.decode(layers, torch.cat([pairs, self.edges.non_edges(pairs.shape[1])], dim=1)).chunk(2))
+        layers, (pairs, weights) = self.encode(self.part, self.roles == VISIBLE), self.draw_hidden()
+        pairs, ones = torch.cat([pairs, self.part.edges.non_edges(len(weights))], dim=1), torch.ones_like(weights)
+        loss = self.decoder.loss(layers, pairs, torch.cat([ones, -ones]), weights.repeat(2))
         self.optimiser.minimise(loss, self.settings.learning_rate, clip=(self.encoder, self.decoder))
-        held_out = self.given.validation_links
-        if held_out and (epoch + 1) % CHECK_EVERY == 0:
-            scores = self.score_pairs(self.tensor(held_out.ends)).numpy(force=True)
-            if (auc := pair_auc(held_out.linked, scores)) >= self.best_auc:
-                self.best_auc = auc
-                self.keep(epoch + 1)
+        if self.held_out and (epoch + 1) % CHECK_EVERY == 0:
+            layers = self.layers()
+            auc = separation(*(self.decoder.both_orders(layers, pairs) for pairs in self.held_out))
+            self.keep(epoch + 1, when=auc >= self.best_auc)
+            self.best_auc = self.best_auc.maximum(auc)
         return {"loss": loss} | pace
 
-    def embed(self) -> Tensor:
-        return self.encode().flatten(1)
-
     def diagnostics(self, truth: Truth) -> list[panels.Panel]:
-        role = np.zeros(len(self.edges), int)
-        for number, part in enumerate(self.mask, start=1):
-            role[part.numpy(force=True)] = number
-        drawn, segments = self.patch
+        part, role = self.part, self.roles.numpy(force=True)
+        if not self.drawn:
+            ends = part.edges.pairs.numpy(force=True)
+            self.drawn = patch(self.given.graph if part is self.whole else Graph.build("", part.node_count, ends))
+        drawn, segments = self.drawn
         groups = {
             name: segments[role[drawn] == number].reshape(-1, 2).T
             for number, name in enumerate(("visible", "hidden as easy", "hidden at random"))
@@ -242,8 +269,8 @@ class CurMGAE(Method):
             )
         )
         if truth.class_names:
-            quarters = self.edges.pairs[:, easiest_first(self.scores, self.residuals)].tensor_split(4, dim=1)
-            shares = [panels.same_class_share(truth.labels, pairs) for pairs in (*quarters, self.edges.pairs)]
+            ordered = part.positions[part.edges.pairs[:, easiest_first(self.scores, self.residuals)]]
+            shares = [panels.same_class_share(truth.labels, pairs) for pairs in (*ordered.tensor_split(4, 1), ordered)]
             names, note = (
                 ("easiest", "second", "third", "hardest", "all edges"),
                 "Edges in quarters by difficulty. Falling bars mean yes.",

@@ -3,7 +3,6 @@
 Where the paper and its authors' code differ, this follows the code; docs/methods.md lists the differences.
 """
 
-from functools import cached_property
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -19,7 +18,7 @@ from gssl.data.hops import two_hop_adjacency
 from gssl.data.matrices import unit_rows
 from gssl.errors import GsslError
 from gssl.methods import fields
-from gssl.methods.base import Method
+from gssl.methods.base import Method, once_per_snapshot
 from gssl.methods.card import About, Formula, Paper, Rule, table
 from gssl.methods.given import Given, Truth
 from gssl.nn import encoders, features
@@ -29,6 +28,7 @@ from gssl.nn.layers import GATDecoder, GINDecoder
 from gssl.nn.losses import Target, cosine_error
 from gssl.nn.optimiser import Adam, cosine_decay
 from gssl.nn.sparse import Pattern, normalised
+from gssl.nn.subgraphs import Subgraph, walked_nodes
 from gssl.settings import Record, Value
 
 PROJECTOR_DROPOUT = 0.2
@@ -56,6 +56,7 @@ class MaskingSettings(Record):
     dropout: fields.DropoutRate = 0.2
     attention_dropout: float = Field(0.1, ge=0, le=0.95, description="Dropout on attention weights.")
     scaling: fields.Scaling = "none"
+    sample_nodes: fields.SampleNodes = 0
     graphs_per_step: int = Field(32, ge=2, le=10_000, description="For a collection: graphs in one batch.")
     pooling: Pooling = Field("sum", description="For a collection: how a graph's nodes become one vector.")
     direction: Literal["to-targets", "to-sources", "both"] = Field(
@@ -97,6 +98,7 @@ BY_SIZE = (
         when={"nodes": (None, 5000), "edges": (50_000, None)},
         settings=_LARGE,
     ),
+    *fields.SAMPLED,
     fields.LARGE_VALUES,
     Rule(
         note="A collection gets a small GIN encoder and batches of graphs.",
@@ -112,6 +114,7 @@ BY_SIZE = (
             "graphs_per_step": 64,
             "scaling": "none",
             "residual": False,
+            "sample_nodes": 0,
         },
     ),
 )
@@ -234,16 +237,20 @@ class DGMAE(Method):
             raise GsslError("Masking needs at least two nodes: one to hide and one to keep.")
         if settings.encoder == "gat" and settings.width % settings.heads:
             raise GsslError(f"heads ({settings.heads}) must divide width ({settings.width}).")
-        if graph.collection and (settings.encoder == "h2gcn" or settings.distance == 2):
-            raise GsslError("encoder=h2gcn and distance=2 need one whole graph, and a collection trains in batches.")
+        self.sampled = 0 < settings.sample_nodes < graph.node_count and not graph.collection
+        if (graph.collection or self.sampled) and (settings.encoder == "h2gcn" or settings.distance == 2):
+            cause = "a collection trains in batches" if graph.collection else "sample_nodes is not 0"
+            raise GsslError(f"encoder=h2gcn and distance=2 need one whole graph, and {cause}.")
         links = simple_adjacency(graph.edges, graph.node_count)
-        heard = {"to-targets": links, "to-sources": links.T, "both": graph.adjacency}[settings.direction]
+        heard = {"to-targets": links, "to-sources": links.T.tocsr(), "both": graph.adjacency}[settings.direction]
         x = features.on_device(
             graph.inputs, settings.scaling, device, dense=bool(graph.collection) or settings.encoder == "gin"
         )
+        self.source = self.part = Subgraph.whole(x, graph.adjacency if graph.collection else heard, device)
         self.whole = Batch(x, Pattern.with_loops(heard, device))
         self.two_steps = Pattern.with_loops(two_hop_adjacency(graph), device) if settings.distance == 2 else None
         self.selected: tuple[Pattern, Tensor] | None = None  # in the last step, for the diagnostics
+        self.watched: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None
 
         inputs, width, dropouts = x.shape[1], settings.width, (settings.dropout, settings.attention_dropout)
         self.token = nn.Parameter(torch.zeros(1, inputs))
@@ -271,16 +278,18 @@ class DGMAE(Method):
         settings, graph, found = self.settings, self.given.graph, []
         rate = cosine_decay(settings.learning_rate, epoch if settings.schedule == "cosine" else 0, settings.epochs)
         batches = iter([self.whole])
-        if graph.collection and isinstance(self.whole.x, Tensor):
-            batches = shuffled_batches(
-                self.whole.x, graph.adjacency, graph.collection.membership, settings.graphs_per_step
-            )
+        if graph.collection:
+            batches = shuffled_batches(self.source, graph.collection.membership, settings.graphs_per_step)
+        elif self.sampled:  # walks ignore the edges' direction
+            self.part, self.watched = self.source.among(walked_nodes(graph.adjacency, settings.sample_nodes)), None
+            batches = iter([Batch.of(self.part)])
         for batch in batches:
             losses = self.losses(batch, *self.draw_mask(batch.x.shape[0]))
             self.optimiser.minimise(losses["loss"], rate)
             found.append(torch.stack(list(losses.values())).detach())
         return dict(zip(losses, torch.stack(found).mean(dim=0), strict=True))
 
+    @once_per_snapshot
     def embed(self) -> Tensor:
         embedding, collection = self.encode(*self.whole)[0], self.given.graph.collection
         return pool(embedding, collection.membership, self.settings.pooling) if collection else embedding
@@ -299,7 +308,7 @@ class DGMAE(Method):
         hidden, visible = torch.randperm(nodes, device=device).split([count, nodes - count])
         tokens, replaced = int((1 - share) * count), int(share * count)
         source = torch.arange(nodes, device=device)
-        source[hidden[:tokens]] = nodes
+        source.index_fill_(0, hidden[:tokens], nodes)
         source[hidden[count - replaced :]] = torch.randperm(nodes, device=device)[:replaced]
         return hidden, visible, source
 
@@ -370,18 +379,16 @@ class DGMAE(Method):
         target = Target(batch.x, torch.arange(len(ends), device=self.device), (differences,))
         return cosine_error(target.apply(projected), self.projector_out, target, self.settings.discrepancy_power)
 
-    @cached_property
-    def watched_edges(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """A fixed sample of the entries that can be selected: their positions, receivers and feature cosines."""
-        edges = self.two_steps or self.whole.edges
+    def watch_edges(self, edges: Pattern) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """A sample of the entries that can be selected: their positions, receivers and feature cosines."""
         ends = torch.stack([edges.rows, edges.columns]).numpy(force=True)
         places = np.random.default_rng(0).permutation(np.flatnonzero(ends[0] != ends[1]))[:MOST_PAIRS]
-        return places, ends[0, places], cosines(self.given.graph.inputs, ends[:, places])
+        return places, ends[0, places], cosines(self.given.graph.inputs[self.part.nodes], ends[:, places])
 
     def diagnostics(self, truth: Truth) -> list[panels.Panel]:
         found = []
         if self.selected and not self.given.graph.collection:
-            places, receivers, alike = self.watched_edges
+            places, receivers, alike = self.watched = self.watched or self.watch_edges(self.selected[0])
             chosen = self.selected[1].numpy(force=True)[places] > 0
             means = {
                 "all edges": _mean_per_node(receivers, alike),
@@ -392,8 +399,8 @@ class DGMAE(Method):
                 "selection is as good as random."
             )
             found.append(panels.curve("Feature homophily of edges", means, note, "Mean cosine"))
-        embedding = self.embed().numpy(force=True)
-        rows = unit_rows(embedding[:: 1 + len(embedding) // 1500])
+        embedding = self.embed()
+        rows = unit_rows(embedding[:: 1 + len(embedding) // 1500].numpy(force=True))
         across, up = principal_components(rows, 2)[0].T
         note = "Directions of the embeddings in their two principal axes. A ring is even spread; a spike is a crowd."
         return [

@@ -18,6 +18,10 @@ EdgeDrop = Annotated[float, Field(ge=0, le=0.95, description="Chance that a view
 FeatureDrop = Annotated[float, Field(ge=0, le=0.95, description="Chance that a view loses a feature column.")]
 Temperature = Annotated[float, Field(ge=0.05, le=10, description="τ: lower values focus on the nearest negatives.")]
 BatchSize = Annotated[int, Field(ge=2, le=4096, description="Nodes contrasted in one step, which bounds its memory.")]
+SampleNodes = Annotated[
+    int,
+    Field(ge=0, le=10_000_000, description="Train on random-walk subgraphs of this many nodes; 0 is the whole graph."),
+]
 
 SMOOTH = 0.2  # from this Moran's I on, neighbours count as having similar features
 LARGE_VALUES = Rule(
@@ -25,4 +29,17 @@ LARGE_VALUES = Rule(
 )
 DENSE_FEATURES = Rule(
     note="Dense features are standardised.", when={"density": (0.5, None)}, settings={"scaling": "standard"}
+)
+HUGE = 50_000  # nodes
+SAMPLED = (
+    Rule(
+        note="With this many nodes, each step sees a subgraph.",
+        when={"nodes": (HUGE, None)},
+        settings={"sample_nodes": 10_000},
+    ),
+    Rule(
+        note="With this many edges, each step sees a subgraph.",
+        when={"nodes": (None, HUGE), "edges": (1_000_000, None)},
+        settings={"sample_nodes": 5000},
+    ),
 )

@@ -5,7 +5,7 @@ import torch
 from gssl.analysis.panels import Panel
 from gssl.methods.caligcl import CaliGCL, CaliGCLSettings, ContrastSettings
 from gssl.methods.card import About, Formula, Paper, table
-from gssl.methods.fields import DENSE_FEATURES
+from gssl.methods.fields import DENSE_FEATURES, SAMPLED
 from gssl.methods.given import Given, Truth
 
 _COLUMNS = "width activation edge_drop_1 feature_drop_1 edge_drop_2 feature_drop_2 temperature learning_rate epochs"
@@ -39,7 +39,7 @@ class GRACE(CaliGCL):
             code="CRIPAC-DIG/GRACE",
         ),
         fidelity="follows the authors' code",
-        quick=(DENSE_FEATURES,),
+        quick=(DENSE_FEATURES, *SAMPLED),
         published=table(_COLUMNS, _PUBLISHED, batch_size=4096),
         published_note="The settings come from its authors' code, which contrasts all nodes where this stops at 4,096.",
         fallback="cora",

@@ -16,17 +16,19 @@ from gssl.analysis.discovery import constrained_kmeans, matching
 from gssl.data.hops import two_hop_adjacency
 from gssl.errors import GsslError
 from gssl.methods import fields
-from gssl.methods.base import Method
+from gssl.methods.base import Method, once_per_snapshot
 from gssl.methods.card import About, Formula, Paper, Rule
 from gssl.methods.given import Given, Truth
 from gssl.nn import features
-from gssl.nn.dense import glorot, start_small
+from gssl.nn.dense import glorot, matmul, start_small
 from gssl.nn.edges import Edges, some
 from gssl.nn.encoders import H2GCNEncoder, Stack, relu_between
 from gssl.nn.layers import Linear
 from gssl.nn.losses import unit
 from gssl.nn.optimiser import Adam
+from gssl.nn.scores import Marking
 from gssl.nn.sparse import Pattern, normalised, row_means, spmm
+from gssl.nn.subgraphs import Subgraph, host_generator
 from gssl.settings import Record
 
 STUDENT_TEMPERATURE = 0.1
@@ -59,14 +61,14 @@ class HeteGCDSettings(DiscoverySettings):
     feature_stream: bool = Field(True, description="Encode a node's own features.")
     difference_stream: bool = Field(True, description="Encode its difference from its neighbours' mean.")
     start: Literal["k-means", "random"] = Field("k-means", description="Where the feature prototypes start.")
+    sample_nodes: fields.SampleNodes = 0
 
 
 def supervised_contrast(projections: Tensor, groups: Tensor, temperature: float) -> Tensor:
     """Each row's positives are the other rows of its group."""
-    itself = torch.eye(len(groups), dtype=torch.bool, device=groups.device)
-    log_chances = (projections @ projections.T / temperature).masked_fill(itself, -1e4).log_softmax(dim=1)
-    positives = (groups[:, None] == groups) & ~itself
-    return -((log_chances * positives).sum(dim=1) / positives.sum(dim=1)).mean()
+    logits = matmul(projections / temperature, projections.T)
+    wanted = (groups[:, None] == groups).to(logits.dtype).fill_diagonal_(0)
+    return functional.cross_entropy(logits.fill_diagonal_(-1e4), wanted.div_(wanted.sum(dim=1, keepdim=True)))
 
 
 def distribution_scores(hops: list[Pattern], assignments: Tensor) -> tuple[Tensor, list[Tensor]]:
@@ -85,9 +87,9 @@ def distribution_scores(hops: list[Pattern], assignments: Tensor) -> tuple[Tenso
 class DualStream(nn.Module):
     """A node's features and its difference from its neighbours' mean, each encoded, then mixed by a gate."""
 
-    def __init__(self, inputs: int, width: int, own: bool, difference: bool, edges: Edges) -> None:
+    def __init__(self, inputs: int, width: int, own: bool, difference: bool) -> None:
         super().__init__()
-        self.edges, self.is_difference = edges, [False] * own + [True] * difference
+        self.is_difference = [False] * own + [True] * difference
         self.first = nn.ParameterList(glorot(inputs, width) for _ in self.is_difference)
         self.biases = nn.ParameterList(nn.Parameter(torch.zeros(width)) for _ in self.first)
         self.rest = nn.ModuleList(
@@ -95,12 +97,12 @@ class DualStream(nn.Module):
         )
         self.gate, self.mean_gate = Linear(2 * width, 1), torch.zeros(())
 
-    def forward(self, x: features.Features, visible: Tensor) -> Tensor:
+    def forward(self, x: features.Features, edges: Edges, visible: Tensor) -> Tensor:
         streams = []
         for difference, weight, bias, rest in zip(self.is_difference, self.first, self.biases, self.rest, strict=True):
-            rows, pattern = features.linear(x, weight), self.edges.pattern
+            rows, pattern = features.linear(x, weight), edges.pattern
             if difference:  # (X - P X) W, without forming X - P X
-                rows = rows - spmm(pattern, row_means(pattern, self.edges.spread(visible, loop=0)), rows)
+                rows = rows - spmm(pattern, row_means(pattern, edges.spread(visible, loop=0)), rows)
             streams.append(rest(rows + bias))
         if len(streams) == 1:
             return streams[0]
@@ -147,7 +149,7 @@ class HeteGCD(Method):
         tasks=("discovery",),
         uses_labels=True,
         order=4,
-        quick=(SHORTER,),
+        quick=(SHORTER, *fields.SAMPLED),
         published_note="Its authors tune each graph and their values are unknown. These are the defaults, "
         "with 200 epochs.",
     )
@@ -158,10 +160,16 @@ class HeteGCD(Method):
         if not (settings.feature_stream or settings.difference_stream):
             raise GsslError("At least one of feature_stream and difference_stream must be on.")
         graph, width, self.settings, self.supervision = given.graph, settings.width, settings, given.supervision
-        self.x, self.edges = features.on_device(graph.inputs, settings.scaling, device), Edges(graph, device)
-        inputs, classes = self.x.shape[1], self.supervision.classes
+        if "whole" not in given.shared:
+            x = features.on_device(graph.inputs, settings.scaling, device)
+            adjacencies = (graph.adjacency, two_hop_adjacency(graph)) if settings.distribution_weight else ()
+            given.shared["whole"] = Subgraph.whole(x, graph.adjacency, device)
+            given.shared["hops"] = [Pattern.of(adjacency, device) for adjacency in adjacencies]
+        self.whole: Subgraph = given.shared["whole"]
+        self.hops: list[Pattern] = given.shared["hops"]
+        inputs, classes = self.whole.x.shape[1], self.supervision.classes
         self.encoder: nn.Module = {
-            "dual": lambda: DualStream(inputs, width, settings.feature_stream, settings.difference_stream, self.edges),
+            "dual": lambda: DualStream(inputs, width, settings.feature_stream, settings.difference_stream),
             "gcn": lambda: Stack([inputs, width, width], relu_between),
             "h2gcn": lambda: H2GCNEncoder(graph, width, width, 0, device),
         }[encoder]()
@@ -171,35 +179,39 @@ class HeteGCD(Method):
         self.prototypes = nn.Parameter(unit(torch.randn(classes, width)))
         self.extra = nn.Buffer(torch.zeros(graph.node_count, classes))  # γ_e s, which a checkpoint must hold too
         self.to(device)
-        self.labelled, self.labels = (
-            self.tensor(self.supervision.train.nodes),
-            self.tensor(self.supervision.train.labels),
+        self.taught, self.held_out = (
+            Marking(part.nodes, part.labels, device) for part in (self.supervision.train, self.supervision.validation)
         )
+        self.fixed = self.supervision.train.spread(graph.node_count)
         if settings.start == "k-means":
-            fixed = self.supervision.train.spread(graph.node_count)
-            rng = np.random.default_rng(int(torch.randint(2**31, (), device="cpu")))
-            centres, _ = constrained_kmeans(unit(self.embed()).numpy(force=True), fixed, classes, rng)
+            part = self.draw()[0]
+            rows = unit(self.encode(part, 0, 0)).numpy(force=True)
+            centres, _ = constrained_kmeans(rows, self.fixed[part.nodes], classes, host_generator())
             self.prototypes.data = unit(self.tensor(centres).float())
         self.optimiser = Adam(self.parameters(), settings.weight_decay)
-        adjacencies = (graph.adjacency, two_hop_adjacency(graph)) if settings.distribution_weight else ()
-        self.hops = [Pattern.of(adjacency, device) for adjacency in adjacencies]
-        self.fit, self.mixes, self.best = torch.zeros_like(self.extra), list[Tensor](), 0.0
+        self.fit, self.mixes, self.best = torch.zeros_like(self.extra), list[Tensor](), self.tensor(0.0)
 
-    def encode(self, feature_drop: float, edge_drop: float) -> Tensor:
-        x = features.drop_columns(self.x, feature_drop) if feature_drop else self.x
-        visible = self.edges.kept(edge_drop) if edge_drop else torch.ones_like(self.edges.keys)
+    def draw(self) -> tuple[Subgraph, Marking]:
+        """What one step sees, and the labelled nodes in it."""
+        part = self.whole.sample(self.settings.sample_nodes, including=self.supervision.train.nodes)
+        if part is self.whole:
+            return part, self.taught
+        labels = self.fixed[part.nodes]
+        return part, Marking(np.flatnonzero(labels >= 0), labels[labels >= 0], self.device)
+
+    def encode(self, part: Subgraph, feature_drop: float, edge_drop: float) -> Tensor:
+        x, edges = features.drop_columns(part.x, feature_drop) if feature_drop else part.x, part.edges
+        visible = edges.kept(edge_drop) if edge_drop else torch.ones_like(edges.keys)
         if isinstance(self.encoder, Stack):
-            return self.encoder(x, self.edges.pattern, normalised(self.edges.pattern, self.edges.spread(visible)))
-        return self.encoder(x, visible)
+            return self.encoder(x, edges.pattern, normalised(edges.pattern, edges.spread(visible)))
+        return self.encoder(x, edges, visible) if isinstance(self.encoder, DualStream) else self.encoder(x)
 
+    @once_per_snapshot
     def embed(self) -> Tensor:
-        return self.encode(0, 0)
-
-    def fused(self, z: Tensor) -> Tensor:
-        return unit(z) @ unit(self.prototypes).T + self.extra
+        return self.encode(self.whole, 0, 0)
 
     def predict(self) -> Tensor:
-        return self.fused(self.embed())
+        return unit(self.embed()) @ unit(self.prototypes).T + self.extra
 
     def step(self, epoch: int) -> dict[str, Tensor]:
         settings, done = self.settings, epoch + 1
@@ -215,43 +227,43 @@ class HeteGCD(Method):
         return {"loss": loss} | {f"The five loss terms/{name}": term for name, term in terms.items()} | schedule
 
     def losses(self, teacher_temperature: float) -> dict[str, Tensor]:
-        views = [self.encode(self.settings.feature_drop, self.settings.edge_drop) for _ in range(2)]
+        part, taught = self.draw()
+        views = torch.cat([self.encode(part, self.settings.feature_drop, self.settings.edge_drop) for _ in range(2)])
+        extra = self.extra if part is self.whole else self.extra[part.positions]
         # Classes come first, (views, classes, nodes), since a softmax along a short last axis is slow.
-        scores = torch.stack([self.fused(z).T for z in views])
+        cosines = matmul(unit(views), unit(self.prototypes).T).unflatten(0, (2, -1))
+        scores = (cosines + extra).transpose(1, 2).contiguous()
         log_chances, teacher = (
             (scores / STUDENT_TEMPERATURE).log_softmax(dim=1),
             (scores.detach() / teacher_temperature).softmax(dim=1),
         )
         usage = log_chances.exp().mean(dim=(0, 2))
 
-        def contrast(nodes: Tensor, groups: Tensor, temperature: float) -> Tensor:
-            projections = unit(self.projector(torch.cat([z.index_select(0, nodes) for z in views])))
-            return supervised_contrast(projections, groups.repeat(2), temperature)
-
-        batch, chosen = some(self.edges.nodes, BATCH, self.device), some(len(self.labelled), BATCH, self.device)
+        batch, chosen = some(part.node_count, BATCH, self.device), some(len(taught.nodes), BATCH, self.device)
+        nodes = torch.cat([ends + view * part.node_count for ends in (taught.nodes[chosen], batch) for view in (0, 1)])
+        labelled, drawn = unit(self.projector(views.index_select(0, nodes))).split([2 * len(chosen), 2 * len(batch)])
         return {
-            "cross-entropy": functional.nll_loss(log_chances.index_select(2, self.labelled), self.labels.expand(2, -1)),
-            "supervised contrast": contrast(self.labelled[chosen], self.labels[chosen], 0.07),
+            "cross-entropy": functional.nll_loss(
+                log_chances.index_select(2, taught.nodes), taught.labels.expand(2, -1)
+            ),
+            "supervised contrast": supervised_contrast(labelled, taught.labels[chosen].repeat(2), 0.07),
             "distil": -(teacher.flip(0) * log_chances).sum(dim=1).mean(),
             "balance": (usage * (usage * len(usage)).clamp(min=1e-12).log()).sum(),
-            "contrast": contrast(batch, batch, 1.0),
+            "contrast": supervised_contrast(drawn, batch.repeat(2), 1.0),
         }
 
     @torch.no_grad()
     def check_and_refresh(self, done: int) -> None:
-        scores, validation = self.predict(), self.supervision.validation
-        self.consider(
-            done, float(np.mean(scores.argmax(dim=1).numpy(force=True)[validation.nodes] == validation.labels))
-        )
+        scores = self.predict()
+        self.consider(done, self.held_out.accuracy(scores))
         assignments = (scores / STUDENT_TEMPERATURE).softmax(dim=1)
-        assignments[self.labelled] = functional.one_hot(self.labels, scores.shape[1]).float()
+        assignments[self.taught.nodes] = functional.one_hot(self.taught.labels, scores.shape[1]).float()
         self.fit, self.mixes = distribution_scores(self.hops, assignments)
 
-    def consider(self, done: int, accuracy: float) -> None:
+    def consider(self, done: int, accuracy: Tensor) -> None:
         """Keep the latest epoch that is near the best. A later best is itself later, so one pass is enough."""
-        self.best = max(self.best, accuracy)
-        if accuracy >= NEAR_BEST * self.best:
-            self.keep(done)
+        self.best = self.best.maximum(accuracy)
+        self.keep(done, when=accuracy >= NEAR_BEST * self.best)
 
     def diagnostics(self, truth: Truth) -> list[panels.Panel]:
         scores, names, shares = self.predict(), truth.class_names, {}
@@ -271,9 +283,10 @@ class HeteGCD(Method):
         order = np.argsort(
             matching(slots.numpy(force=True)[known], truth.labels[known], len(names))
         )  # each class's slot
-        true_mixes = distribution_scores(
-            self.hops, functional.one_hot(self.tensor(truth.labels + 1), len(names) + 1)[:, 1:].float()
-        )[1]
+        if "true mixes" not in self.given.shared:  # only the first trial is watched
+            members = functional.one_hot(self.tensor(truth.labels + 1), len(names) + 1)[:, 1:].float()
+            self.given.shared["true mixes"] = distribution_scores(self.hops, members)[1]
+        true_mixes = self.given.shared["true mixes"]
         for steps, learned, true in zip(("one step", "two steps"), self.mixes, true_mixes, strict=True):
             pairs = {"class pairs": (true.flatten(), learned[order][:, order].flatten())}
             note = "One point for each class and each class around it. On the diagonal, the prototype is right."

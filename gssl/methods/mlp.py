@@ -7,7 +7,6 @@ from pydantic import Field
 from torch import Tensor
 from torch.nn import functional
 
-from gssl.analysis.probe import selection_score
 from gssl.methods import fields
 from gssl.methods.base import Method
 from gssl.methods.card import About, Formula
@@ -15,6 +14,7 @@ from gssl.methods.given import Given
 from gssl.nn import features
 from gssl.nn.layers import Dropout, Linear
 from gssl.nn.optimiser import Adam
+from gssl.nn.scores import Marking
 from gssl.settings import Record
 
 
@@ -60,11 +60,10 @@ class MLP(Method):
         self.drop = Dropout(settings.dropout)
         self.build(self.x.shape[1], settings.width, self.supervision.classes)
         self.optimiser = Adam(self.to(device).parameters(), settings.weight_decay)
-        self.train_nodes, self.train_labels = (
-            self.tensor(self.supervision.train.nodes),
-            self.tensor(self.supervision.train.labels),
+        self.taught, self.held_out = (
+            Marking(part.nodes, part.labels, device) for part in (self.supervision.train, self.supervision.validation)
         )
-        self.best = -1.0
+        self.best, self.waited = self.tensor(-1.0), self.tensor(0)
 
     def build(self, inputs: int, width: int, classes: int) -> None:
         self.hidden, self.head = Linear(inputs, width), Linear(width, classes)
@@ -76,18 +75,18 @@ class MLP(Method):
         return self.head(self.drop(self.embed()))
 
     def step(self, epoch: int) -> dict[str, Tensor]:
-        loss = functional.cross_entropy(self.predict().index_select(0, self.train_nodes), self.train_labels)
+        loss = functional.cross_entropy(self.predict().index_select(0, self.taught.nodes), self.taught.labels)
         self.optimiser.minimise(loss, self.settings.learning_rate)
         with torch.no_grad():
-            logits = self.eval().predict().numpy(force=True)
+            logits = self.eval().predict()
         self.train()
-        parts = {"training": self.supervision.train, "validation": self.supervision.validation}
-        scores = {name: selection_score(part.labels, logits[part.nodes]) for name, part in parts.items()}
-        if scores["validation"] > self.best:
-            self.best = scores["validation"]
-            self.keep(epoch + 1)
-        assert self.checkpoint
-        self.stopped = epoch + 1 - self.checkpoint[0] >= self.settings.patience
-        return {"loss": loss} | {
-            f"Score on the first split/{name}": self.tensor(score) for name, score in scores.items()
+        score = self.held_out.selection_score(logits)
+        better = (score > self.best) & (self.waited < self.settings.patience)
+        self.keep(epoch + 1, when=better)
+        self.best, self.waited = torch.where(better, score, self.best), torch.where(better, 0, self.waited + 1)
+        self.stopped = self.waited >= self.settings.patience
+        return {
+            "loss": loss,
+            "Score on the first split/training": self.taught.selection_score(logits),
+            "Score on the first split/validation": score,
         }

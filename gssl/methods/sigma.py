@@ -12,8 +12,9 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from gssl.analysis import panels
+from gssl.methods.base import once_per_snapshot
 from gssl.methods.card import About, Formula, Paper, Rule
-from gssl.methods.fields import SMOOTH
+from gssl.methods.fields import HUGE, SMOOTH
 from gssl.methods.given import Truth
 from gssl.methods.mlp import CLASSIFIER, CROSS_ENTROPY, MLP, ClassifierSettings
 from gssl.nn import features
@@ -79,13 +80,17 @@ class SIGMA(MLP):
         fidelity="follows the authors' code",
         tasks=("nodes",),
         uses_labels=True,
-        most_nodes=50_000,
         order=3,
         quick=(
             Rule(
                 note="Neighbours have unlike features, where the normalised variant did better.",
                 when={"smoothness": (None, SMOOTH)},
                 settings={"normalised": True},
+            ),
+            Rule(
+                note="With this many nodes, it trains briefly.",
+                when={"nodes": (HUGE, None)},
+                settings={"epochs": 40, "patience": 10, "width": 32},
             ),
             *CLASSIFIER.quick,
         ),
@@ -100,7 +105,9 @@ class SIGMA(MLP):
             started = time.perf_counter()
             shared["similar"] = *self.find_similar(), time.perf_counter() - started
         self.similar, self.weights, self.seconds = shared["similar"]
-        self.links = features.on_device(self.given.graph.adjacency, "none", self.device)
+        if "links" not in shared:
+            shared["links"] = features.on_device(self.given.graph.adjacency, "none", self.device)
+        self.links = shared["links"]
         self.from_features, self.from_links = Linear(inputs, width), Linear(self.links.shape[1], width)
         extra = max(settings.layers - 2, 0) if settings.variant == "iterative" else 1
         self.middle, self.head = nn.ModuleList(Linear(width, width) for _ in range(extra)), Linear(width, classes)
@@ -122,6 +129,7 @@ class SIGMA(MLP):
     def mixed(self, rows: Tensor) -> Tensor:
         return torch.lerp(spmm(self.similar, self.weights, rows), rows, self.settings.own_share)
 
+    @once_per_snapshot
     def own_rows(self) -> Tensor:
         """V: each node's representation before the last aggregation."""
         settings = self.settings

@@ -2,6 +2,7 @@
 
 import math
 import platform
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -10,37 +11,71 @@ from torch import Tensor, nn
 # On x86, oneDNN multiplies float32 up to twice as fast as the BLAS behind torch.mm.
 _ONEDNN = platform.machine() in ("x86_64", "AMD64") and hasattr(torch.ops.mkldnn, "_linear_pointwise")
 _ONEDNN_FROM = 500_000  # multiplications; below this its set-up costs more than it saves
+_BLOCK_VALUES = 2**20  # a few such tensors fit a processor's cache
 
 
-def product(first: Tensor, second: Tensor) -> Tensor:
-    """`first @ second`, without a gradient."""
-    first, second = first.detach(), second.detach()
+def product(first: Tensor, second: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`first @ second + bias`, without a gradient."""
+    first, second, bias = first.detach(), second.detach(), None if bias is None else bias.detach()
     if _ONEDNN and first.is_cpu and first.dtype == torch.float32 and first.numel() * second.shape[1] >= _ONEDNN_FROM:
-        if not first.is_contiguous() and 4 * second.shape[1] < len(first):  # it copies its left side: take the smaller
+        # It copies a left side that is not contiguous, so let that be the smaller.
+        if bias is None and not first.is_contiguous() and 4 * second.shape[1] < len(first):
             return product(second.T.contiguous(), first.T).T.contiguous()
         # Given a slice with gaps, it would fall back to a kernel that is hundreds of times slower.
         weight = second.T if second.T.is_contiguous() else second.contiguous().T
-        return torch.ops.mkldnn._linear_pointwise(first, weight, None, "none", [], "")
-    return first @ second
+        return torch.ops.mkldnn._linear_pointwise(first, weight, bias, "none", [], "")
+    return first @ second if bias is None else torch.addmm(bias, first, second)
+
+
+def summed_outer(first: Tensor, second: Tensor) -> Tensor:
+    """`first.T @ second`, without a gradient. For two tall matrices of like width, oneDNN needs no transposing."""
+    narrow, wide = sorted((first.shape[1], second.shape[1]))
+    tall_and_alike = len(first) >= max(1024, 4 * wide) and 32 <= wide <= 4 * narrow
+    if _ONEDNN and first.is_cpu and first.dtype == torch.float32 and tall_and_alike:
+        left, right = (part.detach().contiguous().to_mkldnn() for part in (first, second))
+        return torch.mkldnn_linear_backward_weights(left, right, first.new_empty(0, 0), False)[0]
+    return product(first.T, second)
 
 
 class _Matmul(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, first: Tensor, second: Tensor) -> Tensor:
+    def forward(ctx: Any, first: Tensor, second: Tensor, bias: Tensor | None) -> Tensor:
         ctx.save_for_backward(first, second)
-        return product(first, second)
+        return product(first, second, bias)
 
     @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, Tensor | None]:
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         first, second = ctx.saved_tensors
         return (
             product(grad, second.T) if ctx.needs_input_grad[0] else None,
-            product(first.T, grad) if ctx.needs_input_grad[1] else None,
+            summed_outer(first, grad) if ctx.needs_input_grad[1] else None,
+            grad.sum(dim=0) if ctx.needs_input_grad[2] else None,
         )
 
 
-def matmul(first: Tensor, second: Tensor) -> Tensor:
-    return _Matmul.apply(first, second)
+def matmul(first: Tensor, second: Tensor, bias: Tensor | None = None) -> Tensor:
+    return _Matmul.apply(first, second, bias)
+
+
+def block_rows(width: int, like: Tensor) -> int:
+    """How many rows of this width to work on at a time. Off the CPU, blocks only bound the memory."""
+    return max(_BLOCK_VALUES * (1 if like.is_cpu else 32) // width, 16)
+
+
+class _KnownGradients(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, value: Tensor, gradients: Sequence[Tensor], *inputs: Tensor) -> Tensor:
+        ctx.gradients = gradients
+        return value.clone()
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        return None, None, *(grad * gradient for gradient in ctx.gradients)
+
+
+def with_gradients(value: Tensor, inputs: Sequence[Tensor], gradients: Sequence[Tensor]) -> Tensor:
+    """A scalar as a function of `inputs`, for a loss that worked out its gradients block by block as it went."""
+    return _KnownGradients.apply(value, gradients, *inputs)
 
 
 def dropout_factors(shape: tuple[int, ...], rate: float, like: Tensor) -> Tensor:

@@ -1,9 +1,12 @@
 """A graph's undirected edges on the device: hiding some, walking along them, and drawing pairs that are not edges."""
 
+from functools import cached_property
+from typing import Protocol
+
 import torch
+from scipy import sparse
 from torch import Tensor
 
-from gssl.data.graph import Graph
 from gssl.errors import GsslError
 from gssl.nn.sparse import Pattern, normalised
 
@@ -19,17 +22,22 @@ def among(keys: Tensor, sorted_keys: Tensor) -> Tensor:
     return sorted_keys[torch.searchsorted(sorted_keys, keys).clamp(max=len(sorted_keys) - 1)] == keys
 
 
-def draw_pairs(nodes: int, count: int, excluded: Tensor) -> Tensor:
-    """(2, count) uniform pairs of distinct nodes whose keys are not in the sorted `excluded`."""
-    free = nodes * (nodes - 1) // 2 - len(excluded)
-    if free <= 0:
-        raise GsslError("Every pair of nodes is linked, so there is no non-edge to learn from.")
-    pairs = excluded.new_zeros(2, 0)
-    while pairs.shape[1] < count:
-        tries = min(int(0.55 * nodes**2 / free * count) + 16, 8 * count + 4096)
-        drawn = torch.randint(nodes, (2, tries), device=excluded.device)
-        pairs = torch.cat([pairs, drawn[:, (drawn[0] != drawn[1]) & ~among(pair_keys(drawn, nodes), excluded)]], dim=1)
-    return pairs[:, :count]
+class FreePairs:
+    """The pairs of distinct nodes whose keys are not among the distinct `excluded` ones."""
+
+    def __init__(self, nodes: int, excluded: Tensor) -> None:
+        loops = torch.arange(nodes, device=excluded.device) * (nodes + 1)
+        taken = torch.cat([excluded, excluded % nodes * nodes + excluded // nodes, loops]).sort().values
+        self.nodes, self.count = nodes, nodes**2 - len(taken)
+        if self.count <= 0:
+            raise GsslError("Every pair of nodes is linked, so there is no non-edge to learn from.")
+        self.free_before = taken - torch.arange(len(taken), device=taken.device)
+
+    def draw(self, count: int) -> Tensor:
+        """(2, count), uniformly. Counting past the taken pairs needs no redraws, whose number a GPU would report."""
+        ranks = torch.randint(2**62, (count,), device=self.free_before.device) % self.count
+        keys = ranks + torch.searchsorted(self.free_before, ranks, right=True)
+        return torch.stack([keys // self.nodes, keys % self.nodes])
 
 
 def some(count: int, most: int, device: torch.device) -> Tensor:
@@ -37,16 +45,22 @@ def some(count: int, most: int, device: torch.device) -> Tensor:
     return torch.randperm(count, device=device)[:most]
 
 
+class Wired(Protocol):
+    @property
+    def adjacency(self) -> sparse.csr_array: ...
+
+
 class Edges:
     """Hiding edges only zeroes values, so the pattern and its transpose are built once."""
 
-    def __init__(self, graph: Graph, device: torch.device) -> None:
-        self.nodes, self.device = graph.node_count, device
-        self.pairs = torch.tensor(graph.undirected_edges, device=device)  # (2, edges), sorted
-        self.keys = pair_keys(self.pairs, self.nodes)
+    def __init__(self, graph: Wired, device: torch.device) -> None:
+        self.nodes, self.device = graph.adjacency.shape[0], device
         self.pattern = Pattern.with_loops(graph.adjacency, device)
+        entries = torch.stack([self.pattern.rows, self.pattern.columns])
+        self.pairs = entries[:, entries[0] < entries[1]]  # (2, edges), sorted
+        self.keys = pair_keys(self.pairs, self.nodes)
         self.loops = self.pattern.rows == self.pattern.columns
-        entry_keys = pair_keys(torch.stack([self.pattern.rows, self.pattern.columns]), self.nodes)
+        entry_keys = pair_keys(entries, self.nodes)
         self.edge_of_entry = torch.searchsorted(self.keys, entry_keys).masked_fill(self.loops, len(self))
         self.weights = normalised(self.pattern)  # Â of the whole graph
         self.starts = torch.tensor(graph.adjacency.indptr, dtype=torch.int64, device=device)
@@ -76,5 +90,9 @@ class Edges:
         chosen = first + torch.randint(2**40, at.shape, device=self.device) % degrees.clamp(min=1)
         return torch.where(degrees > 0, self.steps[chosen], at)
 
+    @cached_property
+    def unlinked(self) -> FreePairs:
+        return FreePairs(self.nodes, self.keys)
+
     def non_edges(self, count: int) -> Tensor:
-        return draw_pairs(self.nodes, count, self.keys)
+        return self.unlinked.draw(count)

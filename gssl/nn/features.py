@@ -1,6 +1,7 @@
-"""Node features on the device. Sparse ones are never made dense, not even when standardised or masked."""
+"""Node features on the device. Sparse ones stay sparse, even when standardised or masked."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, overload
 
 import numpy as np
@@ -35,6 +36,19 @@ class SparseFeatures:
     @property
     def shape(self) -> tuple[int, int]:
         return self.pattern.shape
+
+    def columns(self, start: int, stop: int) -> Tensor:
+        """Those columns of the sparse part, dense."""
+        rows, places, width = self.pattern.rows, self.pattern.columns - start, min(stop, self.shape[1]) - start
+        values = self.values * ((places >= 0) & (places < width))
+        flat = values.new_zeros(self.shape[0] * width).index_add_(0, rows * width + places % width, values)
+        return flat.view(-1, width)
+
+    @cached_property
+    def dense(self) -> Tensor:
+        """Of features that are neither substituted nor dropped."""
+        matrix = self.columns(0, self.shape[1])
+        return matrix if self.offset is None else matrix.add_(self.offset)
 
 
 Features = Tensor | SparseFeatures
@@ -79,6 +93,18 @@ def linear(x: Features, weight: Tensor) -> Tensor:
         return rows.index_select(0, x.source)
     places = x.source + x.slots * (x.source == len(rows))
     return torch.cat([rows, matmul(x.token, weight)]).index_select(0, places)
+
+
+def affine(x: Features, weight: Tensor, bias: Tensor) -> Tensor:
+    return matmul(x, weight, bias) if isinstance(x, Tensor) else linear(x, weight) + bias
+
+
+def select_rows(x: Features, rows: Tensor) -> Features:
+    """Of features that are neither substituted nor dropped."""
+    if isinstance(x, Tensor):
+        return x.index_select(0, rows)
+    pattern, places = x.pattern.select_rows(rows)
+    return replace(x, pattern=pattern, values=x.values[places], slots=x.slots[rows])
 
 
 def substitute(x: Features, source: Tensor, token: Tensor | None = None) -> Features:

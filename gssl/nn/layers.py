@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from gssl.nn.dense import PReLU, glorot, matmul
-from gssl.nn.features import Features, dropout, linear
+from gssl.nn.features import Features, affine, dropout, linear
 from gssl.nn.sparse import Pattern, row_softmax, spmm
 
 
@@ -30,7 +30,7 @@ class Linear(nn.Module):
         self.weight, self.bias = glorot(inputs, outputs), nn.Parameter(torch.zeros(outputs))
 
     def forward(self, x: Features) -> Tensor:
-        return linear(x, self.weight) + self.bias
+        return affine(x, self.weight, self.bias)
 
 
 class Dropout(nn.Module):
@@ -55,7 +55,7 @@ class GCNLayer(nn.Module):
 
     def forward(self, x: Features, edges: Pattern, weights: Tensor) -> Tensor:
         if isinstance(x, Tensor) and x.shape[1] < len(self.bias):  # aggregate on the narrower side
-            return matmul(spmm(edges, weights, x), self.weight) + self.bias
+            return matmul(spmm(edges, weights, x), self.weight, self.bias)
         return spmm(edges, weights, linear(x, self.weight)) + self.bias
 
 
@@ -102,17 +102,30 @@ class GATLayer(nn.Module):
         """The output, and each edge's attention averaged over the heads (without a gradient)."""
         x = dropout(x, self.input_dropout, self.training)
         messages = linear(x, self.weight)  # (nodes, outputs)
-        copies, original = edges.per_head(self.heads)
         # One thin product gives both scores of every head: (nodes, outputs) x (outputs, 2 * heads).
         readers = torch.cat([torch.block_diag(*end[:, None]) for end in self.ends])
-        ends = matmul(messages, readers.T).view(-1, 2, self.heads).transpose(0, 1).reshape(2, -1)
-        weights = _attention(copies, ends, self.attention_dropout, self.training)
-        output = spmm(copies, weights, messages.view(copies.shape[1], -1)).view_as(messages) + self.bias
+        ends = matmul(messages, readers.T).view(-1, 2, self.heads).transpose(0, 1)
+        output, attention = (self.all_heads if self.training else self.head_by_head)(messages, ends, edges)
         if self.residual_weight is not None:
             output = output + linear(x, self.residual_weight)
         elif self.residual:
             output = output + (x if isinstance(x, Tensor) else linear(x, torch.eye(x.shape[1], device=output.device)))
-        return output, output.new_zeros(len(edges.rows)).index_add(0, original, weights.detach()) / self.heads
+        return output, attention / self.heads
+
+    def all_heads(self, messages: Tensor, ends: Tensor, edges: Pattern) -> tuple[Tensor, Tensor]:
+        copies, original = edges.per_head(self.heads)
+        weights = _attention(copies, ends.reshape(2, -1), self.attention_dropout, self.training)
+        output = spmm(copies, weights, messages.view(copies.shape[1], -1)).view_as(messages) + self.bias
+        return output, output.new_zeros(len(edges.rows)).index_add_(0, original, weights.detach())
+
+    def head_by_head(self, messages: Tensor, ends: Tensor, edges: Pattern) -> tuple[Tensor, Tensor]:
+        """The same in blocks of columns, for embedding a graph of any size: no copy of the edges for each head."""
+        output, attention = torch.empty_like(messages), messages.new_zeros(len(edges.rows))
+        for head, part in enumerate(messages.chunk(self.heads, dim=1)):
+            weights = _attention(edges, ends[:, :, head].contiguous(), 0, False)
+            output.narrow(1, head * part.shape[1], part.shape[1]).copy_(spmm(edges, weights, part))
+            attention += weights.detach()
+        return output.add_(self.bias), attention
 
 
 class GATDecoder(nn.Module):

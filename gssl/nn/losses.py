@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from gssl.nn.dense import matmul, product
+from gssl.nn.dense import block_rows, matmul, product
 from gssl.nn.features import Features, SparseFeatures, linear
 from gssl.nn.sparse import Pattern, spmm
 
@@ -29,63 +29,76 @@ class Target:
         return dense.index_select(0, self.rows)
 
     def squared_lengths(self, x: SparseFeatures) -> Tensor:
-        if self.filters:
-            wanted = x.values.new_zeros(self.filters[0][0].shape[0]).index_fill(0, self.rows, 1)
-            matrix = None
-            for pattern, values in self.filters:
-                values = values if matrix is not None else values * wanted[pattern.rows]
-                kept = values.nonzero()[:, 0]
-                factor = Pattern(pattern.rows[kept], pattern.columns[kept], pattern.shape).matrix(values[kept])
-                matrix = factor if matrix is None else torch.sparse.mm(matrix, factor)
-            matrix = torch.sparse.mm(matrix, x.pattern.matrix(x.values))
-            squares = torch.zeros_like(wanted).index_add(0, matrix._indices()[0], matrix._values().square())
-        else:
-            squares = x.pattern.reduce_rows(x.values.square())
-        squares = squares.index_select(0, self.rows)
+        if not self.filters:
+            squares = x.pattern.reduce_rows(x.values.square()).index_select(0, self.rows)
+        else:  # a sparse product's size depends on its values, so the host would have to wait for a GPU
+            squares = self.by_sparse_products(x) if x.values.is_cpu else self.by_blocks(x)
         if x.offset is not None:  # |s + c o|² = |s|² + c (2 s·o + c |o|²)
             along = spmm(x.pattern, x.values, x.offset.T)
             along, share = self.apply(torch.cat([along, torch.ones_like(along)], dim=1)).T
             squares = squares + share * (2 * along + share * x.offset.square().sum())
         return squares
 
+    def by_blocks(self, x: SparseFeatures) -> Tensor:
+        size = block_rows(x.shape[0], x.values)
+        blocks = (self.apply(x.columns(start, start + size)) for start in range(0, x.shape[1], size))
+        return torch.stack([block.square().sum(dim=1) for block in blocks]).sum(dim=0)
+
+    def by_sparse_products(self, x: SparseFeatures) -> Tensor:
+        wanted = x.values.new_zeros(self.filters[0][0].shape[0]).index_fill(0, self.rows, 1)
+        matrix = None
+        for pattern, values in self.filters:
+            values = values if matrix is not None else values * wanted[pattern.rows]
+            kept = values.nonzero()[:, 0]
+            factor = Pattern(pattern.rows[kept], pattern.columns[kept], pattern.shape).matrix(values[kept])
+            matrix = factor if matrix is None else torch.sparse.mm(matrix, factor)
+        matrix = torch.sparse.mm(matrix, x.pattern.matrix(x.values))
+        return torch.zeros_like(wanted).index_add(0, matrix._indices()[0], matrix._values().square())[self.rows]
+
 
 class _SquaredLengths(torch.autograd.Function):
-    """Of the rows of `hidden @ weight.T`, through the Gram matrix of `weight` where that is cheaper."""
+    """Of the rows of `hidden @ weight.T`, through the Gram matrix of `weight`."""
 
     @staticmethod
     def forward(ctx: Any, hidden: Tensor, weight: Tensor) -> Tensor:
-        (rows, narrow), wide = hidden.shape, len(weight)
-        ctx.by_gram = 2 * narrow * (wide + rows) < 3 * rows * wide
-        if ctx.by_gram:
-            half = product(hidden, product(weight.T, weight))
-            squares = torch.linalg.vecdot(half, hidden)
-        else:
-            half = product(hidden, weight.T)
-            squares = torch.linalg.vector_norm(half, dim=1).square()
+        half = product(hidden, product(weight.T, weight))
         ctx.save_for_backward(hidden, weight, half)
-        return squares
+        return torch.linalg.vecdot(half, hidden)
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor]:
         hidden, weight, half = ctx.saved_tensors
         twice = 2 * grad[:, None]
-        if ctx.by_gram:
-            return twice * half, product(weight, product(hidden.T, twice * hidden))
-        return twice * product(half, weight), product(half.T, twice * hidden)
+        return twice * half, product(weight, product(hidden.T, twice * hidden))
+
+
+class _DotsAndSquares(torch.autograd.Function):
+    """Each row's product with a fixed row, and with itself."""
+
+    @staticmethod
+    def forward(ctx: Any, rows: Tensor, fixed: Tensor) -> tuple[Tensor, Tensor]:
+        ctx.save_for_backward(rows, fixed)
+        return torch.linalg.vecdot(rows, fixed), torch.linalg.vector_norm(rows, dim=1).square()
+
+    @staticmethod
+    def backward(ctx: Any, by_dots: Tensor, by_squares: Tensor) -> tuple[Tensor, None]:
+        rows, fixed = ctx.saved_tensors
+        return (fixed * by_dots[:, None]).addcmul_(rows, by_squares[:, None], value=2), None
 
 
 def cosine_error(hidden: Tensor, weight: Tensor, target: Target, power: float) -> Tensor:
     """The mean of (1 - cos)^power between the rows of `hidden @ weight.T` and of the target.
 
-    The cosine with a zero vector is 0. With sparse features, neither side is ever formed densely.
+    The cosine with a zero vector is 0. With many wide, sparse rows, neither side is ever formed densely.
     """
-    if isinstance(target.x, Tensor):
-        predicted, wanted = matmul(hidden, weight.T), target.apply(target.x)
-        dots = torch.linalg.vecdot(predicted, wanted)
-        own, other = torch.linalg.vecdot(predicted, predicted), torch.linalg.vecdot(wanted, wanted)
+    x, (rows, narrow), wide = target.x, hidden.shape, len(weight)
+    if isinstance(x, SparseFeatures) and (narrow * (wide + rows) < rows * wide or 8 * rows < x.shape[0]):
+        dots = torch.linalg.vecdot(hidden, target.apply(linear(x, weight)))
+        own, other = _SquaredLengths.apply(hidden, weight), target.squared_lengths(x)
     else:
-        dots = torch.linalg.vecdot(hidden, target.apply(linear(target.x, weight)))
-        own, other = _SquaredLengths.apply(hidden, weight), target.squared_lengths(target.x)
+        wanted = target.apply(x if isinstance(x, Tensor) else x.dense)
+        dots, own = _DotsAndSquares.apply(matmul(hidden, weight.T), wanted)
+        other = torch.linalg.vector_norm(wanted, dim=1).square()
     cosines = dots * own.clamp(min=_TINY).rsqrt() * other.clamp(min=_TINY).rsqrt() * ((own > _TINY) & (other > _TINY))
     return (1 - cosines.clamp(-1, 1)).pow(power).mean()
 
@@ -95,6 +108,19 @@ def edge_loss(positive: Tensor, negative: Tensor) -> Tensor:
     return functional.softplus(-positive).mean() + functional.softplus(negative).mean()
 
 
+class _Unit(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor) -> Tensor:
+        scale = torch.linalg.vector_norm(x, dim=1, keepdim=True).clamp_(min=1e-8).reciprocal_()
+        ctx.save_for_backward(rows := x * scale, scale)
+        return rows
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> Tensor:
+        rows, scale = ctx.saved_tensors
+        return grad.addcmul(rows, torch.linalg.vecdot(grad, rows)[:, None], value=-1).mul_(scale)
+
+
 def unit(x: Tensor) -> Tensor:
     """Rows of length 1; zero rows stay zero."""
-    return x * torch.linalg.vecdot(x, x).clamp(min=1e-16).rsqrt()[:, None]
+    return _Unit.apply(x)

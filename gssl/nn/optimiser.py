@@ -15,10 +15,10 @@ class Adam:
         self.weight_decay, self.decoupled = weight_decay, decoupled
         self.state = {p: (torch.zeros_like(p), torch.zeros_like(p), p.new_zeros(())) for p in parameters}
 
-    def minimise(self, loss: Tensor, rate: float, clip: Iterable[nn.Module] = ()) -> None:
+    def minimise(self, loss: Tensor, rate: float, clip: Iterable[nn.Module] = (), skip: Tensor | None = None) -> None:
         """One step down the gradient of `loss`, that of each module in `clip` cut to a norm of 1.
 
-        Parameters that the loss does not reach stay as they are.
+        Parameters that the loss does not reach stay as they are, and all do if `skip` is true.
         """
         found = zip(self.state, torch.autograd.grad(loss, list(self.state), allow_unused=True), strict=True)
         gradients = {parameter: gradient.contiguous() for parameter, gradient in found if gradient is not None}
@@ -34,7 +34,7 @@ class Adam:
             adam(
                 parameters, grads, means, squares, [], steps, fused=True, amsgrad=False, maximize=False,
                 beta1=0.9, beta2=0.999, eps=1e-8, lr=rate, weight_decay=self.weight_decay,
-                decoupled_weight_decay=self.decoupled,
+                decoupled_weight_decay=self.decoupled, found_inf=None if skip is None else skip.float(),
             )  # fmt: skip
 
 

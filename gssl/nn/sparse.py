@@ -60,6 +60,14 @@ class Pattern:
             self._heads[heads] = Pattern(rows, columns, (self.shape[0] * heads, self.shape[1] * heads)), order // heads
         return self._heads[heads]
 
+    def select_rows(self, rows: Tensor) -> tuple["Pattern", Tensor]:
+        """Those rows alone, and the position that each of their entries has here."""
+        first = self.starts[rows]
+        lengths = self.starts[rows + 1] - first
+        owners = torch.repeat_interleave(lengths)
+        places = torch.arange(len(owners), device=rows.device) + (first - lengths.cumsum(0) + lengths)[owners]
+        return Pattern(owners, self.columns[places], (len(rows), self.shape[1])), places
+
     def reduce_rows(self, values: Tensor, how: str = "sum") -> Tensor:
         return torch.segment_reduce(values, how, offsets=self.starts, unsafe=True)
 

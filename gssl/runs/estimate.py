@@ -1,8 +1,25 @@
-"""What a run will cost, before it starts."""
+"""What a run will cost, before it starts. `python -m benchmarks.estimates` fits the factors in costs.json."""
 
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from statistics import median
+
+import psutil
+
+from gssl.errors import GsslError
 from gssl.runs.job import Getter
 from gssl.runs.spec import RunSpec
-from gssl.settings import Record
+from gssl.runs.workload import workload
+from gssl.settings import Record, Value
+from gssl.store import paths
+from gssl.store.files import read_json, write_json
+
+COSTS = Path(__file__).with_name("costs.json")
+ANY_METHOD = "any"
+PACE_RUNS, PACE_FROM_SECONDS = 9, 2.0  # shorter runs say little about a machine
+CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+SAMPLE_NODES, NARROWEST = 10_000, 16
 
 
 class Estimate(Record):
@@ -10,6 +27,63 @@ class Estimate(Record):
     memory: int  # bytes, beyond those of an idle worker
 
 
+@cache
+def _costs() -> dict[str, dict[str, dict[str, float]]]:
+    return read_json(COSTS)
+
+
+def on_reference_machine(spec: RunSpec, get: Getter) -> Estimate:
+    load, factors = workload(spec, get), _costs().get(spec.method, _costs()[ANY_METHOD])
+    epoch, rest, memory = (
+        sum(amount * factors[part][kind] for kind, amount in getattr(load, part).items())
+        for part in ("epoch", "rest", "memory")
+    )
+    return Estimate(seconds=load.epochs * epoch + rest, memory=int(memory))
+
+
+def _pace_file(spec: RunSpec) -> Path:
+    return paths.home() / "derived" / f"pace-{spec.device.partition(':')[0]}.json"
+
+
 def estimate(spec: RunSpec, get: Getter) -> Estimate:
-    values = (spec.graph.nodes + spec.graph.edges / 5) * int(spec.settings.get("width", 64))
-    return Estimate(seconds=0.3 + spec.epochs * (0.003 + values * 1e-7), memory=int(200 * values))
+    """Of training, without the scoring that follows. Times follow how the last few runs on this device went."""
+    usual = on_reference_machine(spec, get)
+    return Estimate(seconds=usual.seconds * median([1.0, *(read_json(_pace_file(spec)) or [])]), memory=usual.memory)
+
+
+def learn_pace(spec: RunSpec, get: Getter, seconds: float) -> None:
+    if (usual := on_reference_machine(spec, get).seconds) >= PACE_FROM_SECONDS:
+        write_json(_pace_file(spec), [*(read_json(_pace_file(spec)) or []), seconds / usual][-PACE_RUNS:])
+
+
+def machine_memory() -> int:
+    with suppress(OSError, ValueError):  # no container, or no limit
+        return min(int(CONTAINER_LIMIT.read_text()), psutil.virtual_memory().total)
+    return psutil.virtual_memory().total
+
+
+def refuse_if_too_large(spec: RunSpec, get: Getter, gpu_memory: int | None = None) -> None:
+    """Only torch knows a GPU's size, so a run on one is judged by the worker, which passes it."""
+    room, place = (machine_memory(), "this machine") if spec.device == "cpu" else (gpu_memory, "the GPU")
+    if room is None or (needed := estimate(spec, get).memory) <= room:
+        return
+    remedy = f"A graph of about {float(f'{0.7 * spec.graph.nodes * room / needed:.1g}'):,.0f} nodes would fit."
+    for changes in _smaller(spec):
+        less = estimate(spec.model_copy(update={"settings": spec.settings | changes}), get).memory
+        if less <= 0.8 * room:
+            wording = " and ".join(f"{name}={value}" for name, value in changes.items())
+            remedy = f"With {wording} it would need about {less / 1e9:.1f} GB."
+            break
+    raise GsslError(
+        f"{spec.title} on {spec.graph.name} would need about {needed / 1e9:.1f} GB of memory, "
+        f"and {place} has {room / 1e9:.1f} GB. {remedy}"
+    )
+
+
+def _smaller(spec: RunSpec) -> list[dict[str, Value]]:
+    """Changes that save memory, the mildest first."""
+    can_sample = "sample_nodes" in spec.settings and spec.graph.nodes > SAMPLE_NODES and not spec.graph.graphs
+    sampled: dict[str, Value] = {"sample_nodes": SAMPLE_NODES} if can_sample else {}
+    width = int(spec.settings.get("width", 0))
+    widths = [2**power for power in range(13, 0, -1) if NARROWEST <= 2**power < width]
+    return [sampled] * can_sample + [sampled | {"width": narrower} for narrower in widths]

@@ -2,6 +2,7 @@
 
 import platform
 import time
+from functools import partial
 from importlib import metadata
 from typing import ClassVar
 
@@ -11,6 +12,7 @@ import gssl
 from gssl.data.matrices import column_moments
 from gssl.errors import GsslError
 from gssl.methods import registry
+from gssl.runs.estimate import learn_pace, refuse_if_too_large
 from gssl.runs.graph_jobs import GraphBackdrop
 from gssl.runs.job import Job, Progress, Watcher
 from gssl.runs.run import Outcome, Run
@@ -36,10 +38,12 @@ class Train(Job[Run]):
         import torch
 
         from gssl.training import loop
-        from gssl.training.device import PeakMemory
+        from gssl.training.device import PeakMemory, gpu_memory
         from gssl.training.recorder import Recorder
 
-        spec, graph = self.spec, self.spec.graph.open()
+        spec, get = self.spec, partial(Job.get, watch=report)
+        refuse_if_too_large(spec, get, gpu_memory(spec.device))
+        graph = spec.graph.open()
         method, card = registry.load(spec.method)
         if card.sources != spec.code:
             raise GsslError(f"The code of {spec.method} changed after this run was requested. Request it again.")
@@ -82,6 +86,7 @@ class Train(Job[Run]):
             versions=versions | {"gssl": gssl.__version__, "python": platform.python_version()},
         )
         entry.write_json("outcome", outcome.model_dump())
+        learn_pace(spec, get, trained.seconds)
 
     def result(self) -> Run:
         return Run(self.spec)

@@ -17,6 +17,10 @@ def available() -> dict[str, str]:
     return {f"cuda:{index}": f"GPU {index} ({torch.cuda.get_device_name(index)})" for index in gpus} | {"cpu": "CPU"}
 
 
+def gpu_memory(name: str) -> int | None:
+    return torch.cuda.get_device_properties(name).total_memory if name.startswith("cuda") else None
+
+
 @cache
 def reuse_freed_memory() -> None:
     """By default glibc returns each large tensor to the system, and the next one pays for every page again."""

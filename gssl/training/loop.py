@@ -1,11 +1,13 @@
 """The training loop of every method."""
 
+import gc
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -21,6 +23,7 @@ from gssl.training.tasks.base import Task
 
 # Hears the trial and the epochs done in it, and may raise to stop the run.
 OnEpoch = Callable[[int, int], None]
+STOP_CHECK_EVERY = 10  # epochs; on a GPU, asking whether a method has stopped waits for all its work
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,11 @@ class Trained:
     outputs: tuple[np.ndarray, np.ndarray]
     chosen_epoch: int | None  # of the first trial, if its method went back to a checkpoint
     seconds: float
+
+
+class Seen(NamedTuple):
+    embedding: Matrix
+    output: np.ndarray  # the task's
 
 
 class Curves:
@@ -67,53 +75,68 @@ def train(
 ) -> Trained:
     reuse_freed_memory()
     started, device, epochs = time.perf_counter(), torch.device(device_name), int(settings.get("epochs", 0))
-    before, after, shared, chosen_epoch = [], [], task.trials[0].shared, None
+
+    def run_trial(trial: int) -> tuple[Seen, Seen, int | None]:
+        with _own_randomness(device), torch.enable_grad():
+            torch.manual_seed(seed + trial * 1_000_003)
+            given = replace(task.trials[trial], shared=task.trials[0].shared, simrank_diagonal=simrank_diagonal)
+            method = method_class(method_class.Settings(**settings), given, device)
+            ends = _fit(method, task, epochs, None if trial else recorder, partial(on_epoch, trial))
+            return *ends, method.checkpoint and int(method.checkpoint[0])
+
     try:
-        for trial, given in enumerate(task.trials):
-            with _own_randomness(device), torch.enable_grad():
-                torch.manual_seed(seed + trial * 1_000_003)
-                given = replace(given, shared=shared, simrank_diagonal=simrank_diagonal)
-                method = method_class(method_class.Settings(**settings), given, device)
-                before.append(_observe(method, task, 0))
-                last = _fit(method, task, epochs, None if trial else recorder, partial(on_epoch, trial))
-                after.append(_observe(method, task, last) if epochs else before[-1])
-            if trial:  # only the first embedding is kept
-                before[-1], after[-1] = (before[0][0], before[-1][1]), (after[0][0], after[-1][1])
-            elif method.checkpoint:
-                chosen_epoch = method.checkpoint[0]
+        before, after, chosen_epoch = run_trial(0)
+        outputs = [(before.output, after.output)]
+        outputs += [(first.output, last.output) for first, last, _ in map(run_trial, range(1, len(task.trials)))]
+        first, last = map(np.array, zip(*outputs, strict=True))
+        return Trained((before.embedding, after.embedding), (first, last), chosen_epoch, time.perf_counter() - started)
     except RuntimeError as error:
-        if not isinstance(error, torch.OutOfMemoryError) and "allocate memory" not in str(error):
+        if not any(words in str(error) for words in ("out of memory", "allocate memory", "ALLOC_FAILED")):
             raise
-        raise GsslError(f"Out of memory on {device_name}. Try a lower width or a smaller graph.") from None
-    first, last_outputs = (np.array([output for _, output in found]) for found in (before, after))
-    return Trained((before[0][0], after[0][0]), (first, last_outputs), chosen_epoch, time.perf_counter() - started)
+    # Past the handler nothing refers to the failed run's tensors any more, so the next job finds the device empty.
+    task.trials[0].shared.clear()
+    gc.collect()
+    torch.cuda.empty_cache()
+    advice = (
+        "a lower width, or sample_nodes=10000" if "sample_nodes" in settings else "a lower width or a smaller graph"
+    )
+    raise GsslError(f"Out of memory on {device_name}. Try {advice}.")
 
 
-def _fit(method: Method, task: Task, epochs: int, recorder: Recorder | None, on_epoch: Callable[[int], None]) -> int:
-    """Gives the number of epochs run."""
+def _fit(
+    method: Method, task: Task, epochs: int, recorder: Recorder | None, on_epoch: Callable[[int], None]
+) -> tuple[Seen, Seen]:
+    """What the method gives before and after training."""
     curves, epoch = Curves(), 0
 
-    def snapshot() -> Snapshot:
-        embedding, output = _observe(method, task, epoch)
-        with _observing(method):
-            panels = task.diagnostics(output) + method.diagnostics(task.truth)
-        return Snapshot(embedding, task.validate(embedding, output) if epochs else np.nan, panels)
+    def look(last: bool) -> Seen:
+        """One pass over the graph serves the result, the frame and its diagnostics."""
+        fetched = curves.fetch()  # refuses a trial that diverged, even one that has a checkpoint to go back to
+        with _observing(method), recorder.recording() if recorder else nullcontext():
+            seen = _observe(method, task, epoch)
+            if recorder:
+                panels = task.diagnostics(seen.output) + method.diagnostics(task.truth)
+                snapshot = Snapshot(seen.embedding, task.validate(*seen) if epochs else np.nan, panels)
+                recorder.record(epoch, snapshot, fetched, last)
+        return seen
 
-    while True:
-        last = epoch == epochs or method.stopped
-        if recorder and (last or recorder.due(epoch)):
-            recorder.record(epoch, snapshot, curves.fetch(), last)
-        if last:
-            break
+    before = look(last=not epochs)
+    while epoch < epochs and not _stopped(method, epoch):
+        if epoch and recorder and recorder.due(epoch):
+            look(last=False)
         on_epoch(epoch)
         curves.add(epoch + 1, method.step(epoch))
         epoch += 1
-    curves.fetch()  # refuses a trial that diverged, even one that has a checkpoint to go back to
     if method.checkpoint:
-        method.load_state_dict(method.checkpoint[1])
         if recorder:
-            recorder.record(epoch, snapshot, curves.fetch(), last=True)
-    return epoch
+            look(last=True)  # so that the curves end on the last epoch's own values
+        method.load_state_dict(method.checkpoint[1])
+    return before, look(last=True) if epochs else before
+
+
+def _stopped(method: Method, epoch: int) -> bool:
+    free_to_ask = not isinstance(method.stopped, Tensor) or method.stopped.is_cpu
+    return (free_to_ask or epoch % STOP_CHECK_EVERY == 0) and bool(method.stopped)
 
 
 def _own_randomness(device: torch.device) -> AbstractContextManager[None]:
@@ -123,22 +146,20 @@ def _own_randomness(device: torch.device) -> AbstractContextManager[None]:
 @contextmanager
 def _observing(method: Method) -> Iterator[None]:
     with torch.no_grad(), _own_randomness(method.device):
-        method.eval()
+        method.eval().snapshot = {}
         yield
-    method.train()
+    method.train().snapshot = None
 
 
-def _observe(method: Method, task: Task, epoch: int) -> tuple[Matrix, np.ndarray]:
-    """The embedding and the task's output."""
-    with _observing(method):
-        embedding = method.embed()
-        embedding = embedding.numpy(force=True).copy() if isinstance(embedding, Tensor) else embedding
-        if not np.isfinite(embedding if isinstance(embedding, np.ndarray) else embedding.data).all():
-            raise _diverged("embedding", epoch)
-        output = task.output(method, embedding)
+def _observe(method: Method, task: Task, epoch: int) -> Seen:
+    embedding = method.embed()
+    embedding = embedding.numpy(force=True).copy() if isinstance(embedding, Tensor) else embedding
+    if not np.isfinite(embedding if isinstance(embedding, np.ndarray) else embedding.data).all():
+        raise _diverged("embedding", epoch)
+    output = task.output(method, embedding)
     if not np.isfinite(output).all():
         raise _diverged("prediction", epoch)
-    return embedding, output
+    return Seen(embedding, output)
 
 
 def _diverged(what: str, epoch: int) -> GsslError:

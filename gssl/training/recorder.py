@@ -1,7 +1,8 @@
 """Writes a run's frames and curves as it trains."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,8 +13,8 @@ from gssl.analysis.panels import Panel, extended
 from gssl.store.entry import SCRATCH, Entry
 from gssl.store.files import Matrix
 from gssl.training.pictures import Picture
+from gssl.training.schedule import frame_epochs
 
-FRAMES = 24
 LIVE_SECONDS = 0.8
 LIVE_COST_SHARE = 0.1
 
@@ -25,17 +26,12 @@ class Snapshot:
     panels: list[Panel]
 
 
-def frame_epochs(epochs: int) -> set[int]:
-    """Fixed fractions of training, closer together early on, when most changes."""
-    return set(np.round(epochs * np.linspace(0, 1, FRAMES + 1) ** 1.5).astype(int).tolist())
-
-
 class Recorder:
     """Keeps a frame at each of `frame_epochs`. Where those are far apart, passing live frames fill the gaps."""
 
     def __init__(self, entry: Entry, epochs: int, sample: Sample, labels: np.ndarray) -> None:
         self.entry, self.sample, self.labels = entry, sample, labels[sample.nodes]
-        self.planned = frame_epochs(epochs)
+        self.planned = frame_epochs(epochs, len(labels))
         self.kept: list[int] = []
         self.last_kept: Picture | None = None
         self.checks: list[tuple[int, float]] = []
@@ -45,16 +41,20 @@ class Recorder:
     def due(self, epoch: int) -> bool:
         return epoch in self.planned or time.monotonic() >= self.next_live
 
-    def record(
-        self, epoch: int, take: Callable[[], Snapshot], curves: Mapping[str, np.ndarray], last: bool = False
-    ) -> None:
-        """Recording the last epoch a second time, after going back to a checkpoint, leaves its curves as they were."""
-        started, again = time.monotonic(), epoch in self.kept
+    @contextmanager
+    def recording(self) -> Iterator[None]:
+        """Around taking and recording a snapshot. The dearer that is, the longer until the next live one."""
+        started = time.monotonic()
         with self.threads.limit(limits=1, user_api="blas"):  # idle BLAS threads would spin against torch's
-            snapshot, earlier = take(), self.last_kept.panels if self.last_kept else ()
-            rows = snapshot.embedding[self.sample.nodes]
-            panels = [extended(panel, earlier, None if again else epoch) for panel in snapshot.panels]
-            picture = Picture.take(rows, self.sample, self.labels, epoch, self.last_kept, panels)
+            yield
+        self.next_live = started + max(LIVE_SECONDS, (time.monotonic() - started) / LIVE_COST_SHARE)
+
+    def record(self, epoch: int, snapshot: Snapshot, curves: Mapping[str, np.ndarray], last: bool) -> None:
+        """Recording the last epoch a second time, after going back to a checkpoint, leaves its curves as they were."""
+        again, earlier = epoch in self.kept, self.last_kept.panels if self.last_kept else ()
+        rows = snapshot.embedding[self.sample.nodes]
+        panels = [extended(panel, earlier, None if again else epoch) for panel in snapshot.panels]
+        picture = Picture.take(rows, self.sample, self.labels, epoch, self.last_kept, panels)
         checks = self.checks if again else [*self.checks, (epoch, snapshot.validation)]
         history = {"checks": np.array(checks)} | {f"curve:{name}": values for name, values in curves.items()}
         arrays = picture.arrays()
@@ -64,7 +64,6 @@ class Recorder:
             self.entry.write_arrays(f"frames/{epoch}", arrays | _half_precision(rows))
         if last:
             self.entry.write_arrays("history", history)
-        self.next_live = started + max(LIVE_SECONDS, (time.monotonic() - started) / LIVE_COST_SHARE)
 
 
 def _half_precision(rows: Matrix) -> dict[str, Matrix]:

@@ -1,0 +1,12 @@
+"""When a run keeps a frame."""
+
+import numpy as np
+
+FRAMES = 12
+FRAMES_OF_LARGE_GRAPHS, LARGE = 4, 50_000  # nodes; a frame embeds all of them, while a step may see only a sample
+
+
+def frame_epochs(epochs: int, nodes: int) -> set[int]:
+    """Fixed fractions of training, closer together early on, when most changes."""
+    count = FRAMES if nodes < LARGE else FRAMES_OF_LARGE_GRAPHS
+    return set(np.round(epochs * np.linspace(0, 1, count + 1) ** 1.5).astype(int).tolist())
