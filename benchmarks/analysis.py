@@ -1,9 +1,10 @@
-"""SimRank and the ten-split probe, each beside the library call that one would otherwise use."""
+"""SimRank, UMAP and the ten-split probe, each beside what one would otherwise use."""
 
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import networkx as nx
 import numpy as np
@@ -11,60 +12,123 @@ from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
 import gssl
-from gssl.analysis import probe, simrank
+from gssl.analysis import probe, projection, simrank, trust
+from gssl.analysis.all_pairs import HOST, all_pairs
+from gssl.analysis.pairs import some
 from gssl.data.graph import Graph
+from gssl.data.matrices import dense, row_blocks, rows_summing_to_one, unit_rows
 from gssl.data.splits import folds
+from gssl.data.walks import pruned_simrank
+from gssl.runs.simrank_jobs import torch_device
+from gssl.store.files import Matrix
+
+Result = TypeVar("Result")
+DECAY, TOP, SOURCES = 0.6, 32, 40
 
 
-def our_simrank(graph: Graph, exact: bool) -> np.ndarray:
-    diagonal = simrank.exact_diagonal(graph.adjacency, 0.6, lambda done: None) if exact else None
-    return simrank.similarity_rows(graph.adjacency, np.array([0]), 0.6, diagonal)[0]
-
-
-def networkx_simrank(graph: Graph) -> np.ndarray:
-    return np.array(
-        list(nx.simrank_similarity(nx.from_scipy_sparse_array(graph.adjacency), 0, importance_factor=0.6).values())
-    )
-
-
-def our_probe(graph: Graph) -> np.ndarray:
-    with threadpool_limits(1, "blas"):
-        fitted = probe.logistic_probe(graph.inputs, graph.labels, folds(graph), lambda: None)
-    pairs = zip(folds(graph), fitted, strict=True)
-    return np.mean([probe.accuracy(graph.labels[fold.test], fit.test_logits) for fold, fit in pairs], keepdims=True)
-
-
-def scikit_learn_probe(graph: Graph) -> np.ndarray:
-    x, y, scores = probe.standardised(graph.inputs), graph.labels, []
-    with threadpool_limits(1, "blas"):  # its faster setting too
-        for train, validation, test in folds(graph):
-            models = [LogisticRegression(C=c, max_iter=1000).fit(x[train], y[train]) for c in probe.STRENGTHS]
-            best = np.argmax([model.score(x[validation], y[validation]) for model in models])
-            scores.append(models[best].score(x[test], y[test]))
-    return np.mean(scores, keepdims=True)
-
-
-def timed(work: Callable[[Graph], np.ndarray], graph: Graph) -> tuple[np.ndarray, float]:
+def timed(work: Callable[[], Result]) -> tuple[Result, float]:
     started = time.perf_counter()
-    return work(graph), time.perf_counter() - started
+    return work(), time.perf_counter() - started
+
+
+def row(what: str, graph: str, measure: str, ours: tuple[float, float], peer: tuple[float, float]) -> dict[str, Any]:
+    """`ours` and `peer` are a value of `measure`, and seconds."""
+    digits = 6 if measure == "largest error" else 3
+    return {
+        "What / peer": what,
+        "Graph": graph,
+        "gssl, s": f"{ours[1]:.2f}",
+        "Peer, s": f"{peer[1]:.2f}",
+        "Ratio": f"{peer[1] / ours[1]:.1f}x",
+        "Quality": measure,
+        "gssl": f"{ours[0]:.{digits}f}",
+        "Peer": f"{peer[0]:.{digits}f}",
+    }
+
+
+def fixed_point(graph: Graph) -> np.ndarray:
+    """The plain iteration, run until only rounding is left."""
+    walk, scores = rows_summing_to_one(graph.adjacency), np.eye(graph.node_count, dtype=np.float32)
+    for _ in range(30):
+        scores = DECAY * (walk @ (walk @ scores).T)
+        np.fill_diagonal(scores, 1)
+    return scores
+
+
+def exact_simrank(name: str, device: str) -> Iterator[dict[str, Any]]:
+    graph, place = gssl.load(name), HOST if device == "cpu" else torch_device(device)
+    true, network = fixed_point(graph), nx.from_scipy_sparse_array(graph.adjacency)
+    all_pairs(gssl.load("karate").adjacency, DECAY, lambda done: None, place)  # starts a GPU
+    ours = timed(lambda: all_pairs(graph.adjacency, DECAY, lambda done: None, place).matrix())
+    # What `simrank_similarity` calls, before it spends more time on turning the matrix into dictionaries.
+    peer = timed(lambda: nx.algorithms.similarity._simrank_similarity_numpy(network, importance_factor=DECAY))
+    errors = [(float(np.abs(scores - true).max()), seconds) for scores, seconds in (ours, peer)]
+    yield row("All-pairs SimRank / NetworkX", name, "largest error", *errors)
+
+
+def approximate_simrank(name: str) -> Iterator[dict[str, Any]]:
+    """The share of the true top scores' sum that the listed nodes hold. A node's own 1 counts on neither side."""
+    graph, measure = gssl.load(name), f"top-{TOP} mass held"
+    true, exact_seconds = timed(lambda: all_pairs(graph.adjacency, DECAY, lambda done: None).matrix())
+    np.fill_diagonal(true, 0)
+    best = np.vstack([np.sort(true[block])[:, -TOP:].copy() for block in row_blocks(len(true))])
+
+    def listed(node: int) -> np.ndarray:
+        (scores,) = simrank.similarity_rows(graph.adjacency, np.array([node]), DECAY, None)
+        return simrank.best_others(scores, node, TOP)
+
+    sources = some(graph.node_count, SOURCES, np.random.default_rng(0))
+    held, seconds = timed(lambda: sum(true[node, listed(node)].sum() for node in sources))
+    share = float(held / best[sources].sum())
+    yield row("Estimated SimRank, one node / exact", name, measure, (share, seconds / SOURCES), (1, exact_seconds))
+    top, seconds = timed(lambda: pruned_simrank(graph.adjacency, DECAY, TOP))
+    share = float(true[top.nonzero()].sum() / best[:, 1:].sum())  # the node itself takes one place
+    yield row("Pruned SimRank, every node / exact", name, measure, (share, seconds), (1, exact_seconds))
+
+
+def umap_learn(x: Matrix) -> np.ndarray:
+    import umap
+
+    with warnings.catch_warnings(action="ignore"):
+        return umap.UMAP(metric="cosine").fit_transform(x)
+
+
+def umap_of(name: str, x: Matrix) -> Iterator[dict[str, Any]]:
+    true, found = projection.nearest_by_cosine(unit_rows(x), trust.USUAL_SIZE)[0], []
+    for project, rows in ((projection.umap_points, x), (umap_learn, dense(x))):  # the peer is faster on dense rows
+        project(rows)  # compiles
+        points, seconds = timed(partial(project, rows))
+        found.append((dict(trust.neighbours_preserved(true, points).tolist())[trust.USUAL_SIZE], seconds))
+    yield row("UMAP / umap-learn's defaults", name, f"{trust.USUAL_SIZE} nearest preserved", *found)
+
+
+def our_probe(graph: Graph) -> float:
+    fitted = probe.logistic_probe(graph.inputs, graph.labels, folds(graph), lambda: None)
+    pairs = zip(folds(graph), fitted, strict=True)
+    return float(np.mean([probe.accuracy(graph.labels[fold.test], fit.test_logits) for fold, fit in pairs]))
+
+
+def scikit_learn_probe(graph: Graph) -> float:
+    x, y, scores = probe.standardised(graph.inputs), graph.labels, []
+    for train, validation, test in folds(graph):
+        models = [LogisticRegression(C=c, max_iter=1000).fit(x[train], y[train]) for c in probe.STRENGTHS]
+        best = np.argmax([model.score(x[validation], y[validation]) for model in models])
+        scores.append(models[best].score(x[test], y[test]))
+    return float(np.mean(scores))
+
+
+def probes(name: str) -> Iterator[dict[str, Any]]:
+    with threadpool_limits(1, "blas"):  # the faster setting for both
+        found = [timed(partial(work, gssl.load(name))) for work in (our_probe, scikit_learn_probe)]
+    yield row("Ten-split probe / scikit-learn", name, "accuracy", *found)
 
 
 def rows(device: str) -> Iterator[dict[str, Any]]:
-    exact, estimated = partial(our_simrank, exact=True), partial(our_simrank, exact=False)
-    cases: list[tuple[str, str, Callable[[Graph], np.ndarray], Callable[[Graph], np.ndarray]]] = [
-        ("Exact SimRank / NetworkX", "cora", exact, networkx_simrank),
-        ("Exact SimRank / NetworkX", "chameleon", exact, networkx_simrank),
-        ("Estimated SimRank, one node / NetworkX", "chameleon", estimated, networkx_simrank),
-        ("Probe / scikit-learn", "texas", our_probe, scikit_learn_probe),
-        ("Probe / scikit-learn", "actor", our_probe, scikit_learn_probe),
-    ]
-    for what, name, *contenders in cases:
-        (ours, our_time), (theirs, their_time) = (timed(work, gssl.load(name)) for work in contenders)
-        yield {
-            "What / peer": what,
-            "Graph": name,
-            "gssl, s": f"{our_time:.2f}",
-            "Peer, s": f"{their_time:.2f}",
-            "Ratio": f"{their_time / our_time:.0f}x",
-            "Largest difference": f"{np.abs(ours - theirs).max():.5f}",
-        }
+    for name in ("cora", "chameleon", "citeseer", "squirrel-filtered"):
+        yield from exact_simrank(name, device)
+    for name in ("cora", "pubmed", "squirrel"):
+        yield from approximate_simrank(name)
+    yield from umap_of("cora, raw features", gssl.load("cora").inputs)
+    yield from umap_of("cora, DGMAE", gssl.train("dgmae", "cora", device=device).embedding)
+    for name in ("texas", "actor"):
+        yield from probes(name)

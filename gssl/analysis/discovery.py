@@ -7,7 +7,7 @@ import numpy as np
 from scipy import optimize
 
 from gssl.data.graph import Graph
-from gssl.data.matrices import dense, inverse, one_hot, row_dots, scale_rows, unit_rows
+from gssl.data.matrices import dense, inverse, one_hot, row_dots, scale_rows, sums_by_code, unit_rows
 from gssl.store.files import Matrix
 
 MOST_PARTITIONS = 50_000
@@ -32,8 +32,8 @@ def ranked_partitions(graph: Graph) -> list[tuple[int, ...]]:
         known = np.unique(np.sort(rng.random((2000, classes)).argsort()[:, : classes // 2]), axis=0)
     is_known = np.zeros((len(known), classes))
     np.put_along_axis(is_known, known, 1, axis=1)
-    members = one_hot(graph.labels, classes)
-    crossing = row_dots(is_known @ dense(members.T @ graph.adjacency @ members), 1 - is_known)
+    links = one_hot(graph.labels, classes).T @ sums_by_code(graph.adjacency, graph.labels, classes)
+    crossing = row_dots(is_known @ dense(links), 1 - is_known)
     centroids = unit_rows(class_means(unit_rows(graph.inputs), graph.labels, classes))
     nearness = row_dots((centroids @ centroids.T)[known].max(axis=1), 1 - is_known)
     ranks = sum(np.searchsorted(np.sort(values), values) for values in (crossing, nearness.round(9)))

@@ -10,8 +10,18 @@ import numpy as np
 from scipy import sparse, special
 
 from gssl.data.graph import Graph
-from gssl.data.hops import affordable_sources, reach_blocks
-from gssl.data.matrices import inverse, one_hot, row_dots, rows_summing_to_one, scale_rows, unit_rows
+from gssl.data.hops import affordable_sources, two_hop_classes
+from gssl.data.matrices import (
+    inverse,
+    one_hot,
+    row_blocks,
+    row_dots,
+    rows_summing_to_one,
+    scale_rows,
+    sums_by_code,
+    unit_rows,
+)
+from gssl.data.threads import in_threads
 from gssl.settings import Record
 
 
@@ -107,7 +117,7 @@ def statistics(graph: Graph) -> Statistics:
     labels, classes = graph.labels[labelled], graph.class_count
     adjacency = graph.adjacency if len(labelled) == graph.node_count else graph.adjacency[labelled][:, labelled]
     members = one_hot(labels, classes)
-    neighbours = adjacency @ members  # (labelled nodes, classes) counts
+    neighbours = sums_by_code(adjacency, labels, classes)  # (labelled nodes, classes) counts
     pairs = (members.T @ neighbours).toarray()
     reasons = (
         (graph.collection, "in a collection, classes belong to whole graphs"),
@@ -175,11 +185,11 @@ def _one_hop(joint: np.ndarray, neighbours: sparse.csr_array, labels: np.ndarray
 def _aggregation(adjacency: sparse.csr_array, labels: np.ndarray) -> Measure:
     """Its self-loops leak each node's label, so chance is far above one half; it is found by shuffling labels."""
     sizes = np.bincount(labels)
-    walk = rows_summing_to_one(sparse.csr_array(adjacency + sparse.eye_array(len(labels))))
+    shares = 1 / (np.diff(adjacency.indptr) + 1)
 
     def share_passing(labels: np.ndarray) -> float:
         members = one_hot(labels, len(sizes))
-        mixes = walk @ members
+        mixes = sparse.csr_array(scale_rows(sums_by_code(adjacency, labels, len(sizes)) + members, shares))
         totals = (members.T @ mixes).toarray()
         entries = mixes.tocoo()
         own = np.bincount(entries.row, entries.data * totals[labels[entries.row], entries.col], len(labels))
@@ -187,8 +197,8 @@ def _aggregation(adjacency: sparse.csr_array, labels: np.ndarray) -> Measure:
         return float(np.mean(own / sizes[labels] >= other / (len(labels) - sizes[labels]) - 1e-12))
 
     rng = np.random.default_rng(0)
-    chance = np.mean([share_passing(rng.permutation(labels)) for _ in range(SHUFFLES)])
-    return Measure(value=share_passing(labels), chance=float(chance))
+    value, *shuffled = in_threads(share_passing, [labels, *(rng.permutation(labels) for _ in range(SHUFFLES))])
+    return Measure(value=value, chance=float(np.mean(shuffled)))
 
 
 def _two_hop(graph: Graph) -> Measure:
@@ -197,9 +207,7 @@ def _two_hop(graph: Graph) -> Measure:
     labelled = np.flatnonzero(graph.labels >= 0)
     sources = affordable_sources(graph, labelled)
     note = f"from a random {len(sources):,} of {len(labelled):,} nodes" * (len(sources) < len(labelled))
-    pairs = np.zeros((graph.class_count, graph.class_count))
-    for block, near, reached in reach_blocks(graph, sources):
-        pairs += (members[block].T @ (reached @ members - near @ members)).toarray()
+    pairs = (members[sources].T @ two_hop_classes(graph, sources)).toarray()
     if not pairs.any():
         return Measure(note="no two labelled nodes are exactly two steps apart")
     pairs /= pairs.sum()
@@ -211,10 +219,8 @@ def _feature(graph: Graph) -> Measure:
     if graph.features is None or not graph.adjacency.nnz:
         return Measure(note=f"the graph has no {'features' if graph.features is None else 'edges'}")
     unit, nodes = unit_rows(graph.features), graph.node_count
-    walk, cosines = rows_summing_to_one(graph.adjacency), np.zeros(nodes)
-    for start in range(0, nodes, 4096):
-        block = slice(start, start + 4096)
-        cosines[block] = row_dots(unit[block], walk[block] @ unit)
-    total = np.ones(nodes) @ unit
-    chance = (total @ total - row_dots(unit, unit).sum(dtype=np.float64)) / (nodes * (nodes - 1))
+    sums = in_threads(lambda block: row_dots(unit[block], graph.adjacency[block] @ unit), row_blocks(nodes))
+    cosines = np.concatenate(sums) * inverse(graph.degrees)
+    total = sum(np.ones(unit[block].shape[0]) @ unit[block] for block in row_blocks(nodes))
+    chance = (np.dot(total, total) - row_dots(unit, unit).sum(dtype=np.float64)) / (nodes * (nodes - 1))
     return Measure(value=cosines[graph.degrees > 0].mean(), chance=chance)

@@ -9,7 +9,8 @@ from gssl.analysis import simrank
 from gssl.analysis.neighbourhood import neighbours
 from gssl.analysis.pairs import pair_kinds, some
 from gssl.data.graph import Graph
-from gssl.data.matrices import dense, rows_summing_to_one, unit_rows
+from gssl.data.matrices import dense, inverse, unit_rows
+from gssl.data.threads import multiplier
 from gssl.data.walks import PAGERANK_STEPS, RESTART
 from gssl.store.files import Matrix
 
@@ -55,7 +56,7 @@ def survey_sources(graph: Graph, among: np.ndarray) -> np.ndarray:
 
 
 def blocks(graph: Graph, sources: np.ndarray) -> Iterator[np.ndarray]:
-    size = int(np.clip(BLOCK_VALUES // graph.node_count, 4, 64))
+    size = int(np.clip(BLOCK_VALUES // graph.node_count, FEWEST_SOURCES, 64))  # narrower blocks are no quicker
     return (sources[start : start + size] for start in range(0, len(sources), size))
 
 
@@ -70,10 +71,10 @@ def by_adjacency(graph: Graph, sources: np.ndarray) -> Lists:
 
 def by_pagerank(graph: Graph, sources: np.ndarray) -> Lists:
     """Where a walk that keeps restarting at the source spends its time."""
-    backward = (1 - RESTART) * rows_summing_to_one(graph.adjacency).T
+    times, damped = multiplier(graph.adjacency), ((1 - RESTART) * inverse(graph.degrees)).astype(np.float32)[:, None]
     scores: np.ndarray = np.zeros((graph.node_count, len(sources)), np.float32)
     for _ in range(PAGERANK_STEPS + 1):
-        scores = backward @ scores
+        scores = times(np.multiply(scores, damped, out=scores))
         scores[sources, np.arange(len(sources))] += RESTART
     return Lists.best(np.ascontiguousarray(scores.T), sources)
 

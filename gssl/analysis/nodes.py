@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 
 from gssl.data.graph import Graph
-from gssl.data.hops import affordable_sources, reach_blocks
-from gssl.data.matrices import one_hot, row_dots
+from gssl.data.hops import affordable_sources, two_hop_classes
+from gssl.data.matrices import one_hot, row_dots, sums_by_code
 
 
 def _own_share(counts: sparse.csr_array, members: sparse.csr_array) -> np.ndarray:
@@ -17,12 +17,10 @@ def _own_share(counts: sparse.csr_array, members: sparse.csr_array) -> np.ndarra
 def local_homophily(graph: Graph) -> np.ndarray:
     """The share of each node's labelled neighbours that are in its class."""
     members = one_hot(graph.labels, graph.class_count)
-    return _own_share(graph.adjacency @ members, members)
+    return _own_share(sums_by_code(graph.adjacency, graph.labels, graph.class_count), members)
 
 
 def two_hop_homophily(graph: Graph, nodes: np.ndarray) -> np.ndarray:
     """The same share at distance exactly two, for `nodes` or for as many of them as are affordable."""
     members, nodes = one_hot(graph.labels, graph.class_count), affordable_sources(graph, nodes)
-    blocks = reach_blocks(graph, nodes)
-    shares = [_own_share(reached @ members - near @ members, members[block]) for block, near, reached in blocks]
-    return np.concatenate(shares)
+    return _own_share(two_hop_classes(graph, nodes), members[nodes])

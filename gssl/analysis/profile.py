@@ -24,6 +24,6 @@ def profile(graph: Graph) -> dict[str, float]:
         "degree": graph.adjacency.nnz / graph.node_count,
         "features": inputs.shape[1],
         "density": float((inputs != 0).sum() / (inputs.shape[0] * inputs.shape[1])),
-        "largest_value": float(abs(inputs).max()),
+        "largest_value": float(max(inputs.max(), -inputs.min())),
         "smoothness": round(smoothness(graph), 3),
     }

@@ -12,7 +12,8 @@ import numpy as np
 from scipy import sparse
 
 from gssl.analysis.all_pairs import HOST, Device, all_pairs
-from gssl.data.matrices import inverse, rows_summing_to_one
+from gssl.data.matrices import inverse
+from gssl.data.threads import multiplier
 
 DEFAULT_DECAY = 0.6
 MAX_DECAY = 0.95
@@ -62,19 +63,27 @@ def similarity_rows(
     adjacency: sparse.csr_array, nodes: np.ndarray, decay: float, diagonal: np.ndarray | None
 ) -> np.ndarray:
     """(len(nodes), all nodes) SimRank scores. Without a `diagonal`, one is estimated for these rows."""
-    walk, own = rows_summing_to_one(adjacency), (nodes, np.arange(len(nodes)))
+    times, degrees, own = multiplier(adjacency), np.diff(adjacency.indptr), (nodes, np.arange(len(nodes)))
+    shares = inverse(degrees).astype(np.float32)[:, None]
     reach = [np.zeros((adjacency.shape[0], len(nodes)), np.float32)]  # where a walk stands after t steps
     reach[0][own] = 1
-    for _ in range(_steps(decay)):
-        reach.append(walk.T @ reach[-1])
+    for step in range(_steps(decay)):
+        per_edge = reach[-1] * shares
+        # The most that one edge carries never grows, which bounds every later chance, and so every later term.
+        if decay**step * per_edge.max() * degrees.max() < TOLERANCE:
+            break
+        reach.append(times(per_edge))
     if diagonal is None:
         importance = np.zeros(adjacency.shape[0])
         for step, chances in enumerate(reach[1:], start=1):
             importance += decay**step * chances.sum(axis=1)
         diagonal = sampled_diagonal(adjacency, decay, importance)
-    weights, decayed, scores = diagonal.astype(np.float32)[:, None], np.float32(decay) * walk, 0 * reach[0]
+    weights, decayed = diagonal.astype(np.float32)[:, None], np.float32(decay) * shares
+    scores = weights * reach.pop()
     while reach:
-        scores = weights * reach.pop() + decayed @ scores
+        scores, chances = times(scores), reach.pop()
+        scores *= decayed
+        scores += np.multiply(chances, weights, out=chances)
     scores[own] = 1
     return np.ascontiguousarray(scores.T)
 

@@ -167,7 +167,8 @@ class Graph:
     @cached_property
     def adjacency(self) -> sparse.csr_array:
         """The cleaned view: symmetric 0/1, with no self-loops."""
-        return simple_adjacency(np.hstack([self.edges, self.edges[::-1]]), self.node_count)
+        directed = simple_adjacency(self.edges, self.node_count)
+        return directed.maximum(directed.T)
 
     @cached_property
     def undirected_edges(self) -> np.ndarray:
@@ -232,7 +233,7 @@ def position_of(node: object, ids: np.ndarray, graph_name: str) -> int:
 
 def simple_adjacency(edges: np.ndarray, nodes: int) -> sparse.csr_array:
     """A 0/1 matrix with an entry (a, b) for each edge, without loops or repeats."""
-    first, second = edges[:, edges[0] != edges[1]].astype(np.int32)
+    first, second = (ends.astype(np.int32)[edges[0] != edges[1]] for ends in edges)
     matrix = sparse.csr_array((np.ones(len(first), np.float32), (first, second)), shape=(nodes, nodes))
     matrix.data[:] = 1
     return matrix

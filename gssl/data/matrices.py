@@ -5,6 +5,12 @@ from scipy import sparse
 
 from gssl.store.files import Matrix
 
+BLOCK_ROWS = 4096
+
+
+def row_blocks(rows: int) -> list[slice]:
+    return [slice(start, start + BLOCK_ROWS) for start in range(0, rows, BLOCK_ROWS)]
+
 
 def dense(matrix: Matrix) -> np.ndarray:
     return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
@@ -46,7 +52,9 @@ def rows_summing_to_one(matrix: Matrix) -> Matrix:
 def column_moments(matrix: Matrix) -> tuple[np.ndarray, np.ndarray]:
     """The mean and variance of each column, without making a sparse matrix dense."""
     if isinstance(matrix, np.ndarray):
-        return matrix.mean(axis=0, dtype=np.float64), matrix.var(axis=0, dtype=np.float64)
+        mean = matrix.mean(axis=0, dtype=np.float64)
+        squares = [np.square(matrix[block] - mean).sum(axis=0) for block in row_blocks(len(matrix))]
+        return mean, np.sum(squares, axis=0) / len(matrix)
     exact = matrix.astype(np.float64)
     mean = exact.sum(axis=0) / matrix.shape[0]
     return mean, np.maximum((exact * exact).sum(axis=0) / matrix.shape[0] - mean**2, 0)
@@ -56,6 +64,13 @@ def one_hot(codes: np.ndarray, size: int) -> sparse.csr_array:
     """A row with a single 1 for each code; negative codes give empty rows."""
     rows = np.flatnonzero(codes >= 0)
     return sparse.csr_array((np.ones(len(rows)), (rows, codes[rows])), shape=(len(codes), size))
+
+
+def sums_by_code(matrix: sparse.csr_array, codes: np.ndarray, size: int) -> sparse.csr_array:
+    """`matrix @ one_hot(codes, size)`. Renaming the columns first keeps the product within the processor's cache."""
+    columns = (codes + 1).astype(matrix.indices.dtype)[matrix.indices]
+    renamed = sparse.csr_array((matrix.data, columns, matrix.indptr), shape=(matrix.shape[0], size + 1))
+    return (renamed @ sparse.eye_array(size + 1, size, k=-1, dtype=np.float32, format="csr")).astype(np.float64)
 
 
 def row_keys(matrix: sparse.csr_array) -> np.ndarray:

@@ -50,7 +50,7 @@ def gaussian_graph(name: str, dial: GaussianDial) -> Graph:
     features = rng.standard_normal((dial.nodes, dial.features), dtype=np.float32)
     # Not the coordinate axes: a method that drops a column would then erase a whole class.
     directions = np.linalg.qr(rng.standard_normal((dial.features, dial.classes)))[0].T.astype(np.float32)
-    features += dial.signal * directions[labels]
+    features += (dial.signal * directions)[labels]
     return Graph.build(name, dial.nodes, edges, features, labels)
 
 

@@ -3,11 +3,16 @@
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from typing import TypeVar
+
+import numpy as np
+from scipy import sparse
 
 Block = TypeVar("Block")
 Result = TypeVar("Result")
 MOST_THREADS = 4  # each holds a block in memory
+SHARED_FROM = 500_000  # entries; a smaller product is over before threads have started
 
 
 def thread_count() -> int:
@@ -22,3 +27,12 @@ def in_threads(work: Callable[[Block], Result], blocks: Iterable[Block]) -> list
         return [work(block) for block in blocks]
     with ThreadPoolExecutor(thread_count()) as pool:
         return list(pool.map(work, blocks))
+
+
+def multiplier(matrix: sparse.csr_array) -> Callable[[np.ndarray], np.ndarray]:
+    """A function for `matrix @ dense`, which shares out the rows of a large matrix."""
+    if matrix.nnz < SHARED_FROM:
+        return lambda dense: matrix @ dense
+    cuts = np.searchsorted(matrix.indptr, np.linspace(0, matrix.nnz, thread_count() + 1)[1:-1])
+    parts = [matrix[start:end] for start, end in pairwise([0, *cuts, matrix.shape[0]])]
+    return lambda dense: np.concatenate(in_threads(lambda part: part @ dense, parts))

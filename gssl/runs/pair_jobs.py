@@ -51,7 +51,7 @@ class MeasurePairs(RepresentationJob[PairCosines]):
         (backdrop, rows), items = self.sampled(report), self.graph.open().items
         sample, count = backdrop.sample, items.node_count
         related = {
-            "linked": Related(sample.nodes[sample.linked], items.adjacency.nnz // 2, False),
+            "linked": Related(sample.nodes[sample.linked], 0 if self.graph.graphs else self.graph.edges, False),
             **RelatedPairs(graph=self.graph).get(report),
             "random": Related(sample.nodes[sample.random], count * (count - 1) // 2, False),
         }
