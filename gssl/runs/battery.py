@@ -39,7 +39,7 @@ def variant(**changes: Any) -> Graph:
 
 
 @cache
-def _awkward() -> dict[str, tuple[Graph, str]]:
+def awkward() -> dict[str, tuple[Graph, str]]:
     """Each with the words that name the only cause for which it may be refused."""
     return {
         "no edges": (variant(edges=[]), "edges"),
@@ -84,7 +84,7 @@ def _require(holds: object, fault: str) -> None:
 
 
 def _copes(case: str, card: Card, task: str) -> None:
-    graph, cause = _awkward()[case]
+    graph, cause = awkward()[case]
     graph = variant(edges=[[0], [1]]) if task == "graphs" and case == "five nodes" else graph
     try:
         run = train(card, task, graph)
@@ -144,7 +144,7 @@ def _stays_on_its_device(density: float, card: Card, task: str) -> None:
 def checks(card: Card) -> Iterator[tuple[str, Callable[[], None]]]:
     """Each raises if the method fails it."""
     for task in card.tasks:
-        every: dict[str, Callable[[Card, str], None]] = {case: partial(_copes, case) for case in _awkward()}
+        every: dict[str, Callable[[Card, str], None]] = {case: partial(_copes, case) for case in awkward()}
         every["same seed, unseen labels changed"] = _ignores_unseen_labels
         every |= {
             f"ready for a GPU, {kind} features": partial(_stays_on_its_device, density)

@@ -70,10 +70,6 @@ def cards_and_faults(get: Getter) -> tuple[dict[str, Card], dict[str, str]]:
     return {card.name: card for card in sorted(cards, key=lambda card: (card.order, card.name))}, faults
 
 
-def method_cards(get: Getter) -> dict[str, Card]:
-    return cards_and_faults(get)[0]
-
-
 def method_card(name: str, get: Getter) -> Card:
     return described(
         choose("method", name, [other for other in registry.file_hashes() if other != registry.ADDED]), get

@@ -43,7 +43,7 @@ def _age(folder: Path) -> float:
 def sizes() -> dict[Path, int]:
     """What counts towards the cap. Downloads do not."""
     kinds = ("runs", "derived", "graphs", "embeddings")
-    return {folder: size(folder) for kind in kinds for folder in (paths.home() / kind).glob("*")}
+    return {folder: size(folder) for kind in kinds for folder in (paths.home() / kind).glob("*/")}
 
 
 def imported_contents() -> set[str] | None:

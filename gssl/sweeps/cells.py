@@ -99,14 +99,16 @@ def _protocol(sweep: Sweep) -> str:
     return ", ".join(word for word in [*stated, sweep.preset != PRESETS[0] and f"{sweep.preset} preset"] if word)
 
 
-def _part(sweep: Sweep, get: Getter, library: Library, device: str, baselines: bool) -> Iterator[Cell]:
+def _part(
+    sweep: Sweep, get: Getter, library: Library, own: Mapping[str, GraphRef], device: str, baselines: bool
+) -> Iterator[Cell]:
     for kind, given, known in (
         ("preset", sweep.preset, PRESETS),
         ("probe", sweep.probe, PROBES),
         ("task", sweep.task or "nodes", TASKS),
     ):
         choose(kind, given, known)
-    seeds, own = [int(SEED.parse(seed)) for seed in dict.fromkeys(sweep.seeds)], library.graphs()
+    seeds = [int(SEED.parse(seed)) for seed in dict.fromkeys(sweep.seeds)]
     variants, device = _variants(sweep, get, library), choose_device(device, get)
     names = [
         (family, point, rewiring.dialled(family, point))
@@ -162,10 +164,19 @@ def _part(sweep: Sweep, get: Getter, library: Library, device: str, baselines: b
 
 
 def plan_cells(
-    sweep: Sweep, get: Getter, library: Library, device: str | None = None, baselines: bool = True
+    sweep: Sweep,
+    get: Getter,
+    library: Library,
+    device: str | None = None,
+    baselines: bool = True,
+    own: Mapping[str, GraphRef] | None = None,
 ) -> list[Cell]:
     """With `baselines`, each run is also scored before training, and so are the raw features."""
-    cells = [cell for part in sweep.parts for cell in _part(part, get, library, device or part.device, baselines)]
+    cells = [
+        cell
+        for part in sweep.parts
+        for cell in _part(part, get, library, own or library.graphs(), device or part.device, baselines)
+    ]
     gpus = (
         [name for name in devices(get) if name != "cpu"] if (device or sweep.device).lower() in ("auto", "cuda") else []
     )

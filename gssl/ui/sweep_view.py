@@ -15,7 +15,7 @@ from gssl.sweeps.cells import Cell, jobs_to_do, plan_cells, seconds_to_do
 from gssl.sweeps.file import Sweep, checked
 from gssl.sweeps.summary import Pooled, pooled
 from gssl.ui import hosting
-from gssl.ui.graph_picker import loading_getter
+from gssl.ui.graph_picker import loading_getter, own_graphs
 from gssl.ui.selection import find_run, selection
 from gssl.ui.server import jobs, poll_seconds, visitor
 from gssl.ui.text import escape, refusals_shown
@@ -75,7 +75,7 @@ def show_sweep(
     report: Callable[[list[Pooled]], bytes] | None = None,
 ) -> None:
     """The button and the downloads go at the end of `row`. `report` replaces the usual page of HTML."""
-    cells = plan_cells(checked(sweep), loading_getter, hosting.library(), baselines=baselines)
+    cells = plan_cells(checked(sweep), loading_getter, hosting.library(), baselines=baselines, own=own_graphs())
     wanted = jobs_to_do(cells)
     costs = {job.entry: seconds_to_do([job], need) for job in wanted}
     untrained = [job for job in wanted if not job.spec.epochs and job.spec.graph.nodes <= UNASKED_UP_TO]

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from gssl.runs.estimate import estimate
+from gssl.runs.estimate import estimate, refuse_if_too_large
 from gssl.runs.spec import RunSpec
 from gssl.runs.train_job import Train
 from gssl.ui import hosting
@@ -13,6 +13,7 @@ def start_runs(specs: list[RunSpec]) -> bool:
     """All of them, or none if one is refused. True if any was not in the store."""
     new = [job for spec in specs if not (job := Train(spec=spec)).done]
     for job in new:
+        refuse_if_too_large(job.spec, need)
         hosting.admit_run(job.spec, estimate(job.spec, need))
     hosting.admit_jobs(new)
     for spec in specs:
