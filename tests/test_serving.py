@@ -17,7 +17,9 @@ from websockets.exceptions import InvalidStatus
 import gssl
 from benchmarks.dashboard import dashboard
 from benchmarks.visitor import visitor
+from gssl.runs.job import Job
 from gssl.runs.run import Run, finished_runs
+from gssl.runs.spec import plan
 from gssl.store import files
 from gssl.store.claims import Claims
 from gssl.store.paths import ASSETS
@@ -56,7 +58,7 @@ def test_thirty_visitors_on_two_servers_of_one_store_train_once(home):
 def test_a_killed_worker_and_a_killed_server_lose_nothing_and_leave_no_orphan():
     gssl.import_graph(name="mine", **SAMPLE)
     finished = gssl.train("dgmae", "mine", epochs=2)
-    endless = gssl.train("dgmae", "mine", epochs=0).run.spec.model_copy(update={"changed": {"epochs": 100_000}})
+    endless = plan("dgmae", finished.run.spec.graph, Job.get, settings={"epochs": 100_000})
     Run(endless).entry.write_json("spec", endless.model_dump())  # a link to it fills in the form
 
     async def start_training(me):
@@ -90,7 +92,7 @@ def test_a_killed_worker_and_a_killed_server_lose_nothing_and_leave_no_orphan():
 
     with dashboard() as (address, _):
         assert "was interrupted" in asyncio.run(come_back(address))
-    assert len(finished_runs()) == 2 and gssl.train("dgmae", "mine", epochs=2).scores == finished.scores
+    assert finished_runs() == [finished.run] and gssl.train("dgmae", "mine", epochs=2).scores == finished.scores
 
 
 def test_a_password_guards_pages_and_sockets():
