@@ -23,7 +23,7 @@ from gssl.training.device import reuse_freed_memory
 from gssl.training.tasks.choice import TaskSpec, default_split
 
 GRAPHS = ("texas", "cora", "chameleon", "actor", "pubmed", "amazon-photo")
-SECONDS, MOST_ROUNDS = 2.0, 15  # a phase is timed again until it has used up either
+SECONDS, MOST_ROUNDS = 1.0, 15  # a phase is timed again until it has used up either
 
 
 class Phase(NamedTuple):

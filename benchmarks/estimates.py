@@ -19,8 +19,8 @@ from gssl.runs.workload import workload
 from gssl.store.files import write_json
 
 HEADLINE = ("dgmae", "cur-mgae", "caligcl", "sigma", "hetegcd")
-FITTED_ON = ("texas", "cora", "amazon-photo", "synthetic:nodes=12000,features=64,degree=6")
-LARGE = "synthetic:nodes=100000,degree=20,features=128,degrees=heavy-tailed,homophily=0.8"
+FITTED_ON = ("texas", "cora", "amazon-photo", "synthetic:nodes=9000,features=64,degree=6")
+LARGE = "synthetic:nodes=50000,degree=10,features=64,degrees=heavy-tailed"
 CHECKED_ON = {"citeseer": None, "cornell": None, "squirrel-filtered": HEADLINE}  # None: every method
 FEW_EPOCHS = 5
 PULL = 0.15  # of a method's factors towards those of all methods
@@ -58,11 +58,12 @@ def measure(spec: RunSpec) -> dict[str, Any]:
 
 def fitting_runs() -> Iterator[RunSpec]:
     for method in registry.file_hashes():
-        trains = request(method, FITTED_ON[0]).epochs > 0
-        yield from (request(method, graph, **{"epochs": FEW_EPOCHS} if trains else {}) for graph in FITTED_ON)
+        short: dict[str, Any] = {"epochs": FEW_EPOCHS} if request(method, FITTED_ON[0]).epochs else {}
+        yield from (request(method, graph, **short) for graph in FITTED_ON)
     for method in HEADLINE:
-        yield from (request(method, graph) for graph in ("texas", "cora", LARGE))
+        yield request(method, "texas")
         yield request(method, "chameleon", "paper", epochs=FEW_EPOCHS)
+        yield request(method, LARGE, epochs=FEW_EPOCHS)
     yield from (request(method, "mutag") for method in ("dgmae", "graphmae"))
 
 

@@ -26,8 +26,10 @@ class PlainHeteGCD(nn.Module):
         self.x, self.pairs = dense_features(fast.whole.x, fast.device), fast.whole.edges.pairs
         self.own, self.difference = map(linear_of, ours.first, ours.biases)
         self.rest = nn.ModuleList(
-            nn.Sequential(nn.LayerNorm(self.settings.width, device=self.device), nn.ReLU(), linear_like(last))
-            for *_, last in ours.rest
+            nn.Sequential(
+                nn.LayerNorm(self.settings.width, device=self.device), nn.ReLU(), linear_like([*rest.children()][-1])
+            )
+            for rest in ours.rest
         )
         self.gate, self.sum = linear_like(ours.gate), SimpleConv()
         self.projector = nn.Sequential(linear_like(fast.projector[0]), nn.GELU(), linear_like(fast.projector[2]))

@@ -118,6 +118,18 @@ def test_gcn_equals_pyg(device, seed, outputs, is_sparse):
     compare(pairs, ours(x, edges, normalised(edges)), theirs(plain, edge_index(graph.adjacency, device)), x, plain)
 
 
+@pytest.mark.parametrize("gather_first", [True, False])
+@given(seed=st.integers(0, 1000), heads=st.sampled_from([1, 4]), residual=st.booleans())
+def test_some_rows_of_a_gat_layer_equal_pyg(gather_first, seed, heads, residual):
+    graph, x, plain = inputs(seed, False, "cpu")
+    ours, theirs = GATLayer(40, 8, heads, residual, 0, 0), GATConv(40, 8 // heads, heads, residual=residual)
+    torch.nn.init.normal_(theirs.bias)
+    copy_weights(pairs := gat_pairs(ours, theirs))
+    ours.gathering_first_pays, rows = lambda *_: gather_first, torch.randperm(30)[:9]
+    output, _ = ours(x, Pattern.with_loops(graph.adjacency, CPU), rows)
+    compare(pairs, output, theirs(plain, edge_index(graph.adjacency, "cpu"))[rows], x, plain)
+
+
 def test_residual_of_equal_width_is_the_input():
     graph, x, plain = inputs(0, True, "cpu")
     layer, edges = GATLayer(40, 40, 2, True, 0, 0), Pattern.with_loops(graph.adjacency, CPU)
@@ -196,8 +208,11 @@ def test_both_ways_to_a_filtered_targets_lengths_agree(monkeypatch, hops):
     graph, x, plain = inputs(0, True, "cpu")
     edges = Pattern.with_loops(graph.adjacency, CPU)
     target = losses.Target(x, torch.randperm(30)[:9], ((edges, torch.randn(len(edges.rows)).relu()),) * hops)
-    for found in (target.by_blocks(x), target.by_sparse_products(x)):
-        close(found, target.apply(plain).square().sum(dim=1))
+    expected = (torch.matrix_power(edges.matrix(target.filters[0][1]).to_dense(), hops) @ plain)[target.rows]
+    close(target.apply(plain), expected)
+    close(target.by_sparse_products(x), expected.square().sum(dim=1))
+    monkeypatch.setattr(torch.Tensor, "is_cpu", False)
+    close(target.by_blocks(x), expected.square().sum(dim=1))
 
 
 @given(seed=st.integers(0, 1000), classes=st.integers(2, 3), count=st.sampled_from([1, 20]))

@@ -294,9 +294,12 @@ class DGMAE(Method):
         embedding, collection = self.encode(*self.whole)[0], self.given.graph.collection
         return pool(embedding, collection.membership, self.settings.pooling) if collection else embedding
 
-    def encode(self, x: features.Features, edges: Pattern) -> tuple[Tensor, Tensor | None]:
-        """With the last layer's attention, where the encoder has any."""
-        return self.encoder(x, edges) if self.settings.encoder == "gat" else (self.encoder(x, edges), None)
+    def encode(self, x: features.Features, edges: Pattern, rows: Tensor | None = None) -> tuple[Tensor, Tensor | None]:
+        """All nodes or the given `rows`, with the last layer's attention where the encoder has any."""
+        if self.settings.encoder == "gat":
+            return self.encoder(x, edges, rows)
+        encoded = self.encoder(x, edges)
+        return encoded if rows is None else encoded.index_select(0, rows), None
 
     def draw_mask(self, nodes: int) -> tuple[Tensor, Tensor, Tensor]:
         """Hidden nodes, visible nodes, and whose features each node shows (the node count means the token)."""
@@ -315,10 +318,10 @@ class DGMAE(Method):
     def losses(self, batch: Batch, hidden: Tensor, visible: Tensor, source: Tensor) -> dict[str, Tensor]:
         settings, (x, edges), printed = self.settings, batch, self.settings.formulation == "printed"
         token = self.token.detach() if printed else self.token  # untrained, it stays zero
-        encoded, attention = self.encode(features.substitute(x, source, token), edges)
+        encoded, attention = self.encode(features.substitute(x, source, token), edges, None if printed else visible)
         if not printed:  # the bridge, then hiding the same nodes again
-            bridged = matmul(encoded.index_select(0, visible), self.bridge.weight.T)
-            encoded = torch.zeros_like(encoded).index_copy_(0, visible, bridged)
+            bridged = matmul(encoded, self.bridge.weight.T)
+            encoded = bridged.new_zeros(x.shape[0], settings.width).index_copy_(0, visible, bridged)
         context = self.decoder(encoded, edges)  # ẑ = context @ decoder.weight.T
         reconstruction = cosine_error(
             context.index_select(0, hidden), self.decoder.weight, Target(x, hidden), settings.reconstruction_power
@@ -326,11 +329,10 @@ class DGMAE(Method):
         if settings.discrepancy_weight == 0:
             return {"loss": reconstruction}
 
-        own = self.encode(x, edges)[0]
         if settings.discrepancy == "pair":
-            discrepancy = self.pair_discrepancy(batch, self.project(own))
+            discrepancy = self.pair_discrepancy(batch, self.project(self.encode(x, edges)[0]))
         else:
-            projected = self.project(own.index_select(0, visible))
+            projected = self.project(self.encode(x, edges, visible)[0])
             edges, attention = (self.two_steps, None) if self.two_steps else (edges, attention)
             self.selected = edges, self.select_edges(edges, attention)
             discrepancy = cosine_error(  # of z - ẑ, written as one product

@@ -62,18 +62,18 @@ class GATEncoder(nn.Module):
         dropouts: tuple[float, float],
     ) -> None:
         super().__init__()
-        sizes = [inputs] + [width] * (layers - 1)
+        sizes, self.row_by_row = [inputs] + [width] * (layers - 1), norm != "batch"
         self.layers = nn.ModuleList(GATLayer(size, width, heads, residual, *dropouts) for size in sizes)
         self.after = nn.ModuleList(
             nn.Sequential(NORMS[norm](width), PReLU() if layers > 1 else nn.Identity()) for _ in sizes
         )
 
-    def forward(self, x: Features, edges: Pattern) -> tuple[Tensor, Tensor]:
-        """The embedding, and the last layer's attention."""
+    def forward(self, x: Features, edges: Pattern, rows: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """The embedding, or its `rows`, and the last layer's attention."""
         for layer, after in zip(self.layers, self.after, strict=True):
-            output, attention = layer(x, edges)
+            output, attention = layer(x, edges, rows if layer is self.layers[-1] and self.row_by_row else None)
             x = output = after(output)
-        return output, attention
+        return output if rows is None or self.row_by_row else output.index_select(0, rows), attention
 
 
 class GCNEncoder(nn.Module):

@@ -10,6 +10,8 @@ from gssl.nn.dense import PReLU, glorot, matmul
 from gssl.nn.features import Features, affine, dropout, linear
 from gssl.nn.sparse import Pattern, row_softmax, spmm
 
+_SPARSE_COST = 10  # of a multiplication in a sparse product, in dense ones
+
 
 def _normal(shape: tuple[int, ...], fans: int) -> nn.Parameter:
     """Glorot-normal with gain √2, as DGL starts its GAT layers."""
@@ -98,34 +100,59 @@ class GATLayer(nn.Module):
         self.ends = _normal((2, heads, outputs // heads), (heads + 1) * outputs // heads)
         self.bias = nn.Parameter(torch.zeros(outputs))
 
-    def forward(self, x: Features, edges: Pattern) -> tuple[Tensor, Tensor]:
-        """The output, and each edge's attention averaged over the heads (without a gradient)."""
+    def forward(self, x: Features, edges: Pattern, rows: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """The output, or its `rows`, and each edge's attention averaged over the heads (without a gradient)."""
         x = dropout(x, self.input_dropout, self.training)
-        messages = linear(x, self.weight)  # (nodes, outputs)
         # One thin product gives both scores of every head: (nodes, outputs) x (outputs, 2 * heads).
-        readers = torch.cat([torch.block_diag(*end[:, None]) for end in self.ends])
-        ends = matmul(messages, readers.T).view(-1, 2, self.heads).transpose(0, 1)
-        output, attention = (self.all_heads if self.training else self.head_by_head)(messages, ends, edges)
-        if self.residual_weight is not None:
-            output = output + linear(x, self.residual_weight)
-        elif self.residual:
-            output = output + (x if isinstance(x, Tensor) else linear(x, torch.eye(x.shape[1], device=output.device)))
-        return output, attention / self.heads
+        readers = torch.cat([torch.block_diag(*end[:, None]) for end in self.ends]).T
+        if rows is not None and isinstance(x, Tensor) and self.gathering_first_pays(x, edges, rows):
+            weights, attention = self.attend(matmul(x, matmul(self.weight, readers)), edges)
+            return self.with_residual(self.gather_first(x, weights, edges, rows), x.index_select(0, rows)), attention
+        messages = linear(x, self.weight)  # (nodes, outputs)
+        if self.training:
+            weights, attention = self.attend(matmul(messages, readers), edges)
+            copies, _ = edges.per_head(self.heads)
+            output = spmm(copies, weights, messages.view(copies.shape[1], -1)).view_as(messages) + self.bias
+        else:
+            output, attention = self.head_by_head(messages, matmul(messages, readers), edges)
+        output = self.with_residual(output, x)
+        return output if rows is None else output.index_select(0, rows), attention
 
-    def all_heads(self, messages: Tensor, ends: Tensor, edges: Pattern) -> tuple[Tensor, Tensor]:
+    def with_residual(self, output: Tensor, x: Features) -> Tensor:
+        if self.residual_weight is not None:
+            return output + linear(x, self.residual_weight)
+        if self.residual:
+            return output + (x if isinstance(x, Tensor) else linear(x, torch.eye(x.shape[1], device=output.device)))
+        return output
+
+    def attend(self, ends: Tensor, edges: Pattern) -> tuple[Tensor, Tensor]:
+        """The weights of `edges.per_head`, and their means."""
         copies, original = edges.per_head(self.heads)
-        weights = _attention(copies, ends.reshape(2, -1), self.attention_dropout, self.training)
-        output = spmm(copies, weights, messages.view(copies.shape[1], -1)).view_as(messages) + self.bias
-        return output, output.new_zeros(len(edges.rows)).index_add_(0, original, weights.detach())
+        ends = ends.view(-1, 2, self.heads).transpose(0, 1).reshape(2, -1)
+        weights = _attention(copies, ends, self.attention_dropout, self.training)
+        return weights, weights.new_zeros(len(edges.rows)).index_add_(0, original, weights.detach()) / self.heads
+
+    def gathering_first_pays(self, x: Tensor, edges: Pattern, rows: Tensor) -> bool:
+        """It spares the other nodes' dense products, but each head sums whole inputs. A GPU would report sizes."""
+        entries = len(edges.rows) * len(rows) / len(x)
+        return x.is_cpu and _SPARSE_COST * entries * (self.heads - 1) < (len(x) - len(rows)) * len(self.bias)
+
+    def gather_first(self, x: Tensor, weights: Tensor, edges: Pattern, rows: Tensor) -> Tensor:
+        heads = torch.arange(self.heads, device=x.device)[:, None]
+        wanted, places = edges.per_head(self.heads)[0].select_rows((rows * self.heads + heads).flatten())
+        senders = Pattern(wanted.rows, wanted.columns // self.heads, (wanted.shape[0], len(x)))
+        sums = spmm(senders, weights.index_select(0, places), x).chunk(self.heads)
+        parts = zip(sums, self.weight.chunk(self.heads, dim=1), self.bias.chunk(self.heads), strict=True)
+        return torch.cat([matmul(*part) for part in parts], dim=1)
 
     def head_by_head(self, messages: Tensor, ends: Tensor, edges: Pattern) -> tuple[Tensor, Tensor]:
-        """The same in blocks of columns, for embedding a graph of any size: no copy of the edges for each head."""
+        """In blocks of columns, for embedding a graph of any size: no copy of the edges for each head."""
         output, attention = torch.empty_like(messages), messages.new_zeros(len(edges.rows))
         for head, part in enumerate(messages.chunk(self.heads, dim=1)):
-            weights = _attention(edges, ends[:, :, head].contiguous(), 0, False)
+            weights = _attention(edges, ends[:, head :: self.heads].T.contiguous(), 0, False)
             output.narrow(1, head * part.shape[1], part.shape[1]).copy_(spmm(edges, weights, part))
             attention += weights.detach()
-        return output.add_(self.bias), attention
+        return output.add_(self.bias), attention / self.heads
 
 
 class GATDecoder(nn.Module):

@@ -1,6 +1,7 @@
 """Losses: tensors in, tensors out."""
 
 from dataclasses import dataclass
+from functools import cached_property, reduce
 from typing import Any
 
 import torch
@@ -22,16 +23,28 @@ class Target:
     rows: Tensor
     filters: tuple[tuple[Pattern, Tensor], ...] = ()
 
+    @cached_property
+    def pruned(self) -> list[tuple[Pattern, Tensor]]:
+        """The filters without their zeros, the first with only the wanted rows. A GPU would have to report sizes."""
+        (first, values), *others = self.filters
+        first, places = first.select_rows(self.rows)
+        found = []
+        for pattern, weights in ((first, values[places]), *others):
+            kept = weights.nonzero()[:, 0]
+            found.append((Pattern(pattern.rows[kept], pattern.columns[kept], pattern.shape), weights[kept]))
+        return found
+
     def apply(self, dense: Tensor) -> Tensor:
         """The same filters and rows, of another matrix."""
-        for pattern, values in reversed(self.filters):
+        prune = bool(self.filters) and dense.is_cpu
+        for pattern, values in reversed(self.pruned if prune else self.filters):
             dense = spmm(pattern, values, dense)
-        return dense.index_select(0, self.rows)
+        return dense if prune else dense.index_select(0, self.rows)
 
     def squared_lengths(self, x: SparseFeatures) -> Tensor:
         if not self.filters:
             squares = x.pattern.reduce_rows(x.values.square()).index_select(0, self.rows)
-        else:  # a sparse product's size depends on its values, so the host would have to wait for a GPU
+        else:
             squares = self.by_sparse_products(x) if x.values.is_cpu else self.by_blocks(x)
         if x.offset is not None:  # |s + c o|² = |s|² + c (2 s·o + c |o|²)
             along = spmm(x.pattern, x.values, x.offset.T)
@@ -45,15 +58,9 @@ class Target:
         return torch.stack([block.square().sum(dim=1) for block in blocks]).sum(dim=0)
 
     def by_sparse_products(self, x: SparseFeatures) -> Tensor:
-        wanted = x.values.new_zeros(self.filters[0][0].shape[0]).index_fill(0, self.rows, 1)
-        matrix = None
-        for pattern, values in self.filters:
-            values = values if matrix is not None else values * wanted[pattern.rows]
-            kept = values.nonzero()[:, 0]
-            factor = Pattern(pattern.rows[kept], pattern.columns[kept], pattern.shape).matrix(values[kept])
-            matrix = factor if matrix is None else torch.sparse.mm(matrix, factor)
-        matrix = torch.sparse.mm(matrix, x.pattern.matrix(x.values))
-        return torch.zeros_like(wanted).index_add(0, matrix._indices()[0], matrix._values().square())[self.rows]
+        factors = (pattern.matrix(values) for pattern, values in (*self.pruned, (x.pattern, x.values)))
+        matrix = reduce(torch.sparse.mm, factors)
+        return x.values.new_zeros(len(self.rows)).index_add(0, matrix._indices()[0], matrix._values().square())
 
 
 class _SquaredLengths(torch.autograd.Function):
