@@ -11,7 +11,7 @@ from gssl.store import paths
 from gssl.store.files import Matrix
 
 EXACT_UP_TO = 256  # columns; wider matrices get randomised subspace iteration
-UMAP_EPOCHS = 200
+UMAP_EPOCHS = 300
 TSNE_STEPS, TSNE_INPUT_WIDTH = 500, 50
 
 
@@ -85,7 +85,7 @@ def umap_points(x: Matrix, dimensions: int = 2, neighbours: int = 15, spacing: f
             init=start,
             random_state=0,
             precomputed_knn=known,
-            compatibility_layout=True,
+            compatibility_layout=False,  # the Adam layout, which runs in parallel even when seeded
         )
         return model.fit_transform(start)  # given the neighbours, it takes only the number of rows from this
 
