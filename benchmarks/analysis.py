@@ -8,17 +8,20 @@ from typing import Any, TypeVar
 
 import networkx as nx
 import numpy as np
+import torch
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
 import gssl
-from gssl.analysis import probe, projection, simrank, trust
+from benchmarks.scale import SIZES, large_graph
+from gssl.analysis import lookalikes, probe, projection, simrank, trust
 from gssl.analysis.all_pairs import HOST, all_pairs
 from gssl.analysis.pairs import some
 from gssl.data.graph import Graph
-from gssl.data.matrices import dense, row_blocks, rows_summing_to_one, unit_rows
+from gssl.data.matrices import row_blocks, rows_summing_to_one, unit_rows
 from gssl.data.splits import folds
-from gssl.data.walks import pruned_simrank
+from gssl.data.walks import pruned_pagerank, pruned_simrank
+from gssl.nn.neighbours import nearest
 from gssl.runs.simrank_jobs import torch_device
 from gssl.store.files import Matrix
 
@@ -86,6 +89,36 @@ def approximate_simrank(name: str) -> Iterator[dict[str, Any]]:
     yield row("Pruned SimRank, every node / exact", name, measure, (share, seconds), (1, exact_seconds))
 
 
+def large_searches(device: str) -> Iterator[dict[str, Any]]:
+    """Where all exact rows would take too long, a sample of them gives the truth and, scaled up, the peer's time."""
+    graph = gssl.load(large_graph(SIZES[0]))
+    adjacency, unit, count = graph.adjacency, unit_rows(graph.inputs), graph.node_count
+    sources, diagonal = (
+        some(count, 64, np.random.default_rng(0)),
+        simrank.sampled_diagonal(adjacency, DECAY, np.ones(count)),
+    )
+    cases: dict[str, tuple[Callable[[], Any], Callable[[], np.ndarray]]] = {
+        "Pruned SimRank": (
+            lambda: pruned_simrank(adjacency, DECAY, TOP)[sources].tolil().rows,
+            lambda: simrank.similarity_rows(adjacency, sources, DECAY, diagonal),
+        ),
+        "Pruned PageRank": (
+            lambda: pruned_pagerank(adjacency, TOP)[sources].tolil().rows,
+            lambda: lookalikes.pagerank_rows(graph, sources),
+        ),
+        "Cosines in cells": (
+            lambda: nearest(unit, TOP - 1, torch.device(device)).numpy(force=True)[sources],
+            lambda: unit[sources] @ unit.T,
+        ),
+    }
+    for what, contenders in cases.items():
+        (lists, seconds), (true, sample_seconds) = timed(contenders[0]), timed(contenders[1])
+        true[np.arange(len(sources)), sources] = 0
+        held = sum(scores[listed].sum() for scores, listed in zip(true, lists, strict=True))
+        ours, peer = (held / np.sort(true)[:, 1 - TOP :].sum(), seconds), (1, sample_seconds * count / len(sources))
+        yield row(f"{what}, every node / whole rows, scaled up", f"{count:,} nodes", f"top-{TOP} mass held", ours, peer)
+
+
 def umap_learn(x: Matrix) -> np.ndarray:
     import umap
 
@@ -95,9 +128,9 @@ def umap_learn(x: Matrix) -> np.ndarray:
 
 def umap_of(name: str, x: Matrix) -> Iterator[dict[str, Any]]:
     true, found = projection.nearest_by_cosine(unit_rows(x), trust.USUAL_SIZE)[0], []
-    for project, rows in ((projection.umap_points, x), (umap_learn, dense(x))):  # the peer is faster on dense rows
-        project(rows)  # compiles
-        points, seconds = timed(partial(project, rows))
+    for project in (projection.umap_points, umap_learn):  # sparse rows stay sparse, which is faster for both
+        project(x)  # compiles
+        points, seconds = timed(partial(project, x))
         found.append((dict(trust.neighbours_preserved(true, points).tolist())[trust.USUAL_SIZE], seconds))
     yield row("UMAP / umap-learn's defaults", name, f"{trust.USUAL_SIZE} nearest preserved", *found)
 
@@ -128,6 +161,7 @@ def rows(device: str) -> Iterator[dict[str, Any]]:
         yield from exact_simrank(name, device)
     for name in ("cora", "pubmed", "squirrel"):
         yield from approximate_simrank(name)
+    yield from large_searches(device)
     yield from umap_of("cora, raw features", gssl.load("cora").inputs)
     yield from umap_of("cora, DGMAE", gssl.train("dgmae", "cora", device=device).embedding)
     for name in ("texas", "actor"):

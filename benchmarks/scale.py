@@ -15,7 +15,7 @@ from typing import Any
 
 from gssl.data.hops import two_hop_adjacency
 from gssl.data.stored import GraphRef
-from gssl.data.walks import pruned_pagerank, pruned_simrank
+from gssl.data.walks import pruned_simrank
 from gssl.runs import embedding_jobs, graph_jobs, lookalike_jobs, pair_jobs, portrait_jobs, simrank_jobs
 from gssl.runs.job import Job
 from gssl.runs.loading import find_graph
@@ -43,6 +43,10 @@ JOBS: dict[str, Callable[..., Job[Any]]] = {
 }
 
 
+def large_graph(nodes: int) -> str:
+    return f"synthetic:nodes={nodes},degree=20,features=128,degrees=heavy-tailed,homophily=0.8"
+
+
 def _nearest(graph: GraphRef) -> object:
     import torch
 
@@ -54,7 +58,6 @@ def _nearest(graph: GraphRef) -> object:
 SEARCHES: dict[str, Callable[[GraphRef], object]] = {
     "Every node's two-hop neighbours": lambda graph: two_hop_adjacency(graph.open()),
     "Every node's top 32 by SimRank": lambda graph: pruned_simrank(graph.open().adjacency, 0.6, 32),
-    "Every node's top 32 by PageRank": lambda graph: pruned_pagerank(graph.open().adjacency, 32),
     "Every node's top 10 by cosine": _nearest,
 }
 
@@ -63,7 +66,7 @@ def _step(name: str, nodes: int) -> tuple[float, float]:
     """Seconds, and the process's peak memory in GB."""
     import_module("sklearn.cluster")  # as a worker has
     started = time.perf_counter()
-    graph = find_graph(f"synthetic:nodes={nodes},degree=20,features=128,degrees=heavy-tailed,homophily=0.8", Job.get)
+    graph = find_graph(large_graph(nodes), Job.get)
     if name in JOBS:
         JOBS[name](graph=graph).execute()
     elif name in SEARCHES:

@@ -69,14 +69,18 @@ def by_adjacency(graph: Graph, sources: np.ndarray) -> Lists:
     return Lists(nodes, (nodes >= 0).astype(np.float32))
 
 
-def by_pagerank(graph: Graph, sources: np.ndarray) -> Lists:
+def pagerank_rows(graph: Graph, sources: np.ndarray) -> np.ndarray:
     """Where a walk that keeps restarting at the source spends its time."""
     times, damped = multiplier(graph.adjacency), ((1 - RESTART) * inverse(graph.degrees)).astype(np.float32)[:, None]
     scores: np.ndarray = np.zeros((graph.node_count, len(sources)), np.float32)
     for _ in range(PAGERANK_STEPS + 1):
         scores = times(np.multiply(scores, damped, out=scores))
         scores[sources, np.arange(len(sources))] += RESTART
-    return Lists.best(np.ascontiguousarray(scores.T), sources)
+    return np.ascontiguousarray(scores.T)
+
+
+def by_pagerank(graph: Graph, sources: np.ndarray) -> Lists:
+    return Lists.best(pagerank_rows(graph, sources), sources)
 
 
 def by_cosine(unit: Matrix, sources: np.ndarray) -> Lists:
