@@ -23,6 +23,7 @@ from gssl.training.device import reuse_freed_memory
 from gssl.training.tasks.choice import TaskSpec, default_split
 
 GRAPHS = ("texas", "cora", "chameleon", "actor", "pubmed", "amazon-photo")
+UNTUNED = ("cornell", "citeseer", "squirrel-filtered")  # no change to the code was chosen on these
 SECONDS, MOST_ROUNDS = 1.0, 15  # a phase is timed again until it has used up either
 
 
@@ -82,9 +83,10 @@ def epoch_seconds(method: str, graph: str, device: str, preset: str = "paper") -
     models = [fast, *(peer(fast) for peer in CASES[method].peers)]
     total = np.zeros(len(models))
     for phase in CASES[method].phases:
-        for model in models:
+        rounds: list[list[float]] = [[]]
+        for model in models:  # straight after its own warm-up, so that it does not pay for pages that another freed
             _seconds(model, [phase.warm_up], device)
-        rounds: list[list[float]] = []
+            rounds[0].append(_seconds(model, phase.timed, device))
         while len(rounds) < MOST_ROUNDS and np.sum(rounds) * len(phase.timed) < SECONDS:
             rounds.append([_seconds(model, phase.timed, device) for model in models])
         total += phase.share * np.median(rounds, axis=0)
@@ -100,20 +102,23 @@ def peak_bytes(model: Any, device: str) -> int:
     return int(np.cumsum([event.nbytes() for event in sorted(own, key=lambda event: event.start_ns())]).max())
 
 
-def row(method: str, graphs: Sequence[str], device: str) -> dict[str, Any]:
+def cells(method: str, graphs: Sequence[str], device: str, title: str) -> dict[str, str]:
     timed = {graph: 1000 * np.array(epoch_seconds(method, graph, device)) for graph in graphs}
-    cells = {graph: f"{plain / ours:.1f}x ({ours:.0f} / {plain:.0f})" for graph, (ours, plain) in timed.items()}
-    mean = np.exp(np.mean([np.log(plain / ours) for ours, plain in timed.values()]))
-    return {"Ratio (gssl / plain PyG, ms)": method, **cells, "Geometric mean": f"{mean:.1f}x"}
+    ratios = {graph: f"{plain / ours:.1f}x ({ours:.0f} / {plain:.0f})" for graph, (ours, plain) in timed.items()}
+    return ratios | {title: f"{np.exp(np.mean([np.log(plain / ours) for ours, plain in timed.values()])):.1f}x"}
 
 
-def memory_row(device: str) -> dict[str, Any]:
+def memory(device: str) -> str:
     fast = build("dgmae", "squirrel", device)
     ours, plain = (peak_bytes(model, device) / 1e6 for model in (fast, PlainDGMAE(fast)))
-    title = f"dgmae's peak memory on squirrel: {ours:,.0f} MB against {plain:,.0f} MB, or 1/{plain / ours:.1f}"
-    return {"": title} | dict.fromkeys([*GRAPHS, "Geometric mean"], "")
+    return f"1/{plain / ours:.1f} ({ours:,.0f} / {plain:,.0f} MB)"
 
 
 def rows(device: str) -> Iterator[dict[str, Any]]:
-    yield from (row(method, GRAPHS, device) for method in CASES)
-    yield memory_row(device)
+    for method in CASES:
+        yield {
+            "Ratio (gssl / plain PyG, ms)": method,
+            **cells(method, GRAPHS, device, "Geometric mean"),
+            **cells(method, UNTUNED, device, "Geometric mean, untuned"),
+            "Peak memory on squirrel": memory(device) if method == "dgmae" else "",
+        }

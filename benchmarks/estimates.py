@@ -1,7 +1,8 @@
-"""Estimated over measured time and memory of whole runs, on graphs that the estimates were not fitted to."""
+"""Whole `quick` runs on graphs that the estimates were not fitted to, and what their snapshots add."""
 
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 from unittest import mock
 
@@ -17,11 +18,12 @@ from gssl.runs.spec import RunSpec, plan
 from gssl.runs.train_job import Train
 from gssl.runs.workload import workload
 from gssl.store.files import write_json
+from gssl.training.recorder import Recorder
 
 HEADLINE = ("dgmae", "cur-mgae", "caligcl", "sigma", "hetegcd")
 FITTED_ON = ("texas", "cora", "amazon-photo", "synthetic:nodes=9000,features=64,degree=6")
 LARGE = "synthetic:nodes=50000,degree=10,features=64,degrees=heavy-tailed"
-CHECKED_ON = {"citeseer": None, "cornell": None, "squirrel-filtered": HEADLINE}  # None: every method
+CHECKED_ON = {"citeseer": None, "cornell": HEADLINE, "squirrel-filtered": HEADLINE}  # None: every method
 FEW_EPOCHS = 5
 PULL = 0.15  # of a method's factors towards those of all methods
 
@@ -89,11 +91,22 @@ def fit(measured: list[dict[str, Any]]) -> dict[str, dict[str, dict[str, float]]
 
 
 def row(spec: RunSpec) -> dict[str, Any]:
-    expected, found = estimate.on_reference_machine(spec, Job.get), outcome(spec)
+    recording, snapshots = Recorder.recording, []
+
+    @contextmanager
+    def timed(recorder: Recorder) -> Iterator[None]:
+        started = time.perf_counter()
+        with recording(recorder):
+            yield
+        snapshots.append(time.perf_counter() - started)
+
+    with mock.patch.object(Recorder, "recording", timed):
+        expected, found = estimate.on_reference_machine(spec, Job.get), outcome(spec)
     return {
         "Run": f"{spec.method} {spec.graph.name}",
         "Seconds, estimated / measured": f"{expected.seconds:.1f} / {found.seconds:.1f}",
         "MB, estimated / measured": f"{expected.memory / 1e6:.0f} / {found.peak_bytes / 1e6:.0f}",
+        "Snapshots add": f"{sum(snapshots) / (found.seconds - sum(snapshots)):.0%}" if spec.epochs else "",
     }
 
 

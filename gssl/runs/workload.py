@@ -6,7 +6,7 @@ Only settings' names say what a method does, so this also serves one that it has
 from typing import ClassVar, NamedTuple
 
 from gssl.data.graph import SPARSE_BELOW
-from gssl.data.hops import KEPT_PAIRS, KEPT_PER_NODE, two_step_paths
+from gssl.data.hops import AFFORDABLE_PATHS, KEPT_PAIRS, KEPT_PER_NODE, two_step_paths
 from gssl.data.splits import folds
 from gssl.data.stored import GraphRef
 from gssl.runs.graph_jobs import GraphProfile
@@ -47,9 +47,8 @@ def workload(spec: RunSpec, get: Getter) -> Workload:
         value = spec.settings.get(name, default)
         return default if isinstance(value, str) else value
 
-    facts = get(GraphProfile.for_task(spec.graph, spec.task)) | get(
-        GraphExtent(graph=spec.graph, split=spec.task.split)
-    )
+    facts = get(GraphProfile.for_task(spec.graph, spec.task))
+    facts = facts | get(GraphExtent(graph=spec.graph, split=spec.task.split))
     nodes, entries, features = facts["nodes"], 2 * facts["edges"] + facts["nodes"], facts["features"]
     width, layers = setting("width", 128), setting("layers", 2)
     trials = len(spec.task.levels) or (min(facts["folds"], 5) if spec.task.known else facts["folds"])
@@ -77,13 +76,16 @@ def workload(spec: RunSpec, get: Getter) -> Workload:
     }
     frames = len(frame_epochs(spec.epochs, spec.graph.nodes))
     embedding = nodes * (1e-11 * row_cost * width + 1e-11 * layers * width * (width + 200)) + 1e-10 * entries * width
+    discovery = spec.task.name == "discovery"
+    forecast = discovery * min(nodes * features, 1e7)  # values that its diagnostics hold densely
     rest = {
         "start": 0.05 * trials,
         "graph": trials * (1e-7 * entries + 2e-9 * nodes * row_cost),
         "frames": frames * (0.005 + 1e-8 * min(nodes, SHOWN) * width),
         "embeddings": (frames + 2 * trials) * embedding,
-        "clusters": (spec.task.name == "discovery") * trials * 1e-4 * n,
-        "two steps": 2e-9 * facts["paths"],
+        "clusters": discovery * trials * 1e-6 * n * setting("width", row_cost),
+        "forecast": 1e-7 * forecast,
+        "two steps": 2e-9 * min(facts["paths"], AFFORDABLE_PATHS) + 1e-8 * two_steps,
         "similarity": bool(top) * (min(4e-9 * nodes * entries, 1e-5 * entries)),
     }
     memory = {
@@ -96,6 +98,7 @@ def workload(spec: RunSpec, get: Getter) -> Workload:
         "edges": 100 * m,
         "decoder": 10 * rebuilt / width,
         "contrast": 4 * batch**2,
+        "forecast": 20 * forecast,
         "two steps": 10 * two_steps,
     }
     return Workload(trials * epochs, epoch, rest, memory)
