@@ -5,8 +5,10 @@ BIN := .venv/bin
 run: .venv/installed
 	$(BIN)/python -m gssl
 
+# The browser tests run apart, since each already keeps a server, its workers and Chromium busy.
 test: .venv/installed-dev
-	$(BIN)/python -m pytest
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -m "not browser" --numprocesses=logical --maxprocesses=4 --dist=worksteal
+	$(BIN)/python -m pytest -m browser
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

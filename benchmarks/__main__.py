@@ -5,7 +5,19 @@ import os
 import tempfile
 from importlib import import_module
 
-BENCHMARKS = ("epochs", "analysis", "commands", "pages", "interactions", "dial", "load", "importing")
+BENCHMARKS = (
+    "epochs",
+    "analysis",
+    "commands",
+    "pages",
+    "interactions",
+    "dial",
+    "load",
+    "importing",
+    "scale",
+    "scale_training",
+    "estimates",
+)
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(BENCHMARKS)}; by default all")
