@@ -29,6 +29,7 @@ from gssl.runs.simrank_jobs import DECAY, TOP, SimilarNodes
 from gssl.runs.spec import plan
 from gssl.runs.train_job import Train
 from gssl.runs.wording import cost_in_words
+from gssl.store.claims import HOST, Claims
 from gssl.training.tasks.choice import Known
 
 __all__ = [
@@ -189,6 +190,7 @@ def train(
             Progress(message=f"{spec.title} needs {cost_in_words(cost)}.", seconds_left=cost.seconds, forecast=True)
         )
     trained_now = Train(spec=spec).execute(progress)
+    Claims(spec.run_id).add(HOST)  # so that no visitor of a shared server can delete it
     scores = {subject: job.get(progress) for subject, job in scoring.items()}
     return Result(
         Run(spec),

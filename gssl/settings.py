@@ -96,6 +96,12 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, str]:
     return values
 
 
+def split_options(name: str) -> tuple[str, dict[str, str]]:
+    """The parts of a name such as `words:homophily=0.1,nodes=300`."""
+    head, _, text = name.partition(":")
+    return head, parse_assignments(filter(str.strip, text.split(",")))
+
+
 def show(value: Value) -> str:
     """A value as one would type it."""
     return f"{value:.12g}" if isinstance(value, float) else str(value).lower()

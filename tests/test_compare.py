@@ -86,3 +86,19 @@ def test_an_import_an_added_embedding_and_a_plugin_appear_on_every_page(figures,
     assert labelled(test.number_input, "Own weight").value == 0.5
     test = run(visit("compare", view="Table", graphs=name, **{"table-methods": "neighbour-guess|![x](y)"}))
     assert all("±" in cell for cell in test.table[0].value.iloc[1:, 1]) and len(test.table[0].value) == 3
+
+
+def test_a_link_to_a_run_does_not_hide_a_replaced_import(figures):
+    gssl.import_graph(ASSETS / "sample/edges.csv", "g", nodes=ASSETS / "sample/nodes.csv")
+    old = gssl.train("raw", "g").run_id
+    gssl.import_graph(ASSETS / "sample/edges.csv", "g", replace=True)
+    assert labelled(visit("graph", graph="g", run=old).metric, "Classes").value == "0"
+    assert labelled(visit("graph", run=old).metric, "Classes").value == "3"
+
+
+def test_scores_of_different_tasks_share_no_axis(figures):
+    gssl.add_embedding(np.eye(100), SMALL, "mine")
+    assert labelled(
+        visit("compare", first=SMALL, second=SMALL, methods="raw|simgcd|hetegcd").multiselect, "Methods"
+    ).value == ["simgcd", "hetegcd"]
+    assert not visit("compare", view="Dial or setting", on="karate", **{"along-methods": "mine"}).error

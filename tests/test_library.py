@@ -11,6 +11,8 @@ import pytest
 
 import gssl
 from gssl.cli.main import main
+from gssl.data.importing.reading import read_graph
+from gssl.data.importing.request import ImportRequest
 from gssl.methods import plugins
 from gssl.runs import housekeeping, reproduce
 from gssl.runs.library import Library
@@ -229,3 +231,28 @@ def test_the_cap_evicts_the_least_recently_used_but_no_import_or_kept_run(comman
     assert kept.spec.graph.open().digest == own.digest and gssl.load("mine").class_count > 1
     assert command("delete", kept.id)[0] == 0 and not Claims(kept.id).owners() and finished_runs() == [newest]
     assert command("delete", "../graphs")[0] == 2
+
+
+def test_deleting_a_replaced_import_takes_its_earlier_versions_and_replacing_keeps_it_shared(command, home):
+    gssl.import_graph(EDGES, "g", nodes=NODES, share=True)
+    old = gssl.add_embedding(np.eye(60), "g", "mine").run.spec.graph
+    gssl.import_graph(EDGES, "g", replace=True)
+    assert list(Library("ann").graphs()) == ["g"] and Library().name_of(old) == "g (other version)"
+    assert command("delete", "--graph", "g")[0] == 0
+    assert files(home) <= {"derived"} and not old.entry.folder.exists()
+
+
+def test_the_host_can_clear_away_visitors_imports(command):
+    gssl.import_graph(EDGES, "mine")
+    Library("ann").add_graph(*read_graph(ImportRequest(file=EDGES, nodes=NODES), "anns"))
+    theirs = Library("ann").graphs()["anns"]
+    assert command("delete", "--visitors")[0] == 0
+    assert Library("ann").items() == [] and not theirs.entry.complete and gssl.load("mine").node_count
+
+
+def test_a_plugin_keeps_its_own_name_and_a_title_of_its_own(tmp_path):
+    gssl.add_embedding(np.eye(34), "karate", "copy")
+    (plugin := tmp_path / "copy.py").write_text(EXAMPLE.read_text().replace('"Neighbour guess"', '"DGMAE"'))
+    gssl.add_plugin(plugin)
+    spec = gssl.train("copy", "karate", epochs=1).run.spec
+    assert (spec.method, spec.title) == ("copy", "DGMAE (copy)")

@@ -109,6 +109,15 @@ def test_the_dial_holds_the_settings_that_the_preset_would_switch():
     )
 
 
+def test_only_seeds_are_pooled_and_stated_settings_show_in_the_title():
+    longer = Sweep(methods=["vgae"], graphs=["karate"], settings={"epochs": [2]})
+    found = results(
+        Sweep(methods=["vgae", "VGAE"], graphs=["karate", "Karate"], settings={"epochs": [1]}, also=[longer])
+    )
+    assert [(one.method_title, len(one.results)) for one in found] == [("VGAE (epochs=1)", 1), ("VGAE (epochs=2)", 1)]
+    assert cells.jobs_to_do(cells.plan_cells(longer, Job.get, Library(), baselines=False)) == []  # as the page asks
+
+
 def test_each_gpu_gets_a_worker_and_a_share(monkeypatch):
     for module in (environment, cells):
         monkeypatch.setattr(module, "devices", lambda get: {"cuda:0": "", "cuda:1": "", "cpu": ""})

@@ -133,15 +133,18 @@ def delete(
     run_ids: Annotated[list[str] | None, Argument(metavar="[RUN...]", help="Ids from `gssl runs`.")] = None,
     graph: Annotated[str | None, Option(metavar="NAME", help="An imported graph, with all derived from it.")] = None,
     embedding: Annotated[str | None, Option(metavar="NAME", help="Only this embedding of --graph.")] = None,
+    visitors: Annotated[bool, Option("--visitors", help="All that a shared server's visitors imported.")] = False,
 ) -> None:
     """Delete runs, an imported graph or an added embedding."""
     from gssl.runs import housekeeping
     from gssl.runs.job import Job
-    from gssl.runs.library import Library
+    from gssl.runs.library import Library, forget_visitors
     from gssl.runs.loading import find_graph
 
-    if bool(run_ids) == bool(graph) or (embedding and not graph):
-        raise GsslError("Name either runs, or --graph with or without --embedding.")
+    if sum(map(bool, (run_ids, graph, visitors))) != 1 or (embedding and not graph):
+        raise GsslError("Give one of: runs, --graph with or without --embedding, or --visitors.")
+    if visitors:
+        forget_visitors()
     for run_id in _known(run_ids or []):
         housekeeping.delete_run(run_id)
     if graph:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from gssl.sweeps.running import Ran
 
 
-def _run(sweep: "Sweep", scheduler: str | None = None, only_estimate: bool = False) -> "Ran":
+def _run(sweep: "Sweep", scheduler: str | None = None, only_estimate: bool = False, as_json: bool = False) -> "Ran":
     from gssl.runs.job import Job, about
     from gssl.sweeps.cells import jobs_to_do, seconds_to_do
     from gssl.sweeps.running import plan_sweep, run_cells
@@ -31,6 +31,10 @@ def _run(sweep: "Sweep", scheduler: str | None = None, only_estimate: bool = Fal
         file=sys.stderr,
     )
     if only_estimate:
+        if as_json:
+            print_json(
+                {"runs": len(cells), "to_do": len(jobs), "refused": refused, "seconds": seconds_to_do(jobs, Job.get)}
+            )
         raise typer.Exit
     with progress_bar() as progress:
         return run_cells(cells, Job.get, progress, scheduler)
@@ -58,7 +62,7 @@ def sweep(
         if path.suffix.lower() not in documents.DOCUMENTS:
             raise GsslError(f"Cannot write {path}: its name must end in {', '.join(documents.DOCUMENTS)}.")
     wanted = read_sweep(file)
-    ran = _run(wanted, scheduler, only_estimate)
+    ran = _run(wanted, scheduler, only_estimate, as_json)
     results = pooled(ran.cells, ran.failure)
     for path in out or ():
         content = documents.DOCUMENTS[path.suffix.lower()](wanted, results, published)

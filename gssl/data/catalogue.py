@@ -13,7 +13,7 @@ from pydantic import Field
 from gssl.data import builtin, readers, synthetic
 from gssl.data.graph import Graph
 from gssl.errors import GsslError, choose, spelling
-from gssl.settings import Record, Setting, Value, describe, parse_assignments, resolve, show
+from gssl.settings import Record, Setting, Value, describe, resolve, show, split_options
 
 
 class SynCoraOptions(Record):
@@ -108,10 +108,8 @@ def listings() -> dict[str, Listing]:
 
 
 def recipe(name: str) -> Recipe:
-    family, _, text = name.partition(":")
-    listing = listings()[choose("graph", family, listings())]
-    given = parse_assignments(filter(str.strip, text.split(",")))
-    options = resolve(listing.options, given, f"option of {listing.name}")
+    listing = listings()[choose("graph", name.partition(":")[0], listings())]
+    options = resolve(listing.options, split_options(name)[1], f"option of {listing.name}")
     if listing.name == "syn-cora" and options["homophily"] != round(float(options["homophily"]), 1):
         raise GsslError(f"syn-cora exists for homophily 0, 0.1, ... 1, not {options['homophily']}.")
     return Recipe(listing, options)

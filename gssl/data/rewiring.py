@@ -9,15 +9,15 @@ from gssl.data import catalogue
 from gssl.data.graph import Graph, both_ways
 from gssl.data.synthetic import Wiring, dial_edges
 from gssl.errors import GsslError, choose
-from gssl.settings import Value, describe, parse_assignments, resolve, show
+from gssl.settings import Value, describe, resolve, show, split_options
 
 OPTIONS = describe(Wiring)
 
 
 def split_name(name: str) -> tuple[str, Wiring | None, bool]:
     """The graph to start from, how it is rewired, and whether its edges are then shuffled."""
-    family, _, text = name.partition(":")
-    given = {key.lower(): value for key, value in parse_assignments(filter(str.strip, text.split(","))).items()}
+    family, given = split_options(name)
+    given = {key.lower(): value for key, value in given.items()}
     shuffle = "edges" in given and bool(choose("value of edges", given.pop("edges"), ["shuffled"]))
     if catalogue.has_options(family) or not given:
         return with_options(family, [f"{key}={value}" for key, value in given.items()]), None, shuffle

@@ -94,7 +94,7 @@ def graph_map(atlas: Mapping[str, Place], own: Mapping[str, Place]) -> go.Figure
     }
     return figure(
         [dots],
-        meta={"wide": True},
+        meta={"narrowest": 900},
         xaxis={"title": {"text": "Adjusted homophily (square-root scale)"}, "range": [-1.05, 1.1]}
         | _ticks((-1, -0.5, -0.25, -0.1, -0.01, *TICKS)),
         yaxis={"title": {"text": "Label informativeness"}, "range": [-0.1, 1.05]} | _ticks(TICKS),

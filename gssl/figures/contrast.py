@@ -32,7 +32,9 @@ def contrast_figure(contrast: Contrast) -> go.Figure:
         }
         for graph, (kind, height) in _ROWS.items()
     ]
-    return projections(clouds, len(METHODS), axis=None, notes=headings, left_margin=112)
+    figure = projections(clouds, len(METHODS), axis=None, notes=headings, left_margin=112)
+    figure.layout["meta"] = {"narrowest": 920}
+    return figure
 
 
 def contrast_sentence(contrast: Contrast) -> str:

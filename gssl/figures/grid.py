@@ -8,9 +8,29 @@ import plotly.graph_objects as go
 
 from gssl.analysis.pairs import BIN_EDGES
 from gssl.analysis.score import Score
+from gssl.figures.marks import shortened
+from gssl.figures.projection import Cloud, projections
 from gssl.figures.theme import NEUTRAL, Panels, plain, translucent
 
 ROW_GAP = 0.11
+
+
+def cloud_grid(clouds: Sequence[Cloud], rows: Sequence[tuple[str, str]]) -> go.Figure:
+    """Each row has its graph's name, and a note on the sample."""
+    place = {"x": 0, "xref": "paper", "xanchor": "right", "yref": "paper", "yanchor": "middle", "textangle": -90}
+    headings = [
+        place
+        | {
+            "text": f"<b>{plain(shortened(name, 24))}</b>" + f"<br>{note}" * bool(note),
+            "y": y,
+            "showarrow": False,
+            "font": {"size": 15},
+        }
+        for (name, note), y in zip(rows, (0.78, 0.22) if len(rows) == 2 else (0.5,), strict=True)
+    ]
+    figure = projections(clouds, len(clouds) // len(rows), None, headings, 44, row_gap=ROW_GAP, legend=False)
+    figure.layout["margin"]["b"] = 48
+    return figure
 
 
 def linked_histograms(rows: Sequence[Mapping[str, np.ndarray]], colours: Mapping[str, str]) -> go.Figure:

@@ -47,7 +47,7 @@ def measures_against_chance(statistics: Statistics, only: Collection[str] = MEAS
         xaxis={"range": [min(lowest, 0) - 0.06, 1.04], "zeroline": True, "zerolinecolor": NEUTRAL, "fixedrange": True},
         yaxis={"type": "category", "categoryarray": titles, "range": [len(rows) - 0.5, -0.5], "fixedrange": True},
         annotations=numbers,
-        meta={"wide": True},
+        meta={"narrowest": 480},
         margin={"r": 128, "t": 24},
     )
 

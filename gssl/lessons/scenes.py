@@ -108,8 +108,7 @@ def scores(stage: Stage) -> Scene:
 
 
 def _epoch(stage: Stage, run: Run) -> int:
-    """A control named after the epoch gives a share of the training."""
-    return run.frame_at(float(stage.value) if stage.step.control.label == "Epoch" else 1)
+    return run.frame_at(float(stage.value) if stage.step.control.replays else 1)
 
 
 def pairs(stage: Stage) -> Scene:

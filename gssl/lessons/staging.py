@@ -8,7 +8,7 @@ from gssl.lessons.text import Step
 from gssl.runs.job import Getter
 from gssl.runs.loading import find_graph
 from gssl.runs.spec import RunSpec, plan
-from gssl.settings import parse_assignments
+from gssl.settings import split_options
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,6 @@ def stage(step: Step, choice: str, get: Getter) -> Stage:
     graph = find_graph(graph_at_hand(step).format(value=value), get, {})
     task, split, known = (step.training.get(key) for key in ("task", "split", "known"))
     for key, variant in step.runs.items():
-        method, _, text = variant.format(value=value).partition(":")
-        settings = parse_assignments(filter(None, text.split(",")))
+        method, settings = split_options(variant.format(value=value))
         specs[key] = plan(method, graph, get, settings=settings, task=task, split=split, known=known)
     return Stage(step, value, graph, specs, get)

@@ -13,6 +13,7 @@ from gssl.store.paths import ASSETS
 class Control(Record):
     label: str
     values: dict[str, str]  # by what the student sees; the chosen one stands for {value} in graphs and runs
+    replays: bool = False  # the values are shares of the training
     start: str  # the one that the question is about
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from gssl.errors import GsslError
+from gssl.errors import GsslError, spelling
 from gssl.methods import plugins
 from gssl.methods.card import Card
 from gssl.settings import Record, describe
@@ -97,7 +97,10 @@ def load(name: str) -> tuple[type["Method"], Card]:
             raise TypeError("Settings must be a subclass of gssl.settings.Record")
         own = {"epochs", *inspect.get_annotations(method.Settings)}  # these come first, before inherited ones
         settings = sorted(describe(method.Settings), key=lambda setting: setting.name not in own)
-        return method, Card(**dict(method.about), name=name, sources=sources, settings=tuple(settings))
+        about = dict(method.about)
+        if name in plugins.files() and spelling(about["title"]) != name:  # a copy of another method keeps its title
+            about["title"] += f" ({name})"
+        return method, Card(**about, name=name, sources=sources, settings=tuple(settings))
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise GsslError(
             f"{method.__name__} needs `about = About(...)`, and Settings that are numbers, switches or choices, "

@@ -42,6 +42,16 @@ class Evaluate(Job[Evaluation]):
         graph, protocol = self.spec.graph, fingerprint([self.split, self.probe, self.baselines, analysis_code()])
         return Entry.at("results", graph.origin or graph.digest, self.spec.run_id, protocol)
 
+    @property
+    def _stored(self) -> Entry | None:
+        """A result with the baselines serves a request without them."""
+        entries = (self.entry, self.model_copy(update={"baselines": True}).entry)
+        return next((entry for entry in entries if entry.complete), None)
+
+    @property
+    def done(self) -> bool:
+        return self._stored is not None
+
     def make(self, entry: Entry, report: Watcher) -> None:
         run, scoring = self.training.get(report), score_jobs(self.spec, self.split, self.probe)
         cosine = float(run.picture(run.outcome.frames[-1]).similarities.of(centred=False).means[0, 1])
@@ -56,4 +66,4 @@ class Evaluate(Job[Evaluation]):
         entry.write_json("evaluation", evaluation.model_dump())
 
     def result(self) -> Evaluation:
-        return Evaluation.model_validate(self.entry.read_json("evaluation"))
+        return Evaluation.model_validate((self._stored or self.entry).read_json("evaluation"))

@@ -1,9 +1,11 @@
 """Keeping the store under its cap, and deleting on request."""
 
 import contextlib
+import math
 import os
 import shutil
 import time
+from dataclasses import dataclass
 from pathlib import Path
 
 from gssl.errors import GsslError
@@ -14,6 +16,7 @@ from gssl.store.files import read_json
 
 DEFAULT_GB = 10.0
 RECENT_SECONDS = 600  # whatever was used since may still be on someone's screen
+TRIM_EVERY_SECONDS = 60
 ABANDONED_SECONDS = 24 * 3600
 
 
@@ -54,6 +57,23 @@ def imported_contents() -> set[str] | None:
 
 def _graph_of(run: Path) -> dict[str, object]:
     return (read_json(run / "spec.json") or {}).get("graph", {})
+
+
+@dataclass
+class _SinceTrim:
+    written: int = 0
+    at: float = -math.inf
+
+
+_since = _SinceTrim()
+
+
+def trim_after(made: Entry) -> None:
+    """Adding up the store takes a while, so a process does it only now and then, or once it has written much."""
+    _since.written += size(made.folder)
+    if _since.written > cap() / 100 or time.monotonic() - _since.at > TRIM_EVERY_SECONDS:
+        _since.written, _since.at = 0, time.monotonic()
+        trim()
 
 
 def trim() -> None:

@@ -136,8 +136,7 @@ class Job(Record, Generic[Result]):
             self.make(entry, report)
 
         entry.make(write)
-        if self.lane.startswith("training"):
-            housekeeping.trim()
+        housekeeping.trim_after(entry)
         return True
 
 

@@ -18,7 +18,7 @@ from gssl.methods import registry
 from gssl.runs import housekeeping
 from gssl.settings import Record
 from gssl.store import paths
-from gssl.store.claims import HOST
+from gssl.store.claims import HOST, Claims
 from gssl.store.entry import FORMAT, Entry, check_format, disk_faults
 from gssl.store.files import fingerprint, read_json, write_json
 
@@ -34,6 +34,11 @@ class Item(Record):
     added: float  # Unix time
     shared: bool = False  # the host lets the visitors of a shared server see it
     report: Report | None = None
+    earlier: tuple[str, ...] = ()  # the contents that it replaced, which go when it does
+
+    @property
+    def parent(self) -> GraphRef | None:
+        return self.graph if self.kind == "embedding" else None
 
 
 def _read(owner: str) -> list[Item]:
@@ -57,11 +62,25 @@ class Library:
 
     def embeddings(self, graph: GraphRef) -> dict[str, Item]:
         return {
-            item.name: item for item in self.items() if item.kind == "embedding" and item.graph.digest == graph.digest
+            item.name: item
+            for item in self.items()
+            if item.kind == "embedding" and item.graph.digest == graph.digest and not self.reserved(item.name, graph)
         }
 
     def embedding_names(self) -> list[str]:
-        return [item.name for item in self.items() if item.kind == "embedding"]
+        return [
+            item.name for item in self.items() if item.kind == "embedding" and not self.reserved(item.name, item.graph)
+        ]
+
+    def name_of(self, graph: GraphRef) -> str:
+        """What its owner here calls a run's graph, which may have been replaced since, or imported by another."""
+        own, (head, colon, options) = self.graphs(), graph.name.partition(":")
+        if graph.listed:
+            return graph.name
+        same = [name for name, other in own.items() if other.digest == (graph.origin or graph.digest)]
+        if same:
+            return (head if head in same else same[0]) + colon + options
+        return graph.name + " (other version)" * (spelling(head) in map(spelling, own))
 
     def _path(self, name: str, graph: GraphRef | None) -> Path:
         return paths.home() / "imports" / self.owner / f"{fingerprint([spelling(name), graph and graph.digest])}.json"
@@ -70,10 +89,12 @@ class Library:
         return self._path(name, graph).exists()
 
     def reserved(self, name: str, graph: GraphRef | None = None) -> bool:
-        return spelling(name) in ([*registry.file_hashes(), registry.ADDED] if graph else catalogue.listings())
+        """A plugin that comes later wins its name from an embedding."""
+        titles = (spelling(card.title) for card in registry.shipped_cards().values())
+        return spelling(name) in ([*registry.file_hashes(), registry.ADDED, *titles] if graph else catalogue.listings())
 
     def share(self, item: Item, shared: bool) -> None:
-        self._add(item.model_copy(update={"shared": shared}), replace=True)
+        write_json(self._path(item.name, item.parent), item.model_copy(update={"shared": shared}).model_dump())
 
     def check_name(self, name: str, replace: bool, graph: GraphRef | None = None) -> str:
         """For a new graph or, given the graph that it belongs to, a new embedding. Gives the name, tidied."""
@@ -116,10 +137,16 @@ class Library:
         )
 
     def _add(self, item: Item, replace: bool) -> Item:
-        """The name appears last, and in one step. A replaced graph's runs stay, until the cap evicts them."""
-        parent = item.graph if item.kind == "embedding" else None
+        """The name appears last, and in one step. What it replaces stays, with its runs, until evicted or deleted."""
         with disk_faults("Naming it"), Entry.at("imports", self.owner).lock():
-            write_json(self._path(self.check_name(item.name, replace, parent), parent), item.model_dump())
+            path = self._path(self.check_name(item.name, replace, item.parent), item.parent)
+            if before := read_json(path):
+                inherited = {
+                    "earlier": (*before["earlier"], before["content"]),
+                    "shared": item.shared or before["shared"],
+                }
+                item = item.model_copy(update=inherited)
+            write_json(path, item.model_dump())
         return item
 
     def find(self, name: str, graph: GraphRef | None = None) -> Item:
@@ -133,25 +160,43 @@ class Library:
         return items[choose(f"imported {kind}", name, items)]
 
     def delete(self, item: Item) -> None:
-        """With all that was derived from it, unless the same content is still there under another name."""
-        from gssl.runs.run import finished_runs
-
-        if item.kind == "embedding":
-            runs = [
-                run.id for run in finished_runs(item.graph.digest) if run.spec.settings.get("content") == item.content
-            ]
-        else:
-            runs = housekeeping.runs_on(item.content)
-        if any(Entry.at("runs", run).being_made for run in runs):
+        """With all that was derived from it, except for content that is still there under another name."""
+        runs = {content: _runs_of(item, content) for content in (item.content, *item.earlier)}
+        if any(Entry.at("runs", run).being_made for own in runs.values() for run in own):
             raise GsslError(f"A run on {item.name} is still training. Cancel it first.")
-        self._path(item.name, item.graph if item.kind == "embedding" else None).unlink(missing_ok=True)
-        if (remaining := housekeeping.imported_contents()) is None or item.content in remaining:
-            return
-        for run in runs:
-            housekeeping.delete_run(run)
-        if item.kind == "embedding":
-            return Entry.at("embeddings", item.content).remove()
+        self._path(item.name, item.parent).unlink(missing_ok=True)
+        still_mine = {other.content for other in self.items()}
         for embedding in self.own():
-            if embedding.kind == "embedding" and embedding.graph.digest == item.content:
+            if (parent := embedding.parent) and (parent.origin or parent.digest) in runs.keys() - still_mine:
                 self.delete(embedding)
-        housekeeping.delete_graph(item.content)
+        remaining = housekeeping.imported_contents()
+        for content, own in runs.items():
+            for run in own if content not in still_mine else ():
+                Claims(run).withdraw(self.owner)
+            if remaining is None or content in remaining:
+                continue
+            for run in own:
+                housekeeping.delete_run(run)
+            if item.parent:
+                Entry.at("embeddings", content).remove()
+            else:
+                housekeeping.delete_graph(content)
+
+
+def _runs_of(item: Item, content: str) -> list[str]:
+    from gssl.runs.run import finished_runs
+
+    if not item.parent:
+        return housekeeping.runs_on(content)
+    return [run.id for run in finished_runs(item.graph.digest) if run.spec.settings.get("content") == content]
+
+
+def forget_visitors() -> None:
+    """Delete all that the visitors of a shared server imported, and let go of the runs that they kept."""
+    for folder in (paths.home() / "imports").glob("*/"):
+        if (library := Library(folder.name)).owner != HOST:
+            for item in library.own():
+                library.delete(item)
+    for claims in map(Claims, (folder.name for folder in (paths.home() / "claims").glob("*/"))):
+        for owner in claims.owners() - {HOST}:
+            claims.withdraw(owner)

@@ -5,16 +5,14 @@ import shlex
 from gssl.methods import plugins, registry
 from gssl.runs.spec import RunSpec
 from gssl.settings import Value, show
-from gssl.training.tasks.choice import DIFFICULTIES
 
 
 def _options(spec: RunSpec, split: str | None) -> dict[str, Value | list[str]]:
-    levels = [DIFFICULTIES[level] for level in spec.task.levels] if len(spec.task.levels) < len(DIFFICULTIES) else []
     every: dict[str, Value | list[str] | None] = {
         "preset": spec.preset != "quick" and spec.preset,
         "task": spec.task.name != "nodes" and spec.task.name,
         "split": spec.task.split or (split != spec.graph.splits[0] and split),
-        "known": [*spec.known_names, *levels],
+        "known": [*spec.known_names, *spec.task.chosen_levels],
         "seed": spec.seed,
         "device": spec.device.partition(":")[0],
     }

@@ -15,7 +15,7 @@ from gssl.store import paths
 from gssl.store.entry import SCRATCH, Entry
 from gssl.store.files import Matrix
 from gssl.training.engine import ENGINE
-from gssl.training.tasks.choice import DIFFICULTIES, default_split
+from gssl.training.tasks.choice import default_split
 
 if TYPE_CHECKING:
     from gssl.analysis.panels import Panel
@@ -89,9 +89,7 @@ class Run:
         details = [spec.preset, *changed, *([f"seed {spec.seed}"] if spec.seed else [])] if spec.settings else []
         details = ["added"] if spec.added_embedding else details
         details += [spec.task.name] if spec.task.name == "links" else []
-        details += (
-            [DIFFICULTIES[level] for level in spec.task.levels] if len(spec.task.levels) < len(DIFFICULTIES) else []
-        )
+        details += spec.task.chosen_levels
         details += [f"known {' + '.join(spec.known_names)}"] if spec.task.known else []
         details += (
             [spec.task.split]

@@ -17,6 +17,7 @@ from gssl.errors import Cancelled, GsslError
 from gssl.runs.job import Job, Progress
 
 CANCEL = "cancel"
+NICENESS = "GSSL_WORKER_NICENESS"
 
 
 def _warm_up(lane: str) -> None:
@@ -62,8 +63,8 @@ def _work(request: dict[str, Any], cancelled: threading.Event) -> str | None:
 
 def main(lane: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which then closes our input
-    if lane == "projection" and hasattr(os, "nice"):
-        os.nice(19)
+    if hasattr(os, "nice"):
+        os.nice(19 if lane == "projection" else int(os.environ.get(NICENESS, 0)) * (lane != "analysis"))
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # a library's print must not pass for an answer
     requests: queue.Queue[tuple[dict[str, Any], threading.Event]] = queue.Queue()

@@ -17,7 +17,7 @@ from gssl.runs.library import Library
 from gssl.runs.loading import check_name, find_graph
 from gssl.runs.score_jobs import PROBES, score_jobs
 from gssl.runs.spec import SEED, plan
-from gssl.settings import Value, parse_assignments, resolve, show
+from gssl.settings import Value, resolve, show, split_options
 from gssl.sweeps.file import Sweep
 from gssl.training.tasks.choice import TASKS
 
@@ -33,7 +33,7 @@ class Cell:
     family: str  # the graph as the sweep names it
     graph: str  # with the dial's options
     dial: dict[str, Value]
-    grid: dict[str, Value]  # the settings that vary and that the method has
+    grid: dict[str, Value]  # those of the sweep's settings that the method has
     protocol: str  # whatever the sweep states of task, split and the like
     seed: int
     job: Evaluate | None = None
@@ -69,13 +69,12 @@ def _variants(sweep: Sweep, get: Getter, library: Library) -> list[_Variant]:
     found, used = [], set()
     added = {spelling(name): name for name in library.embedding_names()}
     for name in dict.fromkeys(sweep.methods):
-        head, _, text = name.partition(":")
+        head, given = split_options(name)
         if spelling(head) in added:
             found.append(_Variant(name, added[spelling(head)], added[spelling(head)], {}, {}))
             continue
         card = method_card(head, get)
         settings = {setting.name: setting for setting in card.settings}
-        given = parse_assignments(filter(str.strip, text.split(",")))
         values = resolve(card.settings, given, f"setting of {card.name}")
         fixed = {key: values[key] for key in (choose("setting", key, settings) for key in given)}
         grid = {
@@ -143,7 +142,6 @@ def _part(
             graph = error
         for variant in variants:
             for settings, seed in product(_points(variant.grid), seeds):
-                varied = {key: value for key, value in settings.items() if len(variant.grid[key]) > 1}
                 shown = name if isinstance(graph, GsslError) else graph.name
                 cell = Cell(
                     variant.name,
@@ -151,7 +149,7 @@ def _part(
                     family if point else shown,
                     shown,
                     point,
-                    varied,
+                    settings,
                     _protocol(sweep),
                     seed,
                 )

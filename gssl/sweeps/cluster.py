@@ -106,5 +106,5 @@ def on_cluster(jobs: list[Evaluate], address: str) -> Iterator[tuple[Evaluate, s
             if not isinstance(answer, str):
                 with job.training.entry.lock():
                     _unpack(paths.home(), answer, folders[job.training.done :])
-                housekeeping.trim()
+                housekeeping.trim_after(job.training.entry)
             yield job, answer if isinstance(answer, str) else ""

@@ -9,6 +9,7 @@ from gssl.runs.evaluation import Evaluate
 from gssl.runs.job import Getter, Progress, Watcher
 from gssl.runs.library import Library
 from gssl.runs.manager import JobManager
+from gssl.store.claims import HOST, Claims
 from gssl.store.entry import Entry
 from gssl.sweeps.cells import Cell, jobs_to_do, plan_cells, seconds_to_do
 from gssl.sweeps.file import Sweep
@@ -107,4 +108,7 @@ def run_cells(cells: list[Cell], get: Getter, watch: Watcher, scheduler: str | N
                 seconds_left=(time.monotonic() - started) * left / (total - left),
             )
         )
+    for cell in cells:
+        if cell.job and cell.job.training.done:
+            Claims(cell.job.spec.run_id).add(HOST)
     return Ran(cells, failures, trained)

@@ -69,14 +69,14 @@ class Pooled:
 
 
 def pooled(cells: list[Cell], failure: Callable[[Cell], str]) -> list[Pooled]:
-    groups: dict[str, list[Cell]] = {}
+    by_seed: dict[str, dict[int, Cell]] = {}  # so that a run which a sweep names twice counts once
     for cell in cells:
-        groups.setdefault(repr([cell.method, cell.graph, cell.grid, cell.protocol]), []).append(cell)
+        by_seed.setdefault(repr([cell.title, cell.graph, cell.grid, cell.protocol]), {})[cell.seed] = cell
     return [
         Pooled(
             group,
             [cell.job.result() for cell in group if cell.job and cell.job.done],
             next(filter(None, map(failure, group)), ""),
         )
-        for group in groups.values()
+        for group in (list(seeds.values()) for seeds in by_seed.values())
     ]

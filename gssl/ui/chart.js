@@ -15,6 +15,16 @@ function hasWebGL() {
   return window.gsslWebGL;
 }
 
+// There a drag must scroll the page.
+function onPhone() {
+  return window.innerWidth <= 640;
+}
+
+// Heights are given for a 1280x720 projector, and grow on a larger screen.
+function roominess() {
+  return Math.max(1, Math.min(1 + (window.innerHeight - 720) / 560, window.innerWidth / 1180, 1.8));
+}
+
 async function draw(plot) {
   const Plotly = await loadPlotly(plot.latest.data.plotly);
   // A redraw during a drag would cut the zoom box short, so it waits for the pointer to lift.
@@ -24,12 +34,13 @@ async function draw(plot) {
   const text = getComputedStyle(plot).getPropertyValue("--st-text-color");
   const figure = inked(JSON.parse(data.figure), text);
   const { data: traces, layout } = hasWebGL() ? figure : flatten(figure);
-  plot.classList.toggle("wide", Boolean(layout.xaxis2?.domain[0] || layout.scene2 || layout.meta?.wide));
+  const narrowest = layout.meta?.narrowest ?? (layout.xaxis2?.domain[0] || layout.scene2 ? 640 : 0);
+  plot.style.setProperty("--narrowest", `${narrowest}px`);
   const uirevision = `${data.revision} ${plot.resets}`;
   const modebar = { bgcolor: "rgba(0,0,0,0)", color: "#8A8F9C", activecolor: text };
   // The page draws what is selected, so Plotly's own outline and dimming are dropped at every redraw.
   Object.assign(layout, { modebar, uirevision, selectionrevision: (plot.draws = (plot.draws ?? 0) + 1), selections: [] });
-  Object.assign(layout, { height: data.height, dragmode: plot.tool ?? data.tool });
+  Object.assign(layout, { height: plot.offsetHeight || data.height, dragmode: plot.tool ?? (onPhone() ? false : data.tool) });
   // uirevision alone loses the zoom of axes that are locked to one scale.
   if (plot.layout?.uirevision !== uirevision) plot.zoomed = new Set();
   for (const axis of plot.zoomed) {
@@ -119,7 +130,7 @@ function create(parent) {
 export default function (component) {
   const { data, parentElement } = component;
   const plot = parentElement.querySelector(".gssl-chart") ?? create(parentElement);
-  plot.style.height = `${data.height}px`;
+  plot.style.height = `${Math.round(data.height * roominess())}px`;
   plot.ariaLabel = data.alt;
   plot.latest = component;
   draw(plot);

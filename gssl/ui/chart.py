@@ -47,7 +47,6 @@ def chart(
     st.components.v2.component("gssl_chart", js=_SCRIPT, isolate_styles=False)(
         key=key,
         data=data,
-        height=height,
         on_clicked_change=partial(report, "clicked", on_click),
         on_selected_change=partial(report, "selected", on_lasso or on_brush),
     )

@@ -29,6 +29,7 @@ def methods_picker(
     without: Sequence[str] = (),
     key: str = "methods",
     task: str | None = None,
+    one_task: bool = False,
 ) -> list[str]:
     """Offers the methods that fit all of `graphs`, and the embeddings that were added to them."""
     library, cards = hosting.library(), working_cards()
@@ -40,11 +41,23 @@ def methods_picker(
     titles = {
         name: card.title + " (labels)" * card.uses_labels for name, card in fitting.items() if name not in without
     }
-    titles |= {
-        name: name for name in library.embedding_names() if all(name in library.embeddings(graph) for graph in graphs)
-    }
+    added = (name for name in library.embedding_names() if all(name in library.embeddings(graph) for graph in graphs))
+    titles |= {name: name for name in added if name not in without}
     default = [name for name in default if name in titles] or list(titles)[:1]
-    return pick_many("Methods", key, titles, default, most, width=370, help=f"Up to {most}." if most < 30 else None)
+    explanation = (
+        f"Up to {most}, for one task: a pick that discovers classes drops those that do not." if one_task else None
+    )
+
+    def narrowed(names: list[str]) -> list[str]:
+        return [name for name in names if not one_task or discovers(name) == discovers(names[-1])]
+
+    return pick_many("Methods", key, titles, default, most, narrowed, width=370, help=explanation)
+
+
+def discovers(method: str) -> bool:
+    """Its scores are of another task, so they share no axis with a classifier's."""
+    card = working_cards().get(method)
+    return bool(card and card.tasks[0] == "discovery")
 
 
 def seeds_picker() -> list[int]:

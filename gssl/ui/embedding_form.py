@@ -4,6 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
+from gssl.errors import GsslError
 from gssl.runs.import_jobs import AddEmbedding
 from gssl.runs.library import Item
 from gssl.runs.spec import plan
@@ -13,13 +14,16 @@ from gssl.ui.selection import selection
 from gssl.ui.text import say
 from gssl.ui.training import start_runs
 from gssl.ui.uploads import finished_import, name_and_button, stage_files, uploader
-from gssl.ui.waiting import need
+from gssl.ui.waiting import obtain
 
 
 def open_embedding(item: Item) -> None:
-    spec = plan(item.name, item.graph, need, library=hosting.library())
-    start_runs([spec])
-    selection().choose_graph(item.graph.name)
+    try:
+        start_runs([spec := plan(item.name, item.graph, obtain, library=hosting.library())])
+    except GsslError:
+        del st.session_state["opening"]
+        raise
+    selection().choose_graph(hosting.library().name_of(item.graph))
     selection().choose_runs([spec.run_id])
     st.session_state.pop("opening", None)
     st.switch_page("pages/embeddings.py")

@@ -16,6 +16,7 @@ from gssl.runs.library import Item
 from gssl.store import paths
 from gssl.ui import hosting
 from gssl.ui.selection import selection
+from gssl.ui.server import shared
 from gssl.ui.text import escape
 from gssl.ui.uploads import ROLES, finished_import, name_and_button, on_page, report_lines, stage_files, uploader
 from gssl.ui.waiting import obtain
@@ -60,7 +61,7 @@ def add_graph() -> None:
             "GML and node-link JSON; .npz. "
             "Any of them may be gzipped. Ids stay text, and rows are joined by id."
             + " Other visitors will not see your upload."
-            * hosting.shared()
+            * shared()
         )
         return
     upload, staged = stage_files(files)

@@ -1,7 +1,8 @@
 """Choosing a graph, and getting it."""
 
+import time
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import streamlit as st
@@ -21,27 +22,35 @@ from gssl.ui.text import escape
 from gssl.ui.waiting import need, obtain, start
 from gssl.ui.widgets import bound, setting_widget
 
+RECHECK_SECONDS = 5
+
 
 def own_graphs() -> dict[str, GraphRef]:
     """The visitor's imports. A graph from Python has no name here, but a link to one of its runs opens it."""
-    seen, run = st.session_state.setdefault("own_graphs", {}), find_run(selection().run)
-    linked = {graph.name: graph for graph in ([run.spec.graph] if run else []) if not graph.listed}
-    seen |= {
-        name: graph
-        for name, graph in linked.items()
-        if spelling(name.partition(":")[0]) not in catalogue.listings() and not graph.origin
-    }
-    imported = hosting.library().graphs()
-    return {name: graph for name, graph in (seen | imported | linked).items() if graph.entry.complete}
+    library, seen, run = hosting.library(), st.session_state.setdefault("own_graphs", {}), find_run(selection().run)
+    imported, linked = library.graphs(), {}
+    if (
+        run
+        and not run.spec.graph.listed
+        and (name := library.name_of(run.spec.graph)).partition(":")[0] not in imported
+    ):
+        linked[name] = run.spec.graph
+        if spelling(name.partition(":")[0]) not in catalogue.listings() and not run.spec.graph.origin:
+            seen |= linked
+    return {name: graph for name, graph in (seen | linked | imported).items() if graph.entry.complete}
+
+
+@lru_cache(maxsize=1)
+def _catalogue_titles(*while_these_hold: object) -> dict[str, str]:
+    """Looking for every graph's files takes longer than drawing a page."""
+    recipes = (catalogue.recipe(name) for name in catalogue.listings())
+    return {recipe.name: recipe.listing.title + " (download)" * bool(download.missing(recipe)) for recipe in recipes}
 
 
 def graph_titles() -> dict[str, str]:
     """By the name to select, which for a dial is that of its defaults."""
     own = {name: name for name, graph in own_graphs().items() if not graph.origin}
-    recipes = (catalogue.recipe(name) for name in catalogue.listings())
-    return own | {
-        recipe.name: recipe.listing.title + " (download)" * bool(download.missing(recipe)) for recipe in recipes
-    }
+    return own | _catalogue_titles(paths.home(), paths.data_folder(), int(time.monotonic() / RECHECK_SECONDS))
 
 
 def family(name: str, titles: dict[str, str]) -> str | None:

@@ -5,7 +5,6 @@ import os
 from functools import cache
 from typing import Any
 
-import streamlit as st
 from pydantic import Field
 
 from gssl.data import catalogue
@@ -17,9 +16,8 @@ from gssl.runs.spec import RunSpec
 from gssl.settings import Record, describe, resolve
 from gssl.store.claims import HOST, Claims
 from gssl.store.entry import Entry
-from gssl.ui.server import jobs, visitor
+from gssl.ui.server import jobs, shared, visitor
 
-_LOOPBACK = {"localhost", "127.0.0.1", "::1"}
 EDGES_PER_NODE, VALUES_PER_NODE = 30, 1000
 UPLOAD_MB, MOST_IMPORTS, MOST_KEPT = 50, 20, 20
 
@@ -31,12 +29,6 @@ class Limits(Record):
     minutes: float = Field(5, ge=0, description="A run's estimated time.")
     nodes: int = Field(25_000, ge=1, description="Nodes in a graph that has yet to be read.")
     queued: int = Field(60, ge=1, description="Jobs that one visitor has waiting.")
-
-
-def shared() -> bool:
-    """Can anyone but this machine's user reach the server, directly or through a proxy?"""
-    names = {st.get_option("server.address") or "0.0.0.0", *(st.get_option("server.allowedHosts") or ["*"])}
-    return not names <= _LOOPBACK or bool(os.environ.get("GSSL_SHARED"))
 
 
 @cache
@@ -60,7 +52,7 @@ def library() -> Library:
 
 def claim(spec: RunSpec) -> None:
     claims = Claims(spec.run_id)
-    if not claims.owners() and Entry.at("runs", spec.run_id).complete:  # it came from the command or from Python
+    if not claims.owners() and Entry.at("runs", spec.run_id).complete:  # it was here before any visitor asked
         claims.add(HOST)
     claims.add(owner())
 
@@ -76,14 +68,23 @@ def admit_run(spec: RunSpec, cost: Estimate) -> None:
         _refuse_over("seconds of estimated training", cost.seconds, 60 * allowed.minutes)
 
 
-def admit_jobs(new: list[Any]) -> None:
+def _waiting(lane: str) -> set[Entry]:
     """Each lane is counted apart, so that a long sweep does not lock its owner out of the other pages."""
+    mine = (ticket for ticket in jobs.active() if any(name.startswith(visitor()) for name in ticket.subscribers))
+    return {ticket.job.entry for ticket in mine if ticket.job.lane == lane}
+
+
+def room(lane: str) -> int | None:
+    """How many more jobs this visitor may queue; None for any number."""
+    return max(allowed.queued - len(_waiting(lane)), 0) if (allowed := limits()) else None
+
+
+def admit_jobs(new: list[Any]) -> None:
     if not (allowed := limits()) or not new:
         return
-    entries = {job.entry for job in new}
-    mine = [ticket for ticket in jobs.active() if any(name.startswith(visitor()) for name in ticket.subscribers)]
-    waiting = sum(ticket.job.lane == new[0].lane and ticket.job.entry not in entries for ticket in mine)
-    _refuse_over("waiting jobs for each visitor", waiting + len(entries), allowed.queued)
+    _refuse_over(
+        "waiting jobs for each visitor", len(_waiting(new[0].lane) | {job.entry for job in new}), allowed.queued
+    )
     for recipe in (catalogue.recipe(job.name) for job in new if isinstance(job, ReadGraph)):
         nodes = float(recipe.options.get("nodes", recipe.listing.nodes))
         _refuse_over("nodes", nodes, allowed.nodes)

@@ -118,7 +118,8 @@ def _result(step: Step, key: str, answer: int, choices: DeltaGenerator) -> None:
     if row.button("Open the full page", type="tertiary", icon=":material/open_in_new:"):
         place = {name: selection().options.get(name, "") for name in ("lesson", "step")}
         st.session_state["selection"] = chosen = Selection(staged.graph.name)
-        chosen.choose_runs([spec.run_id for spec in staged.specs.values()])
+        asked_first = sorted(staged.specs, key=lambda name: name not in step.compare)
+        chosen.choose_runs([staged.specs[name].run_id for name in asked_first])
         chosen.options |= scene.options | place
         st.session_state.pop("request", None)
         st.switch_page(f"pages/{scene.page}.py")

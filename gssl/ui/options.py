@@ -1,6 +1,6 @@
 """Controls whose values live in the URL, so that a link opens the same view."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -41,11 +41,17 @@ def pick(label: str, name: str, titles: Mapping[Option, str], **more: Any) -> Op
 
 
 def pick_many(
-    label: str, name: str, titles: Mapping[str, str], default: list[str], most: int, **more: Any
+    label: str,
+    name: str,
+    titles: Mapping[str, str],
+    default: list[str],
+    most: int,
+    narrowed: Callable[[list[str]], list[str]] = list,
+    **more: Any,
 ) -> list[str]:
     """A pick past `most` drops the oldest, and an empty choice goes back to the default."""
     given = dict.fromkeys(filter(None, selection().options.get(name, "").split("|")))
-    chosen = [value for value in given if value in titles or more.get("accept_new_options")][:most] or default
+    chosen = narrowed([value for value in given if value in titles or more.get("accept_new_options")][:most]) or default
     state = bound(
         f"option-{name}", chosen, lambda values: set_option(name, "|".join(values[-most:]), "|".join(default))
     )

@@ -7,6 +7,7 @@ import streamlit as st
 from gssl.runs.run import Run
 from gssl.runs.train_job import Train
 from gssl.store.entry import Entry
+from gssl.ui import hosting
 from gssl.ui.server import jobs, visitor
 
 DEFAULT_GRAPH = "words:homophily=0.1"
@@ -51,7 +52,7 @@ def read_url() -> None:
     given = st.query_params.to_dict()
     if given and given != st.session_state.get("written_url"):
         run_id = given.pop("run", "")
-        named = run.spec.graph.name if (run := find_run(run_id)) else DEFAULT_GRAPH
+        named = hosting.library().name_of(run.spec.graph) if (run := find_run(run_id)) else DEFAULT_GRAPH
         st.session_state["selection"] = Selection(given.pop("graph", named), run_id, given.pop("node", ""), given)
     elif "selection" not in st.session_state:
         mine = training_runs(visitor())

@@ -1,6 +1,7 @@
 """What the dashboard adds to Streamlit's server: workers, plotly.js, and a cookie that tells visitors apart."""
 
 import asyncio
+import os
 import re
 import secrets
 import threading
@@ -17,10 +18,12 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from gssl.runs.manager import JobManager
+from gssl.runs.worker import NICENESS
 from gssl.ui.chart import PLOTLY_FILE, PLOTLY_ROUTE
 from gssl.ui.gate import PasswordGate
 
 VISITOR_COOKIE = "gssl_visitor"
+_LOOPBACK = {"localhost", "127.0.0.1", "::1"}
 _YEAR = 365 * 24 * 3600
 
 # Seconds. Workers start in turn, so that their imports do not hold up the first page; a job starts its own at once.
@@ -31,6 +34,12 @@ PRESENT_SECONDS, AT_FULL_RATE = 120, 6
 jobs = JobManager()
 _last_seen: dict[str, float] = {}
 _crowd_lock = threading.Lock()
+
+
+def shared() -> bool:
+    """Can anyone but this machine's user reach the server, directly or through a proxy?"""
+    names = {st.get_option("server.address") or "0.0.0.0", *(st.get_option("server.allowedHosts") or ["*"])}
+    return not names <= _LOOPBACK or bool(os.environ.get("GSSL_SHARED"))
 
 
 def visitor() -> str:
@@ -55,6 +64,8 @@ def poll_seconds(alone: float) -> float:
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
     loop = asyncio.get_running_loop()
+    if shared():  # with a class waiting, pages come before training
+        os.environ.setdefault(NICENESS, "10")
     timers = [loop.call_later(delay, jobs.lane, lane) for lane, delay in WARM_UP_AFTER.items()]
     try:
         yield

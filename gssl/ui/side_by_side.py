@@ -10,7 +10,7 @@ from gssl.analysis.score import Score
 from gssl.data.stored import GraphRef
 from gssl.figures import grid
 from gssl.figures.marks import Colouring, shortened
-from gssl.figures.projection import Cloud, projections
+from gssl.figures.projection import Cloud
 from gssl.figures.theme import plain, series_colours
 from gssl.runs.estimate import estimate
 from gssl.runs.graph_jobs import GraphBackdrop
@@ -26,8 +26,8 @@ from gssl.ui.compare_controls import good_graphs, methods_picker
 from gssl.ui.graph_picker import dial, graph_box, named_graph
 from gssl.ui.options import set_option
 from gssl.ui.run_view import Moment, is_training, show_runs
-from gssl.ui.selection import selection
-from gssl.ui.server import jobs
+from gssl.ui.selection import selection, training_runs
+from gssl.ui.server import jobs, visitor
 from gssl.ui.text import escape, say
 from gssl.ui.training import start_runs
 from gssl.ui.waiting import fetch_all, need
@@ -44,17 +44,19 @@ def side_by_side(row: DeltaGenerator) -> None:
             dial(f"{key}-dial", name, partial(set_option, key))
     graphs = list({graph.digest: graph for graph in map(named_graph, names)}.values())
     with row:
-        methods = methods_picker(["raw", "dgmae", "graphmae"], graphs, most=3)
+        methods = methods_picker(["raw", "dgmae", "graphmae"], graphs, most=3, one_task=True)
     specs = [[plan(method, graph, need, library=hosting.library()) for method in methods] for graph in graphs]
     every = [Run(spec) for own in specs for spec in own]
-    missing = [run.spec for run in every if not run.entry.complete and not is_training(run)]
+    joined = training_runs(visitor())  # pressing Train on another's run joins it, so that their Cancel cannot end it
+    missing = [run.spec for run in every if not run.entry.complete and run.id not in {other.id for other in joined}]
     label = f"Train · {about(sum(estimate(spec, need).seconds for spec in missing))}" if missing else "Train"
     if row.button(label, key="train-all", type="primary", icon=":material/play_arrow:", disabled=not missing):
         start_runs(sorted((run.spec for run in every), key=lambda spec: estimate(spec, need).seconds))
         st.rerun()
     failed = {run.id for run in every if (ticket := jobs.ticket(run.entry)) and ticket.state == "failed"}
     show_runs(
-        [run if run.spec not in missing or run.id in failed else None for run in every], partial(_draw, graphs, specs)
+        [run if run.entry.complete or is_training(run) or run.id in failed else None for run in every],
+        partial(_draw, graphs, specs),
     )
     _differences(specs)
 
@@ -65,7 +67,7 @@ def _draw(graphs: list[GraphRef], specs: list[list[RunSpec]], moments: list[Mome
     colours = dict(zip(titles, series_colours(titles), strict=True))
     scoring = {key: score_jobs(moment.run.spec)["trained"] for key, moment in found.items() if not moment.live}
     clouds, counts, scores, notes = [], [], dict[str, dict[str, Score | None]](), []
-    for index, (graph, own) in enumerate(zip(graphs, specs, strict=True)):
+    for graph, own in zip(graphs, specs, strict=True):
         backdrop, shown = (
             need(GraphBackdrop(graph=graph)),
             dict(zip(titles, (found.get(spec.run_id) for spec in own), strict=True)),
@@ -96,26 +98,8 @@ def _draw(graphs: list[GraphRef], specs: list[list[RunSpec]], moments: list[Mome
             for spec in own
         )
         scores[graph.name] = dict(zip(titles, done, strict=True))
-        sample = f"<br>{len(backdrop.labels):,} of {graph.nodes:,} nodes" * (
-            len(backdrop.labels) < graph.nodes and not graph.graphs
-        )
-        place = {
-            "x": 0,
-            "xref": "paper",
-            "xanchor": "right",
-            "y": 0.5 if len(graphs) == 1 else (0.78, 0.22)[index],
-            "yref": "paper",
-            "yanchor": "middle",
-        }
-        notes.append(
-            place
-            | {
-                "text": f"<b>{plain(shortened(graph.name, 24))}</b>{sample}",
-                "textangle": -90,
-                "showarrow": False,
-                "font": {"size": 15},
-            }
-        )
+        sampled = len(backdrop.labels) < graph.nodes and not graph.graphs
+        notes.append((graph.name, f"{len(backdrop.labels):,} of {graph.nodes:,} nodes" * sampled))
     say(
         grid.grid_sentence(scores)
         or "Each row is a graph and each column a method, drawn by PCA." + " Press Train to fill them in." * (not found)
@@ -123,8 +107,7 @@ def _draw(graphs: list[GraphRef], specs: list[list[RunSpec]], moments: list[Mome
     left, middle, right = st.columns([2 * len(titles) + 1, 3, 2.6], gap="xsmall")
     revision = " ".join(graph.digest for graph in graphs)
     with left:
-        figure = projections(clouds, len(titles), None, notes, 44, row_gap=grid.ROW_GAP, legend=False)
-        figure.layout["margin"]["b"] = 48
+        figure = grid.cloud_grid(clouds, notes)
         chart(figure, "grid", "Each method's embedding of each graph, by PCA", HEIGHT, revision)
     with middle:
         chart(

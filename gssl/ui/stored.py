@@ -12,7 +12,8 @@ from gssl.runs.run import Run, finished_runs
 from gssl.store.claims import Claims
 from gssl.store.entry import Entry
 from gssl.ui import hosting
-from gssl.ui.selection import selection, training_runs
+from gssl.ui.selection import selection
+from gssl.ui.server import jobs, shared
 from gssl.ui.sweep_view import open_run
 from gssl.ui.text import escape, refusals_shown, say
 from gssl.ui.uploads import report_lines
@@ -27,7 +28,7 @@ def _changed() -> None:
 def _delete(run: Run) -> None:
     """On a shared server a visitor only lets go of a run, which stays for as long as anyone else has asked for it."""
     claims = Claims(run.id)
-    if not hosting.shared() or claims.owners() == {hosting.owner()}:
+    if not shared() or claims.owners() == {hosting.owner()}:
         housekeeping.delete_run(run.id)
     claims.withdraw(hosting.owner())
     if selection().run == run.id:
@@ -35,8 +36,8 @@ def _delete(run: Run) -> None:
 
 
 def runs() -> None:
-    me, sizes = hosting.owner(), housekeeping.sizes()
-    mine = [run for run in finished_runs() if not hosting.shared() or me in Claims(run.id).owners()]
+    me, library, sizes = hosting.owner(), hosting.library(), housekeeping.sizes()
+    mine = [run for run in finished_runs() if not shared() or me in Claims(run.id).owners()]
     kept = {run.id for run in mine if me in Claims(run.id).keepers()}
     say(
         f"The store holds {sum(sizes.values()) / 1e9:.2f} of its {housekeeping.cap() / 1e9:g} GB. "
@@ -47,7 +48,7 @@ def runs() -> None:
     row = st.container(horizontal=True, vertical_alignment="center")
     rows = pd.DataFrame({
         "Method": [run.label for run in mine],
-        "Graph": [run.spec.graph.name for run in mine],
+        "Graph": [library.name_of(run.spec.graph) for run in mine],
         "Finished": [datetime.fromtimestamp(run.outcome.finished, UTC) for run in mine],
         "Seconds": [round(run.outcome.seconds, 1) for run in mine],
         "MB": [round(sizes.get(run.entry.folder, 0) / 1e6, 1) for run in mine],
@@ -56,16 +57,14 @@ def runs() -> None:
     })  # fmt: skip
     key = f"runs-{st.session_state.get('store-changes', 0)}-{mine[0].id}-{len(mine)}"
     columns = {"Finished": st.column_config.DatetimeColumn(format="distance")}
-    ticked = st.dataframe(
-        rows, hide_index=True, height=420, key=key, on_select="rerun", column_config=columns
-    ).selection.rows
+    ticked = st.dataframe(rows, hide_index=True, key=key, on_select="rerun", column_config=columns).selection.rows
     chosen = [mine[index] for index in ticked]
     with row:
         if st.button("Open", icon=":material/open_in_new:", disabled=len(chosen) != 1):
             open_run(chosen[0].id)
         keep = not chosen or any(run.id not in kept for run in chosen)
         if st.button("Keep" if keep else "Stop keeping", icon=":material/keep:", disabled=not chosen):
-            if keep and hosting.shared() and len(kept | {run.id for run in chosen}) > hosting.MOST_KEPT:
+            if keep and shared() and len(kept | {run.id for run in chosen}) > hosting.MOST_KEPT:
                 raise GsslError(f"This server is shared, so each visitor may keep {hosting.MOST_KEPT} runs.")
             for run in chosen:
                 Claims(run.id).keep(me, keep)
@@ -98,10 +97,7 @@ def _item(item: Item) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{escape(item.name)}** · {escape(facts)} · {size / 1e6:.1f} MB", width="stretch")
         explanation = "Lets visitors see it when you open this server to others."
-        if (
-            not hosting.shared()
-            and st.toggle("Share", item.shared, key=f"share-{key}", help=explanation) != item.shared
-        ):
+        if not shared() and st.toggle("Share", item.shared, key=f"share-{key}", help=explanation) != item.shared:
             library.share(item, not item.shared)
         if item.report:
             with st.popover("Report", icon=":material/description:", key=f"report-{key}"):
@@ -115,7 +111,8 @@ def _item(item: Item) -> None:
         with st.popover("Delete", icon=":material/delete:", key=f"delete-{key}"):
             confirmed = st.button("Delete it, with all that was derived from it", type="primary", key=f"confirm-{key}")
     if confirmed:
-        if any(item.content in (run.spec.graph.digest, run.spec.graph.origin) for run in training_runs()):
+        specs = [spec for ticket in jobs.active() if (spec := getattr(ticket.job, "spec", None))]
+        if any(item.content in (spec.graph.digest, spec.graph.origin, spec.settings.get("content")) for spec in specs):
             raise GsslError(f"A run on {item.name} is training or waiting. Cancel it first.")
         library.delete(item)
         st.session_state.pop("imported", None)

@@ -41,10 +41,11 @@ def _failure(cell: Cell) -> str:
 
 
 def _start(wanted: list[Evaluate]) -> None:
+    """As many as a shared server has room for; another press starts the rest."""
+    wanted = wanted[: hosting.room(wanted[0].lane)] if wanted else []
     for job in wanted:
         if not job.training.done:
             hosting.admit_run(job.spec, estimate(job.spec, need))
-    hosting.admit_jobs(wanted)
     for job in wanted:
         hosting.claim(job.spec)
         jobs.submit(job, _subscriber())
@@ -60,7 +61,7 @@ def open_run(run_id: str) -> None:
     if not (run := find_run(run_id)):
         st.toast("That run has left the store, though its scores remain.", icon=":material/info:")
         return
-    selection().choose_graph(run.spec.graph.name)
+    selection().choose_graph(hosting.library().name_of(run.spec.graph))
     selection().choose_runs([run_id])
     st.session_state.pop("request", None)
     st.switch_page("pages/train.py")
@@ -84,11 +85,20 @@ def show_sweep(
         _start([job for job in untrained if jobs.ticket(job.entry) is None])
         mine = [ticket.job for ticket in _tickets(wanted) if _subscriber() in ticket.subscribers]
         rest = [job for job in wanted if job not in mine]
-        if any(job in trained for job in mine) and not rest:
+        if running := any(job in trained for job in mine):
             row.button("Stop", icon=":material/stop:", on_click=_stop, args=(wanted,))
-        else:
+        if rest or not running:
             label = f"Run {len(rest)} · {about(seconds_to_do(rest, need))}" if rest else "Run" if wanted else "All done"
-            if row.button(label, key="run-sweep", type="primary", icon=":material/play_arrow:", disabled=not rest):
+            if row.button(
+                label,
+                key="run-sweep",
+                type="primary",
+                icon=":material/play_arrow:",
+                disabled=not rest or hosting.room(rest[0].lane) == 0,
+            ):
+                for cell in cells:
+                    if cell.job and cell.job.training.done:
+                        hosting.claim(cell.job.spec)
                 _start(rest)
                 st.rerun()
     with row:

@@ -19,7 +19,7 @@ from gssl.sweeps.table import Table, make_table
 from gssl.training.tasks.choice import TASKS
 from gssl.ui import hosting
 from gssl.ui.chart import chart
-from gssl.ui.compare_controls import at_hand, good_graphs, methods_picker, seeds_picker
+from gssl.ui.compare_controls import at_hand, discovers, good_graphs, methods_picker, seeds_picker
 from gssl.ui.graph_picker import chosen_graph, graph_box, graph_picker, graph_titles, named_graph
 from gssl.ui.options import pick, pick_many, set_option, switch
 from gssl.ui.selection import selection
@@ -55,7 +55,11 @@ def curves(row: DeltaGenerator) -> None:
     with row:
         along_slot, graph_slot = st.container(width="content"), st.container(width="content")
         methods = methods_picker(
-            DIAL_METHODS, most=5, without=["raw", *hosting.library().embedding_names()], key="along-methods"
+            DIAL_METHODS,
+            most=5,
+            without=["raw", *hosting.library().embedding_names()],
+            key="along-methods",
+            one_task=True,
         )
     settings = {setting.name: (method, setting) for method in reversed(methods) for setting in cards[method].settings}
     names = dict.fromkeys(setting.name for method in methods for setting in cards[method].settings)
@@ -80,19 +84,26 @@ def curves(row: DeltaGenerator) -> None:
                 help=f"{setting.help} Allowed: {setting.allowed}.",
                 **bound("values", typed, partial(set_option, f"{along}-values")),
             )
+    baseline = "ss-kmeans" if discovers(methods[0]) else "raw"
     common = {"graphs": [graph.name], "seeds": seeds}
     if along == "homophily":
         family = graph.name.partition(":")[0]
         kinds = {"structure": [0, 1]} if family != "syn-cora" and graph.classes > 3 else {}
-        common["graphs"] = [graph.name.replace(":homophily=0.5", "") if graph.name.endswith("=0.5") else graph.name]
+        common["graphs"] = [graph.name.removesuffix(":homophily=0.5")]
         parts = {
             "title": f"Along the dial on {family}",
-            "methods": [*methods, "raw"],
+            "methods": [*methods, baseline],
             "dial": {"homophily": HOMOPHILIES} | kinds,
         }
     else:
         values = list(dict.fromkeys(setting.parse(word) for word in typed.replace(",", " ").split()))[:MOST_VALUES]
-        parts = {"title": f"{titles[along]} on {graph.name}", "methods": [*methods, "raw"], "settings": {along: values}}
+        if len(values) < 2:
+            return say("Give at least two values, under More.")
+        parts = {
+            "title": f"{titles[along]} on {graph.name}",
+            "methods": [*methods, baseline],
+            "settings": {along: values},
+        }
 
     def draw(results: list[Pooled]) -> None:
         say(
@@ -156,7 +167,9 @@ def table(row: DeltaGenerator) -> None:
 def _table_sentence(found: Table) -> str:
     rows = next(iter(documents.blocks(found).values()))
     if not (ranked := [row for row in rows if row.rank is not None]):
-        return "Press Run to fill in the table. What needs no training is scored at once."
+        if any(cell and cell.text == "not run" for row in found.rows for cell in row.cells):
+            return "Press Run to fill in the table. What needs no training is scored at once."
+        return "Methods are ranked only against others of their group."
     best, clear = min(ranked, key=lambda row: row.rank or 0), sum(sum(row.bold) for row in rows)
     return (
         f"{best.block}: {best.title} has the best mean rank. "

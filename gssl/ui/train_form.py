@@ -17,6 +17,7 @@ from gssl.runs.train_job import Train
 from gssl.runs.wording import cost_in_words
 from gssl.settings import Value
 from gssl.training.tasks.choice import DIFFICULTIES, TASKS, TaskSpec, default_split, fitting_tasks
+from gssl.ui import hosting
 from gssl.ui.selection import selection
 from gssl.ui.text import escape
 from gssl.ui.training import start_runs
@@ -38,8 +39,7 @@ class Request:
     @classmethod
     def of(cls, spec: RunSpec) -> "Request":
         task = spec.task
-        levels = [DIFFICULTIES[level] for level in task.levels] if len(task.levels) < len(DIFFICULTIES) else []
-        known = [*map(str, task.known), *levels]
+        known = [*map(str, task.known), *task.chosen_levels]
         return cls(spec.method, spec.preset, dict(spec.changed), spec.seed, spec.device, task.name, task.split, known)
 
     def choose(self, attribute: str, value: str) -> None:
@@ -85,6 +85,7 @@ def _planned(request: Request, graph: GraphRef) -> RunSpec:
         known=[graph.class_names()[int(word)] if word.isdecimal() else word for word in request.known],
         seed=request.seed,
         device=request.device,
+        library=hosting.library(),
     )
 
 

@@ -14,6 +14,7 @@ from gssl.runs.library import Item
 from gssl.store import paths
 from gssl.store.files import atomic, fingerprint
 from gssl.ui import hosting
+from gssl.ui.server import shared
 from gssl.ui.text import escape
 from gssl.ui.waiting import obtain, start
 
@@ -23,7 +24,7 @@ ROLES = {"source": "Source", "target": "Target", "id": "Node id", "label": "Labe
 def uploader(label: str, several: bool) -> Any:
     key = f"files-{several}-{st.session_state.get('uploads', 0)}"
     return st.file_uploader(
-        label, accept_multiple_files=several, key=key, max_upload_size=hosting.UPLOAD_MB if hosting.shared() else None
+        label, accept_multiple_files=several, key=key, max_upload_size=hosting.UPLOAD_MB if shared() else None
     )
 
 
@@ -73,7 +74,7 @@ def name_and_button(
             icon=":material/upload:",
             disabled=disabled or (taken and not replace),
         )
-    if pressed and hosting.shared() and not taken and len(library.own()) >= hosting.MOST_IMPORTS:
+    if pressed and shared() and not taken and len(library.own()) >= hosting.MOST_IMPORTS:
         raise GsslError(
             f"This server is shared, so each visitor may keep {hosting.MOST_IMPORTS} imports. Delete one first."
         )

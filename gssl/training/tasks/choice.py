@@ -30,6 +30,11 @@ class TaskSpec(Record):
     levels: tuple[int, ...] = ()  # positions in DIFFICULTIES
     edge_seed: int = 0  # links: which edges are held out
 
+    @property
+    def chosen_levels(self) -> list[str]:
+        """Their names, unless they are all of them."""
+        return [DIFFICULTIES[level] for level in self.levels] if len(self.levels) < len(DIFFICULTIES) else []
+
     def make(self, graph: Graph) -> "Task":
         from gssl.training.tasks import discovery, links, nodes
 
