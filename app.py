@@ -30,6 +30,7 @@ def main() -> None:
         for file, title, icon, url in PAGES
     ]
     page = st.navigation(pages, position="top")
+    server.note_presence()
     read_url()
     with refusals_shown():
         page.run()

@@ -52,13 +52,16 @@ def visitor() -> str:
     )
 
 
-def poll_seconds(alone: float) -> float:
-    """Live views refresh less often as more people look, so that together they cost no more than a few would."""
+def note_presence() -> None:
     with _crowd_lock:
         now = _last_seen[visitor()] = time.monotonic()
         for gone in [token for token, seen in _last_seen.items() if now - seen > PRESENT_SECONDS]:
             del _last_seen[gone]
-        return alone * min(max(len(_last_seen) / AT_FULL_RATE, 1), 8)
+
+
+def poll_seconds(alone: float) -> float:
+    """Live views refresh less often as more people look, so that together they cost no more than a few would."""
+    return alone * min(max(len(_last_seen) / AT_FULL_RATE, 1), 8)
 
 
 @asynccontextmanager
