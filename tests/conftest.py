@@ -1,4 +1,6 @@
 import os
+from importlib.util import find_spec
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,6 +10,11 @@ from gssl.data.graph import Graph
 from gssl.store import paths
 
 pytest_plugins = ["tests.pages"]
+# `pytest -m gpu` also runs on machines that have nothing of the dashboard.
+if not all(map(find_spec, ("streamlit", "plotly", "playwright"))):
+    collect_ignore = [
+        path.name for path in Path(__file__).parent.glob("test_*.py") if "mark.gpu" not in path.read_text("utf-8")
+    ]
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=30, database=None, suppress_health_check=list(HealthCheck)
 )

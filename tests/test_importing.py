@@ -42,7 +42,8 @@ def ask(tmp_path):
 
 @pytest.fixture
 def load(ask):
-    return lambda *files, **options: read_graph(ask(*files, **options), "mine")
+    """As directed, so that each edge is seen just as it was read."""
+    return lambda *files, **options: read_graph(ask(*files, directed=True, **options), "mine")
 
 
 def pairs(graph):
@@ -344,10 +345,13 @@ def test_the_request_is_light_to_import():
 def test_from_pandas():
     edges = pd.DataFrame({"u": [10.0, 20.0], "v": [20, 30], "weight": [0.5, 1]})
     nodes = pd.DataFrame({"y": pd.Categorical(["b", None, "a"]), "x0": [[1, 2], [3, 4], [5, 6]]}, index=[30, 20, 10])
-    graph = Graph.from_pandas(edges, nodes)
+    graph = Graph.from_pandas(edges, nodes, directed=True)
     assert (pairs(graph), classes(graph)) == ([("10", "20"), ("20", "30")], ["b", None, "a"])
     assert graph.features.tolist() == [[1, 2], [3, 4], [5, 6]]
-    assert graph.digest == Graph.from_pandas(edges, nodes.reset_index(names="key"), id="KEY", label="y").digest
+    assert (
+        graph.digest
+        == Graph.from_pandas(edges, nodes.reset_index(names="key"), id="KEY", label="y", directed=True).digest
+    )
     attempts = {
         "DataFrame": lambda: Graph.from_pandas([(1, 2)]),
         "no edges": lambda: Graph.from_pandas(edges[:0]),

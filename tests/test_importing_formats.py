@@ -62,7 +62,9 @@ def write(graph, kind, folder):
         TABLES[kind](pd.DataFrame(ids[graph.edges.T], columns=["source", "target"]), path)
         TABLES[kind](nodes[::-1], folder / f"nodes.{kind}")
         header = False if kind == "txt" else None
-        return ImportRequest(file=str(path), nodes=str(folder / f"nodes.{kind}"), header=header, nodes_header=header)
+        return ImportRequest(
+            file=str(path), nodes=str(folder / f"nodes.{kind}"), header=header, nodes_header=header, directed=True
+        )
     if kind in NETWORKS:
         network = nx.MultiDiGraph()
         network.add_nodes_from((node, row.dropna().to_dict()) for node, row in nodes.set_index("id").iterrows())
@@ -133,7 +135,7 @@ def test_a_workbook_with_a_title_number_ids_and_a_sheet_of_nodes(tmp_path):
         for row in rows:
             sheet.append(row)
     book.save(tmp_path / "g.xlsx")
-    graph = read(tmp_path / "g.xlsx")
+    graph = read(tmp_path / "g.xlsx", directed=True)
     assert (graph.node_ids.tolist(), graph.edges.tolist()) == (["3", "2", "1"], [[2, 1], [1, 0]])
     assert (graph.class_names, graph.labels.tolist()) == (("False", "True"), [1, 0, 1])
     book["Links"].append([None, 1234567890123456789, 1])

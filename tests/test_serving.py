@@ -179,6 +179,7 @@ def test_visitors_see_only_their_own_imports_and_what_the_host_shares(be, figure
 def test_a_visitor_deletes_only_what_nobody_else_asked_for(be, monkeypatch):
     monkeypatch.setattr(stored, "selection", lambda: type("Selection", (), {"run": ""}))
     hosts, theirs = (gssl.train("raw", graph).run for graph in ("karate", "southern-women"))
+    Claims(theirs.id).clear()  # as if only visitors had asked for it
     for name in ("ann", "bob"):
         be(name)
         Claims(theirs.id).add(hosting.owner())

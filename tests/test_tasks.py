@@ -21,6 +21,7 @@ from gssl.data.links import split_links
 from gssl.data.splits import folds
 from gssl.nn.batches import shuffled_batches
 from gssl.nn.sparse import Pattern, edge_dots
+from gssl.nn.subgraphs import Subgraph
 from tests.conftest import random_graph
 from tests.mirror import mirror
 from tests.test_catalogue import writable_copy
@@ -86,7 +87,6 @@ def test_a_method_that_uses_labels_is_trained_and_scored_for_each_fold_of_one_sp
         ("dgmae", "karate", {"task": "graphs"}, "needs a collection"),
         ("dgmae", "karate", {"known": "0,1"}, "belong to the task discovery"),
         ("dgmae", "karate", {"task": "links", "split": "random-10"}, "its own split"),
-        ("sigma", "words:nodes=50001,degree=1", {}, "up to 50,000 nodes"),
         pytest.param("dgi", "mutag", {}, "is a collection", marks=pytest.mark.real_graphs),
     ],
 )
@@ -98,7 +98,7 @@ def test_what_does_not_fit_is_refused_with_the_reason(method, graph, options, ca
 def test_batches_hold_whole_graphs_once_each():
     torch.manual_seed(0)
     graph, membership = Graph.build("g", 40, [np.arange(0, 40, 2), np.arange(1, 40, 2)]), np.arange(40) // 2
-    batches = list(shuffled_batches(torch.arange(40.0)[:, None], graph.adjacency, membership, 6))
+    batches = list(shuffled_batches(Subgraph.whole(torch.arange(40.0)[:, None], graph.adjacency, CPU), membership, 6))
     assert len(batches) == 3 and torch.cat([batch.x for batch in batches]).flatten().sort().values.tolist() == list(
         range(40)
     )

@@ -117,13 +117,14 @@ class Graph:
         label: str | None = None,
         split: str | None = None,
         feature_columns: Sequence[str] | None = None,
+        directed: bool | None = None,
         name: str = "pandas-graph",
     ) -> "Graph":
         """From a frame of edges and one of nodes. Columns not named are guessed as for files; "" means none."""
         from gssl.data.importing.reading import graph_of_frames
 
         columns = {"source": source, "target": target, "id": id, "label": label, "split": split}
-        return graph_of_frames(edges, nodes, name, feature_columns=feature_columns, **columns)
+        return graph_of_frames(edges, nodes, name, directed, feature_columns=feature_columns, **columns)
 
     def to_pyg(self, split: str | None = None) -> Any:
         """A PyG `Data` with dense features and the masks of one of the graph's own splits."""

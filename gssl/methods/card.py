@@ -66,7 +66,6 @@ class About(Record):
     tasks: tuple[str, ...] = ("nodes", "links")  # the usual one first
     uses_labels: bool = False
     fewest_edges: int = 0
-    most_nodes: int | None = None
     order: int = 100  # its place in lists
     # The quick preset: the defaults, then every rule that holds, in order.
     quick: tuple[Rule, ...] = ()

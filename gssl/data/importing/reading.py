@@ -96,14 +96,14 @@ def _read_arrays(request: ImportRequest, name: str) -> tuple[Graph, Report]:
     return graph, report(graph, edges, Columns(), findings)
 
 
-def graph_of_frames(edges: Any, nodes: Any, name: str, **columns: Any) -> Graph:
+def graph_of_frames(edges: Any, nodes: Any, name: str, directed: bool | None, **columns: Any) -> Graph:
     if not isinstance(edges, pd.DataFrame) or not isinstance(nodes, pd.DataFrame | None):
         raise GsslError("The edges, and the nodes if there are any, must each be a pandas DataFrame.")
     chosen = columns.pop("feature_columns")
     options: dict[str, Any] = {role: str(column) for role, column in columns.items() if column is not None}
     if chosen is not None:
         options["feature_columns"] = tuple(map(str, [chosen] if isinstance(chosen, str) else chosen))
-    request = ImportRequest(file="", **options)
+    request = ImportRequest(file="", directed=directed, **options)
     with refusing("the data frames", "tables"):
         if any(edges.index.names):
             edges = edges.reset_index(allow_duplicates=True)

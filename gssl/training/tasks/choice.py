@@ -76,10 +76,6 @@ def misfit(card: Card, task: str, graph: GraphRef) -> str | None:
             edges < card.fewest_edges,
             f"{card.title} learns from edges and needs {card.fewest_edges}; {graph.name} has {edges}.",
         ),
-        (
-            graph.nodes > (card.most_nodes or graph.nodes),
-            f"{card.title} takes up to {card.most_nodes or 0:,} nodes; {graph.name} has {graph.nodes:,}.",
-        ),
     )
     return next((reason for holds, reason in reasons if holds), None)
 
