@@ -33,7 +33,7 @@ with (
     shots.append(page.screenshot())
 
 frames = [Image.open(io.BytesIO(shot)).convert("RGB").resize(SIZE, Image.Resampling.LANCZOS) for shot in shots]
-palette = frames[-1].quantize(128)
+palette = frames[-1].quantize(256, Image.Quantize.FASTOCTREE)
 first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
 first.save(
     APP / "docs" / "training.gif",

@@ -43,7 +43,7 @@ def ask(tmp_path):
 @pytest.fixture
 def load(ask):
     """As directed, so that each edge is seen just as it was read."""
-    return lambda *files, **options: read_graph(ask(*files, directed=True, **options), "mine")
+    return lambda *files, **options: read_graph(ask(*files, **{"directed": True} | options), "mine")
 
 
 def pairs(graph):
@@ -231,7 +231,9 @@ def test_linqs(load):
 
 def test_gml_with_repeated_edges_and_titles(load):
     nodes = 'node [ id 5 label "É" kind "x" ] node [ id 6 label "É" kind "y" ] node [ id 7 label "z" kind "y" ]'
-    graph, report = load(("g.gml", f"graph [ {nodes} {'edge [ source 5 target 6 ] ' * 2} ]"), label="kind")
+    graph, report = load(
+        ("g.gml", f"graph [ {nodes} {'edge [ source 5 target 6 ] ' * 2} ]"), label="kind", directed=None
+    )
     assert (pairs(graph), classes(graph)) == ([("5", "6"), ("6", "5")], ["x", "y", "y"])
     assert (report.edges, report.edges_in_file) == (1, 2)
 
