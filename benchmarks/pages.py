@@ -12,7 +12,7 @@ SETTLE_SECONDS = 12  # for the workers' imports, as while someone reads the Star
 def rows(device: str) -> Iterator[dict[str, Any]]:
     with browser() as chromium:
         page = chromium.new_page(viewport={"width": 1280, "height": 720})
-        page.set_default_timeout(180_000)
+        page.set_default_timeout(60_000)
 
         def row(step: str, text: str) -> dict[str, Any]:
             page.get_by_text(text).first.wait_for()
@@ -33,13 +33,14 @@ def rows(device: str) -> Iterator[dict[str, Any]]:
                 page.get_by_text("the same encoder untrained").wait_for()
                 for name, text in (
                     ("Graph", "Two-hop"),
-                    ("Similarity", "· random pairs"),
-                    ("SimRank", "Graph neighbours"),
-                    ("Embeddings", "PCA 1"),
+                    ("Similarity", "Separation (AUC)"),
+                    ("SimRank", "large: top SimRank"),
+                    ("Embeddings", "of neighbours"),
                 ):
                     page.get_by_role("link", name=name).first.click()
                     started = time.perf_counter()
                     yield row(f"{graph}: opening {name}", text)
+                page.get_by_role("button", name="PCA 2D").click()
                 page.get_by_text("UMAP", exact=True).click()
                 started = time.perf_counter()
-                yield row(f"{graph}: both UMAPs", "UMAP 1")
+                yield row(f"{graph}: its UMAP", "· UMAP ·")

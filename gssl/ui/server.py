@@ -1,6 +1,7 @@
 """What the dashboard adds to Streamlit's server: workers, plotly.js, and a cookie that tells visitors apart."""
 
 import asyncio
+import gc
 import os
 import re
 import secrets
@@ -29,6 +30,7 @@ _YEAR = 365 * 24 * 3600
 # Seconds. Workers start in turn, so that their imports do not hold up the first page; a job starts its own at once.
 WARM_UP_AFTER = {"analysis": 2, "training": 2.5, "scoring": 4.5, "projection": 6}
 
+COLLECT_SECONDS = 20
 PRESENT_SECONDS, AT_FULL_RATE = 120, 6
 
 jobs = JobManager()
@@ -64,15 +66,24 @@ def poll_seconds(alone: float) -> float:
     return alone * min(max(len(_last_seen) / AT_FULL_RATE, 1), 8)
 
 
+async def _collect_garbage() -> None:
+    """In place of Streamlit's collection after every rerun, which is switched off for its cost."""
+    while True:
+        await asyncio.sleep(COLLECT_SECONDS)
+        gc.collect()
+
+
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
     loop = asyncio.get_running_loop()
     if shared():  # with a class waiting, pages come before training
         os.environ.setdefault(NICENESS, "10")
     timers = [loop.call_later(delay, jobs.lane, lane) for lane, delay in WARM_UP_AFTER.items()]
+    collector = asyncio.create_task(_collect_garbage())
     try:
         yield
     finally:
+        collector.cancel()
         for timer in timers:
             timer.cancel()
         jobs.stop()

@@ -21,7 +21,7 @@ from gssl.ui.server import jobs, poll_seconds, visitor
 from gssl.ui.text import escape, refusals_shown
 from gssl.ui.waiting import need
 
-POLL_SECONDS = 1.0
+POLL_SECONDS = 2.0
 UNASKED_UP_TO = 5000  # nodes; on such graphs, what needs no training is scored without waiting for the button
 Report = Callable[[], bytes]
 
