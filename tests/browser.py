@@ -1,15 +1,42 @@
 """Driving the dashboard in a real browser."""
 
 import re
+import time
 from contextlib import contextmanager
+from functools import wraps
 from urllib.parse import parse_qs, urlsplit
 
-from playwright.sync_api import expect
+from playwright.sync_api import Error, Locator, LocatorAssertions, expect
 
 from benchmarks.dashboard import browser
 
 PATIENCE = 90_000
 expect.set_options(timeout=PATIENCE)
+
+
+def past_stale_copies(method):
+    """While a page reruns, an element that has moved stands there twice. One that stays double still fails."""
+
+    @wraps(method)
+    def patient(*arguments, **options):
+        deadline = time.monotonic() + 20
+        while True:
+            try:
+                return method(*arguments, **options)
+            except (AssertionError, Error) as error:
+                if "strict mode violation" not in str(error) or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.2)
+
+    return patient
+
+
+for kind, names in (
+    (Locator, ("click", "fill", "press", "hover", "evaluate", "bounding_box", "element_handle")),
+    (LocatorAssertions, [name for name in dir(LocatorAssertions) if name.startswith(("to_", "not_to_"))]),
+):
+    for name in names:
+        setattr(kind, name, past_stale_copies(getattr(kind, name)))
 
 
 @contextmanager

@@ -75,8 +75,9 @@ def add_graph() -> None:
     except GsslError as error:  # the controls stay, since one of them may mend it
         fault = str(error)
     _corrections(state["preview"], state["corrections"], staged, request)
-    for doubt in [fault] if fault else state["preview"].doubts:
-        (st.error if fault else st.warning)(on_page(doubt))
+    with st.container():  # one place for any number of them, so that the button below keeps its own
+        for doubt in [fault] if fault else state["preview"].doubts:
+            (st.error if fault else st.warning)(on_page(doubt))
     default = Path(request.file).name.partition(".")[0]
     default = re.sub(r"[ _-]*edge(s|list)?$", "", default, flags=re.IGNORECASE)[:50] or "my graph"
     default = f"my {default}" if hosting.library().reserved(default) else default
