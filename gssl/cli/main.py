@@ -10,7 +10,7 @@ import typer
 from typer import Option
 
 import gssl
-from gssl.cli import commands, library, serve, sweeping
+from gssl.cli import commands, importing, library, serve, sweeping
 from gssl.errors import GsslError
 
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -24,8 +24,8 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "sweep": sweeping.sweep,
     "verdict": sweeping.verdict,
     "prepare": sweeping.prepare,
-    "import": library.import_graph,
-    "add-embedding": library.add_embedding,
+    "import": importing.import_graph,
+    "add-embedding": importing.add_embedding,
     "check": commands.check,
     "runs": library.runs,
     "keep": library.keep,

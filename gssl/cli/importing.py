@@ -1,0 +1,71 @@
+"""Commands that bring a graph or an embedding into the store."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Argument, Option
+
+import gssl
+from gssl.cli.options import AsJson, GraphName, Replace, Share
+from gssl.cli.output import print_json, print_result, print_table, progress_bar
+
+
+def _column(meaning: str) -> Any:
+    return Option(metavar="COLUMN", help=f'{meaning} Guessed if left out; "" for none.')
+
+
+def import_graph(
+    file: Annotated[Path, Argument(metavar="FILE", help="An edge table, or a file that holds a whole graph.")],
+    name: Annotated[str, Option(help="What to call the graph.")],
+    nodes: Annotated[Path | None, Option(metavar="FILE", help="A table with a row for each node.")] = None,
+    features: Annotated[Path | None, Option(metavar="FILE", help="A table, JSON lists or a matrix.")] = None,
+    source: Annotated[str | None, _column("Where edges start.")] = None,
+    target: Annotated[str | None, _column("Where edges end.")] = None,
+    id: Annotated[str | None, _column("The node table's ids.")] = None,
+    label: Annotated[str | None, _column("The classes.")] = None,
+    split: Annotated[str | None, _column("Train, validation and test.")] = None,
+    feature_columns: Annotated[str | None, Option(metavar="A,B", help="The node table's features.")] = None,
+    directed: Annotated[bool | None, Option("--directed/--undirected", help="Whether edges have a direction.")] = None,
+    header: Annotated[bool | None, Option(help="Whether the edge table has a header.")] = None,
+    nodes_header: Annotated[bool | None, Option(help="Whether the node table has one.")] = None,
+    separator: Annotated[Literal[",", ";", "|", "tab", "space"] | None, Option(help="In the edge table.")] = None,
+    decimal: Annotated[Literal[".", ","] | None, Option(help="The decimal mark.")] = None,
+    sheet: Annotated[str | None, Option(help="The workbook's sheet of edges.")] = None,
+    nodes_sheet: Annotated[str | None, Option(help="Its sheet of nodes.")] = None,
+    unlabelled: Annotated[str | None, Option(metavar="A,B", help="Labels that mean none.")] = None,
+    feature_lists: Annotated[Literal["positions", "values"] | None, Option(help="What JSON lists hold.")] = None,
+    scale: Annotated[bool | None, Option(help="Whether to bring numeric columns to one scale.")] = None,
+    replace: Replace = False,
+    share: Share = False,
+    as_json: AsJson = False,
+) -> None:
+    """Import a graph from your own files."""
+    options = {key: value for key, value in locals().items() if key != "as_json"}
+    report = gssl.import_graph(**options)
+    if as_json:
+        return print_json(report)
+    print(
+        "Imported {name}: {nodes:,} nodes, {edges:,} edges, {features:,} features, {classes} classes\n".format(**report)
+    )
+    print_table(
+        ["", "Count", "", "Examples"],
+        (
+            (note["kind"].capitalize(), f"{note['count']:,}", note["text"], ", ".join(note["examples"]))
+            for note in report["notes"]
+        ),
+    )
+
+
+def add_embedding(
+    file: Annotated[Path, Argument(metavar="FILE", help="CSV or Parquet with node ids, or .npy in the graph's order.")],
+    graph: GraphName,
+    name: Annotated[str, Option(help="What to call it. Sweeps and `gssl train` take this in place of a method.")],
+    id: Annotated[str | None, _column("The node ids.")] = None,
+    replace: Replace = False,
+    share: Share = False,
+    as_json: AsJson = False,
+) -> None:
+    """Add an embedding that was trained elsewhere, and score it."""
+    with progress_bar() as progress:
+        result = gssl.add_embedding(file, graph, name, id=id, replace=replace, share=share, progress=progress)
+    print_json(result.as_dict()) if as_json else print_result(result)
