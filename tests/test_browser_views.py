@@ -101,7 +101,7 @@ def test_charts_draw_without_webgl_and_export_as_vectors_and_text():
         expect(cloud := plot(page, "projections")).to_contain_text("of neighbours")
         svg, rows = saved(page, cloud, "Save as SVG"), list(csv.DictReader(io.StringIO(saved(page, cloud, "as CSV"))))
         assert "<image" not in svg and svg.count('<path class="point ') == 1200
-        assert len(rows) == 1200 and {row["series"] for row in rows} == {"'=1+1", "a_b & 5%", "<b>x</b>", "d", "e"}
+        assert len(rows) == 1200 and {row["Series"] for row in rows} == {"'=1+1", "a_b & 5%", "<b>x</b>", "d", "e"}
         page.goto(f"{address}/homophily?run={run}&view=Neighbours")
         svg = saved(page, plot(page, "compatibility"), "Save as SVG")
         assert "<image" not in svg and svg.count('class="point"') == 25

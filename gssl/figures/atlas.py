@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 
 from gssl.data.catalogue import listings
 from gssl.figures.homophily import INFORMATIVE, SLIGHTLY_HOMOPHILIC
-from gssl.figures.theme import ACCENT, DIFFERENT, FAINT, NEUTRAL, figure, plain
+from gssl.figures.theme import ACCENT, DIFFERENT, FAINT, NEUTRAL, csv_columns, figure, plain
 from gssl.runs.atlas import Place
 
 TICKS = (0, 0.01, 0.1, 0.25, 0.5, 1)
@@ -76,6 +76,12 @@ def graph_map(atlas: Mapping[str, Place], own: Mapping[str, Place]) -> go.Figure
             "line": {"width": 0},
         },
     }
+    dots |= csv_columns({
+        "Graph": titles,
+        "Adjusted homophily": [place.adjusted for place in places.values()],
+        "Label informativeness": [place.informativeness for place in places.values()],
+        "Source": [place.source for place in places.values()],
+    })  # fmt: skip
     (across, up), border = (
         _root([SLIGHTLY_HOMOPHILIC, INFORMATIVE]),
         {"type": "line", "line": {"color": FAINT, "width": 3}, "layer": "below"},

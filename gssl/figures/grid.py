@@ -10,7 +10,7 @@ from gssl.analysis.pairs import BIN_EDGES
 from gssl.analysis.score import Score
 from gssl.figures.marks import shortened
 from gssl.figures.projection import Cloud, projections
-from gssl.figures.theme import NEUTRAL, Panels, plain, translucent
+from gssl.figures.theme import NEUTRAL, Panels, csv_columns, plain, translucent
 
 ROW_GAP = 0.11
 
@@ -50,6 +50,9 @@ def linked_histograms(rows: Sequence[Mapping[str, np.ndarray]], colours: Mapping
                 "fill": "tozeroy",
             }
             line |= {"line": {"color": colours[name], "shape": "hv"}, "fillcolor": translucent(colours[name], 0.2)}
+            line |= csv_columns(
+                {"Cosine from": BIN_EDGES[:-1], "Cosine to": BIN_EDGES[1:], "Share of pairs": shares[:-1]}
+            )
             traces.append(line | {"text": [f"{share:.1%} of pairs" for share in shares], "hovertemplate": "%{text}"})
         x = {
             "range": [-0.5, 1.01],
@@ -86,6 +89,12 @@ def score_bars(rows: Sequence[tuple[str, Mapping[str, Score | None]]], colours: 
             "insidetextanchor": "start",
         }
         bars["text"] = [plain(name) + (f" {score.mean:.1%}" if score else "") for name, score in methods.items()]
+        scored = {name: score for name, score in methods.items() if score}
+        bars |= csv_columns({
+            "Method": list(scored),
+            f"Test {metric}": [score.mean for score in scored.values()],
+            "Standard deviation": [score.spread for score in scored.values()],
+        })  # fmt: skip
         x = {
             "range": [0, 1.02],
             "tickformat": ".0%",

@@ -1,13 +1,13 @@
 """Nodes and edges as Plotly traces, alike in every drawing and projection."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from gssl.analysis.pairs import pair_kinds
-from gssl.figures.theme import NEUTRAL, PAIR_COLOURS, class_marker, class_name, plain, translucent
+from gssl.figures.theme import INK, NEUTRAL, PAIR_COLOURS, class_marker, class_name, csv_columns, plain, translucent
 
 Trace = dict[str, Any]
 WEBGL_FROM = 1000  # points
@@ -49,8 +49,12 @@ def node_traces(
     positions: np.ndarray | None,
     size: float | np.ndarray,
     lit: np.ndarray | None = None,
+    values_by_node: Mapping[str, np.ndarray | str] | None = None,
 ) -> list[Trace]:
-    """A click reports the node's entry in `positions`. Nodes that are not `lit` are drawn faintly."""
+    """A click reports the node's entry in `positions`. Nodes that are not `lit` are drawn faintly.
+
+    The CSV lists each node with its `values_by_node`, which are columns as for `csv_columns`.
+    """
     values, lit = colouring.values, np.ones(len(points), bool) if lit is None else lit
     texts, traces = np.array([plain(node) for node in np.asarray(ids).tolist()], object), []
     if colouring.groups is None:
@@ -71,7 +75,12 @@ def node_traces(
                 style["line"] = {"width": 1.2}
             if points.shape[1] == 3 and "triangle" in style.get("symbol", ""):  # Plotly has none in three dimensions
                 style["symbol"] = "circle-open"
-            traces.append(coordinates(points[members], len(points) >= WEBGL_FROM) | {
+            columns: dict[str, Any] = {"Node": "text"} | (
+                {colouring.title or "Value": "marker.color"} if numeric else {}
+            )
+            for title, cells in (values_by_node or {}).items():
+                columns[title] = cells if isinstance(cells, str) else np.asarray(cells)[members]
+            traces.append(coordinates(points[members], len(points) >= WEBGL_FROM) | csv_columns(columns) | {
                 "mode": "markers",
                 "name": name,
                 "legendrank": rank,
@@ -86,7 +95,7 @@ def node_traces(
 
 def line_trace(points: np.ndarray, edges: np.ndarray, colour: str, width: float = 1, name: str = "") -> Trace:
     gaps = np.pad(points[edges.T].astype(np.float32), ((0, 0), (0, 1), (0, 0)), constant_values=np.nan)
-    style = {"mode": "lines", "line": {"color": colour, "width": width}, "hoverinfo": "skip"}
+    style = {"mode": "lines", "line": {"color": colour, "width": width}, "hoverinfo": "skip"} | csv_columns({})
     return (
         coordinates(gaps.reshape(-1, points.shape[1]), len(points) >= WEBGL_FROM)
         | style
@@ -111,17 +120,20 @@ def edge_traces(points: np.ndarray, edges: np.ndarray, labels: np.ndarray, ink: 
 
 def ring(point: np.ndarray, node_id: str, size: float = 20, many: bool = False) -> Trace:
     """Marks the selected node."""
-    return coordinates(point[None], many) | {
-        "mode": "markers+text",
-        "name": "selected node",
-        "text": [plain(shortened(node_id))],
-        "textfont": {"weight": "bold", "size": 15},
-        "textposition": "top center",
-        "marker": {"symbol": "circle-open", "size": size, "line": {"width": 3}},
-        "meta": "ink",  # the chart gives it the theme's text colour
-        "hoverinfo": "skip",
-        "showlegend": False,
-    }
+    return (
+        coordinates(point[None], many)
+        | csv_columns({})
+        | {
+            "mode": "markers+text",
+            "name": "selected node",
+            "text": [plain(shortened(node_id))],
+            "textfont": {"weight": "bold", "size": 15},
+            "textposition": "top center",
+            "marker": {"symbol": "circle-open", "size": size, "color": INK, "line": {"width": 3}},
+            "hoverinfo": "skip",
+            "showlegend": False,
+        }
+    )
 
 
 def shortened(text: str, most: int = 14) -> str:

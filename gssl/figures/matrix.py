@@ -7,7 +7,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from gssl.figures.marks import shortened
-from gssl.figures.theme import ACCENT, DIFFERENT, Panels, plain, translucent
+from gssl.figures.theme import ACCENT, DIFFERENT, Panels, csv_columns, plain, translucent
 
 NUMBERS_UP_TO = 10  # classes, in a single matrix
 NAMES_UP_TO = 30
@@ -17,6 +17,7 @@ def class_matrices(matrices: Mapping[str, Any], names: Sequence[str], rows: str,
     """Side by side under their titles, on one colour scale: from 0 to 1, or from -1 if any value is negative."""
     arrays = {title: np.array(values, dtype=float) for title, values in matrices.items()}
     count, labels = len(names), [plain(name) for name in names]
+    headers = [f"{columns or 'Column'}: {name}" for name in names]
     with_numbers = count <= NUMBERS_UP_TO and count * len(arrays) <= 21
     ticks = list(range(0, count, 1 + (count - 1) // NAMES_UP_TO))
     axis = {"tickvals": ticks, "ticktext": [plain(shortened(names[tick], 18)) for tick in ticks], "showgrid": False}
@@ -35,6 +36,7 @@ def class_matrices(matrices: Mapping[str, Any], names: Sequence[str], rows: str,
             "hoverongaps": False,
             "hovertemplate": ("%{text}" if count <= 100 else "%{y} → %{x}") + f"<br>{unit} %{{z:.3f}}<extra></extra>",
         }
+        heatmap |= csv_columns({rows or "Row": names, **dict(zip(headers, values.T, strict=True))})
         down = {"title": {"text": rows * (not index)}, "range": [count - 0.5, -0.5], "showticklabels": not index}
         panels.add(title, [heatmap], axis | {"title": {"text": columns}, "range": [-0.5, count - 0.5]}, axis | down)
         on = {f"{letter}ref": f"{letter}{index + 1 if index else ''}" for letter in "xy"} | {"showarrow": False}

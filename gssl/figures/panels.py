@@ -7,14 +7,16 @@ import plotly.graph_objects as go
 
 from gssl.analysis.panels import Panel, Series
 from gssl.figures.matrix import class_matrices
-from gssl.figures.theme import FAINT, NEUTRAL, SERIES_COLOURS, figure, plain, translucent
+from gssl.figures.theme import FAINT, NEUTRAL, SERIES_COLOURS, csv_columns, figure, plain, translucent
 
 
 def _trace(panel: Panel, series: Series, colour: str) -> dict[str, Any]:
     names = [plain(category) for category in panel.categories]
     values: dict[str, Any] = {"x": names if names else series.x, "y": series.y}
+    values |= csv_columns({panel.x_title or ("Category" if names else "x"): "x", panel.y_title or panel.title: "y"})
     if panel.kind == "circle":
-        return {"type": "barpolar", "theta": series.x, "r": series.y, "marker": {"color": translucent(colour, 0.75)}}
+        bars = {"type": "barpolar", "theta": series.x, "r": series.y, "marker": {"color": translucent(colour, 0.75)}}
+        return bars | csv_columns({panel.x_title or "Angle in degrees": "theta", panel.y_title or "Share": "r"})
     if panel.kind in ("bars", "histogram"):
         return values | {"type": "bar", "marker": {"color": translucent(colour, 0.9 if panel.kind == "bars" else 0.55)}}
     if panel.kind == "points" or len(series.x) == 1:

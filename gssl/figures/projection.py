@@ -35,11 +35,13 @@ class Cloud:
     focus: Focus | None = None
 
 
-def _traces(cloud: Cloud, points: np.ndarray, crowded: bool) -> list[Trace]:
+def _traces(cloud: Cloud, points: np.ndarray, crowded: bool, axis: str) -> list[Trace]:
     shrink, many = (0.6 if points.shape[1] == 3 else 0.7 if crowded else 1), len(points) >= marks.WEBGL_FROM
     size = shrink * float(np.clip(150 / math.sqrt(len(points)), 4.5, 11))
     traces = marks.edge_traces(points, *cloud.edges) if cloud.edges else []
-    traces += marks.node_traces(points, cloud.colouring, cloud.node_ids, cloud.positions, size, cloud.lit)
+    unclipped = "xyz"[: points.shape[1]] if np.array_equal(points, cloud.points) else cloud.points.T
+    columns = {f"{axis} {number}": cells for number, cells in enumerate(unclipped, start=1)}
+    traces += marks.node_traces(points, cloud.colouring, cloud.node_ids, cloud.positions, size, cloud.lit, columns)
     if focus := cloud.focus:
         spokes = np.array([np.full_like(focus.neighbours, focus.place), focus.neighbours])
         traces.append(marks.line_trace(points, spokes, NEUTRAL, 1.5))
@@ -92,7 +94,7 @@ def projections(
             }
             for number, span in enumerate(_ranges(np.vstack(corners) if linked else own), start=1)
         )
-        traces = _traces(cloud, points, len(clouds) > 2)
+        traces = _traces(cloud, points, len(clouds) > 2, axis or "PCA")
         if cloud.points.shape[1] == 3:
             panels.add_scene(cloud.title, traces, x, y, *z)
         else:

@@ -1,11 +1,16 @@
 """One look for every figure. Its colours read on both light and dark backgrounds."""
 
 import html
-from collections.abc import Iterable, Sequence
-from itertools import cycle
+import re
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from typing import Any
 
+import numpy as np
 import plotly.graph_objects as go
+
+from gssl.methods.registry import shipped_cards
 
 # Okabe and Ito's colour-blind-safe set, with its yellow darkened and three hues added.
 CLASS_COLOURS = (
@@ -24,7 +29,14 @@ CLASS_SYMBOLS = ("circle", "diamond", "square", "triangle-up", "cross", "x")
 ACCENT = "#6D5DF0"
 SAME, DIFFERENT = ACCENT, "#F5903D"
 NEUTRAL = "#8A8F9C"
+INK = "#22232E"  # on a page, a marker of this colour takes the theme's text colour
 SERIES_COLOURS = (ACCENT, DIFFERENT, CLASS_COLOURS[2], CLASS_COLOURS[5], CLASS_COLOURS[3], NEUTRAL)
+# For the built-in methods in the order of lists, and for all others. They lie far apart in the Oklab colour space.
+_METHOD_COLOURS = (
+    *(ACCENT, "#009E73", "#CC79A7", "#56B4E9", "#B5A900", DIFFERENT, "#A028A0", "#786008", "#C0A8F8", "#086898"),
+    *("#38C848", "#885068", "#C070F8", "#207060", "#D02878", "#0888E8", "#C01008", "#F888E8", "#9068B8", "#E8A0A0"),
+)
+_SPARE_COLOURS = ("#F85058", "#087008", "#1890A8", "#B87050", "#D850C0", "#88C098", "#0858D0", "#708808")
 PAIR_COLOURS = (SAME, DIFFERENT, NEUTRAL)
 SCALE = [[0, "#F5A93D"], [0.5, "#D1609B"], [1, "#4B4BE8"]]  # for numbers
 RAW = "Raw features"
@@ -82,10 +94,45 @@ def class_marker(label: int, hollow: bool = False) -> dict[str, str]:
     return {"color": CLASS_COLOURS[colour], "symbol": CLASS_SYMBOLS[shape % len(CLASS_SYMBOLS)] + "-open" * hollow}
 
 
+@cache
+def _built_in_colours() -> dict[str, str]:
+    cards = sorted(shipped_cards().values(), key=lambda card: (card.order, card.name))
+    titles = [card.title for card in cards if card.title != RAW]
+    return dict(zip(titles, _METHOD_COLOURS, strict=False)) | {RAW: NEUTRAL}
+
+
+def _mixed(colour: str, grey: int, share: float) -> str:
+    return "#" + bytes(round(part + share * (grey - part)) for part in bytes.fromhex(colour[1:])).hex().upper()
+
+
 def series_colours(names: Iterable[str]) -> list[str]:
-    """Raw features are always grey."""
-    colours = cycle((*SERIES_COLOURS[:-1], *CLASS_COLOURS[6:9]))
-    return [NEUTRAL if name.startswith(RAW) else next(colours) for name in names]
+    """A method has one colour in every view.
+
+    Each name is a method's title, which details may follow in brackets or after " · " or ": ". Further runs of a
+    method take a lighter and a darker shade of its colour, and then spare colours.
+    """
+    names = list(names)
+    titles = {name: re.split(r" \(| · |: ", name)[0] for name in names}
+    firsts = [min((name for name in names if titles[name] == title), key=title.__ne__) for title in titles.values()]
+    found: dict[str, str] = {}
+    for name in dict.fromkeys([*firsts, *names]):
+        spare = _SPARE_COLOURS[zlib.crc32(titles[name].encode()) % len(_SPARE_COLOURS)]
+        own = _built_in_colours().get(titles[name], spare)
+        choices = (own, _mixed(own, 255, 0.45), _mixed(own, 0, 0.35), *_SPARE_COLOURS, *_METHOD_COLOURS[::-1])
+        found[name] = next((colour for colour in choices if colour not in found.values()), own)
+    return [found[name] for name in names]
+
+
+def csv_columns(columns: Mapping[str, Any]) -> dict[str, Any]:
+    """Merged into a trace, this says what the trace adds to its chart's CSV. Without columns it adds nothing.
+
+    A column is a sequence of values or of unescaped texts, or the name of the trace's attribute that holds it, such as
+    "x", "text" or "marker.color". A trace that says nothing gives its x, y and error bars under the axes' titles.
+    """
+    listed = [
+        [name, cells if isinstance(cells, str) else np.asarray(cells).tolist()] for name, cells in columns.items()
+    ]
+    return {"meta": {"columns": listed}}
 
 
 def spoken(name: str) -> str:

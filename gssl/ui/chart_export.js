@@ -1,11 +1,11 @@
 // A figure without WebGL or bitmaps, and its data as a table.
 
-const PAPER_INK = "#22232E";
+const INK = "#22232E";
 
 function inked(figure, colour) {
   figure.layout.font = { color: colour };
   for (const trace of figure.data) {
-    if (trace.meta === "ink") trace.marker.color = colour;
+    if (trace.meta === "ink" || trace.marker?.color === INK) trace.marker.color = colour;
   }
   return figure;
 }
@@ -67,40 +67,50 @@ function save(plot, extension, content, type) {
 // As it is zoomed and turned now, in dark ink whatever the theme.
 async function saveSvg(plot) {
   const { data } = JSON.parse(plot.latest.data.figure);
-  const figure = flatten(inked({ data, layout: structuredClone(plot.layout) }, PAPER_INK));
+  const figure = flatten(inked({ data, layout: structuredClone(plot.layout) }, INK));
   figure.data = figure.data.map((trace) => (trace.type === "heatmap" ? heatmapAsBars(trace) : trace));
   const options = { format: "svg", width: plot.offsetWidth, height: plot.offsetHeight, imageDataOnly: true };
   save(plot, "svg", await window.Plotly.toImage(figure, options), "image/svg+xml");
 }
 
-// Undoes Plotly's markup, and keeps a spreadsheet from reading a name as a formula.
-function csvCell(value) {
-  if (typeof value !== "string") return value == null || Number.isNaN(value) ? "" : String(Number(value.toPrecision(7)));
+function withoutMarkup(value) {
+  if (typeof value !== "string") return value;
   const entities = { "&lt;": "<", "&gt;": ">", "&amp;": "&", "&#37;": "%" };
-  const text = value.replace(/<br>/g, " ").replace(/<[^>]*>/g, "").replace(/&(lt|gt|amp|#37);/g, (name) => entities[name]);
-  return `"${text.replace(/^(?=[=@\t\r]|[+-](?![\d.]+$))/, "'").replaceAll('"', '""')}"`;
+  return value.replace(/<br>/g, " ").replace(/<[^>]*>/g, "").replace(/&(lt|gt|amp|#37);/g, (name) => entities[name]);
+}
+
+// Keeps a spreadsheet from reading a name as a formula.
+function csvCell(value) {
+  if (typeof value === "string") return `"${value.replace(/^(?=[=@\t\r]|[+-](?![\d.]+$))/, "'").replaceAll('"', '""')}"`;
+  if (value == null || Number.isNaN(value)) return "";
+  return String(typeof value !== "number" || Number.isInteger(value) ? value : Number(value.toPrecision(7)));
+}
+
+// Panels that share an axis give its title only once.
+function columnsByAxis(trace, layout) {
+  const title = (letter) => {
+    const axes = [`${letter}axis${trace.xaxis?.slice(1) ?? ""}`, ...Object.keys(layout).filter((key) => key.startsWith(`${letter}axis`))];
+    return withoutMarkup(axes.map((key) => layout[key]?.title?.text).find(Boolean) ?? letter);
+  };
+  const spread = ["error_x", "error_y"].filter((key) => trace[key]).map((key) => ["Standard deviation", `${key}.array`]);
+  return [[title("x"), "x"], [title("y"), "y"], ...spread];
+}
+
+// See `csv_columns` in gssl/figures/theme.py.
+function records(trace, layout) {
+  const number = (trace.xaxis ?? trace.scene)?.replace(/\D/g, "");
+  const place = [["Panel", number == null ? "" : layout.annotations[(number || 1) - 1].text], ["Series", trace.name]];
+  const attribute = (path) => numbers(path.split(".").reduce((within, key) => within[key], trace)).map(withoutMarkup);
+  const columns = (trace.meta?.columns ?? (trace.meta === "band" ? [] : columnsByAxis(trace, layout)))
+    .map(([name, cells]) => [name, typeof cells === "string" ? attribute(cells) : cells]);
+  const constants = place.filter(([, text]) => text).map(([name, text]) => [name, withoutMarkup(text)]);
+  return (columns[0]?.[1] ?? []).map((_, i) => new Map([...constants, ...columns.map(([name, cells]) => [name, cells[i]])]));
 }
 
 function saveCsv(plot) {
   const { data, layout } = JSON.parse(plot.latest.data.figure);
-  const rows = [["panel", "series", "label", "x", "y", "z", "value", "spread"]];
-  for (const trace of data.filter(({ meta }) => meta !== "band")) {
-    const number = (trace.xaxis ?? trace.scene ?? "").replace(/\D/g, "");
-    const panel = trace.xaxis || trace.scene ? layout.annotations[(number || 1) - 1].text : "";
-    const named = (letter, value) => {
-      const axis = layout[`${letter}axis${number}`];
-      return trace.type === "bar" && axis?.ticktext && Number.isInteger(value) ? (axis.ticktext[axis.tickvals.indexOf(value)] ?? value) : value;
-    };
-    if (trace.type === "heatmap") {
-      for (const { x, y, z } of cells(trace)) rows.push([panel, trace.name, trace.text?.[y][x], x, y, null, z, null]);
-      continue;
-    }
-    const [x, y, z, value, spread] = [trace.x ?? trace.theta, trace.y ?? trace.r, trace.z, trace.marker?.color, (trace.error_y ?? trace.error_x)?.array].map(numbers);
-    const labels = trace.hovertext ?? trace.text;
-    x.forEach((_, i) => {
-      const colour = trace.marker?.coloraxis ? value[i] : null;
-      if (y[i] !== null && !Number.isNaN(y[i])) rows.push([panel, trace.name, labels?.[i], named("x", x[i]), named("y", y[i]), z?.[i], colour, spread?.[i]]);
-    });
-  }
+  const all = data.flatMap((trace) => records(trace, layout));
+  const names = [...new Set(all.flatMap((record) => [...record.keys()]))];
+  const rows = [names, ...all.map((record) => names.map((name) => record.get(name)))];
   save(plot, "csv", rows.map((row) => row.map(csvCell).join(",") + "\n").join(""), "text/csv");
 }
