@@ -91,20 +91,22 @@ def umap_points(x: Matrix, dimensions: int = 2, neighbours: int = 15, spacing: f
 
 
 def tsne_points(x: Matrix, dimensions: int = 2, perplexity: float = 30) -> np.ndarray:
-    """t-SNE on the top principal components of the unit-length rows. Needs at least four rows."""
+    """t-SNE on the top principal components of the unit-length rows. Needs at least four rows.
+
+    There is no early exaggeration. Where the perplexity exceeds the size of the clusters, exaggerated attraction
+    beats repulsion in every direction and shrinks the picture to rounding noise. The PCA start gives the overall shape.
+    """
     from sklearn.manifold import TSNE
 
     unit = unit_rows(x.astype(np.float32))
-    reduced, perplexity = principal_components(unit, TSNE_INPUT_WIDTH)[0], min(perplexity, (unit.shape[0] - 1) / 3)
-    start = 1e-4 * _start(unit, dimensions)
-    rate = max(len(start) / 48, 5)  # scikit-learn's rule, whose floor of 50 throws small graphs apart in 3D
     model = TSNE(
         dimensions,
-        perplexity=perplexity,
-        learning_rate=rate,
+        perplexity=min(perplexity, (unit.shape[0] - 1) / 3),
+        early_exaggeration=1,
+        learning_rate=max(unit.shape[0] / 12, 1),  # scikit-learn's floor of 50 throws small graphs apart in 3D
         max_iter=TSNE_STEPS,
-        init=start,
+        init=1e-4 * _start(unit, dimensions),
         angle=0.7,
         random_state=0,
     )
-    return model.fit_transform(reduced)
+    return model.fit_transform(principal_components(unit, TSNE_INPUT_WIDTH)[0])
