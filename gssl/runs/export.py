@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import zipfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import chain
 from pathlib import Path
@@ -13,12 +13,12 @@ from typing import IO, Any
 import numpy as np
 
 from gssl.data.matrices import dense
-from gssl.data.stored import GraphRef
 from gssl.errors import GsslError
 from gssl.runs.run import Run
 from gssl.store.files import Matrix, atomic
 
 BLOCK_ROWS = 1024
+NAME_WORDS = 10  # from each part of a file's name
 
 
 def summary(run: Run) -> dict[str, Any]:
@@ -45,12 +45,22 @@ def as_text(cell: str) -> str:
     return f"'{cell}" if re.match(r"[=@\t\r]|[+-](?![\d.]+\Z)", cell) else cell
 
 
-def check_destination(path: Path) -> None:
-    """The file is put in place by renaming, which must never replace a folder, pipe or device."""
+def file_stem(*parts: str) -> str:
+    """A download's name without its ending: the parts' words and numbers, joined by hyphens."""
+    return "-".join(word for part in parts for word in re.findall(r"\w+(?:\.\d+)?", part.lower())[:NAME_WORDS])
+
+
+def check_destination(path: Path, endings: Collection[str] = ()) -> None:
+    """The file is put in place by renaming, which must never replace a folder, pipe or device.
+
+    If `endings` are given, the name must have one of them.
+    """
     if path.exists() and not path.is_file():
         raise GsslError(f"Cannot write {path}: it is not an ordinary file.")
     if not path.resolve().parent.is_dir():
         raise GsslError(f"Cannot write {path}: its folder does not exist.")
+    if endings and path.suffix.lower() not in endings:
+        raise GsslError(f"Cannot write {path}: its name must end in {', '.join(endings)}.")
 
 
 def csv_rows(file: IO[bytes], rows: Iterable[Iterable[object]], separator: str = ",") -> None:
@@ -104,8 +114,8 @@ def _write_projector(file: IO[bytes], ids: np.ndarray, matrix: Matrix, classes: 
 WRITERS = {".csv": _write_csv, ".parquet": _write_parquet, ".zip": _write_projector}
 
 
-def class_column(graph: GraphRef, labels: np.ndarray) -> list[str]:
-    return np.array([*graph.class_names(), ""])[labels].tolist()
+def class_column(class_names: Sequence[str], labels: np.ndarray) -> list[str]:
+    return np.array([*class_names, ""])[labels].tolist()
 
 
 def write_file(path: Path, write: Callable[[IO[bytes]], object]) -> None:
@@ -118,7 +128,10 @@ def write_file(path: Path, write: Callable[[IO[bytes]], object]) -> None:
 
 
 def write_embedding(run: Run, path: Path) -> None:
-    """As Parquet or the Projector's zip if the name ends so, else as CSV. The node id comes first."""
-    writer, graph = WRITERS.get(path.suffix.lower(), _write_csv), run.spec.graph
-    classes = class_column(graph, graph.open().items.labels) if writer is _write_projector else []
+    """As CSV, Parquet or the Projector's zip, by the name's ending. The node id comes first."""
+    check_destination(path, WRITERS)
+    writer, classes = WRITERS[path.suffix.lower()], []
+    if writer is _write_projector:
+        items = run.spec.graph.open().items
+        classes = class_column(items.class_names, items.labels)
     write_file(path, lambda file: writer(file, run.node_ids(), run.embedding(), classes))

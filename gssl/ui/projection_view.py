@@ -110,7 +110,7 @@ def _node_card(graph: GraphRef, table: NodeTable, node: int | None, nodes: np.nd
         drag = "**Drag** to turn the picture." if solid else "**Draw around some points** to see what they are."
         st.caption(drag + " **Click** a point to see its edges." * (not graph.graphs))
         return
-    (name,), share = export.class_column(graph, table.labels[[node]]), table.homophily[node]
+    (name,), share = export.class_column(graph.class_names(), table.labels[[node]]), table.homophily[node]
     st.markdown(f"**Node {escape(table.ids[node])}** · {escape(name or 'unlabelled')}")
     say(
         f"It has {table.degrees[node]:,} neighbours"
@@ -124,7 +124,7 @@ def _node_card(graph: GraphRef, table: NodeTable, node: int | None, nodes: np.nd
 def _region(graph: GraphRef, table: NodeTable, nodes: np.ndarray, key: str) -> None:
     rows = pd.DataFrame({
         "Node": table.ids[nodes],
-        "Class": export.class_column(graph, table.labels[nodes]),
+        "Class": export.class_column(graph.class_names(), table.labels[nodes]),
         "Degree": table.degrees[nodes],
         "Homophily": table.homophily[nodes],
     })  # fmt: skip
@@ -154,7 +154,10 @@ def _downloads(shown: Representation, points: np.ndarray, backdrop: Backdrop, ta
         ids, labels = (table.ids, table.labels) if embedding else (backdrop.node_ids, backdrop.labels)
         file = io.BytesIO()
         export.WRITERS[suffix](
-            file, ids, run.embedding() if run and embedding else points, export.class_column(graph, labels)
+            file,
+            ids,
+            run.embedding() if run and embedding else points,
+            export.class_column(graph.class_names(), labels),
         )
         return file.getvalue()
 

@@ -159,8 +159,8 @@ def _listed(
     rows = {"Node": table.ids[first], "Other": table.ids[second], "Cosine": values[inside]}
     if kind < 2:
         rows |= {
-            "Class": class_column(graph, table.labels[first]),
-            "Other's": class_column(graph, table.labels[second]),
+            "Class": class_column(graph.class_names(), table.labels[first]),
+            "Other's": class_column(graph.class_names(), table.labels[second]),
         }
     with row:
         save_and_clear(pd.DataFrame(rows), "pairs", key)
