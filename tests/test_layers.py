@@ -16,7 +16,7 @@ from gssl.nn.dense import PReLU, dropout_factors, matmul
 from gssl.nn.layers import GATDecoder, GATLayer, GCNLayer
 from gssl.nn.optimiser import Adam
 from gssl.nn.scores import Marking
-from gssl.nn.sparse import Pattern, normalised
+from gssl.nn.sparse import Pattern, edge_dots, normalised
 from tests.conftest import random_graph
 
 CPU = torch.device("cpu")
@@ -222,3 +222,15 @@ def test_scores_on_the_device_equal_the_probes(seed, classes, count):
     logits = rng.integers(3, size=(30, classes)).astype(np.float32)  # with ties
     found = Marking(nodes, labels, CPU).selection_score(torch.tensor(logits))
     assert found.item() == pytest.approx(probe.selection_score(labels, logits[nodes]))
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_edge_dots_take_repeated_and_unordered_entries(device):
+    torch.manual_seed(0)
+    lists = torch.randint(5, (4, 9), device=device)
+    sides = [torch.randn(rows, 3, device=device, requires_grad=True) for rows in (4, 5)]
+    with torch.sparse.check_sparse_tensor_invariants():
+        ours = edge_dots(Pattern.of_lists(lists, 5), *sides)
+    theirs = (sides[0] @ sides[1].T).gather(1, lists).flatten()
+    close(ours, theirs)
+    close(*(torch.autograd.grad(dots.square().sum(), sides) for dots in (ours, theirs)))

@@ -140,7 +140,7 @@ class GATLayer(nn.Module):
     def gather_first(self, x: Tensor, weights: Tensor, edges: Pattern, rows: Tensor) -> Tensor:
         heads = torch.arange(self.heads, device=x.device)[:, None]
         wanted, places = edges.per_head(self.heads)[0].select_rows((rows * self.heads + heads).flatten())
-        senders = Pattern(wanted.rows, wanted.columns // self.heads, (wanted.shape[0], len(x)))
+        senders = Pattern(wanted.rows, wanted.columns // self.heads, (wanted.shape[0], len(x)), wanted.canonical)
         sums = spmm(senders, weights.index_select(0, places), x).chunk(self.heads)
         parts = zip(sums, self.weight.chunk(self.heads, dim=1), self.bias.chunk(self.heads), strict=True)
         return torch.cat([matmul(*part) for part in parts], dim=1)

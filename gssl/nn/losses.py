@@ -28,11 +28,7 @@ class Target:
         """The filters without their zeros, the first with only the wanted rows. A GPU would have to report sizes."""
         (first, values), *others = self.filters
         first, places = first.select_rows(self.rows)
-        found = []
-        for pattern, weights in ((first, values[places]), *others):
-            kept = weights.nonzero()[:, 0]
-            found.append((Pattern(pattern.rows[kept], pattern.columns[kept], pattern.shape), weights[kept]))
-        return found
+        return [pattern.without_zeros(weights) for pattern, weights in ((first, values[places]), *others)]
 
     def apply(self, dense: Tensor) -> Tensor:
         """The same filters and rows, of another matrix."""

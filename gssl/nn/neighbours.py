@@ -126,8 +126,7 @@ def _top_entries(
         scores = rows_of(start).T.contiguous()
         columns[block] = ((scores * 1e6).round().double() - tie_break).topk(columns.shape[1], sorted=False).indices
         values[block] = scores.gather(1, columns[block])
-    listed, value = Pattern.of_lists(columns, nodes), values.flatten()
-    return Pattern(listed.rows[value > 0], listed.columns[value > 0], listed.shape), value[value > 0]
+    return Pattern.of_lists(columns, nodes).without_zeros(values.flatten())
 
 
 def _walks(graph: Graph, device: torch.device) -> tuple[Pattern, Tensor, Tensor]:

@@ -23,12 +23,13 @@ class Pattern:
     rows: Tensor
     columns: Tensor
     shape: tuple[int, int]
+    canonical: bool = False  # each row's columns are sorted and distinct, as torch's sparse tensors require
     _heads: dict[int, tuple["Pattern", Tensor]] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def of(cls, matrix: sparse.csr_array, device: torch.device) -> "Pattern":
         rows, columns = (torch.tensor(part, dtype=torch.int64, device=device) for part in matrix.tocoo().coords)
-        return cls(rows, columns, matrix.shape)
+        return cls(rows, columns, matrix.shape, bool(matrix.has_canonical_format))
 
     @classmethod
     def with_loops(cls, adjacency: sparse.csr_array, device: torch.device) -> "Pattern":
@@ -37,7 +38,7 @@ class Pattern:
 
     @classmethod
     def of_lists(cls, columns: Tensor, width: int) -> "Pattern":
-        """From (rows, k): the same number of entries in each row."""
+        """From (rows, k): the same number of entries in each row, in any order and with any repeats."""
         rows = torch.arange(len(columns), device=columns.device).repeat_interleave(columns.shape[1])
         return cls(rows, columns.flatten(), (len(columns), width))
 
@@ -49,7 +50,7 @@ class Pattern:
     def transposed(self) -> tuple["Pattern", Tensor]:
         """The transposed pattern, and for each of its entries the position of that entry here."""
         rows, order = self.columns.sort(stable=True)
-        return Pattern(rows, self.rows[order], self.shape[::-1]), order
+        return Pattern(rows, self.rows[order], self.shape[::-1], self.canonical), order
 
     def per_head(self, heads: int) -> tuple["Pattern", Tensor]:
         """One copy per head, node i's head h being row i * heads + h; and each entry's original position."""
@@ -57,7 +58,8 @@ class Pattern:
             head = torch.arange(heads, device=self.rows.device)
             rows, order = (self.rows[:, None] * heads + head).flatten().sort(stable=True)
             columns = (self.columns[:, None] * heads + head).flatten()[order]
-            self._heads[heads] = Pattern(rows, columns, (self.shape[0] * heads, self.shape[1] * heads)), order // heads
+            shape = self.shape[0] * heads, self.shape[1] * heads
+            self._heads[heads] = Pattern(rows, columns, shape, self.canonical), order // heads
         return self._heads[heads]
 
     def select_rows(self, rows: Tensor) -> tuple["Pattern", Tensor]:
@@ -66,15 +68,18 @@ class Pattern:
         lengths = self.starts[rows + 1] - first
         owners = torch.repeat_interleave(lengths)
         places = torch.arange(len(owners), device=rows.device) + (first - lengths.cumsum(0) + lengths)[owners]
-        return Pattern(owners, self.columns[places], (len(rows), self.shape[1])), places
+        return Pattern(owners, self.columns[places], (len(rows), self.shape[1]), self.canonical), places
+
+    def without_zeros(self, values: Tensor) -> tuple["Pattern", Tensor]:
+        kept = values.nonzero()[:, 0]
+        return Pattern(self.rows[kept], self.columns[kept], self.shape, self.canonical), values[kept]
 
     def reduce_rows(self, values: Tensor, how: str = "sum") -> Tensor:
         return torch.segment_reduce(values, how, offsets=self.starts, unsafe=True)
 
     def matrix(self, values: Tensor) -> Tensor:
-        return torch.sparse_coo_tensor(
-            torch.stack([self.rows, self.columns]), values, self.shape, device=values.device, is_coalesced=True
-        )
+        entries = torch.stack([self.rows, self.columns])
+        return torch.sparse_coo_tensor(entries, values, self.shape, device=values.device, is_coalesced=self.canonical)
 
 
 def _weighted_sums(pattern: Pattern, values: Tensor, dense: Tensor) -> Tensor:
@@ -95,9 +100,14 @@ def _transposed_sums(pattern: Pattern, values: Tensor, dense: Tensor) -> Tensor:
 
 
 def _sampled_dots(pattern: Pattern, first: Tensor, second: Tensor) -> Tensor:
+    first, second = first.contiguous(), second.contiguous()
+    if not pattern.canonical:  # this kernel takes any entries, but is slower
+        return torch.ops.aten._embedding_bag_per_sample_weights_backward(
+            first, second, pattern.columns, pattern.starts, pattern.rows, mode=0
+        )
     zeros = first.new_zeros(len(pattern.rows))
     places = torch.sparse_csr_tensor(pattern.starts, pattern.columns, zeros, pattern.shape, device=first.device)
-    return torch.sparse.sampled_addmm(places, first.contiguous(), second.contiguous().T, beta=0).values()
+    return torch.sparse.sampled_addmm(places, first, second.T, beta=0).values()
 
 
 class _SparseProduct(torch.autograd.Function):
