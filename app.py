@@ -1,10 +1,12 @@
 """The dashboard's entry point: `streamlit run app.py`."""
 
 import streamlit as st
+from starlette.middleware import Middleware
 
 from gssl.store.paths import ASSETS
 from gssl.ui import server
 from gssl.ui.selection import read_url
+from gssl.ui.tab import TabScript
 from gssl.ui.text import refusals_shown
 
 # file, title, icon, URL
@@ -36,4 +38,6 @@ def main() -> None:
         page.run()
 
 
-app = st.App(main, lifespan=server.lifespan, routes=server.ROUTES, middleware=server.MIDDLEWARE)
+app = st.App(
+    main, lifespan=server.lifespan, routes=server.ROUTES, middleware=[*server.MIDDLEWARE, Middleware(TabScript)]
+)

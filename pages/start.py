@@ -7,17 +7,14 @@ from gssl.lessons.text import lessons
 from gssl.runs.contrast import HETEROPHILIC, shipped_contrast
 from gssl.ui.chart import chart
 from gssl.ui.options import set_option
-from gssl.ui.selection import selection
 from gssl.ui.text import say, title
+from gssl.ui.train_form import train_live
 
 contrast = shipped_contrast()
 with st.container(horizontal=True, vertical_alignment="center"):
     title("What happens when linked nodes are not alike?")
     if st.button("Train DGMAE live", icon=":material/play_arrow:"):
-        selection().choose_graph(HETEROPHILIC)
-        st.session_state.pop("request", None)
-        st.session_state["train_now"] = True
-        st.switch_page("pages/train.py")
+        train_live(HETEROPHILIC)
     if st.button("Begin the first lesson", type="primary", icon=":material/school:"):
         set_option("lesson", next(iter(lessons())))
         set_option("step", "")

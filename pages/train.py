@@ -18,13 +18,12 @@ from gssl.ui.run_picker import chosen_run
 from gssl.ui.run_view import Moment, sample_note, show_runs
 from gssl.ui.scores import headline, scores_panel
 from gssl.ui.selection import find_run, selection
-from gssl.ui.text import escape, refusals_shown, say
+from gssl.ui.text import escape, say
 from gssl.ui.train_form import (
     current_request,
     method_picker,
     plugin_faults,
     settings_and_button,
-    start_training,
     working_cards,
 )
 from gssl.ui.waiting import need
@@ -39,12 +38,10 @@ with row:
     card = method_picker(request, graph_if_loaded(selection().graph))
 graph = chosen_graph()
 plugin_faults()
-with row:
-    settings = settings_and_button(request, card, graph)
-if st.session_state.pop("train_now", False):
-    with refusals_shown():
-        start_training(request, graph)
+settings = settings_and_button(request, card, graph, row)
 run = chosen_run(graph)
+if view != "Embedding" and run and run.spec.method != card.name:  # this view is about the method in the form
+    run = None
 backdrop = need(GraphBackdrop(graph=graph))
 marked = np.flatnonzero((backdrop.node_ids == selection().node) & (not graph.graphs))
 shown = working_cards().get(run.spec.method) if run else card  # of the run on view, or else of the next one
@@ -52,11 +49,9 @@ shown = working_cards().get(run.spec.method) if run else card  # of the run on v
 
 def draw_inside(moments: list[Moment | None]) -> None:
     (moment,) = moments
-    if shown is None:
-        return say("This run's method is not installed here, or it was trained elsewhere.")
-    explanation(shown, run.spec.settings if run else settings)
+    explanation(card, run.spec.settings if run else settings)
     if moment:
-        diagnostics(shown, moment)
+        diagnostics(card, moment)
     elif not run:
         st.caption("Press Train to see its diagnostics here.")
 

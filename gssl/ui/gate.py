@@ -4,6 +4,7 @@ import asyncio
 import hmac
 import os
 import secrets
+from contextlib import suppress
 from urllib.parse import parse_qs
 
 from starlette.requests import HTTPConnection, Request
@@ -11,8 +12,10 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
+from gssl.store import paths
+
 VARIABLE, COOKIE = "GSSL_PASSWORD", "gssl_pass"
-WRONG_SECONDS, LONGEST_FORM = 0.5, 4096
+WRONG_SECONDS, LONGEST_FORM, KEY_BYTES = 0.5, 4096, 32
 _FORM = """<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <meta name="color-scheme" content="light dark"><link rel="icon" href="data:,"><title>gssl</title>
 <form method="post" style="font: 18px system-ui; display: grid; gap: .8rem; max-width: 20rem; margin: 20vh auto">
@@ -21,10 +24,23 @@ _FORM = """<!doctype html><html lang="en"><meta charset="utf-8"><meta name="view
 <button style="font: inherit; padding: .5rem">Enter</button></form></html>"""
 
 
+def _cookie_key() -> bytes:
+    """Kept in the store, so that a restart lets the same tabs in. With it, a cookie cannot be made from a guess."""
+    path, key = paths.home() / "gssl-cookie-key", secrets.token_bytes(KEY_BYTES)
+    with suppress(OSError):  # then the key lasts as long as this server
+        if path.exists() and len(kept := path.read_bytes()) == KEY_BYTES:
+            return kept
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch(0o600)
+        path.write_bytes(key)
+    return key
+
+
 class PasswordGate:
     def __init__(self, app: ASGIApp) -> None:
         self.app, self.password = app, os.environ.get(VARIABLE, "").encode()
-        self.token, self.guessing = secrets.token_hex(16), asyncio.Lock()
+        self.token = hmac.new(_cookie_key(), self.password, "sha256").hexdigest() if self.password else ""
+        self.guessing = asyncio.Lock()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         guarded = self.password and scope["type"] != "lifespan"

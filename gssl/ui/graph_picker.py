@@ -9,11 +9,10 @@ import streamlit as st
 
 from gssl.data import catalogue, download, rewiring
 from gssl.data.stored import GraphRef
-from gssl.data.synthetic import Wiring
 from gssl.errors import GsslError, spelling
 from gssl.runs.job import Job
 from gssl.runs.loading import Download, find_graph
-from gssl.settings import Value, show
+from gssl.settings import Setting, Value, resolve, show, split_options
 from gssl.store import paths
 from gssl.ui import hosting
 from gssl.ui.selection import find_run, selection
@@ -44,7 +43,9 @@ def own_graphs() -> dict[str, GraphRef]:
 def _catalogue_titles(*while_these_hold: object) -> dict[str, str]:
     """Looking for every graph's files takes longer than drawing a page."""
     recipes = (catalogue.recipe(name) for name in catalogue.listings())
-    return {recipe.name: recipe.listing.title + " (download)" * bool(download.missing(recipe)) for recipe in recipes}
+    return {
+        recipe.name: recipe.listing.title + (" (download)" if download.missing(recipe) else "") for recipe in recipes
+    }
 
 
 def graph_titles() -> dict[str, str]:
@@ -80,43 +81,45 @@ def graph_box(label: str, key: str, name: str, choose: Callable[[str], None], **
 
 
 def dial(key: str, name: str, choose: Callable[[str], None]) -> None:
-    """A synthetic graph's options, or the rewiring of any other graph that has classes."""
+    """A synthetic graph's options, or the rewiring of any other graph that has classes.
+
+    Values that make no graph go into the name too. The page refuses that name, and the dial stays to mend it.
+    """
     try:
-        base, wiring, _ = rewiring.split_name(name)
-        recipe = catalogue.recipe(base) if catalogue.has_options(base.partition(":")[0]) else None
+        base, given = split_options(name)
+        generated = catalogue.has_options(base)
+        options = catalogue.recipe(base).listing.options if generated else rewiring.OPTIONS
+        given = {option.lower(): value for option, value in given.items() if option.lower() != "edges"}
+        values = resolve(map(_without_limits, options), given)
     except GsslError:
         return
-    if recipe:
-
-        def change(option: str, value: Value) -> None:
-            choose(catalogue.Recipe(recipe.listing, recipe.options | {option: value}).name)
-
-        with (
-            st.popover(f"Homophily {show(recipe.options['homophily'])}", icon=":material/tune:", key=key),
-            st.grid(2, width=420),
-        ):
-            for option in recipe.listing.options:
-                setting_widget(option, recipe.options[option.name], key, partial(change, option.name), sliders=True)
-    elif wiring or ((graph := graph_if_loaded(base)) and graph.classes > 1 and not graph.graphs):
-        _rewiring_dial(key, base, wiring, choose)
-
-
-def _rewiring_dial(key: str, base: str, wiring: Wiring | None, choose: Callable[[str], None]) -> None:
-    values = (wiring or Wiring.model_construct()).model_dump()
+    if not (generated or given or ((graph := graph_if_loaded(base)) and graph.classes > 1 and not graph.graphs)):
+        return
 
     def change(option: str, value: Value) -> None:
-        choose(rewiring.rewired_name(base, Wiring.model_validate(values | {option: value})))
+        choose(rewiring.with_options(base, catalogue.stated(options, values | {option: value})))
 
-    label = f"Rewired to {show(wiring.homophily)}" if wiring else "Rewire"
+    homophily = show(values["homophily"])
+    label = f"Homophily {homophily}" if generated else f"Rewired to {homophily}" if given else "Rewire"
     with st.popover(label, icon=":material/tune:", key=key), st.container(width=420):
-        st.caption("Keeps the nodes, features, classes and number of edges, and draws the edges anew from the classes.")
+        if not generated:
+            st.caption(
+                "Keeps the nodes, features, classes and number of edges, and draws the edges anew from the classes."
+            )
         with st.grid(2):
-            for option in rewiring.OPTIONS:
+            for option in options:
                 setting_widget(option, values[option.name], key, partial(change, option.name), sliders=True)
-        if wiring:
+        if generated:
+            return
+        if given:
             st.button("Back to the real edges", key=f"{key}-undo", on_click=choose, args=(base,))
         else:
             st.button("Rewire", key=f"{key}-do", type="primary", on_click=change, args=("seed", 0))
+
+
+def _without_limits(option: Setting) -> Setting:
+    kind = "number" if option.kind == "integer" else option.kind
+    return option.model_copy(update={"kind": kind, "minimum": None, "maximum": None})
 
 
 def graph_picker() -> None:

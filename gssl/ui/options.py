@@ -8,7 +8,7 @@ import streamlit as st
 from gssl.errors import GsslError
 from gssl.settings import Setting, Value, show
 from gssl.ui.selection import selection, write_url
-from gssl.ui.text import title
+from gssl.ui.text import escape, title
 from gssl.ui.widgets import bound, setting_widget
 
 Option = TypeVar("Option", bound=Value)
@@ -73,11 +73,19 @@ def switch(label: str, name: str, **more: Any) -> bool:
 
 
 def linked_setting(setting: Setting) -> Value:
+    """A value that is not allowed gives way, in the field too, to the one in use."""
+
+    def change(new: Value) -> None:
+        try:
+            set_option(setting.name, setting.parse(new), setting.default)
+        except GsslError as error:
+            st.toast(escape(error), icon=":material/error:")
+
     try:
         value = setting.parse(selection().options.get(setting.name) or setting.default)
     except GsslError:
         value = setting.default
-    setting_widget(setting, value, "option", lambda new: set_option(setting.name, new, setting.default), sliders=True)
+    setting_widget(setting, value, "option", change, sliders=True)
     return value
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from gssl.runs.run import Run
 from gssl.runs.train_job import Train
@@ -48,9 +49,12 @@ def find_run(run_id: str) -> Run | None:
 
 
 def read_url() -> None:
-    """Streamlit empties the URL on a page switch, so only a URL that we did not write overrides the session."""
-    given = st.query_params.to_dict()
-    if given and given != st.session_state.get("written_url"):
+    """The URL decides on arrival and after Back or Forward.
+
+    At other times the session does: a page switch empties the URL, and a quick click is sent with the one before.
+    """
+    given, context = st.query_params.to_dict(), get_script_run_ctx()
+    if given and ("selection" not in st.session_state or (context and context.is_history_navigation)):
         run_id = given.pop("run", "")
         named = hosting.library().name_of(run.spec.graph) if (run := find_run(run_id)) else DEFAULT_GRAPH
         st.session_state["selection"] = Selection(given.pop("graph", named), run_id, given.pop("node", ""), given)
@@ -63,6 +67,6 @@ def read_url() -> None:
 def write_url() -> None:
     chosen = selection()
     every = {"graph": chosen.graph, "run": chosen.run, "node": chosen.node} | chosen.options
-    values = st.session_state["written_url"] = {key: value for key, value in every.items() if value}
+    values = {key: value for key, value in every.items() if value}
     if st.query_params.to_dict() != values:
         st.query_params.from_dict(values)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from gssl.data.stored import GraphRef
 from gssl.errors import GsslError
@@ -15,11 +16,11 @@ from gssl.runs.run import Run
 from gssl.runs.spec import SEED, RunSpec, plan
 from gssl.runs.train_job import Train
 from gssl.runs.wording import cost_in_words
-from gssl.settings import Value
+from gssl.settings import Value, show
 from gssl.training.tasks.choice import DIFFICULTIES, TASKS, TaskSpec, default_split, fitting_tasks
 from gssl.ui import hosting
 from gssl.ui.selection import selection
-from gssl.ui.text import escape
+from gssl.ui.text import escape, refusals_shown
 from gssl.ui.training import start_runs
 from gssl.ui.waiting import need, obtain
 from gssl.ui.widgets import bound, setting_widget
@@ -29,39 +30,85 @@ from gssl.ui.widgets import bound, setting_widget
 class Request:
     method: str = "dgmae"
     preset: str = "quick"
-    changed: dict[str, Value] = field(default_factory=dict)
+    changed: dict[str, Value] = field(default_factory=dict)  # by the visitor, so these follow to other graphs
+    adopted: dict[str, Value] = field(default_factory=dict)  # from a linked run, for its graph alone
+    adopted_for: str = ""  # that graph's digest
     seed: Value = 0
     device: str = "auto"
     task: str | None = None
     split: str | None = None  # for methods that use labels
-    known: list[str] = field(default_factory=list)  # difficulties, or else positions of classes
+    known: list[str] = field(default_factory=list)  # difficulties, or else names of classes
+    pressed_on: str | None = None  # the graph that Train was pressed for, until the run is queued or refused
+    live: bool = False  # whether that press wants a run to watch, whatever its seed
 
     @classmethod
     def of(cls, spec: RunSpec) -> "Request":
-        task = spec.task
-        known = [*map(str, task.known), *task.chosen_levels]
-        return cls(spec.method, spec.preset, dict(spec.changed), spec.seed, spec.device, task.name, task.split, known)
+        return cls(
+            spec.method,
+            spec.preset,
+            adopted=dict(spec.changed),
+            adopted_for=spec.graph.digest,
+            seed=spec.seed,
+            device=spec.device,
+            task=spec.task.name,
+            split=spec.task.split,
+            known=[*spec.known_names, *spec.task.chosen_levels],
+        )
+
+    @property
+    def settings(self) -> dict[str, Value]:
+        """Those that replace the preset's."""
+        return self.adopted | self.changed
 
     def choose(self, attribute: str, value: str) -> None:
         """Another method or preset starts from its own settings."""
         setattr(self, attribute, value)
-        self.changed = {}
+        self.changed, self.adopted = {}, {}
 
     def choose_known(self, known: list[str]) -> None:
         """Difficulties and classes do not mix, so the latest choice decides which of them stay."""
-        self.known = [word for word in known if word.isdecimal() == known[-1].isdecimal()]
+        self.known = [word for word in known if (word in DIFFICULTIES) == (known[-1] in DIFFICULTIES)]
 
     def fit(self, card: Card, graph: GraphRef) -> None:
         """Forget choices that the method or the graph has no place for."""
+        if graph.digest != self.adopted_for:
+            self.adopted = {}
         if self.task not in fitting_tasks(card, graph):
             self.task = fitting_tasks(card, graph)[0]
         if not card.uses_labels or self.split not in graph.splits:
             self.split = None
-        fits = self.task == "discovery" and all(int(word) < graph.classes for word in self.known if word.isdecimal())
-        self.known = self.known if fits else []
+        if self.known and (self.task != "discovery" or not set(self.known) <= set(_known_choices(graph))):
+            self.known = []
 
     def change(self, setting: str, value: Value) -> None:
         self.changed[setting] = value
+
+    def forget_equal(self, usual: dict[str, Value]) -> None:
+        """Keep only the settings that this method has, and that differ from its preset's."""
+        differing = {name for name, value in self.settings.items() if usual.get(name, value) != value}
+        self.changed = {name: value for name, value in self.changed.items() if name in differing}
+        self.adopted = {name: value for name, value in self.adopted.items() if name in differing}
+
+    def reset(self) -> None:
+        self.changed, self.adopted, self.seed, self.split, self.known = {}, {}, 0, None, []
+
+    def in_words(self) -> list[str]:
+        """All that `reset` would undo."""
+        stated = self.settings | ({"seed": self.seed} if self.seed else {})
+        words = [f"{name}={show(value)}" for name, value in stated.items()]
+        words += [f"split {self.split}"] if self.split else []
+        return words + ([f"known {' + '.join(self.known)}"] if self.known else [])
+
+
+def _known_choices(graph: GraphRef) -> list[str]:
+    return list(dict.fromkeys([*DIFFICULTIES, *graph.class_names()]))
+
+
+def train_live(graph_name: str) -> None:
+    """Go to the Train page, and train the default method there with the first seed that the store lacks."""
+    selection().choose_graph(graph_name)
+    st.session_state["request"] = Request(pressed_on=graph_name, live=True)
+    st.switch_page("pages/train.py")
 
 
 def current_request(linked: Run | None) -> Request:
@@ -79,30 +126,24 @@ def _planned(request: Request, graph: GraphRef) -> RunSpec:
         graph,
         need,
         preset=request.preset,
-        settings=request.changed,
+        settings=request.settings,
         task=request.task,
         split=request.split,
-        known=[graph.class_names()[int(word)] if word.isdecimal() else word for word in request.known],
+        known=request.known,
         seed=request.seed,
         device=request.device,
         library=hosting.library(),
     )
 
 
-def cost_note(request: Request, graph: GraphRef) -> str:
-    """Empty for a request that cannot run; pressing Train says why."""
-    try:
-        spec = _planned(request, graph)
-    except GsslError:
-        return ""
+def _cost_note(spec: RunSpec) -> str:
     if Train(spec=spec).done:
         return "In the store"
     return "A" + cost_in_words(estimate(spec, need))[1:].replace(" and", "  \nand")
 
 
-def start_training(request: Request, graph: GraphRef) -> None:
-    """Select the requested run, queueing it unless the store has it."""
-    spec = _planned(request, graph)
+def _start_training(spec: RunSpec) -> None:
+    """Select the run, queueing it unless the store has it."""
     if not start_runs([spec]):
         st.session_state["notice"] = (
             "This exact run was already in the store, so nothing was trained. Change the seed for a new one."
@@ -128,7 +169,7 @@ def method_picker(request: Request, graph: GraphRef | None) -> Card:
     if request.method not in cards:
         request.choose("method", next(iter(cards)))
     card = cards[request.method]
-    titles = {name: other.title + " (labels)" * other.uses_labels for name, other in cards.items()}
+    titles = {name: f"{other.title} (labels)" if other.uses_labels else other.title for name, other in cards.items()}
     explanation = "Those marked (labels) train on some true classes. Methods that do not fit this graph are left out."
     method = bound("method", request.method, partial(request.choose, "method"))
     st.selectbox("Method", list(titles), format_func=titles.__getitem__, width=170, help=explanation, **method)
@@ -145,13 +186,9 @@ def _label_choices(request: Request, graph: GraphRef) -> None:
     )
     st.selectbox("Split", graph.splits, help="Whose labels it trains on. It is scored only on this split.", **split)
     if request.task == "discovery":
-        names = {level: level for level in DIFFICULTIES} | {
-            str(label): name for label, name in enumerate(graph.class_names())
-        }
         st.multiselect(
             "Known classes",
-            list(names),
-            format_func=names.__getitem__,
+            _known_choices(graph),
             placeholder="All five difficulties",
             help="Pick difficulties, each of which makes half of the classes known, or pick the classes yourself.",
             **bound("known", request.known, request.choose_known),
@@ -170,17 +207,9 @@ def _preset_picker(request: Request) -> None:
     )
 
 
-def settings_and_button(request: Request, card: Card, graph: GraphRef) -> dict[str, Value]:
-    """Gives the settings that Train would use."""
-    _preset_picker(request)
-    task = TaskSpec(name=request.task or "nodes", edge_seed=int(request.seed))
-    offered, profile = devices(need), need(GraphProfile.for_task(graph, task))
-    usual, note = card.resolve(request.preset, graph.name, profile, {})
-    if request.device not in offered:
-        request.device = next(iter(offered))
-    request.changed = {name: value for name, value in request.changed.items() if usual.get(name, value) != value}
-    count = len(request.changed)
-    with st.popover("Settings" + f" ({count})" * bool(count), icon=":material/settings:", key="settings"):
+def _settings_popover(request: Request, card: Card, graph: GraphRef, usual: dict[str, Value], note: str) -> None:
+    offered, count = devices(need), len(request.in_words())
+    with st.popover(f"Settings ({count})" if count else "Settings", icon=":material/settings:", key="settings"):
         if note:
             st.caption(escape(f"The {request.preset} preset: {note}"))
         if card.uses_labels:
@@ -188,14 +217,46 @@ def settings_and_button(request: Request, card: Card, graph: GraphRef) -> dict[s
                 _label_choices(request, graph)
         with st.grid(4, min_column_width=140, width=680, vertical_alignment="bottom"):
             for setting in card.settings:
-                value = request.changed.get(setting.name, usual[setting.name])
+                value = request.settings.get(setting.name, usual[setting.name])
                 setting_widget(setting, value, "setting", partial(request.change, setting.name))
             setting_widget(SEED, request.seed, "run", partial(setattr, request, "seed"))
             device = bound("device", request.device, partial(setattr, request, "device"))
             st.selectbox("Device", list(offered), format_func=offered.__getitem__, **device)
-        st.button("Back to the preset", on_click=request.choose, args=("preset", request.preset), disabled=not count)
-    label = f"Train on {escape(offered[request.device].partition(' (')[0])}"
-    if st.button(label, type="primary", icon=":material/play_arrow:", key="train"):
-        st.session_state["train_now"] = True
-    st.caption(cost_note(request, graph), width="content")
-    return usual | request.changed
+
+
+def _preset_values(request: Request, card: Card, graph: GraphRef) -> tuple[dict[str, Value], str]:
+    try:
+        seed = int(SEED.parse(request.seed))
+    except GsslError:  # the form is still drawn, so that the seed can be mended
+        seed = 0
+    profile = need(GraphProfile.for_task(graph, TaskSpec(name=request.task or "nodes", edge_seed=seed)))
+    return card.resolve(request.preset, graph.name, profile, {})
+
+
+def settings_and_button(request: Request, card: Card, graph: GraphRef, row: DeltaGenerator) -> dict[str, Value]:
+    """The rest of the form, in `row`, and under it what was changed or is wrong. Gives the settings that it shows."""
+    while request.live and Train(spec=_planned(request, graph)).done:
+        request.seed = int(request.seed) + 1
+    request.live = False
+    with row:
+        _preset_picker(request)
+        offered, (usual, note) = devices(need), _preset_values(request, card, graph)
+        if request.device not in offered:
+            request.device = next(iter(offered))
+        request.forget_equal(usual)
+        _settings_popover(request, card, graph, usual, note)
+        label = f"Train on {escape(offered[request.device].partition(' (')[0])}"
+        if st.button(label, type="primary", icon=":material/play_arrow:", key="train"):
+            request.pressed_on = selection().graph
+    with st.container(gap="xxsmall"):
+        if changes := request.in_words():
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.caption(escape(f"Changed from the {request.preset} preset: {', '.join(changes)}"), width="content")
+                st.button("Back to the preset", type="tertiary", icon=":material/undo:", on_click=request.reset)
+        with refusals_shown():
+            spec = _planned(request, graph)
+            row.caption(_cost_note(spec), width="content")
+            if request.pressed_on == selection().graph:
+                _start_training(spec)
+    request.pressed_on = None  # not before, since the page may have ended early to wait for a job
+    return usual | request.settings

@@ -1,41 +1,69 @@
 """Widgets that show a value kept elsewhere, and report changes to it."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import streamlit as st
 
+from gssl.errors import GsslError
 from gssl.settings import Setting, Value
+from gssl.ui.text import escape
+
+
+@dataclass
+class _Widget:
+    """One widget in the browser, and the value that it was given or last reported."""
+
+    generation: int
+    value: Any
 
 
 def bound(key: str, value: Any, on_change: Callable[[Any], None]) -> dict[str, Any]:
     """Arguments for any widget, so that it shows `value` and reports only what the visitor does.
 
-    A widget in a closed popover never hears of a new value, and would later report its old one as
-    a change. So when the value has moved without it, the widget is replaced by one with a new key.
+    A widget in a closed popover never hears of a new value, so when the value has moved without it,
+    the widget is replaced by one with a new key. What each one holds is noted here, because Streamlit
+    forgets that whenever a page ends early, and then takes the browser's old value for an edit.
     """
-    generations = st.session_state.setdefault("widget_generations", {})
-    if st.session_state.get(f"{key}-{generations.setdefault(key, 0)}", value) != value:
-        generations[key] += 1
-    key = f"{key}-{generations[key]}"
-    st.session_state[key] = value
-    return {"key": key, "on_change": lambda: on_change(st.session_state[key])}
+    widgets: dict[str, _Widget] = st.session_state.setdefault("bound_widgets", {})
+    widget = widgets.setdefault(key, _Widget(0, value))
+    if widget.value != value:
+        widget = widgets[key] = _Widget(widget.generation + 1, value)
+    state_key = f"{key}-{widget.generation}"
+
+    def report() -> None:
+        if (new := st.session_state[state_key]) != widget.value:
+            widget.value = new
+            on_change(new)
+
+    st.session_state[state_key] = value
+    return {"key": state_key, "on_change": report}
 
 
 def setting_widget(
     setting: Setting, value: Value, key: str, on_change: Callable[[Value], None], sliders: bool = False
 ) -> None:
-    label = setting.name.replace("_", " ").capitalize()
-    common: dict[str, Any] = bound(f"{key}-{setting.name}", value, on_change) | {"help": setting.help}
+    """Any number that is typed is reported, allowed or not, so the caller must check it before using it.
+
+    A field with limits of its own would keep a wrong number from the server, which would go on with an earlier one.
+    """
+    label, key = setting.name.replace("_", " ").capitalize(), f"{key}-{setting.name}"
     if setting.kind == "boolean":
-        st.toggle(label, **common)
-    elif setting.kind == "string":
-        st.selectbox(label, setting.choices, **common)
-    elif sliders and setting.kind == "number" and setting.maximum == 1:
-        st.slider(label, 0.0, 1.0, step=0.1, format="%g", **common)
-    elif setting.kind == "integer":
-        low, high = int(setting.minimum or 0), int(setting.maximum or 10**9)
-        st.number_input(label, low, high, step=1, **common)
-    else:
-        step = 1.0 if float(setting.default) >= 2 else 0.05 if float(setting.default) >= 0.05 else 1e-4
-        st.number_input(label, setting.minimum, setting.maximum, step=step, format="%g", **common)
+        st.toggle(label, help=setting.help, **bound(key, value, on_change))
+        return
+    if setting.kind == "string":
+        st.selectbox(label, setting.choices, help=setting.help, **bound(key, value, on_change))
+        return
+    whole, number, usual = setting.kind == "integer", float(value), float(setting.default)
+    state = bound(key, number, lambda new: on_change(int(new) if whole and new % 1 == 0 else new))
+    with st.container(gap="xxsmall"):
+        if sliders and not whole and setting.maximum == 1 and 0 <= number <= 1:
+            st.slider(label, 0.0, 1.0, step=0.1, format="%g", help=setting.help, **state)
+        else:
+            step = 1.0 if whole or usual >= 2 else 0.05 if usual >= 0.05 else 1e-4
+            st.number_input(label, step=step, format="%g", help=f"{setting.help} ({setting.allowed})", **state)
+        try:
+            setting.parse(value)
+        except GsslError as error:
+            st.caption(f":red[{escape(error)}]")
