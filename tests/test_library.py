@@ -233,11 +233,11 @@ def test_the_cap_evicts_the_least_recently_used_but_no_import_or_kept_run(comman
     assert command("delete", "../graphs")[0] == 2
 
 
-def test_deleting_a_replaced_import_takes_its_earlier_versions_and_replacing_keeps_it_shared(command, home):
+def test_deleting_a_replaced_import_takes_its_earlier_versions_and_replacing_shares_only_if_asked(command, home):
     gssl.import_graph(EDGES, "g", nodes=NODES, share=True)
     old = gssl.add_embedding(np.eye(60), "g", "mine").run.spec.graph
     gssl.import_graph(EDGES, "g", replace=True)
-    assert list(Library("ann").graphs()) == ["g"] and Library().name_of(old) == "g (other version)"
+    assert not Library("ann").graphs() and Library().name_of(old) == "g (other version)"
     assert command("delete", "--graph", "g")[0] == 0
     assert files(home) <= {"derived"} and not old.entry.folder.exists()
 

@@ -1,5 +1,6 @@
 """Commands that list, keep and delete what is stored."""
 
+import sys
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -9,13 +10,25 @@ from gssl.cli.output import print_json, print_table
 from gssl.errors import GsslError
 
 
+def _warn_of_unreadable_imports() -> None:
+    from gssl.runs.imports import all_imports
+    from gssl.store.claims import HOST
+
+    for found in all_imports():
+        if not found.item:
+            remedy = "Delete it in the Library" if found.owner == HOST else "Run `gssl delete --visitors`"
+            print(f"gssl: {found.fault} What it may name is kept. {remedy} to let that go.", file=sys.stderr)
+
+
 def runs(as_json: AsJson = False) -> None:
     """List the finished runs, the newest first."""
     from gssl.runs import export, housekeeping, reproduce
+    from gssl.runs.library import Library
     from gssl.runs.run import finished_runs
     from gssl.store.claims import Claims
 
-    found = finished_runs()
+    _warn_of_unreadable_imports()
+    found = finished_runs(library=Library())
     rows: list[dict[str, Any]] = [
         export.summary(run)
         | {
@@ -48,9 +61,11 @@ def runs(as_json: AsJson = False) -> None:
 
 
 def _known(run_ids: list[str]) -> list[str]:
-    from gssl.runs.run import Run
+    """A damaged run counts, so that it can be deleted."""
+    from gssl.store.entry import Entry
+    from gssl.store.files import is_fingerprint
 
-    if unknown := [run_id for run_id in run_ids if not Run.find(run_id)]:
+    if unknown := [run_id for run_id in run_ids if not (is_fingerprint(run_id) and Entry.at("runs", run_id).own)]:
         raise GsslError(f"There is no run {unknown[0]!r}. See `gssl runs`.")
     return run_ids
 
@@ -70,19 +85,34 @@ def delete(
     run_ids: Annotated[list[str] | None, Argument(metavar="[RUN...]", help="Ids from `gssl runs`.")] = None,
     graph: Annotated[str | None, Option(metavar="NAME", help="An imported graph, with all derived from it.")] = None,
     embedding: Annotated[str | None, Option(metavar="NAME", help="Only this embedding of --graph.")] = None,
-    visitors: Annotated[bool, Option("--visitors", help="All that a shared server's visitors imported.")] = False,
+    visitors: Annotated[bool, Option("--visitors", help="All that a shared server's visitors brought in.")] = False,
+    yes: Annotated[bool, Option("--yes", help="Even if kept runs go with --graph.")] = False,
 ) -> None:
     """Delete runs, an imported graph or an added embedding."""
-    from gssl.runs import housekeeping
-    from gssl.runs.job import Job
-    from gssl.runs.library import Library, forget_visitors
-    from gssl.runs.loading import find_graph
+    from gssl.runs.deleting import delete_runs, forget_visitors
 
     if sum(map(bool, (run_ids, graph, visitors))) != 1 or (embedding and not graph):
         raise GsslError("Give one of: runs, --graph with or without --embedding, or --visitors.")
-    if visitors:
+    if run_ids:
+        delete_runs(_known(run_ids))
+    elif graph:
+        _delete_import(graph, embedding, yes)
+    else:
         forget_visitors()
-    for run_id in _known(run_ids or []):
-        housekeeping.delete_run(run_id)
-    if graph:
-        Library().delete(Library().find(embedding, find_graph(graph, Job.get)) if embedding else Library().find(graph))
+    _warn_of_unreadable_imports()
+
+
+def _delete_import(graph: str, embedding: str | None, with_kept_runs: bool) -> None:
+    from gssl.runs.job import Job
+    from gssl.runs.library import Library
+    from gssl.runs.loading import find_graph
+    from gssl.runs.run import kept_run_lines
+
+    library = Library()
+    deletion = library.deletion(embedding, find_graph(graph, Job.get)) if embedding else library.deletion(graph)
+    kept = "; ".join(kept_run_lines(deletion.kept_runs, library))
+    if kept and not with_kept_runs:
+        raise GsslError(f"Kept runs would go with {embedding or graph}: {kept}. Add --yes to delete them too.")
+    deletion.carry_out()
+    if kept:
+        print(f"These kept runs went with it: {kept}.")

@@ -11,6 +11,12 @@ from gssl.settings import Record
 from gssl.store.entry import Entry
 
 
+class _Names(Record):
+    classes: list[str]
+    splits: list[str]
+    attributes: list[str]
+
+
 class GraphRef(Record):
     """Names a stored graph and carries the few facts that are needed without opening it."""
 
@@ -30,21 +36,39 @@ class GraphRef(Record):
     def entry(self) -> Entry:
         return Entry.at("graphs", self.digest)
 
+    @property
+    def digests(self) -> set[str]:
+        """Its own, and that of the graph that it was rewired from."""
+        return {self.digest, self.origin} - {""}
+
+    @property
+    def imported_digests(self) -> set[str]:
+        """None for a graph of the catalogue, which is not an import's to take along even if their content is equal."""
+        return set() if self.listed else self.digests
+
     def class_names(self) -> list[str]:
-        return self.entry.read_json("names")["classes"]
+        return self._whole().read("names", _Names).classes
 
     def attribute_names(self) -> list[str]:
-        return self.entry.read_json("names")["attributes"]
+        return self._whole().read("names", _Names).attributes
 
     def attribute(self, name: str) -> np.ndarray:
         key = f"attribute{self.attribute_names().index(name)}"
         return self.entry.read_arrays("graph", key)[key]
 
-    def open(self) -> Graph:
+    def check(self) -> None:
+        """Refuse if the stored copy cannot be used, and otherwise note its use."""
         if not self.entry.complete:
-            raise GsslError(f"The stored copy of {self.name} is gone or damaged. Load the graph again.")
+            remedy = "Ask for it again." if self.listed or self.origin else "Import it again, with --replace."
+            raise GsslError(f"The stored copy of {self.name} is gone or damaged. {remedy}")
         self.entry.touch()
-        return _read(self.entry, self.name)
+
+    def _whole(self) -> Entry:
+        self.check()
+        return self.entry
+
+    def open(self) -> Graph:
+        return _read(self._whole(), self.name)
 
 
 def store(graph: Graph) -> GraphRef:
@@ -75,8 +99,8 @@ def store(graph: Graph) -> GraphRef:
 
 @lru_cache(maxsize=4)
 def _read(entry: Entry, name: str) -> Graph:
-    names, arrays = entry.read_json("names"), entry.read_arrays("graph")
-    splits = {split: arrays[f"split{index}"] for index, split in enumerate(names["splits"])}
+    names, arrays = entry.read("names", _Names), entry.read_arrays("graph")
+    splits = {split: arrays[f"split{index}"] for index, split in enumerate(names.splits)}
     collection = Collection(arrays["membership"], arrays["graph_labels"]) if "membership" in arrays else None
     return Graph(
         name,
@@ -84,8 +108,8 @@ def _read(entry: Entry, name: str) -> Graph:
         arrays["edges"],
         arrays.get("features"),
         arrays["labels"],
-        tuple(names["classes"]),
+        tuple(names.classes),
         splits,
         collection,
-        {attribute: arrays[f"attribute{index}"] for index, attribute in enumerate(names["attributes"])},
+        {attribute: arrays[f"attribute{index}"] for index, attribute in enumerate(names.attributes)},
     )

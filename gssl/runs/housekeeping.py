@@ -1,23 +1,32 @@
-"""Keeping the store under its cap, and deleting on request."""
+"""What in the store needs what, and keeping it under its cap."""
 
 import contextlib
 import math
 import os
-import shutil
+import threading
 import time
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from pydantic import BaseModel
+
+from gssl.data.stored import GraphRef
 from gssl.errors import GsslError
+from gssl.methods.registry import ADDED
+from gssl.runs.imports import all_imports
+from gssl.settings import Value
 from gssl.store import paths
 from gssl.store.claims import Claims
-from gssl.store.entry import Entry
-from gssl.store.files import read_json
+from gssl.store.entry import Entry, entries_in
+from gssl.store.holds import Hold, held
 
 DEFAULT_GB = 10.0
 RECENT_SECONDS = 600  # whatever was used since may still be on someone's screen
 TRIM_EVERY_SECONDS = 60
 ABANDONED_SECONDS = 24 * 3600
+CONTENTS = ("graphs", "embeddings")  # the folders whose entries are named by digest
 
 
 def cap() -> int:
@@ -32,7 +41,8 @@ def size(folder: Path) -> int:
     total = 0
     with contextlib.suppress(OSError), os.scandir(folder) as found:  # another process may be deleting it
         for item in found:
-            total += size(Path(item.path)) if item.is_dir(follow_symlinks=False) else item.stat().st_size
+            is_folder = item.is_dir(follow_symlinks=False)
+            total += size(Path(item.path)) if is_folder else item.stat(follow_symlinks=False).st_size
     return total
 
 
@@ -44,19 +54,81 @@ def _age(folder: Path) -> float:
 
 
 def sizes() -> dict[Path, int]:
-    """What counts towards the cap. Downloads do not."""
-    kinds = ("runs", "derived", "graphs", "embeddings")
-    return {folder: size(folder) for kind in kinds for folder in (paths.home() / kind).glob("*/")}
+    """What counts towards the cap: neither downloads nor anything that gssl did not make."""
+    found = (entry.folder for kind in ("runs", "derived", *CONTENTS) for entry in entries_in(paths.home() / kind))
+    return {folder: size(folder) for folder in found}
 
 
-def imported_contents() -> set[str] | None:
-    """The digests of all that anyone has imported; None if a record is unreadable, and so nothing is known."""
-    records = [read_json(path) for path in (paths.home() / "imports").glob("*/*.json")]
-    return {record["content"] for record in records} if all(records) else None
+class Inputs(BaseModel):
+    """The part of a run's spec that names other things in the store."""
+
+    graph: GraphRef
+    method: str
+    settings: dict[str, Value]
+
+    @property
+    def embedding(self) -> set[str]:
+        return {str(self.settings.get("content"))} if self.method == ADDED else set()
+
+    @property
+    def digests(self) -> set[str]:
+        return self.graph.digests | self.embedding
 
 
-def _graph_of(run: Path) -> dict[str, object]:
-    return (read_json(run / "spec.json") or {}).get("graph", {})
+def stored_inputs() -> dict[str, Inputs]:
+    """Of each run that has a folder, by id."""
+    folders = (paths.home() / "runs").glob("?" * 16)
+    return {folder.name: inputs for folder in folders if (inputs := Entry(folder).read_as("spec", Inputs))}
+
+
+class Queued(threading.Event):
+    """The end of a job's wait and work. Until it is set, no process evicts or deletes what the job's run needs."""
+
+    def __init__(self, job: Any) -> None:
+        super().__init__()
+        spec = getattr(job, "spec", None)
+        self._hold = spec and Hold(Inputs.model_validate(spec, from_attributes=True).digests, spec.run_id)
+        if spec:  # an eviction that is under way has not seen the hold
+            spec.graph.entry.touch()
+
+    def set(self) -> None:
+        if self._hold:
+            self._hold.release()
+        super().set()
+
+
+@contextlib.contextmanager
+def holding_graphs(get: Callable[[Any], Any]) -> Iterator[Callable[[Any], Any]]:
+    """A getter of jobs' results that holds each graph it gives, for work that loads many before it queues any run."""
+    holds: dict[GraphRef, Hold] = {}
+
+    def holding(job: Any) -> Any:
+        if isinstance(result := get(job), GraphRef) and result not in holds:
+            holds[result] = Hold(result.digests)
+        return result
+
+    try:
+        yield holding
+    finally:
+        for graph, hold in holds.items():
+            graph.entry.touch()
+            hold.release()
+
+
+class Needs:
+    """Which stored graphs and embeddings an import, a stored run or a queued run has need of."""
+
+    def __init__(self) -> None:
+        imports = all_imports()
+        self.runs = {run_id: inputs.digests for run_id, inputs in stored_inputs().items()}
+        self._others = set[str]().union(*(found.needs for found in imports), *held().values())
+        self._unknown = any(not found.needs for found in imports)
+
+    def __contains__(self, entry: Entry) -> bool:
+        digest = entry.folder.name
+        # A damaged record that does not tell its contents is from before there were tags, and so are those contents.
+        in_doubt = self._unknown and not entry.tagged and entry.own
+        return in_doubt or digest in self._others or any(digest in digests for digests in self.runs.values())
 
 
 @dataclass
@@ -77,52 +149,21 @@ def trim_after(made: Entry) -> None:
 
 
 def trim() -> None:
-    """Evict the least recently used, but never an import, a kept run, or the graph of a run that stays."""
-    for folder in (paths.home() / "uploads").glob("*"):
-        if _age(folder) > ABANDONED_SECONDS:
-            shutil.rmtree(folder, ignore_errors=True)
+    """Evict the least recently used, but never a kept run, or what an import or a remaining or queued run needs."""
+    home = paths.home()
+    for upload in entries_in(home / "uploads"):
+        if _age(upload.folder) > ABANDONED_SECONDS:
+            upload.remove()
     found = sizes()
-    if (excess := sum(found.values()) - cap()) <= 0 or (imported := imported_contents()) is None:
+    if (excess := sum(found.values()) - cap()) <= 0:
         return
-    needs = {folder: _graph_of(folder).get("digest") for folder in found if folder.parent.name == "runs"}
-    for folder in sorted(found, key=lambda folder: (folder.parent.name == "graphs", -_age(folder))):
-        kind, entry = folder.parent.name, Entry(folder)
-        wanted = (
-            Claims(folder.name).keepers()
-            if kind == "runs"
-            else kind != "derived" and folder.name in {*imported, *needs.values()}
-        )
-        if excess > 0 and not wanted and _age(folder) > RECENT_SECONDS and entry.remove_if_idle():
-            excess -= found[folder]
-            if needs.pop(folder, None):
+    needs, contents = Needs(), [home / kind for kind in CONTENTS]
+    for folder in sorted(found, key=lambda folder: (folder.parent in contents, -_age(folder))):
+        entry, is_run = Entry(folder), folder.parent == home / "runs"
+        wanted = Claims(folder.name).keepers() if is_run else folder.parent in contents and entry in needs
+        if not wanted and _age(folder) > RECENT_SECONDS and entry.remove_if_idle():
+            needs.runs.pop(folder.name, None)
+            if is_run and not any((home / "results").glob(f"*/{folder.name}")):  # claims cover a sweep's scores too
                 Claims(folder.name).clear()
-
-
-def delete_run(run_id: str) -> None:
-    if not Entry.at("runs", run_id).remove_if_idle():
-        raise GsslError(f"The run {run_id} is still training. Cancel it first.")
-    Claims(run_id).clear()
-    for folder in (paths.home() / "results").glob(f"*/{run_id}"):
-        shutil.rmtree(folder, ignore_errors=True)
-
-
-def runs_on(digest: str) -> list[str]:
-    """The ids of the runs on an imported graph and on its rewirings."""
-    graphs = {folder.name: _graph_of(folder) for folder in (paths.home() / "runs").glob("*")}
-    return [
-        run
-        for run, graph in graphs.items()
-        if digest in (graph.get("digest"), graph.get("origin")) and not graph.get("listed")
-    ]
-
-
-def delete_graph(digest: str) -> None:
-    """With all that was derived from it, rewirings included."""
-    for run_id in runs_on(digest):
-        delete_run(run_id)
-    for made in (paths.home() / "derived" / digest).glob("*/graph.json"):
-        if (rewired := (read_json(made) or {}).get("digest")) not in (None, digest):
-            made.unlink()
-            delete_graph(rewired)
-    for kind in ("results", "derived", "graphs"):
-        Entry.at(kind, digest).remove()
+            if (excess := excess - found[folder]) <= 0:
+                return

@@ -45,7 +45,7 @@ class StoreGraph(Job[GraphRef]):
         entry.write_json("graph", self.stored().model_dump())
 
     def result(self) -> GraphRef:
-        return GraphRef.model_validate(self.entry.read_json("graph"))
+        return self.entry.read("graph", GraphRef)
 
 
 class ReadGraph(StoreGraph):
@@ -93,9 +93,14 @@ def check_name(name: str, own: Mapping[str, GraphRef]) -> tuple[GraphRef | catal
 
 def find_graph(name: str, get: Getter, own: Mapping[str, GraphRef] | None = None) -> GraphRef:
     """`own` holds the graphs that are in no catalogue; by default, the host's imports."""
+    if own is None:
+        Library().check_record(name.partition(":")[0])
     start, wiring, shuffle = check_name(name, Library().graphs() if own is None else own)
     if isinstance(start, catalogue.Recipe):
         get(Download(name=start.name))
     graph = get(ReadGraph.of(start)) if isinstance(start, catalogue.Recipe) else start
+    graph.check()
     graph = get(Rewire(graph=graph, wiring=wiring)) if wiring else graph
-    return get(Rewire(graph=graph, wiring=None)) if shuffle else graph
+    graph = get(Rewire(graph=graph, wiring=None)) if shuffle else graph
+    graph.entry.touch()
+    return graph

@@ -1,19 +1,21 @@
 """A run's folder, read. It opens on its own, whatever has happened to the graph or the method since."""
 
-import re
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from gssl.errors import GsslError
 from gssl.methods import registry
 from gssl.runs.graph_jobs import Backdrop
+from gssl.runs.library import Library, Names
 from gssl.runs.spec import RunSpec
 from gssl.settings import Record, show
 from gssl.store import paths
 from gssl.store.entry import SCRATCH, Entry
-from gssl.store.files import Matrix
+from gssl.store.files import Matrix, is_fingerprint
 from gssl.training.engine import ENGINE
 from gssl.training.tasks.choice import default_split
 
@@ -66,8 +68,15 @@ class Run:
     @classmethod
     def find(cls, run_id: str) -> "Run | None":
         """A finished or still training run. The id may come from a link, so it is checked before it names a path."""
-        written = Entry.at("runs", run_id).read_json("spec") if re.fullmatch("[0-9a-f]{16}", run_id) else None
-        return cls(RunSpec.model_validate(written)) if written else None
+        spec = Entry.at("runs", run_id).read_as("spec", RunSpec) if is_fingerprint(run_id) else None
+        return cls(spec) if spec and spec.run_id == run_id else None
+
+    def named(self, names: Names) -> "Run":
+        """The same run, with its graph and any added embedding called what one person calls them."""
+        spec = self.spec
+        title = names.embedding(spec.added_embedding.folder.name, spec.title) if spec.added_embedding else spec.title
+        graph = spec.graph.model_copy(update={"name": names.graph(spec.graph)})
+        return Run(spec.model_copy(update={"title": title, "graph": graph}))
 
     @cached_property
     def id(self) -> str:
@@ -76,6 +85,18 @@ class Run:
     @cached_property
     def entry(self) -> Entry:
         return Entry.at("runs", self.id)
+
+    @property
+    def finished(self) -> bool:
+        """Trained to the end, and readable. One run that is not must not keep the others from being listed."""
+        with suppress(GsslError):
+            return self.entry.complete and bool(self.outcome)
+        return False
+
+    @property
+    def baseline(self) -> bool:
+        """It has nothing to train, as raw features have not."""
+        return not self.spec.epochs and not self.spec.added_embedding
 
     @property
     def outdated(self) -> bool:
@@ -100,7 +121,7 @@ class Run:
 
     @cached_property
     def outcome(self) -> Outcome:
-        return Outcome.model_validate(self.entry.read_json("outcome"))
+        return self.entry.read("outcome", Outcome)
 
     @property
     def warnings(self) -> list[str]:
@@ -160,14 +181,24 @@ class Run:
 
     def novel_classes(self) -> list[int]:
         """In category discovery, those without labels in the setting on view."""
-        return (self.entry.read_json("task") or {}).get("novel_classes", [])
+        return (self.entry.read_as("task", dict[str, list[int]]) or {}).get("novel_classes", [])
 
     def node_ids(self) -> np.ndarray:
         return self.entry.read_arrays("embedding", "node_ids")["node_ids"]
 
 
-def finished_runs(digest: str | None = None) -> list[Run]:
-    """Of one graph or of all, the newest first."""
+def finished_runs(digest: str | None = None, library: Library | None = None) -> list[Run]:
+    """Of one graph or of all, the newest first. Whoever shows them to a person gives that person's library."""
     found = (Run.find(folder.name) for folder in (paths.home() / "runs").glob("*"))
-    runs = [run for run in found if run and digest in (None, run.spec.graph.digest) and run.entry.complete]
-    return sorted(runs, key=lambda run: -run.outcome.finished)
+    runs = [run for run in found if run and digest in (None, run.spec.graph.digest)]
+    if library:
+        names = library.names()
+        runs = [run.named(names) for run in runs]
+    return sorted((run for run in runs if run.finished), key=lambda run: -run.outcome.finished)
+
+
+def kept_run_lines(run_ids: list[str], library: Library) -> list[str]:
+    """For a warning before they are lost."""
+    names = library.names()
+    runs = {run_id: (found := Run.find(run_id)) and found.named(names) for run_id in run_ids}
+    return [f"{run.label} on {run.spec.graph.name}, run {key}" if run else f"Run {key}" for key, run in runs.items()]

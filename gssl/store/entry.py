@@ -1,23 +1,29 @@
-"""One stored thing: a folder that counts only once it is marked complete."""
+"""One stored thing: a folder that counts only once it is marked complete, and is deleted only if gssl made it."""
 
 import contextlib
 import os
 import shutil
 import zipfile
+import zlib
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
+from pydantic import BaseModel
 
 from gssl.errors import GsslError
 from gssl.store import files, paths
 
 FORMAT = 1
 MARKER = "complete.json"
+# An empty file, the first to be written and the last to be deleted, that says who made the folder.
+TAG = ".gssl"
 # Holds what only matters while the entry is being made: progress and the newest live frame.
 SCRATCH = "scratch"
+# What gives away a folder from before there were tags: an interrupted job, an upload, a graph, a run or an embedding.
+_UNTAGGED = ((f"{SCRATCH}/progress.json",), ("file0",), (MARKER, "graph.npz"), (MARKER, "embedding.npz"))
 
 
 @contextlib.contextmanager
@@ -29,10 +35,15 @@ def disk_faults(activity: str) -> Iterator[None]:
         raise GsslError(f"{activity} failed: {error.strerror or error} ({error.filename or paths.home()}).") from error
 
 
-def check_format(record: dict[str, Any], path: Path) -> dict[str, Any]:
-    if record["format"] > FORMAT:
+def check_format(version: object, path: Path) -> None:
+    if isinstance(version, int) and version > FORMAT:
         raise GsslError(f"{path} was written by a newer gssl. Upgrade gssl to open it.")
-    return record
+
+
+class _Marker(BaseModel):
+    format: int
+    files: dict[str, int] = {}  # their sizes
+    checksums: dict[str, int] = {}  # of the JSON files; an `.npz` carries its own
 
 
 @dataclass(frozen=True)
@@ -44,16 +55,44 @@ class Entry:
         return cls(paths.home().joinpath(*parts))
 
     @property
+    def _marker(self) -> _Marker | None:
+        return files.read_as(self.folder / MARKER, _Marker)
+
+    @property
     def complete(self) -> bool:
-        """Marked complete, with every file still at the size it had then."""
-        marker = files.read_json(self.folder / MARKER)
-        if marker is None:
+        """Marked complete, with every file still as it was then."""
+        if not (marker := self._marker):
             return False
-        check_format(marker, self.folder)
+        check_format(marker.format, self.folder)
         try:
-            return all((self.folder / name).stat().st_size == size for name, size in marker["files"].items())
-        except FileNotFoundError:
+            return "files" in marker.model_fields_set and all(
+                self._intact(name, size, marker.checksums.get(name)) for name, size in marker.files.items()
+            )
+        except (OSError, ValueError):
             return False
+
+    def _intact(self, name: str, size: int, checksum: int | None) -> bool:
+        path = self.folder / name
+        if path.stat().st_size != size:
+            return False
+        if checksum is not None:
+            return zlib.crc32(path.read_bytes()) == checksum
+        return path.suffix != ".json" or bool(files.parse(path.read_bytes(), dict))
+
+    @property
+    def tagged(self) -> bool:
+        return (self.folder / TAG).is_file()
+
+    @property
+    def own(self) -> bool:
+        """Did gssl make this folder? The store may share its place with a user's own `runs` or `uploads`."""
+        with contextlib.suppress(PermissionError):
+            return files.is_folder(self.folder) and (
+                self.tagged
+                or bool((marker := self._marker) and marker.files)
+                or any(all((self.folder / name).exists() for name in names) for names in _UNTAGGED)
+            )
+        return False
 
     def lock(self) -> FileLock:
         """Held by whichever process is making this entry; the system frees it if that process dies."""
@@ -69,9 +108,30 @@ class Entry:
         except Timeout:
             return True
 
+    def _clear(self) -> None:
+        """The one place that deletes a folder with its contents."""
+        if not self.own:
+            for entry in entries_in(self.folder) if files.is_folder(self.folder) else []:
+                entry._clear()
+            return
+        with contextlib.suppress(OSError):
+            self._unmark()
+            for path in set(self.folder.iterdir()) - {self.folder / TAG}:
+                shutil.rmtree(path) if files.is_folder(path) else path.unlink()
+            shutil.rmtree(self.folder)
+
+    def _unmark(self) -> None:
+        """In one step and without needing room, it stops being complete and stays recognisable."""
+        with contextlib.suppress(FileNotFoundError):
+            (self.folder / MARKER).replace(self.folder / TAG)
+
     def remove(self) -> None:
-        (self.folder / MARKER).unlink(missing_ok=True)
-        shutil.rmtree(self.folder, ignore_errors=True)
+        """Delete what gssl made here, and the folders that this leaves empty."""
+        self._clear()
+        for folder in (self.folder, *self.folder.parents):
+            if folder.parent == paths.home() or not _groups_entries(folder):
+                break
+            files.remove_if_empty(folder)
 
     def remove_if_idle(self) -> bool:
         try:
@@ -95,33 +155,75 @@ class Entry:
 
     def make(self, write: Callable[["Entry"], None]) -> None:
         """For whoever holds the lock."""
-        self.remove()
+        self._clear()
+        self._begin()
         try:
             write(self)
             self.finish()
         except BaseException:
-            self.remove()
+            self._clear()
             raise
 
+    def _begin(self) -> None:
+        """Whatever is inside a tagged folder may be deleted, so none is tagged that holds another's files."""
+        if self.own:
+            return
+        taken = self.folder.is_symlink() or self.folder.is_file()
+        if taken or not all(map(files.is_folder, self.folder.rglob("*"))):
+            raise GsslError(f"{self.folder} is in the way, and gssl cannot tell that it made it. Move or delete it.")
+        self.folder.mkdir(parents=True, exist_ok=True)
+        (self.folder / TAG).touch()
+
     def finish(self) -> None:
-        made = (path for path in self.folder.rglob("*") if path.is_file())
-        sizes = {path.relative_to(self.folder).as_posix(): path.stat().st_size for path in made}
-        kept = {name: size for name, size in sizes.items() if not name.startswith(f"{SCRATCH}/")}
-        files.write_json(self.folder / MARKER, {"format": FORMAT, "files": kept})
+        found = {path.relative_to(self.folder).as_posix(): path for path in self.folder.rglob("*") if path.is_file()}
+        made = {name: path for name, path in found.items() if name != TAG and not name.startswith(f"{SCRATCH}/")}
+        marker = _Marker(
+            format=FORMAT,
+            files={name: path.stat().st_size for name, path in made.items()},
+            checksums={name: zlib.crc32(path.read_bytes()) for name, path in made.items() if path.suffix == ".json"},
+        )
+        files.write_json(self.folder / MARKER, marker.model_dump())
         shutil.rmtree(self.folder / SCRATCH, ignore_errors=True)
 
     def write_json(self, name: str, value: Any) -> None:
+        self._begin()
         files.write_json(self.folder / f"{name}.json", value)
 
     def read_json(self, name: str) -> Any:
         return files.read_json(self.folder / f"{name}.json")
 
+    def read_as(self, name: str, shape: type[files.Shape]) -> files.Shape | None:
+        """For a file that may not be there yet. None if it is missing, unreadable or of another type."""
+        return files.read_as(self.folder / f"{name}.json", shape)
+
+    def read(self, name: str, shape: type[files.Shape]) -> files.Shape:
+        """A JSON file that has to be there."""
+        with self._reading(f"{name}.json") as path:
+            return files.parse(path.read_bytes(), shape)
+
     def write_arrays(self, name: str, arrays: Mapping[str, files.Matrix | None]) -> None:
+        self._begin()
         files.write_arrays(self.folder / f"{name}.npz", arrays)
 
     def read_arrays(self, name: str, *arrays: str) -> dict[str, Any]:
+        with self._reading(f"{name}.npz") as path:
+            return files.read_arrays(path, *arrays)
+
+    @contextlib.contextmanager
+    def _reading(self, name: str) -> Iterator[Path]:
         try:
-            return files.read_arrays(self.folder / f"{name}.npz", *arrays)
+            yield self.folder / name
         except (zipfile.BadZipFile, EOFError, ValueError):
-            (self.folder / MARKER).unlink(missing_ok=True)
-            raise GsslError(f"The stored file {name}.npz was damaged. Ask again and it will be made anew.") from None
+            if self.own:
+                self._unmark()
+            raise GsslError(f"The stored file {name} was damaged. Ask again and it will be made anew.") from None
+
+
+def _groups_entries(folder: Path) -> bool:
+    return files.is_fingerprint(folder.name) or folder.name in ("derived", "other")
+
+
+def entries_in(folder: Path) -> list[Entry]:
+    """The outermost entries that gssl made below a folder. No link is followed, and no folder named otherwise."""
+    found = (Entry(path) for path in files.listed(folder) if _groups_entries(path) and files.is_folder(path))
+    return [entry for outer in found for entry in ([outer] if outer.own else entries_in(outer.folder))]

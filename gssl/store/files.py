@@ -2,21 +2,47 @@
 
 import hashlib
 import json
+import re
 import uuid
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
-from typing import IO, Any, TypeAlias
+from typing import IO, Any, TypeAlias, TypeVar
 
 import numpy as np
+from pydantic import TypeAdapter
 from scipy import sparse
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_array
+Shape = TypeVar("Shape")
 
 
 def fingerprint(value: Any) -> str:
     """A short, stable name for a JSON value."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def is_fingerprint(name: str) -> bool:
+    return bool(re.fullmatch("[0-9a-f]{16}", name))
+
+
+def is_folder(path: Path) -> bool:
+    """A link to a folder does not count: gssl makes no links, so what lies behind one is someone else's."""
+    return path.is_dir() and not path.is_symlink()
+
+
+def listed(folder: Path) -> list[Path]:
+    """What is in a folder, which another process may be deleting."""
+    try:
+        return sorted(folder.iterdir())
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
 
 
 @contextmanager
@@ -41,6 +67,24 @@ def read_json(path: Path) -> Any:
     """The file's value, or None if it is missing or unreadable."""
     try:
         return json.loads(path.read_bytes())
+    except (OSError, ValueError, RecursionError):
+        return None
+
+
+@cache
+def _adapter(shape: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(shape)
+
+
+def parse(text: bytes, shape: type[Shape]) -> Shape:
+    """JSON as a value of this type. Anything else raises ValueError."""
+    return _adapter(shape).validate_json(text)  # type: ignore[arg-type]
+
+
+def read_as(path: Path, shape: type[Shape]) -> Shape | None:
+    """The file's value, or None if it is missing, unreadable or of another type."""
+    try:
+        return parse(path.read_bytes(), shape)
     except (OSError, ValueError):
         return None
 

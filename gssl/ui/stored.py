@@ -7,13 +7,14 @@ import streamlit as st
 
 from gssl.errors import GsslError
 from gssl.runs import housekeeping
-from gssl.runs.library import Item
-from gssl.runs.run import Run, finished_runs
+from gssl.runs.deleting import Deletion, delete_runs
+from gssl.runs.imports import Item
+from gssl.runs.run import Run, finished_runs, kept_run_lines
 from gssl.store.claims import Claims
 from gssl.store.entry import Entry
 from gssl.ui import hosting
 from gssl.ui.selection import selection
-from gssl.ui.server import jobs, shared
+from gssl.ui.server import shared
 from gssl.ui.sweep_view import open_run
 from gssl.ui.text import escape, refusals_shown, say
 from gssl.ui.uploads import report_lines
@@ -27,17 +28,14 @@ def _changed() -> None:
 
 def _delete(run: Run) -> None:
     """On a shared server a visitor only lets go of a run, which stays for as long as anyone else has asked for it."""
-    claims = Claims(run.id)
-    if not shared() or claims.owners() == {hosting.owner()}:
-        housekeeping.delete_run(run.id)
-    claims.withdraw(hosting.owner())
+    delete_runs([run.id], hosting.owner())
     if selection().run == run.id:
         selection().choose_runs([])
 
 
 def runs() -> None:
     me, library, sizes = hosting.owner(), hosting.library(), housekeeping.sizes()
-    mine = [run for run in finished_runs() if not shared() or me in Claims(run.id).owners()]
+    mine = [run for run in finished_runs(library=library) if not shared() or me in Claims(run.id).owners()]
     kept = {run.id for run in mine if me in Claims(run.id).keepers()}
     say(
         f"The store holds {sum(sizes.values()) / 1e9:.2f} of its {housekeeping.cap() / 1e9:g} GB. "
@@ -46,9 +44,16 @@ def runs() -> None:
     if not mine:
         return say("You have no finished runs yet. The Train and Compare pages make them.")
     row = st.container(horizontal=True, vertical_alignment="center")
+    if baselines := {run.id for run in mine if run.baseline} - kept:
+        explanation = "Runs with nothing to train, such as raw features. Compare scores them without being asked."
+        if not st.toggle(f"Show baselines ({len(baselines)})", key="show-baselines", help=explanation):
+            mine = [run for run in mine if run.id not in baselines]
+    if not mine:
+        row.markdown("You have only baselines so far. The Train and Compare pages make other runs.")
+        return
     rows = pd.DataFrame({
         "Method": [run.label for run in mine],
-        "Graph": [library.name_of(run.spec.graph) for run in mine],
+        "Graph": [run.spec.graph.name for run in mine],
         "Finished": [datetime.fromtimestamp(run.outcome.finished, UTC) for run in mine],
         "Seconds": [round(run.outcome.seconds, 1) for run in mine],
         "MB": [round(sizes.get(run.entry.folder, 0) / 1e6, 1) for run in mine],
@@ -70,7 +75,9 @@ def runs() -> None:
                 Claims(run.id).keep(me, keep)
             _changed()
         with st.popover("Delete", icon=":material/delete:", disabled=not chosen, key=f"delete-{key}"):
-            if st.button(f"Delete {len(chosen)} run{'s' * (len(chosen) != 1)} for good", type="primary"):
+            if st.button(
+                "Delete it for good" if len(chosen) == 1 else f"Delete {len(chosen)} runs for good", type="primary"
+            ):
                 for run in chosen:
                     _delete(run)
                 _changed()
@@ -79,21 +86,46 @@ def runs() -> None:
 
 def imports() -> None:
     library = hosting.library()
-    if not (items := library.own()):
+    items, unreadable = library.own(), library.unreadable()
+    if not items and not unreadable:
         return say("You have imported nothing yet. Add a graph, or an embedding that you trained elsewhere.")
+    for found in unreadable:
+        with st.container(border=True), refusals_shown():
+            with st.container(horizontal=True, vertical_alignment="center"):
+                fault = "The record of one of your imports cannot be read." if shared() else found.fault
+                st.markdown(escape(f"{fault} Its data is kept until you replace or delete it."), width="stretch")
+                confirmed = _confirmed(deletion := Deletion([library.owner], [found]), found.path.stem)
+            if confirmed:
+                deletion.carry_out()
+                st.rerun()
     for item in reversed(items):
         with st.container(border=True), refusals_shown():
             _item(item)
 
 
+def _confirmed(deletion: Deletion, key: str) -> bool:
+    """Finding the kept runs reads the whole store, so it waits until the question is opened."""
+    popover = st.popover("Delete", icon=":material/delete:", key=f"delete-{key}", on_change="rerun")
+    if not popover.open:
+        return False
+    kept = kept_run_lines(deletion.kept_runs, hosting.library())
+    with popover:
+        say("Its runs, and all else that was derived from it, go with it.")
+        if kept:
+            lines = "".join(f"\n- {escape(line)}" for line in kept)
+            st.warning(f"Kept runs go too:\n{lines}", icon=":material/keep:")
+        return st.button("Delete it for good", type="primary", key=f"confirm-{key}")
+
+
 def _item(item: Item) -> None:
     library, graph, key = hosting.library(), item.graph, f"{item.kind}-{item.added}"
     facts = (
-        f"an embedding of {graph.name}"
+        f"an embedding of {library.name_of(graph)}"
         if item.kind == "embedding"
         else f"{graph.nodes:,} nodes, {graph.edges:,} edges, {graph.classes} classes"
     )
-    size = housekeeping.size(Entry.at(f"{item.kind}s", item.content).folder)
+    entry = Entry.at(f"{item.kind}s", item.content)
+    size = housekeeping.size(entry.folder)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{escape(item.name)}** · {escape(facts)} · {size / 1e6:.1f} MB", width="stretch")
         explanation = "Lets visitors see it when you open this server to others."
@@ -108,13 +140,11 @@ def _item(item: Item) -> None:
                 st.rerun()
             selection().choose_graph(item.name)
             st.switch_page("pages/graph.py")
-        with st.popover("Delete", icon=":material/delete:", key=f"delete-{key}"):
-            confirmed = st.button("Delete it, with all that was derived from it", type="primary", key=f"confirm-{key}")
+        confirmed = _confirmed(deletion := library.deletion(item.name, item.parent), key)
+    if not entry.complete:
+        st.warning("Its stored copy is gone or damaged. Add it again under the same name.", icon=":material/error:")
     if confirmed:
-        specs = [spec for ticket in jobs.active() if (spec := getattr(ticket.job, "spec", None))]
-        if any(item.content in (spec.graph.digest, spec.graph.origin, spec.settings.get("content")) for spec in specs):
-            raise GsslError(f"A run on {item.name} is training or waiting. Cancel it first.")
-        library.delete(item)
+        deletion.carry_out()
         st.session_state.pop("imported", None)
         if selection().graph.partition(":")[0] == item.name:
             selection().choose_graph("")
