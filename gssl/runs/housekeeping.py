@@ -5,7 +5,7 @@ import math
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -95,6 +95,15 @@ class Queued(threading.Event):
         if self._hold:
             self._hold.release()
         super().set()
+
+
+@contextlib.contextmanager
+def queued(jobs: Iterable[Any]) -> Iterator[None]:
+    """For jobs that wait elsewhere than with a job manager."""
+    with contextlib.ExitStack() as stack:
+        for job in jobs:
+            stack.callback(Queued(job).set)
+        yield
 
 
 @contextlib.contextmanager
