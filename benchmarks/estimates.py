@@ -59,7 +59,7 @@ def measure(spec: RunSpec) -> dict[str, Any]:
 
 
 def fitting_runs() -> Iterator[RunSpec]:
-    for method in registry.file_hashes():
+    for method in registry.names():
         short: dict[str, Any] = {"epochs": FEW_EPOCHS} if request(method, FITTED_ON[0]).epochs else {}
         yield from (request(method, graph, **short) for graph in FITTED_ON)
     for method in HEADLINE:
@@ -86,7 +86,7 @@ def fit(measured: list[dict[str, Any]]) -> dict[str, dict[str, dict[str, float]]
     common = {p: _factors([run[p] for run in measured], dict.fromkeys(measured[0][p][0], 1), 1) for p in parts}
     return {estimate.ANY_METHOD: common} | {
         method: {p: _factors([run[p] for run in measured if run["method"] == method], common[p], PULL) for p in parts}
-        for method in registry.file_hashes()
+        for method in registry.names()
     }
 
 
@@ -114,7 +114,7 @@ def rows(device: str) -> Iterator[dict[str, Any]]:
     """Always on the CPU, which the factors describe."""
     outcome(request("dgmae", "karate"))  # a worker is warm
     for graph, methods in CHECKED_ON.items():
-        yield from (row(request(method, graph)) for method in methods or registry.file_hashes())
+        yield from (row(request(method, graph)) for method in methods or registry.names())
 
 
 if __name__ == "__main__":

@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from gssl import sources as sources  # first, so that it sees the package before any of it is imported
+
 if TYPE_CHECKING:
     from gssl.api import Result, add_embedding, import_graph, load, simrank, stats, sweep, train
     from gssl.data.graph import Graph

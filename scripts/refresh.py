@@ -13,7 +13,6 @@ from gssl.runs import atlas, contrast
 from gssl.runs.embedding_jobs import Umap
 from gssl.store.files import read_json, write_json
 from gssl.store.paths import APP
-from gssl.training.engine import ENGINE
 
 GOLDEN = APP / "tests" / "golden.json"
 GOLDEN_TOLERANCE = 2e-3  # processors round differently
@@ -25,30 +24,14 @@ PUBLISHED_PLACES = {
 }
 
 
-def manifest() -> dict[str, object]:
-    return {name: registry.load(name)[1].model_dump(mode="json") for name in registry.file_hashes()}
-
-
-def golden_output(method: str) -> dict[str, Any]:
+def golden_output(method: str) -> list[float]:
     """A few numbers from a short run on sparse features and one on dense ones."""
     card, values = registry.load(method)[1], []
     settings = {setting.name: 5 for setting in card.settings if setting.name == "epochs"}
     for graph in ("words:nodes=120,homophily=0.1", "synthetic:nodes=120,homophily=0.9"):
         embedding = gssl.train(method, graph, settings=settings, device="cpu").embedding.astype(float)
         values += (embedding[:3] @ embedding[3:6].T / np.square(embedding).sum(axis=1).mean()).ravel().round(5).tolist()
-    return {"engine": ENGINE, "code": card.sources, "values": values}
-
-
-def golden_outputs() -> dict[str, Any]:
-    recorded, outputs = read_json(GOLDEN) or {}, {method: golden_output(method) for method in registry.file_hashes()}
-    for method, now in outputs.items():
-        before = recorded.get(method, {})
-        same_identity = (before.get("engine"), before.get("code")) == (now["engine"], now["code"])
-        if same_identity and not np.allclose(now["values"], before["values"], atol=GOLDEN_TOLERANCE):
-            raise SystemExit(
-                f"Shared code changed the results of {method}. Raise ENGINE in gssl/training/engine.py first."
-            )
-    return outputs
+    return values
 
 
 def places() -> dict[str, dict[str, Any]]:
@@ -80,7 +63,7 @@ def start_page() -> contrast.Contrast:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home:
         os.environ["GSSL_HOME"] = home  # nothing may come from an earlier run
-        write_json(registry.MANIFEST, manifest())
+        write_json(registry.MANIFEST, registry.manifest())
         write_json(atlas.FILE, places())
-        write_json(GOLDEN, golden_outputs())
+        write_json(GOLDEN, {method: golden_output(method) for method in registry.built_in()})
         contrast.FILE.write_text(start_page().model_dump_json() + "\n", encoding="utf-8")

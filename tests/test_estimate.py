@@ -15,7 +15,7 @@ from gssl.runs.job import Job
 GRAPH = "synthetic:nodes=12000"
 
 
-@pytest.mark.parametrize("method", registry.file_hashes())
+@pytest.mark.parametrize("method", registry.names())
 def test_a_larger_graph_never_costs_less(method):
     small, large = (estimate(request(method, f"synthetic:nodes={nodes}"), Job.get) for nodes in (100, 1500))
     assert 0 < small.seconds < large.seconds and 0 < small.memory < large.memory

@@ -8,14 +8,13 @@ from gssl.methods import registry
 from gssl.runs import atlas, contrast
 from gssl.runs.embedding_jobs import Umap
 from gssl.store.files import read_json
-from scripts import refresh
 
 
 def test_the_manifest_is_current():
-    assert read_json(registry.MANIFEST) == refresh.manifest()
+    assert read_json(registry.MANIFEST) == registry.manifest()
 
 
-@pytest.mark.parametrize("name", registry.file_hashes())
+@pytest.mark.parametrize("name", registry.names())
 def test_every_preset_is_valid(name):
     _, card = registry.load(name)
     for graph in card.published:

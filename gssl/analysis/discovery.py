@@ -10,7 +10,7 @@ from gssl.data.graph import Graph
 from gssl.data.matrices import dense, inverse, one_hot, row_dots, scale_rows, sums_by_code, unit_rows
 from gssl.store.files import Matrix
 
-MOST_PARTITIONS = 50_000
+MOST_PARTITIONS, BLOCK_VALUES = 50_000, 1_000_000
 KMEANS_STARTS, KMEANS_STEPS = 10, 100
 
 
@@ -35,7 +35,9 @@ def ranked_partitions(graph: Graph) -> list[tuple[int, ...]]:
     links = one_hot(graph.labels, classes).T @ sums_by_code(graph.adjacency, graph.labels, classes)
     crossing = row_dots(is_known @ dense(links), 1 - is_known)
     centroids = unit_rows(class_means(unit_rows(graph.inputs), graph.labels, classes))
-    nearness = row_dots((centroids @ centroids.T)[known].max(axis=1), 1 - is_known)
+    cosines, blocks = centroids @ centroids.T, math.ceil(known.size * classes / BLOCK_VALUES)
+    nearest_known = np.vstack([cosines[part].max(axis=1) for part in np.array_split(known, min(blocks, len(known)))])
+    nearness = row_dots(nearest_known, 1 - is_known)
     ranks = sum(np.searchsorted(np.sort(values), values) for values in (crossing, nearness.round(9)))
     order = np.argsort(ranks, kind="stable")
     return [tuple(known[order[int(share * (len(order) - 1) + 0.5)]].tolist()) for share in np.linspace(0, 1, 5)]

@@ -13,7 +13,7 @@ from gssl.store.files import Matrix
 
 SHUFFLES = 20
 NOISE = (0, 0.2, 0.4, 0.6, 0.8)
-MOST_NODES = 4000
+MOST_NODES, MOST_CLASSES = 4000, 50
 MOST_VALUES = 10_000_000
 
 
@@ -69,12 +69,16 @@ class Signal:
 
 
 class Observations:
-    """On the labelled nodes, or a uniform sample of them where they are many or wide."""
+    """Measures the labelled nodes of the largest classes, or a uniform sample of them where they are many or wide."""
 
     def __init__(self, graph: Graph) -> None:
-        most = min(MOST_NODES, MOST_VALUES // graph.inputs.shape[1])
-        self.nodes = np.sort(np.random.default_rng(0).permutation(np.flatnonzero(graph.labels >= 0))[:most])
+        most = min(MOST_NODES, MOST_VALUES // max(graph.inputs.shape[1], 10 * graph.class_count))
+        largest = np.argsort(-np.bincount(graph.labels[graph.labels >= 0]), kind="stable")[:MOST_CLASSES]
+        self.nodes = np.sort(
+            np.random.default_rng(0).permutation(np.flatnonzero(np.isin(graph.labels, largest)))[:most]
+        )
         self.graph, self.labels = graph, graph.labels[self.nodes]
+        self.classes = int((np.bincount(self.labels) > 1).sum())  # those that the accuracies are over
         self.hops = [
             rows_summing_to_one(rows) for rows in (graph.adjacency[self.nodes], two_hop_rows(graph, self.nodes))
         ]
@@ -117,7 +121,7 @@ class Observations:
         kinds = {"any wrong class": False, "novel taken for known": True}
         noisy = {name: self.under_noise(NOISE, known, labelled, biased) for name, biased in kinds.items()}
         note = (
-            f"From all true labels, so a forecast only. Chance accuracy is {1 / self.graph.class_count:.2f}; "
+            f"From all true labels, so a forecast only. Chance accuracy is {1 / max(self.classes, 1):.2f}; "
             "excess does not compare across rows."
         )
         return [

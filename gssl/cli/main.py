@@ -10,7 +10,7 @@ import typer
 from typer import Option
 
 import gssl
-from gssl.cli import commands, importing, library, serve, sweeping
+from gssl.cli import commands, doctor, importing, library, serve, sweeping
 from gssl.errors import GsslError
 
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -27,6 +27,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "import": importing.import_graph,
     "add-embedding": importing.add_embedding,
     "check": commands.check,
+    "doctor": doctor.doctor,
     "runs": library.runs,
     "keep": library.keep,
     "delete": library.delete,

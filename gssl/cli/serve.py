@@ -19,11 +19,16 @@ def app(
     max_minutes: Annotated[
         float | None, Option(min=0, help="For visitors: a run's estimated time.  [default: 5]")
     ] = None,
+    max_seconds: Annotated[
+        float | None, Option(min=1, help="For visitors: the time of any other job.  [default: 120]")
+    ] = None,
+    max_memory: Annotated[float | None, Option(min=1, help="For visitors: a job's memory in GB.  [default: 4]")] = None,
     max_nodes: Annotated[int | None, Option(min=1, help="For visitors: nodes in a graph.  [default: 25000]")] = None,
     max_queued: Annotated[int | None, Option(min=1, help="For each visitor: waiting jobs.  [default: 60]")] = None,
 ) -> None:
     """Open the dashboard."""
     limits = {"EPOCHS": max_epochs, "MINUTES": max_minutes, "NODES": max_nodes, "QUEUED": max_queued}
+    limits |= {"SECONDS": max_seconds, "MEMORY": max_memory}
     os.environ.update({f"GSSL_MAX_{name}": str(value) for name, value in limits.items() if value is not None})
     if password:
         os.environ["GSSL_PASSWORD"] = typer.prompt("Password for visitors", hide_input=True)

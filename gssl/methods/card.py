@@ -9,6 +9,7 @@ from gssl.errors import choose
 from gssl.settings import Record, Setting, Value, resolve
 
 PRESETS = ("quick", "paper")
+FIRST_BASELINE = 10  # in the order of lists
 
 
 class Rule(Record):
@@ -65,6 +66,7 @@ class About(Record):
     reading: str = ""  # what to bear in mind when looking at its curves
     tasks: tuple[str, ...] = ("nodes", "links")  # the usual one first
     uses_labels: bool = False
+    deterministic: bool = False  # it draws no random numbers, so one seed tells as much as many
     fewest_edges: int = 0
     order: int = 100  # its place in lists
     # The quick preset: the defaults, then every rule that holds, in order.
@@ -80,6 +82,11 @@ class Card(About):
     name: str
     sources: dict[str, str]  # the hash of each method file that it is built from
     settings: tuple[Setting, ...]
+
+    @property
+    def headline(self) -> bool:
+        """Tells whether this is one of the methods that gssl is about, which come first in lists."""
+        return self.order < FIRST_BASELINE
 
     def running_formulas(self, settings: Mapping[str, Value]) -> list[str]:
         return [formula.latex for formula in self.formulas if formula.when.items() <= settings.items()]

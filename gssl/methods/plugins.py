@@ -1,15 +1,21 @@
 """Methods from outside the package: files named with `--plugin`, and modules installed under an entry point."""
 
+import importlib.util
 import os
+import sys
 import traceback
+from contextlib import suppress
 from functools import cache
-from importlib import metadata, util
+from importlib import metadata
 from pathlib import Path
+from types import ModuleType
 
 from gssl.errors import GsslError, spelling
+from gssl.methods import imports
 
 VARIABLE = "GSSL_PLUGINS"  # files or folders of them; this is how workers learn of them
 GROUP = "gssl.methods"
+_added_folder: list[str] = []  # the last plugin's, if it had to be put on `sys.path`
 
 
 def add_plugin(path: str | Path) -> None:
@@ -24,21 +30,13 @@ def _named() -> list[str]:
     return list(filter(None, os.environ.get(VARIABLE, "").split(os.pathsep)))
 
 
-def _source(module: str) -> Path:
-    """Without importing the packages above it, which may import torch."""
-    top, *rest = module.split(".")
-    found = util.find_spec(top)
-    if found and found.origin and not rest:
-        return Path(found.origin)
-    inside = [Path(folder, *rest) for folder in (found and found.submodule_search_locations) or ()]
-    files = [file for path in inside for file in (path.with_suffix(".py"), path / "__init__.py")]
-    return next((file for file in files if file.is_file()), Path(f"{module}.py"))
-
-
 @cache
 def installed() -> dict[str, tuple[str, Path]]:
     """Each entry point's module and its file, by method name."""
-    return {spelling(point.name): (point.module, _source(point.module)) for point in metadata.entry_points(group=GROUP)}
+    return {
+        spelling(point.name): (point.module, imports.source_file(point.module) or Path(f"{point.module}.py"))
+        for point in metadata.entry_points(group=GROUP)
+    }
 
 
 def files() -> dict[str, Path]:
@@ -50,12 +48,51 @@ def files() -> dict[str, Path]:
     return found | {spelling(file.stem): file for file in named if file.suffix == ".py"}
 
 
+def module_name(name: str) -> str:
+    module, file = installed().get(name, ("", None))
+    return module if file == files()[name] else f"gssl_plugin_{name.replace('-', '_')}"
+
+
+def own_modules(name: str) -> dict[str, Path]:
+    """Gives a plugin's file and those that it imports from its author's project or package, by module name."""
+    module = module_name(name)
+
+    def find(other: str) -> Path | None:
+        top = other.partition(".")[0]
+        file = None if top in imports.FRAMEWORKS else imports.source_file(other)
+        return file if file and (top == module.partition(".")[0] or not imports.in_library(file)) else None
+
+    return imports.closure(module, files()[name], find, Path.read_bytes)
+
+
+def import_anew(name: str) -> ModuleType:
+    """Runs a plugin and its own modules as they are on disk. It can import the files that lie beside it."""
+    module, file = module_name(name), files()[name]
+    loose = module.startswith("gssl_plugin_")
+    # Its folder comes last, so that a neighbour named like a library cannot replace that library for all of gssl.
+    sys.path[:] = [folder for folder in sys.path if folder not in _added_folder]
+    _added_folder[:] = [str(file.parent)] if loose and str(file.parent) not in sys.path else []
+    sys.path += _added_folder
+    importlib.invalidate_caches()
+    for stale, path in own_modules(name).items():
+        sys.modules.pop(stale, None)
+        with suppress(OSError):  # bytecode is matched by size and whole seconds, which a quick edit can leave unchanged
+            Path(importlib.util.cache_from_source(str(path))).unlink()
+    if not loose:
+        return importlib.import_module(module)
+    made = sys.modules[module] = ModuleType(module)
+    made.__file__ = str(file)
+    exec(compile(file.read_bytes(), str(file), "exec"), vars(made))
+    return made
+
+
 def blame(error: BaseException) -> GsslError | None:
-    """The error as its plugin's author needs to hear it, if a plugin's code was on the way to it."""
-    own = {str(file): file.name for file in files().values()}
+    """Words an error for a plugin's author, with the last line of their own code on the way to it, if there is one."""
     places = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
     if isinstance(error, SyntaxError):
         places.append((error.filename or "", error.lineno))
+    involved = [name for name, file in files().items() if str(file) in dict(places) and file.is_file()]
+    own = {str(file): file.name for name in involved for file in own_modules(name).values()}
     for file, line in reversed(places):
         if file in own:
             cause = str(error.msg if isinstance(error, SyntaxError) else error).strip().partition("\n")[0]

@@ -1,108 +1,169 @@
 """Finds the method files, ours and plugins. A file `cur_mgae.py` that defines one `Method` is the method `cur-mgae`."""
 
-import importlib.util
+import importlib
 import inspect
-import sys
+import os
+from collections.abc import Mapping
 from functools import cache, lru_cache
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
 
+from gssl import sources
 from gssl.errors import GsslError, spelling
-from gssl.methods import plugins
+from gssl.methods import imports, plugins
 from gssl.methods.card import Card
 from gssl.settings import Record, describe
-from gssl.store.files import fingerprint, read_json
+from gssl.sources import Sources
+from gssl.store.files import read_json
 
 if TYPE_CHECKING:
     from gssl.methods.base import Method
 
-FOLDER = Path(__file__).parent
-MANIFEST = FOLDER / "manifest.json"
+MANIFEST = Path(__file__).with_name("manifest.json")
 ADDED = "added"  # stands in for embeddings that were trained elsewhere, and is in no list
-_NOT_METHODS = {"__init__", ADDED, "base", "card", "fields", "given", "plugins", "registry"}
-_imported_from: dict[str, str] = {}
+_NOT_METHODS = {"__init__", ADDED, "base", "card", "fields", "given", "imports", "plugins", "registry"}
+# Whatever a built-in method's card is computed from.
+_CARD_CODE = ("methods/", "nn/", "settings.py")
+
+Loaded = tuple[type["Method"], Card]
+_last_plugin: dict[Path, Loaded] = {}
 
 
-def built_in() -> dict[str, Path]:
-    return {
-        path.stem.replace("_", "-"): path for path in sorted(FOLDER.glob("[!.]*.py")) if path.stem not in _NOT_METHODS
-    }
+@lru_cache(maxsize=2)
+def _method_files(code: Sources) -> dict[str, str]:
+    stems = {Path(path).stem: path for path in code.texts if path.rpartition("/")[0] == "methods"}
+    return {stem.replace("_", "-"): path for stem, path in stems.items() if stem not in _NOT_METHODS}
+
+
+def built_in(code: Sources | None = None) -> dict[str, str]:
+    """Gives each built-in method's path within the package, by name."""
+    return _method_files(code or sources.current())
+
+
+def names() -> list[str]:
+    """Lists the methods whose files exist. A plugin cannot take a built-in method's name."""
+    present = (name for name, file in plugins.files().items() if name != ADDED and file.is_file())
+    return list(dict.fromkeys([*built_in(), *present]))
 
 
 @lru_cache(maxsize=256)
-def _hash(path: Path, *stamp: int) -> str:
-    return fingerprint(path.read_text(encoding="utf-8", errors="replace"))
+def _file_hash(path: Path, stamp: sources.Stamp) -> str:
+    return sources.text_hash(path.read_bytes())
 
 
-def file_hashes() -> dict[str, str]:
-    """By method name, as the files are on disk now. A plugin cannot take a built-in method's name."""
-    found = ((name, path, path.stat()) for name, path in (plugins.files() | built_in()).items() if path.is_file())
-    return {name: _hash(path, now.st_size, now.st_mtime_ns, now.st_ctime_ns) for name, path, now in found}
+def source_path(key: str) -> Path | None:
+    """Finds a plugin's file in `Card.sources`. Its key is `NAME`, or `NAME/PATH` for a file that the plugin imports."""
+    name, _, relative = key.partition("/")
+    file = plugins.files().get(name)
+    return file.parent / relative if file and relative else file
+
+
+def source_hash(key: str, code: Sources) -> str | None:
+    """Hashes one of `Card.sources` as it is now. A file that is gone gives None."""
+    if key in built_in(code):
+        return code.hashes[built_in(code)[key]]
+    path = source_path(key)
+    return _file_hash(path, sources.stamp(path.stat())) if path and path.is_file() else None
+
+
+def unchanged(recorded: Mapping[str, str], code: Sources) -> bool:
+    """Tells whether the files of a card's `sources` still have these hashes."""
+    return all(source_hash(key, code) == before for key, before in recorded.items())
 
 
 @cache
+def _manifest() -> tuple[str, dict[str, Card]]:
+    written = read_json(MANIFEST)
+    return written["code"], {name: Card.model_validate(card) for name, card in written["cards"].items()}
+
+
 def shipped_cards() -> dict[str, Card]:
-    return {name: Card.model_validate(card) for name, card in (read_json(MANIFEST) or {}).items()}
+    return _manifest()[1]
 
 
-def _module_names() -> dict[str, str]:
-    files = plugins.files()
-    named = {name: f"gssl_plugin_{name.replace('-', '_')}" for name in files}
-    named |= {name: module for name, (module, file) in plugins.installed().items() if file == files[name]}
-    return named | {name: f"{__package__}.{name.replace('-', '_')}" for name in [*built_in(), ADDED]}
+def manifest_is_current(code: Sources) -> bool:
+    return _manifest()[0] == code.fingerprint(_CARD_CODE)
 
 
-def _import(name: str, module_name: str) -> ModuleType:
-    if module_name in sys.modules or not module_name.startswith("gssl_plugin_"):
-        return importlib.import_module(module_name)
-    module, file = ModuleType(module_name), plugins.files()[name]
-    module.__file__, sys.modules[module_name] = str(file), module
+def manifest() -> dict[str, object]:
+    """Describes the built-in methods, so that pages can offer them without importing torch."""
+    cards = {name: load(name)[1].model_dump(mode="json") for name in [*built_in(sources.STARTED), ADDED]}
+    return {"code": sources.STARTED.fingerprint(_CARD_CODE), "cards": cards}
+
+
+def load(name: str, wanted: Mapping[str, str] | None = None) -> Loaded:
+    """Imports a method and describes it.
+
+    A plugin is read anew if any of its files was edited, unless the copy in memory has the `wanted` sources.
+    """
+    if name in built_in(sources.STARTED) or name == ADDED:
+        return _load_built_in(name)
+    file = plugins.files().get(name)
+    if file is None or not file.is_file():
+        raise GsslError(f"The file of the plugin {name} is not there.")
+    last = _last_plugin.get(file)
+    if last and (last[1].sources == wanted or unchanged(last[1].sources, sources.STARTED)):
+        return last
+    _last_plugin.clear()
     try:
-        exec(compile(file.read_bytes(), str(file), "exec"), vars(module))
-    except BaseException:
-        del sys.modules[module_name]
-        raise
-    return module
-
-
-def _forget_edited(hashes: dict[str, str], modules: dict[str, str]) -> None:
-    """A long-lived process gets the files as they are now, not as it first saw them."""
-    edited = {name for name, before in _imported_from.items() if hashes.get(name, before) != before}
-    for name, module in modules.items() if edited else ():
-        if (name not in built_in() or edited & set(built_in())) and (stale := sys.modules.pop(module, None)):
-            # Bytecode is matched by size and whole seconds, which a quick edit can leave unchanged.
-            Path(importlib.util.cache_from_source(str(stale.__file__))).unlink(missing_ok=True)
-            importlib.invalidate_caches()
-    _imported_from.update(hashes)
-
-
-def load(name: str) -> tuple[type["Method"], Card]:
-    from gssl.methods.base import Method
-
-    hashes, modules = file_hashes(), _module_names()
-    _forget_edited(hashes, modules)
-    try:
-        defined = list(vars(_import(name, modules[name])).values())
+        module = plugins.import_anew(name)
     except (Exception, SystemExit) as error:
         raise plugins.blame(error) or error from None
-    methods = {c for c in defined if isinstance(c, type) and issubclass(c, Method) and c.__module__ == modules[name]}
+    own = plugins.own_modules(name)
+    keys = [
+        name if path == file else f"{name}/{Path(os.path.relpath(path, file.parent)).as_posix()}"
+        for path in own.values()
+    ]
+    keys += [key for other, path in own.items() for key in _built_in_imports(other, path)]
+    _last_plugin[file] = _describe(name, module, keys)
+    return _last_plugin[file]
+
+
+@cache
+def _load_built_in(name: str) -> Loaded:
+    module = importlib.import_module(f"{__package__}.{name.replace('-', '_')}")
+    keys = [] if name == ADDED else [name, *_built_in_imports(module.__name__, Path(str(module.__file__)))]
+    return _describe(name, module, keys)
+
+
+def _built_in_imports(module: str, file: Path) -> list[str]:
+    """Names the built-in methods whose files a module imports, directly or not."""
+    ours = {f"{__package__}.{Path(path).stem}": (name, path) for name, path in built_in(sources.STARTED).items()}
+    texts = {sources.PACKAGE / path: sources.STARTED.texts[path] for _, path in ours.values()}
+    found = imports.closure(
+        module,
+        file,
+        lambda other: sources.PACKAGE / ours[other][1] if other in ours else None,
+        lambda path: texts.get(path) or path.read_bytes(),
+    )
+    return [ours[other][0] for other in found if other in ours]
+
+
+def _describe(name: str, module: ModuleType, keys: list[str]) -> Loaded:
+    from gssl.methods.base import Method
+
+    classes = (value for value in vars(module).values() if isinstance(value, type))
+    methods = {kind for kind in classes if issubclass(kind, Method) and kind.__module__ == module.__name__}
     if len(methods) != 1:
         raise GsslError(f"The file of {name} must define exactly one subclass of Method, not {len(methods)}.")
     (method,) = methods
-    used = {getattr(value, "__module__", getattr(value, "__name__", None)) for value in (*defined, *method.__mro__)}
-    sources = {other: hashes[other] for other, module in modules.items() if module in used and other in hashes}
+    hashes = {key: source_hash(key, sources.STARTED) or "" for key in sorted(keys)}
     try:
         if not issubclass(method.Settings, Record):
             raise TypeError("Settings must be a subclass of gssl.settings.Record")
         own = {"epochs", *inspect.get_annotations(method.Settings)}  # these come first, before inherited ones
         settings = sorted(describe(method.Settings), key=lambda setting: setting.name not in own)
         about = dict(method.about)
-        if name in plugins.files() and spelling(about["title"]) != name:  # a copy of another method keeps its title
-            about["title"] += f" ({name})"
-        return method, Card(**about, name=name, sources=sources, settings=tuple(settings))
+        if not module.__name__.startswith(f"{__package__}.") and spelling(about["title"]) != name:
+            about["title"] += f" ({name})"  # a copy of another method keeps that method's title
+        return method, Card(**about, name=name, sources=hashes, settings=tuple(settings))
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise GsslError(
             f"{method.__name__} needs `about = About(...)`, and Settings that are numbers, switches or choices, "
             f"each with a default ({type(error).__name__}: {str(error).splitlines()[0]})."
         ) from None
+
+
+def file_hashes() -> dict[str, str]:
+    return dict.fromkeys(names(), "")

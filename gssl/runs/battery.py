@@ -110,7 +110,7 @@ def _ignores_unseen_labels(card: Card, task: str) -> None:
     )
     _require(
         first.id != second.id and same,
-        "The same seed gave other numbers. Draw randomness from torch, and read only the labels given.",
+        "The same seed gave other numbers. Seed any generator of your own, and read only the labels given.",
     )
 
 

@@ -1,11 +1,8 @@
 """What a run will cost, before it starts. `python -m benchmarks.estimates` fits the factors in costs.json."""
 
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from statistics import median
-
-import psutil
 
 from gssl.errors import GsslError
 from gssl.runs.job import Getter
@@ -14,11 +11,11 @@ from gssl.runs.workload import workload
 from gssl.settings import Record, Value
 from gssl.store import paths
 from gssl.store.files import read_json, write_json
+from gssl.training.memory import machine_memory
 
 COSTS = Path(__file__).with_name("costs.json")
 ANY_METHOD = "any"
 PACE_RUNS, PACE_FROM_SECONDS = 9, 2.0  # shorter runs say little about a machine
-CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 SAMPLE_NODES, NARROWEST = 10_000, 16
 
 
@@ -56,16 +53,21 @@ def learn_pace(spec: RunSpec, get: Getter, seconds: float) -> None:
         write_json(_pace_file(spec), [*(read_json(_pace_file(spec)) or []), seconds / usual][-PACE_RUNS:])
 
 
-def machine_memory() -> int:
-    with suppress(OSError, ValueError):  # no container, or no limit
-        return min(int(CONTAINER_LIMIT.read_text()), psutil.virtual_memory().total)
-    return psutil.virtual_memory().total
+def refuse_if_too_large(spec: RunSpec, get: Getter, free: int | None = None) -> None:
+    """Refuses a run that would not fit in memory, and names settings that would.
+
+    When its turn comes, the worker passes the memory that is `free` on its device. Until then, runs ahead of it hold
+    some, so only a CPU run that exceeds the whole machine is refused.
+    """
+    place = "this machine" if spec.device == "cpu" else "the GPU"
+    if free is not None:
+        refuse_over_memory(spec, get, free, f"{place} has {free / 1e9:.1f} GB free")
+    elif spec.device == "cpu":
+        refuse_over_memory(spec, get, total := machine_memory(), f"{place} has {total / 1e9:.1f} GB")
 
 
-def refuse_if_too_large(spec: RunSpec, get: Getter, gpu_memory: int | None = None) -> None:
-    """Only torch knows a GPU's size, so a run on one is judged by the worker, which passes it."""
-    room, place = (machine_memory(), "this machine") if spec.device == "cpu" else (gpu_memory, "the GPU")
-    if room is None or (needed := estimate(spec, get).memory) <= room:
+def refuse_over_memory(spec: RunSpec, get: Getter, room: int, why: str) -> None:
+    if (needed := estimate(spec, get).memory) <= room:
         return
     remedy = f"A graph of about {float(f'{0.7 * spec.graph.nodes * room / needed:.1g}'):,.0f} nodes would fit."
     for changes in _smaller(spec):
@@ -75,8 +77,7 @@ def refuse_if_too_large(spec: RunSpec, get: Getter, gpu_memory: int | None = Non
             remedy = f"With {wording} it would need about {less / 1e9:.1f} GB."
             break
     raise GsslError(
-        f"{spec.title} on {spec.graph.name} would need about {needed / 1e9:.1f} GB of memory, "
-        f"and {place} has {room / 1e9:.1f} GB. {remedy}"
+        f"{spec.title} on {spec.graph.name} would need about {needed / 1e9:.1f} GB of memory, and {why}. {remedy}"
     )
 
 

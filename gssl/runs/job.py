@@ -2,17 +2,17 @@
 
 import time
 from collections.abc import Callable
-from functools import cache
 from importlib import import_module
-from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
 from filelock import Timeout
+from pydantic import Field
 
-import gssl
+from gssl import sources
 from gssl.errors import GsslError
 from gssl.methods import plugins
 from gssl.runs import housekeeping
+from gssl.runs.versions import job_code
 from gssl.settings import Record
 from gssl.store.entry import SCRATCH, Entry, disk_faults
 from gssl.store.files import fingerprint
@@ -52,6 +52,8 @@ class Job(Record, Generic[Result]):
     """Subclasses import what they compute with inside `make`, which keeps the server and cached commands light."""
 
     lane: ClassVar[str] = "analysis"  # jobs wait only behind others of their lane
+    ends_worker: ClassVar[bool] = False  # it leaves its process unfit for other jobs
+    code: str = Field(default_factory=lambda: job_code(sources.current()))  # the version of gssl that it asks for
 
     def request(self) -> dict[str, Any]:
         """This job as JSON, for another process of ours."""
@@ -71,7 +73,7 @@ class Job(Record, Generic[Result]):
         """Beside the job's `run` or `graph`, if it has one, so that deleting that takes the result with it."""
         run, graph = getattr(self, "run", None), getattr(self, "graph", None)
         request = self.model_dump(exclude={"run", "graph"})
-        name = fingerprint([type(self).__name__, request, graph and graph.name, analysis_code()])
+        name = fingerprint([type(self).__name__, request, graph and graph.name])
         if run:
             return Entry.at("runs", run.run_id, "derived", name)
         return Entry.at("derived", graph.digest if graph else "other", name)
@@ -79,6 +81,11 @@ class Job(Record, Generic[Result]):
     @property
     def done(self) -> bool:
         return self.entry.complete
+
+    @property
+    def runs_here(self) -> bool:
+        """Tells whether this process has the code that the job asks for."""
+        return self.code == job_code(sources.STARTED)
 
     def make(self, entry: Entry, report: Watcher) -> None:
         raise NotImplementedError
@@ -98,8 +105,13 @@ class Job(Record, Generic[Result]):
         if self.done:
             entry.touch()
             return False
+        if not self.runs_here:  # gssl was edited after this process imported it
+            from gssl.runs.manager import execute_in_worker
+
+            execute_in_worker(self, watch)
+            return True
         try:
-            with disk_faults(self.activity):
+            with disk_faults(self.activity), sources.as_started():
                 lock = entry.lock()
                 while not lock.is_locked:
                     try:
@@ -144,13 +156,5 @@ class Job(Record, Generic[Result]):
 Getter = Callable[[Job[Any]], Any]
 
 
-@cache
 def analysis_code() -> str:
-    """Derived results are cheap, so any change to the code behind them makes them anew."""
-    package = Path(gssl.__file__).parent
-    sources = [
-        path
-        for layer in ("data", "analysis", "training/tasks", "runs")
-        for path in sorted((package / layer).glob("[!.]*.py"))
-    ]
-    return fingerprint([path.read_text(encoding="utf-8") for path in sources])
+    return job_code(sources.current())

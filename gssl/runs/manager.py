@@ -1,23 +1,24 @@
 """The server's job queue: one warm worker process per lane, shared by all visitors."""
 
-import contextlib
-import json
 import os
-import subprocess
-import sys
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from gssl.runs.job import Job
-from gssl.runs.worker import CANCEL
-from gssl.store import paths
+from gssl import sources
+from gssl.errors import GsslError
+from gssl.runs.job import Job, Watcher
+from gssl.runs.versions import job_code
+from gssl.runs.worker import trains
+from gssl.runs.worker_process import Bounds, WorkerProcess
 from gssl.store.entry import Entry
 
 KILL_AFTER_SECONDS = 5.0
 REMEMBERED_FAILURES = 200
+POLL_SECONDS = 0.1
+SPARES, HELD_UP_SECONDS, SPARE_IDLE_SECONDS = 2, 2.0, 120.0
 
 
 @dataclass(eq=False)
@@ -35,18 +36,36 @@ class Ticket:
         return self.state in ("queued", "running")
 
 
-class Lane:
-    """Feeds its queue to one worker, replacing the worker if it dies."""
+@dataclass(eq=False)
+class Slot:
+    """A place for one worker, and what it is doing."""
 
-    def __init__(self, name: str, environment: Mapping[str, str] = os.environ) -> None:
-        self.name, self.environment = name, environment
+    worker: WorkerProcess | None = None
+    ticket: Ticket | None = None
+    since: float = 0
+
+
+class Lane:
+    """Feeds its queue to one warm worker, and replaces that if it dies or has other code than a job asks for.
+
+    While that worker is held up by one visitor's slow job, `spares` more can serve the other visitors.
+    """
+
+    def __init__(
+        self, name: str, environment: Mapping[str, str] = os.environ, bounds: Bounds | None = None, spares: int = 0
+    ) -> None:
+        self.name, self.environment, self.bounds = name, environment, bounds
         self.waiting: list[Ticket] = []
         self.turn, self.last_turns = 0, dict[str, int]()
-        self.current: Ticket | None = None
         self.changed = threading.Condition()
         self.stopped = False
-        self.process = self._spawn()
-        threading.Thread(target=self._serve, name=f"gssl-{name}", daemon=True).start()
+        self.slots = [Slot(WorkerProcess(name, environment)), *(Slot() for _ in range(spares))]
+        for slot in self.slots:
+            threading.Thread(target=self._serve, args=(slot,), name=f"gssl-{name}", daemon=True).start()
+
+    @property
+    def current(self) -> Ticket | None:
+        return self.slots[0].ticket
 
     def add(self, ticket: Ticket, visitor: str = "") -> None:
         """Visitors take turns, so that one's many jobs never hold up another's first. Joining a job can move it up."""
@@ -61,7 +80,7 @@ class Lane:
                 ticket.turn = turn
                 self.waiting.append(ticket)
             self.waiting.sort(key=lambda other: other.turn)
-            self.changed.notify()
+            self.changed.notify_all()
 
     def ahead_of(self, ticket: Ticket) -> int:
         with self.changed:
@@ -74,8 +93,8 @@ class Lane:
                 self.waiting.remove(ticket)
                 self.last_turns = {visitor: other.turn for other in self.waiting for visitor in other.subscribers}
                 ticket.ended.set()
-            elif ticket.state == "running":
-                self._send(CANCEL)
+            elif worker := self._worker_on(ticket):
+                worker.cancel()
                 timer = threading.Timer(KILL_AFTER_SECONDS, self._kill_if_on, [ticket])
                 timer.daemon = True
                 timer.start()
@@ -86,60 +105,93 @@ class Lane:
     def stop(self) -> None:
         with self.changed:
             self.stopped = True
-            self.changed.notify()
-            self._retire()
+            self.changed.notify_all()
+            for slot in self.slots:
+                self._retire(slot)
 
-    def _spawn(self) -> "subprocess.Popen[str]":
-        environment = dict(self.environment)
-        if (paths.APP / "gssl").is_dir():  # a checkout need not be installed
-            environment["PYTHONPATH"] = os.pathsep.join(filter(None, [str(paths.APP), environment.get("PYTHONPATH")]))
-        command = [sys.executable, "-P", "-m", "gssl.runs.worker", self.name]
-        return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=environment)
+    def _worker_on(self, ticket: Ticket) -> WorkerProcess | None:
+        return next((slot.worker for slot in self.slots if slot.ticket is ticket), None)
 
-    def _retire(self) -> None:
-        self.process.kill()
-        self.process.wait()
-        with contextlib.suppress(OSError):
-            assert self.process.stdin
-            self.process.stdin.close()
-
-    def _send(self, line: str) -> None:
-        assert self.process.stdin
-        with contextlib.suppress(OSError, ValueError):  # a dead worker shows itself by giving no answer
-            self.process.stdin.write(line + "\n")
-            self.process.stdin.flush()
+    def _retire(self, slot: Slot) -> None:
+        if slot.worker:
+            slot.worker.stop()
+        slot.worker = None
 
     def _kill_if_on(self, ticket: Ticket) -> None:
         with self.changed:
-            if self.current is ticket:
-                self.process.kill()
+            if worker := self._worker_on(ticket):
+                worker.process.kill()
 
-    def _serve(self) -> None:
+    def _next_for(self, slot: Slot) -> Ticket | None:
+        """A spare takes a job only while the slots before it are held up, and only for a visitor who holds none."""
+        before = self.slots[: self.slots.index(slot)]
+        if not all(other.ticket and time.monotonic() - other.since > HELD_UP_SECONDS for other in before):
+            return None
+        slow = [other.ticket for other in self.slots if other.ticket]
+        served = {visitor for ticket in slow for visitor in ticket.subscribers}
+        return next((ticket for ticket in self.waiting if ticket.subscribers - served or not slow), None)
+
+    def _take(self, slot: Slot) -> Ticket | None:
+        """Waits for the slot's next job, or gives None when the lane stops. A spare worker ends when it is idle."""
+        while not self.stopped:
+            if ticket := self._next_for(slot):
+                self.waiting.remove(ticket)
+                ticket.state, self.turn = "running", max(self.turn, ticket.turn)
+                slot.ticket, slot.since = ticket, time.monotonic()
+                return ticket
+            spare = slot is not self.slots[0]
+            if spare and time.monotonic() - slot.since > SPARE_IDLE_SECONDS:
+                self._retire(slot)
+            self.changed.wait(POLL_SECONDS if self.waiting else SPARE_IDLE_SECONDS if spare else None)
+        return None
+
+    def _begin(self, slot: Slot, ticket: Ticket) -> WorkerProcess:
+        if not (slot.worker and slot.worker.alive):
+            self._retire(slot)
+            slot.worker = WorkerProcess(self.name, self.environment)
+        slot.worker.begin(ticket.job)
+        return slot.worker
+
+    def _serve(self, slot: Slot) -> None:
         while True:
             with self.changed:
-                self.changed.wait_for(lambda: self.waiting or self.stopped)
-                if self.stopped:
+                if not (ticket := self._take(slot)):
                     return
-                if self.process.poll() is not None:
-                    self.process = self._spawn()
-                ticket = self.current = self.waiting.pop(0)
-                ticket.state, self.turn = "running", max(self.turn, ticket.turn)
-                self._send(json.dumps(ticket.job.request()))
-            assert self.process.stdout
-            answer = self.process.stdout.readline()
+                worker = self._begin(slot, ticket)
+            answer = worker.answer(self.bounds)
             with self.changed:
-                if not answer:
-                    self._retire()
-                lost = "The worker process stopped unexpectedly, perhaps for lack of memory."
-                ticket.failure = (json.loads(answer)["failure"] or "") if answer else lost
+                # Only a job that asks for the code on disk is helped by a new worker, and others may need this one.
+                still_wanted = answer.other_code and ticket.state == "running" and not self.stopped
+                if again := still_wanted and ticket.job.code == job_code(sources.current(max_age=0)):
+                    self._retire(slot)
+                    worker = self._begin(slot, ticket)
+            answer = worker.answer(self.bounds) if again else answer
+            with self.changed:
+                if answer.spent:
+                    self._retire(slot)
+                slot.ticket, ticket.failure, ticket.failed_at = None, answer.failure, time.monotonic()
                 if ticket.state == "running":
-                    ticket.state = "failed" if ticket.failure else "done"
-                self.current, ticket.failed_at = None, time.monotonic()
+                    ticket.state = "failed" if answer.failure else "done"
                 ticket.ended.set()
+                self.changed.notify_all()
+
+
+def execute_in_worker(job: Job[Any], watch: Watcher) -> None:
+    """Does a job in a new process, which has the code that is on disk now."""
+    lane, ticket = Lane("once"), Ticket(job)
+    try:
+        lane.add(ticket)
+        while not ticket.ended.wait(POLL_SECONDS):
+            watch(job.progress())
+    finally:
+        lane.stop()
+    if ticket.failure:
+        raise GsslError(ticket.failure)
 
 
 class JobManager:
     def __init__(self) -> None:
+        self.bounds: Callable[[str], Bounds | None] = lambda lane: None  # of a lane's jobs; a shared server sets it
         self._lock = threading.RLock()
         self._lanes: dict[str, Lane] = {}
         self._tickets: dict[Entry, Ticket] = {}
@@ -148,7 +200,8 @@ class JobManager:
         """The first call starts the lane's worker."""
         with self._lock:
             if name not in self._lanes:
-                self._lanes[name] = Lane(name)
+                # Runs at the same time would only slow each other, so they take turns.
+                self._lanes[name] = Lane(name, os.environ, self.bounds(name), 0 if trains(name) else SPARES)
             return self._lanes[name]
 
     def submit(self, job: Job[Any], visitor: str) -> Ticket:

@@ -100,6 +100,7 @@ class Signals(Record):
     known: tuple[int, ...]
     nodes: int  # those that were measured
     labelled: int
+    classes: int  # those that the accuracies are over: the 50 largest at most, and none of a single node
 
 
 class ObserveSignals(Job[Signals]):
@@ -117,7 +118,9 @@ class ObserveSignals(Job[Signals]):
         train = next((fold.train for fold in folds(graph, "random-60")), np.zeros(0, np.int64))
         table, noise = observed.panels(known, train[np.isin(graph.labels[train], known)])
         counts = {"nodes": len(observed.nodes), "labelled": int((graph.labels >= 0).sum())}
-        entry.write_json("signals", Signals(table=table, noise=noise, known=known, **counts).model_dump())
+        entry.write_json(
+            "signals", Signals(table=table, noise=noise, known=known, classes=observed.classes, **counts).model_dump()
+        )
 
     def result(self) -> Signals:
         return Signals.model_validate(self.entry.read_json("signals"))

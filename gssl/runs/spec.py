@@ -2,18 +2,21 @@
 
 from collections.abc import Mapping
 
+from gssl import sources
 from gssl.data.stored import GraphRef
 from gssl.errors import GsslError, choose, spelling
+from gssl.methods import registry
 from gssl.methods.card import PRESETS
 from gssl.methods.registry import ADDED
-from gssl.runs.environment import choose_device, described, method_card
+from gssl.runs.devices import choose_device
+from gssl.runs.environment import described, method_card
 from gssl.runs.graph_jobs import GraphProfile
 from gssl.runs.job import Getter
 from gssl.runs.library import Library
+from gssl.runs.versions import training_code
 from gssl.settings import Record, Setting, Value
 from gssl.store.entry import Entry
 from gssl.store.files import fingerprint
-from gssl.training.engine import ENGINE
 from gssl.training.tasks.choice import Known, TaskSpec, choose_task
 
 SEED = Setting(name="seed", kind="integer", default=0, minimum=0, maximum=2**32 - 1, help="Fixes all randomness.")
@@ -27,7 +30,7 @@ class RunSpec(Record):
     task: TaskSpec
     seed: int
     device: str
-    engine: int
+    engine: str | int  # the hash of the code that all methods share; version 0.1.0 stored a number
     # How the first request for this run was worded; no part of its identity.
     title: str
     preset: str
@@ -49,6 +52,12 @@ class RunSpec(Record):
                 self.engine,
             ]
         )
+
+    @property
+    def outdated(self) -> bool:
+        """Tells whether any code that trained this run has been edited since."""
+        code = sources.current()
+        return self.engine != training_code(code) or not registry.unchanged(self.code, code)
 
     @property
     def epochs(self) -> int:
@@ -79,6 +88,7 @@ def plan(
     library: Library = Library(),
 ) -> RunSpec:
     """Check a request and settle everything that it leaves open. `method` may name an embedding in `library`."""
+    code = sources.current(max_age=0)
     added = {spelling(name): item for name, item in library.embeddings(graph).items()}.get(spelling(method))
     if added:
         card = described(ADDED, get).model_copy(update={"title": added.name})
@@ -100,7 +110,7 @@ def plan(
         task=chosen,
         seed=seed,
         device=choose_device(device, get),
-        engine=ENGINE,
+        engine=training_code(code),
         title=card.title,
         preset=preset,
         known_names=tuple(graph.class_names()[label] for label in chosen.known),

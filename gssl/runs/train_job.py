@@ -9,6 +9,7 @@ from typing import ClassVar
 import numpy as np
 
 import gssl
+from gssl import sources
 from gssl.data.matrices import column_moments
 from gssl.errors import GsslError
 from gssl.methods import registry
@@ -18,6 +19,7 @@ from gssl.runs.job import Job, Progress, Watcher
 from gssl.runs.run import Outcome, Run
 from gssl.runs.simrank_jobs import SimRankDiagonal
 from gssl.runs.spec import RunSpec
+from gssl.runs.versions import training_code
 from gssl.store.entry import Entry
 from gssl.store.files import Matrix
 
@@ -34,19 +36,32 @@ class Train(Job[Run]):
     def entry(self) -> Entry:
         return self.result().entry
 
+    @property
+    def runs_here(self) -> bool:
+        """Only the code that this run needs must match. Its plugin is checked when it is loaded."""
+        here = sources.STARTED
+        built_in = {name: version for name, version in self.spec.code.items() if name in registry.built_in(here)}
+        return self.spec.engine == training_code(here) and registry.unchanged(built_in, here)
+
     def make(self, entry: Entry, report: Watcher) -> None:
+        from gssl.training.device import using
+
+        with using(self.spec.device):
+            self._train(entry, report)
+
+    def _train(self, entry: Entry, report: Watcher) -> None:
         import torch
 
         from gssl.training import loop
-        from gssl.training.device import PeakMemory, gpu_memory
+        from gssl.training.device import PeakMemory, free_memory
         from gssl.training.recorder import Recorder
 
         spec, get = self.spec, partial(Job.get, watch=report)
-        refuse_if_too_large(spec, get, gpu_memory(spec.device))
+        refuse_if_too_large(spec, get, free_memory(spec.device))
         graph = spec.graph.open()
-        method, card = registry.load(spec.method)
+        method, card = registry.load(spec.method, wanted=spec.code)
         if card.sources != spec.code:
-            raise GsslError(f"The code of {spec.method} changed after this run was requested. Request it again.")
+            raise GsslError(f"The code of {spec.method} was edited while this run waited. Ask for it again.")
         entry.write_json("spec", spec.model_dump())
         backdrop = GraphBackdrop(graph=spec.graph).get(report)
         backdrop.write(entry)

@@ -15,13 +15,24 @@ from typing import Any
 
 from gssl.errors import Cancelled, GsslError
 from gssl.runs.job import Job, Progress
+from gssl.settings import Record
 
-CANCEL = "cancel"
+CANCEL, READY = "cancel", "ready"
 NICENESS = "GSSL_WORKER_NICENESS"
 
 
+class Answer(Record):
+    failure: str = ""
+    spent: bool = False  # the worker must be replaced
+    other_code: bool = False  # it has not tried the job, which asks for another version of gssl
+
+
+def trains(lane: str) -> bool:
+    return lane.startswith("training")
+
+
 def _warm_up(lane: str) -> None:
-    if lane.startswith("training"):
+    if trains(lane):
         import gssl.training.loop  # noqa: F401
     elif lane == "scoring":
         import sklearn.cluster  # noqa: F401
@@ -44,21 +55,32 @@ def _listen(requests: "queue.Queue[tuple[dict[str, Any], threading.Event]]") -> 
     os._exit(0)
 
 
-def _work(request: dict[str, Any], cancelled: threading.Event) -> str | None:
-    """Why the job failed, if it did."""
+def _work(request: dict[str, Any], cancelled: threading.Event) -> Answer:
+    job = Job.of_request(request)
+    if not job.runs_here:
+        return Answer(failure="gssl's code was edited while this job waited. Ask for it again.", other_code=True)
+    failure = _failure_of(job, cancelled)
+    # A failed job's tensors live as long as its exception, so the device is looked at only now.
+    device = sys.modules.get("gssl.training.device")
+    lost = bool(failure and device and device.cuda_is_lost())
+    if failure and device and not lost:
+        device.release_memory()
+    return Answer(failure=failure, spent=lost or job.ends_worker)
 
+
+def _failure_of(job: Job[Any], cancelled: threading.Event) -> str:
     def watch(progress: Progress) -> None:
         if cancelled.is_set():
             raise Cancelled("Cancelled.")
 
     try:
-        Job.of_request(request).execute(watch)
+        job.execute(watch)
     except GsslError as error:
         return str(error)
     except Exception as error:
         traceback.print_exc()
         return f"An unexpected {type(error).__name__} stopped the job. The server's log has the details."
-    return None
+    return ""
 
 
 def main(lane: str) -> None:
@@ -70,8 +92,9 @@ def main(lane: str) -> None:
     requests: queue.Queue[tuple[dict[str, Any], threading.Event]] = queue.Queue()
     threading.Thread(target=_listen, args=(requests,), daemon=True).start()
     _warm_up(lane)
+    print(READY, file=answers, flush=True)
     while True:
-        print(json.dumps({"failure": _work(*requests.get())}), file=answers, flush=True)
+        print(_work(*requests.get()).model_dump_json(), file=answers, flush=True)
 
 
 if __name__ == "__main__":

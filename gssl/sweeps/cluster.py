@@ -8,16 +8,18 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from gssl import sources
 from gssl.errors import GsslError
-from gssl.methods import plugins
+from gssl.methods import plugins, registry
 from gssl.runs import housekeeping
 from gssl.runs.evaluation import Evaluate
-from gssl.runs.job import Job, analysis_code
+from gssl.runs.job import Job
 from gssl.runs.manager import Lane, Ticket
+from gssl.runs.spec import RunSpec
+from gssl.runs.versions import job_code
 from gssl.store import paths
 from gssl.store.entry import MARKER, Entry
 from gssl.store.files import atomic
-from gssl.training.engine import ENGINE
 
 CONNECT_SECONDS = 15
 Parcel = dict[str, bytes]  # files, by their paths within a store
@@ -41,19 +43,20 @@ def _within_store(*entries: Entry) -> list[str]:
     return [entry.folder.relative_to(paths.home()).as_posix() for entry in entries]
 
 
-def _work(request: dict[str, Any], code: list[Any], given: Parcel, wanted: list[str]) -> Parcel | str:
+def _work(request: dict[str, Any], given: Parcel, plugin: Parcel, wanted: list[str]) -> Parcel | str:
     """On a Dask worker. Each of its threads keeps a store and a process of its own, as seeds are per process."""
     from distributed import get_worker
 
-    if code != [ENGINE, analysis_code()]:
+    job = Job.of_request(request)
+    if job.code != job_code(sources.current()):
         return "The cluster has another version of gssl than this machine. Install the same one on both."
     if not hasattr(_thread, "lane"):
         _thread.home = Path(tempfile.mkdtemp(prefix="gssl-", dir=get_worker().local_directory))
         own = {"GSSL_HOME": str(_thread.home), plugins.VARIABLE: str(_thread.home / "plugins")}
         _thread.lane = Lane("training", os.environ | own)
     try:
-        _unpack(_thread.home, given, ["."])
-        _thread.lane.add(ticket := Ticket(Job.of_request(request)))
+        _unpack(_thread.home, given | plugin, ["."])
+        _thread.lane.add(ticket := Ticket(job))
         ticket.ended.wait()
         return ticket.failure or _packed(_thread.home, wanted)
     finally:
@@ -64,6 +67,15 @@ def _work(request: dict[str, Any], code: list[Any], given: Parcel, wanted: list[
 def _inputs(job: Evaluate) -> list[str]:
     content = job.spec.added_embedding
     return _within_store(job.spec.graph.entry, *([content] if content else []))
+
+
+def _plugin_files(spec: RunSpec) -> Parcel:
+    """Gives a plugin's file, with those that it imports in their places beside it."""
+    keys = spec.code.keys() - registry.built_in().keys()
+    if len(keys) > 1 and spec.method in plugins.installed():
+        return {}  # it is part of a package, which the cluster must have too
+    files = {key.partition("/")[2] or f"{key}.py": registry.source_path(key) for key in keys}
+    return {f"plugins/{name}": path.read_bytes() for name, path in files.items() if path and path.is_file()}
 
 
 def on_cluster(jobs: list[Evaluate], address: str) -> Iterator[tuple[Evaluate, str]]:
@@ -78,15 +90,17 @@ def on_cluster(jobs: list[Evaluate], address: str) -> Iterator[tuple[Evaluate, s
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise GsslError(f"No Dask scheduler answers at {address}: {error}") from None
-    own = {f"plugins/{name}.py": path.read_bytes() for name, path in plugins.files().items() if path.is_file()}
     parcels = {
-        folders: delayed(_packed(paths.home(), list(folders)) | own, traverse=False)
+        folders: delayed(_packed(paths.home(), list(folders)), traverse=False)
         for folders in {tuple(_inputs(job)) for job in jobs}
     }
     wanted = [_within_store(job.training.entry, job.entry) for job in jobs]
     tasks = [
         delayed(_work)(
-            delayed(job.request(), traverse=False), [ENGINE, analysis_code()], parcels[tuple(_inputs(job))], folders
+            delayed(job.request(), traverse=False),
+            parcels[tuple(_inputs(job))],
+            delayed(_plugin_files(job.spec), traverse=False),
+            folders,
         )
         for job, folders in zip(jobs, wanted, strict=True)
     ]

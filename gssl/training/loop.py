@@ -1,10 +1,11 @@
 """The training loop of every method."""
 
 import gc
+import random
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -17,7 +18,7 @@ from gssl.errors import GsslError
 from gssl.methods.base import Method
 from gssl.settings import Value
 from gssl.store.files import Matrix
-from gssl.training.device import reuse_freed_memory
+from gssl.training.device import out_of_memory, reuse_freed_memory
 from gssl.training.recorder import Recorder, Snapshot
 from gssl.training.tasks.base import Task
 
@@ -78,7 +79,7 @@ def train(
 
     def run_trial(trial: int) -> tuple[Seen, Seen, int | None]:
         with _own_randomness(device), torch.enable_grad():
-            torch.manual_seed(seed + trial * 1_000_003)
+            _seed_everything(seed + trial * 1_000_003)
             given = replace(task.trials[trial], shared=task.trials[0].shared, simrank_diagonal=simrank_diagonal)
             method = method_class(method_class.Settings(**settings), given, device)
             ends = _fit(method, task, epochs, None if trial else recorder, partial(on_epoch, trial))
@@ -91,12 +92,11 @@ def train(
         first, last = map(np.array, zip(*outputs, strict=True))
         return Trained((before.embedding, after.embedding), (first, last), chosen_epoch, time.perf_counter() - started)
     except RuntimeError as error:
-        if not any(words in str(error) for words in ("out of memory", "allocate memory", "ALLOC_FAILED")):
+        if not out_of_memory(error):
             raise
     # Past the handler nothing refers to the failed run's tensors any more, so the next job finds the device empty.
     task.trials[0].shared.clear()
     gc.collect()
-    torch.cuda.empty_cache()
     advice = (
         "a lower width, or sample_nodes=10000" if "sample_nodes" in settings else "a lower width or a smaller graph"
     )
@@ -139,8 +139,22 @@ def _stopped(method: Method, epoch: int) -> bool:
     return (free_to_ask or epoch % STOP_CHECK_EVERY == 0) and bool(method.stopped)
 
 
-def _own_randomness(device: torch.device) -> AbstractContextManager[None]:
-    return torch.random.fork_rng([device] if device.type == "cuda" else [])
+def _seed_everything(seed: int) -> None:
+    torch.manual_seed(seed)
+    np.random.seed(seed % 2**32)
+    random.seed(seed)
+
+
+@contextmanager
+def _own_randomness(device: torch.device) -> Iterator[None]:
+    """Puts the global generators of torch, NumPy and Python back as they were."""
+    numpy_state, python_state = np.random.get_state(), random.getstate()
+    try:
+        with torch.random.fork_rng([device] if device.type == "cuda" else []):
+            yield
+    finally:
+        np.random.set_state(numpy_state)
+        random.setstate(python_state)
 
 
 @contextmanager

@@ -9,17 +9,23 @@ from pydantic import Field
 
 from gssl.data import catalogue
 from gssl.errors import GsslError
-from gssl.runs.estimate import Estimate
+from gssl.runs.estimate import Estimate, refuse_over_memory
+from gssl.runs.job import Job
 from gssl.runs.library import Library
-from gssl.runs.loading import ReadGraph
+from gssl.runs.loading import Download, ReadGraph
 from gssl.runs.spec import RunSpec
+from gssl.runs.worker import trains
+from gssl.runs.worker_process import Bounds
 from gssl.settings import Record, describe, resolve
 from gssl.store.claims import HOST, Claims
 from gssl.store.entry import Entry
+from gssl.training.memory import machine_memory
 from gssl.ui.server import jobs, shared, visitor
 
 EDGES_PER_NODE, VALUES_PER_NODE = 30, 1000
 UPLOAD_MB, MOST_IMPORTS, MOST_KEPT = 50, 20, 20
+OVERRUN = 2  # a run is stopped at this multiple of the time for which it could be admitted
+IDLE_WORKER_BYTES = 600_000_000  # torch and the other imports
 
 
 class Limits(Record):
@@ -27,6 +33,8 @@ class Limits(Record):
 
     epochs: int = Field(1000, ge=0, description="Epochs in a run.")
     minutes: float = Field(5, ge=0, description="A run's estimated time.")
+    seconds: float = Field(120, ge=1, description="The time of any job but training.")
+    memory: float = Field(4, ge=1, description="The memory of any job, in GB.")
     nodes: int = Field(25_000, ge=1, description="Nodes in a graph that has yet to be read.")
     queued: int = Field(60, ge=1, description="Jobs that one visitor has waiting.")
 
@@ -39,6 +47,21 @@ def _limits(given: tuple[tuple[str, str], ...]) -> Limits:
 def limits() -> Limits | None:
     given = ((name, value) for name in Limits.model_fields if (value := os.environ.get(f"GSSL_MAX_{name.upper()}")))
     return _limits(tuple(given)) if shared() else None
+
+
+def _job_memory(allowed: Limits) -> int:
+    return int(min(allowed.memory * 1e9, machine_memory() / 2))
+
+
+def bounds(lane: str) -> Bounds | None:
+    """Gives the time and memory at which a job is stopped, whatever was estimated for it."""
+    if not (allowed := limits()):
+        return None
+    long = trains(lane) or lane == Download.lane
+    return Bounds(allowed.seconds + (OVERRUN * 60 * allowed.minutes if long else 0), _job_memory(allowed))
+
+
+jobs.bounds = bounds
 
 
 def owner() -> str:
@@ -66,6 +89,9 @@ def admit_run(spec: RunSpec, cost: Estimate) -> None:
     if allowed := limits():
         _refuse_over("epochs", spec.epochs, allowed.epochs)
         _refuse_over("seconds of estimated training", cost.seconds, 60 * allowed.minutes)
+        if spec.device == "cpu":
+            room = _job_memory(allowed) - IDLE_WORKER_BYTES
+            refuse_over_memory(spec, Job.get, room, f"this server is shared, so it allows {room / 1e9:.1f} GB")
 
 
 def _waiting(lane: str) -> set[Entry]:

@@ -1,0 +1,130 @@
+"""Checks that gssl works on this machine: its versions, its store, and each headline method on its device."""
+
+import platform
+import shutil
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from importlib import metadata
+from typing import Any
+
+import gssl
+from gssl.errors import GsslError
+from gssl.methods.card import Card
+from gssl.runs import devices, housekeeping
+from gssl.runs.environment import cards_and_faults
+from gssl.runs.job import Getter, Job, Progress, Watcher
+from gssl.runs.loading import find_graph
+from gssl.runs.manager import JobManager
+from gssl.runs.score_jobs import score_jobs
+from gssl.runs.spec import plan
+from gssl.runs.train_job import Train
+from gssl.runs.wording import main_metric
+from gssl.settings import Record
+from gssl.store import paths
+from gssl.store.entry import disk_faults
+
+PACKAGES = ("torch", "torch-geometric", "numpy", "scipy", "scikit-learn", "streamlit", "umap-learn")
+GRAPH, EPOCHS = "words:homophily=0.9,nodes=1500", 30
+# Devices draw different random numbers from one seed, so their scores can agree only as those of two seeds do.
+TOLERANCE = 0.1
+LEAST_FREE_BYTES = 10**8
+
+
+class Check(Record):
+    check: str
+    detail: str = ""
+    fault: str | None = None
+    # Of a method, by device. The speed-up needs a GPU.
+    scores: dict[str, float] | None = None
+    seconds: dict[str, float] | None = None
+    speed_up: float | None = None
+
+
+class Diagnosis(Record):
+    versions: dict[str, str | None]
+    store: str
+    device: str
+    checks: list[Check]
+
+
+def diagnose(device: str, watch: Watcher) -> Diagnosis:
+    """Runs every check. The methods train in a store of their own, so nothing comes from an earlier run."""
+    checks, store = [_guarded("Store", _check_store)], str(paths.home())
+    if not checks[0].fault:
+        devices.TryGpus.here().entry.remove()  # so that other commands try the GPUs again too
+    manager = JobManager()
+    with tempfile.TemporaryDirectory() as home, paths.home_at(home):
+        try:
+            get = partial(_in_worker, manager)
+            device, faults = devices.choose_device(device, get), devices.gpus(get).faults
+            checks.append(Check(check="Device", detail=devices.devices(get)[device], fault=" ".join(faults) or None))
+            cards = [card for card in cards_and_faults(Job.get)[0].values() if card.headline]
+            for done, card in enumerate(cards):
+                watch(Progress(message=f"Training {card.title}", fraction=done / len(cards)))
+                checks.append(_guarded(card.title, partial(_check_method, card, device, get)))
+        finally:
+            manager.stop()
+    versions = {"gssl": gssl.__version__, "python": platform.python_version(), "system": platform.platform()}
+    return Diagnosis(
+        versions=versions | {name: _version(name) for name in PACKAGES}, store=store, device=device, checks=checks
+    )
+
+
+def _version(package: str) -> str | None:
+    try:
+        return metadata.version(package)
+    except metadata.PackageNotFoundError:
+        return None
+
+
+def _in_worker(manager: JobManager, job: Job[Any]) -> Any:
+    """A GPU is used only by workers, so that one method's crash does not fail the next."""
+    ticket = manager.submit(job, "doctor")
+    ticket.ended.wait()
+    if ticket.failure:
+        raise GsslError(ticket.failure)
+    return job.result()
+
+
+def _guarded(title: str, check: Callable[[], Check]) -> Check:
+    try:
+        return check()
+    except GsslError as error:
+        return Check(check=title, fault=str(error))
+
+
+def _check_store() -> Check:
+    with disk_faults("Writing to the store"):
+        paths.home().mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=paths.home()) as file:
+            file.write(b"gssl")
+        free = shutil.disk_usage(paths.home()).free
+    used, cap = sum(housekeeping.sizes().values()), housekeeping.cap()
+    return Check(
+        check="Store",
+        detail=f"{paths.home()} holds {used / 1e9:.2f} of {cap / 1e9:g} GB, with {free / 1e9:.0f} GB free",
+        fault="The store's disk is full." if free < LEAST_FREE_BYTES else None,
+    )
+
+
+def _check_method(card: Card, device: str, get: Getter) -> Check:
+    graph, scores, seconds = find_graph(GRAPH, Job.get), {}, {}
+    known = "medium" if card.tasks[0] == "discovery" else None
+    request = partial(plan, card.name, graph, get, known=known)
+    for name in dict.fromkeys(["cpu", device]):
+        if device != "cpu":  # a device's first run also loads its kernels, which would distort the speed-up
+            get(Train(spec=request(device=name, settings={"epochs": 1})))
+        run = get(Train(spec=request(device=name, settings={"epochs": EPOCHS})))
+        key, metric = main_metric(run.spec)
+        scores[name], seconds[name] = score_jobs(run.spec)["trained"].get()[key].mean, run.outcome.seconds
+    detail = f"{metric} " + ", ".join(f"{scores[name]:.1%} in {seconds[name]:.1f} s on {name}" for name in scores)
+    speed_up = seconds["cpu"] / seconds[device] if device != "cpu" else None
+    fault = None
+    if min(scores.values()) < 2 / graph.classes:
+        fault = "It scores little better than chance on an easy graph."
+    elif abs(scores["cpu"] - scores[device]) > TOLERANCE:
+        fault = f"Its scores on {device} and on the CPU disagree."
+    if speed_up:
+        detail += f", {speed_up:.1f}x as fast"
+    return Check(check=card.title, detail=detail, fault=fault, scores=scores, seconds=seconds, speed_up=speed_up)

@@ -1,0 +1,23 @@
+"""The machine's memory, or its container's where that has a limit."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+CGROUP = Path("/sys/fs/cgroup")
+
+
+def machine_memory() -> int:
+    with suppress(OSError, ValueError):  # no container, or no limit
+        return min(int((CGROUP / "memory.max").read_text()), psutil.virtual_memory().total)
+    return psutil.virtual_memory().total
+
+
+def free_host_memory() -> int:
+    """Gives the bytes that can be had without swapping. Cached files count as free."""
+    available = psutil.virtual_memory().available
+    with suppress(OSError, KeyError, ValueError):
+        used = dict(line.split() for line in (CGROUP / "memory.stat").read_text().splitlines())
+        return max(min(available, machine_memory() - int(used["anon"])), 0)
+    return available
