@@ -1,5 +1,7 @@
 """Graphs in the store, by digest, so that any process can open the one a job names."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 
 import numpy as np
@@ -8,7 +10,7 @@ from gssl.data.graph import Collection, Graph
 from gssl.data.splits import split_names
 from gssl.errors import GsslError
 from gssl.settings import Record
-from gssl.store.entry import Entry
+from gssl.store.entry import Damaged, Entry
 
 
 class _Names(Record):
@@ -47,28 +49,37 @@ class GraphRef(Record):
         return set() if self.listed else self.digests
 
     def class_names(self) -> list[str]:
-        return self._whole().read("names", _Names).classes
+        return self._names().classes
 
     def attribute_names(self) -> list[str]:
-        return self._whole().read("names", _Names).attributes
+        return self._names().attributes
 
     def attribute(self, name: str) -> np.ndarray:
         key = f"attribute{self.attribute_names().index(name)}"
         return self.entry.read_arrays("graph", key)[key]
 
+    @contextmanager
+    def _stored(self) -> Iterator[Entry]:
+        """Its entry, for reading. An import cannot be made anew, so the refusal says what will help."""
+        with suppress(Damaged):
+            if self.entry.complete:
+                self.entry.touch()
+                yield self.entry
+                return
+        remedy = "Ask for it again." if self.listed or self.origin else "Import it again, with --replace."
+        raise GsslError(f"The stored copy of {self.name} is gone or damaged. {remedy}")
+
+    def _names(self) -> _Names:
+        with self._stored() as entry:
+            return entry.read("names", _Names)
+
     def check(self) -> None:
         """Refuse if the stored copy cannot be used, and otherwise note its use."""
-        if not self.entry.complete:
-            remedy = "Ask for it again." if self.listed or self.origin else "Import it again, with --replace."
-            raise GsslError(f"The stored copy of {self.name} is gone or damaged. {remedy}")
-        self.entry.touch()
-
-    def _whole(self) -> Entry:
-        self.check()
-        return self.entry
+        self._names()
 
     def open(self) -> Graph:
-        return _read(self._whole(), self.name)
+        with self._stored() as entry:
+            return _read(entry, self.name)
 
 
 def store(graph: Graph) -> GraphRef:

@@ -26,6 +26,10 @@ SCRATCH = "scratch"
 _UNTAGGED = ((f"{SCRATCH}/progress.json",), ("file0",), (MARKER, "graph.npz"), (MARKER, "embedding.npz"))
 
 
+class Damaged(GsslError):
+    """A stored file could not be read, so its entry has stopped counting as complete."""
+
+
 @contextlib.contextmanager
 def disk_faults(activity: str) -> Iterator[None]:
     """A full or read-only disk, as a refusal."""
@@ -216,7 +220,7 @@ class Entry:
         except (zipfile.BadZipFile, EOFError, ValueError):
             if self.own:
                 self._unmark()
-            raise GsslError(f"The stored file {name} was damaged. Ask again and it will be made anew.") from None
+            raise Damaged(f"The stored file {name} was damaged. Ask again and it will be made anew.") from None
 
 
 def _groups_entries(folder: Path) -> bool:

@@ -1,0 +1,321 @@
+"""Nothing is lost: not the user's own files, not another's runs, and not to a damaged file."""
+
+import random
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import gssl
+from gssl.data import stored
+from gssl.methods.registry import ADDED
+from gssl.runs import housekeeping
+from gssl.runs.deleting import delete_runs, forget_visitors
+from gssl.runs.imports import Import
+from gssl.runs.job import Job
+from gssl.runs.library import Library
+from gssl.runs.run import Outcome, Run, finished_runs
+from gssl.runs.spec import plan
+from gssl.runs.train_job import Train
+from gssl.store.claims import HOST, Claims
+from gssl.store.entry import MARKER, Entry
+from gssl.store.holds import held
+from tests.conftest import random_graph
+from tests.pages import labelled, settled, texts, visit
+from tests.test_library import EDGES, NODES, command, files  # noqa: F401
+
+RELEASED = Path(__file__).parent / "store-format-1"
+HEX = "0123456789abcdef"
+ANN, BOB = "a" * 24, "b" * 24
+GARBLINGS = {
+    "noise": lambda text: b"\xff" * len(text),
+    "list": lambda text: b"[1]".ljust(len(text)),
+    "object": lambda text: b'{"a":1}'.ljust(len(text)),
+}
+
+
+@pytest.fixture
+def evict(monkeypatch):
+    """Evicts all that may be evicted."""
+
+    def trim():
+        with monkeypatch.context() as patch:
+            patch.setenv("GSSL_STORE_GB", "1e-9")
+            patch.setattr(housekeeping, "_age", lambda folder: 1e9)
+            housekeeping.trim()
+
+    return trim
+
+
+@pytest.fixture
+def spec_on():
+    raw = plan("raw", stored.store(random_graph(99)), Job.get)
+    return lambda graph, **changes: raw.model_copy(update={"graph": graph} | changes)
+
+
+def finish(spec, *owners):
+    """A run's folder, without the cost of training."""
+    outcome = Outcome(seconds=1, peak_bytes=1, finished=1, frames=(0,), chosen_epoch=0, collapsed=False, versions={})
+    run = Run(spec)
+    run.entry.create(
+        lambda entry: (entry.write_json("spec", spec.model_dump()), entry.write_json("outcome", outcome.model_dump()))
+    )
+    for owner in owners:
+        Claims(run.id).add(owner)
+    return run
+
+
+def bring(owner, name, seed=0, shared=False):
+    return Library(owner).add_graph(replace(random_graph(seed), name=name), None, True, shared)
+
+
+def garble(path, how):
+    path.write_bytes(GARBLINGS[how](path.read_bytes()))
+
+
+def put(folder, *names):
+    for name in names:
+        (path := folder / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text('{"status": "mine"}')
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_the_users_own_files_outlast_every_kind_of_deletion(home, tmp_path, evict, spec_on):
+    graph = bring(HOST, "g").graph
+    moved = finish(spec_on(graph))
+    outside = shutil.move(moved.entry.folder, tmp_path / "outside")
+    kinds = ("runs", "uploads", "graphs", "embeddings", "derived", "results", "claims", "imports")
+    for kind in kinds:
+        put(home / kind, "notes.txt", "june/notes.txt", f"{HEX}/{MARKER}", f"{HEX}/{HEX}.json", f"{HEX}/{HEX}/a.txt")
+        shutil.copytree(outside, home / kind / "my copy")
+        (home / kind / moved.id).symlink_to(outside)
+    put(home, f"derived/{graph.digest}/notes.txt", f"results/{graph.digest}/{moved.id}/notes.txt")
+    before = contents(tmp_path)
+    theirs = {path: text for path, text in before.items() if text == b'{"status": "mine"}' or "my copy" in path.parts}
+    theirs |= contents(outside)
+
+    evict()
+    forget_visitors()
+    Library().deletion("g").carry_out()
+    delete_runs([HEX, moved.id])
+    for name in (HEX, moved.id):
+        with pytest.raises(gssl.GsslError, match="is in the way"):
+            Entry.at("runs", name).make(lambda entry: None)
+    assert theirs.items() <= contents(tmp_path).items() and all((home / kind / moved.id).exists() for kind in kinds)
+    assert housekeeping.sizes().keys() <= {graph.entry.folder}
+
+
+def test_what_the_released_format_stored_is_evicted_and_deleted(home, evict):
+    shutil.copytree(RELEASED, home)
+    put(home, f"runs/{HEX}/scratch/progress.json", f"uploads/{HEX}/file0/edges.csv", f"derived/{HEX}/{HEX}/x.json")
+    (home / "derived" / HEX / HEX / MARKER).write_text('{"format": 1, "files": {"x.json": 18}}')
+    evict()
+    assert files(home) == {"graphs", "imports"}
+    Library().deletion("office").carry_out()
+    assert files(home) == set()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_nobody_loses_anything_to_a_visitor_or_to_eviction(seed, home, evict, spec_on):
+    rng, asked, kept, waiting, named = random.Random(seed), set(), set(), [], {}
+    evict()
+
+    def request(library):
+        item = rng.choice(library.items())
+        added = {"method": ADDED, "settings": {"content": item.content}} if item.parent else {}
+        return spec_on(item.graph, seed=rng.randrange(2), **added)
+
+    for _ in range(120):
+        library = Library(owner := rng.choice([HOST, ANN, BOB]))
+        mine, at_stake = sorted(run for run, by in asked if by == owner), {run for run, _ in asked}
+        step = rng.choice(["import", "embed", "train", "train", "keep", "queue", "drop", "delete", "evict", "forget"])
+        try:
+            if step == "import" or not library.items():
+                item = bring(owner, rng.choice("xy"), rng.randrange(3), owner == HOST and rng.random() < 0.5)
+                named[owner, item.name, None] = item
+            elif step == "embed":
+                item = library.add_embedding("e", request(library).graph, np.full((30, 2), rng.randrange(2)), True)
+                named[owner, "e", item.graph.digest] = item
+            elif step == "train":
+                asked.add((finish(request(library), owner).id, owner))
+            elif step == "keep" and mine:
+                Claims(run := rng.choice(mine)).keep(owner)
+                kept.add((run, owner))
+            elif step == "queue" and waiting:
+                waiting.pop()[1].set()
+            elif step == "queue":
+                Claims((spec := request(library)).run_id).add(owner)
+                waiting.append((spec, housekeeping.Queued(Train(spec=spec))))
+            elif step == "drop" and mine:
+                delete_runs([run := rng.choice(mine)], owner)
+                at_stake = {run for run, by in asked if by != owner} if owner != HOST else at_stake - {run}
+            elif step == "delete" and library.own():
+                item = rng.choice(library.own())
+                deletion = library.deletion(item.name, item.parent)
+                announced = set(deletion.kept_runs)
+                deletion.carry_out()
+                at_stake = {run for run, by in asked if owner not in (by, HOST)} | {run for run, _ in kept} - announced
+                named = {key: it for key, it in named.items() if key[0] != owner or it in library.own()}
+                assert item not in library.own()
+            elif step == "evict":
+                evict()
+                at_stake = {run for run, _ in kept}
+            elif step == "forget" and rng.random() < 0.3:
+                forget_visitors()
+                at_stake = {run for run, by in asked if by == HOST}
+                named = {key: item for key, item in named.items() if key[0] == HOST}
+                assert not Library(ANN).own() and not Library(BOB).own()
+        except gssl.GsslError as error:
+            assert "training or waiting" in str(error) and waiting
+        runs = {run.id: run.spec for run in finished_runs()}
+        assert at_stake <= runs.keys()
+        for spec in [*runs.values(), *(spec for spec, _ in waiting)]:
+            assert spec.graph.entry.complete and (not spec.added_embedding or spec.added_embedding.complete)
+        for (by, *_), item in named.items():
+            assert item in Library(by).own() and item.graph.entry.complete
+            assert Entry.at(f"{item.kind}s", item.content).complete
+        lost = {(run, by) for run, by in asked if run not in runs or by not in Claims(run).owners()}
+        assert step in ("evict", "forget") or owner == HOST or {by for _, by in lost} <= {owner}
+        asked, kept = asked - lost, kept - lost
+
+    for _, wait in waiting:
+        wait.set()
+    forget_visitors()
+    delete_runs([run.id for run in finished_runs()])
+    evict()
+    while own := Library().own():
+        Library().delete(own[0])
+    assert files(home) <= {"claims"}
+
+
+def test_a_visitors_deletion_takes_all_that_is_only_theirs(home, spec_on):
+    hosts = finish(spec_on(bring(HOST, "g").graph), HOST)
+    Claims(hosts.id).keep(HOST)
+    bring(HOST, "g", seed=1)  # now only the host's run needs that graph
+    twin, private = bring(ANN, "twin"), bring(ANN, "private", seed=2)
+    anns = [finish(spec_on(item.graph, seed=1), ANN) for item in (twin, private)]
+    for owner, name in ((HOST, HEX), (ANN, HEX[::-1])):
+        Entry.at("uploads", name).write_json("owner", owner)
+    Library(ANN).delete(twin)
+    assert {run.id for run in finished_runs()} == {hosts.id, anns[1].id}
+    forget_visitors()
+    assert finished_runs() == [hosts] and hosts.spec.graph.entry.complete and not private.graph.entry.folder.exists()
+    assert [path.name for path in (home / "uploads").iterdir()] == [HEX]
+
+
+def test_the_command_and_the_page_name_kept_runs_before_they_go(command, figures, spec_on):  # noqa: F811
+    item = bring(HOST, "g")
+    kept, other = (finish(spec_on(item.graph, seed=seed), HOST) for seed in range(2))
+    command("keep", kept.id)
+    status, _, error = command("delete", "--graph", "g")
+    assert status == 2 and kept.id in error and other.id not in error and len(finished_runs()) == 2
+
+    page = visit("library", view="Imports")
+    page.session_state[f"delete-graph-{item.added}"] = True
+    assert kept.id in texts(settled(page)) and other.id not in texts(page)
+    assert command("delete", "--graph", "g", "--yes")[0] == 0 and finished_runs() == []
+
+
+def test_the_library_shows_baselines_only_if_kept_or_asked_for(figures, spec_on):
+    graph = bring(HOST, "g").graph
+    kept, _, trained = (finish(spec_on(graph, seed=seed, settings={"epochs": seed // 2})) for seed in range(3))
+    Claims(kept.id).keep(HOST)
+    page = visit("library", view="Runs")
+    assert set(page.dataframe[0].value["Run"]) == {kept.id, trained.id}
+    labelled(page.toggle, "Show baselines (1)").set_value(True)
+    assert len(settled(page).dataframe[0].value) == 3
+
+
+def test_a_hold_is_seen_by_other_processes_and_ends_with_its_own(evict):
+    graph = stored.store(random_graph(0))
+    script = f"from gssl.store.holds import Hold; Hold([{graph.digest!r}], 'run'); print(flush=True); input()"
+    with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
+        holder.stdout.readline()
+        evict()
+        assert graph.entry.complete and held() == {"run": {graph.digest}}
+        holder.kill()
+    evict()
+    assert not graph.entry.complete and held() == {}
+
+
+@pytest.mark.parametrize("how", GARBLINGS)
+@pytest.mark.parametrize(("name", "released"), [("office", True), ("mine", False)])
+def test_an_unreadable_record_loses_nothing_and_stops_nothing(how, name, released, home, command, evict):  # noqa: F811
+    shutil.copytree(RELEASED, home) if released else bring(HOST, name)
+    graph, other, loose = Library().graphs()[name], bring(HOST, "other", 1).graph, stored.store(random_graph(2))
+    garble(Import.path_of(HOST, name, None), how)
+    evict()
+    status, _, warning = command("delete", "--graph", "other")
+    assert status == 0 and "is damaged" in warning and finished_runs() == []
+    assert [ref.entry.complete for ref in (graph, other, loose)] == [True, False, False]
+    assert "--replace" in command("stats", name)[2]
+    assert command("delete", "--graph", name)[0] == 0
+    evict()
+    assert files(home) == set()
+
+
+def test_a_changed_digit_is_damage_too_and_replacing_mends_it(figures):
+    item = bring(HOST, "g")
+    for path in (Import.path_of(HOST, "g", None), item.graph.entry.folder / "names.json"):
+        path.write_text(
+            path.read_text().replace("1", "2", 1) if path.stem == "names" else path.read_text().replace("30", "31")
+        )
+        with pytest.raises(gssl.GsslError, match=r"damaged\..*--replace"):
+            gssl.load("g")
+        assert "damaged" in texts(visit("library", view="Imports"))
+        bring(HOST, "g")
+        assert gssl.load("g").digest == item.content
+
+
+@pytest.mark.parametrize("how", GARBLINGS)
+def test_any_garbled_json_of_a_derived_thing_is_made_anew(how, home, command):  # noqa: F811
+    first = gssl.train("raw", "karate")
+    names = {path.name for path in home.rglob("*.json")}
+    assert {MARKER, "spec.json", "outcome.json", "names.json", "graph.json", "scores.json"} <= names
+    for chosen in ({MARKER}, names - {MARKER}, {"scores.json", "outcome.json"}):
+        for path in [path for path in home.rglob("*.json") if path.name in chosen]:
+            garble(path, how)
+        assert command("runs", "--json")[:2] == (0, [])
+        again = gssl.train("raw", "karate")
+        assert (again.cached, again.scores) == (False, first.scores) and finished_runs() == [first.run]
+
+
+@pytest.mark.parametrize("how", GARBLINGS)
+@pytest.mark.parametrize("name", [MARKER, "spec.json", "outcome.json", "names.json"])
+def test_garbled_json_of_the_released_format_is_refused_and_can_be_deleted(name, how, home, command):  # noqa: F811
+    shutil.copytree(RELEASED, home)
+    (run,) = finished_runs()
+    for path in list(home.rglob(name)):
+        garble(path, how)
+    assert len(command("runs", "--json")[1]) == (name == "names.json")
+    if name in (MARKER, "names.json"):
+        with pytest.raises(gssl.GsslError, match=r"damaged.*--replace"):
+            gssl.load("office")
+    assert command("delete", run.id)[0] == command("delete", "--graph", "office")[0] == 0 and files(home) == set()
+
+
+def test_each_sees_a_shared_run_under_their_own_names(spec_on):
+    items = {}
+    for owner, name in ((ANN, "anns"), (BOB, "bobs")):
+        graph = bring(owner, f"{name} graph").graph
+        items[owner] = Library(owner).add_embedding(f"{name} model", graph, np.eye(30))
+    first = items[ANN]
+    finish(spec_on(first.graph, method=ADDED, title=first.name, settings={"content": first.content}), ANN, BOB)
+
+    def seen(owner):
+        (run,) = finished_runs(library=Library(owner))
+        assert run.named(Library(owner).names()) == run
+        return run.spec.title, run.spec.graph.name
+
+    assert seen(ANN) == ("anns model", "anns graph") and seen(BOB) == ("bobs model", "bobs graph")
+    Library(BOB).add_embedding("bobs model", items[BOB].graph, np.ones((30, 1)), replace=True)
+    bring(BOB, "bobs graph", seed=1)
+    assert seen(BOB) == ("bobs model (other version)", "bobs graph (other version)")
+    assert seen("c" * 24)[0] == "Added embedding"
