@@ -100,7 +100,7 @@ class Library:
     def reserved(self, name: str, graph: GraphRef | None = None) -> bool:
         """A plugin that comes later wins its name from an embedding."""
         titles = (spelling(card.title) for card in registry.shipped_cards().values())
-        return spelling(name) in ([*registry.file_hashes(), registry.ADDED, *titles] if graph else catalogue.listings())
+        return spelling(name) in ([*registry.names(), registry.ADDED, *titles] if graph else catalogue.listings())
 
     def share(self, item: Item, shared: bool) -> None:
         Import.write(self.owner, item.model_copy(update={"shared": shared}))

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gssl.errors import GsslError
-from gssl.methods import registry
 from gssl.runs.graph_jobs import Backdrop
 from gssl.runs.library import Library, Names
 from gssl.runs.spec import RunSpec
@@ -16,7 +15,6 @@ from gssl.settings import Record, show
 from gssl.store import paths
 from gssl.store.entry import SCRATCH, Entry
 from gssl.store.files import Matrix, is_fingerprint
-from gssl.training.engine import ENGINE
 from gssl.training.tasks.choice import default_split
 
 if TYPE_CHECKING:
@@ -101,7 +99,7 @@ class Run:
     @property
     def outdated(self) -> bool:
         """Would today's code train this differently?"""
-        return self.spec.engine != ENGINE or not self.spec.code.items() <= registry.file_hashes().items()
+        return self.spec.outdated
 
     @property
     def label(self) -> str:
