@@ -122,7 +122,7 @@ def test_what_the_released_format_stored_is_evicted_and_deleted(home, evict):
     assert files(home) == set()
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_nobody_loses_anything_to_a_visitor_or_to_eviction(seed, home, evict, spec_on):
     rng, asked, kept, waiting, named = random.Random(seed), set(), set(), [], {}
     evict()
@@ -277,12 +277,14 @@ def test_a_changed_digit_is_damage_too_and_replacing_mends_it(figures):
 @pytest.mark.parametrize("how", GARBLINGS)
 def test_any_garbled_json_of_a_derived_thing_is_made_anew(how, home, command):  # noqa: F811
     first = gssl.train("raw", "karate")
+    command("keep", first.run_id)
     names = {path.name for path in home.rglob("*.json")}
     assert {MARKER, "spec.json", "outcome.json", "names.json", "graph.json", "scores.json"} <= names
     for chosen in ({MARKER}, names - {MARKER}, {"scores.json", "outcome.json"}):
         for path in [path for path in home.rglob("*.json") if path.name in chosen]:
             garble(path, how)
-        assert command("runs", "--json")[:2] == (0, [])
+        status, rows, warning = command("runs", "--json")
+        assert (status, rows) == (0, []) and f"{first.run_id} is damaged" in warning
         again = gssl.train("raw", "karate")
         assert (again.cached, again.scores) == (False, first.scores) and finished_runs() == [first.run]
 

@@ -10,10 +10,13 @@ from gssl.cli.output import print_json, print_table
 from gssl.errors import GsslError
 
 
-def _warn_of_unreadable_imports() -> None:
+def _warn_of_damage() -> None:
     from gssl.runs.imports import all_imports
+    from gssl.runs.run import damaged_runs
     from gssl.store.claims import HOST
 
+    for run_id in damaged_runs(HOST):
+        print(f"gssl: The kept run {run_id} is damaged. Train it again, or delete it.", file=sys.stderr)
     for found in all_imports():
         if not found.item:
             remedy = "Delete it in the Library" if found.owner == HOST else "Run `gssl delete --visitors`"
@@ -27,7 +30,7 @@ def runs(as_json: AsJson = False) -> None:
     from gssl.runs.run import finished_runs
     from gssl.store.claims import Claims
 
-    _warn_of_unreadable_imports()
+    _warn_of_damage()
     found = finished_runs(library=Library())
     rows: list[dict[str, Any]] = [
         export.summary(run)
@@ -99,18 +102,18 @@ def delete(
         _delete_import(graph, embedding, yes)
     else:
         forget_visitors()
-    _warn_of_unreadable_imports()
+    _warn_of_damage()
 
 
 def _delete_import(graph: str, embedding: str | None, with_kept_runs: bool) -> None:
     from gssl.runs.job import Job
     from gssl.runs.library import Library
     from gssl.runs.loading import find_graph
-    from gssl.runs.run import kept_run_lines
+    from gssl.runs.run import run_lines
 
     library = Library()
     deletion = library.deletion(embedding, find_graph(graph, Job.get)) if embedding else library.deletion(graph)
-    kept = "; ".join(kept_run_lines(deletion.kept_runs, library))
+    kept = "; ".join(run_lines(deletion.kept_runs, library))
     if kept and not with_kept_runs:
         raise GsslError(f"Kept runs would go with {embedding or graph}: {kept}. Add --yes to delete them too.")
     deletion.carry_out()

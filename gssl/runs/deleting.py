@@ -38,9 +38,10 @@ def _remove_runs(run_ids: Collection[str]) -> None:
     for run_id in run_ids:
         if Entry.at("runs", run_id).remove_if_idle():
             Claims(run_id).clear()
-    for scores in entries_in(paths.home() / "results"):
-        if scores.folder.parent.name in run_ids:
-            scores.remove()
+    for graph in filter(files.is_folder, files.listed(paths.home() / "results")):
+        for scores in files.listed(graph):
+            if scores.name in run_ids:
+                Entry(scores).remove()
 
 
 def delete_runs(run_ids: Collection[str], owner: str = HOST) -> None:
@@ -84,11 +85,13 @@ class Deletion:
     @cached_property
     def _runs(self) -> dict[str, set[str]]:
         """The runs that are given up, be they stored, queued or only a sweep's scores, and what each was made from."""
-        scores = (entry.folder.parent for entry in entries_in(paths.home() / "results"))
-        every = {folder.name: {folder.parent.name} for folder in scores} | held()
-        every |= {run_id: run.graph.imported_digests | run.embedding for run_id, run in stored_inputs().items()}
         contents = self._given_up(self.imports)
-        return {run_id: digests for run_id, digests in every.items() if run_id and digests & contents}
+        scored = {run.name: {digest} for digest in contents for run in files.listed(paths.home() / "results" / digest)}
+        stored = {run_id: run.graph.imported_digests | run.embedding for run_id, run in stored_inputs().items()}
+        every = scored | held() | stored
+        return {
+            run_id: digests for run_id, digests in every.items() if files.is_fingerprint(run_id) and digests & contents
+        }
 
     @cached_property
     def _going(self) -> set[str]:

@@ -13,6 +13,7 @@ from gssl.runs.library import Library, Names
 from gssl.runs.spec import RunSpec
 from gssl.settings import Record, show
 from gssl.store import paths
+from gssl.store.claims import Claims
 from gssl.store.entry import SCRATCH, Entry
 from gssl.store.files import Matrix, is_fingerprint
 from gssl.training.tasks.choice import default_split
@@ -195,8 +196,15 @@ def finished_runs(digest: str | None = None, library: Library | None = None) -> 
     return sorted((run for run in runs if run.finished), key=lambda run: -run.outcome.finished)
 
 
-def kept_run_lines(run_ids: list[str], library: Library) -> list[str]:
-    """For a warning before they are lost."""
+def damaged_runs(keeper: str) -> list[str]:
+    """The ids of the runs that someone keeps, and that are neither finished nor training."""
+    kept = (Entry.at("runs", claims.key) for claims in Claims.every() if keeper in claims.keepers())
+    idle = (entry.folder.name for entry in kept if entry.own and not entry.being_made)
+    return [run_id for run_id in idle if not ((run := Run.find(run_id)) and run.finished)]
+
+
+def run_lines(run_ids: list[str], library: Library) -> list[str]:
+    """A line that names each, for a warning."""
     names = library.names()
     runs = {run_id: (found := Run.find(run_id)) and found.named(names) for run_id in run_ids}
     return [f"{run.label} on {run.spec.graph.name}, run {key}" if run else f"Run {key}" for key, run in runs.items()]

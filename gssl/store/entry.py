@@ -27,7 +27,8 @@ _UNTAGGED = ((f"{SCRATCH}/progress.json",), ("file0",), (MARKER, "graph.npz"), (
 
 
 class Damaged(GsslError):
-    """A stored file could not be read, so its entry has stopped counting as complete."""
+    def __init__(self, name: str) -> None:
+        super().__init__(f"The stored file {name} was damaged. Ask again and it will be made anew.")
 
 
 @contextlib.contextmanager
@@ -127,7 +128,8 @@ class Entry:
     def _unmark(self) -> None:
         """In one step and without needing room, it stops being complete and stays recognisable."""
         with contextlib.suppress(FileNotFoundError):
-            (self.folder / MARKER).replace(self.folder / TAG)
+            if self.own:
+                (self.folder / MARKER).replace(self.folder / TAG)
 
     def remove(self) -> None:
         """Delete what gssl made here, and the folders that this leaves empty."""
@@ -202,25 +204,23 @@ class Entry:
 
     def read(self, name: str, shape: type[files.Shape]) -> files.Shape:
         """A JSON file that has to be there."""
-        with self._reading(f"{name}.json") as path:
-            return files.parse(path.read_bytes(), shape)
+        try:
+            return files.parse((self.folder / f"{name}.json").read_bytes(), shape)
+        except ValueError:
+            if not self.tagged:  # or else its checksum decides, and other code than ours may be able to read it
+                self._unmark()
+            raise Damaged(f"{name}.json") from None
 
     def write_arrays(self, name: str, arrays: Mapping[str, files.Matrix | None]) -> None:
         self._begin()
         files.write_arrays(self.folder / f"{name}.npz", arrays)
 
     def read_arrays(self, name: str, *arrays: str) -> dict[str, Any]:
-        with self._reading(f"{name}.npz") as path:
-            return files.read_arrays(path, *arrays)
-
-    @contextlib.contextmanager
-    def _reading(self, name: str) -> Iterator[Path]:
         try:
-            yield self.folder / name
+            return files.read_arrays(self.folder / f"{name}.npz", *arrays)
         except (zipfile.BadZipFile, EOFError, ValueError):
-            if self.own:
-                self._unmark()
-            raise Damaged(f"The stored file {name} was damaged. Ask again and it will be made anew.") from None
+            self._unmark()
+            raise Damaged(f"{name}.npz") from None
 
 
 def _groups_entries(folder: Path) -> bool:

@@ -9,7 +9,7 @@ from gssl.errors import GsslError
 from gssl.runs import housekeeping
 from gssl.runs.deleting import Deletion, delete_runs
 from gssl.runs.imports import Item
-from gssl.runs.run import Run, finished_runs, kept_run_lines
+from gssl.runs.run import Run, damaged_runs, finished_runs, run_lines
 from gssl.store.claims import Claims
 from gssl.store.entry import Entry
 from gssl.ui import hosting
@@ -33,6 +33,11 @@ def _delete(run: Run) -> None:
         selection().choose_runs([])
 
 
+def _warn_of(sentence: str, run_ids: list[str]) -> None:
+    lines = [f"- {escape(line)}" for line in run_lines(run_ids, hosting.library())]
+    st.warning("\n".join([sentence, *lines]), icon=":material/keep:")
+
+
 def runs() -> None:
     me, library, sizes = hosting.owner(), hosting.library(), housekeeping.sizes()
     mine = [run for run in finished_runs(library=library) if not shared() or me in Claims(run.id).owners()]
@@ -41,6 +46,11 @@ def runs() -> None:
         f"The store holds {sum(sizes.values()) / 1e9:.2f} of its {housekeeping.cap() / 1e9:g} GB. "
         "Past that, the runs that were used longest ago go first. Imports and kept runs never do."
     )
+    if damaged := damaged_runs(me):
+        _warn_of("These kept runs are damaged. Train them again, or delete them.", damaged)
+        if st.button("Delete the damaged runs", icon=":material/delete:"):
+            delete_runs(damaged, me)
+            _changed()
     if not mine:
         return say("You have no finished runs yet. The Train and Compare pages make them.")
     row = st.container(horizontal=True, vertical_alignment="center")
@@ -108,12 +118,10 @@ def _confirmed(deletion: Deletion, key: str) -> bool:
     popover = st.popover("Delete", icon=":material/delete:", key=f"delete-{key}", on_change="rerun")
     if not popover.open:
         return False
-    kept = kept_run_lines(deletion.kept_runs, hosting.library())
     with popover:
         say("Its runs, and all else that was derived from it, go with it.")
-        if kept:
-            lines = "".join(f"\n- {escape(line)}" for line in kept)
-            st.warning(f"Kept runs go too:\n{lines}", icon=":material/keep:")
+        if kept := deletion.kept_runs:
+            _warn_of("These kept runs go too:", kept)
         return st.button("Delete it for good", type="primary", key=f"confirm-{key}")
 
 
