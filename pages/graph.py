@@ -41,8 +41,8 @@ else:
     )
 for graph, column in zip(graphs, st.columns(len(graphs), gap="large"), strict=True):
     with column:
-        graph_views.notes(graph)
-graph_views.definitions(graphs[0])
+        graph_views.notes(graph, named=len(graphs) > 1)
+graph_views.definitions(graphs)
 if st.button("Bring your own graph", icon=":material/upload_file:", type="tertiary"):
     set_option("view", "")
     st.switch_page("pages/library.py")

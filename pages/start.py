@@ -23,6 +23,7 @@ say(contrast_sentence(contrast))
 alt = "Raw features, GraphMAE and DGMAE on a homophilic and a heterophilic graph"
 chart(contrast_figure(contrast), "contrast", alt, 480)
 st.caption(
-    "Stored results for two synthetic graphs with the same 750 documents and different links. Each point is a node, "
-    "placed by UMAP and coloured by its class. Accuracy is a linear probe's, ± over 10 splits."
+    f"Stored results for two synthetic graphs with the same {len(contrast.labels):,} documents and different links. "
+    "Each point is a node, placed by UMAP and coloured by its class. Accuracy is a linear probe's, "
+    f"± over {contrast.corners[HETEROPHILIC]['raw'].accuracy.over}."
 )

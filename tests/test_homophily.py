@@ -13,7 +13,6 @@ from gssl.analysis import homophily
 from gssl.data import hops
 from gssl.data.graph import Graph
 from gssl.data.matrices import dense
-from gssl.figures.homophily import verdict as verdict_of
 from tests.conftest import graph_of, random_graph
 
 SEEDS = st.integers(0, 10_000)
@@ -114,6 +113,9 @@ def test_numbering_direction_repeats_loops_and_stray_nodes_change_nothing(seed):
 def test_chance_is_what_a_label_blind_graph_scores():
     for name, measure in homophily.statistics(gssl.load("synthetic:nodes=5000,homophily=0.2")).measures.items():
         assert measure.value == pytest.approx(measure.chance, abs=0.015), name
+    many_classes = homophily.statistics(gssl.load("synthetic:homophily=0.01,classes=100,features=100"))
+    informative = many_classes.measures["label_informativeness"]
+    assert informative.value > 0.1 and informative.value == pytest.approx(informative.chance, abs=0.005)
 
 
 def test_two_hop_is_sampled_and_says_so_when_paths_are_many(monkeypatch):
@@ -154,11 +156,3 @@ def test_real_graphs_match_the_measured_table(name):
     found = [*stats["homophily"].values(), stats["chance"]["feature"], alike[diagonal].mean(), alike[~diagonal].mean()]
     for value, expected in zip(found, MEASURED[name], strict=True):
         assert expected is None or value == pytest.approx(expected, abs=0.0005)
-
-
-@pytest.mark.real_graphs
-@pytest.mark.parametrize(
-    ("name", "verdict"), [("cora", "Homophilic"), ("texas", "Heterophilic"), ("minesweeper", "Edges say")]
-)
-def test_verdicts(name, verdict):
-    assert verdict_of(homophily.statistics(gssl.load(name))).startswith(verdict)

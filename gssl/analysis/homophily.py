@@ -170,16 +170,25 @@ def _one_hop(joint: np.ndarray, neighbours: sparse.csr_array, labels: np.ndarray
             chance=np.maximum(ends - sizes, 0).sum() / (len(sizes) - 1),
         ),
     }
-    corrected = ("adjusted", "unbiased", "label_informativeness")
     if np.count_nonzero(ends) < 2:
-        return measures | dict.fromkeys(corrected, Measure(note="only one class has edges"))
+        return measures | dict.fromkeys(
+            ("adjusted", "unbiased", "label_informativeness"), Measure(note="only one class has edges")
+        )
     roots = np.sqrt(inner).sum() ** 2
-    values = (
-        (edge - chance) / (1 - chance),
-        (roots - 1) / (roots + 1 - 2 * edge),
-        max(2 - special.entr(joint).sum() / special.entr(ends).sum(), 0),
-    )
-    return measures | {name: Measure(value=value, chance=0) for name, value in zip(corrected, values, strict=True)}
+    # Few edges among many classes look informative by accident, so chance comes from as many label-blind edges.
+    rng, blind = np.random.default_rng(0), np.outer(ends, ends).ravel()
+    draws = (rng.multinomial(round(degrees.sum() / 2), blind).reshape(joint.shape) for _ in range(SHUFFLES))
+    by_accident = np.mean([_informativeness((drawn + drawn.T) / (2 * drawn.sum())) for drawn in draws])
+    return measures | {
+        "adjusted": Measure(value=(edge - chance) / (1 - chance), chance=0),
+        "unbiased": Measure(value=(roots - 1) / (roots + 1 - 2 * edge), chance=0),
+        "label_informativeness": Measure(value=_informativeness(joint), chance=by_accident),
+    }
+
+
+def _informativeness(joint: np.ndarray) -> float:
+    entropy = special.entr(joint.sum(axis=1)).sum()
+    return max(2 - special.entr(joint).sum() / entropy, 0) if entropy > 0 else 0
 
 
 def _aggregation(adjacency: sparse.csr_array, labels: np.ndarray) -> Measure:

@@ -6,9 +6,11 @@ import plotly.graph_objects as go
 from gssl.data.catalogue import recipe
 from gssl.figures.marks import Colouring
 from gssl.figures.projection import Cloud, projections
+from gssl.figures.wording import standing
 from gssl.runs.contrast import HETEROPHILIC, HOMOPHILIC, METHODS, Contrast
 
 _ROWS = {HOMOPHILIC: ("Homophilic", 0.775), HETEROPHILIC: ("Heterophilic", 0.225)}  # with their heights
+_AGAINST_RAW = ("improves on that", "preserves that", "blurs the classes")  # by standing
 
 
 def contrast_figure(contrast: Contrast) -> go.Figure:
@@ -38,11 +40,13 @@ def contrast_figure(contrast: Contrast) -> go.Figure:
 
 
 def contrast_sentence(contrast: Contrast) -> str:
-    corners = contrast.corners[HETEROPHILIC]
+    scores = {method: corner.accuracy.mean for method, corner in contrast.corners[HETEROPHILIC].items()}
+    graphmae, dgmae = (
+        f"{_AGAINST_RAW[standing(scores[method], scores['raw'])]} ({scores[method]:.1%})"
+        for method in ("graphmae", "dgmae")
+    )
     return (
-        "GraphMAE rebuilds each node from its neighbours, so when they belong to other classes it blurs the "
-        f"classes away (accuracy {corners['graphmae'].accuracy.mean:.1%}); "
-        "DGMAE keeps a node itself and how it differs "
-        f"from its neighbours ({corners['dgmae'].accuracy.mean:.1%}), and so preserves what the raw features "
-        f"knew ({corners['raw'].accuracy.mean:.1%})."
+        f"Where neighbours belong to other classes, the raw features give an accuracy of {scores['raw']:.1%}. "
+        f"GraphMAE, which rebuilds each node from its neighbours, {graphmae}. "
+        f"DGMAE, which keeps the node itself and how it differs from them, {dgmae}."
     )

@@ -6,7 +6,8 @@ from typing import Any
 import plotly.graph_objects as go
 
 from gssl.analysis.homophily import MEASURES, Statistics
-from gssl.figures.theme import ACCENT, NEUTRAL, figure, translucent
+from gssl.figures.theme import ACCENT, NEUTRAL, csv_columns, figure, translucent
+from gssl.figures.wording import percent
 
 HOMOPHILIC, SLIGHTLY_HOMOPHILIC, INFORMATIVE = 0.3, 0.1, 0.1
 
@@ -32,7 +33,9 @@ def measures_against_chance(statistics: Statistics, only: Collection[str] = MEAS
         "hoverinfo": "skip",
         "showlegend": False,
     }
-    dots = {"type": "scatter", "mode": "markers", "y": titles, "text": helps}
+    dots = {"type": "scatter", "mode": "markers", "y": titles, "text": helps} | csv_columns(
+        {"Measure": "y", "Value": "x"}
+    )
     dots["hovertemplate"] = "%{fullData.name}: %{x:.4f}<br>%{text}<extra></extra>"
     chance = {
         "name": "chance (label-blind wiring)",
@@ -43,7 +46,7 @@ def measures_against_chance(statistics: Statistics, only: Collection[str] = MEAS
     numbers = [*_column("Value", values, "<b>{:.3f}</b>", 62), *_column("Chance", chances, "{:.3f}", 124)]
     lowest = min((number for number in values + chances if number is not None), default=0)
     return figure(
-        [gaps, dots | chance, dots | measured],
+        [gaps | csv_columns({}), dots | chance, dots | measured],
         xaxis={"range": [min(lowest, 0) - 0.06, 1.04], "zeroline": True, "zerolinecolor": NEUTRAL, "fixedrange": True},
         yaxis={"type": "category", "categoryarray": titles, "range": [len(rows) - 0.5, -0.5], "fixedrange": True},
         annotations=numbers,
@@ -53,14 +56,24 @@ def measures_against_chance(statistics: Statistics, only: Collection[str] = MEAS
 
 
 def verdict(statistics: Statistics) -> str:
-    """It rests on adjusted homophily and label informativeness; edge homophily alone misleads."""
+    """Name the kind of graph by how far edge homophily lies from chance, on the way to 1 or on the way to 0.
+
+    Above chance that is adjusted homophily. Below chance, adjusted homophily cannot go far when classes are many.
+    """
     edge, adjusted, informative = (statistics.measures[name] for name in ("edge", "adjusted", "label_informativeness"))
-    if adjusted.value is None or informative.value is None:
+    if edge.value is None or edge.chance is None or adjusted.value is None or informative.value is None:
         return f"Homophily by class is undefined here: {adjusted.note}."
+    towards_none = 1 - edge.value / edge.chance
+    telling = informative.value - (informative.chance or 0) >= INFORMATIVE
     if adjusted.value >= SLIGHTLY_HOMOPHILIC:
         kind = "Homophilic" if adjusted.value >= HOMOPHILIC else "Weakly homophilic"
-    elif informative.value >= INFORMATIVE:
-        kind = "Heterophilic, yet neighbours' classes are informative"
+    elif towards_none >= SLIGHTLY_HOMOPHILIC:
+        kind = "Heterophilic" if towards_none >= HOMOPHILIC else "Weakly heterophilic"
+        kind += ", yet neighbours' classes are informative" if telling else ", and edges say little else about classes"
     else:
-        kind = "Edges say little about classes"
-    return f"{kind}: {edge.value:.0%} of edges join two nodes of one class, where chance would give {edge.chance:.0%}."
+        kind = "Near chance, yet neighbours' classes are informative" if telling else "Edges say little about classes"
+    edges = "edges" if statistics.labelled_edge_share == 1 else "edges between labelled nodes"
+    return (
+        f"{kind}: {percent(edge.value)} of {edges} join two nodes of one class, "
+        f"where chance would give {percent(edge.chance)}."
+    )

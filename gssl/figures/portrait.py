@@ -8,10 +8,22 @@ import plotly.graph_objects as go
 from gssl.analysis.pairs import pair_kinds
 from gssl.analysis.panels import Panel
 from gssl.figures import marks
-from gssl.figures.theme import ACCENT, DIFFERENT, NEUTRAL, SERIES_COLOURS, Panels, guide, plain, titled, translucent
+from gssl.figures.theme import (
+    ACCENT,
+    DIFFERENT,
+    NEUTRAL,
+    SERIES_COLOURS,
+    Panels,
+    csv_columns,
+    guide,
+    plain,
+    titled,
+    translucent,
+)
+from gssl.figures.wording import Standing, listed, percent, standing
 from gssl.runs.portrait_jobs import Drawing, NodeTable, Signals
 
-SHARE_EDGES = np.linspace(0, 1, 11)
+SHARE_EDGES = np.arange(11) / 10
 
 
 def graph_drawing(
@@ -29,8 +41,8 @@ def graph_drawing(
         what = f"<b>Around node {plain(marks.shortened(piece.ids[0]))}</b> · {len(points):,} of {nodes:,} nodes"
     if piece.edges.shape[1] < drawing.edges:
         what += f" · {piece.edges.shape[1]:,} of their {drawing.edges:,} edges"
-    elif (kinds := pair_kinds(*piece.labels[piece.edges])).min(initial=2) < 2:
-        what += f" · {np.mean(kinds[kinds < 2]):.0%} of edges cross"
+    elif len(kinds := pair_kinds(*piece.labels[piece.edges])) and (kinds < 2).all():
+        what += f" · {percent(kinds.mean())} of these edges cross"
     return titled(what, traces, {"visible": False}, {"visible": False}, showlegend=legend)
 
 
@@ -46,6 +58,7 @@ def homophily_by_node(one_hop: np.ndarray, two_hops: np.ndarray, selected: int |
                 "y": np.histogram(np.minimum(defined + 1e-9, 1), SHARE_EDGES)[0] / len(defined),
                 "marker": {"color": colour},
                 "hovertemplate": "%{y:.1%} of nodes<extra></extra>",
+                **csv_columns({"From": SHARE_EDGES[:-1], "To": SHARE_EDGES[1:], "Share of nodes": "y"}),
             })  # fmt: skip
     x = {"title": {"text": "Share in the node's own class"}, "tickformat": ".0%", "range": [0, 1]}
     y = {"title": {"text": "Share of nodes"}, "tickformat": ".0%"}
@@ -59,6 +72,7 @@ def degree_distribution(table: NodeTable, selected: int | None) -> go.Figure:
     line = {"type": "scatter", "mode": "lines+markers", "name": "nodes", "showlegend": False, "line": {"color": ACCENT}}
     line |= {"x": degrees[degrees > 0], "y": at_least[degrees > 0], "marker": {"size": 5}}
     line["hovertemplate"] = "%{y:.2%} of nodes have %{x} or more neighbours<extra></extra>"
+    line |= csv_columns({"Neighbours": degrees, "Nodes": counts, "Share with at least that many": at_least})
     title = (
         f"<b>Degrees</b> · median {np.median(table.degrees):g}, mean {table.degrees.mean():.1f}, most {degrees[-1]:,}"
     )
@@ -74,13 +88,15 @@ def _node_guide(values: np.ndarray, selected: int | None, table: NodeTable) -> d
 
 
 def hops_sentence(one_hop: np.ndarray, two_hops: np.ndarray) -> str:
-    if np.isnan(one_hop).all():
+    """Each array has a node's share of classmates, or NaN where it has no label or nobody with one to count."""
+    near, far = one_hop[~np.isnan(one_hop)], two_hops[~np.isnan(two_hops)]
+    if not len(near):
         return "No edge joins two labelled nodes, so only the degrees can be shown."
-    alone = np.mean(one_hop[~np.isnan(one_hop)] == 0)
-    further = "" if np.isnan(two_hops).all() else f", and with {np.nanmean(two_hops):.0%} of the nodes two steps away"
+    further = f", and with {percent(far.mean())} of the nodes two steps away" if len(far) else ""
+    counted = "nodes" if len(near) == len(one_hop) else f"the {len(near):,} labelled nodes with a labelled neighbour"
     return (
-        f"The average node shares its class with {np.nanmean(one_hop):.0%} of its neighbours{further}. "
-        f"{alone:.0%} of nodes have no neighbour of their own class."
+        f"The average node shares its class with {percent(near.mean())} of its neighbours{further}. "
+        f"{percent(np.mean(near == 0))} of {counted} have no neighbour of their own class."
     )
 
 
@@ -92,9 +108,9 @@ def signal_bars(table: Panel, classes: int) -> go.Figure:
         bars = {"type": "bar", "orientation": "h", "name": title, "showlegend": False, "x": values, "y": names}
         bars |= {"marker": {"color": translucent(NEUTRAL, 0.5) if column else translucent(ACCENT, 0.6)}}
         bars |= {"texttemplate": f"%{{x:{form}}}", "hoverinfo": "skip", "cliponaxis": False}
-        x: marks.Trace = (
-            {"title": {"text": "Spread ratio above shuffled"}} if column else {"title": {"text": "Balanced accuracy"}}
-        )
+        unit = "Spread ratio above shuffled" if column else "Balanced accuracy"
+        bars |= csv_columns({"Signal": "y", unit: "x"})
+        x: marks.Trace = {"title": {"text": unit}}
         x |= {"nticks": 4} if column else {"range": [0, 1], "tickformat": ".0%"}
         panels.add(f"<b>{title}</b>", [bars], x, down | {"showticklabels": not column})
     return panels.figure(shapes=[guide("x", 1 / classes, "chance")])
@@ -118,15 +134,28 @@ def noise_lines(noise: Panel, classes: int) -> go.Figure:
 
 
 def signals_sentence(signals: Signals, classes: int) -> str:
+    """Name every signal that is level with the strongest, and none if that is no better than guessing."""
     accuracies = {name: series.y[0] for name, series in signals.table.series.items() if series.y[0] is not None}
     if not accuracies:
         return "No signal can be measured: it takes two classes with at least two nodes each."
-    best = max(accuracies, key=accuracies.__getitem__)
-    clean, *_, noisy = next(iter(signals.noise.series.values())).y[:3]
-    decay = ""
-    if clean is not None and noisy is not None:
-        decay = (
-            f" The fused neighbourhood signal goes from {clean:.0%} to {noisy:.0%} when "
-            f"{signals.noise.categories[2]} of labels are wrong."
-        )
-    return f'The best signal is "{best}", at {accuracies[best]:.0%} where chance is {1 / classes:.0%}.{decay}'
+    best, chance = max(accuracies.values()), 1 / classes
+    numbers = f"{percent(best)} where chance is {percent(chance)}."
+    if standing(best, chance) != Standing.ABOVE:
+        return f"No signal clearly beats guessing: the highest accuracy is {numbers}"
+    first, *level = (
+        f"“{name}”"
+        for name in sorted(accuracies, key=lambda name: -accuracies[name])
+        if standing(accuracies[name], best) == Standing.LEVEL
+    )
+    sentence = (
+        f"The strongest signals are about level: {listed([first, *level])}, at up to {numbers}"
+        if level
+        else f"The strongest signal is {first}, at {numbers}"
+    )
+    clean, _, noisy, *_ = next(iter(signals.noise.series.values())).y
+    if clean is None or noisy is None:
+        return sentence
+    return (
+        f"{sentence} The fused signal gives {percent(clean)} with true classes, and {percent(noisy)} when "
+        f"{signals.noise.categories[2]} of the unlabelled nodes get a wrong one."
+    )

@@ -1,8 +1,9 @@
 """The Graph page's views. Each gives a sentence and its charts, which are laid out for one graph or for two."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import cycle
 
 import numpy as np
 import plotly.graph_objects as go
@@ -14,6 +15,7 @@ from gssl.data.stored import GraphRef
 from gssl.figures import atlas, portrait
 from gssl.figures.homophily import measures_against_chance, verdict
 from gssl.figures.matrix import class_matrices
+from gssl.figures.wording import percent
 from gssl.runs.atlas import Place, shipped_atlas
 from gssl.runs.graph_jobs import GraphStatistics
 from gssl.runs.portrait_jobs import CheckHealth, DrawGraph, ListNodes, NodeTable, ObserveSignals, TwoHopHomophily
@@ -39,22 +41,40 @@ View = Callable[[GraphRef, NodeTable, int | None], tuple[str, list[Chart]]]
 
 
 def side_by_side(graphs: list[GraphRef], view: View) -> None:
-    """One graph's charts stand in two columns; two graphs get a column each. The selected node is the first graph's."""
+    """One graph's charts stand two to a row; two graphs get a column each. The selected node is the first graph's."""
     tables = [need(ListNodes(graph=graph)) for graph in graphs]
     shown = [
         view(graph, table, None if index else selected_node(table))
         for index, (graph, table) in enumerate(zip(graphs, tables, strict=True))
     ]
-    for graph, (sentence, _), column in zip(graphs, shown, st.columns(len(graphs), gap="large"), strict=True):
-        column.markdown(f"**{escape(graph.name)}** · " * (len(graphs) > 1) + escape(sentence))
-    columns = st.columns(2, gap="large")
-    for index, (graph, (_, charts)) in enumerate(zip(graphs, shown, strict=True)):
-        for place, item in enumerate(charts):
-            with columns[index if len(graphs) > 1 else place % 2]:
-                on_click = None if index else item.on_click
-                chart(item.figure, item.key + "-beside" * index, item.alt, HEIGHT, graph.digest + item.alt, on_click)
-                if item.note:
-                    st.caption(escape(item.note))
+    if len(graphs) == 1:
+        ((sentence, charts),) = shown
+        say(sentence)
+        for item, column in zip(charts, cycle(st.columns(2, gap="large"))):
+            with column:
+                _draw(item, graphs[0])
+        return
+    # A phone stacks the columns, so whatever belongs to a graph shares a cell with that graph's name.
+    keys = list(dict.fromkeys(item.key for _, charts in sorted(shown, key=lambda one: -len(one[1])) for item in charts))
+    for row, key in enumerate(keys or [""]):
+        columns = st.columns(2, gap="large", vertical_alignment="bottom")
+        for index, (graph, (sentence, charts)) in enumerate(zip(graphs, shown, strict=True)):
+            item = next((item for item in charts if item.key == key), None)
+            with columns[index]:
+                if item or not row:
+                    st.markdown(_named(graph, "" if row else sentence))
+                if item:
+                    _draw(replace(item, key=f"{key}-beside", on_click=None) if index else item, graph)
+
+
+def _named(graph: GraphRef, sentence: str = "") -> str:
+    return " · ".join(filter(None, [f"**{escape(graph.name)}**", escape(sentence)]))
+
+
+def _draw(item: Chart, graph: GraphRef) -> None:
+    chart(item.figure, item.key, item.alt, HEIGHT, graph.digest + item.alt, item.on_click)
+    if item.note:
+        st.caption(escape(item.note))
 
 
 def overview(graph: GraphRef, table: NodeTable, node: int | None) -> tuple[str, list[Chart]]:
@@ -71,10 +91,10 @@ def overview(graph: GraphRef, table: NodeTable, node: int | None) -> tuple[str, 
 
 
 def neighbours(graph: GraphRef, table: NodeTable, node: int | None) -> tuple[str, list[Chart]]:
+    if not graph.edges:
+        return "This graph has no edges.", []
     statistics, two_hops = need(GraphStatistics(graph=graph)), need(TwoHopHomophily(graph=graph))
-    charts = [Chart(portrait.degree_distribution(table, node), "degrees", "The degree distribution")] * bool(
-        graph.edges
-    )
+    charts = [Chart(portrait.degree_distribution(table, node), "degrees", "The degree distribution")]
     if not np.isnan(table.homophily).all():
         names = statistics.class_names
         links = class_matrices(
@@ -99,12 +119,13 @@ def neighbours(graph: GraphRef, table: NodeTable, node: int | None) -> tuple[str
             *charts,
             Chart(alike, "neighbourhoods", "Mean cosine between the neighbour mixes of two classes"),
         ]
-    return portrait.hops_sentence(table.homophily, two_hops) if graph.edges else "This graph has no edges.", charts
+    return portrait.hops_sentence(table.homophily, two_hops), charts
 
 
 def signals(graph: GraphRef, table: NodeTable, node: int | None) -> tuple[str, list[Chart]]:
     if graph.classes < 2 or graph.graphs:
-        return "Signals are judged by how well they tell node classes apart, which takes at least two classes.", []
+        cause = "here classes belong to whole graphs" if graph.graphs else "that takes at least two classes"
+        return f"Signals are judged by how well they tell the nodes' classes apart, and {cause}.", []
     found, names = need(ObserveSignals(graph=graph)), graph.class_names()
     measured = (
         f"Each of {found.nodes:,} of {found.labelled:,} labelled nodes is given the class with the nearest mean, "
@@ -112,9 +133,11 @@ def signals(graph: GraphRef, table: NodeTable, node: int | None) -> tuple[str, l
         "Excess is distance between classes over distance within them, less that of shuffled labels; "
         "it does not compare across signals."
     )
+    if not graph.features:
+        measured += " This graph has no features, so degrees and links stand in for them."
     known = ", ".join(names[label] for label in found.known[:6]) + ", …" * (len(found.known) > 6)
     noise = (
-        f"As in HeteGCD: training nodes of the known classes ({known}) keep their labels. Under bias, "
+        f"As in HeteGCD, only training nodes of the known classes ({known}) count as labelled. On the second line, "
         "novel nodes are mistaken only for known classes."
     )
     return portrait.signals_sentence(found, graph.classes), [
@@ -133,17 +156,14 @@ def signals(graph: GraphRef, table: NodeTable, node: int | None) -> tuple[str, l
 def on_the_map(graphs: list[GraphRef], choose: Callable[[str], None]) -> None:
     own, known = {}, shipped_atlas()
     for graph in graphs:
-        adjusted, informative = (
-            need(GraphStatistics(graph=graph)).measures[name].value for name in ("adjusted", "label_informativeness")
-        )
-        if adjusted is not None and informative is not None:
-            own[graph.name] = Place(adjusted=adjusted, informativeness=informative)
-    name = graphs[0].name
-    say(
-        atlas.map_sentence(known, name, own[name])
-        if name in own
-        else "This graph has no place on the map: that takes edges between labelled nodes of two classes."
-    )
+        measures = need(GraphStatistics(graph=graph)).measures
+        adjusted, informative = measures["adjusted"], measures["label_informativeness"]
+        if adjusted.value is None or informative.value is None:
+            say(f"{graph.name} has no place on the map: {adjusted.note}.")
+            continue
+        own[graph.name] = Place(adjusted=adjusted.value, informativeness=informative.value)
+        if graph is graphs[0]:
+            say(atlas.map_sentence(known, graph.name, own[graph.name]))
     chart(
         atlas.graph_map(known, own),
         "map",
@@ -153,8 +173,10 @@ def on_the_map(graphs: list[GraphRef], choose: Callable[[str], None]) -> None:
     )
 
 
-def notes(graph: GraphRef) -> None:
-    """Where it comes from, and its health."""
+def notes(graph: GraphRef, named: bool) -> None:
+    """Say where the graph comes from, and how healthy it is."""
+    if named:
+        st.markdown(_named(graph))
     listing = listings().get(graph.name.partition(":")[0]) if graph.listed else None
     if listing:
         st.caption(
@@ -175,8 +197,8 @@ def notes(graph: GraphRef) -> None:
             st.caption(f"None found: {', '.join(clean)}.")
 
 
-def definitions(graph: GraphRef) -> None:
-    statistics = need(GraphStatistics(graph=graph))
+def definitions(graphs: list[GraphRef]) -> None:
+    found = {graph.name: need(GraphStatistics(graph=graph)) for graph in graphs}
     expander = st.expander(
         "What the measures mean, and how edges are counted", icon=":material/function:", on_change="rerun"
     )
@@ -185,11 +207,18 @@ def definitions(graph: GraphRef) -> None:
     with expander:
         st.markdown(NOTATION)
         for name, (measure, meaning, formula) in MEASURES.items():
-            note = statistics.measures[name].note
-            st.markdown(f"**{measure}.** {meaning}" + f" :orange[Here: {note}.]" * bool(note) + f"  \n${formula}$")
+            remarks = "".join(
+                f" :orange[On {escape(graph)}: {note}.]"
+                for graph, statistics in found.items()
+                if (note := statistics.measures[name].note)
+            )
+            st.markdown(f"**{measure}.** {meaning}{remarks}  \n${formula}$")
         st.caption(
-            "Edges count as undirected, without self-loops, repeats or weights. "
-            f"Averages over neighbourhoods leave out isolated nodes ({statistics.isolated_nodes:,} here). "
-            f"Measures of class use labelled nodes only ({statistics.unlabelled_nodes:,} have no label), "
-            f"which keeps {statistics.labelled_edge_share or 0:.0%} of the edges."
+            "Edges count as undirected, without self-loops, repeats or weights. Averages over neighbourhoods leave out "
+            "isolated nodes, and measures of class use labelled nodes only."
         )
+        for graph, statistics in found.items():
+            share = statistics.labelled_edge_share
+            kept = "" if share is None else f" Edges between labelled nodes: {percent(share)}."
+            counts = f"Isolated nodes: {statistics.isolated_nodes:,}. Without a label: {statistics.unlabelled_nodes:,}."
+            st.caption(f"**{escape(graph)}** · {counts}{kept}")

@@ -1,0 +1,121 @@
+"""What the Graph and Start pages say is true of the numbers beside it, whatever those are."""
+
+import re
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import gssl
+from gssl.analysis.homophily import statistics
+from gssl.analysis.nodes import local_homophily, two_hop_homophily
+from gssl.analysis.panels import by_category
+from gssl.figures.contrast import contrast_sentence
+from gssl.figures.homophily import verdict
+from gssl.figures.portrait import hops_sentence, signals_sentence
+from gssl.figures.wording import percent
+from gssl.runs.contrast import HETEROPHILIC, shipped_contrast
+from gssl.runs.portrait_jobs import Signals
+from tests.conftest import random_graph
+from tests.pages import visit
+
+SHARES = st.sampled_from([0, 0.19, 0.2, 0.21, 0.5, 0.505, 0.8, 0.999, 1])
+
+
+def percentages(sentence):
+    return [float(number) / 100 for number in re.findall(r"([\d.]+)%", sentence)]
+
+
+def test_a_share_is_never_rounded_to_none_or_all():
+    shares = (0, 0.0004, 0.061, 0.1, 0.8099, 0.956, 0.9996, 1)
+    assert list(map(percent, shares)) == ["0%", "0.04%", "6.1%", "10%", "81%", "95.6%", "99.96%", "100%"]
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("digits", "Homophilic:"),
+        ("digits:homophily=0.25", "Weakly homophilic:"),
+        ("digits:homophily=0.1", "Edges say little"),
+        ("digits:homophily=0.08", "Weakly heterophilic, and"),
+        ("digits:homophily=0", "Heterophilic, and"),
+        ("synthetic:homophily=0,classes=30", "Heterophilic, and"),
+        ("synthetic:homophily=0.01,classes=100,features=100", "Edges say little"),
+        ("synthetic:homophily=0.2,structure=1", "Near chance, yet"),
+        ("southern-women", "Heterophilic, yet"),
+        *(
+            pytest.param(*case, marks=pytest.mark.real_graphs)
+            for case in [
+                ("cora", "Homophilic:"),
+                ("cora:homophily=0", "Heterophilic"),
+                ("texas", "Heterophilic, yet"),
+                ("minesweeper", "Edges say little"),
+                ("mutag", "Homophily by class is undefined here: in a collection"),
+            ]
+        ),
+    ],
+)
+def test_verdicts(name, words):
+    assert verdict(statistics(gssl.load(name))).startswith(words)
+
+
+@settings(max_examples=80)
+@given(st.integers(0, 10_000), st.integers(0, 40), st.integers(1, 4), st.sampled_from([0, 0.5, 1]))
+def test_sentences_on_any_small_graph_agree_with_a_count(seed, edges, classes, unlabelled):
+    graph = random_graph(seed, nodes=12, edges=edges, classes=classes, unlabelled=unlabelled)
+    labels, pairs = graph.labels, np.array(graph.adjacency.nonzero())
+    pairs = pairs[:, (labels[pairs] >= 0).all(axis=0)]
+    same, said = labels[pairs[0]] == labels[pairs[1]], verdict(statistics(graph))
+    if len(np.unique(labels[pairs])) < 2:
+        assert re.fullmatch(r"Homophily by class is undefined here: .+\.", said)
+    else:
+        (edge, chance), kind = percentages(said), said.lower()
+        assert edge == pytest.approx(same.mean(), abs=0.0051)
+        assert ("between labelled nodes" in said) == (len(same) < graph.adjacency.nnz)
+        assert edge > chance if "homophilic" in kind else edge < chance if "heterophilic" in kind else 0 < edge < 1
+
+    said = hops_sentence(local_homophily(graph), two_hop_homophily(graph, np.arange(12)))
+    if not len(same):
+        assert said.startswith("No edge joins two labelled nodes")
+    else:
+        counted = re.search(r"of (?:the (\d+) labelled nodes.*|nodes) have", said)[1] or 12
+        assert percentages(said)[-1] * int(counted) == pytest.approx(len({*pairs[0]} - {*pairs[0, same]}), abs=0.1)
+
+
+@settings(max_examples=100)
+@given(st.lists(SHARES | st.just(np.nan), min_size=3, max_size=3), SHARES | st.just(np.nan))
+def test_the_strongest_signal_is_named_only_if_it_is(accuracies, noisy):
+    found = dict(zip("abc", accuracies, strict=True))
+    table = by_category("table", "", ["Accuracy"], found)
+    noise = by_category("bars", "", ["0%", "20%", "40%"], {"any": [0.9, 0.8, noisy]})
+    said = signals_sentence(Signals.model_construct(table=table, noise=noise), 5)
+    named, best = re.findall("“(.)”", said), np.nanmax([*accuracies, -1])
+    assert "nan" not in said and said.startswith("No signal") == (best < 0.22)
+    assert sorted(named) == [name for name, accuracy in found.items() if best > 0.22 and accuracy > best - 0.02]
+    assert ("level" in said) == (len(named) > 1)
+
+
+@given(SHARES, SHARES, SHARES)
+def test_the_start_page_compares_each_method_with_the_raw_features(raw, graphmae, dgmae):
+    contrast, scores = shipped_contrast(), {"raw": raw, "graphmae": graphmae, "dgmae": dgmae}
+    corners = {
+        method: corner.model_copy(update={"accuracy": corner.accuracy.model_copy(update={"mean": scores[method]})})
+        for method, corner in contrast.corners[HETEROPHILIC].items()
+    }
+    said = contrast_sentence(contrast.model_copy(update={"corners": {HETEROPHILIC: corners}}))
+    assert percentages(said) == pytest.approx([raw, graphmae, dgmae])
+    for sentence, score in zip(said.split(". ")[1:], (graphmae, dgmae), strict=True):
+        meant = {"improves": score > raw, "preserves": abs(score - raw) < 0.021, "blurs": score < raw}
+        assert [holds for word, holds in meant.items() if word in sentence] == [True]
+
+
+@pytest.mark.parametrize("view", ["Overview", "Neighbours", "Signals"])
+def test_beside_keeps_each_chart_in_a_cell_with_its_graphs_name(view, figures, tmp_path):
+    """A phone stacks the cells, so a name in another cell would stand over the wrong chart."""
+    (edges := tmp_path / "edges.csv").write_text("source,target\na,b\nb,c\n")
+    gssl.import_graph(edges, name="bare")
+    test = visit("graph", graph="karate", beside="bare", view=view)
+    cells = [(index % 2, cell) for index, cell in enumerate(test.columns) if cell.get("bidi_component")]
+    assert len(cells) == {"Overview": 4, "Neighbours": 5, "Signals": 2}[view]
+    assert all(cell.markdown[0].value.startswith(("**karate**", "**bare**")[side]) for side, cell in cells)
