@@ -1,19 +1,37 @@
-"""Each lesson's claim holds on its built-in graph, and `gssl prepare` leaves nothing to compute."""
+"""Each sentence of a lesson is true of what is on view, and `gssl prepare` leaves nothing to compute."""
+
+import os
+import re
 
 import numpy as np
 import pytest
 
 from gssl.errors import GsslError
-from gssl.lessons import preparing
+from gssl.lessons import preparing, staging
 from gssl.lessons.scenes import reveal
-from gssl.lessons.staging import stage
+from gssl.lessons.staging import setting, stage
 from gssl.lessons.text import lessons
+from gssl.runs.graph_jobs import GraphStatistics
 from gssl.runs.job import Job, unwatched
 from gssl.runs.run import finished_runs
+from gssl.runs.spec import plan
 from gssl.runs.train_job import Train
 from gssl.store.claims import Claims
 from gssl.ui import server
+from tests.lesson_claims import check
 from tests.pages import labelled, settled, texts, visit
+
+DATA = os.environ.get("GSSL_DATA", "")
+STEPS = [step for lesson in lessons().values() for step in lesson.steps]
+# The answers that each lesson is built around, on its built-in graphs.
+ANSWERS = {
+    "homophily": ["More often", "No preference", "Yes, it does"],
+    "dgmae": ["Worse", "More similar", "Higher"],
+    "simrank": ["Its SimRank nodes", "More often", "It raises it"],
+    "cur-mgae": ["The easiest", "More", "About the same"],
+    "caligcl": ["Lower", "Those of one class", "Lower"],
+    "hetegcd": ["The neighbours' classes", "Higher", "Lower"],
+}
 
 
 @pytest.fixture(autouse=True)
@@ -21,19 +39,104 @@ def no_real_graphs(monkeypatch):
     monkeypatch.delenv("GSSL_DATA", raising=False)
 
 
+def test_every_sentence_is_true_of_any_facts_at_every_choice():
+    rng, values = np.random.default_rng(0), [0, 0.1, 0.5, 0.5, 0.504, 0.52, 0.53, 0.57, 0.9, 1]
+    for step in STEPS:
+        names, said = sorted(step.fact_names), set()
+        for choice in step.control.values:
+            for drawn in rng.choice(values, (200, len(names))).tolist():
+                reading = check(step, dict(zip(names, drawn, strict=True)), choice)
+                said |= {reading.answer, *reading.notes}
+        assert said == {*step.options, *(note.say for note in step.notes)}, step.title
+        fixed = " ".join([step.title, step.story, step.question, step.result, step.moral, *said])
+        assert not re.search(r"\d", re.sub("{.*?}", "", fixed)), f"{step.title} has a number that is not computed"
+        with pytest.raises(GsslError, match=f"no value for {names[0]}"):
+            step.read(dict.fromkeys(names, 0.5) | {names[0]: np.nan}, step.control.start)
+
+
+def short_unless_stored(method, graph, get, settings, **task):
+    spec = plan(method, graph, get, settings=settings, **task)
+    if Train(spec=spec).done or not spec.epochs:
+        return spec
+    return plan(method, graph, get, settings=settings | {"epochs": 4}, **task)
+
+
+def trained(step, choice):
+    staged = stage(step, choice, Job.get)
+    for spec in staged.specs.values():
+        Train(spec=spec).execute()
+    return staged
+
+
+def check_story(story, graph):
+    """Whatever it says of the wiring is what the graph measures."""
+    found = GraphStatistics(graph=graph).get()
+    assert set(re.findall(r"\d+%", story)) <= {f"{found.measures['edge'].value:.0%}"}, story
+    assert set(re.findall(r"(\d+) classes", story)) <= {str(graph.classes)}, story
+    others = np.sort(np.array(found.compatibility)[~np.eye(graph.classes, dtype=bool)].reshape(graph.classes, -1))
+    if "just two others" in story:
+        assert (np.count_nonzero(others, axis=1) == 2).all()
+    if "spread evenly" in story:
+        assert np.ptp(others) < 0.15
+    if "few edges stay" in story:
+        assert found.measures["edge"].value < 0.2
+
+
+def check_charts(step, scene):
+    """They draw the numbers that the text compares."""
+    traces = [trace for figure in scene.figures.values() for trace in figure.to_dict()["data"]]
+    compared = [scene.facts[name] for name in step.compare]
+    if step.scene in ("pairs", "discriminator"):
+        assert set(compared) <= {value for trace in traces if trace["type"] == "bar" for value in trace["y"]}
+    if step.scene == "discovery":  # the classes are of one size
+        diagonals = [np.diag(trace["z"]).mean() for trace in traces if trace["type"] == "heatmap"]
+        assert diagonals == pytest.approx(compared, abs=0.02)
+
+
 @pytest.mark.parametrize("name", lessons())
-def test_the_claims_hold_and_the_page_shows_them(name, figures):
-    for number, step in enumerate(lessons()[name].steps, start=1):
+def test_the_page_is_true_at_every_choice_and_the_prediction_is_final(name, figures, monkeypatch):
+    """The prediction's own setting is trained in full beforehand, and the page trains the others for a few epochs."""
+    for number, (step, answer) in enumerate(zip(lessons()[name].steps, ANSWERS[name], strict=True), start=1):
         figures.clear()
+        monkeypatch.setattr(staging, "plan", plan)
+        trained(step, step.control.start)
         test = visit("lessons", lesson=name, step=str(number))
         assert not figures and step.moral not in texts(test)
-        labelled(test.button, step.options[step.expected]).click()
-        shown, staged = texts(settled(test)), stage(step, step.control.start, Job.get)
-        facts = reveal(staged).facts
-        assert step.outcome(facts) == step.expected, (step.title, facts)
-        assert "Right." in shown and step.result.format_map(facts) in shown and figures
-        assert np.isfinite([facts[fact] for fact in step.compare]).all()
-        assert all(stage(step, choice, Job.get) for choice in step.control.values)
+        labelled(test.button, answer).click()
+        assert "Right." in texts(settled(test)) and figures
+        assert all(labelled(test.button, option).disabled for option in step.options)
+        monkeypatch.setattr(staging, "plan", short_unless_stored)
+        for choice in step.control.values:
+            test.session_state[f"control-{name}-{number}"] = choice
+            shown, staged = texts(settled(test)), stage(step, choice, Job.get)
+            scene, story = reveal(staged), step.story.format_map(setting(step, choice))
+            reading = check(step, scene.facts, choice)
+            verdict = "Right." if choice == step.control.start else f"In this setting:** {reading.answer}."
+            assert all(text in shown for text in (story, verdict, reading.result))
+            assert [note.say for note in step.notes if note.say in shown] == reading.notes
+            assert ("Right." in shown) == (choice == step.control.start)
+            check_story(story, staged.graph)
+            check_charts(step, scene)
+
+
+@pytest.mark.real_graphs
+def test_stories_are_true_of_the_real_graphs(monkeypatch):
+    monkeypatch.setenv("GSSL_DATA", DATA)
+    for step in (step for step in STEPS if len(step.graphs) > 1):
+        for choice in step.control.values:
+            staged = stage(step, choice, Job.get)
+            story = step.story.format_map(setting(step, choice))
+            assert staged.graph.name.startswith(("cora", "texas"))
+            check_story(story, staged.graph)
+            if not staged.specs:
+                check(step, reveal(staged).facts, choice)
+
+
+def test_blurring_is_told_from_a_shared_offset(monkeypatch):
+    """GraphMAE's plain cosine is high for every pair, and its centred cosine for linked ones alone."""
+    monkeypatch.setattr(staging, "plan", short_unless_stored)
+    facts = reveal(trained(lessons()["dgmae"].steps[1], "Start")).facts
+    assert abs(facts["graphmae random"]) < 0.05 and facts["graphmae linked"] > 0.2 + facts["raw linked"]
 
 
 def test_after_prepare_a_lesson_needs_no_job_and_says_that_it_is_stored(figures, monkeypatch):
@@ -51,5 +154,6 @@ def test_after_prepare_a_lesson_needs_no_job_and_says_that_it_is_stored(figures,
         labelled(test.button, step.options[2]).click().run()
         for choice in step.control.values:
             test.session_state[f"control-simrank-{number}"] = choice
-            assert not settled(test).error and "The result:" in texts(test)
+            verdict = "The result:" if choice == step.control.start else "In this setting:"
+            assert not settled(test).error and verdict in texts(test)
     assert "Stored" in texts(test) and Train(spec=finished_runs()[0].spec).done

@@ -1,20 +1,22 @@
 """What a step reveals, once its runs have finished: the pages' own figures, and the numbers for its text."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 import plotly.graph_objects as go
 
+from gssl.analysis.pairs import KIND_TITLES, RELATIONS
 from gssl.analysis.panels import Panel
 from gssl.analysis.simrank import DEFAULT_DECAY
 from gssl.figures import grid, portrait, similarity, simrank
+from gssl.figures.bars import labelled_bars
 from gssl.figures.homophily import measures_against_chance
 from gssl.figures.marks import Colouring
 from gssl.figures.matrix import class_matrices
 from gssl.figures.panels import panel_figure
 from gssl.figures.projection import Cloud, projections
-from gssl.figures.theme import RAW, plain, series_colours
+from gssl.figures.theme import ACCENT, RAW, plain, series_colours
 from gssl.lessons.staging import Stage
 from gssl.runs.graph_jobs import GraphBackdrop, GraphStatistics
 from gssl.runs.lookalike_jobs import FindLookalikes, SurveyLookalikes
@@ -36,8 +38,9 @@ class Scene:
 
 def _measured(stage: Stage) -> dict[str, float]:
     measures = stage.get(GraphStatistics(graph=stage.graph)).measures
-    return {name: one.value for name, one in measures.items()} | {
-        f"{name} by chance": one.chance for name, one in measures.items()
+    defined = {name: one for name, one in measures.items() if one.value is not None}
+    return {name: one.value for name, one in defined.items()} | {
+        f"{name} by chance": one.chance for name, one in defined.items()
     }
 
 
@@ -81,30 +84,50 @@ def _titled_runs(stage: Stage) -> dict[str, Run]:
     runs = [Run(spec) for spec in stage.specs.values()]
     titles = [run.spec.title for run in runs]
     return {
-        title + " without" * (title in titles[:index]): run
-        for index, (title, run) in enumerate(zip(titles, runs, strict=True))
+        f"{title} ({name})" if titles.count(title) > 1 else title: run
+        for name, title, run in zip(stage.specs, titles, runs, strict=True)
     }
+
+
+def _test_scores(stage: Stage, runs: Mapping[str, Run]) -> tuple[dict[str, float], go.Figure]:
+    key, metric = main_metric(next(iter(stage.specs.values())))
+    found = {title: stage.get(score_jobs(run.spec)["trained"])[key] for title, run in runs.items()}
+    facts = {name: score.mean for name, score in zip(stage.specs, found.values(), strict=True)}
+    return facts, grid.score_bars([(metric, found)], dict(zip(runs, series_colours(runs), strict=True)))
 
 
 def scores(stage: Stage) -> Scene:
     runs, backdrop = _titled_runs(stage), stage.get(GraphBackdrop(graph=stage.graph))
-    key, metric = main_metric(next(iter(stage.specs.values())))
-    found = {title: stage.get(score_jobs(run.spec)["trained"])[key] for title, run in runs.items()}
+    facts, bars = _test_scores(stage, runs)
     clouds = [
         Cloud(
             f"<b>{plain(title)}</b>",
             run.picture(run.outcome.frames[-1]).points,
-            Colouring.by_class(backdrop.labels, backdrop.class_names, run.novel_classes()),
+            Colouring.by_class(backdrop.labels, backdrop.class_names),
             backdrop.node_ids,
         )
         for title, run in runs.items()
     ]
     figures = {
         "Each method's embedding, by PCA": projections(clouds, len(clouds), None, legend=False),
-        "Test scores": grid.score_bars([(metric, found)], dict(zip(runs, series_colours(runs), strict=True))),
+        "Test scores": bars,
     }
-    facts = {name: score.mean for name, score in zip(stage.specs, found.values(), strict=True)}
     return Scene(figures, facts, "embeddings", widths=(len(runs), 1.2), height=290)
+
+
+def _panels(run: Run, epoch: int) -> dict[str, Panel]:
+    return {panel.title: panel for panel in [*run.picture(epoch).panels, *run.history().panels()]}
+
+
+def discovery(stage: Stage) -> Scene:
+    """Show where each method puts the test nodes of each class. The runs must have one choice of known classes."""
+    runs = _titled_runs(stage)
+    facts, bars = _test_scores(stage, runs)
+    found = {title: _panels(run, run.frame_at(1))["Where each class ends up"] for title, run in runs.items()}
+    shares = {f"<b>{plain(title)}</b>": [row.y for row in panel.series.values()] for title, panel in found.items()}
+    matrices = class_matrices(shares, next(iter(found.values())).categories, "True class", "Placed in", "share")
+    figures = {"Where each method places each class": matrices, "Test scores": bars}
+    return Scene(figures, facts, "train", {"view": "Inside the method"}, (3, 1))
 
 
 def _epoch(stage: Stage, run: Run) -> int:
@@ -112,20 +135,27 @@ def _epoch(stage: Stage, run: Run) -> int:
 
 
 def pairs(stage: Stage) -> Scene:
-    runs = _titled_runs(stage)
+    """Show pairs of different classes by centred cosine, since a shared offset raises every plain cosine."""
+    runs, different = _titled_runs(stage), KIND_TITLES.index("different class")
     pictures = {RAW: stage.get(GraphBackdrop(graph=stage.graph)).raw} | {
         title: run.picture(_epoch(stage, run)) for title, run in runs.items()
     }
-    found = {title: picture.similarities.of(centred=False) for title, picture in pictures.items()}
-    counts = {title: one.counts[0] for title, one in found.items()}
-    figure = similarity.compared(counts, similarity.present_kinds(counts[RAW]), False, None, None)
-    facts = {name: float(one.means[0, 1]) for name, one in zip(["raw", *stage.specs], found.values(), strict=True)}
-    return Scene(
-        {"Cosine similarity of linked pairs": figure},
-        facts,
-        "similarity",
-        {"epoch": str(_epoch(stage, next(iter(runs.values()))))},
-    )
+    found = {title: picture.similarities.of(centred=True) for title, picture in pictures.items()}
+    means = {title: dict(zip(RELATIONS, one.means[:, different].tolist(), strict=True)) for title, one in found.items()}
+    linked = {title: one.counts[RELATIONS.index("linked")] for title, one in found.items()}
+    figures = {
+        "Mean centred cosine of linked and of random pairs": labelled_bars(
+            "Pairs of different classes", "Mean centred cosine", ".2f", means, series_colours(means)
+        ),
+        "Centred cosine of the linked pairs": similarity.compared(linked, [different], True, None, None),
+    }
+    facts = {
+        f"{name} {relation}": mean
+        for name, by_relation in zip(["raw", *stage.specs], means.values(), strict=True)
+        for relation, mean in by_relation.items()
+    }
+    options = {"epoch": str(_epoch(stage, next(iter(runs.values())))), "centred": "true"}
+    return Scene(figures, facts, "similarity", options, height=330)
 
 
 def lookalikes(stage: Stage) -> Scene:
@@ -156,14 +186,12 @@ def survey(stage: Stage) -> Scene:
 
 
 def _panel_facts(panel: Panel, epoch: int) -> dict[str, float]:
-    """A bar by its category, a histogram's mean, and a curve's value at `epoch` and at its start."""
+    """Give a bar by its category, and a curve's value at `epoch` and at its start."""
     facts: dict[str, float] = {}
     for name, series in panel.series.items():
         x, y = np.array(series.x, float), np.array(series.y, float)
         if panel.categories:
             facts |= dict(zip(panel.categories, y.tolist(), strict=True))
-        elif panel.kind == "histogram":
-            facts[name] = float(x @ y)
         elif panel.kind == "curve":
             facts |= {name: float(y[np.abs(x - epoch).argmin()]), f"{name} at first": float(y[0])}
     return facts
@@ -172,15 +200,33 @@ def _panel_facts(panel: Panel, epoch: int) -> dict[str, float]:
 def inside(stage: Stage) -> Scene:
     (run,) = _titled_runs(stage).values()
     epoch = _epoch(stage, run)
-    every = {panel.title: panel for panel in [*run.picture(epoch).panels, *run.history().panels()]}
+    every = _panels(run, epoch)
     panels = [every[title] for title in stage.step.panels]
     facts = {name: value for panel in panels for name, value in _panel_facts(panel, epoch).items()}
     figures = {panel.title: panel_figure(panel, epoch, titled=True) for panel in panels}
     return Scene(figures, facts, "train", {"view": "Inside the method", "epoch": str(epoch)})
 
 
+def discriminator(stage: Stage) -> Scene:
+    """Show which pairs CaliGCL's discriminator accepts, and what it learned from."""
+    (run,) = _titled_runs(stage).values()
+    every = _panels(run, run.frame_at(1))
+    judged, positives = every["The discriminator's scores"], every["Are its positives classmates?"]
+    (threshold,) = judged.marks.values()
+    accepted = {name: float(np.dot(np.array(pairs.x) > threshold, pairs.y)) for name, pairs in judged.series.items()}
+    taught = _panel_facts(positives, 0)["taught"]
+    sources = {"same class": taught, "different class": 1 - taught}
+    figures = {
+        title: labelled_bars(title, "Share of pairs", ".1%", {"pairs": shares}, [ACCENT], most=1)
+        for title, shares in (("Pairs that it accepts", accepted), ("The links that it learned from", sources))
+    }
+    facts = accepted | {f"taught {name}": share for name, share in sources.items()}
+    return Scene(figures, facts, "train", {"view": "Inside the method"}, (3, 2))
+
+
 SCENES: dict[str, Callable[[Stage], Scene]] = {
-    scene.__name__: scene for scene in (measures, links, signals, scores, pairs, lookalikes, survey, inside)
+    scene.__name__: scene
+    for scene in (measures, links, signals, scores, discovery, pairs, lookalikes, survey, inside, discriminator)
 }
 
 

@@ -4,8 +4,8 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from gssl.lessons.scenes import Scene, reveal
-from gssl.lessons.staging import Stage, graph_at_hand, listing_of, stage
-from gssl.lessons.text import Step, lessons
+from gssl.lessons.staging import Stage, setting, stage
+from gssl.lessons.text import Control, Step, lessons
 from gssl.runs.train_job import Train
 from gssl.ui.chart import chart
 from gssl.ui.options import set_option
@@ -41,10 +41,26 @@ def lesson_step(name: str, number: int) -> None:
         st.markdown(f":gray[{escape(lesson.title)} · {number} of {len(lesson.steps)}]", width="content")
         st.button("All lessons", type="tertiary", icon=":material/list:", on_click=go_to, args=("", 1))
     left, right = st.columns([3, 7], gap="large")
+    prediction, choice = answers.get(key), step.control.start
+    if prediction:
+        row = right.container(horizontal=True, vertical_alignment="center")
+        with row:
+            choice = _chosen(step.control, key)
     with left:
-        st.markdown(step.story.format(graph=listing_of(graph_at_hand(step)).title))
-        st.markdown(f"**{step.question}**")
-        choices = st.container(gap="xsmall")
+        fields = setting(step, choice)
+        st.markdown(step.story.format_map(fields))
+        st.markdown(f"**{step.question.format_map(fields)}**")
+        with (choices := st.container(gap="xsmall")):
+            for index, text in enumerate(step.options):
+                st.button(
+                    text,
+                    key=f"option-{index}",
+                    icon=f":material/radio_button_{'checked' if text == prediction else 'unchecked'}:",
+                    width="stretch",
+                    disabled=prediction is not None,
+                    on_click=answers.setdefault,  # a second click may arrive before the buttons are disabled
+                    args=(key, text),
+                )
         with st.container(horizontal=True):
             st.button("Back", icon=":material/arrow_back:", on_click=go_to, args=before)
             label = "Next" if after[0] == name else "Next lesson" if after[0] else "Finish"
@@ -52,21 +68,14 @@ def lesson_step(name: str, number: int) -> None:
                 label,
                 icon=":material/arrow_forward:",
                 icon_position="right",
-                type="primary" if key in answers else "secondary",
+                type="primary" if prediction else "secondary",
                 on_click=go_to,
                 args=after,
             )
-    with choices:
-        for index, text in enumerate(step.options):
-            icon = (
-                ":material/radio_button_checked:" if answers.get(key) == index else ":material/radio_button_unchecked:"
-            )
-            st.button(
-                text, key=f"option-{index}", icon=icon, width="stretch", on_click=answers.__setitem__, args=(key, index)
-            )
     with right:
-        if key in answers:
-            _result(step, key, answers[key], choices)
+        if prediction:
+            answer = _result(step, key, choice, row)
+            choices.markdown(_verdict(step.control, choice, prediction, answer))
         else:
             with st.container(border=True, height=480, horizontal_alignment="center", vertical_alignment="center"):
                 st.markdown(
@@ -87,11 +96,9 @@ def _trained(staged: Stage) -> Scene:
     return reveal(staged)
 
 
-def _result(step: Step, key: str, answer: int, choices: DeltaGenerator) -> None:
-    control = step.control
-    row = st.container(horizontal=True, vertical_alignment="center")
-    row.markdown(f"**{escape(control.label)}**", width="content")
-    choice = row.segmented_control(
+def _chosen(control: Control, key: str) -> str:
+    st.markdown(f"**{escape(control.label)}**", width="content")
+    return st.segmented_control(
         control.label,
         list(control.values),
         default=control.start,
@@ -99,19 +106,23 @@ def _result(step: Step, key: str, answer: int, choices: DeltaGenerator) -> None:
         key=f"control-{key}",
         label_visibility="collapsed",
     )
-    asked = _trained(stage(step, control.start, need))
-    outcome = step.outcome(asked.facts)
-    verdict = (
-        ":green[:material/check: **Right.**]"
-        if outcome == answer
-        else f":orange[**The result:** {escape(step.options[outcome])}.]"
-    )
-    choices.markdown(
-        verdict
-        + " On this graph it differs from the usual one, which the note below describes." * (outcome != step.expected)
-    )
+
+
+def _verdict(control: Control, choice: str, prediction: str, answer: str) -> str:
+    """A prediction is judged only in the setting that it was made for."""
+    if choice != control.start:
+        made_for = escape(f"{control.label}: {control.start}")
+        return f":blue[**In this setting:** {escape(answer)}.]  \n:gray[Your prediction was for {made_for}.]"
+    if prediction == answer:
+        return ":green[:material/check: **Right.**]"
+    return f":orange[**The result:** {escape(answer)}.]"
+
+
+def _result(step: Step, key: str, choice: str, row: DeltaGenerator) -> str:
+    """Show the scene at this choice of the control, and give the answer that it supports."""
     staged = stage(step, choice, need)
-    scene = asked if choice == control.start else _trained(staged)
+    scene = _trained(staged)
+    reading = step.read(scene.facts, choice)
     row.space("stretch")
     if staged.specs:
         row.markdown(result_badge([spec.run_id for spec in staged.specs.values()]), width="content")
@@ -123,9 +134,10 @@ def _result(step: Step, key: str, answer: int, choices: DeltaGenerator) -> None:
         chosen.options |= scene.options | place
         st.session_state.pop("request", None)
         st.switch_page(f"pages/{scene.page}.py")
-    st.markdown(f"##### {escape(step.result.format_map(scene.facts))}", anchors=False)
+    st.markdown(f"##### {escape(reading.result)}", anchors=False)
     columns = st.columns(scene.widths or len(scene.figures), gap="small")
     for index, (column, (alt, figure)) in enumerate(zip(columns, scene.figures.items(), strict=True)):
         with column:
             chart(figure, f"lesson-{index}", alt, scene.height, f"{key} {choice}")
-    st.markdown(step.moral)
+    st.markdown(" ".join([*reading.notes, f":gray[{step.moral}]"]))
+    return reading.answer

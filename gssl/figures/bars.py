@@ -1,0 +1,42 @@
+"""A few numbers as bars, each with its value written on it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import plotly.graph_objects as go
+
+from gssl.figures.theme import NEUTRAL, csv_columns, plain, titled, translucent
+
+
+def labelled_bars(
+    title: str,
+    unit: str,
+    form: str,
+    series: Mapping[str, Mapping[str, float]],
+    colours: Sequence[str],
+    most: float | None = None,
+) -> go.Figure:
+    """Draw each series' values by category, in the number format `form`. `most` fixes the axis from 0 up to it."""
+    bars = [
+        {
+            "type": "bar",
+            "name": plain(name),
+            "x": [plain(category) for category in values],
+            "y": list(values.values()),
+            "text": [format(value, f"z{form}") for value in values.values()],
+            "textposition": "outside",
+            "cliponaxis": False,
+            "marker": {"color": translucent(colour, 0.75)},
+            "hoverinfo": "skip",
+        }
+        | csv_columns({"Category": list(values), unit: "y"})
+        for (name, values), colour in zip(series.items(), colours, strict=True)
+    ]
+    y: dict[str, Any] = {
+        "title": {"text": unit},
+        "tickformat": f"~{form[-1]}",
+        "zeroline": True,
+        "zerolinecolor": NEUTRAL,
+    }
+    y |= {"range": [0, 1.1 * most]} if most else {}
+    return titled(f"<b>{plain(title)}</b>", bars, {"type": "category"}, y, showlegend=len(bars) > 1)
