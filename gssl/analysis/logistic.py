@@ -10,7 +10,8 @@ from gssl.store.files import Matrix
 
 # Up to this size (the smaller of rows and columns), an eigendecomposition costs less than it saves.
 ROTATE_UP_TO = 600
-_STOPPING = {"maxiter": 300, "maxcor": 5, "ftol": 1e-6, "gtol": 1e-5}
+MOST_STEPS = 300
+_STOPPING = {"maxcor": 5, "ftol": 1e-6, "gtol": 1e-5}
 
 
 class _Problem:
@@ -18,55 +19,62 @@ class _Problem:
 
     def __init__(self, x: Matrix, targets: np.ndarray) -> None:
         self.x, (self.centre, self.variance) = x, column_moments(x)
-        self.wanted = np.eye(targets.max() + 1)[:, targets]  # (classes, rows): sums over classes run along whole rows
-        self.chances = np.full(self.wanted.shape, 1 / len(self.wanted))  # as last evaluated
+        self.wanted = targets, np.arange(len(targets))  # in (classes, rows): sums over classes run along whole rows
+        self.chances = np.array(1 / (targets.max() + 1))  # as last evaluated
 
     def loss(self, flat: np.ndarray, scale: np.ndarray, penalty: float) -> tuple[float, np.ndarray]:
         layer = flat.reshape(len(scale), -1) * scale
         weights, rows = layer[:-1], self.x.shape[0]
-        logits = np.ascontiguousarray((self.x @ weights + (layer[-1] - self.centre @ weights)).T)
+        logits = np.ascontiguousarray(weights.T @ self.x.T)
+        logits += (layer[-1] - self.centre @ weights)[:, None]
         logits -= logits.max(axis=0)
-        self.chances = np.exp(logits)
+        of_targets = logits[self.wanted].sum()
+        self.chances = np.exp(logits, out=logits)
         totals = self.chances.sum(axis=0)
         self.chances /= totals
-        error = (self.chances - self.wanted) / rows
+        error = self.chances / rows
+        error[self.wanted] -= 1 / rows
         bias = error.sum(axis=1)
-        value = (np.log(totals).sum() - np.vdot(logits, self.wanted)) / rows + penalty / 2 * np.vdot(weights, weights)
+        value = (np.log(totals).sum() - of_targets) / rows + penalty / 2 * np.vdot(weights, weights)
         gradient = np.vstack([self.x.T @ error.T - np.outer(self.centre, bias) + penalty * weights, bias])
         return value, (gradient * scale).ravel()
 
-    def solve(self, start: np.ndarray, penalty: float) -> np.ndarray:
+    def solve(self, start: np.ndarray, penalty: float, steps: int) -> np.ndarray:
         """L-BFGS, with each column scaled by its curvature."""
         curvature = max(float((self.chances * (1 - self.chances)).mean()), 1e-6)
         scale = (np.append(curvature * self.variance + penalty, curvature) ** -0.5)[:, None]
+        options = _STOPPING | {"maxiter": steps}
         found = optimize.minimize(
-            self.loss, (start / scale).ravel(), (scale, penalty), "L-BFGS-B", jac=True, options=_STOPPING
+            self.loss, (start / scale).ravel(), (scale, penalty), "L-BFGS-B", jac=True, options=options
         )
         return found.x.reshape(start.shape) * scale
 
 
-def _principal_axes(centred: np.ndarray) -> np.ndarray:
+def principal_axes(centred: np.ndarray) -> np.ndarray:
+    """As columns, in order of rising variance. Those without any are left out."""
     wide = len(centred) < centred.shape[1]
     squares, axes = np.linalg.eigh(centred @ centred.T if wide else centred.T @ centred)
     kept = squares > 1e-10 * max(squares[-1], 1e-20)
     return centred.T @ (axes[:, kept] / np.sqrt(squares[kept])) if wide else axes[:, kept]
 
 
-def logistic_path(x: Matrix, targets: np.ndarray, strengths: Sequence[float]) -> tuple[np.ndarray, np.ndarray]:
+def logistic_path(
+    x: Matrix, targets: np.ndarray, strengths: Sequence[float], steps: int = MOST_STEPS, rotate: bool = True
+) -> tuple[np.ndarray, np.ndarray]:
     """Weights (strengths, columns, classes) and intercepts (strengths, classes), each fit starting from the last.
 
     The penalty does not change under rotation, so the fit can run on the principal axes of `x`.
     That takes a fraction of the steps, and at most one axis per row.
     """
     centre, axes = column_moments(x)[0], None
-    if min(x.shape) <= ROTATE_UP_TO:
-        axes = _principal_axes(centred := dense(x) - centre)
+    if rotate and min(x.shape) <= ROTATE_UP_TO:
+        axes = principal_axes(centred := dense(x) - centre)
         x = centred @ axes
     problem, classes = _Problem(x, targets), int(targets.max()) + 1
     layers = [np.zeros((x.shape[1] + 1, classes))]
     for strength in strengths:
         # scikit-learn fits two classes with one weight vector, which doubles the penalty on our two.
-        layers.append(problem.solve(layers[-1], (2 if classes == 2 else 1) / (strength * x.shape[0])))
+        layers.append(problem.solve(layers[-1], (2 if classes == 2 else 1) / (strength * x.shape[0]), steps))
     path = np.array(layers[1:])
     weights = path[:, :-1] if axes is None else axes @ path[:, :-1]
     return weights, path[:, -1] - centre @ weights

@@ -2,16 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
-from scipy import linalg, special
+from scipy import special
 
-from gssl.analysis.logistic import logistic_path
-from gssl.data.matrices import column_moments, dense, one_hot
+from gssl.analysis.logistic import logistic_path, principal_axes
+from gssl.data.matrices import column_moments, dense, one_hot, row_blocks
 from gssl.data.splits import Fold
 from gssl.store.files import Matrix
 
 STRENGTHS = (0.01, 0.1, 1.0, 10.0, 100.0, 1000.0)  # C, the inverse of the L2 penalty
+LIVE_STEPS, LIVE_AXES, LIVE_AXES_PER_CLASS = 3, 96, 16
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,11 @@ class Fitted:
 
 
 def accuracy(labels: np.ndarray, logits: np.ndarray) -> float:
-    return float(np.mean(logits.argmax(axis=1) == labels))
+    return agreement(labels, logits.argmax(axis=1))
+
+
+def agreement(labels: np.ndarray, predicted: np.ndarray) -> float:
+    return float(np.mean(predicted == labels))
 
 
 def roc_auc(labels: np.ndarray, logits: np.ndarray) -> float:
@@ -59,27 +66,44 @@ def standardised(embedding: Matrix) -> Matrix:
     return (embedding - mean) * scale if isinstance(embedding, np.ndarray) else embedding.astype(np.float64) * scale
 
 
+def _chosen_logistic(
+    x: Matrix, labels: np.ndarray, fold: Fold, **solving: Any
+) -> tuple[float, Callable[[Matrix], np.ndarray]]:
+    """The validation score and the logits of the smallest C that does best on the fold's validation nodes."""
+    present, targets = np.unique(labels[fold.train], return_inverse=True)
+    weights, intercepts = logistic_path(x[fold.train], targets, STRENGTHS, **solving)
+    classes, held_out, truth = int(labels.max()) + 1, x[fold.validation], labels[fold.validation]
+
+    def logits(rows: Matrix, index: int) -> np.ndarray:
+        full = np.full((rows.shape[0], classes), -np.inf)
+        for block in row_blocks(len(full)):
+            full[block, present] = rows[block] @ weights[index] + intercepts[index]
+        return full
+
+    best = int(np.argmax([selection_score(truth, logits(held_out, index)) for index in range(len(STRENGTHS))]))
+    return main_score(truth, logits(held_out, best)), partial(logits, index=best)
+
+
 def logistic_probe(
     embedding: Matrix, labels: np.ndarray, folds: Sequence[Fold], tick: Callable[[], None], everywhere: bool = False
 ) -> list[Fitted]:
-    """L2 logistic regression, keeping the smallest C with the best validation score. It can test `everywhere`."""
-    x, classes, fitted = standardised(embedding), int(labels.max()) + 1, []
+    """L2 logistic regression, with C chosen on each fold's validation nodes. It can test `everywhere`."""
+    x, fitted = standardised(embedding), []
     for fold in folds:
         tick()
-        present, targets = np.unique(labels[fold.train], return_inverse=True)
-        weights, intercepts = logistic_path(x[fold.train], targets, STRENGTHS)
-
-        def logits(rows: Matrix, index: int) -> np.ndarray:
-            full = np.full((rows.shape[0], classes), -np.inf)
-            full[:, present] = rows @ weights[index] + intercepts[index]  # noqa: B023
-            return full
-
-        held_out = x[fold.validation]
-        scores = [selection_score(labels[fold.validation], logits(held_out, index)) for index in range(len(STRENGTHS))]
-        best = int(np.argmax(scores))
-        validation = main_score(labels[fold.validation], logits(held_out, best))
-        fitted.append(Fitted(validation, logits(x if everywhere else x[fold.test], best)))
+        validation, logits = _chosen_logistic(x, labels, fold)
+        fitted.append(Fitted(validation, logits(x if everywhere else x[fold.test])))
     return fitted
+
+
+def live_validation(embedding: Matrix, labels: np.ndarray, folds: Sequence[Fold]) -> float:
+    """Nearly the validation score of `logistic_probe`, at a cost that training can bear.
+
+    All folds share one rotation onto the leading principal axes, where a few steps come close to the optimum.
+    """
+    x = standardised(dense(embedding))
+    x = x @ principal_axes(x)[:, -max(LIVE_AXES, LIVE_AXES_PER_CLASS * (int(labels.max()) + 1)) :]
+    return float(np.mean([_chosen_logistic(x, labels, fold, steps=LIVE_STEPS, rotate=False)[0] for fold in folds]))
 
 
 def adam_probe(
@@ -90,7 +114,7 @@ def adam_probe(
     for fold in folds:
         tick()
         train, held_out = embedding[fold.train], embedding[fold.validation]
-        targets = np.eye(classes, dtype=np.float32)[labels[fold.train]]
+        targets = one_hot(labels[fold.train], classes).astype(np.float32).toarray()
         layer = (rng.uniform(-1, 1, (width + 1, classes)) / width**0.5).astype(np.float32)  # the last row is the bias
         mean, square, best, kept = np.zeros_like(layer), np.zeros_like(layer), -1.0, layer
         for step in range(1, 301):
@@ -104,19 +128,3 @@ def adam_probe(
         validation = main_score(labels[fold.validation], held_out @ kept[:-1] + kept[-1])
         fitted.append(Fitted(validation, embedding[fold.test] @ kept[:-1] + kept[-1]))
     return fitted
-
-
-def ridge_validation(embedding: Matrix, labels: np.ndarray, classes: int, folds: Sequence[Fold]) -> float:
-    """Validation accuracy (ROC AUC for two classes) of a closed-form probe, cheap enough to run during training."""
-    x, scores = standardised(embedding), []
-    for fold in folds:
-        train, held_out = dense(x[fold.train]), x[fold.validation]
-        targets = one_hot(labels[fold.train], classes).toarray()
-        centre, prior = train.mean(axis=0), targets.mean(axis=0)
-        train = train - centre
-        if len(train) < train.shape[1]:  # solve on the smaller side
-            weights = train.T @ linalg.solve(train @ train.T + np.eye(len(train)), targets - prior, assume_a="pos")
-        else:
-            weights = linalg.solve(train.T @ train + np.eye(train.shape[1]), train.T @ targets, assume_a="pos")
-        scores.append(main_score(labels[fold.validation], held_out @ weights - centre @ weights + prior))
-    return float(np.mean(scores))

@@ -3,28 +3,34 @@
 import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from gssl.analysis import probe
 from gssl.analysis.discovery import all_old_new, matching
 from gssl.analysis.score import RESAMPLED, Score
-from gssl.data.splits import Fold
+from gssl.data.splits import MANY_CLASSES, Fold, repeats
 from gssl.store.files import Matrix
+
+if TYPE_CHECKING:
+    from sklearn.model_selection import GridSearchCV
 
 KMEANS_STARTS = 10
 RESAMPLES = 200
+SVM_FOLDS = 10
 SVM_STRENGTHS = (0.001, 0.01, 0.1, 1, 10)
 
 
 def classification(fitted: Sequence[probe.Fitted], labels: np.ndarray, folds: Sequence[Fold]) -> dict[str, Score]:
     """Test accuracy and, for two classes, ROC AUC."""
-    metrics = {"accuracy": probe.accuracy} | ({"auc": probe.roc_auc} if labels.max() == 1 else {})
     outcomes = [(labels[fold.test], fit.test_logits) for fold, fit in zip(folds, fitted, strict=True)]
-    share = {"test_share": len(folds[0].test) / sum(map(len, folds[0]))}
-    scores = {
-        name: score.model_copy(update=share) for name, metric in metrics.items() if (score := tested(metric, outcomes))
+    found = {
+        "accuracy": tested(probe.agreement, [(truth, logits.argmax(axis=1)) for truth, logits in outcomes]),
+        "auc": tested(probe.roc_auc, outcomes) if labels.max() == 1 else None,
     }
+    share = {"test_share": len(folds[0].test) / sum(map(len, folds[0]))}
+    scores = {name: score.model_copy(update=share) for name, score in found.items() if score}
     return scores | {"validation": Score.of([fit.validation for fit in fitted], "splits")}
 
 
@@ -42,7 +48,7 @@ def tested(
     draws = (rng.integers(len(truth), size=len(truth)) for _ in range(RESAMPLES))
     values = np.array([metric(truth[draw], predicted[draw]) for draw in draws])
     values = values[~np.isnan(values)].round(6)
-    return Score(mean=value, spread=float(values.std()), over=RESAMPLED, values=tuple(values.tolist()))
+    return Score(mean=value, spread=float(values.std(ddof=1)), over=RESAMPLED, values=tuple(values.tolist()))
 
 
 def link_prediction(linked: np.ndarray, scores: np.ndarray) -> dict[str, Score]:
@@ -72,47 +78,66 @@ def category_discovery(outcomes: Sequence[tuple[np.ndarray, np.ndarray]], classe
     }
 
 
-def svm_cross_validation(embedding: np.ndarray, labels: np.ndarray, tick: Callable[[], None]) -> dict[str, Score]:
-    """An RBF SVM under stratified 10-fold cross-validation, with C from an inner 5-fold search.
+def svm_folds(labels: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Stratified training and test graphs. There are none unless all are labelled, with ten in each of two classes."""
+    from sklearn.model_selection import StratifiedKFold
 
-    There is no score unless all graphs are labelled, with at least ten in each of two or more classes.
-    """
+    if labels.min() < 0 or labels.max() < 1 or np.bincount(labels).min() < SVM_FOLDS:
+        return []
+    return list(StratifiedKFold(SVM_FOLDS, shuffle=True, random_state=0).split(labels, labels))
+
+
+def svm_kernel(embedding: np.ndarray) -> np.ndarray:
     from sklearn.metrics.pairwise import rbf_kernel
-    from sklearn.model_selection import GridSearchCV, StratifiedKFold
+
+    x = embedding.astype(np.float64)
+    return rbf_kernel(x, gamma=1 / max(x.shape[1] * x.var(), 1e-12))  # scikit-learn's "scale"
+
+
+def svm_search(kernel: np.ndarray, labels: np.ndarray) -> "GridSearchCV":
+    """An SVM with C from a 5-fold search. Its `best_score_` is the validation score."""
+    from sklearn.model_selection import GridSearchCV
     from sklearn.svm import SVC
 
-    if labels.min() < 0 or labels.max() < 1 or np.bincount(labels).min() < 10:
+    return GridSearchCV(SVC(kernel="precomputed"), {"C": SVM_STRENGTHS}).fit(kernel, labels)
+
+
+def svm_cross_validation(embedding: np.ndarray, labels: np.ndarray, tick: Callable[[], None]) -> dict[str, Score]:
+    """An RBF SVM on each of `svm_folds`."""
+    if not (outer := svm_folds(labels)):
         return {}
-    x, scores, inner = embedding.astype(np.float64), [], []
-    kernel = rbf_kernel(x, gamma=1 / max(x.shape[1] * x.var(), 1e-12))  # scikit-learn's "scale"
-    for train, test in StratifiedKFold(10, shuffle=True, random_state=0).split(x, labels):
+    kernel, scores, inner = svm_kernel(embedding), [], []
+    for train, test in outer:
         tick()
-        search = GridSearchCV(SVC(kernel="precomputed"), {"C": SVM_STRENGTHS}).fit(
-            kernel[np.ix_(train, train)], labels[train]
-        )
+        search = svm_search(kernel[np.ix_(train, train)], labels[train])
         scores.append(search.score(kernel[np.ix_(test, train)], labels[test]))
         inner.append(search.best_score_)
-    return {"accuracy": Score.of(scores, "cross-validation folds"), "validation": Score.of(inner, "inner searches")}
+    accuracy = Score.of(scores, "cross-validation folds").model_copy(update={"test_share": 1 / SVM_FOLDS})
+    return {"accuracy": accuracy, "validation": Score.of(inner, "inner searches")}
 
 
 def kmeans(embedding: Matrix, count: int, start: int = 0) -> np.ndarray:
-    from sklearn.cluster import KMeans
+    from sklearn.cluster import KMeans, kmeans_plusplus
     from sklearn.exceptions import ConvergenceWarning
 
+    # Greedy k-means++ tries several nodes for each centre, which with many centres costs more than the rest.
+    init = kmeans_plusplus(embedding, count, random_state=start, n_local_trials=1)[0] if count > MANY_CLASSES else None
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # fewer distinct rows than k
-        return KMeans(count, n_init=1, random_state=start).fit_predict(embedding)
+        return KMeans(count, init="k-means++" if init is None else init, n_init=1, random_state=start).fit_predict(
+            embedding
+        )
 
 
 def clustering(embedding: Matrix, labels: np.ndarray, tick: Callable[[], None]) -> dict[str, Score]:
     """k-means on all nodes with k the number of classes, scored on the labelled ones."""
     from sklearn import metrics
 
-    labelled = labels >= 0
+    labelled, classes = labels >= 0, int(labels.max()) + 1
     truth, rows = labels[labelled], []
-    for start in range(KMEANS_STARTS):
+    for start in range(repeats(KMEANS_STARTS, classes)):
         tick()
-        clusters = kmeans(embedding, int(labels.max()) + 1, start)[labelled]
-        matched = matching(clusters, truth, int(labels.max()) + 1)[clusters]
+        clusters = kmeans(embedding, classes, start)[labelled]
+        matched = matching(clusters, truth, classes)[clusters]
         rows.append({
             "cluster_accuracy": np.mean(matched == truth),
             "cluster_f1": metrics.f1_score(truth, matched, average="macro"),

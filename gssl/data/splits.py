@@ -13,6 +13,7 @@ RANDOM_SPLITS = {"random-48": (0.48, 0.32), "random-10": (0.1, 0.1), "random-50"
 RANDOM_FOLDS = 10
 # From this many labelled nodes on, the literature trains on a tenth of them.
 TENTH_IS_ENOUGH = 5000
+MANY_CLASSES = 100
 
 
 class Fold(NamedTuple):
@@ -27,6 +28,11 @@ def split_names(own: Iterable[str], labelled_nodes: int) -> list[str]:
     return list(dict.fromkeys([*own, usual, *RANDOM_SPLITS]))
 
 
+def repeats(usual: int, classes: int) -> int:
+    """How many folds or starts to make. Each costs in proportion to the classes, so past `MANY_CLASSES` fewer are."""
+    return min(usual, max(usual * MANY_CLASSES // max(classes, 1), 1))
+
+
 def folds(graph: Graph, split: str | None = None) -> list[Fold]:
     """The labelled nodes of each fold. Folds that cannot be scored are left out."""
     labelled = graph.labels >= 0
@@ -34,7 +40,8 @@ def folds(graph: Graph, split: str | None = None) -> list[Fold]:
     split = choose("split", split, names) if split else names[0]
     roles = graph.splits[split] if split in graph.splits else _random_roles(labelled, *RANDOM_SPLITS[split])
     every = (Fold(*(np.flatnonzero((row == role) & labelled) for role in (TRAIN, VALIDATION, TEST))) for row in roles)
-    return [fold for fold in every if all(map(len, fold)) and np.ptp(graph.labels[fold.train]) > 0]
+    usable = [fold for fold in every if all(map(len, fold)) and np.ptp(graph.labels[fold.train]) > 0]
+    return usable[: repeats(len(usable), graph.class_count)]
 
 
 def roles_of_masks(train: Any, validation: Any, test: Any) -> np.ndarray:

@@ -42,7 +42,7 @@ class Task:
         return np.zeros(0)
 
     def validate(self, embedding: Matrix, output: np.ndarray) -> float:
-        """A quick score of the first trial, for display. NaN if there is none."""
+        """The first trial's validation score, or a quick estimate of it, for display. NaN if there is none."""
         raise NotImplementedError
 
     def diagnostics(self, output: np.ndarray) -> list[Panel]:

@@ -1,6 +1,7 @@
 """Classifying nodes, or a collection's graphs."""
 
 from functools import cached_property, partial
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,7 +10,7 @@ from gssl.analysis import probe, scoring
 from gssl.analysis.score import Score
 from gssl.data.graph import Graph
 from gssl.data.matrices import dense
-from gssl.data.splits import Fold, folds
+from gssl.data.splits import MANY_CLASSES, Fold, folds
 from gssl.errors import GsslError
 from gssl.methods.given import Given, Labelled, Supervision
 from gssl.store.files import Matrix
@@ -18,8 +19,9 @@ from gssl.training.tasks.base import Protocol, Task
 if TYPE_CHECKING:
     from gssl.methods.base import Method
 
-LIVE_FOLDS = 3
-LIVE_NODES = 1500  # per fold, for training and for validation
+# A live check takes folds until it has this many validation nodes, and at most so many nodes of each part.
+LIVE_VALIDATION, LIVE_NODES = 3000, 12_000
+LIVE_GRAPHS = 500
 
 
 class NodeTask(Task):
@@ -28,21 +30,16 @@ class NodeTask(Task):
     @cached_property
     def _live(self) -> tuple[np.ndarray, list[Fold]]:
         """The nodes that the live probe needs, and its folds as positions among them."""
-        rng, chosen = np.random.default_rng(0), folds(self.graph.items)[:LIVE_FOLDS]
-        parts = [[rng.permutation(nodes)[:LIVE_NODES] for nodes in fold] for fold in chosen]
-        needed = np.unique(np.concatenate([np.zeros(0, np.int64), *(nodes for part in parts for nodes in part[:2])]))
-        return needed, [
-            Fold(*(np.searchsorted(needed, nodes) for nodes in (train, held_out, train[:0])))
-            for train, held_out, _ in parts
-        ]
+        rng, parts = np.random.default_rng(0), list[tuple[np.ndarray, np.ndarray]]()
+        for train, held_out, _ in folds(self.graph) if self.graph.class_count <= MANY_CLASSES else ():
+            if sum(len(taken) for _, taken in parts) < LIVE_VALIDATION:
+                parts.append((rng.permutation(train)[:LIVE_NODES], rng.permutation(held_out)[:LIVE_NODES]))
+        needed = np.unique(np.concatenate([np.zeros(0, np.int64), *chain(*parts)]))
+        return needed, [Fold(*map(needed.searchsorted, (train, held_out, train[:0]))) for train, held_out in parts]
 
     def validate(self, embedding: Matrix, output: np.ndarray) -> float:
-        (nodes, live_folds), items = self._live, self.graph.items
-        return (
-            probe.ridge_validation(embedding[nodes], items.labels[nodes], items.class_count, live_folds)
-            if live_folds
-            else np.nan
-        )
+        nodes, live_folds = self._live
+        return probe.live_validation(embedding[nodes], self.graph.labels[nodes], live_folds) if live_folds else np.nan
 
     def score(self, embedding: Matrix, outputs: np.ndarray, protocol: Protocol) -> dict[str, Score]:
         labels, scores = self.graph.labels, {}
@@ -55,8 +52,17 @@ class NodeTask(Task):
         return scores | scoring.clustering(embedding, labels, protocol.tick) if self.graph.class_count > 1 else scores
 
 
-class GraphTask(NodeTask):
+class GraphTask(Task):
     """Learn without labels, pool each graph's nodes, and classify the graphs with an SVM."""
+
+    def validate(self, embedding: Matrix, output: np.ndarray) -> float:
+        """The first fold's inner search."""
+        labels = self.graph.items.labels
+        if not (outer := scoring.svm_folds(labels)):
+            return np.nan
+        train = outer[0][0]
+        train = train[np.argsort(labels[train], kind="stable")][:: 1 + len(train) // LIVE_GRAPHS]
+        return scoring.svm_search(scoring.svm_kernel(dense(embedding[train])), labels[train]).best_score_
 
     def score(self, embedding: Matrix, outputs: np.ndarray, protocol: Protocol) -> dict[str, Score]:
         return scoring.svm_cross_validation(dense(embedding), self.graph.items.labels, protocol.tick)
