@@ -8,7 +8,7 @@ from gssl.figures.marks import Colouring
 from gssl.figures.projection import Cloud, Focus, projections
 from gssl.figures.similarity import overlaid
 from gssl.runs.graph_jobs import GraphBackdrop
-from gssl.runs.wording import validation_metric
+from gssl.runs.validation import validation_curve
 from gssl.ui.chart import chart
 from gssl.ui.graph_picker import chosen_graph, graph_if_loaded, graph_picker
 from gssl.ui.inside import diagnostics, explanation
@@ -16,7 +16,7 @@ from gssl.ui.nodes import choose_node
 from gssl.ui.options import option, views
 from gssl.ui.run_picker import chosen_run
 from gssl.ui.run_view import Moment, sample_note, show_runs
-from gssl.ui.scores import headline, scores_panel
+from gssl.ui.scores import chosen_split, headline, scores_panel
 from gssl.ui.selection import find_run, selection
 from gssl.ui.text import escape, say
 from gssl.ui.train_form import (
@@ -87,9 +87,8 @@ def draw_embedding(moments: list[Moment | None]) -> None:
     with right:
         if moment and moment.run.spec.epochs:
             last = moment.run.spec.epochs if moment.live else moment.run.outcome.frames[-1]
-            figure = training_curves(
-                moment.history, last, moment.shown_epoch, f"Validation {validation_metric(moment.run.spec)}"
-            )
+            curve = validation_curve(moment.run, moment.history.validation, chosen_split(moment.run.spec))
+            figure = training_curves(moment.run.spec, moment.history.losses, curve, last, moment.shown_epoch)
             chart(figure, "curves", "Loss and validation score by epoch", HEIGHT, moment.run.id)
         elif shown:
             st.markdown(f"**{escape(shown.title)}**")

@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import shlex
 import subprocess
 import sys
 
@@ -10,6 +11,7 @@ import pytest
 import gssl
 from gssl.cli.main import main
 from gssl.data.graph import Graph
+from gssl.runs import reproduce
 
 
 @pytest.fixture
@@ -129,3 +131,15 @@ def test_a_cached_command_imports_nothing_heavy():
     )
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not {"torch", "sklearn", "streamlit", "networkx"} & set(loaded)
+
+
+def test_a_class_with_a_comma_is_named_by_the_command_that_reproduces_its_run(run, tmp_path):
+    names = ["Smith, J.", "a", "b", "a,b"]
+    (tmp_path / "edges.csv").write_text("source,target\n" + "".join(f"{i},{(i + 4) % 80}\n" for i in range(80)))
+    (tmp_path / "nodes.csv").write_text("id,label,x\n" + "".join(f'{i},"{names[i % 4]}",{i}.5\n' for i in range(80)))
+    gssl.import_graph(tmp_path / "edges.csv", "commas", nodes=tmp_path / "nodes.csv")
+    result = gssl.train("ss-kmeans", "commas", known=["Smith, J.", "a,b"])
+    assert set(result.run.spec.known_names) == {"Smith, J.", "a,b"}
+    assert result.run_id in run(*shlex.split(reproduce.command(result.run.spec))[1:])[1]
+    assert "known a + b)" in run("train", "ss-kmeans", "commas", "--known", "a,b")[1]
+    assert "repeat --known" in run("train", "ss-kmeans", "commas", "--known", "Smith, J.,a")[2]

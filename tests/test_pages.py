@@ -2,15 +2,19 @@
 
 import json
 import re
+from base64 import b64decode
 
 import numpy as np
 import pytest
+from streamlit.testing.v1 import AppTest
 
 import gssl
 from gssl.analysis.pairs import shown_nodes
 from gssl.data import download
 from gssl.data.graph import Graph
+from gssl.runs.run import finished_runs
 from gssl.ui import server
+from gssl.ui.train_form import Request
 from tests.conftest import graph_of, random_graph
 from tests.pages import MARKUP, labelled, settled, texts, visit
 from tests.test_battery import CARDS, short
@@ -183,3 +187,84 @@ def test_settings_reach_the_run_and_a_refusal_is_shown(figures):
     labelled(test.number_input, "Heads").set_value(7).run()
     test.button(key="train").click()
     assert "must divide" in settled(test).error[0].value
+
+
+@pytest.mark.parametrize(
+    ("label", "typed", "cause"),
+    [("Epochs", -5, "at least"), ("Width", 2.5, "whole number"), ("Seed", -1, "at least"), ("Nodes", 1, "at least")],
+)
+def test_a_number_that_is_not_allowed_stays_in_its_field_and_nothing_trains(label, typed, cause, figures):
+    test = visit("train", graph="words:nodes=100")
+    labelled(test.number_input, label).set_value(typed)
+    test.button(key="train").click()
+    assert cause in settled(test).error[0].value and finished_runs() == []
+    assert labelled(test.number_input, label).value == typed and cause in texts(test)
+
+
+def test_a_widget_that_the_server_has_forgotten_reports_no_edit():
+    def page():
+        import streamlit as st
+
+        from gssl.ui.widgets import bound
+
+        if st.session_state.get("waiting"):
+            st.stop()
+        edits = st.session_state.setdefault("edits", [])
+        st.number_input("Epochs", **bound("epochs", edits[-1] if edits else st.session_state["preset"], edits.append))
+
+    test = AppTest.from_function(page)
+    test.session_state["preset"] = 100
+    browser = test.run()._tree.get_widget_states()  # a closed popover goes on sending these
+    test.session_state["preset"], test.session_state["waiting"] = 200, True
+    test.run().session_state["waiting"] = False
+    test.run()._run(browser)
+    assert (test.session_state["edits"], test.number_input[0].value) == ([], 200)
+    assert test.number_input[0].set_value(100).run().session_state["edits"] == [100]
+
+
+def test_only_own_edits_follow_to_another_graph_and_they_are_listed(figures):
+    test = visit("train", run=gssl.train("dgmae", "karate", epochs=2, width=8).run_id)
+    labelled(test.number_input, "Width").set_value(16)
+    assert "quick preset: epochs=2, width=16" in texts(settled(test))
+    labelled(test.selectbox, "Graph").select("southern-women")
+    assert "quick preset: width=16" in texts(settled(test)) and labelled(test.number_input, "Epochs").value > 2
+    test.query_params["graph"] = "karate"  # a click that left the browser before the new URL reached it
+    labelled(test.button, "Back to the preset").click()
+    assert "Changed from" not in texts(settled(test)) and test.query_params["graph"] == "southern-women"
+
+
+def test_a_live_run_takes_a_seed_that_the_store_lacks(figures):
+    gssl.train("dgmae", "karate", epochs=2)
+    test = visit("train", graph="karate")
+    test.session_state["request"] = Request(changed={"epochs": 2}, pressed_on="karate", live=True)
+    assert "Just trained" in texts(settled(test)) and sorted(run.spec.seed for run in finished_runs()) == [0, 1]
+
+
+def drawn(figures, name):
+    """The points of the last trace of that name."""
+    trace = [trace for figure in figures for trace in figure["data"] if trace.get("name") == name][-1]
+    x, y = (
+        np.frombuffer(b64decode(values["bdata"]), values["dtype"]) if isinstance(values, dict) else values
+        for values in (trace["x"], trace["y"])
+    )
+    return dict(zip(x, y, strict=True))
+
+
+def test_the_validation_curve_runs_from_the_tables_untrained_score_to_its_trained_one(figures):
+    result = gssl.train("dgmae", "words:nodes=100,signal=0.2", epochs=4, width=16)
+    visit("train", run=result.run_id)
+    curve, table = drawn(figures, "random-48 split"), result.all_scores
+    assert (curve[0], curve[4]) == (table["untrained"]["validation"].mean, table["trained"]["validation"].mean)
+    assert drawn(figures, "in the table") == {4: curve[4]}
+
+
+def test_inside_shows_one_epoch_of_the_method_in_the_form(figures):
+    result = gssl.train("hetegcd", "words:nodes=100,signal=0.1", known="easy", epochs=30, learning_rate=0.1)
+    kept, test = result.run.outcome.chosen_epoch, visit("train", run=result.run_id, view="Inside the method")
+    assert kept < 30 and f"epoch {kept} of 30, the checkpoint" in texts(test)
+    assert list(drawn(figures, "All").items())[-1] == (kept, pytest.approx(result.scores["all"], abs=1e-5))
+    assert max(drawn(figures, next(iter(result.run.history().losses)))) == kept
+    assert dict(result.run.history().validation.tolist())[kept] == result.scores["validation"]
+    labelled(test.selectbox, "Method").select("graphmae")
+    shown = texts(settled(test))
+    assert CARDS["graphmae"].idea in shown and "HeteGCD" not in shown and "All, Old and New" not in shown

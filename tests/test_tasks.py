@@ -22,7 +22,8 @@ from gssl.data.splits import folds
 from gssl.nn.batches import shuffled_batches
 from gssl.nn.sparse import Pattern, edge_dots
 from gssl.nn.subgraphs import Subgraph
-from tests.conftest import random_graph
+from gssl.training.tasks.nodes import NodeTask
+from tests.conftest import graph_of, random_graph
 from tests.mirror import mirror
 from tests.test_catalogue import writable_copy
 from tests.test_layers import CPU, close
@@ -132,3 +133,22 @@ def test_a_collection_downloads_as_a_zip(monkeypatch):
         monkeypatch.delenv("GSSL_OFFLINE")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         assert (gssl.load("mutag").digest, server.requests) == (expected, 1)
+
+
+@pytest.mark.parametrize("name", ["synthetic:nodes=300,signal=1", "words:nodes=200,signal=0.2", "synthetic:classes=2"])
+def test_the_live_check_is_close_to_the_tables_validation_score(name):
+    graph = gssl.load(name)
+    table = gssl.train("raw", name).scores["validation"]
+    assert NodeTask(graph).validate(graph.inputs, np.zeros(0)) == pytest.approx(table, abs=0.015)
+
+
+@pytest.mark.parametrize(("classes", "count"), [(100, 10), (250, 4), (1000, 1), (3000, 1)])
+def test_folds_thin_out_past_a_hundred_classes(classes, count):
+    assert len(folds(graph_of([], np.arange(2 * classes) % classes))) == count
+
+
+def test_many_classes_are_still_scored_well():
+    labels, rng = np.arange(3000) % 250, np.random.default_rng(0)
+    rows = rng.normal(size=(250, 16))[labels] + rng.normal(scale=0.01, size=(3000, 16))
+    scores = scoring.clustering(rows, labels, lambda: None)
+    assert scores["nmi"].over == "4 k-means starts" and scores["nmi"].mean > 0.99

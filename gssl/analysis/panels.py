@@ -71,12 +71,21 @@ def histogram(
     return scatter(kind, title, shares, note, **{"y_title": "Share"} | axes)
 
 
-def extended(panel: Panel, earlier: Sequence[Panel], epoch: int | None) -> Panel:
-    """A curve's lines so far, with this frame's values added unless `epoch` is None. Other kinds stand alone."""
+def until(panel: Panel, epoch: float) -> Panel:
+    """A curve's lines up to and including `epoch`. Other kinds stand alone."""
     if panel.kind != "curve":
         return panel
-    lines = next((dict(other.series) for other in earlier if other.title == panel.title), {})
-    for name, point in panel.series.items() if epoch is not None else ():
+    counts = {name: sum(x is not None and x <= epoch for x in line.x) for name, line in panel.series.items()}
+    lines = {name: Series(x=line.x[: counts[name]], y=line.y[: counts[name]]) for name, line in panel.series.items()}
+    return panel.model_copy(update={"series": lines})
+
+
+def extended(panel: Panel, earlier: Sequence[Panel], epoch: int) -> Panel:
+    """A curve's lines before `epoch`, with this frame's values added. Other kinds stand alone."""
+    if panel.kind != "curve":
+        return panel
+    lines = next((dict(until(other, epoch - 1).series) for other in earlier if other.title == panel.title), {})
+    for name, point in panel.series.items():
         line = lines.get(name, Series(y=[]))
         lines[name] = Series(x=[*line.x, epoch], y=[*line.y, *point.y])
     return panel.model_copy(update={"series": lines})

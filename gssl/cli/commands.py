@@ -118,7 +118,12 @@ def train(
     ] = None,
     split: Annotated[str | None, Option(help="By default the graph's own; also random-10, -48, -50, -60.")] = None,
     known: Annotated[
-        str | None, Option(help="For discovery: classes, or difficulties from easiest to hardest.")
+        list[str] | None,
+        Option(
+            metavar="A,B",
+            help="For discovery: classes, or difficulties from easiest to hardest. "
+            "Where a name holds a comma, repeat the option, once for each class.",
+        ),
     ] = None,
     probe: Annotated[str, Option(help="logistic, or adam as DGMAE's authors use.")] = "logistic",
     seed: Annotated[int, Option(help="Fixes all randomness.")] = 0,
@@ -129,13 +134,14 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Train and score a method, or fetch the stored run."""
-    from gssl.runs.export import check_destination
+    from gssl.runs.export import WRITERS, check_destination
     from gssl.settings import parse_assignments
 
     if out:
-        check_destination(out)
+        check_destination(out, WRITERS)
+    listed = known[0] if known and len(known) == 1 else known  # given once, it is a list with commas
     request = partial(
-        gssl.train, preset=preset, task=task, split=split, known=known, probe=probe, seed=seed, device=device
+        gssl.train, preset=preset, task=task, split=split, known=listed, probe=probe, seed=seed, device=device
     )
     with progress_bar() as progress:
         result = request(method, graph, settings=parse_assignments(changes or []), progress=progress)

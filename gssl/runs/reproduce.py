@@ -32,7 +32,9 @@ def command(spec: RunSpec, split: str | None = None) -> str:
     method, settings, plugin = _method(spec)
     flags = [word for name, value in settings.items() for word in ("--set", f"{name}={show(value)}")]
     for name, value in _options(spec, split).items():
-        flags += [f"--{name}", ",".join(value) if isinstance(value, list) else str(value)]
+        words = value if isinstance(value, list) else [str(value)]
+        for word in words if any("," in word for word in words) else [",".join(words)]:
+            flags += [f"--{name}", word]
     flags += ["--plugin", plugin] if plugin else []
     names = [method, spec.graph.name]
     return shlex.join(

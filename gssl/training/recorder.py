@@ -24,6 +24,7 @@ class Snapshot:
     embedding: Matrix
     validation: float
     panels: list[Panel]
+    checkpoint: int | None = None  # the epoch that the method has gone back to
 
 
 class Recorder:
@@ -34,7 +35,7 @@ class Recorder:
         self.planned = frame_epochs(epochs, len(labels))
         self.kept: list[int] = []
         self.last_kept: Picture | None = None
-        self.checks: list[tuple[int, float]] = []
+        self.checks: dict[int, float] = {}
         self.next_live = 0.0
         self.threads = ThreadpoolController()
 
@@ -50,13 +51,14 @@ class Recorder:
         self.next_live = started + max(LIVE_SECONDS, (time.monotonic() - started) / LIVE_COST_SHARE)
 
     def record(self, epoch: int, snapshot: Snapshot, curves: Mapping[str, np.ndarray], last: bool) -> None:
-        """Recording the last epoch a second time, after going back to a checkpoint, leaves its curves as they were."""
-        again, earlier = epoch in self.kept, self.last_kept.panels if self.last_kept else ()
-        rows = snapshot.embedding[self.sample.nodes]
-        panels = [extended(panel, earlier, None if again else epoch) for panel in snapshot.panels]
+        """The last epoch is recorded again after going back to a checkpoint. Its frame is then the checkpoint's."""
+        shown = epoch if snapshot.checkpoint is None else snapshot.checkpoint
+        rows, earlier = snapshot.embedding[self.sample.nodes], self.last_kept.panels if self.last_kept else ()
+        panels = [extended(panel, earlier, shown) for panel in snapshot.panels]
         picture = Picture.take(rows, self.sample, self.labels, epoch, self.last_kept, panels)
-        checks = self.checks if again else [*self.checks, (epoch, snapshot.validation)]
-        history = {"checks": np.array(checks)} | {f"curve:{name}": values for name, values in curves.items()}
+        checks = {shown: snapshot.validation} | self.checks
+        history = {f"curve:{name}": values for name, values in curves.items()}
+        history["checks"] = np.array(sorted(checks.items()))
         arrays = picture.arrays()
         self.entry.write_arrays(f"{SCRATCH}/live", arrays | history)
         if last or epoch in self.planned:

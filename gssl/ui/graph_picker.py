@@ -36,7 +36,7 @@ def own_graphs() -> dict[str, GraphRef]:
         linked[name] = run.spec.graph
         if spelling(name.partition(":")[0]) not in catalogue.listings() and not run.spec.graph.origin:
             seen |= linked
-    return {name: graph for name, graph in (seen | linked | imported).items() if graph.entry.complete}
+    return {name: graph for name, graph in (seen | linked).items() if graph.entry.complete} | imported
 
 
 @lru_cache(maxsize=1)
@@ -165,6 +165,7 @@ def named_graph(name: str) -> GraphRef:
 
     if graph := graph_if_loaded(name):
         return graph
+    hosting.library().check_record(name.partition(":")[0])
     find_graph(name, loading_getter, own_graphs())
     st.rerun()  # controls that depend on the graph were drawn without it
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import streamlit as st
 
-from gssl.analysis.panels import Panel
+from gssl.analysis.panels import Panel, until
 from gssl.figures.panels import panel_figure
 from gssl.methods.card import Card
 from gssl.settings import Value
@@ -37,6 +37,12 @@ def explanation(card: Card, settings: Mapping[str, Value]) -> None:
 
 
 def diagnostics(card: Card, moment: Moment) -> None:
+    """All of one epoch: the curves end there too."""
+    if moment.is_checkpoint:
+        st.caption(
+            f"These panels show epoch {moment.shown_epoch} of {moment.picture.epoch}, "
+            "the checkpoint that the method kept and is scored by."
+        )
     curves = moment.history.panels()
     panels = (
         [loss.model_copy(update={"note": card.reading}) for loss in curves[:1]] + moment.picture.panels + curves[1:]
@@ -45,7 +51,7 @@ def diagnostics(card: Card, moment: Moment) -> None:
         for panel in panels:
             with st.container(gap="xxsmall"):
                 st.markdown(f"**{escape(panel.title)}**")
-                _draw(panel, moment)
+                _draw(until(panel, moment.shown_epoch), moment)
                 if panel.note:
                     st.caption(escape(panel.note))
 

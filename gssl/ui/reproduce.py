@@ -7,23 +7,16 @@ import streamlit as st
 from gssl.runs import reproduce
 from gssl.runs.run import Run
 from gssl.ui import hosting
+from gssl.ui.scores import chosen_split
 
 
 def reproduce_button(runs: list[Run]) -> None:
     popover = st.popover("Reproduce", icon=":material/terminal:", type="tertiary", key="reproduce", on_change="rerun")
     if not popover.open:
         return
-    library = hosting.library()
-    names = [library.name_of(run.spec.graph) for run in runs]
-    named = [
-        run.spec.graph.listed or name.partition(":")[0] in library.graphs()
-        for run, name in zip(runs, names, strict=True)
-    ]
-    runs = [
-        Run(run.spec.model_copy(update={"graph": run.spec.graph.model_copy(update={"name": name})}))
-        for run, name in zip(runs, names, strict=True)
-    ]
-    splits = [st.session_state.get(f"split-{run.spec.graph.digest}") for run in runs]
+    imported = hosting.library().graphs()
+    named = [run.spec.graph.listed or run.spec.graph.name.partition(":")[0] in imported for run in runs]
+    splits = [chosen_split(run.spec) for run in runs]
     with popover, st.container(width=640):
         if any(named):
             st.caption("On the command line")

@@ -10,6 +10,7 @@ from gssl.runs.graph_jobs import Backdrop
 from gssl.runs.run import History, Run
 from gssl.runs.train_job import Train
 from gssl.training.pictures import Picture
+from gssl.ui import hosting
 from gssl.ui.options import linked
 from gssl.ui.reproduce import reproduce_button
 from gssl.ui.server import jobs, poll_seconds, visitor
@@ -42,8 +43,12 @@ class Moment:
         return self.picture.epoch if chosen is None else chosen
 
     @property
+    def is_checkpoint(self) -> bool:
+        return self.shown_epoch != self.picture.epoch
+
+    @property
     def caption(self) -> str:
-        return f"epoch {self.shown_epoch}" + ", its checkpoint" * (self.shown_epoch != self.picture.epoch)
+        return f"epoch {self.shown_epoch}, its checkpoint" if self.is_checkpoint else f"epoch {self.shown_epoch}"
 
 
 def result_badge(run_ids: list[str]) -> str:
@@ -109,9 +114,10 @@ def _live_status(live: list[Run]) -> None:
         and ahead
         and isinstance(ahead.job, Train)
         and visitor() in ahead.subscribers
-        and ahead.job.result() not in live
+        and ahead.job.spec.run_id not in [run.id for run in live]
     ):
-        earlier = escape(f"{ahead.job.spec.title} on {ahead.job.spec.graph.name}")
+        spec = ahead.job.result().named(hosting.library().names()).spec
+        earlier = escape(f"{spec.title} on {spec.graph.name}")
         st.button(f"Stop my {earlier}", icon=":material/skip_next:", on_click=jobs.cancel, args=(ahead, visitor()))
     if ticket and ticket.active and visitor() in ticket.subscribers and st.button("Cancel", icon=":material/stop:"):
         tickets = [ticket for run in live if (ticket := jobs.ticket(run.entry))]
@@ -159,7 +165,11 @@ def _replay(runs: list[Run]) -> float:
         width="content",
         help="Other runs keep to the same share of their training." if len(runs) > 1 else None,
     )
-    epoch = st.select_slider("Epoch", frames, label_visibility="collapsed", **linked("epoch", frames, frames[-1]))
+    stops = {frame: str(frame) for frame in frames}
+    if lead.outcome.chosen_epoch not in (None, frames[-1]):
+        stops[frames[-1]] = "checkpoint"
+    state = linked("epoch", frames, frames[-1])
+    epoch = st.select_slider("Epoch", frames, format_func=stops.__getitem__, label_visibility="collapsed", **state)
     return epoch / frames[-1]
 
 

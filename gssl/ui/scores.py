@@ -1,5 +1,7 @@
 """A finished run's scores, beside raw features and the untrained encoder."""
 
+from typing import TYPE_CHECKING
+
 import streamlit as st
 
 from gssl.analysis.score import TITLES
@@ -7,18 +9,21 @@ from gssl.figures.similarity import mean_cosines_sentence
 from gssl.runs.run import Run
 from gssl.runs.score_jobs import score_jobs, scoring_splits
 from gssl.runs.spec import RunSpec
+from gssl.runs.validation import validation_curve
 from gssl.runs.wording import main_metric, protocol_note, subject_titles, validation_metric
-from gssl.ui.run_view import Moment
+from gssl.ui.options import linked, option
 from gssl.ui.text import escape, say
 from gssl.ui.waiting import ready
 
+if TYPE_CHECKING:
+    from gssl.ui.run_view import Moment
+
 
 def chosen_split(spec: RunSpec) -> str | None:
-    splits, chosen = scoring_splits(spec), st.session_state.get(f"split-{spec.graph.digest}")
-    return chosen if chosen in splits else next(iter(splits), None)
+    return option("scored-on", splits) if (splits := scoring_splits(spec)) else None
 
 
-def headline(moment: Moment) -> str:
+def headline(moment: "Moment") -> str:
     """The test scores once a run has them; until then, and on replay, how its validation score has moved."""
     spec, epoch = moment.run.spec, moment.shown_epoch
     key, metric = main_metric(spec)
@@ -32,13 +37,17 @@ def headline(moment: Moment) -> str:
             return (
                 f"Test {metric} is {scored['trained'][key]}%" + f", against {' and '.join(others)}" * bool(others) + "."
             )
-    checks = moment.history.validation[moment.history.validation[:, 0] <= epoch]
-    if not len(checks):
+    curve = validation_curve(moment.run, moment.history.validation)
+    checks = curve.points[curve.points[:, 0] <= epoch]
+    if not len(checks) or checks[0, 0] > 0 or checks[-1, 0] == 0 < epoch:
         pictures = {"raw features": moment.run.backdrop().raw, spec.title: moment.picture}
         means = {name: picture.similarities.of(centred=False).means[0] for name, picture in pictures.items()}
         return mean_cosines_sentence("linked", means)
     (_, first), (at, last) = checks[[0, -1]]
-    return f"Validation {validation_metric(spec)} was {first:.1%} before training and is {last:.1%} at epoch {at:.0f}."
+    subject = f"Validation {validation_metric(spec)}" + (f" in the {curve.name}" if spec.task.split else "")
+    if at == 0:
+        return f"{subject} is {first:.1%} before training."
+    return f"{subject} was {first:.1%} before training and is {last:.1%} at epoch {at:.0f}."
 
 
 def scores_panel(run: Run) -> None:
@@ -47,7 +56,7 @@ def scores_panel(run: Run) -> None:
         st.markdown("#### Did it help?", anchors=False, width="stretch")
         if len(splits) > 1:
             explanation = "Which nodes train and test the probe. random-48 trains on 48% of them, and so on."
-            st.selectbox("Split", splits, key=f"split-{spec.graph.digest}", width=180, help=explanation)
+            st.selectbox("Split", splits, width=180, help=explanation, **linked("scored-on", splits))
     scores, titles, split = {}, subject_titles(spec), chosen_split(spec)
     for subject, job in score_jobs(spec, split).items():
         if not ready(job, patience=0):
@@ -60,7 +69,8 @@ def scores_panel(run: Run) -> None:
         return say("There are no scores: they need enough labels, of at least two classes.")
     columns = {f"{TITLES[name]}, %": [str(found.get(name, "")) for found in scores.values()] for name in own}
     st.table({"": [f"**{escape(title)}**" for title in scores]} | columns, border="horizontal", hide_index=True)
-    over = " and, further right, ".join(
-        dict.fromkeys(score.over for name, score in own.items() if name != "validation")
+    spreads = [score.over for name, score in own.items() if name != "validation" and "±" in str(score)]
+    over = " and, further right, ".join(dict.fromkeys(spreads))
+    st.caption(
+        escape(protocol_note(spec, split)) + (f" ± is the sample standard deviation over {over}." if over else "")
     )
-    st.caption(f"{protocol_note(spec, split)} ± is the standard deviation over {over}.")

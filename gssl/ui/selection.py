@@ -39,13 +39,15 @@ def selection() -> Selection:
 def training_runs(subscriber: str | None = None) -> list[Run]:
     """The runs that this server is training or has queued, the newest first."""
     tickets = (ticket for ticket in reversed(jobs.active()) if subscriber is None or subscriber in ticket.subscribers)
-    return [ticket.job.result() for ticket in tickets if isinstance(ticket.job, Train)]
+    names = hosting.library().names()
+    return [ticket.job.result().named(names) for ticket in tickets if isinstance(ticket.job, Train)]
 
 
 def find_run(run_id: str) -> Run | None:
     """A run that is stored, or that this server knows of without a folder: queued, failed or cancelled."""
     ticket = jobs.ticket(Entry.at("runs", run_id))
-    return ticket.job.result() if ticket and isinstance(ticket.job, Train) else Run.find(run_id)
+    run = ticket.job.result() if ticket and isinstance(ticket.job, Train) else Run.find(run_id)
+    return run.named(hosting.library().names()) if run else None
 
 
 def read_url() -> None:
@@ -55,9 +57,10 @@ def read_url() -> None:
     """
     given, context = st.query_params.to_dict(), get_script_run_ctx()
     if given and ("selection" not in st.session_state or (context and context.is_history_navigation)):
-        run_id = given.pop("run", "")
-        named = hosting.library().name_of(run.spec.graph) if (run := find_run(run_id)) else DEFAULT_GRAPH
-        st.session_state["selection"] = Selection(given.pop("graph", named), run_id, given.pop("node", ""), given)
+        run_id, graph = given.pop("run", ""), given.pop("graph", "")
+        if (run := find_run(run_id)) and not (graph and run.spec.graph.listed):
+            graph = run.spec.graph.name  # people call one imported graph by different names
+        st.session_state["selection"] = Selection(graph or DEFAULT_GRAPH, run_id, given.pop("node", ""), given)
     elif "selection" not in st.session_state:
         mine = training_runs(visitor())
         st.session_state["selection"] = Selection(mine[0].spec.graph.name, mine[0].id) if mine else Selection()

@@ -9,7 +9,8 @@ from streamlit.delta_generator import DeltaGenerator
 from gssl.data.stored import GraphRef
 from gssl.errors import GsslError
 from gssl.methods.card import PRESETS, Card
-from gssl.runs.environment import cards_and_faults, devices
+from gssl.runs.devices import devices, why_not_gpu
+from gssl.runs.environment import cards_and_faults
 from gssl.runs.estimate import estimate
 from gssl.runs.graph_jobs import GraphProfile
 from gssl.runs.run import Run
@@ -249,6 +250,8 @@ def settings_and_button(request: Request, card: Card, graph: GraphRef, row: Delt
         if st.button(label, type="primary", icon=":material/play_arrow:", key="train"):
             request.pressed_on = selection().graph
     with st.container(gap="xxsmall"):
+        if reason := why_not_gpu(need):
+            st.caption(escape(f"Training uses the CPU. {reason}"))
         if changes := request.in_words():
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.caption(escape(f"Changed from the {request.preset} preset: {', '.join(changes)}"), width="content")

@@ -103,10 +103,14 @@ def choose_task(card: Card, graph: GraphRef, task: str | None, split: str | None
     split = choose("split", split or default_split(task, graph), graph.splits)
     if task != "discovery":
         return TaskSpec(name=task, split=split)
-    words = [
-        text for word in (known.split(",") if isinstance(known, str) else known or ()) if (text := str(word).strip())
-    ]
-    names, words = graph.class_names(), words or list(DIFFICULTIES)
+    names, given = graph.class_names(), known.split(",") if isinstance(known, str) else known or ()
+    cut = [name for name in names if "," in name and isinstance(known, str) and name in known]
+    if cut and not all(str(word).strip() in names for word in given):
+        raise GsslError(
+            f"The class {cut[0]!r} has a comma in its name. Give the classes one by one: "
+            "repeat --known, or use a list in Python or a sweep."
+        )
+    words = [text for word in given if (text := str(word).strip())] or list(DIFFICULTIES)
     if not set(words) <= set(names) and all(word.lower() in DIFFICULTIES for word in words):
         return TaskSpec(
             name=task, split=split, levels=tuple(sorted({DIFFICULTIES.index(word.lower()) for word in words}))

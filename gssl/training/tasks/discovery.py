@@ -10,7 +10,7 @@ from gssl.analysis.observation import Observations
 from gssl.analysis.score import TITLES, Score
 from gssl.data.graph import Graph
 from gssl.data.matrices import rows_summing_to_one, unit_rows
-from gssl.data.splits import Fold, folds
+from gssl.data.splits import MANY_CLASSES, Fold, folds
 from gssl.errors import GsslError
 from gssl.methods.given import Given, Supervision, Truth
 from gssl.store.files import Matrix
@@ -92,6 +92,14 @@ class DiscoveryTask(Task):
         (labels, fold, seen), names = self.settings[0], self.truth.class_names
         slots, truth = output[fold.test], labels[fold.test]
         scores = discovery.all_old_new(slots, truth, truth < seen.known, seen.classes)
+        accuracies = panels.curve(
+            "All, Old and New",
+            {TITLES[key]: value for key, value in scores.items()},
+            "On the first setting's test nodes. Shown only; never used to choose.",
+            "Accuracy",
+        )
+        if seen.classes > MANY_CLASSES:  # the others grow with the classes, and could not be read
+            return [accuracies]
         matched = discovery.matching(slots, truth, seen.classes)
         confusion = np.bincount(truth * seen.classes + matched[slots], minlength=seen.classes**2).reshape(
             seen.classes, -1
@@ -101,12 +109,7 @@ class DiscoveryTask(Task):
             "true": np.bincount(labels[labels >= 0]),
         }
         return [
-            panels.curve(
-                "All, Old and New",
-                {TITLES[key]: value for key, value in scores.items()},
-                "On the first setting's test nodes. Shown only; never used to choose.",
-                "Accuracy",
-            ),
+            accuracies,
             panels.by_category(
                 "heatmap",
                 "Where each class ends up",
