@@ -17,8 +17,8 @@ from gssl.figures.portrait import hops_sentence, signals_sentence
 from gssl.figures.wording import percent
 from gssl.runs.contrast import HETEROPHILIC, shipped_contrast
 from gssl.runs.portrait_jobs import Signals
-from tests.conftest import random_graph
-from tests.pages import visit
+from tests.conftest import graph_of, random_graph
+from tests.pages import texts, visit
 
 SHARES = st.sampled_from([0, 0.19, 0.2, 0.21, 0.5, 0.505, 0.8, 0.999, 1])
 
@@ -89,7 +89,7 @@ def test_the_strongest_signal_is_named_only_if_it_is(accuracies, noisy):
     found = dict(zip("abc", accuracies, strict=True))
     table = by_category("table", "", ["Accuracy"], found)
     noise = by_category("bars", "", ["0%", "20%", "40%"], {"any": [0.9, 0.8, noisy]})
-    said = signals_sentence(Signals.model_construct(table=table, noise=noise), 5)
+    said = signals_sentence(Signals.model_construct(table=table, noise=noise, classes=5))
     named, best = re.findall("“(.)”", said), np.nanmax([*accuracies, -1])
     assert "nan" not in said and said.startswith("No signal") == (best < 0.22)
     assert sorted(named) == [name for name, accuracy in found.items() if best > 0.22 and accuracy > best - 0.02]
@@ -119,3 +119,18 @@ def test_beside_keeps_each_chart_in_a_cell_with_its_graphs_name(view, figures, t
     cells = [(index % 2, cell) for index, cell in enumerate(test.columns) if cell.get("bidi_component")]
     assert len(cells) == {"Overview": 4, "Neighbours": 5, "Signals": 2}[view]
     assert all(cell.markdown[0].value.startswith(("**karate**", "**bare**")[side]) for side, cell in cells)
+
+
+def test_only_the_largest_classes_get_a_cell(figures):
+    shown = texts(visit("graph", graph="synthetic:nodes=400,classes=40,features=40,homophily=0.1", view="Neighbours"))
+    assert "The 30 largest of 40 classes" in shown and np.shape(figures[1]["data"][0]["z"]) == (30, 30)
+    whole = statistics(graph_of([(0, 1), (1, 3), (3, 4)], [0, 0, 1, 2, 2, 2]))
+    cut = whole.of_largest_classes(2)
+    assert (cut.class_sizes, cut.measures) == ((2, 3), whole.measures)
+    np.testing.assert_allclose(cut.compatibility, [[2 / 3, 1 / 3], [1 / 3, 2 / 3]])
+
+
+@pytest.mark.real_graphs
+def test_chance_leaves_out_a_class_of_one_node(figures):
+    shown = texts(visit("graph", graph="texas", view="Signals"))
+    assert "chance is 25%" in shown and "4 of the 5 classes" in shown

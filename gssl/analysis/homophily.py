@@ -102,6 +102,16 @@ class Statistics(Record):
     compatibility: list[list[float | None]]  # row k: the classes of class k's neighbours
     neighbourhood_similarity: list[list[float | None]]
 
+    def of_largest_classes(self, most: int) -> "Statistics":
+        """Cut what is listed by class down to the largest classes, in their order. All else stays the whole graph's."""
+        kept = sorted(np.argsort(np.negative(self.class_sizes), kind="stable")[:most].tolist())
+        lists = {name: tuple(getattr(self, name)[k] for k in kept) for name in ("class_names", "class_sizes")}
+        matrices = {
+            name: [[getattr(self, name)[row][column] for column in kept] for row in kept]
+            for name in ("compatibility", "neighbourhood_similarity")
+        }
+        return self.model_copy(update=lists | matrices)
+
     def as_dict(self) -> dict[str, Any]:
         """The form that `gssl stats --json` and `gssl.stats` give."""
         measures = self.measures.items()

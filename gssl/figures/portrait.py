@@ -133,12 +133,12 @@ def noise_lines(noise: Panel, classes: int) -> go.Figure:
     return titled("<b>The fused signal under label noise</b>", lines, x, y, shapes=[guide("y", 1 / classes, "chance")])
 
 
-def signals_sentence(signals: Signals, classes: int) -> str:
+def signals_sentence(signals: Signals) -> str:
     """Name every signal that is level with the strongest, and none if that is no better than guessing."""
     accuracies = {name: series.y[0] for name, series in signals.table.series.items() if series.y[0] is not None}
     if not accuracies:
         return "No signal can be measured: it takes two classes with at least two nodes each."
-    best, chance = max(accuracies.values()), 1 / classes
+    best, chance = max(accuracies.values()), 1 / signals.classes
     numbers = f"{percent(best)} where chance is {percent(chance)}."
     if standing(best, chance) != Standing.ABOVE:
         return f"No signal clearly beats guessing: the highest accuracy is {numbers}"

@@ -71,9 +71,9 @@ def links(stage: Stage) -> Scene:
 
 def signals(stage: Stage) -> Scene:
     found = stage.get(ObserveSignals(graph=stage.graph))
-    facts = {name: series.y[0] for name, series in found.table.series.items()} | {"chance": 1 / stage.graph.classes}
+    facts = {name: series.y[0] for name, series in found.table.series.items()} | {"chance": 1 / found.classes}
     return Scene(
-        {"How well each signal tells the classes apart": portrait.signal_bars(found.table, stage.graph.classes)},
+        {"How well each signal tells the classes apart": portrait.signal_bars(found.table, found.classes)},
         facts,
         "graph",
         {"view": "Signals"},

@@ -17,8 +17,8 @@ from gssl.figures.homophily import measures_against_chance, verdict
 from gssl.figures.matrix import class_matrices
 from gssl.figures.wording import percent
 from gssl.runs.atlas import Place, shipped_atlas
-from gssl.runs.graph_jobs import GraphStatistics
 from gssl.runs.portrait_jobs import CheckHealth, DrawGraph, ListNodes, NodeTable, ObserveSignals, TwoHopHomophily
+from gssl.runs.shown_statistics import ShownStatistics
 from gssl.ui.chart import Handler, chart
 from gssl.ui.nodes import choose_position, selected_node
 from gssl.ui.text import escape, say
@@ -79,10 +79,10 @@ def _draw(item: Chart, graph: GraphRef) -> None:
 
 def overview(graph: GraphRef, table: NodeTable, node: int | None) -> tuple[str, list[Chart]]:
     statistics, job = (
-        need(GraphStatistics(graph=graph)),
+        need(ShownStatistics(graph=graph)),
         DrawGraph.around(graph, table.typical if node is None else node),
     )
-    drawing = portrait.graph_drawing(need(job), statistics.class_names, graph.nodes, node)
+    drawing = portrait.graph_drawing(need(job), graph.class_names(), graph.nodes, node)
     alt = "The graph" if job.centre is None else f"The graph around node {table.ids[job.centre]}"
     return verdict(statistics), [
         Chart(drawing, "drawing", alt, partial(choose_position, table)),
@@ -93,12 +93,13 @@ def overview(graph: GraphRef, table: NodeTable, node: int | None) -> tuple[str, 
 def neighbours(graph: GraphRef, table: NodeTable, node: int | None) -> tuple[str, list[Chart]]:
     if not graph.edges:
         return "This graph has no edges.", []
-    statistics, two_hops = need(GraphStatistics(graph=graph)), need(TwoHopHomophily(graph=graph))
+    statistics, two_hops = need(ShownStatistics(graph=graph)), need(TwoHopHomophily(graph=graph))
     charts = [Chart(portrait.degree_distribution(table, node), "degrees", "The degree distribution")]
     if not np.isnan(table.homophily).all():
-        names = statistics.class_names
+        names, whole = statistics.class_names, len(statistics.class_names) == graph.classes
+        cut = "" if whole else f"The {len(names)} largest of {graph.classes:,} classes."
         links = class_matrices(
-            {"<b>Who links to whom</b> · rows sum to 1": statistics.compatibility},
+            {"<b>Who links to whom</b>" + (" · rows sum to 1" if whole else ""): statistics.compatibility},
             names,
             "Node's class",
             "Neighbour's class",
@@ -115,9 +116,9 @@ def neighbours(graph: GraphRef, table: NodeTable, node: int | None) -> tuple[str
             Chart(
                 portrait.homophily_by_node(table.homophily, two_hops, node, table), "by-node", "Homophily node by node"
             ),
-            Chart(links, "compatibility", "The compatibility matrix"),
+            Chart(links, "compatibility", "The compatibility matrix", note=cut),
             *charts,
-            Chart(alike, "neighbourhoods", "Mean cosine between the neighbour mixes of two classes"),
+            Chart(alike, "neighbourhoods", "Mean cosine between the neighbour mixes of two classes", note=cut),
         ]
     return portrait.hops_sentence(table.homophily, two_hops), charts
 
@@ -127,28 +128,32 @@ def signals(graph: GraphRef, table: NodeTable, node: int | None) -> tuple[str, l
         cause = "here classes belong to whole graphs" if graph.graphs else "that takes at least two classes"
         return f"Signals are judged by how well they tell the nodes' classes apart, and {cause}.", []
     found, names = need(ObserveSignals(graph=graph)), graph.class_names()
+    if found.classes < 2:
+        return portrait.signals_sentence(found), []
     measured = (
         f"Each of {found.nodes:,} of {found.labelled:,} labelled nodes is given the class with the nearest mean, "
         "itself left out. "
         "Excess is distance between classes over distance within them, less that of shuffled labels; "
         "it does not compare across signals."
     )
+    if found.classes < graph.classes:
+        measured += f" Accuracy and chance are over {found.classes} of the {graph.classes:,} classes, the largest."
     if not graph.features:
         measured += " This graph has no features, so degrees and links stand in for them."
-    known = ", ".join(names[label] for label in found.known[:6]) + ", …" * (len(found.known) > 6)
+    known = ", ".join(names[label] for label in found.known[:6]) + (", …" if len(found.known) > 6 else "")
     noise = (
         f"As in HeteGCD, only training nodes of the known classes ({known}) count as labelled. On the second line, "
         "novel nodes are mistaken only for known classes."
     )
-    return portrait.signals_sentence(found, graph.classes), [
+    return portrait.signals_sentence(found), [
         Chart(
-            portrait.signal_bars(found.table, graph.classes),
+            portrait.signal_bars(found.table, found.classes),
             "signals",
             "How well each signal tells the classes apart",
             note=measured,
         ),
         Chart(
-            portrait.noise_lines(found.noise, graph.classes), "noise", "The fused signal under label noise", note=noise
+            portrait.noise_lines(found.noise, found.classes), "noise", "The fused signal under label noise", note=noise
         ),
     ]
 
@@ -156,7 +161,7 @@ def signals(graph: GraphRef, table: NodeTable, node: int | None) -> tuple[str, l
 def on_the_map(graphs: list[GraphRef], choose: Callable[[str], None]) -> None:
     own, known = {}, shipped_atlas()
     for graph in graphs:
-        measures = need(GraphStatistics(graph=graph)).measures
+        measures = need(ShownStatistics(graph=graph)).measures
         adjusted, informative = measures["adjusted"], measures["label_informativeness"]
         if adjusted.value is None or informative.value is None:
             say(f"{graph.name} has no place on the map: {adjusted.note}.")
@@ -198,7 +203,7 @@ def notes(graph: GraphRef, named: bool) -> None:
 
 
 def definitions(graphs: list[GraphRef]) -> None:
-    found = {graph.name: need(GraphStatistics(graph=graph)) for graph in graphs}
+    found = {graph.name: need(ShownStatistics(graph=graph)) for graph in graphs}
     expander = st.expander(
         "What the measures mean, and how edges are counted", icon=":material/function:", on_change="rerun"
     )
