@@ -11,6 +11,7 @@ from playwright.sync_api import Error, Locator, LocatorAssertions, expect
 from benchmarks.dashboard import browser
 
 PATIENCE = 90_000
+PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
 expect.set_options(timeout=PATIENCE)
 
 
@@ -40,11 +41,11 @@ for kind, names in (
 
 
 @contextmanager
-def visitor():
+def visitor(**device):
     """A browser profile. On leaving, checks that nothing left loopback and no script failed."""
     requested, errors = [], []
     with browser() as chromium:
-        context = chromium.new_context(viewport={"width": 1280, "height": 720})
+        context = chromium.new_context(**{"viewport": {"width": 1280, "height": 720}} | device)
         context.set_default_timeout(PATIENCE)
         context.on("request", lambda request: requested.append(request.url))
         context.on("weberror", lambda error: errors.append(error.error))
@@ -80,6 +81,25 @@ def screen_points(chart, panel=""):
         }""",
         panel,
     ))  # fmt: skip
+
+
+def misplaced_text(page):
+    """In all charts: text that is cut off, and titles, legends or toolbars that cover other text."""
+    return page.evaluate(
+        """() => [...document.querySelectorAll(".gssl-chart")].flatMap(plot => {
+            const find = selector => [...plot.querySelectorAll(selector)]
+                .map(node => ({node, name: node.textContent || "toolbar", box: node.getBoundingClientRect()}))
+                .filter(({box}) => box.width);
+            const titles = find(".annotation-text, .infolayer [class$=title] text, .legendtext");
+            const texts = [...titles, ...find("[class$=tick] text")], edge = plot.getBoundingClientRect();
+            const meet = (a, b) => Math.min(a.right, b.right) - Math.max(a.left, b.left) > 1
+                && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 4;
+            const cut = texts.filter(({box}) => box.left < edge.left - 2 || box.top < edge.top - 4
+                || box.right > Math.min(edge.right, innerWidth) + 2 || box.bottom > edge.bottom + 4);
+            return [...cut.map(({name}) => `${name} is cut off`), ...[...titles, ...find(".modebar-group")].flatMap(a =>
+                texts.filter(b => a.node !== b.node && meet(a.box, b.box)).map(b => `${a.name} covers ${b.name}`))];
+        })"""
+    )
 
 
 def drag(page, *points):

@@ -12,9 +12,6 @@ from gssl.figures.theme import ACCENT, DIFFERENT, FAINT, NEUTRAL, csv_columns, f
 from gssl.runs.atlas import Place
 
 TICKS = (0, 0.01, 0.1, 0.25, 0.5, 1)
-# A label's size in the axes' units, and where it may stand: its position's name and offset in half-sizes.
-LETTER_WIDTH, LINE_HEIGHT = 0.0128, 0.046
-SIDES = {"middle right": (1, 0), "middle left": (-1, 0), "top center": (0, 1.6), "bottom center": (0, -1.6)}
 
 
 def _root(values: Any) -> Any:
@@ -30,41 +27,22 @@ def _point(place: Place) -> np.ndarray:
     return _root([place.adjusted, place.informativeness])
 
 
-def _label_sides(titles: list[str], points: np.ndarray) -> list[str | None]:
-    """In order, each label takes the first side where it covers no point and no earlier label."""
-    boxes, sides = [(point, np.array([0.004, 0.008])) for point in points], []
-    for title, point in zip(titles, points, strict=True):
-        half = np.array([len(title) * LETTER_WIDTH, LINE_HEIGHT]) / 2
-        centres = {side: point + np.array(offset) * (half + np.array([0.012, 0])) for side, offset in SIDES.items()}
-        free = (
-            side for side, at in centres.items() if all((abs(at - other) >= half + size).any() for other, size in boxes)
-        )
-        sides.append(side := next(free, None))
-        boxes += [(centres[side], half)] if side else []
-    return sides
-
-
 def graph_map(atlas: Mapping[str, Place], own: Mapping[str, Place]) -> go.Figure:
     """`own` graphs stand out. A click reports a catalogue graph's name."""
     places = {**own, **{name: place for name, place in atlas.items() if name not in own}}
     titles = [listings()[name].title if name in listings() else name for name in places]
     points = np.array([_point(place) for place in places.values()])
-    sides = _label_sides(titles, points)
     colours, rest = [ACCENT, DIFFERENT][: len(own)], len(places) - len(own)
     dots = {
         "type": "scatter",
         "mode": "markers+text",
         "x": points[:, 0].copy(),
         "y": points[:, 1].copy(),
-        "text": [
-            f"<b>{plain(title)}</b>" if index < len(own) else plain(title) * bool(side)
-            for index, (title, side) in enumerate(zip(titles, sides, strict=True))
-        ],
-        "textposition": [side or "top center" for side in sides],
+        "text": [f"<b>{plain(title)}</b>" if index < len(own) else plain(title) for index, title in enumerate(titles)],
         "textfont": {"size": 13},
         "customdata": list(places),
         "hovertext": [
-            f"{plain(title)}<br>adjusted homophily {place.adjusted:.3f}<br>informativeness "
+            f"{plain(title)}<br>adjusted homophily {place.adjusted:z.3f}<br>informativeness "
             f"{place.informativeness:.3f}<br>{place.source}"
             for title, place in zip(titles, places.values(), strict=True)
         ],
@@ -87,7 +65,7 @@ def graph_map(atlas: Mapping[str, Place], own: Mapping[str, Place]) -> go.Figure
         {"type": "line", "line": {"color": FAINT, "width": 3}, "layer": "below"},
     )
     regions = (
-        ("Informative heterophily", -1.05, 0.85),
+        ("Informative, not homophilic", -1.05, 0.85),
         ("Edges say little about classes", -1.05, 0.25),
         ("Homophilic", across, 1.04),
     )
@@ -95,12 +73,13 @@ def graph_map(atlas: Mapping[str, Place], own: Mapping[str, Place]) -> go.Figure
         "xanchor": "left",
         "yanchor": "top",
         "xshift": 6,
+        "align": "left",
         "showarrow": False,
-        "font": {"size": 16, "color": NEUTRAL},
+        "font": {"size": 14, "color": NEUTRAL},
     }
     return figure(
         [dots],
-        meta={"narrowest": 900},
+        meta={"placeLabels": True},
         xaxis={"title": {"text": "Adjusted homophily (square-root scale)"}, "range": [-1.05, 1.1]}
         | _ticks((-1, -0.5, -0.25, -0.1, -0.01, *TICKS)),
         yaxis={"title": {"text": "Label informativeness"}, "range": [-0.1, 1.05]} | _ticks(TICKS),
@@ -118,6 +97,6 @@ def map_sentence(atlas: Mapping[str, Place], name: str, place: Place) -> str:
     )
     first, second = (listings()[other].title for other in others[:2])
     return (
-        f"With adjusted homophily {place.adjusted:.2f} and label informativeness {place.informativeness:.2f}, "
+        f"With adjusted homophily {place.adjusted:z.2f} and label informativeness {place.informativeness:.2f}, "
         f"this graph lies nearest to {first} and {second}. Click a graph to put it beside this one."
     )

@@ -9,7 +9,7 @@ from gssl.figures.projection import Cloud, projections
 from gssl.figures.wording import standing
 from gssl.runs.contrast import HETEROPHILIC, HOMOPHILIC, METHODS, Contrast
 
-_ROWS = {HOMOPHILIC: ("Homophilic", 0.775), HETEROPHILIC: ("Heterophilic", 0.225)}  # with their heights
+_ROWS = {HOMOPHILIC: "Homophilic", HETEROPHILIC: "Heterophilic"}
 _AGAINST_RAW = ("improves on that", "preserves that", "blurs the classes")  # by standing
 
 
@@ -19,24 +19,10 @@ def contrast_figure(contrast: Contrast) -> go.Figure:
     corners = [contrast.corners[graph][method] for graph in _ROWS for method in METHODS]
     clouds = [Cloud(f"<b>{c.title}</b> · accuracy {c.accuracy}%", np.array(c.points), colouring, ids) for c in corners]
     headings = [
-        {
-            "text": f"<b>{kind}</b><br>{recipe(graph).options['homophily']:.0%} of links<br>stay within<br>a class",
-            **{
-                "x": 0,
-                "xref": "paper",
-                "xanchor": "right",
-                "xshift": -12,
-                "y": height,
-                "yref": "paper",
-                "yanchor": "middle",
-            },
-            **{"align": "right", "showarrow": False, "font": {"size": 16}},
-        }
-        for graph, (kind, height) in _ROWS.items()
+        f"<b>{kind}</b><br>{recipe(graph).options['homophily']:.0%} of links<br>stay within<br>a class"
+        for graph, kind in _ROWS.items()
     ]
-    figure = projections(clouds, len(METHODS), axis=None, notes=headings, left_margin=112)
-    figure.layout["meta"] = {"narrowest": 920}
-    return figure
+    return projections(clouds, len(METHODS), axis=None, headings=headings, upright=True)
 
 
 def contrast_sentence(contrast: Contrast) -> str:

@@ -17,18 +17,8 @@ ROW_GAP = 0.11
 
 def cloud_grid(clouds: Sequence[Cloud], rows: Sequence[tuple[str, str]]) -> go.Figure:
     """Each row has its graph's name, and a note on the sample."""
-    place = {"x": 0, "xref": "paper", "xanchor": "right", "yref": "paper", "yanchor": "middle", "textangle": -90}
-    headings = [
-        place
-        | {
-            "text": f"<b>{plain(shortened(name, 24))}</b>" + f"<br>{note}" * bool(note),
-            "y": y,
-            "showarrow": False,
-            "font": {"size": 15},
-        }
-        for (name, note), y in zip(rows, (0.78, 0.22) if len(rows) == 2 else (0.5,), strict=True)
-    ]
-    figure = projections(clouds, len(clouds) // len(rows), None, headings, 44, row_gap=ROW_GAP, legend=False)
+    headings = ["<br>".join(filter(None, [f"<b>{plain(shortened(name, 24))}</b>", note])) for name, note in rows]
+    figure = projections(clouds, len(clouds) // len(rows), None, headings, row_gap=ROW_GAP, legend=False)
     figure.layout["margin"]["b"] = 48
     return figure
 

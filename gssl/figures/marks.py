@@ -14,6 +14,7 @@ WEBGL_FROM = 1000  # points
 LEGEND_UP_TO = 20  # groups
 EDGE_NAMES = ("edge within a class", "edge across classes", "edge")
 DIM = 0.13
+SAME_PLACE = 1e-5  # of a picture's extent
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,35 @@ class Colouring:
 def coordinates(points: np.ndarray, many: bool = False) -> Trace:
     kind = "scatter3d" if points.shape[1] == 3 else "scattergl" if many else "scatter"
     return {"type": kind} | {axis: np.ascontiguousarray(values) for axis, values in zip("xyz", points.T, strict=False)}
+
+
+def unstacked(points: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Points that share a place are spread over a disc around it, so that none hides another.
+
+    They go round in the order of their `values`, which makes each disc a pie chart. No disc reaches another place.
+    """
+    extent = float(np.ptp(points, axis=0).max()) or 1.0
+    cells = np.round((points - points.min(axis=0)).astype(float) / (SAME_PLACE * extent)).astype(np.int64)
+    keys = np.ravel_multi_index(tuple(cells.T), cells.max(axis=0) + 1)
+    _, firsts, places, counts = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
+    if counts.max() == 1:
+        return points
+    from scipy.spatial import KDTree
+
+    # Rounding can part a place into adjacent cells, which do not count as other places.
+    distances = KDTree(points[firsts]).query(points[firsts[counts > 1]], k=9)[0] / extent
+    radii = np.zeros(len(counts))
+    radii[counts > 1] = 0.4 * np.where(distances > 4 * SAME_PLACE, distances, np.inf).min(axis=1)
+    radii = extent * np.minimum(radii, np.minimum(0.008 * np.sqrt(counts), 0.08))
+    order = np.lexsort((values, places))
+    ranks = np.empty(len(points))
+    ranks[order] = np.arange(len(points)) - (np.cumsum(counts) - counts)[places[order]]
+    # A Fibonacci lattice covers a disc evenly.
+    lengths = radii[places] * np.sqrt((ranks * (5**0.5 - 1) / 2 + 0.5) % 1)
+    angles = 2 * np.pi * (ranks + 0.5) / counts[places]
+    spread = points.astype(np.float32)
+    spread[:, :2] += np.column_stack([lengths * np.sin(angles), lengths * np.cos(angles)])
+    return spread
 
 
 def node_traces(

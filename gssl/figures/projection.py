@@ -71,20 +71,26 @@ def projections(
     clouds: Sequence[Cloud],
     columns: int,
     axis: str | None = "PCA",
-    notes: Sequence[dict[str, Any]] = (),
-    left_margin: int = 4,
+    headings: Sequence[str] = (),
+    upright: bool = False,
     linked: bool = False,
     row_gap: float = 0.1,
     legend: bool = True,
 ) -> go.Figure:
-    """`axis` names the kind of projection; without it the axes carry no titles. `linked` panels zoom together."""
+    """`axis` names the kind of projection; without it the axes carry no titles. `linked` panels zoom together.
+
+    `headings` name the rows, as for `Panels.figure`.
+    """
     panels = Panels(math.ceil(len(clouds) / columns), columns, row_gap=row_gap, column_gap=0.03)
-    drawn = [cloud.points.clip(-cloud.extent, cloud.extent) if cloud.extent else cloud.points for cloud in clouds]
+    clipped = [cloud.points.clip(-cloud.extent, cloud.extent) if cloud.extent else cloud.points for cloud in clouds]
+    drawn = [marks.unstacked(points, cloud.colouring.values) for cloud, points in zip(clouds, clipped, strict=True)]
     corners = [
         np.outer([-1, 1], np.full(points.shape[1], cloud.extent)) if cloud.extent else points
         for cloud, points in zip(clouds, drawn, strict=True)
     ]
-    for cloud, points, own in zip(clouds, drawn, corners, strict=True):
+    for cloud, stacked, points, own in zip(clouds, clipped, drawn, corners, strict=True):
+        visibly_moved = np.abs(points - stacked).max() > 0.02 * np.ptp(points, axis=0).max()
+        title = f"{cloud.title} · equal points form discs" if visibly_moved else cloud.title
         x, y, *z = (
             {
                 "range": span,
@@ -96,13 +102,11 @@ def projections(
         )
         traces = _traces(cloud, points, len(clouds) > 2, axis or "PCA")
         if cloud.points.shape[1] == 3:
-            panels.add_scene(cloud.title, traces, x, y, *z)
+            panels.add_scene(title, traces, x, y, *z)
         else:
             box = {"showgrid": False, "showline": True, "mirror": True}
-            panels.add(cloud.title, traces, x | box, y | box | {"scaleanchor": "x"})
-    panels.layout["annotations"] += notes
-    panels.layout["margin"]["l"] = left_margin
-    return panels.figure(meta={"linked": linked}, showlegend=legend, **_colour_axis(clouds))
+            panels.add(title, traces, x | box, y | box | {"scaleanchor": "x"})
+    return panels.figure(headings, upright, meta={"linked": linked}, showlegend=legend, **_colour_axis(clouds))
 
 
 def projection_sentence(name: str, points: np.ndarray, labels: np.ndarray) -> str:

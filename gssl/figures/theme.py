@@ -64,6 +64,7 @@ _TEMPLATE = {
             "yref": "container",
             "yanchor": "bottom",
             "itemsizing": "constant",
+            "tracegroupgap": 0,
         },
         "hovermode": "closest",
         "xaxis": _AXIS,
@@ -155,13 +156,14 @@ def translucent(colour: str, opacity: float) -> str:
 
 
 class Panels:
-    """A grid of titled panels in one figure."""
+    """A grid of titled panels in one figure. On a page, chart_layout.js wraps the titles and stacks crowded panels."""
 
     def __init__(self, rows: int, columns: int, row_gap: float = 0.14, column_gap: float = 0.05) -> None:
         self.rows, self.columns, self.row_gap, self.column_gap = rows, columns, row_gap, column_gap
         self.traces: list[dict[str, Any]] = []
         self.listed: set[str] = set()
         self.layout: dict[str, Any] = {"annotations": [], "margin": {"t": 28}}
+        self.count = 0
 
     def add(self, title: str, traces: list[dict[str, Any]], x: dict[str, Any], y: dict[str, Any]) -> None:
         """Fill the next panel, row by row. A trace name is listed in the legend once."""
@@ -193,7 +195,7 @@ class Panels:
         self._place(traces, {"scene": f"scene{number}"})
 
     def _next(self, title: str) -> tuple[str, list[float], list[float]]:
-        index = len(self.layout["annotations"])
+        index, self.count = self.count, self.count + 1
         row, column = divmod(index, self.columns)
         across = _span(column, self.columns, self.column_gap)
         up = _span(self.rows - 1 - row, self.rows, self.row_gap)
@@ -209,8 +211,19 @@ class Panels:
             self.listed |= {trace["name"]} if show else set()
             self.traces.append(trace | panel | {"legendgroup": trace["name"], "showlegend": show})
 
-    def figure(self, **layout: Any) -> go.Figure:
-        return figure(self.traces, **{"showlegend": True} | self.layout | layout)
+    def figure(self, headings: Sequence[str] = (), upright: bool = False, **layout: Any) -> go.Figure:
+        """`headings` stand to the left of the rows, on their side unless `upright`."""
+        layout = {"showlegend": True} | self.layout | layout
+        beside = {"name": "heading", "x": 0, "xref": "paper", "xanchor": "right", "yref": "paper", "yanchor": "middle"}
+        beside |= {"align": "right", "xshift": -12} if upright else {"textangle": -90}
+        for row, text in enumerate(headings):
+            middle = sum(_span(self.rows - 1 - row, self.rows, self.row_gap)) / 2
+            heading = beside | {"text": text, "y": middle, "showarrow": False, "font": {"size": 15}}
+            layout["annotations"] = [*layout["annotations"], heading]
+            layout["margin"] = layout["margin"] | {"l": 112 if upright else 44}
+        grid = {"count": self.count, "columns": self.columns, "headings": list(headings)}
+        grid["gaps"] = {"row": self.row_gap, "column": self.column_gap}
+        return figure(self.traces, **layout | {"meta": layout.get("meta", {}) | {"panels": grid}})
 
 
 def titled(title: str, traces: list[dict[str, Any]], x: dict[str, Any], y: dict[str, Any], **layout: Any) -> go.Figure:

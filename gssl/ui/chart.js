@@ -1,5 +1,5 @@
 // Draws a Plotly figure in place. Streamlit's own chart is rebuilt on every change, which flashes and loses the zoom.
-// `flatten`, `saveSvg` and `saveCsv` come from chart_export.js.
+// It is joined with chart_export.js and chart_layout.js into one module.
 
 function loadPlotly(address) {
   window.gsslPlotly ??= new Promise((resolve, reject) => {
@@ -15,9 +15,9 @@ function hasWebGL() {
   return window.gsslWebGL;
 }
 
-// There a drag must scroll the page.
-function onPhone() {
-  return window.innerWidth <= 640;
+// There a drag scrolls the page, until a tool is chosen.
+function onTouchScreen() {
+  return matchMedia("(pointer: coarse)").matches;
 }
 
 // Heights are given for a 1280x720 projector, and grow on a larger screen.
@@ -25,34 +25,58 @@ function roominess() {
   return Math.max(1, Math.min(1 + (window.innerHeight - 720) / 560, window.innerWidth / 1180, 1.8));
 }
 
-async function draw(plot) {
-  const Plotly = await loadPlotly(plot.latest.data.plotly);
-  // A redraw during a drag would cut the zoom box short, so it waits for the pointer to lift.
-  plot.behind = plot.held;
-  if (plot.held || !plot.isConnected) return;
+// The figure as it is to be drawn: in `ink`, zoomed as the visitor left it, and fitted to the page.
+function prepared(plot, ink) {
   const { data } = plot.latest;
-  const text = getComputedStyle(plot).getPropertyValue("--st-text-color");
-  const figure = inked(JSON.parse(data.figure), text);
-  const { data: traces, layout } = hasWebGL() ? figure : flatten(figure);
-  const narrowest = layout.meta?.narrowest ?? (layout.xaxis2?.domain[0] || layout.scene2 ? 640 : 0);
-  plot.style.setProperty("--narrowest", `${narrowest}px`);
-  const uirevision = `${data.revision} ${plot.resets}`;
-  const modebar = { bgcolor: "rgba(0,0,0,0)", color: "#8A8F9C", activecolor: text };
-  // The page draws what is selected, so Plotly's own outline and dimming are dropped at every redraw.
-  Object.assign(layout, { modebar, uirevision, selectionrevision: (plot.draws = (plot.draws ?? 0) + 1), selections: [] });
-  Object.assign(layout, { height: plot.offsetHeight || data.height, dragmode: plot.tool ?? (onPhone() ? false : data.tool) });
-  // uirevision alone loses the zoom of axes that are locked to one scale.
-  if (plot.layout?.uirevision !== uirevision) plot.zoomed = new Set();
-  for (const axis of plot.zoomed) {
-    if (layout[axis] && plot.layout[axis]) Object.assign(layout[axis], { range: [...plot.layout[axis].range], autorange: false });
+  const figure = inked(JSON.parse(data.figure), ink);
+  const { layout } = figure;
+  // uirevision alone loses mirrored cameras, and the zoom of axes that are locked to one scale.
+  layout.uirevision = `${data.revision} ${plot.resets}`;
+  if (plot.layout?.uirevision !== layout.uirevision) plot.zoomed = new Set();
+  for (const name of [...plot.zoomed].filter((name) => layout[name] && plot.layout[name])) {
+    const { camera, range } = structuredClone(plot.layout[name]);
+    Object.assign(layout[name], camera ? { camera } : { range, autorange: false });
   }
+  Object.assign(layout, { width: plot.offsetWidth, height: Math.round(data.height * roominess()) });
+  return fit(figure, layout.width, plot.measured);
+}
+
+async function draw(plot) {
+  plot.drawnWidth = plot.offsetWidth;
+  await Promise.all([loadPlotly(plot.latest.data.plotly), document.fonts.ready]);
+  const style = (name) => getComputedStyle(plot).getPropertyValue(`--st-${name}-color`);
+  const outline = ({ data, layout }) => JSON.stringify([layout, layout.meta?.placeLabels && data]);
+  let drawn;
+  for (let pass = 0; pass < 4; pass++) {
+    // A redraw during a drag would cut the zoom box short, so it waits for the pointer to lift.
+    plot.behind = Boolean(plot.pressed);
+    if (plot.pressed || !plot.offsetWidth) return;
+    const figure = prepared(plot, style("text"));
+    if (drawn === (drawn = outline(figure))) return;
+    await render(plot, hasWebGL() ? figure : flatten(figure), style);
+    if (plot._fullLayout) plot.measured = measure(plot);
+  }
+}
+
+async function render(plot, { data: traces, layout }, style) {
+  const [{ data }, { Plotly }] = [plot.latest, window];
+  plot.style.height = `${layout.height}px`;
+  Object.assign(layout, {
+    modebar: { bgcolor: "rgba(0,0,0,0)", color: "#8A8F9C", activecolor: style("text") },
+    hoverlabel: { bgcolor: style("secondary-background"), font: { color: style("text") } },
+    dragmode: plot.tool ?? (onTouchScreen() ? false : data.tool),
+    // The page draws what is selected, so Plotly's own outline and dimming are dropped at every redraw.
+    selectionrevision: (plot.draws = (plot.draws ?? 0) + 1),
+    selections: [],
+  });
   const button = (title, icon, click) => ({ name: title, title, icon: Plotly.Icons[icon], click });
   const selector = { lasso: ["lasso2d"], select: ["select2d"] }[data.tool] ?? [];
   await Plotly.react(plot, traces, layout, {
     displaylogo: false,
+    displayModeBar: onTouchScreen() || "hover",
     showSendToCloud: false,
     modeBarButtons: [
-      [...(layout.scene ? [] : [...selector, "zoom2d", "pan2d"]), button("Reset zoom", "home", resetZoom)],
+      ...(layout.xaxis?.fixedrange ? [] : [[...(layout.scene ? [] : [...selector, "zoom2d", "pan2d"]), button("Reset zoom", "home", resetZoom)]]),
       [button("Save as SVG", "camera", saveSvg), button("Save the data as CSV", "disk", saveCsv)],
     ],
     doubleClick: false,
@@ -63,6 +87,7 @@ async function draw(plot) {
 
 function resetZoom(plot) {
   plot.resets = (plot.resets ?? 0) + 1;
+  if (onTouchScreen()) plot.tool = undefined;
   draw(plot);
 }
 
@@ -71,7 +96,7 @@ function followZoom(plot, changes) {
   for (const [key, value] of Object.entries(changes)) {
     const [, kind, number, rest] = key.match(/^(xaxis|yaxis|scene)(\d*)\.(range\[.\]|camera)$/) ?? [];
     if (!kind) continue;
-    if (kind !== "scene") plot.zoomed.add(kind + number);
+    plot.zoomed.add(kind + number);
     for (const other of plot.layout.meta?.linked ? Object.keys(plot.layout) : []) {
       if (other.startsWith(kind) && other !== kind + number) mirrored[`${other}.${rest}`] = value;
     }
@@ -81,6 +106,22 @@ function followZoom(plot, changes) {
   window.Plotly.relayout(plot, mirrored).finally(() => (plot.mirroring = false));
 }
 
+// A drag, be it to turn the picture or to scroll the page, picks nothing.
+function pick(plot, point) {
+  const { data, setTriggerValue } = plot.latest;
+  if (data.clickable && !plot.dragged && point?.customdata != null) setTriggerValue("clicked", point.customdata);
+}
+
+// Plotly's scenes report neither a finger's taps nor its turns.
+function releaseScene(plot, { target, clientX, clientY, pointerType }) {
+  const name = target.closest?.(".gl-container > div")?.id;
+  const scene = plot._fullLayout?.[name]?._scene;
+  if (!scene) return;
+  if (pointerType !== "mouse" && plot.dragged) window.Plotly.relayout(plot, { [`${name}.camera`]: scene.getCamera() });
+  if (pointerType !== "mouse" && !plot.dragged) target.dispatchEvent(new MouseEvent("mousemove", { clientX, clientY, bubbles: true }));
+  requestAnimationFrame(() => requestAnimationFrame(() => pick(plot, plot.hovered)));
+}
+
 function listen(plot) {
   const send = (name, value) => plot.latest.setTriggerValue(name, value);
   plot.listening = true;
@@ -88,10 +129,12 @@ function listen(plot) {
   plot.on("plotly_relayout", (changes) => {
     plot.tool = changes.dragmode ?? plot.tool;
     followZoom(plot, changes);
+    if (plot.layout.meta?.placeLabels) draw(plot);
   });
-  plot.on("plotly_click", ({ points: [{ customdata }] }) => {
-    if (plot.latest.data.clickable && customdata != null) send("clicked", customdata);
-  });
+  // In 3D, Plotly reports a click on every point that passes under a pressed pointer, so `releaseScene` decides.
+  plot.on("plotly_click", ({ points }) => plot.layout.scene || pick(plot, points[0]));
+  plot.on("plotly_hover", ({ points }) => (plot.hovered = points[0]));
+  plot.on("plotly_unhover", () => (plot.hovered = null));
   plot.on("plotly_selected", (event) => {
     if (event?.lassoPoints) {
       send("selected", event.points.map((point) => point.customdata).filter((value) => value != null));
@@ -105,16 +148,25 @@ function listen(plot) {
 function create(parent) {
   const plot = Object.assign(document.createElement("div"), { className: "gssl-chart", role: "img" });
   parent.append(plot);
-  const release = () => {
-    plot.held = false;
+  plot.measured = {};
+  const press = (event) => Object.assign(plot, { pressed: event, dragged: false });
+  const move = ({ clientX, clientY }) => {
+    if (plot.pressed) plot.dragged ||= Math.hypot(clientX - plot.pressed.clientX, clientY - plot.pressed.clientY) > 8;
+  };
+  const release = (event) => {
+    if (!plot.pressed) return;
+    plot.dragged ||= event.type === "pointercancel";
+    if (!plot.pressed.button) releaseScene(plot, plot.pressed);
+    plot.pressed = null;
     if (plot.behind) setTimeout(() => draw(plot), 50);
     plot.behind = false;
   };
-  plot.addEventListener("pointerdown", () => (plot.held = true), true);
+  plot.addEventListener("pointerdown", press, true);
+  plot.addEventListener("pointermove", move, true);
   window.addEventListener("pointerup", release, true);
   window.addEventListener("pointercancel", release, true);
   const resizer = new ResizeObserver(() => {
-    if (plot.layout && plot.offsetWidth) window.Plotly.relayout(plot, { autosize: true });
+    if (plot.offsetWidth !== plot.drawnWidth) draw(plot);
   });
   resizer.observe(plot);
   plot.dispose = () => {
@@ -130,7 +182,7 @@ function create(parent) {
 export default function (component) {
   const { data, parentElement } = component;
   const plot = parentElement.querySelector(".gssl-chart") ?? create(parentElement);
-  plot.style.height = `${Math.round(data.height * roominess())}px`;
+  plot.style.height ||= `${Math.round(data.height * roominess())}px`;
   plot.ariaLabel = data.alt;
   plot.latest = component;
   draw(plot);

@@ -12,7 +12,8 @@ from plotly.io.json import to_json_plotly
 
 PLOTLY_ROUTE = f"/gssl/plotly-{plotly.__version__}.min.js"
 PLOTLY_FILE = Path(plotly.__file__).parent / "package_data" / "plotly.min.js"
-_SCRIPT = "\n".join(Path(__file__).with_name(name).read_text("utf-8") for name in ("chart_export.js", "chart.js"))
+_FILES = ("chart_export.js", "chart_layout.js", "chart.js")
+_SCRIPT = "\n".join(Path(__file__).with_name(name).read_text("utf-8") for name in _FILES)
 Handler = Callable[[Any], None] | None
 
 

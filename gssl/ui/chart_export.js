@@ -6,6 +6,8 @@ function inked(figure, colour) {
   figure.layout.font = { color: colour };
   for (const trace of figure.data) {
     if (trace.meta === "ink" || trace.marker?.color === INK) trace.marker.color = colour;
+    // Plotly would choose a label's colour as if its translucent bar lay on white.
+    if (trace.type === "bar") trace.textfont = { color: colour, ...trace.textfont };
   }
   return figure;
 }
@@ -66,8 +68,8 @@ function save(plot, extension, content, type) {
 
 // As it is zoomed and turned now, in dark ink whatever the theme.
 async function saveSvg(plot) {
-  const { data } = JSON.parse(plot.latest.data.figure);
-  const figure = flatten(inked({ data, layout: structuredClone(plot.layout) }, INK));
+  const { data } = prepared(plot, INK);
+  const figure = flatten({ data, layout: { ...structuredClone(plot.layout), font: { color: INK } } });
   figure.data = figure.data.map((trace) => (trace.type === "heatmap" ? heatmapAsBars(trace) : trace));
   const options = { format: "svg", width: plot.offsetWidth, height: plot.offsetHeight, imageDataOnly: true };
   save(plot, "svg", await window.Plotly.toImage(figure, options), "image/svg+xml");
@@ -98,8 +100,10 @@ function columnsByAxis(trace, layout) {
 
 // See `csv_columns` in gssl/figures/theme.py.
 function records(trace, layout) {
-  const number = (trace.xaxis ?? trace.scene)?.replace(/\D/g, "");
-  const place = [["Panel", number == null ? "" : layout.annotations[(number || 1) - 1].text], ["Series", trace.name]];
+  const { columns: across, headings } = layout.meta?.panels ?? {};
+  const panel = Number((trace.xaxis ?? trace.scene ?? "").replace(/\D/g, "") || 1) - 1;
+  const titles = across ? [headings[Math.floor(panel / across)], layout.annotations[panel].text] : [];
+  const place = [["Panel", titles.filter(Boolean).join(" · ")], ["Series", trace.name]];
   const attribute = (path) => numbers(path.split(".").reduce((within, key) => within[key], trace)).map(withoutMarkup);
   const columns = (trace.meta?.columns ?? (trace.meta === "band" ? [] : columnsByAxis(trace, layout)))
     .map(([name, cells]) => [name, typeof cells === "string" ? attribute(cells) : cells]);

@@ -48,15 +48,15 @@ def chosen_run(graph: GraphRef) -> Run | None:
 def distinct_names(runs: list[Run], short: bool = False) -> dict[str, str]:
     """By id: the shortest wording that tells the runs apart."""
     runs = list({run.id: run for run in runs}.values())
-    names = {run.id: run.label + " (outdated)" * run.outdated for run in runs}
     titles = [run.spec.title for run in runs]
-    names |= {run.id: run.spec.title for run in runs if short and titles.count(run.spec.title) == 1}
+    names = {run.id: run.spec.title if short and titles.count(run.spec.title) == 1 else run.label for run in runs}
+    names |= {run.id: f"{names[run.id]} (outdated)" for run in runs if run.outdated}
     taken = [*names.values(), RAW_TITLE]
     return {key: name if taken.count(name) == 1 else f"{name} · {key[:6]}" for key, name in names.items()}
 
 
 def _on_offer(graph: GraphRef, chosen: list[Run]) -> dict[str, str]:
-    return distinct_names([*chosen, *_visible(graph)])
+    return distinct_names([*chosen, *_visible(graph)], short=True)
 
 
 def _invitation() -> None:
@@ -71,7 +71,7 @@ def run_picker(graph: GraphRef) -> Run | None:
         return None
     names[RAW] = "No run"
     chosen = bound("run", run.id if run else RAW, lambda key: selection().choose_runs([key]))
-    st.selectbox("Run", list(names), format_func=names.__getitem__, width=230, help=_HELP, **chosen)
+    st.selectbox("Run", list(names), format_func=names.__getitem__, width="stretch", help=_HELP, **chosen)
     return run
 
 
@@ -92,9 +92,9 @@ def runs_picker(graph: GraphRef, most: int, with_raw: bool = False) -> list[Run 
         "Runs",
         list(names),
         format_func=names.__getitem__,
-        width=290,
+        width="stretch",
         help=explanation,
-        wrap=False,
+        wrap=True,
         select_all=False,
         placeholder="Only raw features",
         **chosen,
