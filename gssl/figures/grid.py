@@ -23,7 +23,14 @@ def cloud_grid(clouds: Sequence[Cloud], rows: Sequence[tuple[str, str]]) -> go.F
     return figure
 
 
-def linked_histograms(rows: Sequence[Mapping[str, np.ndarray]], colours: Mapping[str, str]) -> go.Figure:
+def _title(text: str, graphs: Sequence[str], row: int) -> str:
+    """On a phone these charts stand below the pictures, and so away from the rows' headings."""
+    return f"<b>{text}</b> · {plain(shortened(graphs[row], 24))}" if graphs else f"<b>{text}</b>"
+
+
+def linked_histograms(
+    rows: Sequence[Mapping[str, np.ndarray]], colours: Mapping[str, str], graphs: Sequence[str] = ()
+) -> go.Figure:
     """Each row has its methods' counts (kinds, bins). Heights are square roots, so a spike hides nothing."""
     panels = Panels(len(rows), 1, row_gap=ROW_GAP)
     for index, methods in enumerate(rows):
@@ -51,11 +58,13 @@ def linked_histograms(rows: Sequence[Mapping[str, np.ndarray]], colours: Mapping
             "title": {"text": "Cosine similarity" * (index == len(rows) - 1)},
         }
         y = {"range": [0, 1.02], "tickvals": [0, 0.1**0.5, 0.5**0.5, 1], "ticktext": ["0%", "10%", "50%", "100%"]}
-        panels.add(f"<b>Linked pairs{', different classes' * crossing}</b>", traces, x, y)
+        panels.add(_title("Cross-class links" if crossing else "Linked pairs", graphs, index), traces, x, y)
     return panels.figure(showlegend=False, margin={"t": 28, "b": 48})
 
 
-def score_bars(rows: Sequence[tuple[str, Mapping[str, Score | None]]], colours: Mapping[str, str]) -> go.Figure:
+def score_bars(
+    rows: Sequence[tuple[str, Mapping[str, Score | None]]], colours: Mapping[str, str], graphs: Sequence[str] = ()
+) -> go.Figure:
     """Each row has its metric's name, and each method's score if there is one yet."""
     panels = Panels(len(rows), 1, row_gap=ROW_GAP)
     for index, (metric, methods) in enumerate(rows):
@@ -93,7 +102,7 @@ def score_bars(rows: Sequence[tuple[str, Mapping[str, Score | None]]], colours: 
             "showticklabels": index == len(rows) - 1,
         }
         panels.add(
-            f"<b>Test {metric}</b>",
+            _title(f"Test {metric}", graphs, index),
             [bars],
             x,
             {

@@ -1,7 +1,9 @@
 """Nodes and edges as Plotly traces, alike in every drawing and projection."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -36,6 +38,22 @@ class Colouring:
     @property
     def has_legend(self) -> bool:
         return self.groups is not None and 1 < len(self.groups) <= LEGEND_UP_TO
+
+    @cached_property
+    def parts(self) -> list[tuple[str, np.ndarray, dict[str, str], int]]:
+        """Each trace's name, members, marker and rank in the legend.
+
+        Where groups are too many for a legend, those that look alike share a trace without a name.
+        """
+        if self.groups is None:
+            missing, scale = np.isnan(self.values), {"coloraxis": "coloraxis"}
+            return [("no value", missing, class_marker(-1), 0), (plain(self.title), ~missing, scale, 1)]
+        if len(self.groups) <= LEGEND_UP_TO:
+            return [(name, self.values == group, marker, group + 1) for group, (name, marker) in self.groups.items()]
+        alike = defaultdict(list)
+        for group, (_, marker) in self.groups.items():
+            alike[tuple(marker.items())].append(group)
+        return [("", np.isin(self.values, groups), dict(marker), 0) for marker, groups in alike.items()]
 
 
 def coordinates(points: np.ndarray, many: bool = False) -> Trace:
@@ -87,16 +105,8 @@ def node_traces(
     """
     values, lit = colouring.values, np.ones(len(points), bool) if lit is None else lit
     texts, traces = np.array([plain(node) for node in np.asarray(ids).tolist()], object), []
-    if colouring.groups is None:
-        missing = np.isnan(values)
-        parts = [
-            ("no value", missing, class_marker(-1), 0),
-            (plain(colouring.title), ~missing, {"coloraxis": "coloraxis"}, 1),
-        ]
-    else:
-        parts = [(name, values == group, marker, group + 1) for group, (name, marker) in colouring.groups.items()]
     for bright in (False, True):
-        for name, inside, marker, rank in parts:
+        for name, inside, marker, rank in colouring.parts:
             if not len(members := np.flatnonzero(inside & (lit == bright))):
                 continue
             numeric, sizes = "coloraxis" in marker, size[members] if isinstance(size, np.ndarray) else size
@@ -108,6 +118,12 @@ def node_traces(
             columns: dict[str, Any] = {"Node": "text"} | (
                 {colouring.title or "Value": "marker.color"} if numeric else {}
             )
+            groups = {} if name else colouring.groups or {}
+            names = [groups[group][0] for group in values[members].tolist()] if groups else None
+            columns |= {"Series": "hovertext"} if names else {}
+            label = (
+                "%{hovertext}" if names else "%{fullData.name} %{marker.color:.3~g}" if numeric else "%{fullData.name}"
+            )
             for title, cells in (values_by_node or {}).items():
                 columns[title] = cells if isinstance(cells, str) else np.asarray(cells)[members]
             traces.append(coordinates(points[members], len(points) >= WEBGL_FROM) | csv_columns(columns) | {
@@ -117,7 +133,8 @@ def node_traces(
                 "showlegend": colouring.has_legend and (bright or not (inside & lit).any()),
                 "text": texts[members].tolist(),
                 "customdata": None if positions is None else positions[members].tolist(),
-                "hovertemplate": "%{text}<br>%{fullData.name}" + " %{marker.color:.3~g}" * numeric + "<extra></extra>",
+                "hovertext": names,
+                "hovertemplate": f"%{{text}}<br>{label}<extra></extra>",
                 "marker": style | ({"color": values[members]} if numeric else {}),
             })  # fmt: skip
     return traces

@@ -11,11 +11,17 @@ from gssl.figures.theme import ACCENT, DIFFERENT, Panels, csv_columns, plain, tr
 
 NUMBERS_UP_TO = 10  # classes, in a single matrix
 NAMES_UP_TO = 30
+CLASSES_UP_TO = 150  # beyond which a cell is too small to see
 
 
 def class_matrices(matrices: Mapping[str, Any], names: Sequence[str], rows: str, columns: str, unit: str) -> go.Figure:
     """Side by side under their titles, on one colour scale: from 0 to 1, or from -1 if any value is negative."""
-    arrays = {title: np.array(values, dtype=float) for title, values in matrices.items()}
+    note = f" · the first {CLASSES_UP_TO} of {len(names):,} classes" if len(names) > CLASSES_UP_TO else ""
+    names = names[:CLASSES_UP_TO]
+    arrays = {
+        title + note: np.array([row[:CLASSES_UP_TO] for row in values[:CLASSES_UP_TO]], dtype=float)
+        for title, values in matrices.items()
+    }
     count, labels = len(names), [plain(name) for name in names]
     headers = [f"{columns or 'Column'}: {name}" for name in names]
     with_numbers = count <= NUMBERS_UP_TO and count * len(arrays) <= 21

@@ -15,10 +15,10 @@ from gssl.figures.theme import FAINT, NEUTRAL, SCALE, Panels, plain, spoken
 
 @dataclass(frozen=True)
 class Focus:
-    """The selected node, as places among the points."""
+    """The selected node, and its neighbours' places among the points."""
 
     node_id: str
-    place: int
+    place: int | np.ndarray  # among the points or, for a node that is not drawn, its own coordinates
     neighbours: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))
 
 
@@ -35,6 +35,14 @@ class Cloud:
     focus: Focus | None = None
 
 
+def _with_focus(cloud: Cloud, points: np.ndarray) -> np.ndarray:
+    """The drawn points and then the selected node, if there is one."""
+    if not cloud.focus:
+        return points
+    own = place if isinstance(place := cloud.focus.place, np.ndarray) else points[place]
+    return np.vstack([points, own.clip(-cloud.extent, cloud.extent) if cloud.extent else own])
+
+
 def _traces(cloud: Cloud, points: np.ndarray, crowded: bool, axis: str) -> list[Trace]:
     shrink, many = (0.6 if points.shape[1] == 3 else 0.7 if crowded else 1), len(points) >= marks.WEBGL_FROM
     size = shrink * float(np.clip(150 / math.sqrt(len(points)), 4.5, 11))
@@ -43,9 +51,10 @@ def _traces(cloud: Cloud, points: np.ndarray, crowded: bool, axis: str) -> list[
     columns = {f"{axis} {number}": cells for number, cells in enumerate(unclipped, start=1)}
     traces += marks.node_traces(points, cloud.colouring, cloud.node_ids, cloud.positions, size, cloud.lit, columns)
     if focus := cloud.focus:
-        spokes = np.array([np.full_like(focus.neighbours, focus.place), focus.neighbours])
-        traces.append(marks.line_trace(points, spokes, NEUTRAL, 1.5))
-        traces.append(marks.ring(points[focus.place], focus.node_id, 18 * shrink, many))
+        ends = _with_focus(cloud, points)
+        spokes = np.array([np.full_like(focus.neighbours, len(points)), focus.neighbours])
+        traces.append(marks.line_trace(ends, spokes, NEUTRAL, 1.5))
+        traces.append(marks.ring(ends[-1], focus.node_id, 18 * shrink, many))
     return traces
 
 
@@ -85,7 +94,7 @@ def projections(
     clipped = [cloud.points.clip(-cloud.extent, cloud.extent) if cloud.extent else cloud.points for cloud in clouds]
     drawn = [marks.unstacked(points, cloud.colouring.values) for cloud, points in zip(clouds, clipped, strict=True)]
     corners = [
-        np.outer([-1, 1], np.full(points.shape[1], cloud.extent)) if cloud.extent else points
+        np.outer([-1, 1], np.full(points.shape[1], cloud.extent)) if cloud.extent else _with_focus(cloud, points)
         for cloud, points in zip(clouds, drawn, strict=True)
     ]
     for cloud, stacked, points, own in zip(clouds, clipped, drawn, corners, strict=True):
@@ -100,7 +109,7 @@ def projections(
             }
             for number, span in enumerate(_ranges(np.vstack(corners) if linked else own), start=1)
         )
-        traces = _traces(cloud, points, len(clouds) > 2, axis or "PCA")
+        traces = _traces(cloud, points, len(clouds) > 2, axis or "Coordinate")
         if cloud.points.shape[1] == 3:
             panels.add_scene(title, traces, x, y, *z)
         else:

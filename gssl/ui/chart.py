@@ -1,6 +1,6 @@
 """The one way that pages draw a figure."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,6 +9,8 @@ import plotly
 import plotly.graph_objects as go
 import streamlit as st
 from plotly.io.json import to_json_plotly
+
+from gssl.runs.export import file_stem
 
 PLOTLY_ROUTE = f"/gssl/plotly-{plotly.__version__}.min.js"
 PLOTLY_FILE = Path(plotly.__file__).parent / "package_data" / "plotly.min.js"
@@ -26,10 +28,12 @@ def chart(
     on_click: Handler = None,
     on_lasso: Handler = None,
     on_brush: Handler = None,
+    subject: Sequence[str] = (),
 ) -> None:
     """Zoom survives redraws until `revision` changes.
 
     `on_click` gets a point's `customdata`, `on_lasso` a list of them, and `on_brush` a panel's index and two x values.
+    Saved files are named after the `subject`, such as the methods and the graph, and then after `alt`.
     """
 
     def report(event: str, handler: Handler) -> None:
@@ -40,6 +44,7 @@ def chart(
         "figure": to_json_plotly(figure.to_dict()),
         "plotly": PLOTLY_ROUTE,
         "alt": alt,
+        "file": file_stem(*subject, alt),
         "height": height,
         "revision": revision or key,
         "clickable": on_click is not None,

@@ -60,9 +60,8 @@ function heatmapAsBars(trace) {
 }
 
 function save(plot, extension, content, type) {
-  const name = plot.latest.data.alt.toLowerCase().replace(/[^a-z0-9]+/g, "-").slice(0, 60);
   const href = URL.createObjectURL(new Blob([content], { type }));
-  Object.assign(document.createElement("a"), { href, download: `${name}.${extension}` }).click();
+  Object.assign(document.createElement("a"), { href, download: `${plot.latest.data.file}.${extension}` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 

@@ -20,7 +20,7 @@ def _of_graph(runs: list[Run | None] | list[Run], graph: GraphRef) -> list[Run]:
 def _visible(graph: GraphRef) -> list[Run]:
     """Other visitors' runs on this graph are on offer too, but not the embeddings that they uploaded."""
     mine = {item.content for item in hosting.library().embeddings(graph).values()}
-    every = [*_of_graph(training_runs(), graph), *finished_runs(graph.digest)]
+    every = [*_of_graph(training_runs(), graph), *finished_runs(graph.digest, hosting.library())]
     return [run for run in every if not run.spec.added_embedding or run.spec.settings["content"] in mine]
 
 
