@@ -19,8 +19,8 @@ def _warn_of_damage() -> None:
         print(f"gssl: The kept run {run_id} is damaged. Train it again, or delete it.", file=sys.stderr)
     for found in all_imports():
         if not found.item:
-            remedy = "Delete it in the Library" if found.owner == HOST else "Run `gssl delete --visitors`"
-            print(f"gssl: {found.fault} What it may name is kept. {remedy} to let that go.", file=sys.stderr)
+            remedy = "you delete it in the Library" if found.owner == HOST else "`gssl delete --visitors`"
+            print(f"gssl: {found.path}: {found.fault} What it may name stays until {remedy}.", file=sys.stderr)
 
 
 def runs(as_json: AsJson = False) -> None:

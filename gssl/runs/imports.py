@@ -34,7 +34,7 @@ class Import:
 
     path: Path
     item: Item | None  # None if it is unreadable
-    fault: str = ""
+    fault: str = ""  # without the path, which is not for visitors
 
     @staticmethod
     def path_of(owner: str, name: str, graph: GraphRef | None) -> Path:
@@ -44,14 +44,14 @@ class Import:
     def read(cls, path: Path) -> "Import":
         try:
             written = files.parse(path.read_bytes(), dict)
-            check_format(written.get("format"), path)
+            check_format(written.get("format"), "The record of an import")
             if written.pop("checksum", None) in (None, files.fingerprint(written)):
                 return cls(path, Item.model_validate(written))
         except GsslError as error:
             return cls(path, None, str(error))
         except (OSError, ValueError):
             pass
-        return cls(path, None, f"The record of an import, {path}, is damaged.")
+        return cls(path, None, "The record of an import is damaged.")
 
     @classmethod
     def write(cls, owner: str, item: Item) -> None:

@@ -40,9 +40,9 @@ def disk_faults(activity: str) -> Iterator[None]:
         raise GsslError(f"{activity} failed: {error.strerror or error} ({error.filename or paths.home()}).") from error
 
 
-def check_format(version: object, path: Path) -> None:
+def check_format(version: object, subject: object) -> None:
     if isinstance(version, int) and version > FORMAT:
-        raise GsslError(f"{path} was written by a newer gssl. Upgrade gssl to open it.")
+        raise GsslError(f"{subject} was written by a newer gssl. Upgrade gssl to open it.")
 
 
 class _Marker(BaseModel):

@@ -102,8 +102,7 @@ def imports() -> None:
     for found in unreadable:
         with st.container(border=True), refusals_shown():
             with st.container(horizontal=True, vertical_alignment="center"):
-                fault = "The record of one of your imports cannot be read." if shared() else found.fault
-                st.markdown(escape(f"{fault} Its data is kept until you replace or delete it."), width="stretch")
+                st.markdown(escape(f"{found.fault} Its data is kept until you replace or delete it."), width="stretch")
                 confirmed = _confirmed(deletion := Deletion([library.owner], [found]), found.path.stem)
             if confirmed:
                 deletion.carry_out()
