@@ -30,6 +30,7 @@ class Propagated(Method):
         ),
         formulas=(Formula(latex=r"Z = \big[X,\; \hat A X,\; \hat A^2 X,\; (I - \hat A) X,\; (I - \hat A)^2 X\big]"),),
         order=899,
+        deterministic=True,
     )
 
     def __init__(self, settings: PropagatedSettings, given: Given, device: torch.device) -> None:

@@ -15,6 +15,7 @@ class Raw(Method):
         idea="No graph and no training: each node is its own feature vector. A useful method must beat this.",
         tasks=("nodes", "links", "graphs"),
         order=900,
+        deterministic=True,
     )
 
     def __init__(self, settings: Record, given: Given, device: torch.device) -> None:
