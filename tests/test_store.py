@@ -24,9 +24,11 @@ from gssl.runs.train_job import Train
 from gssl.store.claims import HOST, Claims
 from gssl.store.entry import MARKER, Entry
 from gssl.store.holds import held
+from gssl.ui import hosting
 from tests.conftest import random_graph
 from tests.pages import labelled, settled, texts, visit
 from tests.test_library import EDGES, NODES, command, files  # noqa: F401
+from tests.test_serving import be  # noqa: F401
 
 RELEASED = Path(__file__).parent / "store-format-1"
 HEX = "0123456789abcdef"
@@ -320,4 +322,20 @@ def test_each_sees_a_shared_run_under_their_own_names(spec_on):
     Library(BOB).add_embedding("bobs model", items[BOB].graph, np.ones((30, 1)), replace=True)
     bring(BOB, "bobs graph", seed=1)
     assert seen(BOB) == ("bobs model (other version)", "bobs graph (other version)")
-    assert seen("c" * 24)[0] == "Added embedding"
+    assert seen("c" * 24) == ("Added embedding", f"private graph {first.graph.digest[:6]}")
+
+
+def test_no_page_shows_a_visitor_the_names_of_another(be, figures):  # noqa: F811
+    gssl.import_graph(EDGES, "secret graph", nodes=NODES)
+    run_id = gssl.add_embedding(np.eye(60), "secret graph", "secret model").run_id
+    be("stranger")
+    linked = visit("train", graph="secret graph", run=run_id)
+    assert not linked.error and "Added embedding" in texts(linked) and "secret" not in str(linked._tree)
+    be("bob")
+    graph = hosting.library().add_graph(replace(gssl.load("secret graph"), name="bobs graph"), None).graph
+    hosting.library().add_embedding("bobs model", graph, Run.find(run_id).embedding())
+    Claims(run_id).add(hosting.owner())
+    page = visit("similarity", graph="bobs graph")
+    assert labelled(page.multiselect, "Runs").options[0].startswith("bobs model") and "secret" not in str(figures)
+    row = visit("library", view="Runs").dataframe[0].value.iloc[0]
+    assert (row["Method"], row["Graph"]) == ("bobs model (added)", "bobs graph")

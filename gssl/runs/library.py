@@ -43,8 +43,14 @@ class Names:
         if graph.listed:
             return graph.name
         head, colon, options = graph.name.removesuffix(OTHER_VERSION).partition(":")
-        taken = spelling(head) in (spelling(item.name) for item in self.items if item.kind == "graph")
-        head, suffix = self._of(graph.origin or graph.digest, head) or (head, OTHER_VERSION if taken else "")
+        digest = graph.origin or graph.digest
+        if found := self._of(digest, head):
+            head, suffix = found
+        elif self.owner == HOST:  # it came from Python or from a visitor, and must not pass for an import of that name
+            taken = spelling(head) in (spelling(item.name) for item in self.items if item.kind == "graph")
+            suffix = OTHER_VERSION if taken else ""
+        else:
+            head, suffix = f"private graph {digest[:6]}", ""
         return head + colon + options + suffix
 
 
