@@ -3,6 +3,7 @@
 import streamlit as st
 
 from gssl.ui import sweep_views
+from gssl.ui.compare_controls import drop_unknown_graphs
 from gssl.ui.options import views
 from gssl.ui.side_by_side import side_by_side
 from gssl.ui.train_form import plugin_faults
@@ -15,5 +16,6 @@ VIEWS = {
 }
 
 view = views({name: question for name, (question, _) in VIEWS.items()})
+drop_unknown_graphs()
 VIEWS[view][1](st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"))
 plugin_faults()

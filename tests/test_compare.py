@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 import gssl
+from gssl.runs.library import Library
 from gssl.runs.run import finished_runs
 from gssl.store.paths import ASSETS
 from gssl.sweeps.file import read_sweep
-from gssl.ui import sweep_views
+from gssl.ui import server, sweep_views
 from tests.pages import MARKUP, labelled, settled, texts, visit
 from tests.test_pages import VIEWS
 
@@ -29,7 +30,7 @@ def run(test):
 def test_one_setting_gives_a_curve_and_a_switch_gives_bars(options, kind, across, figures):
     test = run(visit("compare", view="Dial or setting", on="karate", **{"along-methods": "dgmae"} | options))
     drawn = [trace for trace in figures[-1]["data"] if "customdata" in trace]
-    assert [(trace["type"], trace["x"]) for trace in drawn] == [(kind, across)] * 2 and "the highest being" in texts(
+    assert [(trace["type"], trace["x"]) for trace in drawn] == [(kind, across)] * 2 and "Validation picks" in texts(
         test
     )
     assert {run_id for trace in drawn for run_id in trace["customdata"]} == {run.id for run in finished_runs()}
@@ -60,7 +61,34 @@ def test_the_table_marks_what_failed_and_the_verdict_answers(figures):
 )
 def test_a_nonsense_link_gets_a_message(options, figures):
     test = visit("compare", **options)
-    assert test.error and "![x]" not in test.error[0].value
+    assert (messages := [*test.error, *test.warning]) and "![x]" not in messages[0].value
+
+
+def test_the_views_go_on_without_a_deleted_graph(figures):
+    gssl.import_graph(ASSETS / "sample/edges.csv", "g", nodes=ASSETS / "sample/nodes.csv")
+    chosen = {"first": "g", "second": "karate", "on": "g:homophily=0.5", "graphs": "g|karate", "table-methods": "raw"}
+    test = visit("compare", **chosen)
+    Library().delete(Library().items()[0])
+    for view in ("Side by side", "Table"):
+        test.session_state["selection"].options["view"] = view
+        assert not settled(test).error and ("g is left out" in texts(test)) == (view == "Side by side")
+    assert list(test.table[0].value.columns[1:-3]) == ["karate"] and "on" not in test.query_params
+
+
+def test_a_sweep_stays_in_sight_when_the_graph_changes(figures, monkeypatch):
+    options = {"view": "Table", "table-methods": "raw", "graphs": "karate"}
+    test = visit("compare", **options | {"table-methods": "vgae", "graphs": SMALL, "seeds": "7"})
+    other = visit("compare", **options)
+    assert other.button(key="run-sweep").label == "All done"
+    lane = server.jobs.lane("training")
+    monkeypatch.setattr(lane, "add", lambda ticket, visitor: None)
+    monkeypatch.setattr(lane, "cancel", lambda ticket: setattr(ticket, "state", "cancelled"), raising=False)
+    test.button(key="run-sweep").click().run()
+    test.session_state["selection"].options |= options | {"seeds": ""}
+    assert "7 runs left, starting with VGAE on words" in texts(test.run())
+    assert test.button(key="run-sweep").label != "All done"
+    test.button(key="stop-earlier").click().run()
+    assert not server.jobs.active() and test.button(key="run-sweep").label == "All done"
 
 
 def test_an_import_an_added_embedding_and_a_plugin_appear_on_every_page(figures, tmp_path):

@@ -12,11 +12,8 @@ from html.parser import HTMLParser
 import numpy as np
 import psutil
 import pytest
-from scipy import stats
 
 import gssl
-from gssl.analysis.paired import difference
-from gssl.analysis.score import Score
 from gssl.figures import documents
 from gssl.runs import environment
 from gssl.runs.job import Job, unwatched
@@ -87,7 +84,7 @@ def test_a_file_as_people_type_it_and_as_the_page_writes_it(tmp_path):
         written(tmp_path, '\ufeffMethods = "raw"\r\nGRAPHS = "karate"\r\nseeds = 2\r\n[Dial]\r\nHomophily = 0.5\r\n')
     )
     assert typed == Sweep(methods=["raw"], graphs=["karate"], seeds=[2], dial={"homophily": [0.5]})
-    for sweep in (typed, verdict.verdict_sweep(NAMES[3], ["dgmae"]), *map(read_sweep, SHIPPED.glob("*.toml"))):
+    for sweep in (typed, verdict.verdict_sweep(NAMES[3], ["dgmae"], [0, 1]), *map(read_sweep, SHIPPED.glob("*.toml"))):
         assert read_sweep(written(tmp_path, sweep.toml())) == sweep
 
 
@@ -128,18 +125,29 @@ def test_each_gpu_gets_a_worker_and_a_share(monkeypatch):
     ] * 2
 
 
-def test_the_interval_is_the_corrected_paired_t():
-    first, second = np.random.default_rng(0).normal(0.8, 0.03, (2, 10))
-    found, gaps = difference([Score.of(first, "splits")], [Score.of(second, "splits")]), first - second
-    assert found[1:] == pytest.approx(stats.t.interval(0.95, 9, gaps.mean(), gaps.std(ddof=1) * (0.1 + 0.25) ** 0.5))
-    noisy = [Score.of(first + shift, "splits") for shift in (-0.1, 0.1)]
-    assert difference(noisy, [Score.of(second, "splits")]).high > found.high + 0.1
-    assert difference([Score.of(first, "splits")], [Score.of(second[:5], "splits")]) is None
+def test_an_added_embedding_is_scored_once_and_only_on_its_own_graph():
+    gssl.add_embedding(np.random.default_rng(0).random((150, 4)), SMALL, "mine")
+    found = results(Sweep(methods=["raw", "mine"], graphs=[SMALL, "karate"], seeds=[0, 1, 2]))
+    assert [(one.cell.title, one.score().over) for one in found[:2]] == [
+        ("Raw features", "10 splits"),
+        ("mine", "10 splits"),
+    ]
+    table = make_table(found)
+    assert table.rows[1].cells[1] is None and not any(one.failure for one in found) and "seeds (" not in table.caption
+    assert make_table(results(Sweep(methods=["raw", "mine"], graphs=[SMALL]))).rows[0].bold == [True]
+    assert (
+        verdict.verdict_of(results(verdict.verdict_sweep(SMALL, ["mine"], [0]))).answers["training"].picked[0].title
+        == "mine"
+    )
+    with pytest.raises(gssl.GsslError, match="mine belongs to none"):
+        planned(methods=["raw", "mine"], graphs=["karate"])
 
 
 def test_the_table_is_bold_only_with_support_and_keeps_failures():
     sweep = Sweep(
-        methods=["raw", "graphmae:epochs=5", "mlp", "hetegcd:epochs=1"], graphs=[SMALL, "karate", "words:nodes=9"]
+        methods=["raw", "graphmae:epochs=5", "mlp", "hetegcd:epochs=1"],
+        graphs=[SMALL, "karate", "words:nodes=9"],
+        seeds=[0, 1],
     )
     rows = {row.title: row for row in make_table(results(sweep)).rows}
     assert rows["Raw features"].bold == [True, False, False] and not any(
@@ -174,8 +182,8 @@ def test_published_figures_need_the_same_protocol():
     ],
 )
 def test_the_verdict(graph, helps):
-    found = verdict.candidates(results(verdict.verdict_sweep(graph, ["dgmae:epochs=30"])))
-    answer = verdict.answers(found)["graph"]
+    given = verdict.verdict_of(results(verdict.verdict_sweep(graph, ["dgmae:epochs=30"], [0, 1, 2])))
+    found, answer = given.candidates, given.answers["graph"]
     assert len(found) == 6 and answer.helps == helps
     assert (
         answer.sentence.startswith("The graph helps" if helps else "The graph does not help")

@@ -8,6 +8,20 @@ from scipy import special
 
 from gssl.analysis.score import RESAMPLED, Score
 
+FEWEST_AGREEING = 6  # fewer splits can show the very same gap by chance, which would pass for certainty
+
+
+class Runs(NamedTuple):
+    """One method's test score for each seed."""
+
+    scores: Sequence[Score]
+    deterministic: bool = False
+
+    @property
+    def enough(self) -> bool:
+        """Whether they show how much the score varies with the seed."""
+        return len(self.scores) >= (1 if self.deterministic else 2)
+
 
 class Difference(NamedTuple):
     mean: float
@@ -18,17 +32,26 @@ class Difference(NamedTuple):
         return f"{100 * self.mean:+.1f} points (95% interval {100 * self.low:+.1f} to {100 * self.high:+.1f})"
 
 
-def difference(first: Sequence[Score], second: Sequence[Score]) -> Difference | None:
-    """Each has a score for each seed. None if they were not tested alike.
+def difference(first: Runs, second: Runs) -> Difference | None:
+    """`first` minus `second`, or None with too few seeds or splits, or if they were not tested alike.
 
-    Folds overlap, so their variance gets Nadeau and Bengio's correction. The variance between seeds is added to it.
+    The test data and each method's seeds are three sources of error. Each gets a t interval with its own degrees
+    of freedom, and their half-widths add in squares, after Banerjee.
     """
-    if len({(score.over, len(score.values)) for score in (*first, *second)}) > 1 or len(first[0].values) < 2:
+    every = [*first.scores, *second.scores]
+    if not (first.enough and second.enough) or len({(score.over, len(score.values)) for score in every}) > 1:
         return None
-    gaps = np.mean([score.values for score in first], axis=0) - np.mean([score.values for score in second], axis=0)
-    resampled, share = first[0].over == RESAMPLED, first[0].test_share
-    variance = gaps.var(ddof=1) * (1 if resampled else 1 / len(gaps) + min(share / (1 - share), 1))
-    means = [np.array([score.mean for score in scores]) for scores in (first, second)]
-    variance += sum(seeds.var(ddof=1) / len(seeds) for seeds in means if len(seeds) > 1)
-    mean, half = float(means[0].mean() - means[1].mean()), float(special.stdtrit(len(gaps) - 1, 0.975) * variance**0.5)
+    gaps = np.subtract(*(np.mean([score.values for score in runs.scores], axis=0) for runs in (first, second)))
+    if len(gaps) < FEWEST_AGREEING and not np.ptp(gaps.round(9)):
+        return None
+    # Splits overlap, which Nadeau and Bengio correct for. The variance of resamples is already that of the mean.
+    share = every[0].test_share
+    halves = [_half_width(gaps, 1 if every[0].over == RESAMPLED else 1 / len(gaps) + share / (1 - share))]
+    means = [np.array([score.mean for score in runs.scores]) for runs in (first, second)]
+    halves += [_half_width(seeds, 1 / len(seeds)) for seeds in means if len(seeds) > 1]
+    mean, half = round(float(means[0].mean() - means[1].mean()), 9), float(np.linalg.norm(halves))
     return Difference(mean, mean - half, mean + half)
+
+
+def _half_width(values: np.ndarray, variance_factor: float) -> float:
+    return float(special.stdtrit(len(values) - 1, 0.975) * np.sqrt(values.var(ddof=1) * variance_factor))

@@ -26,7 +26,7 @@ RESAMPLED = "resamples of the test set"
 
 class Score(Record):
     mean: float
-    spread: float  # a standard deviation
+    spread: float  # a sample standard deviation, which divides by n - 1
     over: str
     values: tuple[float, ...] = ()  # what the spread is over, in an order that pairs them with other methods'
     test_share: float = 0.2  # of the labelled nodes in each fold, which says how much the folds overlap
@@ -35,10 +35,11 @@ class Score(Record):
     def of(cls, values: Sequence[float], over: str) -> "Score":
         return cls(
             mean=float(np.mean(values)),
-            spread=float(np.std(values)),
+            spread=float(np.std(values, ddof=1)) if len(values) > 1 else 0.0,
             over=f"{len(values)} {over}",
             values=tuple(values),
         )
 
     def __str__(self) -> str:
-        return f"{100 * self.mean:.1f}" + f" ± {100 * self.spread:.1f}" * (not self.over.startswith("1 "))
+        mean = f"{100 * self.mean:.1f}"
+        return mean if self.over.startswith("1 ") else f"{mean} ± {100 * self.spread:.1f}"

@@ -11,10 +11,12 @@ from typer import Argument, Option
 from gssl.cli.options import AsJson, GraphName
 from gssl.cli.output import print_json, print_table, progress_bar
 from gssl.errors import GsslError
+from gssl.sweeps import VERDICT_SEEDS
 
 if TYPE_CHECKING:
     from gssl.sweeps.file import Sweep
     from gssl.sweeps.running import Ran
+    from gssl.sweeps.summary import Pooled
 
 
 def _run(sweep: "Sweep", scheduler: str | None = None, only_estimate: bool = False, as_json: bool = False) -> "Ran":
@@ -40,6 +42,33 @@ def _run(sweep: "Sweep", scheduler: str | None = None, only_estimate: bool = Fal
         return run_cells(cells, Job.get, progress, scheduler)
 
 
+def _print_results(results: list["Pooled"], published: bool) -> None:
+    from gssl.sweeps import table
+    from gssl.sweeps.cells import detailed
+    from gssl.sweeps.headlines import headlines
+
+    def number(value: float | None, factor: float = 1, digits: int = 1) -> str:
+        return "" if value is None else f"{factor * value:.{digits}f}"
+
+    def columns(result: "Pooled") -> dict[str, str]:
+        untrained, raw, paper = result.score("untrained"), result.score("raw"), table.published(result)
+        return {
+            "Method": result.method_title,
+            "Graph": detailed(result.cell.graph, [result.cell.protocol]),
+            "Score": result.metric[0],
+            "Validation, %": number(result.validation, 100),
+            "Test, %": result.text,
+            "Untrained": number(untrained.mean if untrained else None, 100),
+            "Raw": number(raw.mean if raw else None, 100),
+            "Cross-class cosine": number(result.cross_class_cosine, digits=2),
+            "Seconds": number(result.seconds),
+        } | ({"Published": str(paper[0]) if paper else ""} if published else {})
+
+    rows = list(map(columns, results))
+    print_table(list(rows[0]), (list(row.values()) for row in rows))
+    print("", *headlines(results), table.protocol(results, published), sep="\n")
+
+
 def sweep(
     file: Annotated[str, Argument(metavar="FILE.toml", help="A sweep file, or the name of one that comes with gssl.")],
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
@@ -53,14 +82,11 @@ def sweep(
     """Run methods x graphs x seeds x settings. Finished runs are never repeated."""
     from gssl.figures import documents
     from gssl.runs import export
-    from gssl.sweeps import table
     from gssl.sweeps.file import read_sweep
     from gssl.sweeps.summary import pooled
 
     for path in out or ():
-        export.check_destination(path)
-        if path.suffix.lower() not in documents.DOCUMENTS:
-            raise GsslError(f"Cannot write {path}: its name must end in {', '.join(documents.DOCUMENTS)}.")
+        export.check_destination(path, documents.DOCUMENTS)
     wanted = read_sweep(file)
     ran = _run(wanted, scheduler, only_estimate, as_json)
     results = pooled(ran.cells, ran.failure)
@@ -70,36 +96,7 @@ def sweep(
     if as_json:
         print_json(ran.rows())
     else:
-        print_table(
-            [
-                "Method",
-                "Graph",
-                "Score",
-                "Test, %",
-                "Untrained",
-                "Raw",
-                "Cross-class cosine",
-                "Seconds",
-                *["Published"] * published,
-            ],
-            (
-                (
-                    result.method_title,
-                    result.cell.graph + f" ({result.cell.protocol})" * bool(result.cell.protocol),
-                    result.metric[0],
-                    result.text,
-                    *(
-                        f"{100 * score.mean:.1f}" if score else ""
-                        for score in (result.score("untrained"), result.score("raw"))
-                    ),
-                    "" if result.cross_class_cosine is None else f"{result.cross_class_cosine:.2f}",
-                    "" if result.seconds is None else f"{result.seconds:.1f}",
-                    *[(table.published(result) or [""])[0]] * published,
-                )
-                for result in results
-            ),
-        )
-        print(f"\n{table.protocol(results, published)}")
+        _print_results(results, published)
     if failures := documents.failure_lines(results):
         print(*(f"Failed: {line}" for line in failures), sep="\n", file=sys.stderr)
         raise typer.Exit(1)
@@ -110,29 +107,26 @@ def verdict(
     methods: Annotated[
         list[str] | None, Option("--method", help="A trained candidate; may be repeated. By default dgmae.")
     ] = None,
-    seeds: Annotated[int, Option(min=1, max=100, help="How many seeds to train with.")] = 1,
+    seeds: Annotated[
+        int, Option(min=1, max=100, help="How many seeds to train with. One settles little.")
+    ] = VERDICT_SEEDS,
     as_json: AsJson = False,
 ) -> None:
     """Does the graph help, and does training help?"""
     from gssl.sweeps.summary import pooled
-    from gssl.sweeps.verdict import answers, candidates, verdict_sweep
+    from gssl.sweeps.verdict import verdict_of, verdict_sweep
 
     ran = _run(verdict_sweep(graph, methods or ["dgmae"], list(range(seeds))))
-    if failure := next(filter(None, map(ran.failure, ran.cells)), None):
-        raise GsslError(failure)
-    found = candidates(pooled(ran.cells, ran.failure))
-    given = {question: answer for question, answer in answers(found).items() if answer}
-    if not given:
-        raise GsslError(f"{graph} has too few labels for a verdict.")
+    found = verdict_of(pooled(ran.cells, ran.failure))
+    if found.obstacle:
+        raise GsslError(found.obstacle)
     if as_json:
-        return print_json(
-            {question: {"helps": answer.helps, "sentence": answer.sentence} for question, answer in given.items()}
-        )
+        return print_json({key: {"helps": one.helps, "sentence": one.sentence} for key, one in found.answers.items()})
     print_table(
-        ["Candidate", "", "Validation, %", "Test, %"],
-        ((one.title, one.group, f"{100 * one.validation:.1f}", one.score) for one in found),
+        ["Candidate", "", "Validation, %", "Test, %", "± is over"],
+        ((one.title, one.group, f"{100 * one.validation:.1f}", one.score, one.score.over) for one in found.candidates),
     )
-    print("", *(answer.sentence for answer in given.values()), sep="\n")
+    print("", *(answer.sentence for answer in found.answers.values()), sep="\n")
 
 
 def prepare(as_json: AsJson = False) -> None:

@@ -1,6 +1,6 @@
 """From a sweep to its runs."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
@@ -36,6 +36,7 @@ class Cell:
     grid: dict[str, Value]  # those of the sweep's settings that the method has
     protocol: str  # whatever the sweep states of task, split and the like
     seed: int
+    deterministic: bool  # whether the method gives the same embedding for every seed
     job: Evaluate | None = None
     refusal: str = ""
 
@@ -55,6 +56,12 @@ def assignments(values: Mapping[str, Value]) -> list[str]:
     return [f"{name}={show(value)}" for name, value in values.items()]
 
 
+def detailed(title: str, details: Iterable[str]) -> str:
+    """The title, followed in brackets by whichever details are not empty."""
+    listed = ", ".join(filter(None, details))
+    return f"{title} ({listed})" if listed else title
+
+
 @dataclass(frozen=True)
 class _Variant:
     name: str
@@ -62,6 +69,8 @@ class _Variant:
     title: str
     fixed: dict[str, Value]
     grid: dict[str, list[Value]]
+    deterministic: bool
+    added: bool = False
 
 
 def _variants(sweep: Sweep, get: Getter, library: Library) -> list[_Variant]:
@@ -69,10 +78,10 @@ def _variants(sweep: Sweep, get: Getter, library: Library) -> list[_Variant]:
     found, used = [], set()
     added = {spelling(name): name for name in library.embedding_names()}
     for name in dict.fromkeys(sweep.methods):
-        head, given = split_options(name)
-        if spelling(head) in added:
-            found.append(_Variant(name, added[spelling(head)], added[spelling(head)], {}, {}))
+        if embedding := added.get(spelling(name)):
+            found.append(_Variant(name, embedding, embedding, {}, {}, deterministic=True, added=True))
             continue
+        head, given = split_options(name)
         card = method_card(head, get)
         settings = {setting.name: setting for setting in card.settings}
         values = resolve(card.settings, given, f"setting of {card.name}")
@@ -83,10 +92,8 @@ def _variants(sweep: Sweep, get: Getter, library: Library) -> list[_Variant]:
             if key in settings
         }
         used |= set(grid)
-        title = card.title + f" ({', '.join(assignments(fixed))})" * bool(fixed)
-        found.append(
-            _Variant(name, card.name, title, fixed, {key: every for key, every in grid.items() if key not in fixed})
-        )
+        title, free = detailed(card.title, assignments(fixed)), {key: grid[key] for key in grid if key not in fixed}
+        found.append(_Variant(name, card.name, title, fixed, free, card.deterministic))
     if unused := set(sweep.settings) - used:
         raise GsslError(f"None of the sweep's methods has the setting {min(unused)!r}. See `gssl methods METHOD`.")
     return found
@@ -141,6 +148,8 @@ def _part(
         except GsslError as error:
             graph = error
         for variant in variants:
+            if variant.added and isinstance(graph, GraphRef) and variant.method not in library.embeddings(graph):
+                continue  # an embedding exists only for its own graph
             for settings, seed in product(_points(variant.grid), seeds):
                 shown = name if isinstance(graph, GsslError) else graph.name
                 cell = Cell(
@@ -152,6 +161,7 @@ def _part(
                     settings,
                     _protocol(sweep),
                     seed,
+                    variant.deterministic,
                 )
                 try:
                     if isinstance(graph, GsslError):
@@ -175,6 +185,8 @@ def plan_cells(
         for part in sweep.parts
         for cell in _part(part, get, library, own or library.graphs(), device or part.device, baselines)
     ]
+    if unused := {name for part in sweep.parts for name in part.methods} - {cell.method for cell in cells}:
+        raise GsslError(f"The embedding {min(unused)} belongs to none of these graphs.")
     gpus = (
         [name for name in devices(get) if name != "cpu"] if (device or sweep.device).lower() in ("auto", "cuda") else []
     )

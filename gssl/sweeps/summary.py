@@ -1,25 +1,30 @@
 """A sweep's results with the seeds pooled."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
+from gssl.analysis.paired import Runs
 from gssl.analysis.score import Score
 from gssl.runs.evaluation import Evaluation
 from gssl.runs.score_jobs import Subject
 from gssl.runs.spec import RunSpec
 from gssl.runs.wording import main_metric
-from gssl.sweeps.cells import Cell, assignments
+from gssl.sweeps.cells import Cell, assignments, detailed
+
+Key = TypeVar("Key", bound=Hashable)
+Member = TypeVar("Member")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Pooled:
     """The cells that differ only in their seed."""
 
     cells: list[Cell]
     results: list[Evaluation]  # of those that have finished
-    failure: str
+    failures: list[str]  # of those that have failed
 
     @property
     def cell(self) -> Cell:
@@ -30,22 +35,38 @@ class Pooled:
         return self.cell.job.spec if self.cell.job else None
 
     @property
+    def ended(self) -> bool:
+        return len(self.results) + len(self.failures) == len(self.cells)
+
+    @property
+    def failure(self) -> str:
+        return next(iter(self.failures), "")
+
+    @property
     def method_title(self) -> str:
-        return self.cell.title + f" ({', '.join(assignments(self.cell.grid))})" * bool(self.cell.grid)
+        return detailed(self.cell.title, assignments(self.cell.grid))
 
     @property
     def metric(self) -> tuple[str, str]:
         return main_metric(self.spec) if self.spec else ("", "")
 
-    def scores(self, subject: Subject = "trained", name: str | None = None) -> list[Score]:
-        """One for each finished seed; by default the score that the task is judged by."""
+    def runs(self, subject: Subject = "trained", name: str | None = None) -> Runs:
+        """A score for each finished seed; by default the one that the task is judged by."""
         found = (result.scores.get(subject, {}).get(name or self.metric[0]) for result in self.results)
-        return [score for score in found if score]
+        return Runs([score for score in found if score], self.cell.deterministic)
 
     def score(self, subject: Subject = "trained", name: str | None = None) -> Score | None:
-        """Its spread is over the seeds or, with a single one, whatever that run's is over."""
-        scores = self.scores(subject, name)
-        return Score.of([score.mean for score in scores], "seeds") if len(scores) > 1 else next(iter(scores), None)
+        """Its spread is over the seeds. Where they all give the same result, it is that of a single run."""
+        scores = self.runs(subject, name).scores
+        if any(score != scores[0] for score in scores):
+            return Score.of([score.mean for score in scores], "seeds")
+        return next(iter(scores), None)
+
+    @property
+    def validation(self) -> float | None:
+        """The score to choose by. There is none unless every seed has finished with a test score too."""
+        score = self.score(name="validation")
+        return score.mean if score and len(self.runs().scores) == len(self.cells) else None
 
     @property
     def seconds(self) -> float | None:
@@ -62,21 +83,25 @@ class Pooled:
 
     @property
     def text(self) -> str:
-        """For a table. A failed seed is never passed over in silence."""
+        """The score as a table shows it, which never passes over a missing seed in silence."""
         if score := self.score():
-            return str(score) + f" ({len(self.results)} of {len(self.cells)})" * (len(self.results) < len(self.cells))
+            finished, every = len(self.results), len(self.cells)
+            return str(score) if finished == every else f"{score} ({finished} of {every})"
         return "failed" if self.failure else "no labels" if self.results else "not run"
 
 
+def grouped(members: Iterable[Member], key: Callable[[Member], Key]) -> dict[Key, list[Member]]:
+    groups: dict[Key, list[Member]] = {}
+    for member in members:
+        groups.setdefault(key(member), []).append(member)
+    return groups
+
+
 def pooled(cells: list[Cell], failure: Callable[[Cell], str]) -> list[Pooled]:
-    by_seed: dict[str, dict[int, Cell]] = {}  # so that a run which a sweep names twice counts once
-    for cell in cells:
-        by_seed.setdefault(repr([cell.title, cell.graph, cell.grid, cell.protocol]), {})[cell.seed] = cell
-    return [
-        Pooled(
-            group,
-            [cell.job.result() for cell in group if cell.job and cell.job.done],
-            next(filter(None, map(failure, group)), ""),
-        )
-        for group in (list(seeds.values()) for seeds in by_seed.values())
-    ]
+    found = []
+    for group in grouped(cells, lambda cell: repr([cell.title, cell.graph, cell.grid, cell.protocol])).values():
+        seeds = list({cell.seed: cell for cell in group}.values())  # a run that a sweep names twice counts once
+        results = [cell.job.result() if cell.job and cell.job.done else None for cell in seeds]
+        failures = [failure(cell) for cell, result in zip(seeds, results, strict=True) if not result]
+        found.append(Pooled(seeds, list(filter(None, results)), list(filter(None, failures))))
+    return found

@@ -7,13 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from gssl.analysis.paired import difference
 from gssl.runs.spec import RunSpec
 from gssl.store.paths import ASSETS
-from gssl.sweeps.summary import Pooled
+from gssl.sweeps.cells import detailed
+from gssl.sweeps.choice import clear_winner, picked_settings, tuned
+from gssl.sweeps.summary import Pooled, grouped
 from gssl.training.tasks.choice import TASKS
 
-_RULES = " Bold: above every other method of its group, by a paired 95% interval. Failed runs rank last."
+_BOLD = (
+    "Bold: picked on validation data, and above every other method of its group that did not fail, "
+    "by a paired 95% interval over test data and seeds."
+)
+_PICKED = "†: the setting that validation picks for its method."
+_RANKS = "Mean rank is by test score, over the graphs that the whole group ran on. Failed runs rank last."
 
 
 @dataclass(frozen=True)
@@ -22,6 +28,7 @@ class Row:
     title: str
     cells: list[Pooled | None]
     bold: list[bool]
+    picked: list[bool]  # of its method's settings
     rank: float | None
     published: list[float | None]
 
@@ -48,6 +55,10 @@ class Table:
 
     COSTS = ("Mean rank", "Seconds", "Peak MB")
 
+    @property
+    def blocks(self) -> dict[str, list[Row]]:
+        return grouped(self.rows, lambda row: row.block)
+
 
 def _block(spec: RunSpec | None) -> str:
     if spec is None:
@@ -72,74 +83,72 @@ def published(result: Pooled | None) -> tuple[float, str] | None:
     return None
 
 
-def _clearly_best(column: list[Pooled | None]) -> int | None:
-    scores = {index: cell.scores() for index, cell in enumerate(column) if cell and cell.scores()}
-    if len(scores) < 2 or any(cell and not cell.failure and len(cell.results) < len(cell.cells) for cell in column):
-        return None
-    best = max(scores, key=lambda index: float(np.mean([score.mean for score in scores[index]])))
-    gaps = (difference(scores[best], others) for index, others in scores.items() if index != best)
-    return best if all(gap and gap.low > 0 for gap in gaps) else None
-
-
 def _ranks(column: list[Pooled | None]) -> np.ndarray | None:
-    """A failure ranks last. A column counts once all its methods have ended and one has a score."""
-    if not all(cell and (cell.results or cell.failure) for cell in column):
+    """Ranks by test score, failures last. A column has them once all its methods have ended and one has a score."""
+    ended = [result for result in column if result and result.ended]
+    means = np.round([score.mean if not one.failure and (score := one.score()) else -1 for one in ended], 9)
+    if len(ended) < len(column) or means.max() < 0:
         return None
-    means = np.array([score.mean if cell and (score := cell.score()) else -1 for cell in column]).round(9)
-    return (
-        (means[:, None] < means).sum(axis=1) + ((means[:, None] == means).sum(axis=1) + 1) / 2
-        if means.max() >= 0
-        else None
-    )
+    return (means[:, None] < means).sum(axis=1) + ((means[:, None] == means).sum(axis=1) + 1) / 2
+
+
+def _mean_ranks(grid: list[list[Pooled | None]]) -> list[float | None]:
+    """Settings get no rank, as it would invite a choice on test data."""
+    results = [result for column in grid for result in column if result]
+    ranks = [found for column in grid if (found := _ranks(column)) is not None]
+    ranked = ranks and len(grid[0]) > 1 and all(one.ended for one in results) and len(tuned(results)) == len(results)
+    return np.mean(ranks, axis=0).tolist() if ranked else [None] * len(grid[0])
 
 
 def make_table(results: list[Pooled], with_published: bool = False) -> Table:
     protocols = len({result.cell.protocol for result in results}) > 1
-    places = [
-        result.cell.graph + f" ({result.cell.protocol})" * (protocols and bool(result.cell.protocol))
-        for result in results
-    ]
-    columns, usual = (
-        list(dict.fromkeys(places)),
-        {result.method_title: _block(result.spec) for result in results if result.spec},
-    )
-    blocks: dict[str, dict[str, dict[str, Pooled]]] = {}
-    for result, place in zip(results, places, strict=True):
-        block = _block(result.spec) if result.spec else usual.get(result.method_title, _block(None))
-        blocks.setdefault(block, {}).setdefault(result.method_title, {})[place] = result
+    places = {one: detailed(one.cell.graph, [one.cell.protocol] if protocols else []) for one in results}
+    columns, settings = list(dict.fromkeys(places.values())), picked_settings(results)
+    usual = {result.cell.title: _block(result.spec) for result in results if result.spec}
+    blocks = grouped(results, lambda one: _block(one.spec) if one.spec else usual.get(one.cell.title, _block(None)))
     rows = []
-    for block, methods in sorted(blocks.items(), key=lambda pair: "without" not in pair[0]):
-        grid = [[cells.get(column) for cells in methods.values()] for column in columns]
-        best, ranks = (
-            [_clearly_best(column) for column in grid],
-            [found for column in grid if (found := _ranks(column)) is not None],
-        )
-        for index, title in enumerate(methods):
-            cells = [column[index] for column in grid]
-            rank = float(np.mean([found[index] for found in ranks])) if ranks and len(methods) > 1 else None
+    for block, members in sorted(blocks.items(), key=lambda pair: "without" not in pair[0]):
+        found = {(result.method_title, places[result]): result for result in members}
+        titles = dict.fromkeys(result.method_title for result in members)
+        grid = [[found.get((title, column)) for title in titles] for column in columns]
+        winners = {clear_winner(list(filter(None, column))) for column in grid} - {None}
+        for title, cells, rank in zip(titles, zip(*grid, strict=True), _mean_ranks(grid), strict=True):
             figures = [paper[0] if with_published and (paper := published(cell)) else None for cell in cells]
-            rows.append(Row(block, title, cells, [winner == index for winner in best], rank, figures))
-    return Table(columns, rows, protocol(results, with_published) + _RULES)
+            bold, marked = ([cell in chosen for cell in cells] for chosen in (winners, settings))
+            rows.append(Row(block, title, list(cells), bold, marked, rank, figures))
+    notes = [protocol(results, with_published), _BOLD]
+    notes += [_PICKED] if settings else []
+    notes += [_RANKS] if any(row.rank for row in rows) else []
+    return Table(columns, rows, " ".join(notes))
 
 
 def _grouped(pairs: list[tuple[str, str]]) -> str:
     """`a` if all graphs have it, or else `a (cora, texas); b (actor)`."""
-    graphs = {key: list(dict.fromkeys(graph for other, graph in pairs if other == key)) for key, _ in pairs}
-    return "; ".join(key + f" ({', '.join(names)})" * (len(graphs) > 1) for key, names in graphs.items())
+    graphs = grouped(dict.fromkeys(pairs), lambda pair: pair[0])
+    return "; ".join(detailed(key, [name for _, name in own if len(graphs) > 1]) for key, own in graphs.items())
+
+
+def spread_over(results: list[Pooled]) -> str:
+    """What the standard deviations are taken over, or nothing if there is no score."""
+    overs = {result: score.over for result in results if (score := result.score())}
+    single = {result: over for result, over in overs.items() if not over.endswith("seeds")}
+    seeds = _grouped([(f"{len(one.cells)} seeds", one.cell.family) for one in overs if one not in single])
+    splits = _grouped([(over, result.cell.family) for result, over in single.items()])
+    return f"{seeds} or, where seeds give no spread, over {splits}" if seeds and splits else seeds or splits
 
 
 def protocol(results: list[Pooled], with_published: bool) -> str:
     jobs = [(job, result) for result in results if (job := result.cell.job)]
     if not jobs:
         return "No run could be made."
-    scored = [(score.over, result.cell.family) for _, result in jobs if (score := result.score())]
+    over = spread_over(results)
     splits = _grouped([(job.split, result.cell.family) for job, result in jobs if job.split])
     probes = dict.fromkeys(job.probe for job, _ in jobs if job.spec.task.name == "nodes" and not job.spec.task.split)
     tasks = {job.spec.task.name for job, _ in jobs}
     sources = dict.fromkeys(found[1] for result in results if with_published and (found := published(result)))
     sentences = [
         f"Test {_grouped([(result.metric[1], result.cell.family) for _, result in jobs])}, in %.",
-        scored and f"Mean ± standard deviation over {_grouped(scored)}.",
+        over and f"Mean ± standard deviation over {over}.",
         f"Preset: {', '.join(dict.fromkeys(job.spec.preset for job, _ in jobs))}.",
         splits and f"Split: {splits}.",
         probes and f"Label-free embeddings are scored by a {' or '.join(probes)} probe chosen on validation nodes.",

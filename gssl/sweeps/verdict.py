@@ -2,88 +2,106 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from gssl.analysis.paired import difference
+from gssl.analysis.paired import Runs, difference
 from gssl.analysis.score import Score
 from gssl.data.rewiring import shuffled_name
+from gssl.runs.score_jobs import Subject
+from gssl.sweeps.choice import highest
 from gssl.sweeps.file import Sweep
 from gssl.sweeps.summary import Pooled
 
-WITHOUT_GRAPH, UNTRAINED, TRAINED = "Without the graph", "Graph, no training", "Graph and training"
+GROUPS = WITHOUT_GRAPH, UNTRAINED, TRAINED, ADDED = (
+    "Without the graph",
+    "Graph, no training",
+    "Graph and training",
+    "Trained elsewhere",  # perhaps without the graph, so it says nothing about that
+)
 
 
-def verdict_sweep(graph: str, methods: list[str], seeds: list[int] | None = None) -> Sweep:
-    """Shuffled edges show what each method gets from the features alone."""
-    using, common = ["propagated", *methods], {"task": "nodes", "seeds": seeds or [0]}
-    control = Sweep.model_validate({"methods": using, "graphs": [shuffled_name(graph)]} | common)
-    real = {
-        "title": f"Does the graph help on {graph}?",
-        "methods": ["raw", *using],
-        "graphs": [graph],
-        "also": [control],
-    }
-    return Sweep.model_validate(real | common)
+def verdict_sweep(graph: str, methods: list[str], seeds: list[int]) -> Sweep:
+    """Shuffled edges show what each method gets from the features alone. The baselines need only one seed."""
+    both = {"graphs": [graph, shuffled_name(graph)], "task": "nodes"}
+    others = [
+        Sweep.model_validate(both | {"methods": ["propagated"]}),
+        Sweep.model_validate(both | {"methods": methods, "seeds": seeds}),
+    ]
+    return Sweep(title=f"Does the graph help on {graph}?", methods=["raw"], graphs=[graph], task="nodes", also=others)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Candidate:
     title: str
     group: str
     trained: bool
     validation: float
-    scores: list[Score]
+    runs: Runs
     score: Score
     run_id: str
 
 
-def candidates(results: list[Pooled]) -> list[Candidate]:
+def _candidates(results: list[Pooled]) -> list[Candidate]:
     found = []
     for result in results:
         if not (spec := result.spec):
             continue
         shuffled = result.cell.graph != results[0].cell.graph
-        # Without features, `raw` stands for structural ones, which come from the graph.
-        blind = shuffled or (spec.method == "raw" and spec.graph.features > 0)
-        title = (
-            result.cell.title + ", shuffled edges" * shuffled + " (structural)" * (spec.method == "raw" and not blind)
-        )
-        trained = bool(spec.epochs or spec.added_embedding)
-        for subject in (
-            ("trained", "untrained") if spec.epochs and not shuffled and not spec.task.split else ("trained",)
-        ):
-            if (score := result.score(subject)) and (checks := result.scores(subject, "validation")):
-                learned = trained and subject == "trained"
-                group = WITHOUT_GRAPH if blind else TRAINED if learned else UNTRAINED
-                validation = float(np.mean([check.mean for check in checks]))
-                name = title + ", untrained" * (subject == "untrained")
-                found.append(Candidate(name, group, learned, validation, result.scores(subject), score, spec.run_id))
-    return sorted(found, key=lambda candidate: (WITHOUT_GRAPH, UNTRAINED, TRAINED).index(candidate.group))
+        structural = spec.method == "raw" and not spec.graph.features  # its stand-in features come from the graph
+        blind = shuffled or (spec.method == "raw" and not structural)
+        detail = " (shuffled edges)" if shuffled else " (structural)" if structural else ""
+        subjects: dict[Subject, str] = {"trained": detail}
+        if spec.epochs and not shuffled and not spec.task.split:
+            subjects["untrained"] = " (untrained)"
+        for subject, detail in subjects.items():
+            if (score := result.score(subject)) and (check := result.score(subject, "validation")):
+                learned = subject == "trained" and bool(spec.epochs or spec.added_embedding)
+                group = WITHOUT_GRAPH if blind else ADDED if spec.added_embedding else TRAINED if learned else UNTRAINED
+                title = result.cell.title + detail
+                found.append(Candidate(title, group, learned, check.mean, result.runs(subject), score, spec.run_id))
+    return sorted(found, key=lambda candidate: GROUPS.index(candidate.group))
 
 
 @dataclass(frozen=True)
 class Answer:
     helps: bool
-    sentence: str
+    finding: str
+    evidence: str
     picked: tuple[Candidate, Candidate]
+
+    @property
+    def sentence(self) -> str:
+        return f"{self.finding} {self.evidence}"
 
 
 def _answer(subject: str, with_it: list[Candidate], without: list[Candidate]) -> Answer | None:
     if not with_it or not without:
         return None
-    first, second = (max(group, key=lambda candidate: candidate.validation) for group in (with_it, without))
-    if (gap := difference(first.scores, second.scores)) is None:
+    first, second = (highest({one: one.validation for one in group})[0] for group in (with_it, without))
+    pair = (first, second)
+    scores = f"{first.title} scores {first.score.mean:.1%} against {second.score.mean:.1%} for {second.title}"
+    if not (first.runs.enough and second.runs.enough):
+        return Answer(False, f"One seed cannot show whether {subject} helps.", f"{scores}. Use more seeds.", pair)
+    if (gap := difference(first.runs, second.runs)) is None:
         return None
     outcome = "helps" if gap.low > 0 else "does not help: it hurts" if gap.high < 0 else "does not help measurably"
-    sentence = (
-        f"{subject} {outcome}. {first.title} scores {first.score.mean:.1%} against "
-        f"{second.score.mean:.1%} for {second.title}: {gap}."
-    )
-    return Answer(gap.low > 0, sentence, (first, second))
+    return Answer(gap.low > 0, f"{subject.capitalize()} {outcome}.", f"{scores}: {gap}.", pair)
 
 
-def answers(found: list[Candidate]) -> dict[str, Answer | None]:
-    """None where there is too little to compare."""
-    using, blind = ([one for one in found if (one.group == WITHOUT_GRAPH) == flag] for flag in (False, True))
+@dataclass(frozen=True)
+class Verdict:
+    candidates: list[Candidate]
+    answers: dict[str, Answer]  # by question
+    obstacle: str  # why there is no answer, if there is none
+
+
+def verdict_of(results: list[Pooled]) -> Verdict:
+    """There is no answer until every candidate and every control has finished."""
+    found = _candidates(results)
+    if failed := next((result for result in results if result.failure), None):
+        return Verdict(found, {}, f"There is no verdict, as {failed.method_title} failed: {failed.failure}")
+    if not all(result.ended for result in results):
+        return Verdict(found, {}, "The verdict waits for every candidate, and for its control on shuffled edges.")
+    using, blind = ([one for one in found if one.group in own] for own in ((UNTRAINED, TRAINED), (WITHOUT_GRAPH,)))
     learned, given = ([one for one in found if one.trained == flag] for flag in (True, False))
-    return {"graph": _answer("The graph", using, blind), "training": _answer("Training", learned, given)}
+    asked = {"graph": _answer("the graph", using, blind), "training": _answer("training", learned, given)}
+    answers = {question: answer for question, answer in asked.items() if answer}
+    return Verdict(found, answers, "" if answers else f"{results[0].cell.graph} has too few labels for a verdict.")

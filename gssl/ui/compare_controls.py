@@ -6,11 +6,19 @@ import streamlit as st
 
 from gssl.data import catalogue, download
 from gssl.data.stored import GraphRef
+from gssl.errors import GsslError
 from gssl.runs.contrast import HETEROPHILIC, HOMOPHILIC
+from gssl.runs.loading import check_name
 from gssl.training.tasks.choice import fitting_tasks
 from gssl.ui import hosting
-from gssl.ui.options import linked, pick_many
+from gssl.ui.graph_picker import own_graphs
+from gssl.ui.options import linked, pick_many, set_option
+from gssl.ui.selection import selection
+from gssl.ui.text import escape
 from gssl.ui.train_form import working_cards
+
+MOST_SEEDS = 30
+GRAPH_OPTIONS = ("first", "second", "on", "graphs")  # where the views keep their graphs
 
 
 def at_hand(*names: str) -> bool:
@@ -60,8 +68,26 @@ def discovers(method: str) -> bool:
     return bool(card and card.tasks[0] == "discovery")
 
 
-def seeds_picker() -> list[int]:
-    explanation = "How many times each run is repeated. With several, the spread is over seeds; with one, over splits."
-    return list(
-        range(st.selectbox("Seeds", (1, 3, 5, 10), width=85, help=explanation, **linked("seeds", (1, 3, 5, 10))))
-    )
+def seeds_picker(default: int = 1) -> list[int]:
+    explanation = "How many times each run is repeated. It takes several to show that a trained method is ahead."
+    counts = range(1, MOST_SEEDS + 1)
+    return list(range(st.selectbox("Seeds", counts, width=85, help=explanation, **linked("seeds", counts, default))))
+
+
+def drop_unknown_graphs() -> None:
+    """Take out of the views' choices any graph that was deleted or mistyped, and say so until the choices change."""
+    options, own, faults = selection().options, own_graphs(), []
+    for key in GRAPH_OPTIONS:
+        kept = []
+        for name in filter(None, options.get(key, "").split("|")):
+            try:
+                check_name(name, own)
+                kept.append(name)
+            except GsslError as error:
+                faults.append(f"{name} is left out. {str(error).partition(' Choose from:')[0]}")
+        set_option(key, "|".join(kept))
+    if faults:
+        st.session_state["dropped_graphs"] = (dict(options), list(dict.fromkeys(faults)))
+    chosen, faults = st.session_state.get("dropped_graphs", (None, []))
+    if chosen == options:
+        st.warning(escape(" ".join(faults)), icon=":material/info:")

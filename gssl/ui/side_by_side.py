@@ -20,6 +20,7 @@ from gssl.runs.score_jobs import score_jobs
 from gssl.runs.spec import RunSpec, plan
 from gssl.runs.wording import main_metric
 from gssl.settings import show
+from gssl.sweeps.headlines import Entrant, picks_sentence
 from gssl.ui import hosting
 from gssl.ui.chart import chart
 from gssl.ui.compare_controls import good_graphs, methods_picker
@@ -28,6 +29,7 @@ from gssl.ui.options import set_option
 from gssl.ui.run_view import Moment, is_training, show_runs
 from gssl.ui.selection import selection, training_runs
 from gssl.ui.server import jobs, visitor
+from gssl.ui.sweep_view import show_earlier_sweep
 from gssl.ui.text import escape, say
 from gssl.ui.training import start_runs
 from gssl.ui.waiting import fetch_all, need
@@ -53,6 +55,7 @@ def side_by_side(row: DeltaGenerator) -> None:
     if row.button(label, key="train-all", type="primary", icon=":material/play_arrow:", disabled=not missing):
         start_runs(sorted((run.spec for run in every), key=lambda spec: estimate(spec, need).seconds))
         st.rerun()
+    show_earlier_sweep()
     failed = {run.id for run in every if (ticket := jobs.ticket(run.entry)) and ticket.state == "failed"}
     show_runs(
         [run if run.entry.complete or is_training(run) or run.id in failed else None for run in every],
@@ -67,6 +70,7 @@ def _draw(graphs: list[GraphRef], specs: list[list[RunSpec]], moments: list[Mome
     colours = dict(zip(titles, series_colours(titles), strict=True))
     scoring = {key: score_jobs(moment.run.spec)["trained"] for key, moment in found.items() if not moment.live}
     clouds, counts, scores, notes = [], [], dict[str, dict[str, Score | None]](), []
+    contests = {}
     for graph, own in zip(graphs, specs, strict=True):
         backdrop, shown = (
             need(GraphBackdrop(graph=graph)),
@@ -93,15 +97,18 @@ def _draw(graphs: list[GraphRef], specs: list[list[RunSpec]], moments: list[Mome
         counts.append(
             {title: picture.similarities.of(centred=False).counts[0] for title, picture in pictures.items() if picture}
         )
-        done = (
-            job.result().get(main_metric(spec)[0]) if (job := scoring.get(spec.run_id)) and job.done else None
-            for spec in own
-        )
-        scores[graph.name] = dict(zip(titles, done, strict=True))
+        key = main_metric(own[0])[0]
+        done = [job.result() if (job := scoring.get(spec.run_id)) and job.done else {} for spec in own]
+        scores[graph.name] = {title: one.get(key) for title, one in zip(titles, done, strict=True)}
+        if all(key in one for one in done):
+            contests[f"on {graph.name}"] = {
+                title: Entrant(one["validation"].mean, one[key].mean, spec.method == "raw")
+                for title, one, spec in zip(titles, done, own, strict=True)
+            }
         sampled = len(backdrop.labels) < graph.nodes and not graph.graphs
         notes.append((graph.name, f"{len(backdrop.labels):,} of {graph.nodes:,} nodes" * sampled))
     say(
-        grid.grid_sentence(scores)
+        picks_sentence(contests)
         or "Each row is a graph and each column a method, drawn by PCA." + " Press Train to fill them in." * (not found)
     )
     left, middle, right = st.columns([2 * len(titles) + 1, 3, 2.6], gap="xsmall")
@@ -118,7 +125,8 @@ def _draw(graphs: list[GraphRef], specs: list[list[RunSpec]], moments: list[Mome
             revision,
         )
     with right:
-        rows = [(main_metric(own[0])[1], scores[graph.name]) for graph, own in zip(graphs, specs, strict=True)]
+        when = "" if all(moment.final for moment in found.values()) else ", at the end"  # the slider moves no score
+        rows = [(main_metric(own[0])[1] + when, scores[graph.name]) for graph, own in zip(graphs, specs, strict=True)]
         chart(grid.score_bars(rows, colours), "grid-scores", "Test scores", HEIGHT)
     fetch_all(scoring, patience=0)
 

@@ -1,6 +1,6 @@
 """A sweep on a page: its button and estimate, its results as they come, and its downloads."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import streamlit as st
@@ -9,6 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 from gssl.figures import documents
 from gssl.runs.estimate import estimate
 from gssl.runs.evaluation import Evaluate
+from gssl.runs.export import file_stem
 from gssl.runs.job import about
 from gssl.runs.manager import Ticket
 from gssl.sweeps.cells import Cell, jobs_to_do, plan_cells, seconds_to_do
@@ -16,6 +17,7 @@ from gssl.sweeps.file import Sweep, checked
 from gssl.sweeps.summary import Pooled, pooled
 from gssl.ui import hosting
 from gssl.ui.graph_picker import loading_getter, own_graphs
+from gssl.ui.run_view import LIVE_BADGE
 from gssl.ui.selection import find_run, selection
 from gssl.ui.server import jobs, poll_seconds, visitor
 from gssl.ui.text import escape, refusals_shown
@@ -23,7 +25,6 @@ from gssl.ui.waiting import need
 
 POLL_SECONDS = 2.0
 UNASKED_UP_TO = 5000  # nodes; on such graphs, what needs no training is scored without waiting for the button
-Report = Callable[[], bytes]
 
 
 def _subscriber() -> str:
@@ -51,10 +52,45 @@ def _start(wanted: list[Evaluate]) -> None:
         jobs.submit(job, _subscriber())
 
 
+def _unasked(job: Evaluate) -> bool:
+    return not job.spec.epochs and job.spec.graph.nodes <= UNASKED_UP_TO
+
+
 def _stop(wanted: list[Evaluate]) -> None:
     for ticket in reversed(_tickets(wanted)):
         jobs.cancel(ticket, _subscriber())
-    st.rerun()
+
+
+def _under_way() -> list[Evaluate]:
+    """The runs that the visitor started from any sweep, and that have yet to end."""
+    mine = (ticket.job for ticket in jobs.active() if _subscriber() in ticket.subscribers)
+    return [job for job in mine if isinstance(job, Evaluate)]
+
+
+def _earlier(shown: Sequence[Evaluate]) -> list[Evaluate]:
+    entries = {job.entry for job in shown}
+    return [job for job in _under_way() if job.entry not in entries and not _unasked(job)]
+
+
+def show_earlier_sweep(shown: Sequence[Evaluate] = ()) -> None:
+    """A sweep goes on when the controls move away from it, so what is left of it stays in sight and can be stopped."""
+
+    @st.fragment(run_every=poll_seconds(POLL_SECONDS))
+    def line() -> None:
+        if not (left := _earlier(shown)):
+            st.rerun()
+        with st.container(horizontal=True, vertical_alignment="center"):
+            count = "1 run" if len(left) == 1 else f"{len(left)} runs"
+            st.markdown(
+                f"{LIVE_BADGE} An earlier sweep has {count} left, starting with {escape(left[0].activity)}.",
+                width="content",
+            )
+            if st.button("Stop it", key="stop-earlier", icon=":material/stop:", type="tertiary"):
+                _stop(left)
+                st.rerun()
+
+    if _earlier(shown):
+        line()
 
 
 def open_run(run_id: str) -> None:
@@ -65,6 +101,26 @@ def open_run(run_id: str) -> None:
     selection().choose_runs([run_id])
     st.session_state.pop("request", None)
     st.switch_page("pages/train.py")
+
+
+def _buttons(row: DeltaGenerator, cells: list[Cell], wanted: list[Evaluate]) -> None:
+    mine = {job.entry for job in _under_way()}
+    rest = [job for job in wanted if job.entry not in mine]
+    running = any(job.entry in mine and not _unasked(job) for job in wanted)
+    if running and row.button("Stop", icon=":material/stop:"):
+        _stop(wanted)
+        st.rerun()
+    if running and not rest:
+        return
+    idle = "Run" if wanted or _earlier(wanted) else "All done"
+    label = f"Run {len(rest)} · {about(seconds_to_do(rest, need))}" if rest else idle
+    disabled = not rest or hosting.room(rest[0].lane) == 0
+    if row.button(label, key="run-sweep", type="primary", icon=":material/play_arrow:", disabled=disabled):
+        for cell in cells:
+            if cell.job and cell.job.training.done:
+                hosting.claim(cell.job.spec)
+        _start(rest)
+        st.rerun()
 
 
 def show_sweep(
@@ -79,28 +135,10 @@ def show_sweep(
     cells = plan_cells(checked(sweep), loading_getter, hosting.library(), baselines=baselines, own=own_graphs())
     wanted = jobs_to_do(cells)
     costs = {job.entry: seconds_to_do([job], need) for job in wanted}
-    untrained = [job for job in wanted if not job.spec.epochs and job.spec.graph.nodes <= UNASKED_UP_TO]
-    trained = [job for job in wanted if job not in untrained]
     with refusals_shown():
-        _start([job for job in untrained if jobs.ticket(job.entry) is None])
-        mine = [ticket.job for ticket in _tickets(wanted) if _subscriber() in ticket.subscribers]
-        rest = [job for job in wanted if job not in mine]
-        if running := any(job in trained for job in mine):
-            row.button("Stop", icon=":material/stop:", on_click=_stop, args=(wanted,))
-        if rest or not running:
-            label = f"Run {len(rest)} · {about(seconds_to_do(rest, need))}" if rest else "Run" if wanted else "All done"
-            if row.button(
-                label,
-                key="run-sweep",
-                type="primary",
-                icon=":material/play_arrow:",
-                disabled=not rest or hosting.room(rest[0].lane) == 0,
-            ):
-                for cell in cells:
-                    if cell.job and cell.job.training.done:
-                        hosting.claim(cell.job.spec)
-                _start(rest)
-                st.rerun()
+        _start([job for job in wanted if _unasked(job) and jobs.ticket(job.entry) is None])
+        _buttons(row, cells, wanted)
+    show_earlier_sweep(wanted)
     with row:
         _downloads(sweep, cells, with_published, report)
     live = bool(_tickets(wanted))
@@ -113,12 +151,12 @@ def show_sweep(
         results, status = pooled(cells, _failure), st.container()
         if active:
             finished, left = (
-                sum(len(result.results) for result in results),
+                sum(len(result.results) + len(result.failures) for result in results),
                 sum(costs[ticket.job.entry] for ticket in active),
             )
             ahead = min(jobs.lane(ticket.job.lane).ahead_of(ticket) for ticket in active)
             text = (
-                f"{finished} of {len(cells)} runs finished · {about(left)} left"
+                f"{finished} of {len(cells)} runs ended · {about(left)} left"
                 + f" · next turn after {ahead} other" * bool(ahead)
             )
             status.progress(finished / len(cells), text)
@@ -145,7 +183,7 @@ def _downloads(
     with st.popover("Export", icon=":material/download:", key="export"), st.container(width=300):
         for suffix, label in {".csv": "Table as CSV", ".tex": "Table as LaTeX", ".html": "Report as HTML"}.items():
             st.download_button(
-                label, partial(written, suffix), f"gssl-sweep{suffix}", on_click="ignore", width="stretch"
+                label, partial(written, suffix), file_stem(sweep.title) + suffix, on_click="ignore", width="stretch"
             )
         explanation = "`gssl sweep sweep.toml` runs the same thing, through the same store."
         st.download_button(

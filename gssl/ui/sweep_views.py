@@ -3,19 +3,21 @@
 from functools import partial
 
 import numpy as np
-import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from gssl.figures import documents
-from gssl.figures.sweep import sweep_figure, sweep_sentence, verdict_figure
+from gssl.figures.sweep import sweep_figure, verdict_figure
 from gssl.methods.card import PRESETS
 from gssl.runs.spec import plan
 from gssl.settings import Setting, Value, show
-from gssl.sweeps import verdict
+from gssl.sweeps import VERDICT_SEEDS
+from gssl.sweeps.choice import picked_settings
 from gssl.sweeps.file import Sweep
+from gssl.sweeps.headlines import headlines, table_headlines
 from gssl.sweeps.summary import Pooled
-from gssl.sweeps.table import Table, make_table
+from gssl.sweeps.table import Table, make_table, spread_over
+from gssl.sweeps.verdict import verdict_of, verdict_sweep
 from gssl.training.tasks.choice import TASKS
 from gssl.ui import hosting
 from gssl.ui.chart import chart
@@ -48,6 +50,10 @@ def usual_values(setting: Setting, current: Value) -> list[Value]:
         values = float(current or 1) * 2.0 ** np.arange(-3, 2)
     inside = values.clip(low, high)
     return list(dict.fromkeys(round(value) if setting.kind == "integer" else float(f"{value:.3g}") for value in inside))
+
+
+def _say_lines(lines: list[str]) -> None:
+    st.markdown("  \n".join(map(escape, lines)))
 
 
 def curves(row: DeltaGenerator) -> None:
@@ -96,9 +102,9 @@ def curves(row: DeltaGenerator) -> None:
             "dial": {"homophily": HOMOPHILIES} | kinds,
         }
     else:
-        values = list(dict.fromkeys(setting.parse(word) for word in typed.replace(",", " ").split()))[:MOST_VALUES]
-        if len(values) < 2:
-            return say("Give at least two values, under More.")
+        values = list(dict.fromkeys(setting.parse(word) for word in typed.replace(",", " ").split()))
+        if not 2 <= len(values) <= MOST_VALUES:
+            return say(f"Give from 2 to {MOST_VALUES} values, under More.")
         parts = {
             "title": f"{titles[along]} on {graph.name}",
             "methods": [*methods, baseline],
@@ -106,10 +112,7 @@ def curves(row: DeltaGenerator) -> None:
         }
 
     def draw(results: list[Pooled]) -> None:
-        say(
-            sweep_sentence(results)
-            or "Press Run. Each point appears as it finishes; the raw features are the line to beat."
-        )
+        _say_lines(headlines(results))
         chart(
             sweep_figure(results),
             "curves",
@@ -118,9 +121,14 @@ def curves(row: DeltaGenerator) -> None:
             f"{along} {name}",
             open_run,
         )
-        over = next((score.over for result in results if (score := result.score())), "splits")
-        held = " Each method keeps the settings that its preset gives at homophily 0." * (along == "homophily")
-        st.caption(f"Bands and bars show one standard deviation over {over}. Click a point to open its run.{held}")
+        over, dialled = spread_over(results), along == "homophily"
+        notes = [
+            over and f"Bands and whiskers show one standard deviation over {over}.",
+            not dialled and picked_settings(results) and "A star marks the value that validation picks.",
+            "Click a point to open its run.",
+            dialled and "Each method keeps the settings that its preset gives at homophily 0.",
+        ]
+        st.caption(escape(" ".join(note for note in notes if note)))
 
     show_sweep(Sweep.model_validate(common | parts), row, draw)
 
@@ -150,9 +158,9 @@ def table(row: DeltaGenerator) -> None:
 
     def draw(results: list[Pooled]) -> None:
         found = make_table(results, with_published)
-        say(_table_sentence(found))
+        say(" ".join(table_headlines(results)))
         lines = []
-        for block, rows in documents.blocks(found).items():
+        for block, rows in found.blocks.items():
             lines.append([f":gray[*{block}*]"] + [""] * (len(found.columns) + len(Table.COSTS)))
             lines += [documents.row_cells(one, escape, "**{}**") for one in rows]
         header = ["Method", *map(escape, found.columns), *(f":gray[{name}]" for name in Table.COSTS)]
@@ -162,19 +170,6 @@ def table(row: DeltaGenerator) -> None:
         st.caption(escape(found.caption))
 
     show_sweep(sweep, row, draw, with_published=with_published)
-
-
-def _table_sentence(found: Table) -> str:
-    rows = next(iter(documents.blocks(found).values()))
-    if not (ranked := [row for row in rows if row.rank is not None]):
-        if any(cell and cell.text == "not run" for row in found.rows for cell in row.cells):
-            return "Press Run to fill in the table. What needs no training is scored at once."
-        return "Methods are ranked only against others of their group."
-    best, clear = min(ranked, key=lambda row: row.rank or 0), sum(sum(row.bold) for row in rows)
-    return (
-        f"{best.block}: {best.title} has the best mean rank. "
-        f"One method is clearly ahead on {clear} of the {len(found.columns)} graphs."
-    )
 
 
 def verdict_view(row: DeltaGenerator) -> None:
@@ -192,37 +187,31 @@ def verdict_view(row: DeltaGenerator) -> None:
             "verdict-methods",
             "nodes",
         )
-        sweep = verdict.verdict_sweep(graph.name, methods, seeds_picker())
-
-    def parts(results: list[Pooled]) -> tuple[list[verdict.Candidate], list[verdict.Answer], bool]:
-        found = verdict.candidates(results)
-        ended = all(result.failure or len(result.results) == len(result.cells) for result in results)
-        return found, [answer for answer in verdict.answers(found).values() if answer and ended], ended
-
-    def figure(results: list[Pooled]) -> go.Figure:
-        found, answers, _ = parts(results)
-        return verdict_figure(found, [one for answer in answers for one in answer.picked], results[0].metric[1])
+        sweep = verdict_sweep(graph.name, methods, seeds_picker(VERDICT_SEEDS))
 
     def draw(results: list[Pooled]) -> None:
-        _, answers, ended = parts(results)
-        for answer in answers:
-            head, _, rest = answer.sentence.partition(". ")
-            st.markdown(f"**:{'green' if answer.helps else 'orange'}[{escape(head)}.]** {escape(rest)}")
-        if not answers:
-            say(
-                "There are too few labels for a verdict."
-                if ended
-                else "Press Run. The verdict waits for every candidate, and for each one's control on shuffled edges."
-            )
-        chart(figure(results), "verdict", "Test scores of the candidates", HEIGHT - 30, on_click=open_run)
+        found = verdict_of(results)
+        lines = [
+            f"**:{'green' if answer.helps else 'orange'}[{escape(answer.finding)}]** {escape(answer.evidence)}"
+            for answer in found.answers.values()
+        ]
+        st.markdown("  \n".join(lines) or escape(found.obstacle))
+        figure = verdict_figure(found, results[0].metric[1])
+        chart(
+            figure,
+            "verdict",
+            "Test scores of the candidates",
+            HEIGHT - 30 + 28 * max(len(found.candidates) - 6, 0),
+            on_click=open_run,
+        )
         st.caption(
-            "On each side of a question, the candidate with the best validation score is picked. "
-            "Only then are the two compared on test nodes, pair by pair."
+            "On each side of a question, a star marks the candidate with the best validation score. "
+            "Only these are compared on test nodes. Whiskers show one standard deviation."
         )
 
     def report(results: list[Pooled]) -> bytes:
-        return documents.as_html(
-            sweep, results, False, figure(results), " ".join(answer.sentence for answer in parts(results)[1])
-        )
+        found = verdict_of(results)
+        lines = [answer.sentence for answer in found.answers.values()] or [found.obstacle]
+        return documents.as_html(sweep, results, False, verdict_figure(found, results[0].metric[1]), lines)
 
     show_sweep(sweep, row, draw, baselines=True, report=report)
