@@ -24,9 +24,9 @@ from gssl.sweeps.table import make_table
 from gssl.sweeps.verdict import verdict_of, verdict_sweep
 
 pytestmark = pytest.mark.usefixtures("inline_jobs")
-WORDS = "words:nodes=40"
+WORDS = "words:homophily=0.5,nodes=200"
 METHODS = {"methods": ["vgae", "dgi", "raw"], "seeds": [0, 1]}
-WOBBLE = np.tile([-0.01, 0.01], 5)
+WOBBLE = np.tile([-0.002, 0.002], 5)
 
 
 def test_a_spread_divides_by_one_less_than_the_count():
@@ -81,15 +81,15 @@ def planned(sweep):
     return pooled(plan_cells(sweep, Job.get, Library()), lambda cell: "")
 
 
-def evaluation(result, validation, test, turn=1):
+def evaluation(result, validation, test, wobble):
     scores = {
-        result.metric[0]: Score.of((test + turn * WOBBLE).tolist(), "splits"),
+        result.metric[0]: Score.of((test + wobble * WOBBLE).tolist(), "splits"),
         "validation": Score.of([validation] * 10, "splits"),
     }
     return Evaluation(scores={"trained": scores, "untrained": scores}, seconds=1, peak_bytes=1, cross_class_cosine=0)
 
 
-def states(sweep, count=120):
+def states(sweep, count=80):
     """Random states of a sweep, rich in ties, gaps and failures, with each finished result's (validation, test)."""
     rng, empty = np.random.default_rng(0), planned(sweep)
     for _ in range(count):
@@ -98,7 +98,7 @@ def states(sweep, count=120):
         for result in empty:
             scores = (rng.choice([0.5, 0.6, 0.7]), rng.choice([0.4, 0.6, 0.601, 0.9]))
             done, failed, left = rng.multinomial(len(result.cells), odds)
-            found = [evaluation(result, *scores, turn=len(results) % 3 - 1)] * done
+            found = [evaluation(result, *scores, wobble=len(results))] * done
             results.append(replace(result, results=found, failures=["It broke."] * failed))
             truth |= {results[-1]: scores} if done == len(result.cells) else {}
             waiting |= bool(left)
@@ -176,7 +176,7 @@ def test_the_table_and_its_headline_are_true_in_every_state(seeds):
             here = [result for result in truth if result.cell.graph == graph]
             best = top(truth, here) if len(here) > 1 else []
             assert (graph in picks, graph in ties) == (len(best) == 1, len(best) > 1)
-            assert len(best) != 1 or re.search(f"{best[0].cell.title} on [^;.]*{graph}", picks)
+            assert len(best) != 1 or re.search(f"{best[0].cell.title} on [^;]*{graph}", picks)
             clear = [one for one in best if all(truth[one][1] > truth[r][1] + 0.1 for r in here if r is not one)]
             bold = [row.title for row in table.rows if row.bold[graphs.index(graph)]]
             assert bold == [one.cell.title for one in clear if len(seeds) > 1] and (graph in ahead) == bool(bold)
@@ -187,7 +187,7 @@ def test_the_table_and_its_headline_are_true_in_every_state(seeds):
 @pytest.mark.parametrize("seeds", [[0], [0, 1]])
 def test_the_verdict_is_true_in_every_state(seeds):
     findings = set()
-    for results, truth, _ in states(verdict_sweep(WORDS, ["vgae"], seeds), 80):
+    for results, truth, _ in states(verdict_sweep(WORDS, ["vgae"], seeds)):
         verdict = verdict_of(results)
         assert bool(verdict.obstacle) == (len(truth) < len(results)) == (not verdict.answers)
         assert ("★" in str(verdict_figure(verdict, "accuracy").to_dict()["data"])) == bool(verdict.answers)

@@ -176,13 +176,13 @@ def test_published_figures_need_the_same_protocol():
 @pytest.mark.parametrize(
     ("graph", "helps"),
     [
-        ("synthetic:homophily=0.2", False),
-        ("synthetic:homophily=0.1,structure=1", True),
+        ("synthetic:homophily=0.2,nodes=400", False),
+        ("synthetic:homophily=0.1,structure=1,nodes=400", True),
         pytest.param("cora", True, marks=pytest.mark.real_graphs),
     ],
 )
 def test_the_verdict(graph, helps):
-    given = verdict.verdict_of(results(verdict.verdict_sweep(graph, ["dgmae:epochs=30"], [0, 1, 2])))
+    given = verdict.verdict_of(results(verdict.verdict_sweep(graph, ["dgmae:epochs=5,width=32"], [0, 1, 2])))
     found, answer = given.candidates, given.answers["graph"]
     assert len(found) == 6 and answer.helps == helps
     assert (

@@ -137,7 +137,7 @@ def show_sweep(
     costs = {job.entry: seconds_to_do([job], need) for job in wanted}
     with refusals_shown():
         _start([job for job in wanted if _unasked(job) and jobs.ticket(job.entry) is None])
-        _buttons(row, cells, wanted)
+        _buttons(row, cells, [job for job in wanted if not job.done])
     show_earlier_sweep(wanted)
     with row:
         _downloads(sweep, cells, with_published, report)
