@@ -85,7 +85,7 @@ def test_a_sweep_stays_in_sight_when_the_graph_changes(figures, monkeypatch):
     monkeypatch.setattr(lane, "cancel", lambda ticket: setattr(ticket, "state", "cancelled"), raising=False)
     test.button(key="run-sweep").click().run()
     test.session_state["selection"].options |= options | {"seeds": ""}
-    assert "7 runs left, starting with VGAE on words" in texts(test.run())
+    assert "7 runs left, the next on words" in texts(test.run())
     assert test.button(key="run-sweep").label != "All done"
     test.button(key="stop-earlier").click().run()
     assert not server.jobs.active() and test.button(key="run-sweep").label == "All done"

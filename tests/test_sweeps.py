@@ -15,7 +15,7 @@ import pytest
 
 import gssl
 from gssl.figures import documents
-from gssl.runs import environment
+from gssl.runs import devices
 from gssl.runs.job import Job, unwatched
 from gssl.runs.library import Library
 from gssl.runs.run import finished_runs
@@ -116,7 +116,7 @@ def test_only_seeds_are_pooled_and_stated_settings_show_in_the_title():
 
 
 def test_each_gpu_gets_a_worker_and_a_share(monkeypatch):
-    for module in (environment, cells):
+    for module in (devices, cells):
         monkeypatch.setattr(module, "devices", lambda get: {"cuda:0": "", "cuda:1": "", "cpu": ""})
     jobs = [cell.job for cell in planned(methods=["dgmae"], graphs=["karate"], seeds=[0, 1, 2, 3])]
     assert [(job.spec.device, job.lane) for job in jobs] == [

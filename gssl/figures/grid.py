@@ -112,13 +112,3 @@ def score_bars(
             },
         )
     return panels.figure(margin={"t": 28, "b": 48, "l": 14})
-
-
-def grid_sentence(rows: Mapping[str, Mapping[str, Score | None]]) -> str:
-    parts = []
-    for graph, methods in rows.items():
-        means = {name: score.mean for name, score in methods.items() if score}
-        if len(means) > 1:
-            best, worst = max(means, key=means.__getitem__), min(means, key=means.__getitem__)
-            parts.append(f"On {graph}, scores run from {means[worst]:.0%} ({worst}) to {means[best]:.0%} ({best}).")
-    return " ".join(parts)

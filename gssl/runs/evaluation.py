@@ -1,7 +1,7 @@
 """A run trained and scored in one job, which is what sweeps are made of."""
 
 from gssl.analysis.score import Score
-from gssl.runs.job import Job, Watcher, analysis_code
+from gssl.runs.job import Job, Watcher
 from gssl.runs.score_jobs import Subject, score_jobs
 from gssl.runs.spec import RunSpec
 from gssl.runs.train_job import Train
@@ -39,7 +39,7 @@ class Evaluate(Job[Evaluation]):
 
     @property
     def entry(self) -> Entry:
-        graph, protocol = self.spec.graph, fingerprint([self.split, self.probe, self.baselines, analysis_code()])
+        graph, protocol = self.spec.graph, fingerprint([self.split, self.probe, self.baselines, self.code])
         return Entry.at("results", graph.origin or graph.digest, self.spec.run_id, protocol)
 
     @property

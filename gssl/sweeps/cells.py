@@ -9,7 +9,8 @@ from gssl.data import rewiring
 from gssl.data.stored import GraphRef
 from gssl.errors import GsslError, choose, spelling
 from gssl.methods.card import PRESETS
-from gssl.runs.environment import choose_device, devices, method_card
+from gssl.runs.devices import choose_device, devices
+from gssl.runs.environment import method_card
 from gssl.runs.estimate import estimate
 from gssl.runs.evaluation import Evaluate
 from gssl.runs.job import Getter

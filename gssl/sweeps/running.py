@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from gssl.runs import housekeeping
 from gssl.runs.evaluation import Evaluate
 from gssl.runs.job import Getter, Progress, Watcher
 from gssl.runs.library import Library
@@ -74,19 +75,23 @@ def _on_cluster_then_locally(jobs: list[Evaluate], scheduler: str) -> Iterator[E
     from gssl.sweeps.cluster import on_cluster
 
     remote = [job for job in jobs if not job.training.done]
-    yield from on_cluster(remote, scheduler)
-    yield from _locally([job for job in jobs if job not in remote])
+    with housekeeping.queued(jobs):
+        yield from on_cluster(remote, scheduler)
+        yield from _locally([job for job in jobs if job not in remote])
 
 
 def plan_sweep(sweep: Sweep, get: Getter, scheduler: str | None) -> list[Cell]:
     """A cluster's devices are not ours to see, so there `cuda` is taken on trust and all else is the CPU."""
-    if not scheduler:
-        return plan_cells(sweep, get, Library())
+    with housekeeping.holding_graphs(get) as get:  # or a long sweep could evict its first graphs
+        cells = plan_cells(sweep, get, Library(), "cpu" if scheduler else None)
     device = "cuda:0" if sweep.device.lower().startswith("cuda") else "cpu"
-    return [cell.on(device) for cell in plan_cells(sweep, get, Library(), "cpu")]
+    return [cell.on(device) for cell in cells] if scheduler else cells
 
 
 def run_cells(cells: list[Cell], get: Getter, watch: Watcher, scheduler: str | None = None) -> Ran:
+    for cell in cells:
+        if cell.job:  # claimed first, so that no visitor can delete a run in mid-sweep
+            Claims(cell.job.spec.run_id).add(HOST)
     jobs, failures, started = jobs_to_do(cells), dict[Entry, str](), time.monotonic()
     trained, costs = (
         {job.spec.run_id for job in jobs if not job.training.done},
@@ -108,7 +113,4 @@ def run_cells(cells: list[Cell], get: Getter, watch: Watcher, scheduler: str | N
                 seconds_left=(time.monotonic() - started) * left / (total - left),
             )
         )
-    for cell in cells:
-        if cell.job and cell.job.training.done:
-            Claims(cell.job.spec.run_id).add(HOST)
     return Ran(cells, failures, trained)

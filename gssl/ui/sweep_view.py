@@ -80,9 +80,10 @@ def show_earlier_sweep(shown: Sequence[Evaluate] = ()) -> None:
         if not (left := _earlier(shown)):
             st.rerun()
         with st.container(horizontal=True, vertical_alignment="center"):
+            graph = hosting.library().name_of(left[0].spec.graph)
             count = "1 run" if len(left) == 1 else f"{len(left)} runs"
             st.markdown(
-                f"{LIVE_BADGE} An earlier sweep has {count} left, starting with {escape(left[0].activity)}.",
+                f"{LIVE_BADGE} An earlier sweep has {count} left, the next on {escape(graph)}.",
                 width="content",
             )
             if st.button("Stop it", key="stop-earlier", icon=":material/stop:", type="tertiary"):
