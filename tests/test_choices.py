@@ -138,9 +138,10 @@ def test_a_setting_is_picked_on_validation_in_every_state_and_every_document():
         }
         if index % 10 == 0:
             assert documents.as_latex(sweep, results, False).count(rb" \dag{} &") == len(starred)
-            curves = [trace for trace in sweep_figure(results).to_dict()["data"] if "customdata" in trace]
-            marks = [pair for one in curves for pair in zip(one["customdata"], one["marker"]["symbol"], strict=True)]
-            assert [run for run, symbol in marks if symbol == "star"] == [result.spec.run_id for result in starred]
+            stars = (one for one in sweep_figure(results).to_dict()["data"] if one["mode"] == "markers")
+            assert [(one["name"], x) for one in stars for x in one["x"]] == [
+                (result.cell.title, result.cell.grid["epochs"]) for result in starred
+            ]
 
 
 def test_the_dials_headline_is_true_at_both_ends_in_every_state():

@@ -1,5 +1,6 @@
 """A sweep's scores as curves, bars or a verdict."""
 
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -45,29 +46,29 @@ def _series(name: str, members: list[Pooled], axis: Axis, picked: list[Pooled], 
     band = {
         "type": "scatter",
         "mode": "lines",
-        "name": plain(name),
         "x": xs + xs[::-1],
         "y": [*(means + spreads), *(means - spreads)[::-1]],
         "fill": "toself",
         "fillcolor": translucent(colour, 0.16),
         "line": {"width": 0},
-        "hoverinfo": "skip",
-        "showlegend": False,
     }
     curve = {
         "type": "scatter",
         "mode": "lines+markers",
         "x": xs,
         "line": {"color": colour, "width": 2.5, "dash": "dash" if name == RAW else "solid"},
-        "marker": {
-            "size": [18 if mark else 9 for mark in marked],
-            "symbol": ["star" if mark else "circle" for mark in marked],
-            "opacity": 1,
-            "line": {"width": 0},
-        },
+        "marker": {"size": 9},
         "error_y": {"array": spreads.tolist(), "thickness": 0, "width": 0},
     }
-    return [band | csv_columns({}), common | curve]
+    star = {
+        "type": "scatter",
+        "mode": "markers",
+        "x": list(compress(xs, marked)),
+        "y": list(compress(means.tolist(), marked)),
+        "marker": {"symbol": "star", "size": 18, "color": colour},
+    }
+    decoration = {"name": plain(name), "hoverinfo": "skip", "showlegend": False} | csv_columns({})
+    return [band | decoration, common | curve, star | decoration]
 
 
 def _validation(score: float | None) -> str:

@@ -91,11 +91,7 @@ def _of_table(table: Table) -> list[str]:
 
 def _unfinished(results: list[Pooled]) -> list[str]:
     ended, every = sum(len(one.results) + len(one.failures) for one in results), sum(len(one.cells) for one in results)
-    return (
-        [f"Nothing is picked until every run has ended, with {every - ended} of {every} still to come."]
-        if ended < every
-        else []
-    )
+    return [f"Nothing is picked yet, with {every - ended} of {every} runs still to do."] if ended < every else []
 
 
 def _failed(results: list[Pooled]) -> list[str]:

@@ -77,7 +77,9 @@ def _answer(subject: str, with_it: list[Candidate], without: list[Candidate]) ->
         return None
     first, second = (highest({one: one.validation for one in group})[0] for group in (with_it, without))
     pair = (first, second)
-    scores = f"{first.title} scores {first.score.mean:.1%} against {second.score.mean:.1%} for {second.title}"
+    scores = (
+        f"The test score is {first.score.mean:.1%} for {first.title} and {second.score.mean:.1%} for {second.title}"
+    )
     if not (first.runs.enough and second.runs.enough):
         return Answer(False, f"One seed cannot show whether {subject} helps.", f"{scores}. Use more seeds.", pair)
     if (gap := difference(first.runs, second.runs)) is None:

@@ -1,5 +1,6 @@
 """Compare's views that are sweeps: along the dial or one setting, as a table, and as a verdict."""
 
+import re
 from functools import partial
 
 import numpy as np
@@ -133,6 +134,11 @@ def curves(row: DeltaGenerator) -> None:
     show_sweep(Sweep.model_validate(common | parts), row, draw)
 
 
+def _table_text(text: str) -> str:
+    """On a narrow screen, a graph's name may wrap between its options, and a score stays on one line."""
+    return escape(re.sub(r"([:,])(?=\w+=)", "\\1\u200b", text).replace(" ± ", "\u00a0±\u00a0"))
+
+
 def table(row: DeltaGenerator) -> None:
     usual = ["cora", "texas", "wisconsin"] if at_hand("cora", "texas", "wisconsin") else [*good_graphs(), "digits"]
     with row:
@@ -162,8 +168,8 @@ def table(row: DeltaGenerator) -> None:
         lines = []
         for block, rows in found.blocks.items():
             lines.append([f":gray[*{block}*]"] + [""] * (len(found.columns) + len(Table.COSTS)))
-            lines += [documents.row_cells(one, escape, "**{}**") for one in rows]
-        header = ["Method", *map(escape, found.columns), *(f":gray[{name}]" for name in Table.COSTS)]
+            lines += [documents.row_cells(one, _table_text, "**{}**") for one in rows]
+        header = ["Method", *map(_table_text, found.columns), *(f":gray[{name}]" for name in Table.COSTS)]
         st.table(
             dict(zip(header, map(list, zip(*lines, strict=True)), strict=True)), border="horizontal", hide_index=True
         )
