@@ -14,7 +14,7 @@ from gssl.data.splits import Fold
 from gssl.store.files import Matrix
 
 STRENGTHS = (0.01, 0.1, 1.0, 10.0, 100.0, 1000.0)  # C, the inverse of the L2 penalty
-LIVE_STEPS, LIVE_AXES, LIVE_AXES_PER_CLASS = 3, 96, 16
+LIVE_STEPS = 3
 
 
 @dataclass(frozen=True)
@@ -99,10 +99,10 @@ def logistic_probe(
 def live_validation(embedding: Matrix, labels: np.ndarray, folds: Sequence[Fold]) -> float:
     """Nearly the validation score of `logistic_probe`, at a cost that training can bear.
 
-    All folds share one rotation onto the leading principal axes, where a few steps come close to the optimum.
+    All folds share one rotation onto the principal axes, where a few steps come close to the optimum.
     """
     x = standardised(dense(embedding))
-    x = x @ principal_axes(x)[:, -max(LIVE_AXES, LIVE_AXES_PER_CLASS * (int(labels.max()) + 1)) :]
+    x = x @ principal_axes(x)
     return float(np.mean([_chosen_logistic(x, labels, fold, steps=LIVE_STEPS, rotate=False)[0] for fold in folds]))
 
 

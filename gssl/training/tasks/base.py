@@ -41,6 +41,9 @@ class Task:
         """What is scored besides the embedding."""
         return np.zeros(0)
 
+    def validates_at(self, epoch: int, epochs: int) -> bool:
+        return epochs > 0
+
     def validate(self, embedding: Matrix, output: np.ndarray) -> float:
         """The first trial's validation score, or a quick estimate of it, for display. NaN if there is none."""
         raise NotImplementedError

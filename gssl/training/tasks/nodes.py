@@ -14,6 +14,7 @@ from gssl.data.splits import MANY_CLASSES, Fold, folds
 from gssl.errors import GsslError
 from gssl.methods.given import Given, Labelled, Supervision
 from gssl.store.files import Matrix
+from gssl.training.schedule import probe_epochs
 from gssl.training.tasks.base import Protocol, Task
 
 if TYPE_CHECKING:
@@ -24,7 +25,14 @@ LIVE_VALIDATION, LIVE_NODES = 3000, 12_000
 LIVE_GRAPHS = 500
 
 
-class NodeTask(Task):
+class _ProbedTask(Task):
+    """Its validation score needs a classifier to be fitted, which is too dear for every frame."""
+
+    def validates_at(self, epoch: int, epochs: int) -> bool:
+        return epoch in probe_epochs(epochs, len(self.graph.items.labels))
+
+
+class NodeTask(_ProbedTask):
     """Learn one embedding without labels; probes and k-means judge it afterwards, on any split."""
 
     @cached_property
@@ -52,7 +60,7 @@ class NodeTask(Task):
         return scores | scoring.clustering(embedding, labels, protocol.tick) if self.graph.class_count > 1 else scores
 
 
-class GraphTask(Task):
+class GraphTask(_ProbedTask):
     """Learn without labels, pool each graph's nodes, and classify the graphs with an SVM."""
 
     def validate(self, embedding: Matrix, output: np.ndarray) -> float:
