@@ -1,18 +1,19 @@
 """The Python interface. It works in the calling process and shares its store with the dashboard."""
 
+import dataclasses
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from pydantic import ValidationError
 
 from gssl.analysis.score import Score
 from gssl.data import stored
 from gssl.data.graph import Graph
-from gssl.data.importing.request import ImportRequest
+from gssl.data.importing.request import ImportRequest, Note, RowOrder
 from gssl.data.matrices import dense
 from gssl.data.stored import GraphRef
 from gssl.errors import GsslError
@@ -31,6 +32,9 @@ from gssl.runs.train_job import Train
 from gssl.runs.wording import cost_in_words
 from gssl.store.claims import HOST, Claims
 from gssl.training.tasks.choice import Known
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 __all__ = [
     "Graph",
@@ -56,6 +60,7 @@ class Result:
     split: str | None
     probe: str | None
     all_scores: dict[Subject, dict[str, Score]]
+    notes: tuple[Note, ...] = ()  # on how an added embedding was read
 
     @property
     def run_id(self) -> str:
@@ -90,7 +95,7 @@ class Result:
         return self.run.node_ids().tolist()
 
     def save(self, path: str | Path) -> None:
-        """The embedding by node id: `.parquet`, `.zip` for TensorBoard's Projector, or else CSV."""
+        """The embedding by node id: `.csv`, `.parquet`, or `.zip` for TensorBoard's Projector."""
         export.write_embedding(self.run, Path(path))
 
     def as_dict(self) -> dict[str, Any]:
@@ -104,6 +109,7 @@ class Result:
             | {"cached": self.cached, "command": reproduce.command(self.run.spec, self.split)}
             | scoring
             | {"baselines": self.baselines}
+            | ({"notes": [note.model_dump(mode="json") for note in self.notes]} if self.notes else {})
         )
 
     def __repr__(self) -> str:
@@ -216,38 +222,33 @@ def import_graph(
     """Store a graph from files under a name, and give the report. `options` are those of `gssl import`."""
     from gssl.data.importing.reading import read_graph
 
-    given = {key: str(value) if isinstance(value, Path) else value for key, value in options.items()}
-    for key in ("feature_columns", "unlabelled"):
-        if isinstance(given.get(key), str):
-            given[key] = tuple(filter(None, map(str.strip, given[key].split(","))))
-    try:
-        request = ImportRequest.model_validate({"file": str(file)} | given)
-    except ValidationError as error:
-        raise GsslError(f"The option {error.errors()[0]['loc'][0]}: {error.errors()[0]['msg'].lower()}.") from None
+    request = ImportRequest.of(file=str(file), **options)
     graph, report = read_graph(request, Library().check_name(name, replace))
     Library().add_graph(graph, report, replace, share)
     return {"name": graph.name} | report.model_dump(mode="json")
 
 
 def add_embedding(
-    source: str | Path | np.ndarray,
+    source: "str | Path | np.ndarray | DataFrame",
     graph: Graph | str,
     name: str,
     *,
     id: str | None = None,
+    row_order: RowOrder | None = None,
     replace: bool = False,
     share: bool = False,
     progress: Watcher = unwatched,
 ) -> Result:
-    """Store and score an embedding that was trained elsewhere: a file, or an array in the graph's order."""
-    from gssl.data.importing.embeddings import checked_rows, read_embedding
+    """Store and score an embedding that was trained elsewhere: a file, a data frame or an array.
 
-    ref = _reference(graph, progress)
+    Rows are joined by id. Without ids they are in the graph's order, or with `row_order="number"` row i is node i.
+    """
+    from gssl.data.importing.embeddings import read_embedding
+    from gssl.data.importing.findings import Findings, options_as_arguments
+
+    ref, findings = _reference(graph, progress), Findings()
     name = Library().check_name(name, replace, ref)
-    rows = (
-        read_embedding(Path(source), ref.open(), id)
-        if isinstance(source, str | Path)
-        else checked_rows(source, ref.open())
-    )
+    with nullcontext() if isinstance(source, str | Path) else options_as_arguments():
+        rows = read_embedding(source, ref.open(), id if id is None else str(id), row_order, findings)
     Library().add_embedding(name, ref, rows, replace, share)
-    return train(name, graph, progress=progress)
+    return dataclasses.replace(train(name, graph, progress=progress), notes=tuple(findings.notes))

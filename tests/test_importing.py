@@ -299,7 +299,10 @@ def test_doubts_show_in_the_preview_stop_the_import_and_yield_to_an_option(ask, 
         (["source,target\n"], {}, "header and no rows"),
         ([""], {}, "file.csv is empty"),
         (["a\nb\n"], {}, "an edge needs two"),
-        (["0,1,0,0,1\n1,0,1,0,0\n0,1,0,1,0\n0,0,1,0,1\n1,0,0,1,0\n"], {}, "adjacency matrix"),
+        (["0,1,x\n1,0,1\n0,1,0\n"], {"layout": "matrix", "header": False}, "row 1: 'x'.*not a number"),
+        ([EDGES], {"layout": "edge-index"}, "no edge index"),
+        ([EDGES, "id\na\nb\n"], {"ends": "positions"}, "not all positions from 0 to 1"),
+        ([EDGES, "id,v\na,0.5;1\nb,0.5;1;2\n"], {}, "row 3.*does not have 2 values"),
         ([("g.pkl", "x")], {}, "Pickles"),
         ([EDGES], {"label": "x"}, "--nodes"),
         ([EDGES], {"source": "form"}, "no column 'form'. It has 'source', 'target'"),
@@ -358,7 +361,9 @@ def test_from_pandas():
         "DataFrame": lambda: Graph.from_pandas([(1, 2)]),
         "no edges": lambda: Graph.from_pandas(edges[:0]),
         "row 1.*rounded": lambda: Graph.from_pandas(edges.assign(u=[1e18, 2])),
-        "Choose with label=": lambda: Graph.from_pandas(edges, nodes[["x0"]].assign(p=list("xyy"), q=list("xxy"))),
+        "Give label='p' or label='q' or label=''": lambda: Graph.from_pandas(
+            edges, nodes[["x0"]].assign(p=list("xyy"), q=list("xxy"))
+        ),
     }
     for cause, attempt in attempts.items():
         with pytest.raises(GsslError, match=cause):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from gssl.data.graph import TEST, TRAIN, UNLABELLED, VALIDATION, Graph, both_ways
+from gssl.data.graph import TEST, TRAIN, UNLABELLED, VALIDATION, Graph, both_ways, could_name_classes
 from gssl.data.matrices import dense
 from gssl.data.splits import roles_of_masks
 from gssl.errors import GsslError
@@ -66,35 +66,51 @@ def parts_of_networkx(graph: Any, label: str | None, features: str | None) -> di
     if not all(isinstance(name, str | None) for name in (label, features)):
         raise GsslError("label and features each name one node attribute; that of features holds a list of numbers.")
 
-    used = set()
+    def column(key: str) -> list[Any]:
+        return [value for _, value in graph.nodes(data=key)]
 
-    def attribute(given: str | None, *usual: str) -> list[Any] | None:
-        for key in [given] if given else usual:
-            values = [value for _, value in graph.nodes(data=key)]
-            if any(value is not None for value in values):
-                used.add(key)
-                return values
-        if given:
-            raise GsslError(f"No node has the attribute {given!r}.")
-        return None
-
+    present = {key for _, data in graph.nodes(data=True) for key, value in data.items() if value is not None}
+    if absent := next((key for key in (label, features) if key and key not in present), None):
+        raise GsslError(f"No node has the attribute {absent!r}.")
+    if label is None:
+        usual = [key for key in ("y", "label", "class") if key in present and _could_be_classes(column(key))]
+        # Titles may repeat now and then, but classes recur throughout.
+        label = min(usual, key=lambda key: 2 * len(set(map(str, column(key)))) > len(graph), default="")
+    if features is None:
+        is_place = "y" in present and label != "y" and all(_scalars(column(key)) for key in "xy")
+        features = next((key for key in ("x", "features") if key in present and not (key == "x" and is_place)), "")
     position = {node: index for index, node in enumerate(graph)}
     edges = np.array([(position[a], position[b]) for a, b in graph.edges()], dtype=np.int64).reshape(-1, 2).T
     parts = {
         "nodes": list(graph),
         "edges": edges if graph.is_directed() else both_ways(edges),
-        "features": attribute(features, "x", "features"),
+        "features": column(features) if features else None,
     }
-    if values := attribute(label, "y", "label", "class"):
+    if label:
+        values = column(label)
+        if (
+            len({len(value) if isinstance(value, list | set | tuple) else 1 for value in values if value is not None})
+            > 1
+        ):
+            raise GsslError(f"Some nodes have several classes in {label!r}. Give each node one, or give label=''.")
         names = [None if _is_missing(value) else str(value) for value in values]
         classes = sorted(
             {name for name in names if name is not None}, key=lambda name: (name.isdigit() and len(name), name)
         )
         codes = {name: code for code, name in enumerate(classes)}
         parts |= {"labels": [UNLABELLED if name is None else codes[name] for name in names], "class_names": classes}
-    keys = dict.fromkeys(key for _, data in graph.nodes(data=True) for key in data if key not in used)
-    columns = {key: _scalars([value for _, value in graph.nodes(data=key)]) for key in keys}
-    return parts | {"attributes": {key: column for key, column in columns.items() if column is not None}}
+    keys = dict.fromkeys(key for _, data in graph.nodes(data=True) for key in data if key not in (label, features))
+    columns = {key: _scalars(column(key)) for key in keys}
+    return parts | {"attributes": {key: values for key, values in columns.items() if values is not None}}
+
+
+def _could_be_classes(values: list[Any]) -> bool:
+    """Neither measurements nor a title for each node. Of very few nodes, each may have its own class."""
+    given = [value for value in values if not _is_missing(value)]
+    if any(isinstance(value, float | np.floating) and value % 1 for value in given):
+        return False
+    distinct = len(set(map(str, given)))
+    return distinct <= 3 or could_name_classes(distinct, len(given))
 
 
 def _scalars(values: list[Any]) -> list[Any] | None:

@@ -21,6 +21,7 @@ UNLABELLED = -1
 UNUSED, TRAIN, VALIDATION, TEST = range(4)
 # Above this share of non-zeros, dense products are the faster ones.
 SPARSE_BELOW = 0.15
+FEW_CLASSES, MOST_CLASSES = 20, 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +101,7 @@ class Graph:
     def from_networkx(
         cls, graph: Any, label: str | None = None, features: str | None = None, name: str = "networkx-graph"
     ) -> "Graph":
-        """From a NetworkX graph. `label` and `features` name node attributes."""
+        """From a NetworkX graph. `label` and `features` name node attributes; "" means none."""
         from gssl.data import convert
 
         return cls.build(name, **convert.parts_of_networkx(graph, label, features))
@@ -119,12 +120,18 @@ class Graph:
         feature_columns: Sequence[str] | None = None,
         directed: bool | None = None,
         name: str = "pandas-graph",
+        **options: Any,
     ) -> "Graph":
-        """From a frame of edges and one of nodes. Columns not named are guessed as for files; "" means none."""
+        """From a frame of edges and one of nodes. Columns not named are guessed as for files; "" means none.
+
+        `options` are the others of `gssl import`, such as `bipartite`.
+        """
         from gssl.data.importing.reading import graph_of_frames
 
         columns = {"source": source, "target": target, "id": id, "label": label, "split": split}
-        return graph_of_frames(edges, nodes, name, directed, feature_columns=feature_columns, **columns)
+        return graph_of_frames(
+            edges, nodes, name, directed=directed, feature_columns=feature_columns, **columns, **options
+        )
 
     def to_pyg(self, split: str | None = None) -> Any:
         """A PyG `Data` with dense features and the masks of one of the graph's own splits."""
@@ -230,6 +237,11 @@ def position_of(node: object, ids: np.ndarray, graph_name: str) -> int:
             f"{graph_name} has no node {str(node)!r}. Its ids run from {str(ids[0])!r} to {str(ids[-1])!r}."
         )
     return int(found[0])
+
+
+def could_name_classes(distinct: int, count: int) -> bool:
+    """Whether so many different values among so many recur as classes do, unlike titles and ids."""
+    return 0 < distinct <= MOST_CLASSES and (2 * distinct <= count or distinct <= min(FEW_CLASSES, count - 1))
 
 
 def simple_adjacency(edges: np.ndarray, nodes: int) -> sparse.csr_array:

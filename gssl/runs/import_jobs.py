@@ -1,13 +1,13 @@
 """Reading what a visitor has uploaded. The results lie in the upload's folder, and go when it does."""
 
-from pathlib import Path
 from typing import ClassVar, Generic
 
-from gssl.data.importing.request import ImportRequest, Preview
+from gssl.data.importing.request import EmbeddingPreview, ImportRequest, Preview, RowOrder
 from gssl.data.stored import GraphRef
 from gssl.errors import GsslError
+from gssl.runs.imports import Item
 from gssl.runs.job import Job, Result, Watcher
-from gssl.runs.library import Item, Library
+from gssl.runs.library import Library
 from gssl.settings import Record
 from gssl.store.entry import Entry
 from gssl.store.files import fingerprint
@@ -75,6 +75,20 @@ class ImportGraph(UploadJob[Item]):
         return Library(self.owner).add_graph(graph, report, self.replace)
 
 
+class PreviewEmbedding(UploadJob[EmbeddingPreview]):
+    gives: ClassVar = EmbeddingPreview
+    activity: ClassVar[str] = "Matching the rows to the nodes"
+    file: str
+    graph: GraphRef
+    id: str | None = None
+    row_order: RowOrder | None = None
+
+    def read(self) -> EmbeddingPreview:
+        from gssl.data.importing.embeddings import preview_embedding
+
+        return preview_embedding(self.file, self.graph.open(), self.id, self.row_order)
+
+
 class AddEmbedding(UploadJob[Item]):
     gives: ClassVar = Item
     activity: ClassVar[str] = "Reading the embedding"
@@ -83,9 +97,11 @@ class AddEmbedding(UploadJob[Item]):
     name: str
     owner: str
     replace: bool
+    id: str | None = None
+    row_order: RowOrder | None = None
 
     def read(self) -> Item:
         from gssl.data.importing.embeddings import read_embedding
 
-        rows = read_embedding(Path(self.file), self.graph.open())
+        rows = read_embedding(self.file, self.graph.open(), self.id, self.row_order)
         return Library(self.owner).add_embedding(self.name, self.graph, rows, self.replace)

@@ -1,20 +1,35 @@
 """Bringing in an embedding that was trained elsewhere."""
 
+from functools import partial
 from pathlib import Path
+from typing import Any, get_args
 
 import streamlit as st
 
+from gssl.data.importing.request import RowOrder
 from gssl.errors import GsslError
-from gssl.runs.import_jobs import AddEmbedding
-from gssl.runs.library import Item
+from gssl.runs.import_jobs import AddEmbedding, PreviewEmbedding
+from gssl.runs.imports import Item
 from gssl.runs.spec import plan
 from gssl.ui import hosting
 from gssl.ui.graph_picker import chosen_graph, graph_picker
 from gssl.ui.selection import selection
 from gssl.ui.text import say
 from gssl.ui.training import start_runs
-from gssl.ui.uploads import finished_import, name_and_button, stage_files, uploader
+from gssl.ui.uploads import (
+    ROLES,
+    ask,
+    finished_import,
+    name_and_button,
+    note_lines,
+    option_title,
+    stage_files,
+    uploader,
+)
 from gssl.ui.waiting import obtain
+from gssl.ui.widgets import bound
+
+ROW_ORDER_HELP = "For rows without ids. By number, row 0 is node 0; by graph, it is the first node of the node table."
 
 
 def open_embedding(item: Item) -> None:
@@ -37,14 +52,36 @@ def add_embedding() -> None:
         f"It needs a row for each of this graph's {graph.graphs or graph.nodes:,} "
         f"{'graphs' if graph.graphs else 'nodes'}. It is then scored, viewed and compared like any run."
     )
-    file = uploader("CSV or Parquet with a column of node ids, or .npy with the rows in the graph's order", False)
+    file = uploader("CSV or Parquet with a column of node ids, or .npy with a row for each node", False)
     if not file:
         return
     upload, (path,) = stage_files([file])
-    name, replace, pressed = name_and_button(
-        Path(path).name.partition(".")[0][:50] or "my embedding", upload, "Add", graph=graph
+    if item := finished_import(upload):
+        _added(item)
+    chosen = st.session_state.setdefault(f"choices-{upload}-{graph.digest}", {"id": None, "row_order": None})
+    found = obtain(PreviewEmbedding(upload=upload, file=path, graph=graph, **chosen))
+    with st.container(horizontal=True):
+        if found.ids:
+            _choice(ROLES["id"], "id", found.ids, chosen)
+        _choice(option_title("row_order"), "row_order", get_args(RowOrder), chosen, ROW_ORDER_HELP)
+    with st.container():  # one place for whatever is said, so that the button below keeps its own
+        ask(found.doubts, {"id": found.ids, "row_order": get_args(RowOrder)}, chosen.__setitem__)
+        if not found.doubts:
+            note_lines(found.notes)
+    default = Path(path).name.partition(".")[0][:50] or "my embedding"
+    name, replace, pressed = name_and_button(default, upload, "Add", bool(found.doubts), graph)
+    job = AddEmbedding(
+        upload=upload, file=path, graph=graph, name=name, owner=hosting.owner(), replace=replace, **chosen
     )
-    job = AddEmbedding(upload=upload, file=path, graph=graph, name=name, owner=hosting.owner(), replace=replace)
-    if item := finished_import(upload, job if pressed else None):
-        st.session_state["opening"] = item
-        st.rerun()
+    if pressed and (item := finished_import(upload, job)):
+        _added(item)
+
+
+def _choice(label: str, name: str, options: tuple[str, ...], chosen: dict[str, Any], help: str | None = None) -> None:
+    control = bound(f"embedding-{name}", chosen[name], partial(chosen.__setitem__, name))
+    st.selectbox(label, options, None, help=help, placeholder="Guess", width=180, **control)
+
+
+def _added(item: Item) -> None:
+    st.session_state["opening"] = item
+    st.rerun()

@@ -3,6 +3,8 @@
 import io
 import re
 import zipfile
+from collections.abc import Collection
+from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
@@ -12,27 +14,34 @@ import streamlit as st
 from gssl.data.importing.request import ImportRequest, Preview
 from gssl.errors import GsslError
 from gssl.runs.import_jobs import ImportGraph, PreviewImport, SortFiles
-from gssl.runs.library import Item
+from gssl.runs.imports import Item
 from gssl.store import paths
 from gssl.ui import hosting
 from gssl.ui.selection import selection
 from gssl.ui.server import shared
 from gssl.ui.text import escape
-from gssl.ui.uploads import ROLES, finished_import, name_and_button, on_page, report_lines, stage_files, uploader
+from gssl.ui.uploads import (
+    ROLES,
+    ask,
+    finished_import,
+    name_and_button,
+    on_page,
+    option_title,
+    report_lines,
+    stage_files,
+    uploader,
+)
 from gssl.ui.waiting import obtain
 from gssl.ui.widgets import bound
 
 _YES_NO = {True: "Yes", False: "No"}
 # The options that settle rarer doubts, with their choices; None is free text.
 DETAILS: dict[str, dict[Any, str] | None] = {
-    "header": _YES_NO,
-    "nodes_header": _YES_NO,
-    "directed": _YES_NO,
-    "scale": _YES_NO,
     **{
         name: {value: value for value in get_args(get_args(ImportRequest.model_fields[name].annotation)[0])}
-        for name in ("separator", "decimal", "feature_lists")
+        for name in ("layout", "ends", "separator", "decimal", "label_lists", "feature_lists")
     },
+    **dict.fromkeys(("header", "nodes_header", "directed", "bipartite", "scale"), _YES_NO),
     "sheet": None,
     "nodes_sheet": None,
     "unlabelled": None,
@@ -57,11 +66,9 @@ def add_graph() -> None:
         if item := st.session_state.get("imported"):
             _welcome(item)
         st.caption(
-            "CSV, TSV and other text, Excel and Parquet; LINQS .cites with .content; GraphML, GEXF, "
-            "GML and node-link JSON; .npz. "
-            "Any of them may be gzipped. Ids stay text, and rows are joined by id."
-            + " Other visitors will not see your upload."
-            * shared()
+            "Edge lists, adjacency matrices and adjacency lists as CSV, other text, Excel or Parquet; LINQS .cites "
+            "with .content; GraphML, GEXF, GML and node-link JSON; .npz. Any of them may be gzipped. Ids stay text, "
+            "and rows are joined by id." + (" Other visitors will not see your upload." if shared() else "")
         )
         return
     upload, staged = stage_files(files)
@@ -76,8 +83,10 @@ def add_graph() -> None:
         fault = str(error)
     _corrections(state["preview"], state["corrections"], staged, request)
     with st.container():  # one place for any number of them, so that the button below keeps its own
-        for doubt in [fault] if fault else state["preview"].doubts:
-            (st.error if fault else st.warning)(on_page(doubt))
+        if fault:
+            st.error(on_page(fault))
+        else:
+            ask(state["preview"].doubts, _readings(state["preview"]), partial(_correct, state["corrections"]))
     default = Path(request.file).name.partition(".")[0]
     default = re.sub(r"[ _-]*edge(s|list)?$", "", default, flags=re.IGNORECASE)[:50] or "my graph"
     default = f"my {default}" if hosting.library().reserved(default) else default
@@ -99,9 +108,23 @@ def _imported(item: Item) -> None:
     st.rerun()
 
 
+def _readings(found: Preview) -> dict[str, Collection[Any]]:
+    columns = {role: (*names, "") for role, names in found.choices.items()}
+    return {name: choices for name, choices in DETAILS.items() if choices} | columns | {"unlabelled": ("-1", "")}
+
+
+def _correct(corrections: dict[str, Any], name: str, value: Any) -> None:
+    if name in ("feature_columns", "unlabelled") and isinstance(value, str):
+        value = tuple(filter(None, value.split(",")))
+    if name in ("file", "layout", "separator", "header"):  # the edges' columns get other names
+        corrections.pop("source", None)
+        corrections.pop("target", None)
+    corrections[name] = value
+
+
 def _corrections(found: Preview, corrections: dict[str, Any], staged: list[str], request: ImportRequest) -> None:
     def control(name: str, value: Any, convert: Any = lambda value: value) -> dict[str, Any]:
-        return bound(f"import-{name}", value, lambda new: corrections.update({name: convert(new)}))
+        return bound(f"import-{name}", value, lambda new: _correct(corrections, name, convert(new)))
 
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
         for role, label in ROLES.items():
@@ -140,7 +163,7 @@ def _corrections(found: Preview, corrections: dict[str, Any], staged: list[str],
                     **control(role, getattr(request, role), lambda new: new if new in staged else None),
                 )
             for name, choices in DETAILS.items():
-                label, value = name.replace("_", " ").capitalize(), corrections.get(name)
+                label, value = option_title(name), corrections.get(name)
                 if choices:
                     st.selectbox(
                         label, list(choices), None, choices.__getitem__, placeholder="Guess", **control(name, value)
@@ -150,7 +173,7 @@ def _corrections(found: Preview, corrections: dict[str, Any], staged: list[str],
                         label,
                         placeholder="Guess",
                         help="The labels that mean none, with commas.",
-                        **control(name, ",".join(value or ()), lambda text: tuple(text.split(",")) if text else None),
+                        **control(name, ",".join(value or ()), lambda text: text or None),
                     )
                 else:
                     st.text_input(label, placeholder="Guess", **control(name, value or "", lambda text: text or None))

@@ -1,17 +1,18 @@
 """What the two upload forms share. No path on the server is ever taken from a visitor."""
 
 import re
-import shutil
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from gssl.data.importing.request import Report
+from gssl.data.importing.findings import OPTION, option_value
+from gssl.data.importing.request import Note, Report
 from gssl.errors import GsslError
 from gssl.runs.import_jobs import UploadJob
-from gssl.runs.library import Item
-from gssl.store import paths
+from gssl.runs.imports import Item
+from gssl.store.entry import Entry
 from gssl.store.files import atomic, fingerprint
 from gssl.ui import hosting
 from gssl.ui.server import shared
@@ -31,9 +32,12 @@ def uploader(label: str, several: bool) -> Any:
 def stage_files(files: list[UploadedFile]) -> tuple[str, list[str]]:
     """The upload's folder and its files' paths. Of a file's name only harmless characters are kept."""
     upload, found = fingerprint([file.file_id for file in files]), []
+    entry = Entry.at("uploads", upload)
+    if not entry.own:
+        entry.write_json("owner", hosting.owner())
     for index, file in enumerate(files):
         name = re.sub(r"[^\w .()+-]", "_", file.name)[-80:].strip(". ") or "file"
-        found.append(path := paths.home() / "uploads" / upload / f"file{index}" / name)
+        found.append(path := entry.folder / f"file{index}" / name)
         try:
             if not path.exists():
                 with atomic(path) as copy:
@@ -41,21 +45,40 @@ def stage_files(files: list[UploadedFile]) -> tuple[str, list[str]]:
         except OSError as error:
             raise GsslError(f"{name} could not be saved: {error.strerror}.") from None
     if (earlier := st.session_state.get("upload", upload)) != upload:
-        shutil.rmtree(paths.home() / "uploads" / earlier, ignore_errors=True)
+        Entry.at("uploads", earlier).remove()
     st.session_state["upload"] = upload
     return upload, list(map(str, found))
 
 
+def option_title(name: str) -> str:
+    """The label of the control for one of the command's options."""
+    others = {"nodes": "Node table", "feature-columns": "Features"}
+    return (ROLES | others).get(name, name.replace("-", " ").replace("_", " ").capitalize())
+
+
+def _choice(option: re.Match[str]) -> str:
+    title, value = option_title(option["name"]), option_value(option)
+    if value is None:
+        return title
+    return f"{title}: {('Yes' if value else 'No') if isinstance(value, bool) else value or 'None'}"
+
+
 def on_page(message: object) -> str:
     """The command's options, as the page's controls."""
-    titles, message = ROLES | {"nodes": "Node table"}, re.sub(r', or give --\S+ "" for none', "", str(message))
     return escape(
-        re.sub(
-            r"(?<= )--(?:no-)?([a-z-]+)",
-            lambda flag: f'"{titles.get(flag[1], flag[1].replace("-", " ").capitalize())}"',
-            str(message),
-        )
+        re.sub(OPTION, lambda option: f'"{_choice(option)}"', re.sub(r"\bGive(?= --)", "Choose", str(message)))
     )
+
+
+def ask(doubts: Iterable[str], choices: Mapping[str, Collection[Any]], answer: Callable[[str, Any], None]) -> None:
+    """Each doubt, with a button for each reading that it names. A doubt quotes the file, so only `choices` count."""
+    for number, doubt in enumerate(doubts):
+        st.warning(on_page(doubt))
+        with st.container(horizontal=True):
+            for place, option in enumerate(re.finditer(OPTION, doubt)):
+                name, value = option["name"].replace("-", "_"), option_value(option)
+                if value in choices.get(name, ()):
+                    st.button(escape(_choice(option)), f"reading-{number}-{place}", on_click=answer, args=(name, value))
 
 
 def name_and_button(
@@ -94,14 +117,18 @@ def finished_import(upload: str, job: UploadJob[Item] | None = None) -> Item | N
         del st.session_state[f"job-{upload}"]
         st.error(on_page(error), icon=":material/error:")
         return None
-    shutil.rmtree(paths.home() / "uploads" / upload, ignore_errors=True)
+    Entry.at("uploads", upload).remove()
     st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
     return item
 
 
 def report_lines(report: Report) -> None:
-    st.markdown("\n".join(
-        f"- **{note.kind.capitalize()} ({note.count:,}).** "
-f"{on_page(note.text)}" + f" :gray[{escape(', '.join(note.examples))}]" * bool(note.examples)
-        for note in report.notes
-    ))  # fmt: skip
+    note_lines(report.notes)
+
+
+def note_lines(notes: Iterable[Note]) -> None:
+    def line(note: Note) -> str:
+        examples = f" :gray[{escape(', '.join(note.examples))}]" if note.examples else ""
+        return f"- **{note.kind.capitalize()} ({note.count:,}).** {on_page(note.text)}{examples}"
+
+    st.markdown("\n".join(map(line, notes)))

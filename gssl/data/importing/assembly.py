@@ -9,12 +9,22 @@ import pyarrow as pa
 from scipy import sparse
 
 from gssl.data.graph import UNLABELLED, UNUSED, Graph, both_ways, simple_adjacency
-from gssl.data.importing import features, labels, roles
-from gssl.data.importing.column import TEXT, Column, flags, names_of, natural_order, positions, without_point_zero
+from gssl.data.importing import ends, features, labels, roles
+from gssl.data.importing.column import (
+    TEXT,
+    Column,
+    flags,
+    names_of,
+    natural_order,
+    of_kind,
+    positions,
+    without_point_zero,
+)
+from gssl.data.importing.drawing import drawing_columns
 from gssl.data.importing.feature_files import read_features
 from gssl.data.importing.files import File, check_limit
 from gssl.data.importing.findings import EXAMPLES, Findings
-from gssl.data.importing.networks import Network
+from gssl.data.importing.network import Network
 from gssl.data.importing.request import Columns, ImportRequest, Report
 from gssl.data.importing.table import Table
 from gssl.data.splits import folds
@@ -30,6 +40,7 @@ class Plan:
     target: Column
     ends: pa.DictionaryArray  # all sources, then all targets
     directed: bool | None
+    declared: pa.Array  # nodes that the edges' file names, with an edge or without
     nodes: Table | None = None
     id: Column | None = None
     label: Column | None = None
@@ -58,23 +69,42 @@ def make_plan(network: Network, request: ImportRequest, findings: Findings) -> P
     first, second = roles.edge_ends(edges, source, target, findings)
     # While the ends are in doubt, a preview must not stop at the cells of a wrong column.
     texts = [column.text if findings.doubts else edges.ids(column) for column in (first, second)]
-    plan = Plan(edges, first, second, pa.concat_arrays(texts).dictionary_encode(), network.directed)
+    nodes, id, bipartite = network.nodes, network.id or request.id, request.bipartite
+    if bipartite is None and not findings.doubts:
+        bipartite = ends.are_two_kinds(network, first, second, findings)
+    declared = pa.array([], TEXT) if network.declared is None or bipartite else network.declared
+    if bipartite:
+        kinds = ends.kinds(first, second)
+        texts = [of_kind(kind, text) for kind, text in zip(kinds, texts, strict=True)]
+        findings.note("read", 2, "Sources and targets are two kinds of node, and each id starts with its kind.", kinds)
+        if nodes and not findings.doubts:
+            nodes, id = ends.with_kind(nodes, id, first, second, findings)
+    plan = Plan(edges, first, second, pa.concat_arrays(texts).dictionary_encode(), network.directed, declared)
     check_limit(edges.name, "nodes", len(plan.ends.dictionary))
-    if network.nodes:
-        _plan_nodes(plan, network.nodes, network.id or request.id, request, findings)
+    if nodes:
+        _plan_nodes(plan, network, nodes, id, request, findings)
+    elif request.ends == "positions":
+        raise GsslError("Positions count the rows of a node table. Add one with --nodes.")
     elif request.label or request.split or request.feature_columns or (request.id and not request.features):
         raise GsslError("Ids, labels, splits and feature columns come from a node table. Add one with --nodes.")
     return plan
 
 
-def _plan_nodes(plan: Plan, table: Table, id: str | None, request: ImportRequest, findings: Findings) -> None:
+def _plan_nodes(
+    plan: Plan, network: Network, table: Table, id: str | None, request: ImportRequest, findings: Findings
+) -> None:
     check_limit(table.name, "nodes", len(table))
     linked = plan.ends.dictionary
     if table.row(len(table) - 1)[0].lower() in ("total", "sum") and positions(table.columns[0].text[-1:], linked) < 0:
         findings.note("ignored", 1, f"The row of totals in {table.name} was skipped.")
         table = table.take(np.arange(len(table) - 1))
     table = labels.with_masks_joined(table, findings).with_decimal(request.decimal, findings)
-    key = roles.id_column(table, id, linked, findings)
+    if key := ends.position_key(network, table, linked, request, findings):
+        ids = key.text.take(Column("", linked).numbers.astype(np.int64))
+        plan.ends, plan.declared = ids.take(plan.ends.indices).dictionary_encode(), plan.declared[:0]
+        findings.note("read", len(linked), f"The edges' ends are positions in {table.name}, counted from 0.")
+    else:
+        key = roles.id_column(table, id, pa.concat_arrays([linked, plan.declared]).unique(), findings)
     if not findings.doubts:
         kept = roles.one_row_each(table, table.ids(key), findings)
         table = table.take(kept) if len(kept) < len(table) else table
@@ -86,7 +116,10 @@ def _plan_nodes(plan: Plan, table: Table, id: str | None, request: ImportRequest
         raise GsslError(
             f"Column {twice.name!r} of {table.name} can be only one of the id, the label, the split and a feature."
         )
-    chosen = set(plan.features)
+    drawn = [c for c in drawing_columns(table, network.is_one_file) if c not in taken]
+    text = f"Columns of {table.name} that say how it was drawn are no features."
+    findings.note("ignored", len(drawn), text, names_of(drawn))
+    chosen = {*plan.features, *drawn}
     if request.split is None:
         plan.split = labels.split_column(table, [c for c in plan.free if c not in chosen], findings)
     if request.label is None and table.name.lower().removesuffix(".gz").endswith(".content"):
@@ -95,19 +128,21 @@ def _plan_nodes(plan: Plan, table: Table, id: str | None, request: ImportRequest
         free = [c for c in plan.free if c not in chosen and not labels.could_be_split(c)]
         plan.label = labels.label_column(table, [c for c in free if not c.cells.equals(plan.id.cells)], findings)
     if request.feature_columns is None and not request.features:
-        plan.features = features.feature_columns(table, plan.free, plan.label, findings)
+        plan.features = features.feature_columns(table, [c for c in plan.free if c not in chosen], plan.label, findings)
 
 
 def join(plan: Plan, findings: Findings) -> tuple[pa.Array, np.ndarray]:
-    """The ids, in the node table's order and then sorted, and the edges as positions among them."""
+    """The ids, first those that the files list and then the others sorted, and the edges as positions among them."""
     listed = plan.id.text if plan.id else pa.array([], TEXT)
-    spelled = pa.concat_arrays([listed, plan.ends.dictionary])
+    spelled = pa.concat_arrays([listed, plan.declared, plan.ends.dictionary])
     plain = without_point_zero(spelled)
     changed = spelled.filter(positions(spelled, plain) < 0).unique()
     findings.note("merged", len(changed), "Ids such as 1.0 are read as the whole number.", changed)
-    listed, linked = plain[: len(listed)], plain[len(listed) :]
-    unlisted = linked.filter(positions(linked, listed) < 0).unique()
-    unlisted = unlisted.take(natural_order(unlisted))
+    known = len(listed) + len(plan.declared)
+    listed, linked = plain[: len(listed)], plain[known:]
+    others = linked.filter(positions(linked, plain[:known]) < 0).unique()
+    unlisted = pa.concat_arrays([plain[len(listed) : known], others.take(natural_order(others))])
+    unlisted = unlisted.filter(positions(unlisted, listed) < 0)
     if plan.nodes:
         name, lonely = plan.nodes.name, listed.filter(positions(listed, linked) < 0)
         if plan.id and len(listed.unique()) < len(listed):
@@ -128,7 +163,7 @@ def file_features(
     if not request.features:
         return None, None
     reserved = {column.name.lower() for column in (plan.id, plan.label, plan.split) if column}
-    return read_features(File(Path(request.features)), ids, reserved, request, findings)
+    return read_features(File(Path(request.features)), ids, plan.label, reserved, request, findings)
 
 
 def assemble(plan: Plan, request: ImportRequest, name: str, findings: Findings) -> tuple[Graph, Report]:
@@ -144,7 +179,7 @@ def assemble(plan: Plan, request: ImportRequest, name: str, findings: Findings) 
         rows = np.where(np.arange(len(ids)) < len(table), np.arange(len(ids)), -1)
         classes = np.full(len(table), UNLABELLED)
         if plan.label:
-            classes, parts["class_names"] = labels.read_labels(table, plan.label, request.unlabelled, findings)
+            classes, parts["class_names"] = labels.read_labels(table, plan.label, request, findings)
             parts["labels"] = np.append(classes, UNLABELLED)[rows]
             found = parts["class_names"]
             findings.note("read", len(found), f"The classes are the values of {plan.label.name!r}.", found)
@@ -153,7 +188,7 @@ def assemble(plan: Plan, request: ImportRequest, name: str, findings: Findings) 
                 "given": np.append(labels.read_split(table, plan.split, classes, findings), UNUSED)[rows]
             }
         if plan.features:
-            blocks.append(features.encode(table, plan.features, rows, request.scale, findings))
+            blocks.append(features.encode(table, plan.features, rows, request, findings))
         if request.features and not plan.features:
             text = f"The feature file is used in place of the other columns of {table.name}."
             findings.note("ignored", len(plan.free), text, names_of(plan.free))

@@ -1,5 +1,6 @@
 """One column of cells, seen as text, as ids or as numbers."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -22,6 +23,11 @@ NUMBER = {
     for mark, other in (".,", ",.")
 }
 ANY_NUMBER = "|".join(NUMBER.values())
+_ITEM = r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?"
+# Numbers in brackets, or several of them without.
+NUMBER_LIST = rf"^[\[({{][\s,;]*({_ITEM}[\s,;]*)*[\])}}]$|^{_ITEM}([\s,;|]+{_ITEM})+$"
+# As `numpy.savetxt` writes every number, ids too. Unlike a spreadsheet, it keeps all digits.
+SAVETXT = r"^-?[0-9]\.[0-9]{18}e[-+][0-9]{2}$"
 
 
 @dataclass(eq=False)
@@ -48,7 +54,7 @@ class Column:
                 unicodedata.normalize("NFC", value).replace("\u00a0", " ") for value in coded.dictionary.to_pylist()
             ]
             text = pa.array(composed, TEXT).take(coded.indices)
-        return cls(name, text)
+        return cls(name, _with_plain_whole_numbers(text))
 
     @property
     def is_text(self) -> bool:
@@ -106,6 +112,26 @@ class Column:
         known = self.numbers[np.isfinite(self.numbers)]
         return bool((known % 1).any()) and (self.is_numeric or 2 * len(known) > self.filled)
 
+    @cached_property
+    def is_whole(self) -> bool:
+        return bool(np.isfinite(self.numbers).all() and not (self.numbers % 1).any())
+
+    @cached_property
+    def holds_lists(self) -> bool:
+        """Of numbers, such as `[0.1, 0.2]` or `0,0,1`. A cell such as `1,234` is one number."""
+        if not self.is_text or self.is_numeric or not (lists := self.matches(NUMBER_LIST)).any():
+            return False
+        single = self.matches(ANY_NUMBER)
+        return 2 * np.sum(lists & ~single) > self.filled - np.sum(single) and 4 * np.sum(lists & ~single) > self.filled
+
+
+def _with_plain_whole_numbers(text: pa.Array) -> pa.Array:
+    if not any(re.match(SAVETXT, cell) for cell in text[len(text) // 2 :][:2].to_pylist()):
+        return text
+    numbers = pc.if_else(pc.match_substring_regex(text, SAVETXT), text, None).cast(pa.float64())
+    whole = pc.and_(pc.equal(pc.floor(numbers), numbers), pc.less(pc.abs(numbers), 1e15))
+    return pc.coalesce(pc.if_else(whole, numbers, None).cast(pa.int64()).cast(TEXT), text)
+
 
 def flags(array: pa.Array) -> np.ndarray:
     return array.to_numpy(zero_copy_only=False)
@@ -124,6 +150,20 @@ def without_point_zero(texts: pa.Array) -> pa.Array:
     if pc.all(pc.match_substring_regex(texts, r"^(-?[0-9]+([.,]0{1,2}|\.0{4,})?)?$")).as_py():
         return pc.replace_substring_regex(texts, r"[.,]0+$", "")
     return texts
+
+
+def counting(count: int, start: int = 0) -> pa.Array:
+    return pa.array(np.arange(start, start + count)).cast(TEXT)
+
+
+def counts_rows(texts: pa.Array) -> bool:
+    """Whether they are 0, 1, 2, ... or 1, 2, 3, ..."""
+    return any(texts[:1].equals(counting(1, start)) and texts.equals(counting(len(texts), start)) for start in (0, 1))
+
+
+def of_kind(kind: str, ids: pa.Array) -> pa.Array:
+    """Ids such as `user:7`, for a graph in which each kind of node has its own."""
+    return pc.utf8_replace_slice(without_point_zero(ids), 0, 0, f"{kind}:")
 
 
 def natural_order(texts: pa.Array) -> np.ndarray:

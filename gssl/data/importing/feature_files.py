@@ -10,9 +10,10 @@ import pyarrow as pa
 from scipy import sparse
 
 from gssl.data.importing import features
-from gssl.data.importing.column import TEXT, Column
+from gssl.data.importing.column import Column, counting
 from gssl.data.importing.files import File, check_limit, refusing
 from gssl.data.importing.findings import Findings, quoted
+from gssl.data.importing.lists import Lists
 from gssl.data.importing.request import ImportRequest
 from gssl.data.importing.roles import id_column, one_row_each, rows_of
 from gssl.data.importing.sources import MATRICES, open_rows_by_id
@@ -22,12 +23,15 @@ from gssl.errors import GsslError
 
 
 def read_features(
-    file: File, nodes: pa.Array, reserved: set[str], request: ImportRequest, findings: Findings
+    file: File, nodes: pa.Array, label: Column | None, reserved: set[str], request: ImportRequest, findings: Findings
 ) -> tuple[sparse.csr_array, Table | None]:
-    """A row for each node, and the table that it came from, if any. `reserved` names the label and split columns."""
+    """A row for each node, and the table that it came from, if any.
+
+    `label` holds the classes of the first nodes, and `reserved` names the label and split columns.
+    """
     if file.suffix in MATRICES:
         matrix = sparse.csr_array(read_matrix(file))
-        rows = rows_of(nodes, pa.array(np.arange(matrix.shape[0])).cast(TEXT))
+        rows = rows_of(nodes, counting(matrix.shape[0]))
         if matrix.shape[0] != len(nodes) or rows.min() < 0:
             raise GsslError(
                 f"{file.name} has no ids, so its {matrix.shape[0]:,} rows fit only nodes that are numbered from 0 to "
@@ -50,10 +54,13 @@ def read_features(
     if matrix is not None:
         return one_hot(rows, len(table)) @ matrix, None
     free = [c for c in table.columns if c is not key and not (table.named and c.name.lower() in reserved)]
-    columns = features.feature_columns(table, free, None, findings)
+    if label:
+        places = rows_of(ids, nodes[: len(label.cells)])
+        label = Column.of(label.name, label.text.take(pa.array(places, mask=places < 0)))
+    columns = features.feature_columns(table, free, label, findings)
     if not columns:
         raise GsslError(f"{file.name} has no column of numbers or categories beside its ids.")
-    return features.encode(table, columns, rows, request.scale, findings), table
+    return features.encode(table, columns, rows, request, findings), table
 
 
 def read_matrix(file: File) -> Any:
@@ -94,25 +101,11 @@ def _lists(file: File, meaning: str | None, findings: Findings) -> tuple[Table, 
         table = Table(
             file.name, [Column.of("id", ids), Column.of("list", map(hash, map(tuple, lists)))], np.arange(len(ids)) + 1
         )
-    values, lengths = np.fromiter(chain.from_iterable(lists), np.float64), np.array([len(row) for row in lists])
-    rows, uneven = np.repeat(np.arange(len(ids)), lengths), lengths != lengths[0]
-    not_positions = (values < 0) | (values % 1 != 0)
-    if not meaning:
-        could_be_positions = not not_positions.any() and all(len(set(row)) == len(row) for row in lists)
-        meaning = "positions" if uneven.any() and not not_positions.any() else "values"
-        if could_be_positions and not uneven.any():
-            findings.doubt(
-                f"The lists in {file.name} may hold each node's values or the positions of its ones. "
-                "Give --feature-lists values or --feature-lists positions."
-            )
-    if meaning == "values":
-        table.refuse(table.columns[0], uneven, f"does not have {lengths[0]} values, as the first node has.")
-        matrix = sparse.csr_array(values.reshape(len(ids), lengths[0]))
-    else:
-        table.refuse(table.columns[0], np.isin(np.arange(len(ids)), rows[not_positions]), "lists what is no position.")
-        width = int(values.max(initial=-1)) + 1
-        check_limit(file.name, "features", width)
-        matrix = sparse.csr_array((np.ones(len(rows)), (rows, values.astype(np.int64))), (len(ids), width)).sign()
-        findings.note("merged", len(rows) - matrix.nnz, f"Positions that a list of {file.name} repeats count once.")
+    rows = np.repeat(np.arange(len(ids)), [len(row) for row in lists])
+    found = Lists(
+        table, table.columns[0], np.fromiter(chain.from_iterable(lists), np.float64), rows, np.full(len(ids), True)
+    )
+    meaning = found.meaning(meaning, findings)
+    matrix = sparse.csr_array(found.as_values()) if meaning == "values" else found.as_positions(findings)
     findings.note("read", matrix.shape[1], f"The lists in {file.name} give the features, as {meaning}.")
     return table, matrix

@@ -7,8 +7,10 @@ from scipy import sparse
 from gssl.data.importing import names
 from gssl.data.importing.column import ANY_NUMBER, FALSE, TRUE, Column, flags, names_of, natural_order, positions
 from gssl.data.importing.findings import Findings
-from gssl.data.importing.labels import could_be_classes, could_be_split, has_label_name, same_classes
+from gssl.data.importing.labels import could_be_classes, could_be_split, has_label_name, repeats_classes
+from gssl.data.importing.lists import Lists
 from gssl.data.importing.names import is_named
+from gssl.data.importing.request import ImportRequest
 from gssl.data.importing.table import Table
 from gssl.data.matrices import one_hot
 from gssl.errors import GsslError
@@ -37,19 +39,14 @@ def _objection(table: Table, column: Column, label: Column | None) -> str:
         return "that are empty"
     if has_label_name(column, table) or could_be_split(column):
         return "that look like a label or a split"
-    if column.is_fractional:
+    if column.holds_lists or column.is_fractional:
         return ""
     telling = len(table) >= TELLING_ROWS
     counts_up = telling and column.is_numeric and np.ptp(column.numbers) == len(table) - 1
     id_name = is_named(column.name, f"{names.ID}|{names.ROW_NUMBER}") or column.name.lower().endswith(("_id", " id"))
     if (counts_up or id_name) and column.distinct == len(table):
         return "that look like ids"
-    if (
-        label
-        and telling
-        and abs(column.distinct - label.distinct) <= 1 < label.distinct
-        and same_classes(label, column)
-    ):
+    if label and telling and repeats_classes(column, label):
         return "that repeat the label"
     if not _is_numbers(column) and not (could_be_classes(column) and column.distinct <= MOST_CATEGORIES):
         return "that hold free text"
@@ -70,12 +67,24 @@ def checked_numbers(table: Table, column: Column, advice: str) -> np.ndarray:
 
 
 def encode(
-    table: Table, columns: list[Column], rows: np.ndarray, scale: bool | None, findings: Findings
+    table: Table, columns: list[Column], rows: np.ndarray, request: ImportRequest, findings: Findings
 ) -> sparse.csr_array:
     """A row for each node, from the table's row that `rows` names for it; -1 where it has none."""
-    numeric, categories = {}, {}
+    numeric: dict[Column, np.ndarray] = {}
+    categories, listed, scale = {}, {}, request.scale
+    parts = {column: [column] for column in columns}
     for column in columns:
-        if _is_numbers(column):
+        if column.holds_lists:
+            lists = Lists.of_cells(table, column)
+            meaning = lists.meaning(request.feature_lists, findings)
+            if meaning == "values":
+                parts[column] = lists.as_columns()
+                numeric |= {part: part.numbers for part in parts[column]}
+            else:
+                listed[column] = (one_hot(rows, len(table)) @ lists.as_positions(findings)).tocsc()
+            width = listed[column].shape[1] if column in listed else len(parts[column])
+            findings.note("read", width, f"The lists in {column.name!r} of {table.name} give features, as {meaning}.")
+        elif _is_numbers(column):
             numeric[column] = checked_numbers(table, column, "Correct it, or choose others with --feature-columns.")
         elif (column.among(TRUE + FALSE) | column.missing).all() and not column.missing.all():
             numeric[column] = np.where(column.missing, np.nan, column.among(TRUE))
@@ -88,9 +97,9 @@ def encode(
             categories[column] = one_hot(codes[rows], len(values)).tocsc()
     sizes = {column: _typical_size(values) for column, values in numeric.items()}
     if scale is None:
-        every = [*sizes.values(), *[1.0] * len(categories)]
+        every = [*sizes.values(), *[1.0] * len(categories | listed)]
         scale = bool(max(every) > SCALE_RATIO * np.quantile(every, 0.1, method="lower"))
-    blocks, gaps, scaled = dict(categories), {}, []
+    blocks, gaps, scaled = categories | listed, {}, []
     for column, values in numeric.items():
         absent = np.isnan(values)
         middle = np.median(values[~absent]) if absent.any() or rows.min() < 0 else 0
@@ -108,7 +117,9 @@ def encode(
     findings.note("filled", sum(gaps.values()), "Missing numbers became their column's median.", filled)
     unknown = {column.name: column.missing.sum() for column in categories if column.missing.any()}
     findings.note("filled", sum(unknown.values()), "Missing categories became zeros.", unknown)
-    return sparse.hstack([blocks[column] for column in columns], format="csc", dtype=np.float32).tocsr()
+    return sparse.hstack(
+        [blocks[part] for column in columns for part in parts[column]], format="csc", dtype=np.float32
+    ).tocsr()
 
 
 def _is_sparse(values: np.ndarray) -> bool:

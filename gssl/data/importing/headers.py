@@ -56,6 +56,12 @@ def with_header(
     if table.named:
         return table
     first, body = table.row(0), table.take(np.arange(1, len(table)))
+    if given is None and ends == 2 and counted_nodes(table) is not None:
+        findings.doubt(
+            f"{table.name}, row {table.rows[0]}: {quoted(filter(None, first))} may be a header or data: the counts of "
+            "nodes and edges, or an edge. Give --header or --no-header."
+        )
+        given = True
     header = _is_header(first, body, ids, ends) if given is None else given
     if header is None and option and len(first) >= ends:
         findings.doubt(
@@ -74,6 +80,22 @@ def with_header(
     return replace(body.without(repeats), named=True).renamed(first)
 
 
+def counted_nodes(table: Table) -> int | None:
+    """The number of nodes, if an edge table's first row fits as the counts of its nodes and edges."""
+    counts = [cell for cell in table.row(0) if cell]
+    if table.named or len(table) < 4 or len(counts) not in (2, 3) or not all(map(str.isdecimal, counts)):
+        return None
+    first, second, *third = map(int, counts)
+    # Matrix Market counts the nodes twice, and METIS adds a format code.
+    readings = [(first, third[0] if third and first == second else second)] + ([] if third else [(second, first)])
+    for nodes, edges in readings:
+        if len(table) - 1 in (edges, 2 * edges):
+            ends = pa.concat_arrays([column.text[1:] for column in table.columns[:2]]).unique()
+            if len(ends) <= nodes and (nodes <= 2 * len(ends) or len(table) > TOP_ROWS):
+                return nodes
+    return None
+
+
 def _is_header(first: list[str], body: Table, ids: Sequence[pa.Array], ends: int) -> bool | None:
     """The surest signs first; None where there is no telling."""
     pairs = list(zip(first, body.columns, strict=True))[:SAMPLE_COLUMNS]
@@ -84,8 +106,6 @@ def _is_header(first: list[str], body: Table, ids: Sequence[pa.Array], ends: int
         return True
     known = [*ids, *(column.text for column in body.columns[:ends] if ends > 1)]
     is_node = [any(_holds(texts, cell) for texts in known) for cell in first[:ends]]
-    if len(first) == ends == 2 and first[1] == str(len(body)) and len(body) > TOP_ROWS and not is_node[1]:
-        return None  # perhaps the counts of nodes and edges
     if any(is_node):
         return False
     # An id that is text may well stand above ids that are numbers, but a heading hardly stands beside a number.

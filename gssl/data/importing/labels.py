@@ -1,5 +1,6 @@
 """Finds and reads a node table's classes and its split."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 
@@ -7,25 +8,29 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gssl.data.graph import TEST, TRAIN, UNLABELLED, UNUSED, VALIDATION
+from gssl.data.graph import FEW_CLASSES, TEST, TRAIN, UNLABELLED, UNUSED, VALIDATION, could_name_classes
 from gssl.data.importing import names
 from gssl.data.importing.column import (
     MISSING,
     TEXT,
     TRUE,
     Column,
+    flags,
     names_of,
     natural_order,
     positions,
     without_point_zero,
 )
-from gssl.data.importing.findings import Findings, quoted
+from gssl.data.importing.findings import EXAMPLES, Findings, either, quoted
+from gssl.data.importing.label_lists import listed_classes, one_class_each
 from gssl.data.importing.names import is_named
+from gssl.data.importing.request import ImportRequest
 from gssl.data.importing.table import Table
 from gssl.errors import GsslError
 
 NO_LABEL = (*MISSING, "-1", "-1.0", "-1,0", "−1", "unknown", "unlabelled", "unlabeled")
-FEW_CLASSES, MOST_CLASSES = 20, 1000
+# More columns of 0 and 1 than this are a bag of words, not flags that might be the label.
+MOST_FLAGS = 10
 PARTS = {
     TRAIN: ("train", "training"),
     VALIDATION: ("val", "valid", "validation", "dev"),
@@ -37,10 +42,7 @@ VALIDATION_SHARE = 0.2
 
 def could_be_classes(column: Column) -> bool:
     """Values that recur, unlike measurements and titles."""
-    if column.is_fractional or not 0 < column.distinct <= MOST_CLASSES:
-        return False
-    filled = column.filled
-    return 2 * column.distinct <= filled or column.distinct <= min(FEW_CLASSES, filled - 1)
+    return not column.is_fractional and could_name_classes(column.distinct, column.filled)
 
 
 def has_label_name(column: Column, table: Table) -> bool:
@@ -49,30 +51,58 @@ def has_label_name(column: Column, table: Table) -> bool:
 
 
 def label_column(table: Table, free: list[Column], findings: Findings) -> Column | None:
+    free = [column for column in free if has_label_name(column, table) or not column.holds_lists]
     possible = [column for column in free if could_be_classes(column)]
-    tiny = [column for column in free if not column.is_fractional and 0 < column.distinct <= 3]
-    likely = [column for column in dict.fromkeys(possible + tiny) if has_label_name(column, table)]
+    likely = [c for c in free if has_label_name(c, table) and (c in possible or _is_tiny(c) or _lists_classes(c))]
     if len(likely) > 1 and all(same_classes(likely[0], other) for other in likely[1:]):
         return min(likely, key=lambda column: column.is_numeric)
     possible = [column for column in possible if column.distinct > 1]
-    likely = likely or [c for c in possible if not c.is_numeric or is_named(c.name, names.LIKELY_LABEL)]
+    if not likely:
+        likely = [c for c in possible if not c.is_numeric or is_named(c.name, names.LIKELY_LABEL)]
+        if likely and not any(is_named(column.name, names.LIKELY_LABEL) for column in likely):
+            likely += [column for column in _flags(possible) if names.is_outcome(column.name)]
     if len(likely) > 1:
-        options = quoted(names_of(likely), " or ")
-        findings.doubt(f'The label in {table.name} may be {options}. Choose with --label, or give --label "" for none.')
+        titles = names_of(likely)
+        advice = either("label", [*titles[:EXAMPLES], ""])
+        findings.doubt(f"The label in {table.name} may be {quoted(titles, ' or ')}, or there is none. Give {advice}.")
     if likely:
         return likely[0]
-    # Whole numbers under no telling name. Among many such columns, as in a bag of words, only the last stands out.
+    # Whole numbers under no telling name. Among many such columns, only flags and the last one stand out.
     few = [column for column in possible if column.distinct <= FEW_CLASSES]
     if len(free) == 1 and possible and (few or not table.named):
         return possible[0]
     if len(few) > 1:
-        few = [c for c in few[-1:] if c is free[-1] and c.distinct > max(other.distinct for other in few[:-1])]
-    if few or (len(free) == 1 and possible):
-        name = (few or possible)[0].name
+        last = [c for c in few[-1:] if c is free[-1] and c.distinct > max(other.distinct for other in few[:-1])]
+        few = list(dict.fromkeys(_flags(few) + last))
+    if titles := names_of(possible if len(free) == 1 else few):
         findings.doubt(
-            f'Column {name!r} of {table.name} may be the label or a feature. Give --label {name} or --label "".'
+            f"Column {quoted(titles, ' or ')} of {table.name} may be the label or a feature. "
+            f"Give {either('label', [*titles[:EXAMPLES], ''])}."
         )
     return None
+
+
+def _is_tiny(column: Column) -> bool:
+    return not column.is_fractional and 0 < column.distinct <= 3
+
+
+def _lists_classes(column: Column) -> bool:
+    """Combinations of classes may all differ, though the classes recur."""
+    if column.is_fractional:
+        return False
+    parts = [part for found in listed_classes(column.text.unique().to_pylist()).values() for part in found]
+    return 2 * len(set(parts)) <= len(parts) and could_name_classes(len(set(parts)), len(parts))
+
+
+def _flags(columns: list[Column]) -> list[Column]:
+    """Columns of two numbers, those named like an outcome first. A series such as `word1`, `word2` has none."""
+    binary = [column for column in columns if column.is_numeric and column.distinct == 2]
+    stems = Counter(re.sub(r"\d+", "", column.name) for column in columns)
+    single = [column for column in binary if stems[re.sub(r"\d+", "", column.name)] == 1]
+    named = [column for column in single if names.is_outcome(column.name)]
+    if len(single) > MOST_FLAGS:
+        return named if len(columns) <= 10 * MOST_FLAGS else []
+    return list(dict.fromkeys(named + single))
 
 
 def same_classes(first: Column, second: Column) -> bool:
@@ -82,20 +112,39 @@ def same_classes(first: Column, second: Column) -> bool:
     return bool(np.array_equal(a, b))
 
 
+def repeats_classes(column: Column, label: Column) -> bool:
+    """Whether a column gives the classes away under other names or numbers, for all labelled rows or for some."""
+    if column.is_fractional or not 1 < column.distinct <= label.distinct + 1:
+        return False
+    labelled = ~label.among(NO_LABEL)
+    for rows in (labelled, labelled & ~column.among(NO_LABEL)):
+        classes, values = (Column("", each.text.filter(rows)) for each in (label, column))
+        if 1 < classes.distinct < rows.sum() and same_classes(classes, values):
+            return True
+    return False
+
+
 def read_labels(
-    table: Table, column: Column, unlabelled: tuple[str, ...] | None, findings: Findings
+    table: Table, column: Column, request: ImportRequest, findings: Findings
 ) -> tuple[np.ndarray, list[str]]:
     """Each row's class, and the classes' names."""
+    unlabelled = request.unlabelled
     absent = column.among(NO_LABEL if unlabelled is None else ["", *(word.strip().lower() for word in unlabelled)])
     if column.is_fractional:
         fractions = np.nan_to_num(column.numbers, posinf=0, neginf=0) % 1 != 0
         table.refuse(column, fractions, "is a measurement, not a class. Cut it into classes, or give another --label.")
-    if column.distinct > FEW_CLASSES and not could_be_classes(column):
+    where = f"column {column.name!r} of {table.name}"
+    texts = without_point_zero(
+        one_class_each(pc.if_else(absent, "", column.text), where, request.label_lists, findings)
+    )
+    absent = flags(pc.equal(texts, ""))
+    if (distinct := len(texts.filter(~absent).unique())) > FEW_CLASSES and not could_name_classes(
+        distinct, np.sum(~absent)
+    ):
         raise GsslError(
-            f"Column {column.name!r} of {table.name} has {column.distinct:,} different values, too many for classes. "
+            f"Column {column.name!r} of {table.name} has {distinct:,} different values, too many for classes. "
             "Give another --label."
         )
-    texts = without_point_zero(pc.if_else(absent, "", column.text))
     counts = Counter({item["values"]: item["counts"] for item in texts.filter(~absent).value_counts().to_pylist()})
     if unlabelled is None and list(counts) == ["1"] and (column.numbers == -1).any():
         findings.doubt(

@@ -11,9 +11,20 @@ NOT_AN_END = (
     rf"{ROW_NUMBER}|(edge)?(id|key|weights?|type|label)|w|value|count|score|rating|sign|cost|distance|length|strength"
     r"|amount|relation|time|timestamp|date|year"
 )
+# Words that tell the two ends of an edge apart without making them two kinds of node.
+ROLE = (
+    rf"({SOURCE}|{TARGET}|left|right|first|second|one|two|other|parent|child|friend|follow(er|ee|ed|ing|s)|neighbou?r"
+    r"|ego|alter|contact|peer|partner|manager|boss|supervisor|pre|post|prev(ious)?|next|predecessor|successor|winner"
+    r"|loser|payer|payee|rater|ratee|subject|object|sink|orig|arrival|departure|reference|ref|regulator|bait|prey"
+    r"|upstream|downstream|input|output|out|von|nach|quelle|ziel|origen|destino|cible)s?"
+)
+ID_WORD = r"ids?|idx|index|key|num(ber)?|code|name|nodes?|vertex|col(umn)?|unnamed"
+# Objects in which GEXF, GML and JSON keep how a node is drawn.
+DRAWING = r"viz|graphics|labelgraphics|position|renderedposition|layout|style"
 ID = r"(node|vertex|new|user|paper)?(id|name)|node|vertex|key"
 LABEL = r"(node|class|true|ml)?(labels?|class|classes|target)(id|name)?|y|groundtruth"
 LIKELY_LABEL = r"category|group|community|cluster|type|value|club|subject|topic|gt"
+OUTCOME = r"(fraud|spam|bot|fake|churn|default|illicit|malicious|anomal|outlier|outcome|flag)[a-z]*"
 SPLIT = r"(data)?split"
 MASKS = {"train": r"(is)?train(mask)?", "validation": r"(is)?val(id|idation)?(mask)?", "test": r"(is)?test(mask)?"}
 ANY = "|".join([SOURCE, TARGET, NOT_AN_END, ID, LABEL, LIKELY_LABEL, SPLIT])
@@ -27,6 +38,11 @@ def is_named(name: str, pattern: str) -> bool:
 def is_heading(cell: str, pattern: str = ANY) -> bool:
     """Short ones such as `y`, `v1` and `NA` are as likely to be data."""
     return is_named(cell, pattern) and not is_named(cell, r"\w[12ab]?")
+
+
+def is_outcome(name: str) -> bool:
+    """Such as `churned`, `is_active` or `isFraud`."""
+    return is_named(name, OUTCOME) or re.match(r"(?i:is)([\W_]|[A-Z][a-z])", name) is not None
 
 
 def names_both_ends(cells: list[str]) -> bool:

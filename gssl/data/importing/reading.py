@@ -1,21 +1,21 @@
 """The ways in: a preview, a graph from files, and a graph from data frames. All make the same guesses."""
 
-import re
 from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
 import pandas as pd
 
-from gssl.data import readers
-from gssl.data.graph import Graph, both_ways
+from gssl.data.graph import Graph
 from gssl.data.importing import labels, names, roles
+from gssl.data.importing.arrays import array_roles, graph_of_arrays, open_arrays
 from gssl.data.importing.assembly import assemble, file_features, join, make_plan, report
 from gssl.data.importing.column import names_of
-from gssl.data.importing.files import File, check_limit, refusing
-from gssl.data.importing.findings import Findings, quoted, shortened
-from gssl.data.importing.networks import Network
-from gssl.data.importing.request import Columns, ImportRequest, Preview, Report, TablePreview
+from gssl.data.importing.files import File, refusing
+from gssl.data.importing.findings import Findings, options_as_arguments, shortened
+from gssl.data.importing.grid import TableGrid
+from gssl.data.importing.layouts import read_layout
+from gssl.data.importing.lists import Lists
+from gssl.data.importing.request import ImportRequest, Preview, Report, TablePreview
 from gssl.data.importing.sources import open_network, sort_files
 from gssl.data.importing.table import Table
 from gssl.errors import GsslError
@@ -27,23 +27,42 @@ PREVIEW_ROWS, PREVIEW_COLUMNS = 8, 40
 
 def read_graph(request: ImportRequest, name: str) -> tuple[Graph, Report]:
     findings = Findings()
-    if File(Path(request.file)).suffix == ".npz":
-        return _read_arrays(request, name)
+    if (file := File(Path(request.file))).suffix == ".npz":
+        arrays = open_arrays(file, request)
+        used = array_roles(arrays, request, findings)
+        graph = graph_of_arrays(arrays, used, request, name, findings)
+        return graph, report(graph, arrays.edges, used, findings)
     return assemble(make_plan(open_network(request, findings), request, findings), request, name, findings)
 
 
 def preview(request: ImportRequest) -> Preview:
     """The guesses and open doubts. Cells are checked only as far as guessing needs."""
-    if File(Path(request.file)).suffix == ".npz":
-        graph, _ = _read_arrays(request, "preview")
-        ends = Table.of(
-            Path(request.file).name, zip(("source", "target"), graph.edges[:, :PREVIEW_ROWS], strict=True), 0
-        )
-        return Preview(tables=(_shown("edges", ends, graph.edges.shape[1]),))
     findings = Findings(strict=False)
-    plan = make_plan(open_network(request, findings), request, findings)
+    try:
+        is_arrays = File(Path(request.file)).suffix == ".npz"
+        found = _preview_arrays(request, findings) if is_arrays else _preview_tables(request, findings)
+    except GsslError:
+        if not findings.doubts:  # otherwise the fault may lie with the reading that was tried
+            raise
+        found = Preview()
+    return found.model_copy(update={"doubts": tuple(findings.doubts)})
+
+
+def _preview_arrays(request: ImportRequest, findings: Findings) -> Preview:
+    arrays = open_arrays(File(Path(request.file)), request)
+    used = array_roles(arrays, request, findings)
+    if not findings.doubts:
+        graph_of_arrays(arrays, used, request, "preview", findings)
+    ends = Table.of(arrays.name, zip(("source", "target"), arrays.edges[:, :PREVIEW_ROWS], strict=True), 0)
+    choices = dict.fromkeys(("label", "feature_columns"), tuple(arrays.free))
+    return Preview(**used.model_dump(), tables=(_shown("edges", ends, arrays.edges.shape[1]),), choices=choices)
+
+
+def _preview_tables(request: ImportRequest, findings: Findings) -> Preview:
+    network = open_network(request, findings)
+    plan = make_plan(network, request, findings)
     tables = [_shown("edges", plan.edges, len(plan.edges))]
-    choices = dict.fromkeys(("source", "target"), names_of(plan.edges.columns))
+    choices = dict.fromkeys(("source", "target"), names_of(plan.edges.columns)) if network.has_columns else {}
     if plan.nodes:
         tables.append(_shown("nodes", plan.nodes, len(plan.nodes)))
         columns = plan.nodes.columns
@@ -57,11 +76,14 @@ def preview(request: ImportRequest) -> Preview:
         if request.features and (table := file_features(plan, join(plan, findings)[0], request, findings)[1]):
             tables.append(_shown("features", table, len(table)))
         if plan.nodes and plan.label:
-            labels.read_labels(plan.nodes, plan.label, request.unlabelled, findings)
+            labels.read_labels(plan.nodes, plan.label, request, findings)
+        for column in plan.features:
+            if plan.nodes and column.holds_lists:
+                Lists.of_cells(plan.nodes, column).meaning(request.feature_lists, findings)
     except GsslError:
-        if not findings.doubts:  # otherwise the fault may lie with the reading that was tried
+        if not findings.doubts:
             raise
-    return Preview(**plan.columns.model_dump(), tables=tuple(tables), choices=choices, doubts=tuple(findings.doubts))
+    return Preview(**plan.columns.model_dump(), tables=tuple(tables), choices=choices)
 
 
 def _shown(role: Literal["edges", "nodes", "features"], table: Table, count: int) -> TablePreview:
@@ -70,54 +92,23 @@ def _shown(role: Literal["edges", "nodes", "features"], table: Table, count: int
     return TablePreview(role=role, file=table.name, columns=names_of(columns), rows=rows, row_count=count)
 
 
-def _read_arrays(request: ImportRequest, name: str) -> tuple[Graph, Report]:
-    file = File(Path(request.file))
-    if request.nodes or request.features or request.id or request.label or request.split or request.feature_columns:
-        raise GsslError(f"{file.name} holds a whole graph, so it takes no other file and has no columns to choose.")
-    with refusing(file.name, "a graph"), np.load(file.archive(), allow_pickle=False) as arrays:
-        if "edges" not in arrays and "adj_data" not in arrays:
-            raise GsslError(
-                f"{file.name} holds {quoted(arrays)}. A graph needs 'edges', 'node_features' and 'node_labels', "
-                "or 'adj_data', 'adj_indices', 'adj_indptr' and 'adj_shape'."
-            )
-        parts = readers.platonov_parts(arrays, "given") if "edges" in arrays else readers.gnn_benchmark_parts(arrays)
-        edges = parts.pop("edges")
-        check_limit(file.name, "nodes", parts["nodes"])
-        check_limit(file.name, "rows", edges.shape[1])
-        check_limit(file.name, "features", max(np.shape(parts["features"])[1:], default=0))
-        try:
-            if edges.min(initial=0) < 0 or edges.max(initial=0) >= parts["nodes"]:
-                raise GsslError(f"An edge points outside the {parts['nodes']} nodes.")
-            graph = Graph.build(name, edges=both_ways(edges), **parts)
-        except GsslError as error:
-            raise GsslError(f"{file.name}: {error}") from None
-        findings = Findings()
-        findings.note("read", len(arrays), f"{file.name} holds an undirected graph, numbered from 0.", arrays)
-    return graph, report(graph, edges, Columns(), findings)
-
-
-def graph_of_frames(edges: Any, nodes: Any, name: str, directed: bool | None, **columns: Any) -> Graph:
+def graph_of_frames(edges: Any, nodes: Any, name: str, **options: Any) -> Graph:
     if not isinstance(edges, pd.DataFrame) or not isinstance(nodes, pd.DataFrame | None):
         raise GsslError("The edges, and the nodes if there are any, must each be a pandas DataFrame.")
-    chosen = columns.pop("feature_columns")
-    options: dict[str, Any] = {role: str(column) for role, column in columns.items() if column is not None}
-    if chosen is not None:
+    for role in ("source", "target", "id", "label", "split"):
+        options[role] = None if options[role] is None else str(options[role])
+    if (chosen := options["feature_columns"]) is not None:
         options["feature_columns"] = tuple(map(str, [chosen] if isinstance(chosen, str) else chosen))
-    request = ImportRequest(file="", directed=directed, **options)
-    with refusing("the data frames", "tables"):
-        if any(edges.index.names):
+    request, findings = ImportRequest.of(file="", **options), Findings()
+    with options_as_arguments(), refusing("the data frames", "tables"):
+        is_matrix = edges.shape[0] == edges.shape[1] and edges.index.isin(edges.columns).all()
+        if any(edges.index.names) or (is_matrix and not edges.index.equals(edges.columns)):
             edges = edges.reset_index(allow_duplicates=True)
-        # A default index beside an id column only counts rows, and rows are never joined by position.
+        # A default index beside an id column only counts rows.
         if nodes is not None and (
             any(nodes.index.names) or not any(names.is_named(str(title), names.ID) for title in nodes)
         ):
             nodes = nodes.reset_index(allow_duplicates=True)
-        network = Network(
-            Table.of_frame("the edge frame", edges), None if nodes is None else Table.of_frame("the node frame", nodes)
-        )
-    findings = Findings()
-    try:
+        network = read_layout(TableGrid(Table.of_frame("the edge frame", edges)), request, findings)
+        network = network._replace(nodes=None if nodes is None else Table.of_frame("the node frame", nodes))
         return assemble(make_plan(network, request, findings), request, name, findings)[0]
-    except GsslError as error:  # name the arguments, not the command's options
-        message = re.sub(r"(?<= )--([a-z-]+)", lambda option: option[1].replace("-", "_") + "=", str(error))
-        raise GsslError(message[0].upper() + message[1:]) from None

@@ -1,10 +1,18 @@
 """What an import is asked to do and what it answers, as plain data."""
 
-from typing import Literal
+from pathlib import Path
+from typing import Any, Literal, Self
 
+from pydantic import ValidationError
+
+from gssl.errors import GsslError
 from gssl.settings import Record
 
 NoteKind = Literal["read", "merged", "filled", "ignored"]
+Layout = Literal["edges", "matrix", "adjacency-list", "edge-index"]
+Ends = Literal["ids", "positions"]
+LabelLists = Literal["first", "unlabelled", "names"]
+RowOrder = Literal["number", "graph"]
 
 
 class ImportRequest(Record):
@@ -20,6 +28,9 @@ class ImportRequest(Record):
     split: str | None = None
     feature_columns: tuple[str, ...] | None = None
     directed: bool | None = None
+    layout: Layout | None = None  # how the file lists its edges
+    bipartite: bool | None = None  # whether sources and targets are two kinds of node, each with its own ids
+    ends: Ends | None = None  # how the edges name their nodes
     header: bool | None = None  # whether the edge table has one
     nodes_header: bool | None = None
     separator: Literal[",", ";", "|", "tab", "space"] | None = None  # in the edge table
@@ -27,8 +38,22 @@ class ImportRequest(Record):
     sheet: str | None = None  # of the edge table's workbook
     nodes_sheet: str | None = None  # of the node table's workbook, or else of the edge table's
     unlabelled: tuple[str, ...] | None = None  # the labels that mean "none", besides an empty cell
-    feature_lists: Literal["positions", "values"] | None = None  # what the lists of a JSON feature file hold
+    label_lists: LabelLists | None = None  # what to make of a label such as "oak;elm"
+    feature_lists: Literal["positions", "values"] | None = None  # what lists of numbers hold, in JSON or in a cell
     scale: bool | None = None  # whether to bring numeric feature columns to one scale
+
+    @classmethod
+    def of(cls, **options: Any) -> Self:
+        """From options as a user gives them: with paths, and lists that may be text with commas."""
+        given = {key: str(value) if isinstance(value, Path) else value for key, value in options.items()}
+        for key in ("feature_columns", "unlabelled"):
+            if isinstance(given.get(key), str):
+                given[key] = tuple(filter(None, map(str.strip, given[key].split(","))))
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise GsslError(f"The option {fault['loc'][0]}: {fault['msg'].lower()}.") from None
 
 
 class Columns(Record):
@@ -61,6 +86,12 @@ class Note(Record):
     text: str
     count: int
     examples: tuple[str, ...] = ()
+
+
+class EmbeddingPreview(Record):
+    ids: tuple[str, ...] = ()  # the columns that could hold them
+    doubts: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
 
 class Report(Columns):

@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gssl.data.importing import names
-from gssl.data.importing.column import Column, flags, names_of, positions, without_point_zero
-from gssl.data.importing.findings import Findings, quoted
+from gssl.data.importing.column import Column, counts_rows, flags, names_of, positions, without_point_zero
+from gssl.data.importing.findings import EXAMPLES, Findings, either, quoted
 from gssl.data.importing.names import is_named
 from gssl.data.importing.table import Table
 from gssl.errors import GsslError
@@ -57,8 +57,6 @@ def _likely_ends(table: Table, settled: list[Column], findings: Findings) -> lis
     first = quoted(names_of(ranked[:2]), " and ")
     if len(settled + likely) < 2:
         findings.doubt(f"In {table.name}, {first} may be an edge's ends, or this is no edge table. {advice}")
-    elif len(table.columns) > 4 and len(table.columns) - len(table) in (0, 1):
-        findings.doubt(f"{table.name} may be an adjacency matrix, which is not read, or edges {first}. {advice}")
     else:
         values = {column: set(column.text[:SAMPLE_ROWS].unique().to_pylist()) for column in (settled + likely)[:6]}
         shared = {
@@ -79,37 +77,63 @@ def _is_weight(column: Column) -> bool:
 
 def id_column(table: Table, given: str | None, known: pa.Array, findings: Findings, advice: str = "") -> Column:
     """The column that holds most of the known ids."""
-    advice = advice or "Choose with --id."
     if given == "":
-        raise GsslError(f"{table.name} needs an id column, since rows are joined by id and never by position.")
-    named = [column for column in table.columns if is_named(column.name, names.ID)]
-    usual = named or table.columns[:1]
-    columns = [table.column(given)] if given else [c for c in table.columns if could_be_id(c, table)]
-    wanted = without_point_zero(known)
-    found = {c: int(np.sum(positions(without_point_zero(c.text.unique()), wanted) >= 0)) for c in columns}
-    best = max(found.values())
-    if not best:
-        shown = columns[0] if given else usual[0]
+        raise GsslError(f"{table.name} needs an id column, since rows are joined by id.")
+    likely = likely_ids(table, given, known)
+    if not likely:
+        shown = table.column(given) if given else usual_ids(table)[0]
         if findings.doubts:  # the fault may lie with the reading that the preview tried
             return shown
         raise GsslError(
             f"No node of the graph ({quoted(known[:3])}) is in {table.name}, whose column {shown.name!r} "
             f"holds {quoted(shown.text[:3])}. Rows are joined by id, and ids must match as text."
         )
-    likely = sorted((c for c in columns if found[c] >= NEARLY * best), key=lambda c: -found[c])
-    # Row numbers fit any graph whose nodes are numbered, so they are the id only when nothing else is.
-    likely = [column for column in likely if not is_named(column.name, names.ROW_NUMBER)] or likely
-    likely.sort(key=lambda column: (column not in usual, -found[column]))
-    merit = {column: (found[column], column in usual) for column in likely}
-    rivals = [c for c in likely[1:] if merit[c] >= merit[likely[0]] and not c.text.equals(likely[0].text)]
+    best, *others = likely
+    found, usual = likely[best], _telling_ids(table)
+    merit = found, best in usual
+    rivals = [c for c in others if (likely[c], c in usual) >= merit and not c.text.equals(best.text)]
     if rivals:
-        findings.doubt(f"The id in {table.name} may be {quoted(names_of([likely[0], *rivals]), ' or ')}. {advice}")
-    elif not given and 2 * best < min(len(known), len(table)):
+        titles = names_of([best, *rivals])
+        advice = advice or f"Give {either('id', titles[:EXAMPLES])}."
+        findings.doubt(f"The id in {table.name} may be {quoted(titles, ' or ')}. {advice}")
+    elif not given and 2 * found < min(len(known), len(table)):
         findings.doubt(
-            f"Only {best:,} of the ids in column {likely[0].name!r} of {table.name} are in the graph, so it may be "
-            f"the id or the files may not belong together. {advice}"
+            f"Only {found:,} of the ids in column {best.name!r} of {table.name} are in the graph, so it may be "
+            f"the id or the files may not belong together. {advice or 'Choose with --id.'}"
         )
-    return likely[0]
+    return best
+
+
+def likely_ids(table: Table, given: str | None, known: pa.Array) -> dict[Column, int]:
+    """The columns that hold about as many of the known ids as any does, the likeliest first, with how many."""
+    columns = [table.column(given)] if given else [c for c in table.columns if could_be_id(c, table)]
+    wanted = without_point_zero(known)
+    found = {c: int(np.sum(positions(without_point_zero(c.text.unique()), wanted) >= 0)) for c in columns}
+    least = max(NEARLY * max(found.values()), 1)
+    likely = [column for column in columns if found[column] >= least]
+    # Row numbers fit any graph whose nodes are numbered, so they are the id only when nothing else is.
+    others = [column for column in likely if not is_named(column.name, names.ROW_NUMBER)]
+    if any(is_named(column.name, names.ID) or not counts_rows(column.text) for column in others):
+        likely = others
+    usual = _telling_ids(table)
+    return {
+        column: found[column] for column in sorted(likely, key=lambda column: (column not in usual, -found[column]))
+    }
+
+
+def usual_ids(table: Table) -> list[Column]:
+    """The columns with an id's name, or else the first."""
+    named = [column for column in table.columns if is_named(column.name, names.ID)]
+    return sorted(named, key=lambda column: column.distinct < len(table)) or table.columns[:1]
+
+
+def _telling_ids(table: Table) -> list[Column]:
+    """To stand first says nothing for row numbers, which always do."""
+    return [
+        column
+        for column in usual_ids(table)
+        if is_named(column.name, names.ID) or not (is_named(column.name, names.ROW_NUMBER) or counts_rows(column.text))
+    ]
 
 
 def could_be_id(column: Column, table: Table) -> bool:

@@ -10,19 +10,23 @@ import numpy as np
 import pyarrow as pa
 
 from gssl.data.importing import names
+from gssl.data.importing.arrays import holds_graph
 from gssl.data.importing.binary import PARQUET, WORKBOOKS, read_parquet, read_sheets
-from gssl.data.importing.column import names_of
-from gssl.data.importing.delimited import read_delimited
+from gssl.data.importing.column import counting, positions
+from gssl.data.importing.delimited import Delimited
 from gssl.data.importing.files import File, refusing
 from gssl.data.importing.findings import Findings, quoted
-from gssl.data.importing.headers import trimmed, with_header
-from gssl.data.importing.networks import NETWORKS, Network, is_node_link, read_network
+from gssl.data.importing.graph_files import NETWORKS, is_node_link, read_network
+from gssl.data.importing.grid import Grid, TableGrid
+from gssl.data.importing.headers import TOP_ROWS, counted_nodes, trimmed, with_header
+from gssl.data.importing.layouts import guess_layout, read_layout
+from gssl.data.importing.network import Network
 from gssl.data.importing.request import ImportRequest
 from gssl.data.importing.table import Table
 from gssl.errors import GsslError, choose
 
 MATRICES = (".npy", ".npz")
-EDGE_TITLE, NODE_TITLE, FEATURE_TITLE = "edge|link|cites", "node|vert|label|target|content", "feat|attr"
+EDGE_TITLE, NODE_TITLE, FEATURE_TITLE = "edge|link|cites|adj", "node|vert|label|target|content", "feat|attr"
 LINQS = (".cites", ".content")
 
 
@@ -31,7 +35,7 @@ def open_network(request: ImportRequest, findings: Findings) -> Network:
     if file.suffix in NETWORKS:
         if request.nodes:
             raise GsslError(f"{file.name} holds its own nodes, so it takes no node table.")
-        return read_network(file, request.id)
+        return read_network(file, request.id, findings)
     nodes = None
     if file.suffix in WORKBOOKS:
         sheets = read_sheets(file)
@@ -41,34 +45,52 @@ def open_network(request: ImportRequest, findings: Findings) -> Network:
             title = _sheet(file, sheets, request.nodes_sheet, NODE_TITLE, "nodes-sheet", findings)
             nodes = trimmed(replace(sheets.pop(title), name=f"{file.name} ({title})"), findings)
         findings.note("ignored", len(sheets), f"Other sheets of {file.name} are not used as its edges.", sheets)
-        edges = trimmed(edges, findings)
+        grid: Grid = TableGrid(trimmed(edges, findings))
     else:
-        edges = open_table(file, findings, separator=request.separator)
+        grid = open_grid(file, None, findings, separator=request.separator)
+    if isinstance(grid, Delimited):
+        grid.may_be_short = request.layout == "edges"
+    network = read_layout(grid, request, findings)
+    ends = [column.text for column in network.edges.columns[:3]]
     node_file = File(Path(request.nodes)) if request.nodes else None
     if node_file:
-        nodes = open_table(node_file, findings, request.nodes_sheet)
+        nodes = open_grid(node_file, pa.concat_arrays(ends), findings, request.nodes_sheet).table
     listed = [nodes.columns[0].text[1:]] if nodes else []
-    edges = with_header(edges, _header(request.header, file), listed, findings, "header", ends=2)
+    edges = with_header(network.edges, _header(request.header, file), listed, findings, "header", ends=2)
+    if request.header and (count := counted_nodes(network.edges)):
+        edges = edges.renamed(["source", "target", *map(str, range(3, len(edges.columns) + 1))])
+        network = network._replace(declared=_numbered(edges, count))
     if nodes:
         ends = [column.text for column in edges.columns[:3]]
         nodes = with_header(nodes, _header(request.nodes_header, node_file), ends, findings, "nodes-header")
-    return Network(edges, nodes)
+    return network._replace(edges=edges, nodes=nodes)
 
 
-def open_table(file: File, findings: Findings, sheet: str | None = None, separator: str | None = None) -> Table:
-    """Its header, if the format does not mark one, is still its first row."""
+def _numbered(edges: Table, count: int) -> pa.Array | None:
+    """That many nodes, numbered from 1 or else from 0, if the ends are among them and are most of them."""
+    ends = pa.concat_arrays([column.text for column in edges.columns[:2]]).unique()
+    if 2 * len(ends) < count:
+        return None
+    return next((ids for start in (1, 0) if positions(ends, ids := counting(count, start)).min() >= 0), None)
+
+
+def open_grid(
+    file: File, nodes: pa.Array | None, findings: Findings, sheet: str | None = None, separator: str | None = None
+) -> Grid:
+    """Its header, if the format does not mark one, is still its first row. `nodes` are ids that it is about."""
     if file.suffix in (*NETWORKS, *MATRICES):
         raise GsslError(f"{file.name} is not a table. Tables are CSV, TSV, other text, .xlsx or Parquet.")
     if file.suffix in WORKBOOKS:
         sheets = read_sheets(file)
-        return trimmed(sheets[_sheet(file, sheets, sheet, NODE_TITLE, "nodes-sheet", findings)], findings)
-    table = read_parquet(file) if file.suffix in PARQUET else read_delimited(file, separator, findings)
-    return trimmed(table, findings)
+        return TableGrid(trimmed(sheets[_sheet(file, sheets, sheet, NODE_TITLE, "nodes-sheet", findings)], findings))
+    if file.suffix in PARQUET:
+        return TableGrid(trimmed(read_parquet(file), findings))
+    return Delimited(file, separator, nodes, findings)
 
 
 def open_rows_by_id(file: File, ids: pa.Array, decimal: str | None, findings: Findings) -> Table:
     """A table about known nodes. A first row that cannot be told from a header is about none of them."""
-    return with_header(open_table(file, findings), None, [ids], findings).with_decimal(decimal, findings)
+    return with_header(open_grid(file, ids, findings).table, None, [ids], findings).with_decimal(decimal, findings)
 
 
 def _header(given: bool | None, file: File | None) -> bool | None:
@@ -94,11 +116,11 @@ def sort_files(paths: Iterable[str | Path]) -> ImportRequest:
         return ImportRequest(file=str(files[0].path))
     whole = [file for file in files if _is_whole_graph(file)]
     features = [file for file in files if file.suffix in (".json", *MATRICES) and file not in whole]
-    tables = [(file, open_table(file, Findings(strict=False))) for file in files if file not in whole + features]
+    tables = [(file, open_grid(file, None, Findings(strict=False))) for file in files if file not in whole + features]
     if not whole and tables:
         tables.sort(key=lambda pair: _edge_signs(*pair))
         whole.append(tables.pop()[0])
-        tables.sort(key=lambda pair: (bool(re.search(FEATURE_TITLE, pair[0].name.lower())), len(pair[1].columns)))
+        tables.sort(key=lambda pair: (bool(re.search(FEATURE_TITLE, pair[0].name.lower())), _width(pair[1])))
         nodes = str(tables.pop(0)[0].path) if tables else None
     else:
         nodes = None
@@ -116,14 +138,18 @@ def _is_whole_graph(file: File) -> bool:
         if file.suffix == ".json":
             return is_node_link(json.loads(file.text()))
         if file.suffix == ".npz":
-            return not {"edges", "adj_data"}.isdisjoint(np.load(file.archive()))
+            return holds_graph(np.load(file.archive()))
     return file.suffix in NETWORKS
 
 
-def _edge_signs(file: File, table: Table) -> tuple[int, ...]:
+def _width(grid: Grid) -> int:
+    return max(map(len, grid.top), default=0)
+
+
+def _edge_signs(file: File, grid: Grid) -> tuple[int, ...]:
     """The strongest sign first. A node table lists each node once, and is seldom the longer one."""
-    header = list(names_of(table.columns)) if table.named else table.row(0)
-    title = file.name.lower()
+    title, rows = file.name.lower(), grid.rows
     by_title = bool(re.search(EDGE_TITLE, title)) - bool(re.search(f"{NODE_TITLE}|{FEATURE_TITLE}", title))
-    repeats = all(column.distinct < len(table) for column in table.columns[:2])
-    return names.names_both_ends(header), by_title, repeats, len(table)
+    repeats = all(len(rows.cells.filter(rows.place == place).unique()) < len(rows) for place in (0, 1))
+    is_laid_out = guess_layout(grid, Findings(strict=False)) != "edges"
+    return any(map(names.names_both_ends, grid.top[:TOP_ROWS])), by_title, repeats or is_laid_out, len(rows)

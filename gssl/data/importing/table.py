@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from gssl.data.importing.column import NUMBER, Column, flags, names_of
 from gssl.data.importing.files import check_limit
 from gssl.data.importing.findings import Findings, quoted
+from gssl.data.importing.names import DRAWING, LABEL, is_named
 from gssl.errors import GsslError, choose
 
 # Ids are stored at the width of the longest.
@@ -35,9 +36,17 @@ class Table:
 
     @classmethod
     def of_records(cls, name: str, records: Sequence[Mapping[str, Any]]) -> "Table":
-        keys = dict.fromkeys(key for record in records for key, value in record.items() if not isinstance(value, dict))
-        check_limit(name, "cells", len(keys) * len(records))
-        return cls.of(name, ((key, [record.get(key) for record in records]) for key in keys), len(records))
+        """A value in an inner object goes by its own key, or by its whole path where two have the same key."""
+        flat = [dict(_leaves(record)) for record in records]
+        paths = dict.fromkeys(path for record in flat for path in record)
+        check_limit(name, "columns", len(paths))
+        check_limit(name, "cells", len(paths) * len(records))
+        keys = Counter(path[-1] for path in paths if not is_named(path[0], DRAWING))
+        titles = [
+            path[-1] if keys[path[-1]] == 1 and not is_named(path[0], DRAWING) else ".".join(path) for path in paths
+        ]
+        values = ([record.get(path) for record in flat] for path in paths)
+        return cls.of(name, zip(titles, values, strict=True), len(records))
 
     @classmethod
     def of_frame(cls, name: str, frame: pd.DataFrame) -> "Table":
@@ -104,6 +113,8 @@ class Table:
         for column in self.columns:
             if mark or not column.is_text or not column.matches("[.,]").any():
                 continue
+            if column.holds_lists or (is_named(column.name, LABEL) and not self.semicolons):  # 1,3 may be two classes
+                continue
             point, comma = (column.matches(pattern) for pattern in NUMBER.values())
             if 2 * np.sum(point | comma) <= column.filled:
                 continue
@@ -116,11 +127,19 @@ class Table:
         return replace(self, columns=[replace(column, decimal=",") for column in self.columns]) if mark == "," else self
 
 
+def _leaves(record: Mapping[Any, Any], path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
+    for key, value in record.items():
+        if isinstance(value, dict):
+            yield from _leaves(value, (*path, str(key)))
+        else:
+            yield (*path, str(key)), value
+
+
 def _flattened(file: str, name: str, values: Any) -> Iterator[Column]:
     if isinstance(values, pa.Array) and pa.types.is_nested(values.type):
         values = flags(values)
     first = None if isinstance(values, pa.Array) else next((value for value in values if value is not None), None)
-    if isinstance(first, list | np.ndarray) and np.size(first):
+    if isinstance(first, list | np.ndarray) and len(first) and not is_named(name, LABEL):
         try:
             matrix = np.array([[np.nan] * len(first) if row is None else row for row in values], np.float64)
         except (ValueError, TypeError, OverflowError):
