@@ -1,6 +1,7 @@
 """What can be known of a GPU without one."""
 
 import copy
+import warnings
 import weakref
 from dataclasses import replace
 
@@ -13,6 +14,9 @@ import gssl
 from gssl.methods import registry
 from gssl.methods.base import Method
 from gssl.nn import sparse
+from gssl.runs import devices, doctor
+from gssl.runs.job import Job, unwatched
+from gssl.training import device
 from gssl.training.tasks.choice import TaskSpec
 from tests.conftest import random_graph
 from tests.test_battery import CARDS, variant
@@ -95,6 +99,88 @@ def test_out_of_memory_names_a_remedy_frees_the_model_and_lets_the_next_run_work
             gssl.train("dgmae", "karate", epochs=2, device="cpu")
     assert refusal.value and models[0]() is None
     assert not gssl.train("dgmae", "karate", epochs=2, device="cpu").cached
+
+
+@pytest.fixture
+def gpus(monkeypatch):
+    """Gives a way to pretend that torch has CUDA and sees GPUs, each of which raises the given error, if any."""
+
+    def install(*errors):
+        def exercise(gpu):
+            if errors[gpu.index]:
+                raise RuntimeError(errors[gpu.index])
+
+        monkeypatch.setattr(devices, "_torch_version", lambda: "2.13.0+cu130")
+        monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+        monkeypatch.setattr(torch.cuda, "device_count", lambda: len(errors))
+        monkeypatch.setattr(torch.cuda, "get_device_name", "Card {}".format)
+        monkeypatch.setattr(device, "_exercise", exercise)
+        devices.TryGpus.here().entry.remove()
+
+    monkeypatch.setattr(devices.sys, "platform", "linux")
+    return install
+
+
+NO_KERNEL = "CUDA error: no kernel image is available for execution on the device\nMore advice."
+
+
+def test_auto_picks_the_first_gpu_that_works(gpus):
+    gpus(None, None)
+    chosen = [devices.choose_device(name, Job.get) for name in ("auto", "CUDA", "cuda:1", "cpu")]
+    assert chosen == ["cuda:0", "cuda:0", "cuda:1", "cpu"]
+    gpus(NO_KERNEL, "CUDA error: out of memory")
+    assert devices.choose_device("auto", Job.get) == "cuda:1"
+
+
+def test_auto_says_why_it_falls_back_and_tries_again_later(gpus, caplog, monkeypatch):
+    gpus(NO_KERNEL)
+    assert devices.choose_device("auto", Job.get) == "cpu"
+    assert "cannot use GPU 0 (Card 0): CUDA error: no kernel image" in caplog.text
+    with pytest.raises(gssl.GsslError, match=r"not available: .*no kernel image .* device\. Use cpu\.$"):
+        devices.choose_device("cuda", Job.get)
+    monkeypatch.setattr(device, "_exercise", lambda gpu: None)
+    monkeypatch.setattr(devices, "RETRY_SECONDS", -1)
+    assert devices.choose_device("auto", Job.get) == "cuda:0"
+
+
+def test_a_driver_that_is_too_old_is_named(gpus, monkeypatch):
+    gpus()
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: warnings.warn("The driver is too old.", stacklevel=1))
+    assert devices.why_not_gpu(Job.get) == "torch cannot start CUDA: The driver is too old."
+
+
+def test_the_trial_of_a_gpu_is_valid_torch():
+    assert device._exercise(CPU) == 64
+
+
+def test_a_gpus_memory_is_returned_after_a_job(monkeypatch):
+    calls = []
+    monkeypatch.setattr(torch.cuda, "is_initialized", lambda: True)
+    for name in ("set_device", "synchronize", "empty_cache"):
+        monkeypatch.setattr(torch.cuda, name, lambda *_, name=name: calls.append(name))
+    with device.using("cuda:1"):
+        assert calls == ["set_device"]
+    assert calls[-1] == "empty_cache"
+
+
+def test_the_doctor_trains_each_headline_method_and_names_what_fails(monkeypatch, home):
+    def fail(self, epoch):
+        raise gssl.GsslError("It broke.")
+
+    monkeypatch.setattr(doctor, "GRAPH", "words:homophily=0.9,nodes=200")
+    monkeypatch.setattr(doctor, "_in_worker", lambda manager, job: job.get())
+    monkeypatch.setattr(registry.load("sigma")[0], "step", fail)
+    found = doctor.diagnose("cpu", unwatched)
+    assert {check.check: check.fault for check in found.checks} == dict.fromkeys(
+        ["Store", "Device", "DGMAE", "Cur-MGAE", "CaliGCL", "HeteGCD"]
+    ) | {"SIGMA": "It broke."}
+    assert found.device == "cpu" and found.checks[2].scores["cpu"] > 0.8 and not (home / "runs").exists()
+
+
+@pytest.mark.gpu
+def test_the_doctor_finds_a_gpu_in_agreement_with_the_cpu():
+    found = doctor.diagnose("cuda", unwatched)
+    assert [check for check in found.checks if check.fault] == [] and found.checks[-1].speed_up > 0
 
 
 @pytest.mark.gpu

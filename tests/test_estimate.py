@@ -39,15 +39,18 @@ def test_times_follow_this_machines_runs():
 
 
 def test_what_cannot_fit_is_refused_with_settings_that_do(monkeypatch):
+    monkeypatch.setattr("gssl.training.device.free_host_memory", lambda: 10**9)
     monkeypatch.setattr(estimates, "machine_memory", lambda: 10**9)
-    with pytest.raises(gssl.GsslError, match=r"this machine has 1\.0 GB\. With sample_nodes=10000 and width=") as error:
+    with pytest.raises(gssl.GsslError, match=r"this machine has 1\.0 GB\. With"):
+        refuse_if_too_large(request("dgmae", GRAPH, width=8192), Job.get)
+    with pytest.raises(gssl.GsslError, match=r"has 1\.0 GB free\. With sample_nodes=10000 and width=") as error:
         gssl.train("dgmae", GRAPH, width=8192, device="cpu")
     width = str(error.value).partition("width=")[2].split()[0]
     refuse_if_too_large(request("dgmae", GRAPH, width=width, sample_nodes=10_000), Job.get)
     on_gpu = request("raw", GRAPH).model_copy(update={"device": "cuda:0"})
     refuse_if_too_large(on_gpu, Job.get)
-    with pytest.raises(gssl.GsslError, match=r"the GPU has .* nodes would fit"):
-        refuse_if_too_large(on_gpu, Job.get, gpu_memory=10**6)
+    with pytest.raises(gssl.GsslError, match=r"the GPU has 0.0 GB free.* nodes would fit"):
+        refuse_if_too_large(on_gpu, Job.get, free=10**6)
 
 
 def test_estimating_needs_no_torch():

@@ -14,6 +14,8 @@ from gssl.runs.loading import find_graph
 from gssl.runs.manager import JobManager
 from gssl.runs.spec import plan
 from gssl.runs.train_job import Train
+from gssl.runs.worker_process import Bounds
+from tests.jobs import Idle, LoseGpu
 
 LONG = 100_000
 
@@ -27,6 +29,10 @@ def manager():
 
 def training(**settings):
     return Train(spec=plan("dgmae", find_graph("karate", Job.get), Job.get, settings={"width": 16, **settings}))
+
+
+def worker_of(manager, lane="training"):
+    return manager.lane(lane).slots[0].worker.process
 
 
 def until(condition):
@@ -46,7 +52,7 @@ def test_one_job_is_shared_and_stops_only_when_all_have_left(manager):
     ticket = manager.submit(job, "ann")
     assert manager.submit(job, "bob") is ticket
     until(lambda: job.progress().seconds_left)
-    worker = manager.lane("training").process.pid
+    worker = worker_of(manager).pid
 
     queued, dropped = (manager.submit(training(epochs=epochs), "bob") for epochs in (2, 3))
     assert manager.lane("training").ahead_of(dropped) == 2
@@ -58,7 +64,7 @@ def test_one_job_is_shared_and_stops_only_when_all_have_left(manager):
     manager.cancel(ticket, "bob")
     assert [outcome(each) for each in (ticket, queued, dropped)] == ["cancelled", "done", "cancelled"]
     assert [each.job.done for each in (ticket, queued, dropped)] == [False, True, False]
-    assert manager.lane("training").process.pid == worker
+    assert worker_of(manager).pid == worker
 
     refused = manager.submit(training(heads=5), "ann")
     assert (outcome(refused), refused.failure) == ("failed", "heads (5) must divide width (16).")
@@ -69,9 +75,9 @@ def test_a_dead_or_deaf_worker_costs_only_its_job(manager, monkeypatch):
     jobs = [training(epochs=epochs) for epochs in (LONG, LONG - 1, 2)]
     killed, frozen, last = (manager.submit(job, "ann") for job in jobs)
     until(jobs[0].result().latest)
-    manager.lane("training").process.kill()
+    worker_of(manager).kill()
     until(jobs[1].result().latest)
-    psutil.Process(manager.lane("training").process.pid).suspend()
+    psutil.Process(worker_of(manager).pid).suspend()
     manager.cancel(frozen, "ann")
     assert [outcome(ticket) for ticket in (killed, frozen, last)] == ["failed", "cancelled", "done"]
     assert "stopped unexpectedly" in killed.failure
@@ -79,7 +85,9 @@ def test_a_dead_or_deaf_worker_costs_only_its_job(manager, monkeypatch):
 
 
 def test_workers_end_with_a_killed_server():
-    script = "from gssl.runs.manager import Lane; print(Lane('analysis').process.pid, flush=True); input()"
+    script = (
+        "from gssl.runs.manager import Lane; print(Lane('analysis').slots[0].worker.process.pid, flush=True); input()"
+    )
     with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
         worker = psutil.Process(int(server.stdout.readline()))
         server.kill()
@@ -101,3 +109,27 @@ def test_visitors_take_turns_and_joining_a_job_moves_it_up(manager):
     assert [manager.lane("training").ahead_of(ticket) for ticket in (*anns, bobs)] == [1, 3, 4, 2]
     manager.submit(anns[2].job, "cy")
     assert [manager.lane("training").ahead_of(ticket) for ticket in (*anns, bobs)] == [1, 4, 3, 2]
+
+
+def test_a_job_is_stopped_at_its_bounds_and_the_next_one_runs(manager):
+    manager.bounds = lambda lane: Bounds(seconds=LONG, memory=400_000_000)
+    greedy, modest = (manager.submit(job, "ann") for job in (Idle(seconds=LONG, megabytes=500), Idle()))
+    assert (outcome(greedy), outcome(modest)) == ("failed", "done") and "limit of 0.4 GB" in greedy.failure
+    manager.lane("analysis").bounds = Bounds(seconds=0.2, memory=10**12)
+    slow = manager.submit(Idle(seconds=LONG), "ann")
+    assert outcome(slow) == "failed" and "limit of 0.2 seconds" in slow.failure and not slow.job.entry.being_made
+
+
+def test_one_visitors_slow_jobs_hold_up_nobody_else(manager, monkeypatch):
+    monkeypatch.setattr(manager_module, "HELD_UP_SECONDS", 0)
+    anns = [manager.submit(Idle(seconds=LONG + number), "ann") for number in range(3)]
+    assert outcome(manager.submit(Idle(), "bob")) == "done"
+    assert [ticket.state for ticket in anns] == ["running", "queued", "queued"]
+
+
+def test_a_worker_that_has_lost_its_gpu_is_replaced(manager):
+    first = worker_of(manager, "analysis")
+    lost, after = (manager.submit(job, "ann") for job in (LoseGpu(), Idle()))
+    assert (outcome(lost), outcome(after)) == ("failed", "done")
+    assert "The GPU failed: CUDA error: an illegal memory access" in lost.failure
+    assert first.poll() is not None and worker_of(manager, "analysis") is not first

@@ -6,7 +6,6 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,7 +14,6 @@ import torch
 import gssl
 from gssl.data.graph import Graph
 from gssl.errors import Cancelled
-from gssl.runs import environment
 from gssl.runs.run import Run, finished_runs
 from gssl.training import recorder
 from tests.conftest import random_graph
@@ -54,23 +52,6 @@ def test_another_split_or_probe_never_retrains():
     first, second = train(), train(split="random-10", probe="adam")
     assert (second.cached, second.run_id, second.split) == (True, first.run_id, "random-10")
     assert second.scores["accuracy"] != first.scores["accuracy"]
-
-
-def test_editing_a_method_makes_new_runs_even_in_a_warm_process(tmp_path):
-    shutil.copytree(Path(gssl.__file__).parent, tmp_path / "copy/gssl")
-    script = """
-import gssl, json, pathlib
-def results():
-    return [gssl.train(name, "karate", **options) for name, options in (("graphmae", {"epochs": 2}), ("raw", {}))]
-before = results()
-source = pathlib.Path("gssl/methods/dgmae.py")
-source.write_text(source.read_text().replace("torch.zeros(1, inputs)", "torch.ones(1, inputs) "))
-after = results()
-pairs = zip(before, after)
-print(json.dumps([[old.run.outdated, new.cached, bool((old.embedding == new.embedding).all())] for old, new in pairs]))
-"""
-    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path / "copy", capture_output=True, check=True)
-    assert json.loads(done.stdout) == [[True, False, False], [False, True, True]]
 
 
 def test_the_same_seed_gives_the_same_numbers_however_often_it_is_recorded(home, monkeypatch):
@@ -162,19 +143,6 @@ def test_an_unwritable_store_is_named(tmp_path, monkeypatch):
     monkeypatch.setenv("GSSL_HOME", str(tmp_path / "file"))
     with pytest.raises(gssl.GsslError, match="Not a directory"):
         train()
-
-
-def test_a_gpu_is_preferred_where_there_is_one(monkeypatch):
-    monkeypatch.setattr(environment, "devices", lambda get: {"cuda:0": "GPU 0", "cuda:1": "GPU 1", "cpu": "CPU"})
-    assert [environment.choose_device(name, None) for name in ("auto", "CUDA", "cuda:1", "cpu")] == [
-        "cuda:0",
-        "cuda:0",
-        "cuda:1",
-        "cpu",
-    ]
-    monkeypatch.setattr(environment, "devices", lambda get: {"cpu": "CPU"})
-    with pytest.raises(gssl.GsslError, match="no CUDA GPU"):
-        environment.choose_device("cuda", None)
 
 
 @pytest.mark.gpu

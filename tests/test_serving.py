@@ -17,12 +17,16 @@ from websockets.exceptions import InvalidStatus
 import gssl
 from benchmarks.dashboard import dashboard
 from benchmarks.visitor import visitor
+from gssl.runs.estimate import estimate
 from gssl.runs.job import Job
+from gssl.runs.loading import find_graph
 from gssl.runs.run import Run, finished_runs
 from gssl.runs.spec import plan
+from gssl.runs.worker_process import Bounds
 from gssl.store import files
 from gssl.store.claims import Claims
 from gssl.store.paths import ASSETS
+from gssl.training.memory import machine_memory
 from gssl.ui import hosting, stored
 from tests.pages import labelled, settled, texts, visit
 
@@ -199,6 +203,10 @@ def test_a_shared_server_has_limits(be, figures, monkeypatch):
     labelled(test.number_input, "Epochs").set_value(1001).run()
     test.button(key="train").click()
     assert "1,000 epochs, not 1,001" in settled(test).error[0].value.replace("\\", "")
+    assert hosting.bounds("scoring") == Bounds(seconds=120, memory=min(4 * 10**9, machine_memory() // 2))
+    wide = plan("dgmae", find_graph("words", Job.get), Job.get, settings={"width": 8192, "epochs": 1}, device="cpu")
+    with pytest.raises(gssl.GsslError, match=r"is shared, so it allows .* GB\. With width="):
+        hosting.admit_run(wide, estimate(wide, Job.get))
     monkeypatch.setenv("GSSL_MAX_QUEUED", "2")
     test = visit("compare", first="karate", second="southern-women")
     test.button(key="train-all").click()

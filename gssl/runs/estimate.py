@@ -4,13 +4,15 @@ from functools import cache
 from pathlib import Path
 from statistics import median
 
+from pydantic import PositiveFloat
+
 from gssl.errors import GsslError
 from gssl.runs.job import Getter
 from gssl.runs.spec import RunSpec
 from gssl.runs.workload import workload
 from gssl.settings import Record, Value
 from gssl.store import paths
-from gssl.store.files import read_json, write_json
+from gssl.store.files import read_as, read_json, write_json
 from gssl.training.memory import machine_memory
 
 COSTS = Path(__file__).with_name("costs.json")
@@ -42,15 +44,19 @@ def _pace_file(spec: RunSpec) -> Path:
     return paths.home() / "derived" / f"pace-{spec.device.partition(':')[0]}.json"
 
 
+def _paces(spec: RunSpec) -> list[float]:
+    return read_as(_pace_file(spec), list[PositiveFloat]) or []
+
+
 def estimate(spec: RunSpec, get: Getter) -> Estimate:
     """Of training, without the scoring that follows. Times follow how the last few runs on this device went."""
     usual = on_reference_machine(spec, get)
-    return Estimate(seconds=usual.seconds * median([1.0, *(read_json(_pace_file(spec)) or [])]), memory=usual.memory)
+    return Estimate(seconds=usual.seconds * median([1.0, *_paces(spec)]), memory=usual.memory)
 
 
 def learn_pace(spec: RunSpec, get: Getter, seconds: float) -> None:
     if (usual := on_reference_machine(spec, get).seconds) >= PACE_FROM_SECONDS:
-        write_json(_pace_file(spec), [*(read_json(_pace_file(spec)) or []), seconds / usual][-PACE_RUNS:])
+        write_json(_pace_file(spec), [*_paces(spec), seconds / usual][-PACE_RUNS:])
 
 
 def refuse_if_too_large(spec: RunSpec, get: Getter, free: int | None = None) -> None:

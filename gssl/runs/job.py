@@ -96,8 +96,7 @@ class Job(Record, Generic[Result]):
 
     def progress(self) -> Progress:
         """As last reported by whichever process is working on it."""
-        written = self.entry.read_json(f"{SCRATCH}/progress")
-        return Progress(**written) if written else Progress(message=self.activity)
+        return self.entry.read_as(f"{SCRATCH}/progress", Progress) or Progress(message=self.activity)
 
     def execute(self, watch: Watcher = unwatched) -> bool:
         """Make the result in this process, unless it exists or another is making it. True if it was made here."""

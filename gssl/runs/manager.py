@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from gssl import sources
 from gssl.errors import GsslError
+from gssl.runs.housekeeping import Queued
 from gssl.runs.job import Job, Watcher
 from gssl.runs.versions import job_code
 from gssl.runs.worker import trains
@@ -210,7 +211,7 @@ class JobManager:
             ticket = self._tickets.get(job.entry)
             if ticket is None or not ticket.active:
                 self._forget_ended()
-                ticket = self._tickets[job.entry] = Ticket(job)
+                ticket = self._tickets[job.entry] = Ticket(job, ended=Queued(job))
             if visitor not in ticket.subscribers:
                 ticket.subscribers.add(visitor)
                 self.lane(job.lane).add(ticket, visitor)
@@ -234,6 +235,9 @@ class JobManager:
         with self._lock:
             for lane in self._lanes.values():
                 lane.stop()
+            for ticket in self.active():
+                ticket.state = "cancelled"
+                ticket.ended.set()
             self._lanes.clear()
             self._tickets.clear()
 

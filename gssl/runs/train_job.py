@@ -30,7 +30,8 @@ class Train(Job[Run]):
 
     @property
     def activity(self) -> str:
-        return f"Training {self.spec.title}"
+        # Visitors share a job, and an embedding's name is its owner's alone.
+        return "Reading the embedding" if self.spec.added_embedding else f"Training {self.spec.title}"
 
     @property
     def entry(self) -> Entry:

@@ -43,10 +43,10 @@ def try_gpus() -> tuple[dict[str, str], list[str]]:
     return working, faults
 
 
-def _exercise(device: torch.device) -> None:
+def _exercise(device: torch.device) -> float:
     """Runs kernels of torch's own, of cuBLAS and of cuSPARSE, each of which may lack code for a GPU."""
     dense = torch.eye(8, device=device).mul(2)
-    (dense.to_sparse_csr() @ dense @ dense).sum().item()
+    return (dense.to_sparse_csr() @ dense @ dense).sum().item()
 
 
 def _first_line(error: object) -> str:
