@@ -8,6 +8,7 @@ from scipy import optimize
 
 from gssl.data.graph import Graph
 from gssl.data.matrices import dense, inverse, one_hot, row_dots, scale_rows, sums_by_code, unit_rows
+from gssl.data.splits import repeats
 from gssl.store.files import Matrix
 
 MOST_PARTITIONS, BLOCK_VALUES = 50_000, 1_000_000
@@ -54,9 +55,11 @@ def constrained_kmeans(
 
     def one_start() -> tuple[float, np.ndarray, np.ndarray]:
         centres, assigned = class_means(x, fixed, known), fixed
+        nearest = distances(centres).min(axis=1)
         while len(centres) < clusters:  # k-means++ among the unlabelled nodes
-            chances = (distances(centres).min(axis=1) + 1e-12) * free
+            chances = (nearest + 1e-12) * free
             centres = np.vstack([centres, dense(x[[rng.choice(len(fixed), p=chances / chances.sum())]])])
+            nearest = np.minimum(nearest, distances(centres[-1:])[:, 0])
         for _ in range(KMEANS_STEPS):
             previous, assigned = assigned, np.where(free, distances(centres).argmin(axis=1), fixed)
             if (assigned == previous).all():
@@ -65,7 +68,7 @@ def constrained_kmeans(
             centres = np.where(filled, class_means(x, assigned, clusters), centres)
         return float(distances(centres)[np.arange(len(fixed)), assigned].sum()), centres, assigned
 
-    return min((one_start() for _ in range(KMEANS_STARTS)), key=lambda found: found[0])[1:]
+    return min((one_start() for _ in range(repeats(KMEANS_STARTS, clusters))), key=lambda found: found[0])[1:]
 
 
 def matching(clusters: np.ndarray, labels: np.ndarray, size: int) -> np.ndarray:

@@ -47,7 +47,7 @@ class SimRankDiagonal(ArrayJob[np.ndarray]):
     decay: float
 
     def compute(self, report: Watcher) -> np.ndarray:
-        from gssl.runs.environment import choose_device
+        from gssl.runs.devices import choose_device
 
         adjacency = self.graph.open().adjacency
         if self.graph.nodes > simrank.EXACT_UP_TO:  # for all rows at once, so every node matters alike

@@ -33,7 +33,7 @@ def _packed(home: Path, folders: list[str]) -> Parcel:
 
 def _unpack(home: Path, parcel: Parcel, folders: list[str]) -> None:
     """Markers come last, so that nothing counts as complete before it is."""
-    for name in sorted(parcel, key=lambda name: name.endswith(MARKER)):
+    for name in sorted(parcel, key=lambda name: (name.endswith(MARKER), name)):
         if any((home / name).resolve().is_relative_to((home / folder).resolve()) for folder in folders):
             with atomic(home / name) as file:
                 file.write(parcel[name])

@@ -109,14 +109,14 @@ def _fit(
     """What the method gives before and after training."""
     curves, epoch = Curves(), 0
 
-    def look(last: bool) -> Seen:
+    def look(last: bool, checkpoint: int | None = None) -> Seen:
         """One pass over the graph serves the result, the frame and its diagnostics."""
         fetched = curves.fetch()  # refuses a trial that diverged, even one that has a checkpoint to go back to
         with _observing(method), recorder.recording() if recorder else nullcontext():
             seen = _observe(method, task, epoch)
             if recorder:
                 panels = task.diagnostics(seen.output) + method.diagnostics(task.truth)
-                snapshot = Snapshot(seen.embedding, task.validate(*seen) if epochs else np.nan, panels)
+                snapshot = Snapshot(seen.embedding, task.validate(*seen) if epochs else np.nan, panels, checkpoint)
                 recorder.record(epoch, snapshot, fetched, last)
         return seen
 
@@ -131,6 +131,7 @@ def _fit(
         if recorder:
             look(last=True)  # so that the curves end on the last epoch's own values
         method.load_state_dict(method.checkpoint[1])
+        return before, look(last=True, checkpoint=int(method.checkpoint[0]))
     return before, look(last=True) if epochs else before
 
 
