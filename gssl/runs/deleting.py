@@ -13,7 +13,7 @@ from filelock import FileLock
 from gssl.data.stored import GraphRef
 from gssl.errors import GsslError
 from gssl.runs.housekeeping import CONTENTS, Needs, stored_inputs
-from gssl.runs.imports import Import, all_imports
+from gssl.runs.imports import Import, all_imports, imports_of
 from gssl.store import files, paths
 from gssl.store.claims import HOST, Claims
 from gssl.store.entry import Entry, entries_in
@@ -60,6 +60,7 @@ class Deletion:
 
     owners: Collection[str]
     chosen: list[Import]
+    unnamed: Collection[str] = ()  # digests of further contents, which have no import of these owners
 
     @cached_property
     def _others(self) -> list[Import]:
@@ -70,7 +71,8 @@ class Deletion:
         """Their contents, except what these owners still have under another name."""
         rest = [found for found in self._others if found not in imports]
         shared = {found.item.content for found in rest if found.item and found.item.shared}
-        return _contents(imports) - _contents(found for found in rest if found.owner in self.owners) - shared
+        own = _contents(found for found in rest if found.owner in self.owners)
+        return _contents(imports).union(self.unnamed) - own - shared
 
     @cached_property
     def imports(self) -> list[Import]:
@@ -87,7 +89,7 @@ class Deletion:
         """The runs that are given up, be they stored, queued or only a sweep's scores, and what each was made from."""
         contents = self._given_up(self.imports)
         scored = {run.name: {digest} for digest in contents for run in files.listed(paths.home() / "results" / digest)}
-        stored = {run_id: run.graph.imported_digests | run.embedding for run_id, run in stored_inputs().items()}
+        stored = {run_id: run.imported_digests for run_id, run in stored_inputs().items()}
         every = scored | held() | stored
         return {
             run_id: digests for run_id, digests in every.items() if files.is_fingerprint(run_id) and digests & contents
@@ -145,7 +147,9 @@ def forget_visitors() -> None:
     ]
     claimed = Claims.every()
     visitors = {found.owner for found in theirs}.union(*(claims.owners() for claims in claimed)) - {HOST}
-    Deletion(visitors, theirs).carry_out()
+    # What one visitor has deleted may have stayed for the run of another, who came by a link.
+    hosts, used = _contents(imports_of(HOST)), (run.imported_digests for run in stored_inputs().values())
+    Deletion(visitors, theirs, {digest for digests in used if not digests & hosts for digest in digests}).carry_out()
     for claims in claimed:
         claims.withdraw(*visitors)
     for upload in entries_in(paths.home() / "uploads"):

@@ -67,12 +67,16 @@ class Inputs(BaseModel):
     settings: dict[str, Value]
 
     @property
-    def embedding(self) -> set[str]:
+    def _embedding(self) -> set[str]:
         return {str(self.settings.get("content"))} if self.method == ADDED else set()
 
     @property
     def digests(self) -> set[str]:
-        return self.graph.digests | self.embedding
+        return self.graph.digests | self._embedding
+
+    @property
+    def imported_digests(self) -> set[str]:
+        return self.graph.imported_digests | self._embedding
 
 
 def stored_inputs() -> dict[str, Inputs]:

@@ -68,7 +68,7 @@ def runs() -> None:
         "Seconds": [round(run.outcome.seconds, 1) for run in mine],
         "MB": [round(sizes.get(run.entry.folder, 0) / 1e6, 1) for run in mine],
         "Kept": [run.id in kept for run in mine],
-        "Run": [run.id + " (outdated)" * run.outdated for run in mine],
+        "Run": [f"{run.id} (outdated)" if run.outdated else run.id for run in mine],
     })  # fmt: skip
     key = f"runs-{st.session_state.get('store-changes', 0)}-{mine[0].id}-{len(mine)}"
     columns = {"Finished": st.column_config.DatetimeColumn(format="distance")}
