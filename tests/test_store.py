@@ -13,8 +13,10 @@ import pytest
 import gssl
 from gssl.data import stored
 from gssl.methods.registry import ADDED
-from gssl.runs import housekeeping
+from gssl.runs import housekeeping, manager
 from gssl.runs.deleting import delete_runs, forget_visitors
+from gssl.runs.estimate import estimate
+from gssl.runs.evaluation import Evaluate
 from gssl.runs.imports import Import
 from gssl.runs.job import Job
 from gssl.runs.library import Library
@@ -205,8 +207,10 @@ def test_a_visitors_deletion_takes_all_that_is_only_theirs(home, spec_on):
     anns = [finish(spec_on(item.graph, seed=1), ANN) for item in (twin, private)]
     for owner, name in ((HOST, HEX), (ANN, HEX[::-1])):
         Entry.at("uploads", name).write_json("owner", owner)
+    Claims(anns[1].id).add(BOB)  # he came by a link
     Library(ANN).delete(twin)
-    assert {run.id for run in finished_runs()} == {hosts.id, anns[1].id}
+    Library(ANN).delete(private)
+    assert {run.id for run in finished_runs()} == {hosts.id, anns[1].id} and private.graph.entry.complete
     forget_visitors()
     assert finished_runs() == [hosts] and hosts.spec.graph.entry.complete and not private.graph.entry.folder.exists()
     assert [path.name for path in (home / "uploads").iterdir()] == [HEX]
@@ -339,3 +343,35 @@ def test_no_page_shows_a_visitor_the_names_of_another(be, figures):  # noqa: F81
     assert labelled(page.multiselect, "Runs").options[0].startswith("bobs model") and "secret" not in str(figures)
     row = visit("library", view="Runs").dataframe[0].value.iloc[0]
     assert (row["Method"], row["Graph"]) == ("bobs model (added)", "bobs graph")
+
+
+def test_the_graph_of_a_queued_run_is_neither_evicted_nor_deleted(evict, inline_jobs, spec_on):
+    manager.Lane("training").add = lambda ticket, visitor: None  # nothing leaves the queue
+    graphs, jobs = [stored.store(random_graph(1)), bring(HOST, "g").graph], manager.JobManager()
+    for graph in graphs:
+        jobs.submit(Evaluate(spec=spec_on(graph), split=None, probe="logistic", baselines=False), "sweep")
+    evict()
+    with pytest.raises(gssl.GsslError, match="waiting"):
+        Library().deletion("g").carry_out()
+    assert all(graph.entry.complete for graph in graphs)
+    jobs.stop()
+    Library().deletion("g").carry_out()
+    evict()
+    assert not any(graph.entry.complete for graph in graphs)
+
+
+def test_planning_a_sweep_does_not_evict_its_first_graphs(evict, inline_jobs, tmp_path):
+    (file := tmp_path / "sweep.toml").write_text(
+        'methods = ["raw"]\ngraphs = ["karate", "southern-women"]\nseeds = [0]'
+    )
+    rows = gssl.sweep(file, progress=lambda progress: evict() if progress.message == "Reading southern-women" else None)
+    assert [row["status"] for row in rows] == ["done", "done"] and held() == {}
+
+
+def test_garbled_files_beside_the_entries_are_ignored(home, spec_on):
+    run = finish(spec_on(stored.store(random_graph(0))))
+    for text in ('{"a": 1}', '["a"]', "[-1]"):
+        for path in (home / "derived/pace-cpu.json", run.entry.folder / "scratch/progress.json"):
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(text)
+        assert estimate(run.spec, Job.get).seconds > 0 and Train(spec=run.spec).progress().message
