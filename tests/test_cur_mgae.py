@@ -10,7 +10,7 @@ from torch_geometric.nn import SAGEConv
 import gssl
 from benchmarks.plain_cur_mgae import PlainCurMGAE
 from gssl.methods.cur_mgae import VISIBLE, CurMGAE, CurMGAESettings, easiest_first, paced, split_mask, threshold
-from gssl.methods.given import Given
+from gssl.methods.given import Given, Truth
 from gssl.nn import crossing
 from gssl.nn.edges import Edges, among, pair_keys
 from gssl.nn.layers import SAGELayer
@@ -102,6 +102,19 @@ def test_decoder():
     torch.nn.init.zeros_(method.decoder.last.weight)
     assert method.step(0)["loss"].item() == pytest.approx(2 * math.log(2))
     assert (method.residuals == 0.25).all()
+
+
+@pytest.mark.parametrize("sample_nodes", [0, 20])
+def test_a_checkpoint_never_shows_a_later_epochs_mask(sample_nodes):
+    method, truth = model(sample_nodes=sample_nodes), Truth(np.arange(30) % 2, ("a", "b"))
+    method.step(0)
+    method.keep(1)
+    then = method.diagnostics(truth)
+    for epoch in range(1, 9):
+        method.step(epoch)
+    assert len(then) == 3 and method.diagnostics(truth) != then
+    method.load_state_dict(method.checkpoint[1])
+    assert method.diagnostics(truth) == ([] if sample_nodes else then)
 
 
 def test_sage_equals_pyg():

@@ -139,8 +139,17 @@ class CurMGAE(Method):
         self.decoder = CrossDecoder(settings.layers, settings.width, settings.decoder_width, settings.dropout)
         self.to(device)
         self.optimiser = Adam(self.parameters())
-        self.scores = self.residuals = torch.zeros(len(self.whole.edges), device=device)
-        self.roles, self.pace, self.best_auc = self.scores.long(), 0.0, self.tensor(-1.0)
+        # A checkpoint keeps its own mask, unless that is of a subgraph, whose size changes.
+        zeros, kept = (
+            torch.zeros(len(self.whole.edges), device=device),
+            not self.whole.is_sampled(settings.sample_nodes),
+        )
+        self.scores: Tensor = nn.Buffer(zeros.clone(), persistent=kept)
+        self.residuals: Tensor = nn.Buffer(zeros.clone(), persistent=kept)
+        self.roles: Tensor = nn.Buffer(zeros.long(), persistent=kept)
+        self.pace: Tensor = nn.Buffer(self.tensor(0.0))
+        self.epoch: Tensor = nn.Buffer(self.tensor(0))
+        self.last_epoch, self.best_auc = 0, self.tensor(-1.0)
         held_out = given.validation_links
         self.held_out = held_out and [self.tensor(held_out.ends[:, held_out.linked == side]) for side in (1, 0)]
         self.drawn: tuple[np.ndarray, np.ndarray] | None = None  # a small piece of `part`, for the diagnostics
@@ -190,15 +199,15 @@ class CurMGAE(Method):
         return floor, max(int(self.settings.mask_ratio * len(self.part.edges)), floor)
 
     def choose_mask(self, epoch: int) -> dict[str, Tensor]:
-        settings = self.settings
-        self.pace = threshold(epoch, settings.epochs, settings.pace)
+        settings, pace = self.settings, threshold(epoch, self.settings.epochs, self.settings.pace)
+        self.pace, self.epoch, self.last_epoch = self.tensor(pace), self.tensor(epoch), epoch
         if epoch % settings.refresh_every == 0:
-            self.refresh(self.pace)
+            self.refresh(pace)
         total, (floor, cap) = len(self.part.edges), self.bounds()
         if not settings.curriculum:
             self.roles = RANDOM * (torch.randperm(total, device=self.device) < cap)
             return {}
-        self.scores = paced(self.scores, self.residuals, self.pace, settings.difficulty_weight, settings.inertia)
+        self.scores = paced(self.scores, self.residuals, pace, settings.difficulty_weight, settings.inertia)
         admitted = (self.scores >= 0.5).sum()
         count = admitted.clamp(floor, cap)
         self.roles = split_mask(easiest_first(self.scores, self.residuals), count, settings.split_ratio)
@@ -209,7 +218,7 @@ class CurMGAE(Method):
             "floor": self.tensor(floor),
             "cap": self.tensor(cap),
         }
-        lines = {name: value / total for name, value in counts.items()} | {"λ": self.tensor(self.pace)}
+        lines = {name: value / total for name, value in counts.items()} | {"λ": self.pace}
         return {f"The pace, in shares of all edges/{name}": value for name, value in lines.items()}
 
     def draw_hidden(self) -> tuple[Tensor, Tensor]:
@@ -238,6 +247,8 @@ class CurMGAE(Method):
 
     def diagnostics(self, truth: Truth) -> list[panels.Panel]:
         part, role = self.part, self.roles.numpy(force=True)
+        if part is not self.whole and self.epoch != self.last_epoch:  # a checkpoint, whose subgraph is gone
+            return []
         if not self.drawn:
             ends = part.edges.pairs.numpy(force=True)
             self.drawn = patch(self.given.graph if part is self.whole else Graph.build("", part.node_count, ends))
@@ -256,7 +267,7 @@ class CurMGAE(Method):
         ]
         if not self.settings.curriculum or not self.pace:
             return found
-        marks = {"λ / β": min(self.pace / self.settings.difficulty_weight, 1)}
+        marks = {"λ / β": min(float(self.pace) / self.settings.difficulty_weight, 1)}
         note = "Edges left of the line gain selection score, and those right of it lose some."
         found.append(
             panels.histogram(

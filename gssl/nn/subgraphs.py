@@ -68,6 +68,9 @@ class Subgraph:
         x = features.select_rows(self.x, torch.tensor(nodes, dtype=torch.int64, device=self.device))
         return Subgraph(self.nodes[nodes], x, self.adjacency[nodes][:, nodes], self.device)
 
+    def is_sampled(self, size: int) -> bool:
+        """A `size` of 0, or one that leaves no node out, stands for the whole."""
+        return 0 < size < self.node_count
+
     def sample(self, size: int, including: np.ndarray | None = None) -> "Subgraph":
-        """This very one, if `size` is 0 or leaves no node out."""
-        return self.among(walked_nodes(self.adjacency, size, including)) if 0 < size < self.node_count else self
+        return self.among(walked_nodes(self.adjacency, size, including)) if self.is_sampled(size) else self
