@@ -16,7 +16,8 @@ from gssl.nn.features import linear
 
 
 def cosine_error(predicted: Tensor, wanted: Tensor, power: float) -> Tensor:
-    return (1 - (functional.normalize(predicted) * functional.normalize(wanted)).sum(dim=1)).pow(power).mean()
+    cosines = (functional.normalize(predicted) * functional.normalize(wanted)).sum(dim=1)
+    return (1 - cosines * predicted.any(dim=1)).pow(power).mean()
 
 
 class PlainDGMAE(nn.Module):
@@ -49,6 +50,8 @@ class PlainDGMAE(nn.Module):
         )
         self.bridge = nn.Linear(width, width, bias=False)
         self.decoder = GATConv(width, inputs, dropout=rate, add_self_loops=False)
+        if settings.fixed_bias:
+            nn.init.constant_(self.decoder.bias, settings.fixed_bias).requires_grad_(False)
         self.projector = nn.Sequential(
             nn.Linear(width, width, bias=False),
             nn.PReLU(),

@@ -10,6 +10,7 @@ from gssl.data.matrices import dense
 from gssl.methods import registry
 from gssl.methods.dgmae import DGMAE, DGMAESettings
 from gssl.methods.given import Given
+from gssl.methods.graphmae import GraphMAE
 from gssl.nn.losses import Target
 from gssl.nn.sparse import Pattern
 from tests.conftest import graph_of, random_graph
@@ -29,16 +30,16 @@ def model(graph, device=CPU, **settings):
     hops=st.integers(1, 2),
     scaling=st.sampled_from(["none", "standard"]),
     density=st.sampled_from([0.06, 0.9]),
+    fixed_bias=st.sampled_from([0, 0.1]),  # at 0, nodes with no visible neighbour predict a zero vector
 )
-def test_loss_and_gradients_equal_the_plain_pyg_model(device, seed, shape, hops, scaling, density):
+def test_loss_and_gradients_equal_the_plain_pyg_model(device, seed, shape, hops, scaling, density, fixed_bias):
     torch.manual_seed(seed)
     layers, residual, width = shape
     graph = random_graph(seed, nodes=60, edges=150, density=density)
     options = {"layers": layers, "residual": residual, "width": width, "hops": hops, "scaling": scaling}
-    fast = model(graph, device, discrepancy_weight=0.4, replace_rate=0.2, **options).eval()
+    fast = model(graph, device, discrepancy_weight=0.4, replace_rate=0.2, fixed_bias=fixed_bias, **options).eval()
     plain = PlainDGMAE(fast).eval()
-    for parameter in (plain.token, plain.decoder.bias):
-        torch.nn.init.normal_(parameter)
+    torch.nn.init.normal_(plain.token)
     pairs = [
         (fast.token, lambda get: get(plain.token)),
         (fast.bridge.weight, lambda get: get(plain.bridge.weight)),
@@ -130,6 +131,12 @@ def test_pair_discrepancy_equals_its_formula(density):
     close(method.pair_discrepancy(method.whole, projected), cosine_error(z[first] - z[second], x[first] - x[second], 3))
 
 
+def test_pair_discrepancy_outlasts_a_subgraph_without_edges():
+    torch.manual_seed(0)
+    method = model(graph_of([(0, 1)], nodes=200, features=np.eye(200)), discrepancy="pair", sample_nodes=8)
+    assert method.step(0)["discrepancy"] == 0
+
+
 def test_the_formula_shown_is_the_one_running():
     card = registry.load("dgmae")[1]
     for changes, mark in (
@@ -147,11 +154,21 @@ def test_graphmae_is_dgmae_without_the_discrepancy_loss():
     np.testing.assert_array_equal(graphmae.embedding, dgmae.embedding)
 
 
+@pytest.mark.parametrize("kind", [DGMAE, GraphMAE])
+def test_the_paper_preset_for_cora_holds_the_decoders_bias_against_weight_decay(kind):
+    torch.manual_seed(0)
+    method = kind(kind.Settings(**kind.about.published["cora"] | {"width": 8}), Given(random_graph(0)), CPU)
+    before = method.decoder.weight
+    for epoch in range(3):
+        method.step(epoch)
+    assert (method.decoder.weight[:, -1] == 0.005).all() and (method.decoder.weight != before)[:, :-1].all()
+
+
 @pytest.mark.real_graphs
 @pytest.mark.parametrize(("name", "parameters"), [("texas", 4_020_381), ("cora", 2_996_327)])
 def test_paper_preset_has_the_authors_size_and_starting_losses(name, parameters):
     torch.manual_seed(0)
-    method = DGMAE(DGMAESettings(**DGMAE.about.published[name]), Given(gssl.load(name)), CPU)
+    method = DGMAE(DGMAESettings(**DGMAE.about.published[name] | {"fixed_bias": 0}), Given(gssl.load(name)), CPU)
     assert sum(parameter.numel() for parameter in method.parameters()) == parameters
     for loss in method.step(0).values():
         assert 0.97 <= loss <= 1.03

@@ -39,7 +39,7 @@ def gat_pairs(ours, theirs):
 
 def decoder_pairs(ours, theirs):
     return [
-        (ours.weight, lambda get: torch.cat([get(theirs.lin.weight), get(theirs.bias)[:, None]], dim=1)),
+        (ours.learned, lambda get: torch.cat([get(theirs.lin.weight), get(theirs.bias)[:, None]], dim=1)),
         (ours.ends, lambda get: torch.cat([get(theirs.att_src), get(theirs.att_dst)])[:, 0]),
     ]
 
@@ -51,7 +51,7 @@ def copy_weights(pairs):
 
 def check_gradients(pairs):
     for ours, theirs in pairs:
-        close(ours.grad, theirs(lambda parameter: parameter.grad))
+        close(ours.grad, theirs(lambda parameter: parameter.grad if parameter.requires_grad else 0 * parameter))
 
 
 def compare(pairs, ours, theirs, x_ours, x_theirs):

@@ -53,6 +53,12 @@ class MaskingSettings(Record):
     learning_rate: fields.LearningRate = 0.001
     schedule: Literal["cosine", "constant"] = Field("cosine", description="How the step size changes over training.")
     weight_decay: fields.WeightDecay = 2e-4
+    fixed_bias: float = Field(
+        0.0,
+        ge=0,
+        le=1,
+        description="Hold the GAT decoder's bias at this value, which long runs with weight decay need; 0 learns it.",
+    )
     dropout: fields.DropoutRate = 0.2
     attention_dropout: float = Field(0.1, ge=0, le=0.95, description="Dropout on attention weights.")
     scaling: fields.Scaling = "none"
@@ -120,7 +126,7 @@ BY_SIZE = (
 )
 _COLUMNS = """width heads layers epochs learning_rate weight_decay mask_rate replace_rate reconstruction_power hops
               discrepancy_weight discrepancy_power edge_rate edge_cap scaling residual norm"""
-_PUBLISHED = {
+_HETEROPHILIC = table(_COLUMNS, {
     "texas":            (512,  4, 1, 1000, 5e-4, 1e-3, .75, .05, 3, 2, .8, 3, .3, .7, "none",     True,  "none"),
     "cornell":          (512,  8, 1, 1000, 5e-4, 2e-4, .8,  .1,  2, 2, .8, 3, .5, .6, "none",     True,  "none"),
     "wisconsin":        (1024, 8, 1, 1000, 5e-4, 5e-4, .75, .05, 3, 2, .4, 5, .3, .7, "none",     True,  "none"),
@@ -128,6 +134,8 @@ _PUBLISHED = {
     "squirrel":         (1024, 4, 2, 3000, 1e-3, 2e-4, .5,  0,   3, 1, .5, 3, .3, .7, "standard", False, "none"),
     "actor":            (128,  4, 1, 1000, 1e-3, 2e-4, .75, .1,  4, 1, .7, 3, .3, .7, "standard", True,  "batch"),
     "roman-empire":     (1024, 8, 2, 3000, 1e-3, 2e-4, .75, .05, 3, 2, .4, 3, .3, .7, "length-10", False, "layer"),
+})  # fmt: skip
+_HOMOPHILIC = table(_COLUMNS, {
     "cora":             (512,  4, 2, 2000, 1e-3, 2e-4, .5,  .05, 3, 1, .1, 6, .3, .7, "row-sum",  False, "none"),
     "citeseer":         (1024, 2, 2, 1000, 5e-5, 5e-7, .5,  .1,  3, 1, .1, 4, .3, .7, "row-sum",  False, "none"),
     "pubmed":           (1024, 4, 2, 2000, 1e-3, 1e-5, .75, 0,   3, 2, .1, 1, .1, .9, "row-sum",  False, "none"),
@@ -136,7 +144,7 @@ _PUBLISHED = {
     "coauthor-cs":      (512,  4, 2, 1000, 1e-3, 5e-5, .7,  .05, 3, 2, .4, 1, .1, .9, "row-sum",  False, "none"),
     "coauthor-physics": (1024, 4, 2, 1000, 5e-4, 5e-5, .75, 0,   3, 2, .4, 1, .1, .9, "row-sum",  False, "none"),
     "wikics":           (512,  4, 2, 1000, 1e-4, 1e-3, .5,  .05, 3, 2, .4, 1, .1, .9, "none",     False, "none"),
-}  # fmt: skip
+})  # fmt: skip
 _ON_COLLECTIONS: dict[str, Value] = {"selection": "none", "discrepancy_weight": 0.3, "discrepancy_power": 2}
 _COLLECTION_COLUMNS = (
     "width layers epochs learning_rate weight_decay mask_rate reconstruction_power graphs_per_step pooling"
@@ -167,6 +175,11 @@ _FORMULAS = (
         when={"discrepancy": "pair"},
     ),
 )
+
+
+def with_fixed_bias(published: dict[str, dict[str, Value]]) -> dict[str, dict[str, Value]]:
+    """In the authors' code, one huge first gradient leaves the decoder's bias stuck about five of Adam's steps out."""
+    return {graph: row | {"fixed_bias": 5 * float(row["learning_rate"])} for graph, row in published.items()}
 
 
 class DGMAE(Method):
@@ -220,7 +233,8 @@ class DGMAE(Method):
             *BY_SIZE,
             Rule(note="All of its edges are selected.", when={"graphs": (1, None)}, settings=_ON_COLLECTIONS),
         ),
-        published=table(_COLUMNS, _PUBLISHED)
+        published=_HETEROPHILIC
+        | with_fixed_bias(_HOMOPHILIC)
         | {name: row | _ON_COLLECTIONS for name, row in PUBLISHED_COLLECTIONS.items()},
         published_note=(
             "λ, γ₂, p_c and p_τ come from the paper, the rest from its authors' code. Neither gives the feature "
@@ -241,6 +255,8 @@ class DGMAE(Method):
         if (graph.collection or self.sampled) and (settings.encoder == "h2gcn" or settings.distance == 2):
             cause = "a collection trains in batches" if graph.collection else "sample_nodes is not 0"
             raise GsslError(f"encoder=h2gcn and distance=2 need one whole graph, and {cause}.")
+        if settings.discrepancy == "pair" and not graph.adjacency.nnz:
+            raise GsslError("discrepancy=pair needs at least one edge.")
         links = simple_adjacency(graph.edges, graph.node_count)
         heard = {"to-targets": links, "to-sources": links.T.tocsr(), "both": graph.adjacency}[settings.direction]
         x = features.on_device(
@@ -267,7 +283,7 @@ class DGMAE(Method):
         self.decoder = (
             GINDecoder(width, inputs, settings.dropout)
             if settings.encoder == "gin"
-            else GATDecoder(width, inputs, dropouts)
+            else GATDecoder(width, inputs, dropouts, settings.fixed_bias)
         )
         self.projector_in, self.projector_out = glorot(width, width), glorot(inputs, width)
         self.projector_activation = PReLU()
@@ -322,9 +338,9 @@ class DGMAE(Method):
         if not printed:  # the bridge, then hiding the same nodes again
             bridged = matmul(encoded, self.bridge.weight.T)
             encoded = bridged.new_zeros(x.shape[0], settings.width).index_copy_(0, visible, bridged)
-        context = self.decoder(encoded, edges)  # ẑ = context @ decoder.weight.T
+        context, weight = self.decoder(encoded, edges), self.decoder.weight  # ẑ = context @ weight.T
         reconstruction = cosine_error(
-            context.index_select(0, hidden), self.decoder.weight, Target(x, hidden), settings.reconstruction_power
+            context.index_select(0, hidden), weight, Target(x, hidden), settings.reconstruction_power
         )
         if settings.discrepancy_weight == 0:
             return {"loss": reconstruction}
@@ -337,7 +353,7 @@ class DGMAE(Method):
             self.selected = edges, self.select_edges(edges, attention)
             discrepancy = cosine_error(  # of z - ẑ, written as one product
                 torch.cat([projected, -context.index_select(0, visible)], dim=1),
-                torch.cat([self.projector_out, self.decoder.weight], dim=1),
+                torch.cat([self.projector_out, weight], dim=1),
                 Target(x, visible, (self.high_pass(*self.selected),) * (1 if printed else settings.hops)),
                 settings.discrepancy_power,
             ) * (len(visible) / len(hidden) if printed else 1)
@@ -374,8 +390,8 @@ class DGMAE(Method):
     def pair_discrepancy(self, batch: Batch, projected: Tensor) -> Tensor:
         ends = torch.stack([batch.edges.rows, batch.edges.columns], dim=1)
         ends = ends[ends[:, 0] != ends[:, 1]].sort(dim=1).values
-        if not len(ends):
-            raise GsslError("discrepancy=pair needs at least one edge.")
+        if not len(ends):  # a subgraph or a batch may have no edge
+            return self.tensor(0.0)
         ends = ends[torch.randperm(len(ends), device=self.device)[:MOST_PAIRS]]
         differences = Pattern.of_lists(ends, len(projected)), self.tensor([1.0, -1.0]).repeat(len(ends))
         target = Target(batch.x, torch.arange(len(ends), device=self.device), (differences,))

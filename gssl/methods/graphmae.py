@@ -3,7 +3,15 @@
 import torch
 
 from gssl.methods.card import About, Paper, Rule, table
-from gssl.methods.dgmae import BY_SIZE, DGMAE, PUBLISHED_COLLECTIONS, RECONSTRUCTION, DGMAESettings, MaskingSettings
+from gssl.methods.dgmae import (
+    BY_SIZE,
+    DGMAE,
+    PUBLISHED_COLLECTIONS,
+    RECONSTRUCTION,
+    DGMAESettings,
+    MaskingSettings,
+    with_fixed_bias,
+)
 from gssl.methods.given import Given
 
 _COLUMNS = "width heads epochs mask_rate replace_rate reconstruction_power weight_decay"
@@ -42,7 +50,7 @@ class GraphMAE(DGMAE):
             ),
             *BY_SIZE,
         ),
-        published=table(_COLUMNS, _PUBLISHED, learning_rate=1e-3, scaling="row-sum", direction="both")
+        published=with_fixed_bias(table(_COLUMNS, _PUBLISHED, learning_rate=1e-3, scaling="row-sum", direction="both"))
         | PUBLISHED_COLLECTIONS,
         published_note="The settings come from its authors' code; those for collections, from DGMAE's.",
         fallback="cora",

@@ -159,19 +159,25 @@ class GATDecoder(nn.Module):
     """A one-head GAT layer to a much wider output, left in two factors: its output is `forward(...) @ weight.T`.
 
     Aggregating first keeps the sparse product narrow, and a loss may never need the wide matrix at all.
-    The bias is the last column of `weight`.
+    The bias is the last column of `weight`. It is learned from zero, unless a `fixed_bias` is given. That gives a
+    cosine loss a scale, without which weight decay shrinks the model at no cost.
     """
 
-    def __init__(self, inputs: int, outputs: int, dropouts: tuple[float, float]) -> None:
+    def __init__(self, inputs: int, outputs: int, dropouts: tuple[float, float], fixed_bias: float = 0) -> None:
         super().__init__()
         self.input_dropout, self.attention_dropout = dropouts
-        self.weight = _normal((outputs, inputs + 1), inputs + outputs)
-        nn.init.zeros_(self.weight[:, -1])
+        self.fixed_bias = fixed_bias
+        self.learned = _normal((outputs, inputs + 1), inputs + outputs)
+        nn.init.zeros_(self.learned[:, -1])
         self.ends = _normal((2, outputs), 2 * outputs)
+
+    @property
+    def weight(self) -> Tensor:
+        return functional.pad(self.learned[:, :-1], (0, 1), value=self.fixed_bias) if self.fixed_bias else self.learned
 
     def forward(self, x: Tensor, edges: Pattern) -> Tensor:
         x = dropout(x, self.input_dropout, self.training)
-        ends = matmul(x, matmul(self.ends, self.weight)[:, :-1].T).T.contiguous()
+        ends = matmul(x, matmul(self.ends, self.learned)[:, :-1].T).T.contiguous()
         gathered = spmm(edges, _attention(edges, ends, self.attention_dropout, self.training), x)
         return functional.pad(gathered, (0, 1), value=1.0)
 

@@ -92,7 +92,8 @@ class _DotsAndSquares(torch.autograd.Function):
 def cosine_error(hidden: Tensor, weight: Tensor, target: Target, power: float) -> Tensor:
     """The mean of (1 - cos)^power between the rows of `hidden @ weight.T` and of the target.
 
-    The cosine with a zero vector is 0. With many wide, sparse rows, neither side is ever formed densely.
+    The cosine with a zero vector is 0 and has no gradient, where dividing by a tiny length would give a huge one.
+    With many wide, sparse rows, neither side is ever formed densely.
     """
     x, (rows, narrow), wide = target.x, hidden.shape, len(weight)
     if isinstance(x, SparseFeatures) and (narrow * (wide + rows) < rows * wide or 8 * rows < x.shape[0]):
