@@ -1,6 +1,7 @@
 """SimRank queries, cached."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -53,12 +54,18 @@ class SimRankDiagonal(ArrayJob[np.ndarray]):
         if self.graph.nodes > simrank.EXACT_UP_TO:  # for all rows at once, so every node matters alike
             return simrank.sampled_diagonal(adjacency, self.decay, np.ones(self.graph.nodes))
         name = choose_device("auto", Job.get) if self.graph.nodes * self.graph.edges >= WORTH_A_GPU else "cpu"
-        return simrank.exact_diagonal(
+        solve = partial(
+            simrank.exact_diagonal,
             adjacency,
             self.decay,
             lambda done: report(Progress(message=self.activity, fraction=done)),
-            HOST if name == "cpu" else torch_device(name),
         )
+        if name == "cpu":
+            return solve(HOST)
+        from gssl.training.device import using
+
+        with using(name):
+            return solve(torch_device(name))
 
 
 def exact_diagonal(graph: GraphRef, decay: float, report: Watcher) -> np.ndarray | None:
