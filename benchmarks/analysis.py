@@ -127,11 +127,11 @@ def umap_learn(x: Matrix) -> np.ndarray:
 
 
 def umap_of(name: str, x: Matrix) -> Iterator[dict[str, Any]]:
-    true, found = projection.nearest_by_cosine(unit_rows(x), trust.USUAL_SIZE)[0], []
+    found = []
     for project in (projection.umap_points, umap_learn):  # sparse rows stay sparse, which is faster for both
         project(x)  # compiles
         points, seconds = timed(partial(project, x))
-        found.append((dict(trust.neighbours_preserved(true, points).tolist())[trust.USUAL_SIZE], seconds))
+        found.append((dict(trust.neighbours_preserved(x, points).tolist())[trust.USUAL_SIZE], seconds))
     yield row("UMAP / umap-learn's defaults", name, f"{trust.USUAL_SIZE} nearest preserved", *found)
 
 

@@ -29,7 +29,7 @@ with row:
     if view != "Errors":
         project = projection_controls()
     if view == "Picture":
-        looks = looks_controls(graph)
+        looks = looks_controls(graph, backdrop.class_names)
         if not graph.graphs:
             node_box()
 node = None if graph.graphs else selected_node(table)

@@ -38,7 +38,7 @@ node = None if graph.graphs else selected_node(table)
 def draw(moments: list[Moment | None]) -> None:
     shown = representations(graph, backdrop, [None, *moments])
     if view == "Pairs":
-        similarity_views.pairs(shown, relation, centred, table, node)
+        similarity_views.pairs(shown, relation, centred, backdrop, table, node)
     else:
         similarity_views.classes(shown, centred, backdrop)
 

@@ -7,6 +7,7 @@ import streamlit as st
 from gssl.analysis.lookalikes import LONGEST
 from gssl.analysis.simrank import EXACT_UP_TO
 from gssl.figures import simrank
+from gssl.figures.words import counted
 from gssl.runs.lookalike_jobs import ExplainSimilarity, FindLookalikes, SurveyLookalikes
 from gssl.runs.portrait_jobs import ListNodes
 from gssl.runs.simrank_jobs import DECAY, TOP
@@ -15,7 +16,7 @@ from gssl.ui.graph_picker import chosen_graph, graph_picker
 from gssl.ui.nodes import choose_position, node_box, selected_node
 from gssl.ui.options import linked, pick, views
 from gssl.ui.run_picker import run_picker
-from gssl.ui.text import say
+from gssl.ui.text import escape, say
 from gssl.ui.waiting import need
 
 HEIGHT = 420
@@ -43,9 +44,15 @@ with row:
         "Decay", DECAYS, help=DECAY.help, width=170, **linked("decay", DECAYS, float(DECAY.default))
     )
 spec = run.spec if run and run.entry.complete else None
+draw = partial(chart, subject=[spec.title, graph.name] if spec else [graph.name])
 move_to = partial(choose_position, table)
-notes = ["The run's embedding joins in once it has finished."] * bool(run and not spec)
-notes += ["On a graph this large, SimRank is estimated from random walks."] * (graph.nodes > EXACT_UP_TO)
+notes = []
+if run:
+    notes.append(
+        f"The embedding is {run.spec.title}'s final one." if spec else "The run joins in once it has finished."
+    )
+if graph.nodes > EXACT_UP_TO:
+    notes.append("On a graph this large, SimRank is estimated from random walks.")
 
 if view == "Whole graph":
     survey = need(SurveyLookalikes(graph=graph, run=spec, decay=decay))
@@ -53,12 +60,12 @@ if view == "Whole graph":
     left, right = st.columns(2, gap="large")
     if survey.counts[:2].any():
         with left:
-            chart(simrank.share_curves(survey, top), "shares", "Same-class share against k", HEIGHT, graph.digest)
+            draw(simrank.share_curves(survey, top), "shares", "Same-class share against k", HEIGHT, graph.digest)
     with right if survey.counts[:2].any() else left:
-        chart(simrank.score_histogram(survey), "scores", "SimRank scores by kind of pair", HEIGHT, graph.digest)
+        draw(simrank.score_histogram(survey), "scores", "SimRank scores by kind of pair", HEIGHT, graph.digest)
     notes.append(
         f"From {survey.sources:,} of {survey.population:,} nodes, drawn uniformly, each against all other nodes. "
-        "A list that runs out is not padded."
+        "A pair counts once. Ties are broken at random, and a list that runs out is not padded."
     )
 else:
     node = selected_node(table)
@@ -74,7 +81,7 @@ else:
         say(simrank.reasons_sentence(reasons, score))
         left, right = st.columns([3, 2], gap="large")
         with left:
-            chart(
+            draw(
                 simrank.reasons_drawing(reasons, names),
                 "reasons",
                 "The two nodes and their neighbours",
@@ -82,27 +89,27 @@ else:
                 on_click=move_to,
             )
         with right:
-            chart(simrank.reasons_bars(reasons, score), "terms", "The pairs of neighbours that count most", HEIGHT)
+            draw(simrank.reasons_bars(reasons, score), "terms", "The pairs of neighbours that count most", HEIGHT)
         notes.append(
             "SimRank is the decay times the mean SimRank of all pairs of neighbours, where a shared neighbour counts 1."
         )
-        notes += ["Both nodes are hubs, so only some pairs were looked at, the shared ones first."] * (
-            not reasons.complete
-        )
+        if not reasons.complete:
+            notes.append("Both nodes are hubs, so only some pairs were looked at, the shared ones first.")
     else:
         say(simrank.lookalikes_sentence(found, top, names))
         left, right = st.columns([3, 7])
         with left:
             alt = "The node with its neighbours and its top SimRank nodes"
-            chart(simrank.ring_drawing(found, top, names), "drawing", alt, HEIGHT, f"{graph.digest} {node}", move_to)
+            draw(simrank.ring_drawing(found, top, names), "drawing", alt, HEIGHT, f"{graph.digest} {node}", move_to)
         with right:
             height = max(HEIGHT, 90 + 20 * max(len(ranking.places[:top]) for ranking in found.rankings.values()))
-            chart(
+            draw(
                 simrank.ranked_lists(found, top, names), "lists", "The top nodes of each kind", height, on_click=move_to
             )
         notes.append(
             "Click a node to move there. Rings are one, two, and three or more hops. "
-            f"Its {table.degrees[node]:,} neighbours all tie, "
-            "so they are listed at random. PageRank restarts at the node; features and embedding go by cosine."
+            f"It has {counted(table.degrees[node], 'neighbour')}. Neighbours and other ties are listed at random, "
+            "but SimRank's in the order of the nodes. "
+            "PageRank restarts at the node; features and embedding go by cosine."
         )
-st.caption(" ".join(notes))
+st.caption(escape(" ".join(notes)))

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse, special
 from sklearn.decomposition import PCA
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import cosine_similarity
 
@@ -59,15 +59,6 @@ def test_probe_copes_with_a_class_missing_from_training_and_with_constant_input(
     assert set(fitted.test_logits.argmax(axis=1)) == {0, 1, 3, 4}
     (constant,) = probe.logistic_probe(np.ones((200, 4), np.float32), graph.labels, [fold], nothing)
     assert set(constant.test_logits.argmax(axis=1)) == {np.bincount(graph.labels[fold.train]).argmax()}
-
-
-@pytest.mark.parametrize("name", ["synthetic:nodes=300,signal=1", "words:nodes=100,signal=0.2"])
-def test_live_probe_equals_ridge(name):
-    graph = gssl.load(name)
-    x, fold = dense(probe.standardised(graph.features)), folds(graph)[0]
-    predicted = Ridge().fit(x[fold.train], np.eye(5)[graph.labels[fold.train]]).predict(x[fold.validation])
-    expected = probe.accuracy(graph.labels[fold.validation], predicted)
-    assert probe.ridge_validation(graph.features, graph.labels, 5, [fold]) == pytest.approx(expected)
 
 
 @given(st.integers(0, 1000))

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.decomposition import PCA
 from sklearn.metrics.pairwise import cosine_similarity
 
 import gssl
@@ -18,7 +19,9 @@ from gssl.analysis.health import health
 from gssl.analysis.mistakes import degree_bands, homophily_bands
 from gssl.data.graph import Graph
 from gssl.data.matrices import dense, unit_rows
-from gssl.figures.similarity import separation_auc
+from gssl.errors import GsslError
+from gssl.figures.mistakes import picture_sentence
+from gssl.figures.similarity import classes_sentence, separation_auc
 from gssl.runs import export
 from gssl.runs.embedding_jobs import Clusters, Predict
 from gssl.runs.pair_jobs import MeasurePairs
@@ -72,6 +75,15 @@ def test_hops_and_two_hop_pairs(seed):
     assert set(map(tuple, few.pairs.T.tolist())) <= expected and few.total == every.total == len(expected)
 
 
+@given(seeds)
+def test_simrank_pairs_come_once(seed):
+    graph = random_graph(seed, edges=35)
+    scores = simrank.similarity_rows(graph.adjacency, np.arange(30), 0.6, diagonal(graph))
+    expected = {tuple(sorted((a, b))) for a in range(30) for b in simrank.best_others(scores[a], a, 10)}
+    found = relations.simrank_pairs(graph, diagonal(graph), 1000)
+    assert list(map(tuple, found.pairs.T.tolist())) == sorted(expected) and found.total == len(expected)
+
+
 def test_sampled_two_hop_pairs_are_unbiased(monkeypatch):
     graph = gssl.load("synthetic:nodes=2000,degrees=heavy-tailed,homophily=0.8")
     every = relations.two_hop_pairs(graph, 10**8)
@@ -115,13 +127,21 @@ def test_survey_counts_all_pairs_and_pools_the_lists():
     graph = random_graph(3, nodes=60, edges=150, unlabelled=0.2)
     found, scores, labels = lookalikes.survey(graph, 0.6, diagonal(graph), None), plain_simrank(graph), graph.labels
     labelled = np.flatnonzero(labels >= 0)
-    same = [labels[a] == labels[b] for a in labelled for b in labelled if a != b]
+    same = [labels[a] == labels[b] for a, b in combinations(labelled, 2)]
     assert found.counts[:2].sum(axis=1).tolist() == [sum(same), len(same) - sum(same)]
     assert found.chance == pytest.approx(np.mean(same))
     tops = [(a, b) for a in labelled for b in simrank.best_others(scores[a], a, 5) if labels[b] >= 0]
     shares = dict(zip(found.kinds, found.shares, strict=True))
     assert shares["simrank"][4] == pytest.approx(np.mean([labels[a] == labels[b] for a, b in tops]), abs=0.01)
     assert shares["adjacency"][-1] == pytest.approx(gssl.stats(graph)["homophily"]["edge"])
+
+
+def test_a_sampled_survey_counts_a_pair_once_and_ties_favour_no_node(monkeypatch):
+    monkeypatch.setattr(lookalikes, "MOST_SOURCES", 100)
+    graph = graph_of([(0, 1)], np.arange(200) >= 20, features=np.ones((200, 2)))
+    found = lookalikes.survey(graph, 0.6, diagonal(graph), None)
+    assert found.counts.sum() == 200 * 199 // 2 - 100 * 99 // 2
+    assert found.shares[list(found.kinds).index("features"), 9] == pytest.approx(found.chance, abs=0.05)
 
 
 @given(seeds, st.sampled_from([0.1, 0.9]))
@@ -148,11 +168,43 @@ def test_effective_rank_and_preserved_neighbours():
     nearest, _ = projection.nearest_by_cosine(unit_rows(rows), 79)
     assert (nearest == np.argsort(-cosine_similarity(rows), axis=1)[:, 1:]).all()
     seen = np.argsort(np.linalg.norm(rows[:, None, :2] - rows[:, :2], axis=2), axis=1)[:, 1:]
-    for size, share in trust.neighbours_preserved(nearest, rows[:, :2]):
+    for size, share in trust.neighbours_preserved(rows, rows[:, :2]):
         k = int(size)
         assert share == pytest.approx(
             np.mean([len(set(a[:k]) & set(b[:k])) / k for a, b in zip(nearest, seen, strict=True)])
         )
+
+
+@given(seeds)
+def test_coincident_points_count_alike_in_any_order(seed):
+    rng = np.random.default_rng(seed)
+    points, labels = rng.normal(size=(12, 2))[rng.integers(12, size=30)], rng.integers(3, size=30)
+    apart = np.linalg.norm(points[:, None] - points, axis=2) + np.diag(np.full(30, np.inf))
+    expected = np.mean([np.mean(labels[row == row.min()] == own) for row, own in zip(apart, labels, strict=True)])
+    assert trust.nearest_in_class(points, labels) == pytest.approx(expected)
+    sentence = picture_sentence("X", points, labels, "node")
+    assert f"only {len(np.unique(points, axis=0))} places" in sentence
+    on_circle = unit_rows(points)
+    assert trust.neighbours_preserved(points, on_circle)[:, 1] == pytest.approx(1)
+
+
+def test_the_most_alike_classes_are_named_only_without_a_tie():
+    def sentence(across):
+        return classes_sentence("X", np.array([[1, 0.5, 0.1], [0.5, 1, across], [0.1, across, 1]]), "abc")
+
+    assert sentence(0.6).endswith("0.40 between two classes. The most alike are b and c.")
+    assert "most alike" not in sentence(0.501) + classes_sentence("X", np.eye(2), "ab")
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+@pytest.mark.parametrize("name", ["words:nodes=200", "synthetic:nodes=200"])
+def test_a_row_left_out_of_a_projection_gets_its_own_place(name, dimensions):
+    rows = gssl.load(name).features
+    unit = dense(unit_rows(rows))
+    fitted = PCA(dimensions, svd_solver="full").fit(unit[1:])
+    points, found = fitted.transform(unit[1:]), projection.Newcomer.among(rows[1:], rows[[0]])
+    assert found.place(points, linear=True) == pytest.approx(fitted.transform(unit[:1])[0], abs=2e-3)
+    assert np.sort(unit[1:] @ unit[0])[-10:][::-1] == pytest.approx(unit[1:][found.nearest] @ unit[0], abs=1e-6)
 
 
 @pytest.mark.parametrize("project", [projection.umap_points, projection.tsne_points])
@@ -160,17 +212,27 @@ def test_effective_rank_and_preserved_neighbours():
 def test_projections_part_clusters_and_cope_with_degenerate_rows(project, dimensions):
     graph = gssl.load("words:nodes=100")
     points = project(graph.features, dimensions)
-    closest = np.argsort(np.linalg.norm(points[:, None] - points, axis=2), axis=1)[:, 1]
-    assert points.shape == (100, dimensions) and np.mean(graph.labels[closest] == graph.labels) > 0.8
+    assert points.shape == (100, dimensions) and np.ptp(points, axis=0).min() > 1
+    assert trust.nearest_in_class(points, graph.labels) > 0.8
     for rows in (np.ones((5, 1)), np.zeros((30, 4))):
         assert np.isfinite(project(rows, dimensions)).all()
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+def test_tsne_spreads_its_start_from_the_first_steps(dimensions, monkeypatch):
+    """Whether a shrunken picture recovers depends on rounding. That it shrinks in the first half does not."""
+    monkeypatch.setattr(projection, "TSNE_STEPS", 250)
+    assert np.ptp(projection.tsne_points(gssl.load("words:nodes=110").features, dimensions), axis=0).min() > 1
 
 
 @pytest.mark.parametrize(("method", "score"), [("dgmae", "accuracy"), ("mlp", "accuracy"), ("hetegcd", "all")])
 def test_errors_add_up_to_the_reported_score(method, score):
     result = gssl.train(method, "synthetic:nodes=200,homophily=0.7", epochs=5)
     spec = result.run.spec
-    found, graph = Predict(graph=spec.graph, run=spec, split=result.split).get(), spec.graph.open()
+    graph, last = spec.graph.open(), result.run.outcome.frames[-1]
+    before, found = (Predict(graph=spec.graph, run=spec, epoch=epoch, split=result.split).get() for epoch in (0, last))
+    untrained = result.all_scores["untrained"][score].mean
+    assert np.mean(before.tests[1] == graph.labels[before.tests[0]]) == pytest.approx(untrained)
     tested, right = found.tests[0], found.tests[1] == graph.labels[found.tests[0]]
     assert right.mean() == pytest.approx(result.scores[score])
     for groups in (homophily_bands(nodes.local_homophily(graph)), degree_bands(graph.degrees)[0], graph.labels):
@@ -210,6 +272,15 @@ def test_shuffling_keeps_the_degrees_and_loses_the_classes():
     before, after = gssl.load("words:homophily=0.9"), gssl.load("words:edges=shuffled,homophily=0.9")
     assert sorted(before.degrees) == sorted(after.degrees)
     assert abs(gssl.stats(after)["homophily"]["adjusted"]) < 0.03
+
+
+def test_an_embedding_is_not_saved_under_an_unknown_ending(tmp_path):
+    result = gssl.train("raw", "karate")
+    for name in ("model.pt", "embedding"):
+        with pytest.raises(GsslError, match=r"must end in \.csv, \.parquet, \.zip"):
+            result.save(tmp_path / name)
+        assert not (tmp_path / name).exists()
+    assert export.file_stem("GCN (quick, ../a)", "words:homophily=0.1") == "gcn-quick-a-words-homophily-0.1"
 
 
 def test_downloads_hold_the_same_numbers_by_id():

@@ -37,10 +37,11 @@ class Lists:
     scores: np.ndarray
 
     @classmethod
-    def best(cls, scores: np.ndarray, sources: np.ndarray) -> "Lists":
+    def best(cls, scores: np.ndarray, sources: np.ndarray, shuffled: bool = True) -> "Lists":
+        """Unless ties are `shuffled`, a graph's first few nodes win them all, and their classes sway every share."""
         nodes = np.full((len(sources), LONGEST), -1)
         for row, source in enumerate(sources):
-            found = simrank.best_others(scores[row], source, LONGEST)
+            found = simrank.best_others(scores[row], source, LONGEST, shuffled)
             nodes[row, : len(found)] = found
         return cls(nodes, np.take_along_axis(scores, nodes, axis=1) * (nodes >= 0))
 
@@ -93,7 +94,8 @@ def of_node(
 ) -> dict[str, Lists]:
     sources = np.array([node])
     scores = simrank.similarity_rows(graph.adjacency, sources, decay, diagonal)
-    return _all_kinds(graph, sources, scores, _unit_representations(graph, embedding))
+    listed = Lists.best(scores, sources, shuffled=False)  # in the order that `gssl simrank` gives
+    return _all_kinds(graph, sources, listed, _unit_representations(graph, embedding))
 
 
 def _unit_representations(graph: Graph, embedding: Matrix | None) -> dict[str, Matrix]:
@@ -101,10 +103,10 @@ def _unit_representations(graph: Graph, embedding: Matrix | None) -> dict[str, M
     return {kind: unit_rows(rows) for kind, rows in given.items() if rows is not None}
 
 
-def _all_kinds(graph: Graph, sources: np.ndarray, scores: np.ndarray, units: dict[str, Matrix]) -> dict[str, Lists]:
+def _all_kinds(graph: Graph, sources: np.ndarray, by_simrank: Lists, units: dict[str, Matrix]) -> dict[str, Lists]:
     return {
         "adjacency": by_adjacency(graph, sources),
-        "simrank": Lists.best(scores, sources),
+        "simrank": by_simrank,
         "pagerank": by_pagerank(graph, sources),
     } | {kind: by_cosine(unit, sources) for kind, unit in units.items()}
 
@@ -115,7 +117,7 @@ class Survey:
 
     sources: int
     population: int
-    counts: np.ndarray  # (kinds of pair, bins) SimRank scores between a source and any other node
+    counts: np.ndarray  # (kinds of pair, bins) SimRank scores of the pairs that hold a source, each pair once
     kinds: np.ndarray  # their names
     shares: np.ndarray  # (kinds, LONGEST) the same-class share of the labelled among the top k; NaN without any
     chance: float
@@ -126,12 +128,14 @@ def survey(graph: Graph, decay: float, diagonal: np.ndarray, embedding: Matrix |
     population = np.flatnonzero(labels >= 0) if graph.class_count else np.arange(graph.node_count)
     sources, counts = survey_sources(graph, population), np.zeros((3, len(SCORE_EDGES) - 1), np.int64)
     tallies: dict[str, np.ndarray] = {}
+    positions = np.arange(graph.node_count)
+    no_source = ~np.isin(positions, sources)
     for block in blocks(graph, sources):
         scores = simrank.similarity_rows(graph.adjacency, block, decay, diagonal)
-        others = np.arange(graph.node_count) != block[:, None]
+        others = no_source | (positions > block[:, None])
         cells = pair_kinds(labels[block, None], labels) * counts.shape[1] + np.searchsorted(SCORE_EDGES[1:-1], scores)
         counts += np.bincount(cells[others], minlength=counts.size).reshape(counts.shape)
-        for kind, lists in _all_kinds(graph, block, scores, units).items():
+        for kind, lists in _all_kinds(graph, block, Lists.best(scores, block), units).items():
             found = pair_kinds(labels[block, None], np.where(lists.nodes >= 0, labels[lists.nodes], -1))
             tallies[kind] = tallies.get(kind, 0) + np.array([found == 0, found < 2]).sum(axis=1).cumsum(axis=1)
     with np.errstate(invalid="ignore"):

@@ -13,6 +13,7 @@ SHOWN_NODES = 3500
 WHOLE_UP_TO = 8000  # nodes; larger graphs keep only the shown nodes and the sampled edges' ends
 PAIRS = 12_000
 EDGES_OF_LARGE_GRAPHS = 2000
+SHOWN_CLASSES = 50
 BIN_EDGES = np.linspace(-1, 1, 41)
 RELATIONS = ("linked", "random")
 KIND_TITLES = ("same class", "different class", "class unknown")
@@ -48,6 +49,16 @@ def shown_nodes(count: int) -> np.ndarray:
     return some(count, SHOWN_NODES, np.random.default_rng(0))
 
 
+def shown_classes(labels: np.ndarray, classes: int) -> np.ndarray:
+    """All of them or, where a chart could not tell so many apart, the largest. In order."""
+    return np.sort(np.argsort(-np.bincount(labels[labels >= 0], minlength=classes), kind="stable")[:SHOWN_CLASSES])
+
+
+def class_places(labels: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """Each label's position among `classes`, which are in order, or -1."""
+    return np.where(np.isin(labels, classes), np.searchsorted(classes, labels), -1)
+
+
 def pair_kinds(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Positions in KIND_TITLES, from the two ends' labels."""
     return np.where((first < 0) | (second < 0), 2, first != second)
@@ -55,6 +66,12 @@ def pair_kinds(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 def bins(values: np.ndarray) -> np.ndarray:
     return np.searchsorted(BIN_EDGES[1:-1], values + 1e-6)  # a value on an edge goes to the bin above
+
+
+def whole_bins(low: float, high: float) -> tuple[float, float]:
+    """The range of the bins that this range touches."""
+    first, last = bins(np.array([low, high]))
+    return float(BIN_EDGES[first]), float(BIN_EDGES[last + 1])
 
 
 def draw_sample(graph: Graph, also: Sequence[np.ndarray] = ()) -> Sample:

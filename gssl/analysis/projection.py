@@ -2,17 +2,19 @@
 
 import os
 import warnings
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import linalg
 
-from gssl.data.matrices import column_moments, dense, unit_rows
+from gssl.data.matrices import column_moments, dense, inverse, unit_rows
 from gssl.store import paths
 from gssl.store.files import Matrix
 
 EXACT_UP_TO = 256  # columns; wider matrices get randomised subspace iteration
 UMAP_EPOCHS = 300
 TSNE_STEPS, TSNE_INPUT_WIDTH = 500, 50
+PLACING_NEIGHBOURS = 10
 
 
 def principal_components(x: Matrix, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -58,6 +60,27 @@ def nearest_by_cosine(unit: Matrix, count: int) -> tuple[np.ndarray, np.ndarray]
         found.append(nearest)
         distances.append(np.take_along_axis(apart, nearest, 1).clip(0))
     return np.vstack(found), np.vstack(distances)
+
+
+@dataclass(frozen=True)
+class Newcomer:
+    """A row that a projection was not fitted on, described by the rows that it was fitted on."""
+
+    weights: np.ndarray  # the mix of the fitted rows that has its first three principal components
+    nearest: np.ndarray  # by cosine
+
+    @classmethod
+    def among(cls, rows: Matrix, row: Matrix) -> "Newcomer":
+        unit, own = unit_rows(rows.astype(np.float64)), dense(unit_rows(row.astype(np.float64)))[0]
+        scores, shares = principal_components(unit, 3)
+        scores = scores[:, shares > 1e-6]
+        overlaps, squares = unit @ (own - column_moments(unit)[0]), (scores**2).sum(axis=0)
+        weights = scores @ ((overlaps - overlaps.mean()) @ scores * inverse(squares) ** 2)
+        return cls(weights, np.argsort(-(unit @ own), kind="stable")[:PLACING_NEIGHBOURS])
+
+    def place(self, points: np.ndarray, linear: bool) -> np.ndarray:
+        """PCA projects it like any row. UMAP and t-SNE have no such map, so it gets the median of its nearest rows."""
+        return self.weights @ points if linear else np.median(points[self.nearest], axis=0)
 
 
 def _start(unit: Matrix, dimensions: int) -> np.ndarray:

@@ -14,9 +14,9 @@ SIMRANK_TOP = 10
 
 @dataclass(frozen=True)
 class Related:
-    pairs: np.ndarray  # (2, pairs) positions in the graph
-    total: int  # how many there are in all
-    estimated: bool  # `total` is scaled up from a sample of nodes
+    pairs: np.ndarray  # (2, pairs) positions in the graph; no pair comes twice, in either order
+    total: int  # the pairs that these were drawn from
+    sources: int  # the nodes that those were sought from: all, or a uniform sample
 
 
 def two_hop_pairs(graph: Graph, most: int) -> Related:
@@ -31,7 +31,7 @@ def two_hop_pairs(graph: Graph, most: int) -> Related:
         sizes.append(len(once))
     shares = rng.multivariate_hypergeometric(sizes, min(most, sum(sizes)))
     pairs = np.hstack([found[:, :share] for found, share in zip(candidates, shares, strict=True)])
-    return Related(pairs, round(sum(sizes) * graph.node_count / len(sources)), len(sources) < graph.node_count)
+    return Related(pairs, sum(sizes), len(sources))
 
 
 def simrank_pairs(graph: Graph, diagonal: np.ndarray, most: int) -> Related:
@@ -40,7 +40,7 @@ def simrank_pairs(graph: Graph, diagonal: np.ndarray, most: int) -> Related:
     sources, found = some(graph.node_count, count, np.random.default_rng(0)), []
     for block in lookalikes.blocks(graph, sources):
         scores = simrank.similarity_rows(graph.adjacency, block, simrank.DEFAULT_DECAY, diagonal)
-        found.append(lookalikes.Lists.best(scores, block).nodes[:, :SIMRANK_TOP])
+        found.append(lookalikes.Lists.best(scores, block, shuffled=False).nodes[:, :SIMRANK_TOP])
     pairs = np.array([np.repeat(sources, SIMRANK_TOP), np.vstack(found).ravel()])
-    pairs = pairs[:, pairs[1] >= 0]
-    return Related(pairs, round(pairs.shape[1] * graph.node_count / len(sources)), len(sources) < graph.node_count)
+    pairs = np.unique(np.sort(pairs[:, pairs[1] >= 0], axis=0), axis=1)  # two nodes may each list the other
+    return Related(pairs, pairs.shape[1], len(sources))

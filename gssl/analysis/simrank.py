@@ -88,10 +88,15 @@ def similarity_rows(
     return np.ascontiguousarray(scores.T)
 
 
-def best_others(scores: np.ndarray, node: int, count: int) -> np.ndarray:
-    """The highest-scoring other nodes. Zero scores never pad the list; ties go to the lower position."""
+def best_others(scores: np.ndarray, node: int, count: int, shuffled: bool = False) -> np.ndarray:
+    """The highest-scoring other nodes. Zero scores never pad the list.
+
+    Ties go to the lower position or, if `shuffled`, in a random order that the node seeds.
+    """
     rounded = scores.round(6)
     lowest = np.partition(rounded, -count - 1)[-count - 1] if count < len(scores) else 0
     others = np.flatnonzero((scores > 0) & (rounded >= lowest))
     others = others[others != node]
+    if shuffled:
+        np.random.default_rng(node).shuffle(others)
     return others[np.argsort(-rounded[others], kind="stable")[:count]]

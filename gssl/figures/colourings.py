@@ -13,6 +13,10 @@ def _groups(values: np.ndarray, looks: dict[int, tuple[str, str]]) -> Colouring:
     return Colouring(values, {group: (name, {"color": colour}) for group, (name, colour) in looks.items()})
 
 
+def unknown(count: int) -> Colouring:
+    return _groups(np.zeros(count, np.int64), {0: ("not known", NEUTRAL)})
+
+
 def by_prediction(predicted: Predicted, nodes: np.ndarray, names: Sequence[str]) -> Colouring:
     return Colouring.by_class(predicted.classes[nodes], names)
 

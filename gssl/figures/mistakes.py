@@ -7,18 +7,21 @@ import plotly.graph_objects as go
 
 from gssl.analysis import trust
 from gssl.analysis.mistakes import HOMOPHILY_BANDS, Predicted, degree_bands, homophily_bands
+from gssl.analysis.pairs import class_places, shown_classes
 from gssl.figures.marks import shortened
-from gssl.figures.theme import Panels, plain, series_colours, spoken, titled, translucent
+from gssl.figures.theme import Panels, csv_columns, plain, series_colours, spoken, titled
+from gssl.figures.words import counted
 from gssl.runs.portrait_jobs import NodeTable
 
 FEWEST_TO_JUDGE = 5  # test nodes in a band
 
 
-def accuracy_bars(found: Mapping[str, Predicted], table: NodeTable, class_names: Sequence[str]) -> go.Figure:
+def accuracy_bars(found: Mapping[str, Predicted], table: NodeTable, class_names: Sequence[str], noun: str) -> go.Figure:
+    classes = shown_classes(table.labels, len(class_names))
     groupings = {
         "Local homophily, %": (homophily_bands(table.homophily), HOMOPHILY_BANDS),
         "Degree": degree_bands(table.degrees),
-        "Class": (table.labels, class_names),
+        "Class": (class_places(table.labels, classes), [class_names[label] for label in classes]),
     }
     if not table.degrees.any():
         groupings = {"Class": groupings["Class"]}
@@ -27,14 +30,17 @@ def accuracy_bars(found: Mapping[str, Predicted], table: NodeTable, class_names:
         traces, places = [], list(range(len(names)))
         for (name, predicted), colour in zip(found.items(), series_colours(found), strict=True):
             shares, counts = predicted.accuracy_by(table.labels, groups, len(names))
-            colours = [translucent(colour, 0.9 if count >= FEWEST_TO_JUDGE else 0.35) for count in counts]
-            sizes = [f"{plain(band)}: {count:,} test nodes" for band, count in zip(names, counts, strict=True)]
-            traces.append({
+            opacities = np.where(counts >= FEWEST_TO_JUDGE, 0.9, 0.35)
+            sizes = [
+                f"{plain(band)}: {counted(count, f'test {noun}')}" for band, count in zip(names, counts, strict=True)
+            ]
+            columns = {"Group": names, "Test accuracy": shares, f"Test {noun}s": counts}
+            traces.append(csv_columns(columns) | {
                 "type": "bar",
                 "name": plain(name),
                 "x": places,
                 "y": shares,
-                "marker": {"color": colours},
+                "marker": {"color": colour, "opacity": opacities},
                 "hovertext": sizes,
                 "hovertemplate": "%{y:.1%} right<br>%{hovertext}<extra></extra>",
             })  # fmt: skip
@@ -50,16 +56,28 @@ def accuracy_bars(found: Mapping[str, Predicted], table: NodeTable, class_names:
     return panels.figure()
 
 
-def mistakes_sentence(name: str, predicted: Predicted, table: NodeTable) -> str:
+def mistakes_sentence(name: str, predicted: Predicted, table: NodeTable, noun: str) -> str:
     (overall,), _ = predicted.accuracy_by(table.labels, 0 * table.labels, 1)
-    sides = np.where(np.isnan(table.homophily), -1, table.homophily > 0.5)
-    (unlike, alike), counts = predicted.accuracy_by(table.labels, sides, 2)
+    (others, alike), counts = predicted.accuracy_by(table.labels, (table.homophily > 0.5).astype(np.int64), 2)
+    whole = f"With {spoken(name)}, {overall:.1%} of test {noun}s get the right class"
     if counts.min() < FEWEST_TO_JUDGE:
-        return f"With {spoken(name)}, {overall:.1%} of test nodes get the right class."
+        return f"{whole}."
+    return f"{whole}: {alike:.0%} of those whose neighbours mostly share their class, and {others:.0%} of the others."
+
+
+def picture_sentence(name: str, points: np.ndarray, labels: np.ndarray, noun: str) -> str:
+    if not np.ptp(points, axis=0).any():
+        return f"Under {spoken(name)} all {noun}s fall on one point."
+    which = "points" if (labels >= 0).all() else "labelled points"
+    points, labels = points[labels >= 0], labels[labels >= 0]
+    if len(np.unique(labels)) < 2:
+        return f"Each point is a {noun} under {spoken(name)}; without two classes there is nothing to tell apart."
+    sizes, places = np.bincount(labels), trust.distinct_places(points)[0]
+    chance = sizes @ (sizes - 1) / (len(labels) * (len(labels) - 1))
+    crowded = f" They fall on only {counted(len(places), 'place')}." if 2 * len(places) <= len(points) else ""
     return (
-        f"With {spoken(name)}, {overall:.1%} of test nodes get the right class: "
-        f"{alike:.0%} of those whose neighbours mostly share their "
-        f"class, and {unlike:.0%} of the others."
+        f"In the picture of {spoken(name)}, {trust.nearest_in_class(points, labels):.0%} of {which} lie closest "
+        f"to one of their own class; chance would give {chance:.0%}.{crowded}"
     )
 
 
@@ -104,9 +122,12 @@ def usual_share(preserved: np.ndarray) -> tuple[int, float]:
     return int(size), float(share)
 
 
-def trust_sentence(name: str, kind: str, preserved: np.ndarray, values: np.ndarray) -> str:
+def trust_sentence(name: str, kind: str, preserved: np.ndarray, values: np.ndarray, noun: str) -> str:
+    if not values.any():
+        return f"Under {spoken(name)} all {noun}s share one vector, so there are no neighbourhoods to preserve."
     size, share = usual_share(preserved)
     return (
-        f"{kind} keeps {share:.0%} of each node's {size} nearest neighbours under {spoken(name)}, "
-        f"which has an effective rank of {trust.effective_rank(values):.0f} out of a possible {len(values):,}."
+        f"Under {spoken(name)}, {kind} keeps on average {share:.0%} of a {noun}'s "
+        f"{counted(size, 'nearest neighbour')}. "
+        f"The effective rank is {trust.effective_rank(values):.0f} out of a possible {len(values):,}."
     )

@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 
 from gssl.figures import marks
 from gssl.figures.marks import Colouring, Trace
-from gssl.figures.theme import FAINT, NEUTRAL, SCALE, Panels, plain, spoken
+from gssl.figures.theme import FAINT, NEUTRAL, SCALE, Panels, plain
 
 
 @dataclass(frozen=True)
@@ -116,22 +116,3 @@ def projections(
             box = {"showgrid": False, "showline": True, "mirror": True}
             panels.add(title, traces, x | box, y | box | {"scaleanchor": "x"})
     return panels.figure(headings, upright, meta={"linked": linked}, showlegend=legend, **_colour_axis(clouds))
-
-
-def projection_sentence(name: str, points: np.ndarray, labels: np.ndarray) -> str:
-    from scipy.spatial import KDTree
-
-    points, labels = points[labels >= 0], labels[labels >= 0]
-    if len(np.unique(labels)) < 2:
-        return f"Each point is a node under {spoken(name)}; without two classes there is nothing to tell apart."
-    if np.ptp(points) == 0:
-        return f"Under {spoken(name)} all nodes fall on one point."
-    closest = KDTree(points).query(points, k=2)[1]
-    other = np.where(closest[:, 0] == np.arange(len(points)), closest[:, 1], closest[:, 0])  # duplicates can come first
-    sizes = np.bincount(labels)
-    chance = sizes @ (sizes - 1) / (len(labels) * (len(labels) - 1))
-    share = np.mean(labels[other] == labels)
-    return (
-        f"In the picture of {spoken(name)}, {share:.0%} of points lie closest to one of their own class; "
-        f"chance would give {chance:.0%}."
-    )

@@ -8,7 +8,8 @@ import plotly.graph_objects as go
 
 from gssl.analysis.pairs import BIN_EDGES, KIND_TITLES, RELATIONS, Similarities, bins
 from gssl.analysis.probe import separation
-from gssl.figures.theme import PAIR_COLOURS, Panels, plain, series_colours, spoken, translucent
+from gssl.figures.theme import INK, PAIR_COLOURS, Panels, csv_columns, plain, series_colours, spoken, translucent
+from gssl.figures.words import counted, listed
 from gssl.runs.pair_jobs import Measured, PairCosines
 
 RELATION_TITLES = {"linked": "Linked", "two-hop": "Two hops", "simrank": "SimRank top 10", "random": "Random"}
@@ -18,6 +19,11 @@ _CENTRES = (BIN_EDGES[1:] + BIN_EDGES[:-1]) / 2
 def present_kinds(counts: np.ndarray) -> list[int]:
     """Pairs of unknown class are shown only where there are no others."""
     return [kind for kind in ((0, 1) if counts[:2].any() else (2,)) if counts[kind].any()]
+
+
+def _bin_columns(counts: np.ndarray) -> dict[str, Any]:
+    ends = {"Cosine from": BIN_EDGES[:-1].round(2), "Cosine to": BIN_EDGES[1:].round(2)}
+    return csv_columns(ends | {"Pairs": counts, "Share of pairs": counts / max(counts.sum(), 1)})
 
 
 def kind_traces(counts: np.ndarray, outline: bool = False) -> list[dict[str, Any]]:
@@ -30,9 +36,10 @@ def kind_traces(counts: np.ndarray, outline: bool = False) -> list[dict[str, Any
             if outline
             else {"type": "bar", "width": BIN_EDGES[1] - BIN_EDGES[0], "marker": {"color": translucent(colour, 0.6)}}
         )
-        hover = f"{'raw features, ' * outline}{KIND_TITLES[kind]}<br>%{{y:.1%}} of {total:,} pairs<extra></extra>"
-        values = {"x": _CENTRES, "y": counts[kind] / total, "hovertemplate": hover}
-        traces.append(style | values | {"name": KIND_TITLES[kind], "showlegend": not outline})
+        name = f"raw features, {KIND_TITLES[kind]}" if outline else KIND_TITLES[kind]
+        hover = f"{name}<br>%{{y:.1%}} of {counted(total, 'pair')}<extra></extra>"
+        values = {"x": _CENTRES, "y": counts[kind] / total, "hovertemplate": hover} | _bin_columns(counts[kind])
+        traces.append(style | values | {"name": name, "showlegend": not outline})
     return traces
 
 
@@ -74,6 +81,7 @@ def compared(
     """A panel for each kind of pair. `rug` is a node's name, and its pairs' kinds and cosines."""
     panels, shapes, spikes = Panels(1, len(kinds), column_gap=0.07), [], []
     lowest = BIN_EDGES[np.flatnonzero(np.sum(list(counts.values()), axis=(0, 1)))[0]]
+    start = min(np.floor(2 * lowest) / 2, 0)
     for index, kind in enumerate(kinds):
         total, number = next(iter(counts.values()))[kind].sum(), index + 1 if index else ""
         traces: list[dict[str, Any]] = []
@@ -82,15 +90,12 @@ def compared(
         ceiling = 1.1 * max(shares.max() for shares in every if shares.max() <= 2.5 * min(map(max, every)))
         for name, shares, colour in zip(counts, every, series_colours(counts), strict=True):
             if shares.max() > ceiling:  # one spike would flatten all the others
-                place = {
-                    "x": _CENTRES[shares.argmax()],
-                    "y": ceiling * (1 - 0.08 * len(notes)),
-                    "xanchor": "right",
-                    "yanchor": "top",
-                }
-                on = {"xref": f"x{number}", "yref": f"y{number}", "xshift": -8, "showarrow": False}
+                at = _CENTRES[shares.argmax()]
+                side = {"xanchor": "right", "xshift": -8} if 2 * at > start + 1 else {"xanchor": "left", "xshift": 12}
+                place = {"x": at, "y": ceiling * (1 - 0.08 * len(notes)), "yanchor": "top"} | side
+                on = {"xref": f"x{number}", "yref": f"y{number}", "showarrow": False}
                 notes.append(place | on | {"text": f"{shares.max():.0%} ↑", "font": {"color": colour}})
-            traces.append({
+            traces.append(_bin_columns(counts[name][kind]) | {
                 "type": "scatter",
                 "mode": "lines+markers",  # Plotly lets only traces with markers be brushed
                 "name": plain(name),
@@ -104,26 +109,20 @@ def compared(
             })  # fmt: skip
         x, y = histogram_axes(True, not index, centred)
         if rug and len(own := rug[2][rug[1] == kind]):
-            ticks = {
+            traces.append(csv_columns({"Cosine": "x"}) | {
                 "type": "scatter",
                 "mode": "markers",
                 "name": f"pairs of node {plain(rug[0])}",
                 "x": own,
                 "y": 0 * own,
-            }
-            traces.append(
-                ticks
-                | {
-                    "marker": {"symbol": "line-ns-open", "size": 22, "line": {"width": 2}},
-                    "meta": "ink",
-                    "cliponaxis": False,
-                    "hoverinfo": "skip",
-                }
-            )
+                "marker": {"symbol": "line-ns-open", "size": 22, "color": INK, "line": {"width": 2}},
+                "cliponaxis": False,
+                "hoverinfo": "skip",
+            })  # fmt: skip
         panels.add(
-            f"<b>{KIND_TITLES[kind].capitalize()}</b> · {total:,} pairs",
+            f"<b>{KIND_TITLES[kind].capitalize()}</b> · {counted(total, 'pair')}",
             traces,
-            x | {"range": [min(np.floor(2 * lowest) / 2, 0), 1.01]},
+            x | {"range": [start, 1.01]},
             y | {"range": [0, ceiling]},
         )
         if brushed and brushed[0] == kind:
@@ -150,22 +149,22 @@ def mean_cosines_sentence(relation: str, means: Mapping[str, np.ndarray]) -> str
     """`means` has each representation's mean cosine by kind of pair."""
     for kind, pairs in ((1, "pairs of different classes"), (0, "pairs of one class"), (2, "pairs")):
         if parts := [
-            f"{found[kind]:.2f} under {spoken(name)}" for name, found in means.items() if not np.isnan(found[kind])
+            f"{found[kind]:z.2f} under {spoken(name)}" for name, found in means.items() if not np.isnan(found[kind])
         ]:
-            listed = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
-            return (
-                f"{relation.capitalize() if relation != 'simrank' else 'SimRank'} "
-                f"{pairs} have a mean cosine of {listed}."
-            )
+            title = "SimRank" if relation == "simrank" else relation.capitalize()
+            return f"{title} {pairs} have a mean cosine of {listed(parts)}."
     return f"This graph has no {relation} pairs."
 
 
 def classes_sentence(name: str, means: np.ndarray, class_names: Sequence[str]) -> str:
-    across = np.where(np.eye(len(means), dtype=bool), np.nan, means)
+    across = np.where(np.tri(len(means), dtype=bool), np.nan, means)
     if np.isnan(across).all() or np.isnan(np.diag(means)).all():
-        return "It takes two classes, and two nodes in one of them, to compare classes."
-    first, second = divmod(int(np.nanargmax(across)), len(across))
-    return (
-        f"Under {spoken(name)}, the mean cosine is {np.nanmean(np.diag(means)):.2f} within a class and "
-        f"{np.nanmean(across):.2f} across classes. The most alike are {class_names[first]} and {class_names[second]}."
+        return "It takes two classes, and two members in one of them, to compare classes."
+    sentence = (
+        f"Under {spoken(name)}, the mean cosine is on average {np.nanmean(np.diag(means)):z.2f} within a class and "
+        f"{np.nanmean(across):z.2f} between two classes."
     )
+    closest = np.argwhere(across.round(2) == np.nanmax(across).round(2))  # as the matrix prints them
+    if len(closest) > 1 or np.isfinite(across).sum() == 1:  # a tie, or the only pair
+        return sentence
+    return f"{sentence} The most alike are {listed([class_names[label] for label in closest[0]])}."

@@ -10,7 +10,20 @@ from gssl.analysis.neighbourhood import OUTER_RING, UNREACHABLE, rings
 from gssl.analysis.pairs import KIND_TITLES
 from gssl.figures import marks
 from gssl.figures.marks import Colouring, shortened
-from gssl.figures.theme import ACCENT, NEUTRAL, PAIR_COLOURS, SERIES_COLOURS, Panels, guide, plain, titled, translucent
+from gssl.figures.theme import (
+    ACCENT,
+    NEUTRAL,
+    PAIR_COLOURS,
+    SERIES_COLOURS,
+    Panels,
+    csv_columns,
+    guide,
+    plain,
+    titled,
+    translucent,
+)
+from gssl.figures.words import counted
+from gssl.runs.export import class_column
 from gssl.runs.lookalike_jobs import Lookalikes, Reasons
 
 _HIDDEN = {"visible": False, "fixedrange": True}
@@ -25,13 +38,15 @@ def ring_drawing(found: Lookalikes, top: int, class_names: Sequence[str]) -> go.
     circles = np.outer(radii, np.append(np.exp(2j * np.pi * np.linspace(0, 1, 73)), np.nan)).ravel()
     dotted = {"color": translucent(NEUTRAL, 0.4), "width": 1, "dash": "dot"}
     sizes = np.where(np.isin(places, [0, *similar]), 18 if top <= 20 else 13, 8)
+    colouring = Colouring.by_class(piece.labels, class_names)
     traces = [
         marks.coordinates(np.column_stack([circles.real, circles.imag]))
+        | csv_columns({})
         | {"mode": "lines", "name": "", "line": dotted, "hoverinfo": "skip", "showlegend": False},
         marks.line_trace(
             points, piece.edges, translucent(NEUTRAL, float(np.clip(35 / (piece.edges.shape[1] + 1), 0.12, 0.7)))
         ),
-        *marks.node_traces(points, Colouring.by_class(piece.labels, class_names), piece.ids, piece.nodes, sizes),
+        *marks.node_traces(points, colouring, piece.ids, piece.nodes, sizes, values_by_node={"Hops": hops}),
         marks.ring(points[0], piece.ids[0], 26),
     ]
     reach = max(radii, default=1) + 0.25
@@ -54,9 +69,15 @@ def ranked_lists(found: Lookalikes, top: int, class_names: Sequence[str]) -> go.
         places, (same, labelled) = ranking.places[:top], _same_class(found, kind, top)
         points = np.column_stack([np.zeros(len(places)), np.arange(len(places))])
         colouring, ids = Colouring.by_class(piece.labels[places], class_names), piece.ids[places]
-        steps = [
-            "no path" if hop == UNREACHABLE else f"{hop} hop{'s' * (hop > 1)}" for hop in found.hops[places].tolist()
-        ]
+        hops = found.hops[places]
+        steps = ["no path" if hop == UNREACHABLE else counted(hop, "hop") for hop in hops.tolist()]
+        columns = {
+            "Rank": 1 + np.arange(len(places)),
+            "Node": ids,
+            "Class": class_column(class_names, piece.labels[places]),
+            "Hops": np.where(hops == UNREACHABLE, np.array(None), hops),
+            "Score": ranking.scores[:top],
+        }
         words = marks.coordinates(points + np.array([0.09, 0])) | {
             "mode": "text",
             "name": KINDS[kind],
@@ -74,12 +95,12 @@ def ranked_lists(found: Lookalikes, top: int, class_names: Sequence[str]) -> go.
         }
         share = f"{same} of {labelled} in its class" if piece.labels[0] >= 0 and labelled else f"{len(places)} found"
         dots = [
-            dot | {"showlegend": len(class_names) <= marks.LEGEND_UP_TO}
+            dot | csv_columns({}) | {"showlegend": len(class_names) <= marks.LEGEND_UP_TO}
             for dot in marks.node_traces(points, colouring, ids, piece.nodes[places], 15)
         ]
         panels.add(
             f"<b>{KINDS[kind]}</b><br>{share}",
-            [*dots, words],
+            [*dots, words | csv_columns(columns)],
             _HIDDEN | {"range": [-0.09, 1]},
             _HIDDEN | {"range": [rows - 0.5, -0.6]},
         )
@@ -94,13 +115,16 @@ def lookalikes_sentence(found: Lookalikes, top: int, class_names: Sequence[str])
     if not len(similar):
         return f"{name} has a SimRank of 0 with every other node."
     if label < 0:
-        return (
-            f"{name} has no label. {(found.hops[similar] > 1).sum()} of its top "
-            f"{len(similar)} SimRank nodes are not linked to it."
-        )
-    near, alike = ("{} of {}".format(*_same_class(found, kind, top)) for kind in ("adjacency", "simrank"))
+        unlinked = (found.hops[similar] > 1).sum()
+        return f"{name} has no label. It has no edge to {unlinked} of its {counted(len(similar), 'top SimRank node')}."
+    near, alike = (_same_class(found, kind, top) for kind in ("adjacency", "simrank"))
+    if not near[1] and not alike[1]:
+        return f"{name} ({class_names[label]}) has no labelled node among its listed neighbours or top SimRank nodes."
+    everyone = len(found.rankings["adjacency"].places[:top]) + len(similar)
+    proviso = ", counting those with a label" if near[1] + alike[1] < everyone else ""
     return (
-        f"{name} ({class_names[label]}) shares its class with {near} listed neighbours and {alike} top SimRank nodes. "
+        f"{name} ({class_names[label]}) shares its class with {near[0]} of {counted(near[1], 'listed neighbour')} and "
+        f"{alike[0]} of {counted(alike[1], 'top SimRank node')}{proviso}. "
         f"A random node would match {found.chance:.0%} of the time."
     )
 
@@ -117,7 +141,7 @@ def reasons_drawing(reasons: Reasons, class_names: Sequence[str]) -> go.Figure:
         points[members] = np.column_stack([np.full(len(members), across), np.linspace(1, -1, len(members) + 2)[1:-1]])
     spokes = np.array(np.nonzero(reasons.sides))
     traces = [marks.line_trace(points, spokes, translucent(NEUTRAL, 0.45))]
-    for (own, other), weight in zip(reasons.pairs.T, reasons.terms / reasons.terms.max(), strict=True):
+    for (own, other), weight in zip(reasons.pairs.T, reasons.terms / reasons.terms.max(initial=1e-30), strict=True):
         path = np.array([[0, 1], [own, other]] if own == other else [[own], [other]])
         line = marks.line_trace(points, path, translucent(ACCENT, 0.55), 1.5 + 6 * float(weight))
         traces.append(line | {"name": "contributes", "showlegend": True})
@@ -133,6 +157,7 @@ def reasons_drawing(reasons: Reasons, class_names: Sequence[str]) -> go.Figure:
     traces.append(
         marks.coordinates(points[named] + np.array([0.1, 0.04]))
         | names
+        | csv_columns({})
         | {"textposition": "middle right", "hoverinfo": "skip"}
     )
     title = "<b>The two nodes and their neighbours</b> · shared ones in the middle"
@@ -154,6 +179,8 @@ def reasons_bars(reasons: Reasons, score: float) -> go.Figure:
         "marker": {"color": translucent(ACCENT, 0.6)},
     }
     bars |= {"x": reasons.terms / score, "y": list(range(len(names))), "texttemplate": "%{x:.0%}", "hoverinfo": "skip"}
+    first, second = reasons.piece.ids[reasons.pairs]
+    bars |= csv_columns({"Neighbour": first, "Other's neighbour": second, "Share of the score": "x"})
     x = {"title": {"text": "Share of the score"}, "tickformat": ".0%", "fixedrange": True}
     y = {
         "tickvals": bars["y"],
@@ -170,7 +197,8 @@ def reasons_sentence(reasons: Reasons, score: float) -> str:
     shared = reasons.pairs[0] == reasons.pairs[1]
     parts = {"shared neighbours": reasons.terms[shared], "pairs of similar neighbours": reasons.terms[~shared]}
     shares = [f"{name} give {min(terms.sum() / score, 1):.0%}" for name, terms in parts.items() if len(terms)]
-    return f"Nodes {first} and {second} have a SimRank of {score:.3g}. Of that, the highlighted {' and '.join(shares)}."
+    sentence = f"Nodes {first} and {second} have a SimRank of {score:.3g}."
+    return f"{sentence} Of that, the highlighted {' and '.join(shares)}." if shares else sentence
 
 
 def score_histogram(survey: Survey) -> go.Figure:
@@ -182,13 +210,15 @@ def score_histogram(survey: Survey) -> go.Figure:
                 "marker": {"color": translucent(PAIR_COLOURS[kind], 0.55)},
                 "hovertemplate": "%{y:.2%}<extra></extra>",
             }
-            traces.append(bars | {"name": f"{KIND_TITLES[kind]} ({total:,} pairs)"})
+            ends = {"Score from": SCORE_EDGES[:-1], "Score to": SCORE_EDGES[1:]}
+            bars |= csv_columns(ends | {"Pairs": survey.counts[kind], "Share of pairs": "y"})
+            traces.append(bars | {"name": f"{KIND_TITLES[kind]} ({counted(total, 'pair')})"})
     ticks = {
         "tickvals": [-6.125, -5, -4, -3, -2, -1, 0],
         "ticktext": ["about 0", "10⁻⁵", "10⁻⁴", "0.001", "0.01", "0.1", "1"],
     }
     x, y = {"title": {"text": "SimRank score"}} | ticks, {"title": {"text": "Share of pairs"}, "tickformat": ".0%"}
-    return titled("<b>SimRank of all pairs</b>", traces, x, y, barmode="overlay")
+    return titled("<b>SimRank of pairs of nodes</b>", traces, x, y, barmode="overlay")
 
 
 def share_curves(survey: Survey, top: int) -> go.Figure:
@@ -218,7 +248,9 @@ def survey_sentence(survey: Survey, top: int) -> str:
         for kind, share in zip(survey.kinds, survey.shares[:, top - 1], strict=True)
         if not np.isnan(share)
     }
-    if np.isnan(survey.chance) or not shares:
-        return "Without labels there are no classes to match, so only the scores themselves are shown."
+    if np.isnan(survey.chance):
+        return "It takes two labelled nodes to match classes, so only the scores themselves are shown."
+    if not shares:
+        return f"No node has a labelled node among its top {top}."
     ranked = ", ".join(f"{name} {shares[name]:.0%}" for name in sorted(shares, key=lambda name: -shares[name]))
     return f"Share of a node's top {top} that is in its class: {ranked}. Chance is {survey.chance:.0%}."

@@ -10,14 +10,13 @@ from gssl.analysis import projection, trust
 from gssl.analysis.mistakes import Predicted
 from gssl.analysis.neighbourhood import neighbours
 from gssl.analysis.pairs import shown_nodes
-from gssl.data.matrices import dense, unit_rows
+from gssl.data.matrices import unit_rows
 from gssl.data.stored import GraphRef
 from gssl.errors import GsslError
 from gssl.runs.array_job import ArrayJob
 from gssl.runs.job import Progress, Watcher
 from gssl.runs.representation import RepresentationJob
 from gssl.runs.run import Run
-from gssl.runs.spec import RunSpec
 from gssl.settings import Record, Value
 from gssl.store.files import Matrix
 from gssl.training.tasks.choice import TaskSpec
@@ -35,6 +34,7 @@ class Projected:
 class Projection(RepresentationJob[Projected]):
     gives: ClassVar = Projected
     title: ClassVar[str]
+    linear: ClassVar[bool] = False
     Settings: ClassVar[type[Record]] = Record
     dimensions: int = 2
     settings: dict[str, Value] = Field(default_factory=dict)
@@ -50,14 +50,14 @@ class Projection(RepresentationJob[Projected]):
         backdrop, rows = self.shown(report)
         if rows.shape[0] < FEWEST_POINTS:
             raise GsslError(f"{self.title} needs at least {FEWEST_POINTS} nodes.")
-        unit, reference = unit_rows(rows), Run(self.run).picture(self.epoch) if self.run else backdrop.raw
-        points = projection.aligned(self.points(unit), reference.points)
-        nearest, _ = projection.nearest_by_cosine(unit, min(trust.SIZES[-1], len(points) - 1))
-        return Projected(points, trust.neighbours_preserved(nearest, points))
+        reference = Run(self.run).picture(self.epoch) if self.run else backdrop.raw
+        points = projection.aligned(self.points(unit_rows(rows)), reference.points)
+        return Projected(points, trust.neighbours_preserved(rows, points))
 
 
 class Pca(Projection):
     title: ClassVar[str] = "PCA"
+    linear: ClassVar[bool] = True
 
     def points(self, unit: Matrix) -> np.ndarray:
         return projection.principal_components(unit, self.dimensions)[0]
@@ -98,7 +98,8 @@ class SingularValues(RepresentationJob[np.ndarray]):
     activity: ClassVar[str] = "Counting the dimensions in use"
 
     def compute(self, report: Watcher) -> np.ndarray:
-        return trust.singular_values(self.shown(report)[1])
+        rows = self.shown(report)[1]
+        return trust.singular_values(rows)[: rows.shape[0] - 1]  # centring takes a dimension
 
 
 class Clusters(RepresentationJob[np.ndarray]):
@@ -117,48 +118,55 @@ class Clusters(RepresentationJob[np.ndarray]):
         return matching(clusters[known], backdrop.labels[known], count)[clusters]
 
 
-class Predict(ArrayJob[Predicted]):
-    """From a run's final embedding or, without a run, from the raw features. Empty if no fold can be scored."""
+class Predict(RepresentationJob[Predicted]):
+    """Empty if no fold can be scored."""
 
     gives: ClassVar = Predicted
     lane: ClassVar[str] = "scoring"
     activity: ClassVar[str] = "Predicting the classes"
-    graph: GraphRef
-    run: RunSpec | None
     split: str | None
+
+    @property
+    def uses_labels(self) -> bool:
+        """Such a method gives the classes itself. For all others a linear probe does."""
+        return bool(self.run and self.run.task.split)
+
+    @property
+    def possible(self) -> bool:
+        return self.at_an_end if self.uses_labels else self.has_all_rows
 
     def compute(self, report: Watcher) -> Predicted:
         from threadpoolctl import threadpool_limits
 
         from gssl.training.tasks.base import Protocol
 
-        graph, run = self.graph.open(), self.run and Run(self.run)
+        graph = self.graph.open()
         task = (self.run.task if self.run else TaskSpec()).make(graph)
-        embedding, outputs = (run.embedding(), run.outputs()) if run else (graph.items.inputs, np.zeros((1, 0)))
+        outputs = Run(self.run).outputs(trained=self.final) if self.run else np.zeros((1, 0))
         protocol = Protocol(self.split, "logistic", 0, lambda: report(Progress(message=self.activity)))
         with threadpool_limits(1, "blas"):
-            return Predicted.of(task.predictions(embedding, outputs, protocol), graph.items.node_count)
+            return Predicted.of(task.predictions(self.all_rows(), outputs, protocol), graph.items.node_count)
 
 
-@dataclass(frozen=True)
-class Location:
-    """Places among the shown nodes."""
+class ShownNeighbours(ArrayJob[np.ndarray]):
+    """The places of a node's neighbours among the shown nodes."""
 
-    place: int  # the node's own or, if it is not shown, that of the shown node most like it
-    neighbours: np.ndarray
-
-
-class Locate(ArrayJob[Location]):
-    gives: ClassVar = Location
-    activity: ClassVar[str] = "Finding the node"
+    gives: ClassVar = np.ndarray
+    activity: ClassVar[str] = "Finding the node's neighbours"
     graph: GraphRef
-    run: RunSpec | None
     node: int
 
-    def compute(self, report: Watcher) -> Location:
-        graph, shown = self.graph.open(), shown_nodes(self.graph.nodes)
-        likeness = shown == self.node
-        if not likeness.any():
-            rows = Run(self.run).embedding() if self.run else graph.inputs
-            likeness = unit_rows(rows[shown]) @ dense(rows[[self.node]])[0]
-        return Location(int(likeness.argmax()), np.flatnonzero(np.isin(shown, neighbours(graph, self.node))))
+    def compute(self, report: Watcher) -> np.ndarray:
+        return np.flatnonzero(np.isin(shown_nodes(self.graph.nodes), neighbours(self.graph.open(), self.node)))
+
+
+class Locate(RepresentationJob[projection.Newcomer]):
+    """For a node that is not shown."""
+
+    gives: ClassVar = projection.Newcomer
+    activity: ClassVar[str] = "Placing the node"
+    node: int
+
+    def compute(self, report: Watcher) -> projection.Newcomer:
+        rows = self.all_rows()
+        return projection.Newcomer.among(rows[shown_nodes(self.graph.nodes)], rows[[self.node]])

@@ -1,6 +1,6 @@
 """What the Similarity page shows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -40,7 +40,7 @@ class Measured:
 @dataclass(frozen=True)
 class PairCosines:
     relations: dict[str, Measured]
-    classes: np.ndarray  # (centring, classes, classes) mean cosines among the shown nodes
+    classes: np.ndarray  # (centring, shown classes, shown classes) mean cosines among the shown nodes
 
 
 class MeasurePairs(RepresentationJob[PairCosines]):
@@ -51,9 +51,9 @@ class MeasurePairs(RepresentationJob[PairCosines]):
         (backdrop, rows), items = self.sampled(report), self.graph.open().items
         sample, count = backdrop.sample, items.node_count
         related = {
-            "linked": Related(sample.nodes[sample.linked], 0 if self.graph.graphs else self.graph.edges, False),
+            "linked": Related(sample.nodes[sample.linked], 0 if self.graph.graphs else self.graph.edges, count),
             **RelatedPairs(graph=self.graph).get(report),
-            "random": Related(sample.nodes[sample.random], count * (count - 1) // 2, False),
+            "random": Related(sample.nodes[sample.random], count * (count - 1) // 2, count),
         }
         recorded = {name: _among(found, sample.nodes) for name, found in related.items()}
         every = np.searchsorted(sample.nodes, np.hstack([found.pairs for found in recorded.values()]))
@@ -63,9 +63,11 @@ class MeasurePairs(RepresentationJob[PairCosines]):
             name: Measured(found, pairs.pair_kinds(*items.labels[found.pairs]), values)
             for (name, found), values in zip(recorded.items(), cosines, strict=True)
         }
-        return PairCosines(measured, pairs.class_cosines(rows[sample.shown], backdrop.labels, self.graph.classes))
+        classes = pairs.shown_classes(backdrop.labels, self.graph.classes)
+        places = pairs.class_places(backdrop.labels, classes)
+        return PairCosines(measured, pairs.class_cosines(rows[sample.shown], places, len(classes)))
 
 
 def _among(related: Related, nodes: np.ndarray) -> Related:
     """A run recorded by other code may lack some of the ends."""
-    return Related(related.pairs[:, np.isin(related.pairs, nodes).all(axis=0)], related.total, related.estimated)
+    return replace(related, pairs=related.pairs[:, np.isin(related.pairs, nodes).all(axis=0)])

@@ -2,6 +2,7 @@
 
 from typing import Generic
 
+from gssl.analysis.pairs import WHOLE_UP_TO
 from gssl.data.stored import GraphRef
 from gssl.runs.array_job import ArrayJob
 from gssl.runs.graph_jobs import Backdrop, GraphBackdrop
@@ -17,6 +18,26 @@ class RepresentationJob(ArrayJob[Result], Generic[Result]):
     graph: GraphRef
     run: RunSpec | None = None
     epoch: int = 0
+
+    @property
+    def final(self) -> bool:
+        return not self.run or self.epoch == Run(self.run).outcome.frames[-1]
+
+    @property
+    def at_an_end(self) -> bool:
+        """A run keeps everything from before and after training. In between it keeps only the sample's rows."""
+        return self.final or self.epoch == 0
+
+    @property
+    def has_all_rows(self) -> bool:
+        return self.at_an_end or (self.graph.graphs or self.graph.nodes) <= WHOLE_UP_TO
+
+    def all_rows(self) -> Matrix:
+        """Only if it `has_all_rows`."""
+        if not self.run:
+            return self.graph.open().items.inputs
+        run = Run(self.run)
+        return run.embedding(trained=self.final) if self.at_an_end else run.sample_rows(self.epoch)
 
     def sampled(self, report: Watcher) -> tuple[Backdrop, Matrix]:
         """With the rows of the backdrop's sample."""

@@ -42,12 +42,12 @@ def _cell_clicked(key: str, rows: pd.DataFrame, id_columns: list[str]) -> None:
 
 
 def node_rows(rows: pd.DataFrame, key: str, id_columns: list[str], height: int) -> None:
-    """A table in which a click selects a node."""
+    """A table in which a click selects a node, unless no column holds nodes."""
     numbers = {name: st.column_config.NumberColumn(format="%.2f") for name in rows.select_dtypes(float)}
     on_select = partial(_cell_clicked, key, rows, id_columns)
     st.dataframe(
         rows, height=height, hide_index=True, row_height=28, column_config=numbers, key=key,
-        on_select=on_select, selection_mode="single-cell", placeholder="",
+        on_select=on_select if id_columns else "ignore", selection_mode="single-cell", placeholder="",
     )  # fmt: skip
 
 

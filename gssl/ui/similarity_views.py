@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from gssl.analysis.pairs import KIND_TITLES, RELATIONS
+from gssl.analysis.pairs import BIN_EDGES, KIND_TITLES, RELATIONS, bins, shown_classes, whole_bins
+from gssl.analysis.relations import Related
 from gssl.data.stored import GraphRef
 from gssl.figures import similarity
 from gssl.figures.matrix import class_matrices
 from gssl.figures.theme import RAW, plain
+from gssl.figures.words import counted
 from gssl.runs.export import class_column
 from gssl.runs.graph_jobs import Backdrop
 from gssl.runs.pair_jobs import Measured, MeasurePairs, PairCosines
@@ -17,7 +19,7 @@ from gssl.runs.spec import plan
 from gssl.ui.chart import chart
 from gssl.ui.nodes import node_rows, save_and_clear
 from gssl.ui.options import set_option
-from gssl.ui.representations import Representation
+from gssl.ui.representations import Representation, classes_note, epochs_note, subject
 from gssl.ui.selection import selection
 from gssl.ui.text import escape, say
 from gssl.ui.training import start_runs
@@ -26,13 +28,14 @@ from gssl.ui.waiting import fetch_all, need
 HEIGHT = 350
 PAPER_METHODS = ("dgmae", "graphmae")
 Shown = dict[str, Representation]
+Brush = tuple[int, float, float]  # a kind of pair, and a range of whole bins
 
 
 def _measured(shown: Shown) -> dict[str, PairCosines] | None:
     return fetch_all({name: MeasurePairs(**one.request) for name, one in shown.items() if not one.live})
 
 
-def pairs(shown: Shown, relation: str, centred: bool, table: NodeTable, node: int | None) -> None:
+def pairs(shown: Shown, relation: str, centred: bool, backdrop: Backdrop, table: NodeTable, node: int | None) -> None:
     graph, top = shown[RAW].graph, st.container()
     left, right = st.columns([2, 1], gap="medium")
     with right:
@@ -76,31 +79,49 @@ def pairs(shown: Shown, relation: str, centred: bool, table: NodeTable, node: in
             alt,
             HEIGHT,
             key,
-            on_brush=lambda new: st.session_state.update({key: (panels[new[0]], *sorted(new[1:]))}),
+            on_brush=lambda new: st.session_state.update({key: (panels[new[0]], *whole_bins(*sorted(new[1:])))}),
+            subject=[*subject(shown), relation],
         )
     with right:
         if brushed and measured:
-            _listed(measured, main, brushed, centred, graph, table, key)
+            row, names = st.container(horizontal=True, vertical_alignment="center"), list(measured)
+            under = row.selectbox("Under", names, names.index(main), label_visibility="collapsed")
+            rows = _brushed_pairs(measured[under], brushed, centred, shown[RAW].noun, backdrop, table)
+            with row:
+                save_and_clear(rows, shown[under].file_stem(under, f"{relation} pairs"), key)
+            _list(rows, brushed, selectable=not graph.graphs)
         elif found:
             _separation(found, centred, len(panels) == 2)
             _paper_picture(graph)
     if measured:
-        related = measured[RAW].related
-        whole = f"{'about ' * related.estimated}{related.total:,}"
-        counted = (
-            f"All {whole} such pairs are counted"
-            if related.pairs.shape[1] == related.total
-            else f"A seeded uniform sample: {related.pairs.shape[1]:,} of {whole} such pairs"
-        )
-        unknown = counts[RAW][2].sum() if 2 not in panels else 0
-        waiting = len(counts) < len(shown)
-        st.caption(
-            f"{counted}{f', of which {unknown:,} lack a label' * bool(unknown)}. Each outline sums to 100%. "
-            "Drag across a range to list its pairs." + " A run joins these pairs once it has finished." * waiting
-        )
+        unknown = 0 if 2 in panels else counts[RAW][2].sum()
+        notes = [
+            epochs_note({name: shown[name] for name in counts}),
+            _sample_note(measured[RAW].related, len(table.ids)),
+            f"Those with an unlabelled end ({unknown:,}) are not drawn." if unknown else "",
+            "Each outline sums to 100%. Select a range to list its pairs.",
+            "A run joins these pairs once it has finished." if len(counts) < len(shown) else "",
+        ]
+        st.caption(escape(" ".join(filter(None, notes))))
+
+
+def _sample_note(related: Related, nodes: int) -> str:
+    drawn = related.pairs.shape[1]
+    if related.sources < nodes:
+        return f"A seeded sample: {counted(drawn, 'pair')} around {related.sources:,} of {nodes:,} nodes."
+    if drawn < related.total:
+        return f"A seeded uniform sample: {drawn:,} of {related.total:,} such pairs."
+    return f"All such pairs are counted: {drawn:,}."
 
 
 def _separation(found: dict[str, PairCosines], centred: bool, by_class: bool) -> None:
+    columns = {}
+    for relation in found[RAW].relations:
+        values = [similarity.separation_auc(cosines, relation, centred, by_class) for cosines in found.values()]
+        if not np.isnan(values).all():
+            columns[similarity.RELATION_TITLES[relation].removesuffix(" top 10")] = [f"{value:.2f}" for value in values]
+    if not columns:
+        return
     explanation = (
         "The chance that a same-class pair is more similar than a different-class pair of the same relation."
         if by_class
@@ -110,12 +131,7 @@ def _separation(found: dict[str, PairCosines], centred: bool, by_class: bool) ->
         f"**Separation (AUC):** {'same from different class' if by_class else 'from random pairs'}",
         help=f"{explanation} 0.5 is no separation, and 1 is perfect.",
     )
-    columns = {"": [escape(name) for name in found]}
-    for relation in found[RAW].relations:
-        values = [similarity.separation_auc(cosines, relation, centred, by_class) for cosines in found.values()]
-        if not np.isnan(values).all():
-            columns[similarity.RELATION_TITLES[relation].removesuffix(" top 10")] = [f"{value:.2f}" for value in values]
-    st.table(columns, border="horizontal", hide_index=True)
+    st.table({"": [escape(name) for name in found]} | columns, border="horizontal", hide_index=True)
 
 
 def _paper_picture(graph: GraphRef) -> None:
@@ -139,32 +155,28 @@ def start_paper_picture(graph: GraphRef) -> None:
         set_option("pairs", "")
 
 
-def _listed(
-    measured: dict[str, Measured],
-    main: str,
-    brushed: tuple[int, float, float],
-    centred: bool,
-    graph: GraphRef,
-    table: NodeTable,
-    key: str,
-) -> None:
+def _brushed_pairs(
+    found: Measured, brushed: Brush, centred: bool, noun: str, backdrop: Backdrop, table: NodeTable
+) -> pd.DataFrame:
+    """Exactly the pairs in the bins under the brush, the most similar first."""
     kind, low, high = brushed
-    row, names = st.container(horizontal=True, vertical_alignment="center"), list(measured)
-    found = measured[row.selectbox("Under", names, names.index(main), label_visibility="collapsed")]
     values = found.cosines[int(centred)]
-    inside = np.flatnonzero((found.kinds == kind) & (values >= low) & (values <= high))
+    starts = BIN_EDGES[bins(values)]
+    inside = np.flatnonzero((found.kinds == kind) & (starts >= low) & (starts < high))
     inside = inside[np.argsort(-values[inside], kind="stable")]
     first, second = found.related.pairs[:, inside]
-    say(f"{len(inside):,} pairs ({KIND_TITLES[kind]}) from {max(low, -1):.2f} to {min(high, 1):.2f}:")
-    rows = {"Node": table.ids[first], "Other": table.ids[second], "Cosine": values[inside]}
+    rows = pd.DataFrame({noun.capitalize(): table.ids[first], "Other": table.ids[second], "Cosine": values[inside]})
     if kind < 2:
-        rows |= {
-            "Class": class_column(graph.class_names(), table.labels[first]),
-            "Other's": class_column(graph.class_names(), table.labels[second]),
-        }
-    with row:
-        save_and_clear(pd.DataFrame(rows), "pairs", key)
-    node_rows(pd.DataFrame(rows), "pairs", ["Node", "Other"], HEIGHT - 100)
+        rows["Class"], rows["Other's"] = (
+            class_column(backdrop.class_names, table.labels[end]) for end in (first, second)
+        )
+    return rows
+
+
+def _list(rows: pd.DataFrame, brushed: Brush, selectable: bool) -> None:
+    kind, low, high = brushed
+    say(f"{counted(len(rows), 'pair')} ({KIND_TITLES[kind]}) from {low:z.2f} to {high:z.2f}:")
+    node_rows(rows, "pairs", ["Node", "Other"] if selectable else [], HEIGHT - 100)
 
 
 def classes(shown: Shown, centred: bool, backdrop: Backdrop) -> None:
@@ -173,13 +185,17 @@ def classes(shown: Shown, centred: bool, backdrop: Backdrop) -> None:
     if found := _measured(shown):
         means = {name: cosines.classes[int(centred)] for name, cosines in found.items()}
         main = next((name for name in means if name != RAW), RAW)
-        say(similarity.classes_sentence(main, means[main], backdrop.class_names))
+        names = [backdrop.class_names[label] for label in shown_classes(backdrop.labels, len(backdrop.class_names))]
+        say(similarity.classes_sentence(shown[main].dated(main), means[main], names))
         titled = {f"<b>{plain(name)}</b>": values for name, values in means.items()}
-        figure = class_matrices(titled, backdrop.class_names, "Class", "Class", "mean cosine")
-        chart(figure, "classes", "Mean cosine between the nodes of two classes", HEIGHT)
-        graph = shown[RAW].graph
-        waiting = " A run joins once it has finished." * (len(found) < len(shown))
-        st.caption(
-            f"The mean cosine over all pairs among {len(backdrop.labels):,} of {graph.graphs or graph.nodes:,} "
-            f"{'graphs' if graph.graphs else 'nodes'}.{waiting}"
-        )
+        figure = class_matrices(titled, names, "Class", "Class", "mean cosine")
+        chart(figure, "classes", "Mean cosine between the nodes of two classes", HEIGHT, subject=subject(shown))
+        raw = shown[RAW]
+        notes = [
+            epochs_note({name: shown[name] for name in found}),
+            f"The mean cosine over all pairs among {len(backdrop.labels):,} of "
+            f"{raw.graph.graphs or raw.graph.nodes:,} {raw.noun}s.",
+            classes_note(len(names), len(backdrop.class_names)),
+            "A run joins once it has finished." if len(found) < len(shown) else "",
+        ]
+        st.caption(escape(" ".join(filter(None, notes))))
