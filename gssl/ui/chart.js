@@ -112,14 +112,14 @@ function pick(plot, point) {
   if (data.clickable && !plot.dragged && point?.customdata != null) setTriggerValue("clicked", point.customdata);
 }
 
-// Plotly's scenes report neither a finger's taps nor its turns.
-function releaseScene(plot, { target, clientX, clientY, pointerType }) {
-  const name = target.closest?.(".gl-container > div")?.id;
+// A scene finds a finger's point only after the tap, and does not report a turn by finger.
+function releaseScene(plot, { target, pointerType }) {
+  const name = target.closest(".gl-container > div")?.id;
   const scene = plot._fullLayout?.[name]?._scene;
   if (!scene) return;
-  if (pointerType !== "mouse" && plot.dragged) window.Plotly.relayout(plot, { [`${name}.camera`]: scene.getCamera() });
-  if (pointerType !== "mouse" && !plot.dragged) target.dispatchEvent(new MouseEvent("mousemove", { clientX, clientY, bubbles: true }));
-  requestAnimationFrame(() => requestAnimationFrame(() => pick(plot, plot.hovered)));
+  if (pointerType === "mouse") pick(plot, plot.hovered);
+  else if (plot.dragged) window.Plotly.relayout(plot, { [`${name}.camera`]: scene.getCamera() });
+  else plot.tapped = true;
 }
 
 function listen(plot) {
@@ -132,8 +132,12 @@ function listen(plot) {
     if (plot.layout.meta?.placeLabels) draw(plot);
   });
   // In 3D, Plotly reports a click on every point that passes under a pressed pointer, so `releaseScene` decides.
-  plot.on("plotly_click", ({ points }) => plot.layout.scene || pick(plot, points[0]));
-  plot.on("plotly_hover", ({ points }) => (plot.hovered = points[0]));
+  const point = ({ points }) => {
+    if (plot.tapped) pick(plot, points[0]);
+    Object.assign(plot, { hovered: points[0], tapped: false });
+  };
+  plot.on("plotly_click", (event) => (plot.layout.scene ? point(event) : pick(plot, event.points[0])));
+  plot.on("plotly_hover", point);
   plot.on("plotly_unhover", () => (plot.hovered = null));
   plot.on("plotly_selected", (event) => {
     if (event?.lassoPoints) {
@@ -149,7 +153,7 @@ function create(parent) {
   const plot = Object.assign(document.createElement("div"), { className: "gssl-chart", role: "img" });
   parent.append(plot);
   plot.measured = {};
-  const press = (event) => Object.assign(plot, { pressed: event, dragged: false });
+  const press = (event) => Object.assign(plot, { pressed: event, dragged: false, tapped: false });
   const move = ({ clientX, clientY }) => {
     if (plot.pressed) plot.dragged ||= Math.hypot(clientX - plot.pressed.clientX, clientY - plot.pressed.clientY) > 8;
   };
