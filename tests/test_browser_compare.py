@@ -9,7 +9,7 @@ import gssl
 from benchmarks.dashboard import dashboard
 from gssl.runs.run import Run
 from gssl.store import paths
-from tests.browser import click_point, go_to, idle, parameter, plot, screen_points, visitor
+from tests.browser import click_point, go_to, idle, misplaced_text, parameter, plot, screen_points, visitor
 
 pytestmark = pytest.mark.browser
 SMALL = "words:nodes=120,homophily="
@@ -25,6 +25,7 @@ def test_side_by_side_and_the_dial(tmp_path):
         expect(plot(page, "grid-scores").locator(".bartext", has_text="%")).to_have_count(6)
         expect(page.get_by_text("settings that differ")).to_be_visible()
         idle(page)
+        expect(page.get_by_text(re.compile("^Validation (picks|ties)"))).to_be_visible()
         page.get_by_role("slider", name="Epoch").press("Home")
         expect(plot(page, "grid").get_by_text("epoch 0")).to_have_count(4)
         page.get_by_role("button", name="Reproduce").click()
@@ -38,6 +39,7 @@ def test_side_by_side_and_the_dial(tmp_path):
         expect(page.get_by_role("button", name="All done")).to_be_visible()
         expect(curves.locator(".point")).to_have_count(24)
         idle(page)
+        assert misplaced_text(page) == []
         page.get_by_role("button", name="Export").click()
         for label, name in (("Sweep as TOML", "sweep.toml"), ("Report as HTML", "report.html")):
             with page.expect_download() as download:

@@ -81,7 +81,7 @@ def drop_unknown_graphs() -> None:
         kept = []
         for name in filter(None, options.get(key, "").split("|")):
             try:
-                check_name(name, own)
+                check_name(name if name in own else name.partition(":")[0], own)
                 kept.append(name)
             except GsslError as error:
                 faults.append(f"{name} is left out. {str(error).partition(' Choose from:')[0]}")

@@ -1,12 +1,12 @@
 """Compare's first view: up to three methods on two graphs, live."""
 
+import re
 from functools import partial
 
 import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from gssl.analysis.score import Score
 from gssl.data.stored import GraphRef
 from gssl.figures import grid
 from gssl.figures.marks import Colouring, shortened
@@ -64,14 +64,25 @@ def side_by_side(row: DeltaGenerator) -> None:
     _differences(specs)
 
 
+def _short_names(graphs: list[GraphRef]) -> list[str]:
+    """A row's heading has little room, so two forms of one graph are named by the options in which they differ."""
+    parts = [re.split("[:,]", graph.name) for graph in graphs]
+    shared = set(parts[0]) & set(parts[1]) if len(parts) > 1 and parts[0][0] == parts[1][0] else set()
+    differing = (",".join(part for part in own if part not in shared) for own in parts)
+    return [
+        shortened(name if shared and name else graph.name, 20) for name, graph in zip(differing, graphs, strict=True)
+    ]
+
+
 def _draw(graphs: list[GraphRef], specs: list[list[RunSpec]], moments: list[Moment | None]) -> None:
     found = {moment.run.id: moment for moment in moments if moment}
     titles = [spec.title + " (labels)" * bool(spec.task.split) for spec in specs[0]]
     colours = dict(zip(titles, series_colours(titles), strict=True))
     scoring = {key: score_jobs(moment.run.spec)["trained"] for key, moment in found.items() if not moment.live}
-    clouds, counts, scores, notes = [], [], dict[str, dict[str, Score | None]](), []
-    contests = {}
-    for graph, own in zip(graphs, specs, strict=True):
+    when = "" if all(moment.final for moment in found.values()) else " after training"  # the slider moves no score
+    clouds, counts, rows, notes = [], [], [], []
+    contests, names = {}, _short_names(graphs)
+    for graph, name, own in zip(graphs, names, specs, strict=True):
         backdrop, shown = (
             need(GraphBackdrop(graph=graph)),
             dict(zip(titles, (found.get(spec.run_id) for spec in own), strict=True)),
@@ -97,37 +108,28 @@ def _draw(graphs: list[GraphRef], specs: list[list[RunSpec]], moments: list[Mome
         counts.append(
             {title: picture.similarities.of(centred=False).counts[0] for title, picture in pictures.items() if picture}
         )
-        key = main_metric(own[0])[0]
+        key, metric = main_metric(own[0])
         done = [job.result() if (job := scoring.get(spec.run_id)) and job.done else {} for spec in own]
-        scores[graph.name] = {title: one.get(key) for title, one in zip(titles, done, strict=True)}
+        rows.append((metric + when, {title: one.get(key) for title, one in zip(titles, done, strict=True)}))
         if all(key in one for one in done):
             contests[f"on {graph.name}"] = {
                 title: Entrant(one["validation"].mean, one[key].mean, spec.method == "raw")
                 for title, one, spec in zip(titles, done, own, strict=True)
             }
         sampled = len(backdrop.labels) < graph.nodes and not graph.graphs
-        notes.append((graph.name, f"{len(backdrop.labels):,} of {graph.nodes:,} nodes" * sampled))
-    say(
-        picks_sentence(contests)
-        or "Each row is a graph and each column a method, drawn by PCA." + " Press Train to fill them in." * (not found)
-    )
-    left, middle, right = st.columns([2 * len(titles) + 1, 3, 2.6], gap="xsmall")
+        notes.append((name, f"{len(backdrop.labels):,} of {graph.nodes:,} nodes" * sampled))
+    hint = "" if found else " Press Train to fill them in."
+    say(picks_sentence(contests) or f"Each picture is one method on one graph, by PCA.{hint}")
     revision = " ".join(graph.digest for graph in graphs)
-    with left:
-        figure = grid.cloud_grid(clouds, notes)
-        chart(figure, "grid", "Each method's embedding of each graph, by PCA", HEIGHT, revision)
-    with middle:
-        chart(
-            grid.linked_histograms(counts, colours),
-            "grid-histograms",
-            "Cosine similarity of linked pairs",
-            HEIGHT,
-            revision,
-        )
-    with right:
-        when = "" if all(moment.final for moment in found.values()) else ", at the end"  # the slider moves no score
-        rows = [(main_metric(own[0])[1] + when, scores[graph.name]) for graph, own in zip(graphs, specs, strict=True)]
-        chart(grid.score_bars(rows, colours), "grid-scores", "Test scores", HEIGHT)
+    figures = {
+        "grid": (grid.cloud_grid(clouds, notes), "Each method's embedding of each graph, by PCA"),
+        "grid-histograms": (grid.linked_histograms(counts, colours, names), "Cosine similarity of linked pairs"),
+        "grid-scores": (grid.score_bars(rows, colours, names), "Test scores"),
+    }
+    columns = st.columns([2 * len(titles) + 1, 3, 2.6], gap="xsmall")
+    for column, (key, (figure, alt)) in zip(columns, figures.items(), strict=True):
+        with column:
+            chart(figure, key, alt, HEIGHT, revision, subject=[*titles, *(graph.name for graph in graphs)])
     fetch_all(scoring, patience=0)
 
 

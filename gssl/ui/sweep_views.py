@@ -121,6 +121,7 @@ def curves(row: DeltaGenerator) -> None:
             HEIGHT,
             f"{along} {name}",
             open_run,
+            subject=[*(cards[method].title for method in methods), graph.name],
         )
         over, dialled = spread_over(results), along == "homophily"
         notes = [
@@ -209,6 +210,7 @@ def verdict_view(row: DeltaGenerator) -> None:
             "Test scores of the candidates",
             HEIGHT - 30 + 28 * max(len(found.candidates) - 6, 0),
             on_click=open_run,
+            subject=[graph.name],
         )
         st.caption(
             "On each side of a question, a star marks the candidate with the best validation score. "
