@@ -45,6 +45,7 @@ if view != "Embedding" and run and run.spec.method != card.name:  # this view is
 backdrop = need(GraphBackdrop(graph=graph))
 marked = np.flatnonzero((backdrop.node_ids == selection().node) & (not graph.graphs))
 shown = working_cards().get(run.spec.method) if run else card  # of the run on view, or else of the next one
+subject = [run.spec.title, graph.name] if run else [graph.name]
 
 
 def draw_inside(moments: list[Moment | None]) -> None:
@@ -59,9 +60,9 @@ def draw_inside(moments: list[Moment | None]) -> None:
 def draw_embedding(moments: list[Moment | None]) -> None:
     (moment,) = moments
     picture = moment.picture if moment else backdrop.raw
-    subject = f"<b>Embedding</b> · {moment.caption}" if moment else "<b>Raw features</b>"
+    title = f"<b>Embedding</b> · {moment.caption}" if moment else "<b>Raw features</b>"
     cloud = Cloud(
-        subject + sample_note(graph, backdrop),
+        title + sample_note(graph, backdrop),
         picture.points,
         Colouring.by_class(backdrop.labels, backdrop.class_names, moment.run.novel_classes() if moment else ()),
         backdrop.node_ids,
@@ -72,24 +73,39 @@ def draw_embedding(moments: list[Moment | None]) -> None:
     say(
         headline(moment)
         if moment
-        else "These pictures show the raw features." + " Press Train to watch a method reshape them." * (run is None)
+        else "These pictures show the raw features." + ("" if run else " Press Train to watch a method reshape them.")
     )
     left, middle, right = st.columns([5, 4, 4])
     with left:
         on_click = None if graph.graphs else choose_node
-        chart(projections([cloud], 1), "projection", "The embedding in two dimensions", HEIGHT, graph.digest, on_click)
+        chart(
+            projections([cloud], 1),
+            "projection",
+            "The embedding in two dimensions",
+            HEIGHT,
+            graph.digest,
+            on_click,
+            subject=subject,
+        )
     with middle:
         centred = option("centred", (False, True))
         figure = overlaid(
             picture.similarities.of(centred) if moment else None, backdrop.raw.similarities.of(centred), centred
         )
-        chart(figure, "histogram", "Cosine similarity of linked and of random pairs", HEIGHT, graph.digest)
+        chart(
+            figure,
+            "histogram",
+            "Cosine similarity of linked and of random pairs",
+            HEIGHT,
+            graph.digest,
+            subject=subject,
+        )
     with right:
         if moment and moment.run.spec.epochs:
             last = moment.run.spec.epochs if moment.live else moment.run.outcome.frames[-1]
             curve = validation_curve(moment.run, moment.history.validation, chosen_split(moment.run.spec))
             figure = training_curves(moment.run.spec, moment.history.losses, curve, last, moment.shown_epoch)
-            chart(figure, "curves", "Loss and validation score by epoch", HEIGHT, moment.run.id)
+            chart(figure, "curves", "Loss and validation score by epoch", HEIGHT, moment.run.id, subject=subject)
         elif shown:
             st.markdown(f"**{escape(shown.title)}**")
             say(shown.idea)

@@ -255,7 +255,7 @@ def test_the_validation_curve_runs_from_the_tables_untrained_score_to_its_traine
     visit("train", run=result.run_id)
     curve, table = drawn(figures, "random-48 split"), result.all_scores
     assert (curve[0], curve[4]) == (table["untrained"]["validation"].mean, table["trained"]["validation"].mean)
-    assert drawn(figures, "in the table") == {4: curve[4]}
+    assert drawn(figures, "table") == {4: curve[4]}
 
 
 def test_inside_shows_one_epoch_of_the_method_in_the_form(figures):

@@ -14,7 +14,7 @@ from gssl.data.splits import Fold
 from gssl.store.files import Matrix
 
 STRENGTHS = (0.01, 0.1, 1.0, 10.0, 100.0, 1000.0)  # C, the inverse of the L2 penalty
-LIVE_STEPS = 3
+LIVE_STEPS = 4
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import numpy as np
 from gssl.analysis import probe
 from gssl.analysis.discovery import all_old_new, matching
 from gssl.analysis.score import RESAMPLED, Score
-from gssl.data.splits import MANY_CLASSES, Fold, repeats
+from gssl.data.splits import Fold, repeats
 from gssl.store.files import Matrix
 
 if TYPE_CHECKING:
@@ -117,13 +117,11 @@ def svm_cross_validation(embedding: np.ndarray, labels: np.ndarray, tick: Callab
 
 
 def kmeans(embedding: Matrix, count: int, start: int = 0) -> np.ndarray:
-    from sklearn.cluster import KMeans, kmeans_plusplus
+    from sklearn.cluster import KMeans
     from sklearn.exceptions import ConvergenceWarning
 
-    # Greedy k-means++ tries several nodes for each centre, which with many centres costs more than the rest.
-    init = kmeans_plusplus(embedding, count, random_state=start, n_local_trials=1)[0] if count > MANY_CLASSES else None
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # fewer distinct rows than k
-        return KMeans(count, init="k-means++" if init is None else init, n_init=1, random_state=start).fit_predict(
+        return KMeans(count, n_init=1, random_state=start).fit_predict(
             embedding
         )
 

@@ -43,7 +43,7 @@ def training_curves(
         lines = [_line(validation.name, validation.points, colour, ".1%")]
         if validation.result:
             diamond = {"marker": {"color": colour, "size": 10, "symbol": "diamond"}}
-            lines.append(_line("in the table", np.array([validation.result]), colour, ".1%") | diamond)
+            lines.append(_line("table", np.array([validation.result]), colour, ".1%") | diamond)
         title = f"<b>Validation {validation_metric(spec)}</b>"
         panels.add(title, lines, titled, {"tickformat": ".3~%", "nticks": 4})
     marker = {

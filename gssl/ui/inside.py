@@ -64,4 +64,5 @@ def _draw(panel: Panel, moment: Moment) -> None:
         columns = dict(zip(map(escape, panel.categories), map(list, zip(*cells.values(), strict=True)), strict=True))
         st.table({"": list(cells)} | columns, border="horizontal", hide_index=True)
     elif panel.series:
-        chart(panel_figure(panel, moment.shown_epoch), f"panel-{panel.title}", panel.title, HEIGHT, moment.run.id)
+        figure, subject = panel_figure(panel, moment.shown_epoch), [moment.run.spec.title, moment.run.spec.graph.name]
+        chart(figure, f"panel-{panel.title}", panel.title, HEIGHT, moment.run.id, subject=subject)
