@@ -1,5 +1,6 @@
 """Files that look like something else: each gives its graph, or stops and names the options for its readings."""
 
+import inspect
 import io
 import json
 import re
@@ -10,6 +11,7 @@ import pandas as pd
 import pytest
 
 import gssl
+from gssl.cli import importing as commands
 from gssl.data.graph import Graph
 from gssl.data.importing.embeddings import preview_embedding, read_embedding
 from gssl.data.importing.findings import OPTION, option_value
@@ -17,6 +19,7 @@ from gssl.data.importing.reading import preview, read_graph, sort_files
 from gssl.data.importing.request import ImportRequest
 from gssl.data.matrices import dense
 from gssl.errors import GsslError
+from tests.pages import labelled, settled, texts, visit
 
 KITE = nx.krackhardt_kite_graph()
 NAMED = nx.relabel_nodes(KITE, lambda node: f"k{node}")
@@ -81,6 +84,7 @@ LAYOUTS = {
     "matrix beside names": (matrix(NAMED, header=False, sep="\t"), NAMED),
     "matrix with a title and blanks": ("Who knows whom\n" + matrix(NAMED, index_label="who").replace(",0", ","), NAMED),
     "matrix in two orders": (nx.to_pandas_adjacency(NAMED).iloc[SHUFFLED].to_csv(), NAMED),
+    "matrix with totals": (matrix(NAMED) + "Total" + ",9" * 10, NAMED),
     "printed matrix": (nx.to_pandas_adjacency(NAMED).to_string(), NAMED),
     "weighted triangle": (saved(np.savetxt, np.triu(nx.to_numpy_array(KITE)) * 0.5), KITE),
     "matrix of three": ("0,1,0\n1,0,1\n0,1,0\n", nx.path_graph(3)),
@@ -89,9 +93,11 @@ LAYOUTS = {
     "edge index with names": (lines(zip(("source", "target"), *NAMED.edges, strict=False), ","), NAMED),
     "lists": (lines(neighbours(LONELY)[::-1]), LONELY),
     "lists from NetworkX": (saved(lambda file: nx.write_adjlist(NAMED, file)), NAMED),
-    "lists with a header": ("node,neighbours\n" + lines(neighbours(NAMED), ","), NAMED),
+    "lists with a header": ("sep=,\nnode,neighbours\n" + lines(neighbours(NAMED), ","), NAMED),
     "lists after colons": (lines((f"{node}:", list(KITE[node])) for node in KITE), KITE),
     "lists in a cell": (lines(((node, ",".join(NAMED[node])) for node in NAMED), "\t"), NAMED),
+    "lists under target": ("source,target\n" + lines(((node, ";".join(NAMED[node])) for node in NAMED), ","), NAMED),
+    "padded lists": (pd.DataFrame(map(pd.Series, neighbours(KITE))).to_csv(index=False), KITE),
     "a late hub": (lines(neighbours(nx.wheel_graph(99))[::-1]), nx.wheel_graph(99)),
     "tuples": (saved(lambda file: nx.write_edgelist(GRID, file)), GRID),
     "tuples between commas": (lines(GRID.edges, ","), GRID),
@@ -214,6 +220,16 @@ def test_a_vector_in_a_cell(load, form, mark):
         graph = load(KITE_EDGES, lines([("node", "words", "topic"), *rows], mark))
         np.testing.assert_array_equal(dense(graph.features), values)
         assert graph.labels.tolist() == KINDS.tolist()
+
+
+def test_vectors_as_numpy_prints_them_are_features_and_phone_numbers_are_not(load):
+    values = np.tile(VALUES, 10)
+    graph = load(KITE_EDGES, node_table(v=list(values), call=[f"555 01{node}0" for node in range(10)]))
+    np.testing.assert_array_equal(graph.features, values)
+
+
+def test_konect_says_that_it_has_two_kinds_of_node(load):
+    assert load("% bip unweighted\n1 1\n1 2\n").node_ids.tolist() == ["source:1", "target:1", "target:2"]
 
 
 def test_positions_in_a_cell(load):
@@ -346,3 +362,44 @@ def test_rows_without_ids_are_asked_about_when_numbered_nodes_are_out_of_order(t
             read_embedding(source, OUT_OF_ORDER)
     with pytest.raises(GsslError, match="Give row_order='number' or row_order='graph'"):
         gssl.add_embedding(VALUES, OUT_OF_ORDER, "mine")
+
+
+def test_every_option_is_in_the_command_and_on_the_page():
+    from gssl.ui.graph_form import DETAILS
+    from gssl.ui.uploads import ROLES
+
+    options = set(ImportRequest.model_fields)
+    assert options <= set(inspect.signature(commands.import_graph).parameters)
+    assert options == {*DETAILS, *ROLES, "file", "nodes", "features", "feature_columns"}
+
+
+def readings(page):
+    return [button.label.replace("\\", "") for button in page.button if (button.key or "").startswith("reading")]
+
+
+def test_the_page_has_a_button_for_each_reading(figures):
+    page = visit("library")
+    trap = 'x --nodes "elsewhere"'  # a file's own words must never become a choice
+    edges = pd.DataFrame({"reader": [1, 1, 2], trap: [1, 2, 3]}).to_csv(index=False)
+    page.file_uploader[0].upload("loans.csv", edges.encode())
+    settled(page)
+    assert readings(page) == ["Bipartite: Yes", "Bipartite: No"] and page.button("bring-in").disabled
+    page.button("reading-0-1").click()
+    settled(page)
+    assert labelled(page.selectbox, "Bipartite").value is True and not readings(page)
+    page.button("bring-in").click()
+    settled(page)
+    assert gssl.load("loans").node_count == 5
+
+
+def test_the_page_asks_about_an_embeddings_ids(figures, ask):
+    request = ask(KITE_EDGES, node_table(label=KINDS))
+    gssl.import_graph(request.file, "kite", nodes=request.nodes)
+    page = visit("library", graph="kite", view="Add an embedding")
+    content = FRAME.assign(team=KINDS[SHUFFLED]).reset_index().to_csv()
+    page.file_uploader[0].upload("e.csv", content.encode())
+    settled(page)
+    assert readings(page) == ["Node id: unnamed 1", "Node id: index"] and page.button("bring-in").disabled
+    page.button("reading-0-1").click()
+    settled(page)
+    assert "repeat the classes" in texts(page) and not page.button("bring-in").disabled

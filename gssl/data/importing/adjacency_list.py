@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gssl.data.importing import names
-from gssl.data.importing.column import Column, flags, natural_order, positions
+from gssl.data.importing.column import Column, counting, flags, natural_order, positions, without_point_zero
 from gssl.data.importing.findings import Findings, quoted
 from gssl.data.importing.grid import Grid, Rows, Verdict
 from gssl.data.importing.network import Network
@@ -16,12 +16,13 @@ from gssl.errors import GsslError
 
 # Between the neighbours that share a cell, as in `3 <tab> [1, 2]`.
 BETWEEN = r"[\s,;|\[\]{}']+"
+PROSE = r"[\s=:]"
 
 
 def is_adjacency_list(grid: Grid) -> Verdict:
     """Each node heads one row, and the cells after the second are nodes too, unlike weights and times."""
     top = grid.top
-    if any(names.names_both_ends(row) or _names_a_weight(row) for row in top[:3]):
+    if any((len(row) > 2 and names.names_both_ends(row)) or _names_a_weight(row) for row in top[:3]):
         return "no"
     if not any(len(row) > 2 or re.search(BETWEEN, row[-1]) for row in top):
         return "no"
@@ -78,13 +79,19 @@ def _spread(rows: Rows) -> Rows:
 
 
 def _without_heading(rows: Rows, header: bool | None, findings: Findings, name: str) -> Rows:
-    """Titles and a header share no cell with the rows below them."""
+    """Titles and a header share no cell with the rows below them, except the numbers that pandas gives columns."""
+    plain = without_point_zero(rows.cells)  # padding turns a frame's numbers into floats
+    rows = Rows(plain, rows.row)
+    if header is None and len(rows) > 1 and rows[0].equals(counting(rows.widths.max())):
+        header = pc.index(plain.take(rows.starts[1:]), "0").as_py() >= 0
     while len(rows) > 1:
         first, below = rows[0].to_pylist(), rows.where(rows.row > rows.row[0])
         if header is None:
             if (positions(rows[0], below.cells) >= 0).any() or Column("", rows[0]).is_numeric:
                 break
-            if not any(map(names.is_heading, first)) and not Column("", below.cells[-200:]).is_numeric:
+            ids = Column("", below.cells[-200:])
+            is_prose = Column("", rows[0]).matches(PROSE).any() and not ids.matches(PROSE).any()
+            if not (is_prose or ids.is_numeric or any(map(names.is_heading, first))):
                 if len(first) == 1:
                     break
                 findings.doubt(f"In {name}, {quoted(first)} may be a header or data. Give --header or --no-header.")

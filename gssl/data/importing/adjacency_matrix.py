@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from gssl.data.importing import names
-from gssl.data.importing.column import FALSE, TRUE, Column, counting, counts_rows, of_kind, positions
+from gssl.data.importing.column import FALSE, TRUE, Column, counting, counts_rows, of_kind
 from gssl.data.importing.findings import Findings
 from gssl.data.importing.grid import Grid, Verdict, with_header_row
 from gssl.data.importing.network import Network
@@ -35,11 +35,24 @@ def is_adjacency_matrix(grid: Grid) -> Verdict:
     width = max(map(len, top))
     if width < 3 or any(map(names.names_both_ends, top[:3])):
         return "no"
-    is_binary = all(set(row[1:]) <= {"0", "1", "0.0", "1.0"} for row in top[1:])
-    if not is_binary and len(top) > width + 3:
+    # Whatever its shape, such a file would give an edge table only the two nodes 0 and 1.
+    is_bits = width > 3 and len(top) > 2 and min(_share_of_bits(top, 1, 2), _share_of_bits(top, 1, width)) >= 0.7
+    if (
+        not is_bits
+        and _share_of_bits(top[1:], 0, width) < 1
+        and (len(top) > width + 3 or abs(len(grid.rows) - width) > 3)
+    ):
         return "no"
-    if not is_binary and abs(len(grid.rows) - width) > 3:  # a title may stand above it
-        return "no"
+    verdict = _by_shape(grid)
+    return "perhaps" if verdict == "no" and is_bits else verdict
+
+
+def _share_of_bits(rows: list[list[str]], start: int, stop: int) -> float:
+    cells = [cell for row in rows for cell in row[start : min(stop, 200)]]
+    return sum(cell in ("0", "1", "0.0", "1.0") for cell in cells) / max(len(cells), 1)
+
+
+def _by_shape(grid: Grid) -> Verdict:
     try:
         matrix = _matrix(grid.table, None)
     except GsslError:  # its rows differ in length
@@ -75,7 +88,7 @@ def read_adjacency_matrix(grid: Grid, header: bool | None, findings: Findings) -
         elif columns is None or counts_rows(columns):
             columns = rows
     rows, columns = counting(height) if rows is None else rows, counting(width) if columns is None else columns
-    if not rows.sort().equals(columns.sort()) and (positions(rows, columns) >= 0).any():
+    if not rows.sort().equals(columns.sort()) and Column("", rows).is_whole and Column("", columns).is_whole:
         rows, columns = of_kind("row", rows), of_kind("column", columns)
     first, second = np.nonzero(matrix.values)
     findings.note("read", len(first), f"{grid.name} is an adjacency matrix: each cell that is not 0 is an edge.")
@@ -86,6 +99,7 @@ def read_adjacency_matrix(grid: Grid, header: bool | None, findings: Findings) -
 def _matrix(table: Table, header: bool | None) -> Matrix:
     """Names all differ. Where they are numbers, they are names only if that leaves the matrix square."""
     header, table = True if table.named else header, with_header_row(table)
+    table = _without_totals(table)
     first = Column.of("", table.row(0))
     has_corner = bool(np.isnan(_values(first)[0])) or not first.cell(0)
     surplus = len(table) - len(table.columns)
@@ -99,6 +113,12 @@ def _matrix(table: Table, header: bool | None) -> Matrix:
     body = replace(body, columns=body.columns[index:])
     values = np.column_stack([_values(column) for column in body.columns])
     return Matrix(body, values, left.text if index else None, first.text[index:] if header else None)
+
+
+def _without_totals(table: Table) -> Table:
+    columns = table.columns[:-1] if names.is_named(table.columns[-1].cell(0), names.TOTAL) else table.columns
+    rows = len(table) - names.is_named(table.columns[0].cell(len(table) - 1), names.TOTAL)
+    return replace(table, columns=columns or table.columns).take(np.arange(max(rows, 1)))
 
 
 def _values(column: Column) -> np.ndarray:

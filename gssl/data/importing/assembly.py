@@ -9,7 +9,7 @@ import pyarrow as pa
 from scipy import sparse
 
 from gssl.data.graph import UNLABELLED, UNUSED, Graph, both_ways, simple_adjacency
-from gssl.data.importing import ends, features, labels, roles
+from gssl.data.importing import ends, features, labels, names, roles
 from gssl.data.importing.column import (
     TEXT,
     Column,
@@ -71,7 +71,7 @@ def make_plan(network: Network, request: ImportRequest, findings: Findings) -> P
     texts = [column.text if findings.doubts else edges.ids(column) for column in (first, second)]
     nodes, id, bipartite = network.nodes, network.id or request.id, request.bipartite
     if bipartite is None and not findings.doubts:
-        bipartite = ends.are_two_kinds(network, first, second, findings)
+        bipartite = network.bipartite or ends.are_two_kinds(network, first, second, findings)
     declared = pa.array([], TEXT) if network.declared is None or bipartite else network.declared
     if bipartite:
         kinds = ends.kinds(first, second)
@@ -95,7 +95,10 @@ def _plan_nodes(
 ) -> None:
     check_limit(table.name, "nodes", len(table))
     linked = plan.ends.dictionary
-    if table.row(len(table) - 1)[0].lower() in ("total", "sum") and positions(table.columns[0].text[-1:], linked) < 0:
+    if (
+        names.is_named(table.columns[0].cell(len(table) - 1), names.TOTAL)
+        and positions(table.columns[0].text[-1:], linked) < 0
+    ):
         findings.note("ignored", 1, f"The row of totals in {table.name} was skipped.")
         table = table.take(np.arange(len(table) - 1))
     table = labels.with_masks_joined(table, findings).with_decimal(request.decimal, findings)

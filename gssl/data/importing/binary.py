@@ -61,13 +61,17 @@ def read_parquet(file: File) -> Table:
         names = ["" if name.startswith("__index_level_") else name for name in table.column_names]
         columns = [column.combine_chunks() for column in table.columns]
         # pandas stores an index that counts up as three numbers. A named one is a column to its user.
-        for index in (table.schema.pandas_metadata or {}).get("index_columns", []):
+        stored_indexes = (table.schema.pandas_metadata or {}).get("index_columns", [])
+        for index in stored_indexes:
             if isinstance(index, dict) and index["name"]:
                 names.append(index["name"])
                 columns.append(pa.array(range(index["start"], index["stop"], index["step"])[: len(table)]))
                 if len(columns[-1]) != len(table):
                     raise ValueError("its index is shorter than its columns")
-        return Table.of(file.name, zip(names, columns, strict=True), len(table))
+        # The index comes first, as in a CSV file.
+        indexes = [index["name"] if isinstance(index, dict) else index for index in stored_indexes]
+        pairs = sorted(zip(names, columns, strict=True), key=lambda pair: pair[0] not in ("", *indexes))
+        return Table.of(file.name, pairs, len(table))
 
 
 def _text_size(array: pa.Array) -> int:

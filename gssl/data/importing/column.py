@@ -12,6 +12,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gssl.data.importing.names import CODE, is_named
+
 TEXT = pa.large_string()
 MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-", "–", "—", "\\n")
 TRUE, FALSE = ("true", "yes"), ("false", "no")
@@ -118,8 +120,10 @@ class Column:
 
     @cached_property
     def holds_lists(self) -> bool:
-        """Of numbers, such as `[0.1, 0.2]` or `0,0,1`. A cell such as `1,234` is one number."""
+        """Of numbers, such as `[0.1, 0.2]` or `0,0,1`. But `1,234` is one number, and `555 0123` is a code."""
         if not self.is_text or self.is_numeric or not (lists := self.matches(NUMBER_LIST)).any():
+            return False
+        if is_named(self.name, CODE) or self.matches(r"^\+|(^|[\s(])0[0-9]+( |$)").any():
             return False
         single = self.matches(ANY_NUMBER)
         return 2 * np.sum(lists & ~single) > self.filled - np.sum(single) and 4 * np.sum(lists & ~single) > self.filled

@@ -22,6 +22,7 @@ from gssl.errors import GsslError
 # Enough lines for some ids to recur, even among millions of nodes.
 SAMPLE_LINES, SAMPLE_CHARACTERS = 5000, 2_000_000
 CHUNK_CELLS, FEWEST_CHUNK_ROWS = 60_000, 500  # small enough to stay in the processor's cache
+LINE = r'(?:[^\n"]+|(?<![^\s,;|])"[^"]*"(?![^\s,;|])|")+'  # a quoted cell may hold line ends
 # A tuple or list such as `(0, 1)` that is not quoted. While the text is cut, noncharacters stand in for its separators.
 _INNER = r'[^()\[\]"\t\n]'
 GROUP = rf"(?<![^\s,;|])[(\[](?:{_INNER}|[(\[]{_INNER}*[)\]])*[)\]](?![^\s,;|])"
@@ -35,11 +36,12 @@ class Delimited:
         self.name, self.findings = file.name, findings
         self.may_be_short = False  # whether rows may lack their last cells
         text = "\n" + file.text()  # now every line follows a line end, and its position is its number
+        self.is_bipartite = text.startswith("\n% bip ")  # KONECT's mark
         self.lines = text.count("\n")
         check_limit(file.name, "rows", self.lines - 1)
         with refusing(file.name, "a table"):
             text = _without_edge_syntax(text, file.name, findings) if nodes is None else text
-            self.has_groups = _most(text, f".*?{GROUP}")
+            self.has_groups = _most(text, rf".*?(?=[(\[]){GROUP}")
             if self.has_groups:
                 hidden = str.maketrans(STAND_INS)
                 text = re.sub(GROUP, lambda group: group[0].translate(hidden), text)
@@ -94,7 +96,7 @@ def _sample(text: str, count: int = TOP_LINES, comments: bool = False) -> list[s
     """The first lines, whole. Of very long ones, only a few."""
     lines: list[str] = []
     plain: list[str] = []
-    for found in re.finditer(r"[^\n]+", text):
+    for found in re.finditer(LINE, text):
         if len(lines if comments else plain) == count or (found.start() > SAMPLE_CHARACTERS and len(plain) > 5):
             break
         if found[0].strip():

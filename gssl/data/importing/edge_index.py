@@ -17,9 +17,11 @@ def is_edge_index(grid: Grid) -> Verdict:
     if len(grid.top) > 5 or any(map(names.names_both_ends, grid.top)):
         return "no"
     rows = _rows(grid)
-    if len(rows) not in (2, 3) or len({len(row) for row in rows}) > 1 or len(rows[0]) <= len(rows):
+    if len(rows) not in (2, 3) or min(map(len, rows)) <= len(rows):
         return "no"
     are_whole = Column("", pa.concat_arrays(rows[:2])).is_whole
+    if len({len(row) for row in rows}) > 1:
+        return "perhaps" if are_whole and len(rows) == 2 and len(rows[0]) >= WIDE else "no"
     if len(rows[0]) < WIDE:  # or two edges with weights
         first, later = (pa.concat_arrays([row[part] for row in rows]) for part in (slice(2), slice(2, None)))
         has_loop = pc.any(pc.equal(rows[0], rows[1])).as_py()

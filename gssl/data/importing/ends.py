@@ -20,8 +20,6 @@ def are_two_kinds(network: Network, source: Column, target: Column, findings: Fi
     first, second = _words(source.name), _words(target.name)
     if not first or not second or network.is_one_file:
         return False
-    if any(names.is_named(word, names.ROLE) for word in first + second):
-        return False
     if any(a.startswith(b[:4]) or b.startswith(a[:4]) for a in first for b in second):  # caller and callee
         return False
     sources, targets = (without_point_zero(column.text.unique()) for column in (source, target))
@@ -67,9 +65,9 @@ def with_kind(table: Table, given: str | None, source: Column, target: Column, f
 
 
 def _words(name: str) -> list[str]:
-    """Those that say what a column holds: `movieId` is about a movie."""
+    """Those that say what a column holds: `movieId` and `target_movie` are about a movie."""
     words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
-    return [word for word in words if len(word) > 2 and not names.is_named(word, names.ID_WORD)]
+    return [word for word in words if len(word) > 2 and not names.is_named(word, f"{names.ID_WORD}|{names.ROLE}")]
 
 
 def position_key(

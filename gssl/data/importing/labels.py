@@ -51,7 +51,7 @@ def has_label_name(column: Column, table: Table) -> bool:
 
 
 def label_column(table: Table, free: list[Column], findings: Findings) -> Column | None:
-    free = [column for column in free if has_label_name(column, table) or not column.holds_lists]
+    free = [column for column in free if has_label_name(column, table) or not _is_vector(column)]
     possible = [column for column in free if could_be_classes(column)]
     likely = [c for c in free if has_label_name(c, table) and (c in possible or _is_tiny(c) or _lists_classes(c))]
     if len(likely) > 1 and all(same_classes(likely[0], other) for other in likely[1:]):
@@ -80,6 +80,11 @@ def label_column(table: Table, free: list[Column], findings: Findings) -> Column
             f"Give {either('label', [*titles[:EXAMPLES], ''])}."
         )
     return None
+
+
+def _is_vector(column: Column) -> bool:
+    """Under a name such as `group`, lists of which some have one number are classes."""
+    return column.holds_lists and not (is_named(column.name, names.LIKELY_LABEL) and column.matches("^[0-9]+$").any())
 
 
 def _is_tiny(column: Column) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 
+MOST_HEADINGS = 200  # that are looked at; a row may have millions of cells
 _END = r"(node|vertex)?(id|name|index|idx)?"
 _NODE = r"(node|vertex|id|nodeid|user|userid|numericid|protein|gene|v|n)"
 SOURCE = rf"(source|src|from|start|head|origin|sender|citing){_END}|{_NODE}(1|a|from)"
@@ -25,6 +26,8 @@ ID = r"(node|vertex|new|user|paper)?(id|name)|node|vertex|key"
 LABEL = r"(node|class|true|ml)?(labels?|class|classes|target)(id|name)?|y|groundtruth"
 LIKELY_LABEL = r"category|group|community|cluster|type|value|club|subject|topic|gt"
 OUTCOME = r"(fraud|spam|bot|fake|churn|default|illicit|malicious|anomal|outlier|outcome|flag)[a-z]*"
+TOTAL = r"(grand)?total|sum"
+CODE = r".*(phone|fax|zip|postcode|postalcode|iban|isbn).*|tel|mobile"
 SPLIT = r"(data)?split"
 MASKS = {"train": r"(is)?train(mask)?", "validation": r"(is)?val(id|idation)?(mask)?", "test": r"(is)?test(mask)?"}
 ANY = "|".join([SOURCE, TARGET, NOT_AN_END, ID, LABEL, LIKELY_LABEL, SPLIT])
@@ -46,4 +49,4 @@ def is_outcome(name: str) -> bool:
 
 
 def names_both_ends(cells: list[str]) -> bool:
-    return all(any(is_heading(cell, end) for cell in cells) for end in (SOURCE, TARGET))
+    return all(any(is_heading(cell, end) for cell in cells[:MOST_HEADINGS]) for end in (SOURCE, TARGET))

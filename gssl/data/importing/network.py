@@ -16,6 +16,7 @@ class Network(NamedTuple):
     id: str | None = None  # the node table's column that the edges refer to, where the format settles it
     is_one_file: bool = False  # a graph format, whose nodes and edges surely belong together
     declared: pa.Array | None = None  # the nodes that the edges' file names, with an edge or without
+    bipartite: bool = False  # where the file says
     has_columns: bool = True  # whether the edges' columns are the file's own
 
     @classmethod

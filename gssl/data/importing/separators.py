@@ -18,7 +18,9 @@ csv.field_size_limit(2**31 - 1)  # a long line is one cell to every separator bu
 
 
 def cells(line: str, mark: str) -> list[str]:
-    line = " ".join(line.split()) if mark == " " else line
+    if '"' not in line:
+        return line.split() if mark == " " else line.split(mark)
+    line = " ".join(line.split()) if mark == " " else line.replace("\n", " ")
     return next(csv.reader([line], delimiter=mark, skipinitialspace=True), [])
 
 

@@ -50,7 +50,7 @@ def open_network(request: ImportRequest, findings: Findings) -> Network:
         grid = open_grid(file, None, findings, separator=request.separator)
     if isinstance(grid, Delimited):
         grid.may_be_short = request.layout == "edges"
-    network = read_layout(grid, request, findings)
+    network = read_layout(grid, request, findings)._replace(bipartite=isinstance(grid, Delimited) and grid.is_bipartite)
     ends = [column.text for column in network.edges.columns[:3]]
     node_file = File(Path(request.nodes)) if request.nodes else None
     if node_file:
