@@ -11,6 +11,7 @@ from typing import Any, get_args
 import pandas as pd
 import streamlit as st
 
+from gssl.data.importing.findings import OPTION
 from gssl.data.importing.request import ImportRequest, Preview
 from gssl.errors import GsslError
 from gssl.runs.import_jobs import ImportGraph, PreviewImport, SortFiles
@@ -126,11 +127,12 @@ def _corrections(found: Preview, corrections: dict[str, Any], staged: list[str],
     def control(name: str, value: Any, convert: Any = lambda value: value) -> dict[str, Any]:
         return bound(f"import-{name}", value, lambda new: _correct(corrections, name, convert(new)))
 
+    asked = {option["name"] for doubt in found.doubts for option in re.finditer(OPTION, doubt)}
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
         for role, label in ROLES.items():
             if role in found.choices:
                 value = getattr(found, role) if corrections.get(role) is None else corrections[role]
-                doubted = role not in corrections and any(f"--{role}" in doubt for doubt in found.doubts)
+                doubted = role not in corrections and role in asked
                 columns = dict.fromkeys([*found.choices[role], value, *([""] if role in ("label", "split") else [])])
                 st.selectbox(
                     label,
