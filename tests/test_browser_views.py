@@ -11,7 +11,20 @@ from playwright.sync_api import expect
 import gssl
 from benchmarks.dashboard import dashboard
 from gssl.data.graph import Graph
-from tests.browser import PATIENCE, click_point, drag, go_to, idle, parameter, plot, saved, screen_points, visitor
+from tests.browser import (
+    PATIENCE,
+    PHONE,
+    click_point,
+    drag,
+    go_to,
+    idle,
+    misplaced_text,
+    parameter,
+    plot,
+    saved,
+    screen_points,
+    visitor,
+)
 
 pytestmark = pytest.mark.browser
 GRAPH = "words:homophily=0.1,nodes=120"
@@ -78,15 +91,38 @@ def test_a_node_clicked_anywhere_is_selected_everywhere_and_a_lasso_is_shared():
         expect(page.get_by_text("540 pairs (different class)")).to_be_visible()
         assert parameter(page, "with") == runs[1]
 
+        page.goto(f"{address}/projection?run={runs[0]}&with={runs[1]}&dimensions=3")
+        expect(scene := plot(page, "projections").locator("#scene canvas")).to_be_visible()
+        idle(page)
+        scene.hover()
+        area = scene.bounding_box()
+        x, y = area["x"] + area["width"] / 2, area["y"] + area["height"] / 2
+        cloud.evaluate("plot => { plot.sent = []; plot.latest.setTriggerValue = name => plot.sent.push(name) }")
+        drag(page, (x, y), (x + 20, y), (x + 20, y + 20), (x, y))
+        turned = "plot => plot.layout.scene2.camera.eye.x !== 0.6"
+        page.wait_for_function(turned, arg=cloud.element_handle())
+        assert cloud.evaluate("plot => plot.sent") == []
 
-def test_two_clicks_give_the_papers_picture():
-    with dashboard() as (address, _), visitor() as context:
+
+def test_on_a_dark_phone_charts_fit_and_one_tap_gives_the_papers_picture():
+    with dashboard() as (address, _), visitor(**PHONE, color_scheme="dark") as context:
         page = context.new_page()
-        page.goto(f"{address}/?graph={GRAPH}")
-        go_to(page, "Similarity")
-        page.get_by_role("button", name="paper's picture").click()
+        page.goto(address)
+        expect(plot(page, "contrast").locator(".annotation-text").first).to_contain_text("Homophilic")
+        assert misplaced_text(page) == []
+
+        page.goto(f"{address}/homophily?graph={GRAPH}&view=Signals")
+        expect(plot(page, "signals").locator(".bartext-inside").first).to_have_css("fill", "rgb(232, 232, 240)")
+        plot(page, "noise")
+        assert misplaced_text(page) == []
+
+        page.goto(f"{address}/pairs?graph={GRAPH}")
+        page.get_by_role("button", name="paper's picture").tap()
         expect(page.get_by_text("2 runs")).to_be_visible()
         expect(plot(page, "histograms").locator(".legendtext")).to_have_text(["Raw features", "DGMAE", "GraphMAE"])
+        upper, lower = (panel.bounding_box() for panel in plot(page, "histograms").locator(".nsewdrag").all())
+        assert upper["x"] == lower["x"] and upper["y"] + upper["height"] < lower["y"]
+        assert misplaced_text(page) == []
 
 
 def test_charts_draw_without_webgl_and_export_as_vectors_and_text():
@@ -102,6 +138,7 @@ def test_charts_draw_without_webgl_and_export_as_vectors_and_text():
         svg, rows = saved(page, cloud, "Save as SVG"), list(csv.DictReader(io.StringIO(saved(page, cloud, "as CSV"))))
         assert "<image" not in svg and svg.count('<path class="point ') == 1200
         assert len(rows) == 1200 and {row["Series"] for row in rows} == {"'=1+1", "a_b & 5%", "<b>x</b>", "d", "e"}
+        assert list(rows[0]) == ["Panel", "Series", "Node", "Coordinate 1", "Coordinate 2"]
         page.goto(f"{address}/homophily?run={run}&view=Neighbours")
         svg = saved(page, plot(page, "compatibility"), "Save as SVG")
         assert "<image" not in svg and svg.count('class="point"') == 25

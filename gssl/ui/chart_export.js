@@ -7,7 +7,7 @@ function inked(figure, colour) {
   for (const trace of figure.data) {
     if (trace.meta === "ink" || trace.marker?.color === INK) trace.marker.color = colour;
     // Plotly would choose a label's colour as if its translucent bar lay on white.
-    if (trace.type === "bar") trace.textfont = { color: colour, ...trace.textfont };
+    if (trace.type === "bar") Object.assign(trace, { textangle: 0, textfont: { color: colour, ...trace.textfont } });
   }
   return figure;
 }
