@@ -114,7 +114,12 @@ def test_start_trains_live_and_a_closed_tab_finds_its_run_again():
         page = context.new_page()
         page.goto(address)
         expect(plot(page, "contrast").locator(".scatterlayer .point")).to_have_count(6 * 750)
+        assert page.evaluate("history.length") == 2  # with the blank page before it
         page.get_by_role("button", name="Train DGMAE live").click()
+        expect(page.get_by_text("Test accuracy is")).to_be_visible()
+        page.go_back()
+        plot(page, "contrast")
+        page.go_forward()
         expect(page.get_by_text("Test accuracy is")).to_be_visible()
         set_epochs(page, 100_000)
         page.get_by_role("button", name="Train on").click()
