@@ -204,7 +204,9 @@ def test_a_shared_server_has_limits(be, figures, monkeypatch):
     test.button(key="train").click()
     assert "1,000 epochs, not 1,001" in settled(test).error[0].value.replace("\\", "")
     assert hosting.bounds("scoring") == Bounds(seconds=120, memory=min(4 * 10**9, machine_memory() // 2))
-    wide = plan("dgmae", find_graph("words", Job.get), Job.get, settings={"width": 8192, "epochs": 1}, device="cpu")
+    wide = plan(
+        "dgmae", find_graph("words:nodes=4000", Job.get), Job.get, settings={"width": 8192, "epochs": 1}, device="cpu"
+    )
     with pytest.raises(gssl.GsslError, match=r"is shared, so it allows .* GB\. With width="):
         hosting.admit_run(wide, estimate(wide, Job.get))
     monkeypatch.setenv("GSSL_MAX_QUEUED", "2")

@@ -121,9 +121,7 @@ def kmeans(embedding: Matrix, count: int, start: int = 0) -> np.ndarray:
     from sklearn.exceptions import ConvergenceWarning
 
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # fewer distinct rows than k
-        return KMeans(count, n_init=1, random_state=start).fit_predict(
-            embedding
-        )
+        return KMeans(count, n_init=1, random_state=start).fit_predict(embedding)
 
 
 def clustering(embedding: Matrix, labels: np.ndarray, tick: Callable[[], None]) -> dict[str, Score]:

@@ -163,7 +163,3 @@ def _describe(name: str, module: ModuleType, keys: list[str]) -> Loaded:
             f"{method.__name__} needs `about = About(...)`, and Settings that are numbers, switches or choices, "
             f"each with a default ({type(error).__name__}: {str(error).splitlines()[0]})."
         ) from None
-
-
-def file_hashes() -> dict[str, str]:
-    return dict.fromkeys(names(), "")

@@ -4,8 +4,6 @@ from gssl import sources
 from gssl.errors import GsslError, choose
 from gssl.methods import plugins, registry
 from gssl.methods.card import Card
-from gssl.runs.devices import choose_device as choose_device
-from gssl.runs.devices import devices as devices
 from gssl.runs.job import Getter, Job, Watcher
 from gssl.sources import Stamp, stamp
 from gssl.store.entry import Entry

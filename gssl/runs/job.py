@@ -153,7 +153,3 @@ class Job(Record, Generic[Result]):
 
 # Runs a job and gives its result: in this process for commands, through a worker for pages.
 Getter = Callable[[Job[Any]], Any]
-
-
-def analysis_code() -> str:
-    return job_code(sources.current())

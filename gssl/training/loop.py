@@ -116,7 +116,12 @@ def _fit(
             seen = _observe(method, task, epoch)
             if recorder:
                 panels = task.diagnostics(seen.output) + method.diagnostics(task.truth)
-                snapshot = Snapshot(seen.embedding, task.validate(*seen) if epochs else np.nan, panels, checkpoint)
+                snapshot = Snapshot(
+                    seen.embedding,
+                    task.validate(*seen) if task.validates_at(epoch, epochs) else np.nan,
+                    panels,
+                    checkpoint,
+                )
                 recorder.record(epoch, snapshot, fetched, last)
         return seen
 
