@@ -45,7 +45,7 @@ def training_curves(
             diamond = {"marker": {"color": colour, "size": 10, "symbol": "diamond"}}
             lines.append(_line("table", np.array([validation.result]), colour, ".1%") | diamond)
         title = f"<b>Validation {validation_metric(spec)}</b>"
-        panels.add(title, lines, titled, {"tickformat": ".3~%", "nticks": 4})
+        panels.add(title, lines, titled, {"tickformat": ".3~%", "nticks": 4, "autorangeoptions": {"clipmax": 1.05}})
     marker = {
         "type": "line",
         "x0": at,

@@ -211,8 +211,9 @@ def _preset_picker(request: Request) -> None:
 def _settings_popover(request: Request, card: Card, graph: GraphRef, usual: dict[str, Value], note: str) -> None:
     offered, count = devices(need), len(request.in_words())
     with st.popover(f"Settings ({count})" if count else "Settings", icon=":material/settings:", key="settings"):
-        if note:
-            st.caption(escape(f"The {request.preset} preset: {note}"))
+        with st.container(horizontal=True, width=680, vertical_alignment="center"):
+            st.caption(escape(f"The {request.preset} preset: {note}") if note else "")
+            st.button("Back to the preset", icon=":material/undo:", on_click=request.reset, disabled=not count)
         if card.uses_labels:
             with st.container(horizontal=True, width=680):
                 _label_choices(request, graph)
@@ -253,9 +254,7 @@ def settings_and_button(request: Request, card: Card, graph: GraphRef, row: Delt
         if reason := why_not_gpu(need):
             st.caption(escape(f"Training uses the CPU. {reason}"))
         if changes := request.in_words():
-            with st.container(horizontal=True, vertical_alignment="center"):
-                st.caption(escape(f"Changed from the {request.preset} preset: {', '.join(changes)}"), width="content")
-                st.button("Back to the preset", type="tertiary", icon=":material/undo:", on_click=request.reset)
+            st.caption(escape(f"Changed from the {request.preset} preset: {', '.join(changes)}"))
         with refusals_shown():
             spec = _planned(request, graph)
             row.caption(_cost_note(spec), width="content")

@@ -66,4 +66,4 @@ def setting_widget(
         try:
             setting.parse(value)
         except GsslError as error:
-            st.caption(f":red[{escape(error)}]")
+            st.markdown(f":small[:red[{escape(error)}]]")
