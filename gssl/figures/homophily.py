@@ -44,13 +44,16 @@ def measures_against_chance(statistics: Statistics, only: Collection[str] = MEAS
     }
     measured = {"name": "this graph", "x": values, "marker": {"size": 11, "color": ACCENT}}
     numbers = [*_column("Value", values, "<b>{:.3f}</b>", 62), *_column("Chance", chances, "{:.3f}", 124)]
+    # Above their rows, the names leave the scale its width in a narrow chart.
+    above = {"x": 0, "xref": "paper", "xanchor": "left", "yanchor": "bottom", "yshift": 4, "showarrow": False}
+    names = [above | {"text": title, "y": row} for row, title in enumerate(titles)]
     lowest = min((number for number in values + chances if number is not None), default=0)
     return figure(
         [gaps | csv_columns({}), dots | chance, dots | measured],
-        xaxis={"range": [min(lowest, 0) - 0.06, 1.04], "zeroline": True, "zerolinecolor": NEUTRAL, "fixedrange": True},
-        yaxis={"type": "category", "categoryarray": titles, "range": [len(rows) - 0.5, -0.5], "fixedrange": True},
-        annotations=numbers,
-        meta={"narrowest": 480},
+        xaxis={"range": [min(lowest, 0) - 0.06, 1.04], "fixedrange": True},
+        yaxis={"type": "category", "categoryarray": titles, "range": [len(rows) - 0.7, -0.7], "fixedrange": True}
+        | {"showticklabels": False},
+        annotations=names + numbers,
         margin={"r": 128, "t": 24},
     )
 

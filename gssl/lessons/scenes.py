@@ -1,6 +1,6 @@
 """What a step reveals, once its runs have finished: the pages' own figures, and the numbers for its text."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 
 from gssl.analysis.pairs import KIND_TITLES, RELATIONS
 from gssl.analysis.panels import Panel
+from gssl.analysis.score import Score
 from gssl.analysis.simrank import DEFAULT_DECAY
 from gssl.figures import grid, portrait, similarity, simrank
 from gssl.figures.bars import labelled_bars
@@ -89,16 +90,18 @@ def _titled_runs(stage: Stage) -> dict[str, Run]:
     }
 
 
-def _test_scores(stage: Stage, runs: Mapping[str, Run]) -> tuple[dict[str, float], go.Figure]:
-    key, metric = main_metric(next(iter(stage.specs.values())))
-    found = {title: stage.get(score_jobs(run.spec)["trained"])[key] for title, run in runs.items()}
-    facts = {name: score.mean for name, score in zip(stage.specs, found.values(), strict=True)}
-    return facts, grid.score_bars([(metric, found)], dict(zip(runs, series_colours(runs), strict=True)))
+def _test_scores(stage: Stage) -> tuple[dict[str, float], dict[str, Score]]:
+    """Give the means by the names of their facts, and the scores by their runs' titles."""
+    found = {
+        title: stage.get(score_jobs(run.spec)["trained"])[main_metric(run.spec)[0]]
+        for title, run in _titled_runs(stage).items()
+    }
+    return {name: score.mean for name, score in zip(stage.specs, found.values(), strict=True)}, found
 
 
 def scores(stage: Stage) -> Scene:
     runs, backdrop = _titled_runs(stage), stage.get(GraphBackdrop(graph=stage.graph))
-    facts, bars = _test_scores(stage, runs)
+    (facts, found), (_, metric) = _test_scores(stage), main_metric(next(iter(stage.specs.values())))
     clouds = [
         Cloud(
             f"<b>{plain(title)}</b>",
@@ -110,7 +113,7 @@ def scores(stage: Stage) -> Scene:
     ]
     figures = {
         "Each method's embedding, by PCA": projections(clouds, len(clouds), None, legend=False),
-        "Test scores": bars,
+        "Test scores": grid.score_bars([(metric, found)], dict(zip(runs, series_colours(runs), strict=True))),
     }
     return Scene(figures, facts, "embeddings", widths=(len(runs), 1.2), height=290)
 
@@ -121,13 +124,14 @@ def _panels(run: Run, epoch: int) -> dict[str, Panel]:
 
 def discovery(stage: Stage) -> Scene:
     """Show where each method puts the test nodes of each class. The runs must have one choice of known classes."""
-    runs = _titled_runs(stage)
-    facts, bars = _test_scores(stage, runs)
-    found = {title: _panels(run, run.frame_at(1))["Where each class ends up"] for title, run in runs.items()}
-    shares = {f"<b>{plain(title)}</b>": [row.y for row in panel.series.values()] for title, panel in found.items()}
-    matrices = class_matrices(shares, next(iter(found.values())).categories, "True class", "Placed in", "share")
-    figures = {"Where each method places each class": matrices, "Test scores": bars}
-    return Scene(figures, facts, "train", {"view": "Inside the method"}, (3, 1))
+    facts, found = _test_scores(stage)
+    panels = {
+        f"<b>{plain(title)}</b> · {found[title]}%": _panels(run, run.frame_at(1))["Where each class ends up"]
+        for title, run in _titled_runs(stage).items()
+    }
+    shares = {title: [row.y for row in panel.series.values()] for title, panel in panels.items()}
+    matrices = class_matrices(shares, next(iter(panels.values())).categories, "True class", "Placed in", "share")
+    return Scene({"Where each method places each class": matrices}, facts, "train", {"view": "Inside the method"})
 
 
 def _epoch(stage: Stage, run: Run) -> int:
@@ -143,11 +147,13 @@ def pairs(stage: Stage) -> Scene:
     found = {title: picture.similarities.of(centred=True) for title, picture in pictures.items()}
     means = {title: dict(zip(RELATIONS, one.means[:, different].tolist(), strict=True)) for title, one in found.items()}
     linked = {title: one.counts[RELATIONS.index("linked")] for title, one in found.items()}
+    histogram = similarity.compared(linked, [different], True, None, None)
+    histogram.layout["annotations"][0]["text"] = "<b>The linked ones, pair by pair</b>"
     figures = {
         "Mean centred cosine of linked and of random pairs": labelled_bars(
             "Pairs of different classes", "Mean centred cosine", ".2f", means, series_colours(means)
         ),
-        "Centred cosine of the linked pairs": similarity.compared(linked, [different], True, None, None),
+        "Centred cosine of the linked pairs": histogram,
     }
     facts = {
         f"{name} {relation}": mean
@@ -155,7 +161,7 @@ def pairs(stage: Stage) -> Scene:
         for relation, mean in by_relation.items()
     }
     options = {"epoch": str(_epoch(stage, next(iter(runs.values())))), "centred": "true"}
-    return Scene(figures, facts, "similarity", options, height=330)
+    return Scene(figures, facts, "similarity", options)
 
 
 def lookalikes(stage: Stage) -> Scene:

@@ -32,8 +32,8 @@ def graph_at_hand(step: Step) -> str:
 
 def _wiring(options: Mapping[str, Value]) -> str:
     extremes = {0.0: "spread evenly over the other classes", 1.0: "join each class to just two others"}
-    rest = extremes.get(float(options["structure"]), "join each class mostly to two others")
-    return f"{percent(float(options['homophily']))} of edges stay within a class, and the rest {rest}"
+    crossing = extremes.get(float(options["structure"]), "join each class mostly to two others")
+    return f"{percent(float(options['homophily']))} of edges stay within a class, and those that cross {crossing}"
 
 
 def setting(step: Step, choice: str) -> dict[str, Value]:

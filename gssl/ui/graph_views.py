@@ -72,7 +72,7 @@ def _named(graph: GraphRef, sentence: str = "") -> str:
 
 
 def _draw(item: Chart, graph: GraphRef) -> None:
-    chart(item.figure, item.key, item.alt, HEIGHT, graph.digest + item.alt, item.on_click)
+    chart(item.figure, item.key, item.alt, HEIGHT, graph.digest + item.alt, item.on_click, subject=[graph.name])
     if item.note:
         st.caption(escape(item.note))
 
@@ -175,6 +175,7 @@ def on_the_map(graphs: list[GraphRef], choose: Callable[[str], None]) -> None:
         "Graphs by adjusted homophily and label informativeness",
         HEIGHT,
         on_click=choose,
+        subject=list(own),
     )
 
 

@@ -135,9 +135,10 @@ def _result(step: Step, key: str, choice: str, row: DeltaGenerator) -> str:
         st.session_state.pop("request", None)
         st.switch_page(f"pages/{scene.page}.py")
     st.markdown(f"##### {escape(reading.result)}", anchors=False)
+    subject = [*dict.fromkeys(spec.title for spec in staged.specs.values()), staged.graph.name]
     columns = st.columns(scene.widths or len(scene.figures), gap="small")
     for index, (column, (alt, figure)) in enumerate(zip(columns, scene.figures.items(), strict=True)):
         with column:
-            chart(figure, f"lesson-{index}", alt, scene.height, f"{key} {choice}")
+            chart(figure, f"lesson-{index}", alt, scene.height, f"{key} {choice}", subject=subject)
     st.markdown(" ".join([*reading.notes, f":gray[{step.moral}]"]))
     return reading.answer
