@@ -91,7 +91,7 @@ def misplaced_text(page):
                 .map(node => ({node, name: node.textContent || "toolbar", box: node.getBoundingClientRect()}))
                 .filter(({box}) => box.width);
             const titles = find(".annotation-text, .infolayer [class$=title] text, .legendtext");
-            const texts = [...titles, ...find("[class$=tick] text")], edge = plot.getBoundingClientRect();
+            const texts = [...titles, ...find("[class$=tick] text, .bartext")], edge = plot.getBoundingClientRect();
             const meet = (a, b) => Math.min(a.right, b.right) - Math.max(a.left, b.left) > 1
                 && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 4;
             const cut = texts.filter(({box}) => box.left < edge.left - 2 || box.top < edge.top - 4

@@ -11,10 +11,10 @@ from gssl.figures.marks import Colouring
 from gssl.figures.matrix import CLASSES_UP_TO, class_matrices
 from gssl.figures.projection import Cloud, Focus, projections
 from gssl.figures.theme import NEUTRAL, RAW, series_colours
-from gssl.methods.registry import shipped_cards
+from gssl.methods.registry import ADDED, shipped_cards
 from gssl.runs.atlas import shipped_atlas
 
-TITLES = [card.title for card in shipped_cards().values()]
+TITLES = [card.title for card in shipped_cards().values() if card.name != ADDED]
 
 
 def records(figure):

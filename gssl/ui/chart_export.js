@@ -5,7 +5,7 @@ const INK = "#22232E";
 function inked(figure, colour) {
   figure.layout.font = { color: colour };
   for (const trace of figure.data) {
-    if (trace.meta === "ink" || trace.marker?.color === INK) trace.marker.color = colour;
+    if (trace.marker?.color === INK) trace.marker.color = colour;
     // Plotly would choose a label's colour as if its translucent bar lay on white.
     if (trace.type === "bar") Object.assign(trace, { textangle: 0, textfont: { color: colour, ...trace.textfont } });
   }
@@ -104,7 +104,7 @@ function records(trace, layout) {
   const titles = across ? [headings[Math.floor(panel / across)], layout.annotations[panel].text] : [];
   const place = [["Panel", titles.filter(Boolean).join(" · ")], ["Series", trace.name]];
   const attribute = (path) => numbers(path.split(".").reduce((within, key) => within[key], trace)).map(withoutMarkup);
-  const columns = (trace.meta?.columns ?? (trace.meta === "band" ? [] : columnsByAxis(trace, layout)))
+  const columns = (trace.meta?.columns ?? columnsByAxis(trace, layout))
     .map(([name, cells]) => [name, typeof cells === "string" ? attribute(cells) : cells]);
   const constants = place.filter(([, text]) => text).map(([name, text]) => [name, withoutMarkup(text)]);
   return (columns[0]?.[1] ?? []).map((_, i) => new Map([...constants, ...columns.map(([name, cells]) => [name, cells[i]])]));

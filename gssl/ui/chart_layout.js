@@ -98,7 +98,7 @@ function arrangePanels(layout, width, measured) {
       const heading = turned && !row ? `${headings[column].replace(/(?<!<\/b>)<br>/g, " ")}<br>` : "";
       // A lone title may start above the y labels.
       const xshift = across === 1 && textWidth(titles[panel].text, 15) > panelWidth ? -(measured.left ?? 0) : 0;
-      Object.assign(titles[panel], { xshift, text: wrapped(heading + titles[panel].text, panelWidth - xshift - 4, 15) });
+      Object.assign(titles[panel], { xshift, yshift: xshift ? 6 : 0, text: wrapped(heading + titles[panel].text, panelWidth - xshift - 4, 15) });
     }
   }
 
@@ -178,6 +178,8 @@ function fit({ data, layout }, width, measured) {
   if (layout.title?.text) layout.title.text = wrapped(layout.title.text, 0.95 * width, 15);
   for (const trace of data) {
     if (trace.name) trace.name = wrapped(trace.name, width - 60, 14);
+    // A label that starts at its bar's base runs on past a short bar, rather than off the chart's edge.
+    if (trace.insidetextanchor === "start") Object.assign(trace, { textposition: "inside", constraintext: "none" });
     if (layout.meta?.placeLabels) placeLabels(trace, layout, panel);
   }
   return { data, layout };
