@@ -70,7 +70,9 @@ def test_every_view_copes(case, figures):
         figures.clear()
         test = visit(page, run=run_id, node=str(graph.node_ids[-1]), **options)
         assert not test.error and "has no node" not in texts(test), (page, options)
-        assert figures or re.search("two classes|too few|no (edges|linked|two-hop|simrank)|fewer than", texts(test))
+        assert figures or re.search(
+            "two classes|too few|no (edges|linked|two-hop|[sS]im[rR]ank)|fewer than", texts(test)
+        )
         assert "![x]" not in " ".join(element.value for element in [*test.markdown, *test.caption])
         assert "<a " not in json.dumps(
             [(one["layout"], [trace | {"customdata": 0} for trace in one["data"]]) for one in figures]

@@ -43,7 +43,8 @@ def training_curves(
         lines = [_line(validation.name, validation.points, colour, ".1%")]
         if validation.result:
             diamond = {"marker": {"color": colour, "size": 10, "symbol": "diamond"}}
-            lines.append(_line("table", np.array([validation.result]), colour, ".1%") | diamond)
+            name = "mean in the table" if spec.task.split else "table"
+            lines.append(_line(name, np.array([validation.result]), colour, ".1%") | diamond)
         title = f"<b>Validation {validation_metric(spec)}</b>"
         panels.add(title, lines, titled, {"tickformat": ".3~%", "nticks": 4, "autorangeoptions": {"clipmax": 1.05}})
     marker = {

@@ -63,6 +63,8 @@ def _draw(panel: Panel, moment: Moment) -> None:
         }
         columns = dict(zip(map(escape, panel.categories), map(list, zip(*cells.values(), strict=True)), strict=True))
         st.table({"": list(cells)} | columns, border="horizontal", hide_index=True)
+    elif panel.kind == "curve" and not any(line.y for line in panel.series.values()):
+        st.caption(f"There is no value by epoch {moment.shown_epoch}.")
     elif panel.series:
         figure, subject = panel_figure(panel, moment.shown_epoch), [moment.run.spec.title, moment.run.spec.graph.name]
         chart(figure, f"panel-{panel.title}", panel.title, HEIGHT, moment.run.id, subject=subject)

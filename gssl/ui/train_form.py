@@ -76,7 +76,7 @@ class Request:
             self.adopted = {}
         if self.task not in fitting_tasks(card, graph):
             self.task = fitting_tasks(card, graph)[0]
-        if not card.uses_labels or self.split not in graph.splits:
+        if not card.uses_labels or self.split not in set(graph.splits) - {default_split(self.task or "", graph)}:
             self.split = None
         if self.known and (self.task != "discovery" or not set(self.known) <= set(_known_choices(graph))):
             self.known = []
