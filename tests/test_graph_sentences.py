@@ -11,10 +11,10 @@ import gssl
 from gssl.analysis.homophily import statistics
 from gssl.analysis.nodes import local_homophily, two_hop_homophily
 from gssl.analysis.panels import by_category
+from gssl.figures.comparisons import percent
 from gssl.figures.contrast import contrast_sentence
 from gssl.figures.homophily import verdict
 from gssl.figures.portrait import hops_sentence, signals_sentence
-from gssl.figures.wording import percent
 from gssl.runs.contrast import HETEROPHILIC, shipped_contrast
 from gssl.runs.portrait_jobs import Signals
 from tests.conftest import graph_of, random_graph

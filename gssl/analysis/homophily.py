@@ -192,7 +192,7 @@ def _one_hop(joint: np.ndarray, neighbours: sparse.csr_array, labels: np.ndarray
     return measures | {
         "adjusted": Measure(value=(edge - chance) / (1 - chance), chance=0),
         "unbiased": Measure(value=(roots - 1) / (roots + 1 - 2 * edge), chance=0),
-        "label_informativeness": Measure(value=_informativeness(joint), chance=by_accident),
+        "label_informativeness": Measure(value=_informativeness(joint), chance=float(by_accident)),
     }
 
 

@@ -4,9 +4,9 @@ import numpy as np
 import plotly.graph_objects as go
 
 from gssl.data.catalogue import recipe
+from gssl.figures.comparisons import standing
 from gssl.figures.marks import Colouring
 from gssl.figures.projection import Cloud, projections
-from gssl.figures.wording import standing
 from gssl.runs.contrast import HETEROPHILIC, HOMOPHILIC, METHODS, Contrast
 
 _ROWS = {HOMOPHILIC: "Homophilic", HETEROPHILIC: "Heterophilic"}

@@ -6,8 +6,8 @@ from typing import Any
 import plotly.graph_objects as go
 
 from gssl.analysis.homophily import MEASURES, Statistics
+from gssl.figures.comparisons import percent
 from gssl.figures.theme import ACCENT, NEUTRAL, csv_columns, figure, translucent
-from gssl.figures.wording import percent
 
 HOMOPHILIC, SLIGHTLY_HOMOPHILIC, INFORMATIVE = 0.3, 0.1, 0.1
 

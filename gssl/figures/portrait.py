@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 from gssl.analysis.pairs import pair_kinds
 from gssl.analysis.panels import Panel
 from gssl.figures import marks
+from gssl.figures.comparisons import Standing, percent, standing
 from gssl.figures.theme import (
     ACCENT,
     DIFFERENT,
@@ -20,7 +21,7 @@ from gssl.figures.theme import (
     titled,
     translucent,
 )
-from gssl.figures.wording import Standing, listed, percent, standing
+from gssl.figures.words import listed
 from gssl.runs.portrait_jobs import Drawing, NodeTable, Signals
 
 SHARE_EDGES = np.arange(11) / 10

@@ -219,7 +219,9 @@ def discriminator(stage: Stage) -> Scene:
     every = _panels(run, run.frame_at(1))
     judged, positives = every["The discriminator's scores"], every["Are its positives classmates?"]
     (threshold,) = judged.marks.values()
-    accepted = {name: float(np.dot(np.array(pairs.x) > threshold, pairs.y)) for name, pairs in judged.series.items()}
+    accepted = {
+        name: float(np.array(bins.y)[np.array(bins.x) > threshold].sum()) for name, bins in judged.series.items()
+    }
     taught = _panel_facts(positives, 0)["taught"]
     sources = {"same class": taught, "different class": 1 - taught}
     figures = {

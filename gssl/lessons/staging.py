@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from gssl.data import catalogue, download
 from gssl.data.stored import GraphRef
-from gssl.figures.wording import percent
+from gssl.figures.comparisons import percent
 from gssl.lessons.text import Step
 from gssl.runs.job import Getter
 from gssl.runs.loading import find_graph

@@ -15,7 +15,7 @@ from functools import cache
 from pydantic import Field
 
 from gssl.errors import GsslError
-from gssl.figures.wording import MARGIN, Standing, standing
+from gssl.figures.comparisons import MARGIN, Standing, standing
 from gssl.settings import Record
 from gssl.store.paths import ASSETS
 

@@ -13,9 +13,9 @@ from gssl.analysis.homophily import MEASURES, NOTATION
 from gssl.data.catalogue import listings
 from gssl.data.stored import GraphRef
 from gssl.figures import atlas, portrait
+from gssl.figures.comparisons import percent
 from gssl.figures.homophily import measures_against_chance, verdict
 from gssl.figures.matrix import class_matrices
-from gssl.figures.wording import percent
 from gssl.runs.atlas import Place, shipped_atlas
 from gssl.runs.portrait_jobs import CheckHealth, DrawGraph, ListNodes, NodeTable, ObserveSignals, TwoHopHomophily
 from gssl.runs.shown_statistics import ShownStatistics
@@ -50,9 +50,9 @@ def side_by_side(graphs: list[GraphRef], view: View) -> None:
     if len(graphs) == 1:
         ((sentence, charts),) = shown
         say(sentence)
-        for item, column in zip(charts, cycle(st.columns(2, gap="large"))):
+        for one, column in zip(charts, cycle(st.columns(2, gap="large"))):
             with column:
-                _draw(item, graphs[0])
+                _draw(one, graphs[0])
         return
     # A phone stacks the columns, so whatever belongs to a graph shares a cell with that graph's name.
     keys = list(dict.fromkeys(item.key for _, charts in sorted(shown, key=lambda one: -len(one[1])) for item in charts))

@@ -1,7 +1,6 @@
-"""Numbers and comparisons in words that stay true after rounding."""
+"""Shares and comparisons, put so that rounding cannot make them untrue."""
 
 import math
-from collections.abc import Sequence
 from enum import IntEnum
 
 MARGIN = 0.02
@@ -25,7 +24,3 @@ def percent(share: float) -> str:
     decimals = max(-math.floor(math.log10(distance)) - 1, 0) if distance > 0 else 0
     number = f"{100 * share:z.{decimals}f}"
     return (number.rstrip("0").rstrip(".") if decimals else number) + "%"
-
-
-def listed(words: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
