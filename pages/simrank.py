@@ -49,7 +49,7 @@ move_to = partial(choose_position, table)
 notes = []
 if run:
     notes.append(
-        f"The embedding is {run.spec.title}'s final one." if spec else "The run joins in once it has finished."
+        f"The embedding is the final one of {run.spec.title}." if spec else "The run joins in once it has finished."
     )
 if graph.nodes > EXACT_UP_TO:
     notes.append("On a graph this large, SimRank is estimated from random walks.")

@@ -23,7 +23,7 @@ from gssl.errors import GsslError
 from gssl.figures.mistakes import picture_sentence
 from gssl.figures.similarity import classes_sentence, separation_auc
 from gssl.runs import export
-from gssl.runs.embedding_jobs import Clusters, Predict
+from gssl.runs.embedding_jobs import Clusters, Pca, Predict, Tsne
 from gssl.runs.pair_jobs import MeasurePairs
 from tests.conftest import graph_of, random_graph
 
@@ -241,6 +241,12 @@ def test_errors_add_up_to_the_reported_score(method, score):
             expected.values
         )
     assert np.diag(found.confusion(graph.labels, 5)) == pytest.approx(expected.values)
+
+
+def test_rows_that_differ_only_by_rounding_fall_on_one_point():
+    features = np.random.default_rng(0).uniform(1, 2, (30, 1)) * [1, 2, 3]
+    graph = gssl.train("raw", graph_of([(0, 1)], np.arange(30) % 2, features=features)).run.spec.graph
+    assert not Pca(graph=graph).get().points.any() and not Tsne(graph=graph, dimensions=3).get().points.any()
 
 
 def test_clusters_take_the_colours_of_their_classes():

@@ -20,6 +20,8 @@ PLACING_NEIGHBOURS = 10
 def principal_components(x: Matrix, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Coordinates on the top principal axes, and each axis's share of the variance. Sparse input stays sparse."""
     mean, variance = column_moments(x)
+    if (variance <= 1e-11 * mean**2).all():  # rows that differ only by rounding have no axes
+        return np.zeros((x.shape[0], count), np.float32), np.zeros(count)
     centre = mean.astype(np.float32)
     if isinstance(x, np.ndarray) or x.shape[1] <= EXACT_UP_TO:
         x, centre = dense(x) - centre, np.zeros_like(centre)
@@ -34,7 +36,7 @@ def principal_components(x: Matrix, count: int) -> tuple[np.ndarray, np.ndarray]
     squares, turn = np.linalg.eigh(basis.T @ basis)
     coordinates = basis @ turn[:, ::-1][:, :count]
     coordinates *= np.where((coordinates**3).sum(axis=0) < 0, -1, 1)  # an axis has no sign of its own
-    shares = np.maximum(squares[::-1][:count], 0) / max(variance.sum() * x.shape[0], 1e-30)
+    shares = np.maximum(squares[::-1][:count], 0) / (variance.sum() * x.shape[0])
     missing = count - coordinates.shape[1]
     return np.pad(coordinates, ((0, 0), (0, missing))), np.pad(shares, (0, missing))
 

@@ -147,13 +147,13 @@ def separation_auc(found: PairCosines, relation: str, centred: bool, by_class: b
 
 def mean_cosines_sentence(relation: str, means: Mapping[str, np.ndarray]) -> str:
     """`means` has each representation's mean cosine by kind of pair."""
+    related = "SimRank" if relation == "simrank" else relation
     for kind, pairs in ((1, "pairs of different classes"), (0, "pairs of one class"), (2, "pairs")):
         if parts := [
             f"{found[kind]:z.2f} under {spoken(name)}" for name, found in means.items() if not np.isnan(found[kind])
         ]:
-            title = "SimRank" if relation == "simrank" else relation.capitalize()
-            return f"{title} {pairs} have a mean cosine of {listed(parts)}."
-    return f"This graph has no {relation} pairs."
+            return f"{related[0].upper()}{related[1:]} {pairs} have a mean cosine of {listed(parts)}."
+    return f"This graph has no {related} pairs."
 
 
 def classes_sentence(name: str, means: np.ndarray, class_names: Sequence[str]) -> str:

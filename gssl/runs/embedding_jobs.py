@@ -51,7 +51,9 @@ class Projection(RepresentationJob[Projected]):
         if rows.shape[0] < FEWEST_POINTS:
             raise GsslError(f"{self.title} needs at least {FEWEST_POINTS} nodes.")
         reference = Run(self.run).picture(self.epoch) if self.run else backdrop.raw
-        points = projection.aligned(self.points(unit_rows(rows)), reference.points)
+        # UMAP and t-SNE would spread rows that are all the same into a cloud.
+        points = self.points(unit_rows(rows)) if reference.points.any() else np.zeros((rows.shape[0], self.dimensions))
+        points = projection.aligned(points, reference.points)
         return Projected(points, trust.neighbours_preserved(rows, points))
 
 

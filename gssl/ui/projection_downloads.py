@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
+from gssl.figures.words import counted
 from gssl.runs import export
 from gssl.runs.graph_jobs import Backdrop
 from gssl.runs.portrait_jobs import NodeTable
@@ -43,6 +44,6 @@ def downloads(
             elif run:
                 stem = export.file_stem(name, one.graph.name, "embedding")
                 offer(f"{name}: the final embedding of every {one.noun}", stem, table.ids, table.labels, run.embedding)
-            description = f"{name}: the coordinates of the {len(drawn):,} {one.noun}s drawn"
+            description = f"{name}: the coordinates of the {counted(len(drawn), one.noun)} drawn"
             stem = one.file_stem(name, f"{kind} {drawn.shape[1]}D")
             offer(description, stem, backdrop.node_ids, backdrop.labels, drawn.copy)
