@@ -9,11 +9,13 @@ import pytest
 
 import gssl
 from gssl.analysis import pairs
-from gssl.data.graph import Collection, Graph
+from gssl.data.graph import TEST, TRAIN, VALIDATION, Collection, Graph
 from tests.conftest import graph_of, random_graph
 from tests.pages import labelled, settled, texts, visit
 
-GRAPH = "words:nodes=100,homophily=0.3,signal=0.2"
+# Splits of one fold are scored ten times sooner than the random ones.
+ROLES = np.resize([TRAIN, VALIDATION, TEST], (1, 100))
+GRAPH = replace(gssl.load("words:nodes=100,homophily=0.3,signal=0.2"), splits={"own": ROLES, "other": ROLES[:, ::-1]})
 
 
 @pytest.fixture
@@ -55,9 +57,9 @@ def test_an_epoch_without_predictions_says_so_and_borrows_none(figures):
 
 
 def test_raw_features_are_tested_on_the_split_of_the_run_beside_them(figures):
-    run = gssl.train("mlp", GRAPH, epochs=4, split="random-10").run
+    run = gssl.train("mlp", GRAPH, epochs=4, split="other").run
     said = texts(visit("embeddings", run=run.id, view="Errors", **{"with": "raw"}))
-    assert "MLP's own classes (random-10 split) and a linear probe on the raw features (random-10 split)" in said
+    assert "MLP's own classes (other split) and a linear probe on the raw features (other split)" in said
 
 
 def test_of_many_classes_the_largest_are_shown(figures, monkeypatch):

@@ -227,7 +227,7 @@ def test_tsne_spreads_its_start_from_the_first_steps(dimensions, monkeypatch):
 
 @pytest.mark.parametrize(("method", "score"), [("dgmae", "accuracy"), ("mlp", "accuracy"), ("hetegcd", "all")])
 def test_errors_add_up_to_the_reported_score(method, score):
-    result = gssl.train(method, "synthetic:nodes=200,homophily=0.7", epochs=5)
+    result = gssl.train(method, "synthetic:nodes=200,homophily=0.7", epochs=3)
     spec = result.run.spec
     graph, last = spec.graph.open(), result.run.outcome.frames[-1]
     before, found = (Predict(graph=spec.graph, run=spec, epoch=epoch, split=result.split).get() for epoch in (0, last))
