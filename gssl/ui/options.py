@@ -60,7 +60,7 @@ def pick_many(
         label,
         options,
         format_func=lambda value: titles.get(value, value),
-        wrap=False,
+        wrap=True,
         select_all=False,
         **state,
         **more,
@@ -94,5 +94,5 @@ def views(questions: Mapping[str, str]) -> str:
     with st.container(horizontal=True, vertical_alignment="center"):
         title(questions[option("view", questions)])
         return st.segmented_control(
-            "View", list(questions), required=True, label_visibility="collapsed", **linked("view", questions)
+            "View", list(questions), required=True, wrap=True, label_visibility="collapsed", **linked("view", questions)
         )
