@@ -14,6 +14,8 @@ def _trace(panel: Panel, series: Series, colour: str) -> dict[str, Any]:
     names = [plain(category) for category in panel.categories]
     values: dict[str, Any] = {"x": names if names else series.x, "y": series.y}
     values |= csv_columns({panel.x_title or ("Category" if names else "x"): "x", panel.y_title or panel.title: "y"})
+    if panel.kind == "segments":  # where they lie is only a layout
+        values |= csv_columns({"Edges drawn": [series.x.count(None)]})
     if panel.kind == "circle":
         bars = {"type": "barpolar", "theta": series.x, "r": series.y, "marker": {"color": translucent(colour, 0.75)}}
         return bars | csv_columns({panel.x_title or "Angle in degrees": "theta", panel.y_title or "Share": "r"})
