@@ -145,16 +145,16 @@ def test_an_added_embedding_is_scored_once_and_only_on_its_own_graph():
 
 def test_the_table_is_bold_only_with_support_and_keeps_failures():
     sweep = Sweep(
-        methods=["raw", "graphmae:epochs=5", "mlp", "hetegcd:epochs=1"],
+        methods=["raw", "graphmae:epochs=5", "mlp:epochs=2", "hetegcd:epochs=1"],
         graphs=[SMALL, "karate", "words:nodes=9"],
         seeds=[0, 1],
     )
     rows = {row.title: row for row in make_table(results(sweep)).rows}
     assert rows["Raw features"].bold == [True, False, False] and not any(
-        rows["GraphMAE (epochs=5)"].bold + rows["MLP"].bold
+        rows["GraphMAE (epochs=5)"].bold + rows["MLP (epochs=2)"].bold
     )
     assert [cell.text for cell in rows["HeteGCD (epochs=1)"].cells[1:]] == ["failed", "failed"]
-    assert len({row.block for row in rows.values()}) == 3 and rows["MLP"].rank is None
+    assert len({row.block for row in rows.values()}) == 3 and rows["MLP (epochs=2)"].rank is None
     assert rows["Raw features"].rank + rows["GraphMAE (epochs=5)"].rank == 3
 
 
