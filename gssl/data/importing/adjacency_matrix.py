@@ -107,6 +107,8 @@ def _matrix(table: Table, header: bool | None) -> Matrix:
         header = bool(np.isnan(_values(first)[1:]).any()) or (has_corner and not surplus) or not first.cell(0)
         header = header or (surplus == 1 and first.distinct == len(table.columns))
     body = table.take(np.arange(header, len(table)))
+    if not len(body):
+        raise GsslError(f"{table.name} has a header and no rows.")
     left = body.columns[0]
     is_index = np.isnan(_values(left)).any() or (header and not first.cell(0)) or surplus - header == -1
     index = bool(is_index and len(left.text.unique()) == len(body) and len(body.columns) > 1)
@@ -126,4 +128,4 @@ def _values(column: Column) -> np.ndarray:
     if np.isnan(values).any():
         values = np.fmin(values, replace(column, decimal=",").numbers)
         values = np.select([column.missing | column.among(FALSE), column.among(TRUE)], [0, 1], values)
-    return values.astype(np.float32)
+    return values

@@ -119,12 +119,13 @@ def same_classes(first: Column, second: Column) -> bool:
 
 def repeats_classes(column: Column, label: Column) -> bool:
     """Whether a column gives the classes away under other names or numbers, for all labelled rows or for some."""
-    if column.is_fractional or not 1 < column.distinct <= label.distinct + 1:
+    if column.is_fractional or abs(column.distinct - label.distinct) > 1:
         return False
     labelled = ~label.among(NO_LABEL)
-    for rows in (labelled, labelled & ~column.among(NO_LABEL)):
-        classes, values = (Column("", each.text.filter(rows)) for each in (label, column))
-        if 1 < classes.distinct < rows.sum() and same_classes(classes, values):
+    given = labelled & ~column.among(NO_LABEL)
+    for rows in [labelled] if np.array_equal(labelled, given) else [labelled, given]:
+        classes, values = (each.text.filter(rows).dictionary_encode() for each in (label, column))
+        if 1 < len(classes.dictionary) < len(classes) and classes.indices.equals(values.indices):
             return True
     return False
 

@@ -7,6 +7,7 @@ from gssl.data.importing.findings import Findings
 from gssl.data.importing.grid import Grid
 from gssl.data.importing.network import Network
 from gssl.data.importing.request import ImportRequest
+from gssl.errors import GsslError
 
 # The most distinctive first.
 LAYOUTS = {
@@ -21,7 +22,11 @@ def read_layout(grid: Grid, request: ImportRequest, findings: Findings) -> Netwo
     layout = request.layout or ("edges" if request.source or request.target else guess_layout(grid, findings))
     if layout == "edges":
         return Network(grid.table, None)
-    return LAYOUTS[layout][2](grid, request.header, findings)
+    meaning, _, read = LAYOUTS[layout]
+    network = read(grid, request.header, findings)
+    if not len(network.edges):
+        raise GsslError(f"{grid.name} has no edges if it holds {meaning}.")
+    return network._replace(laid_out=grid)
 
 
 def guess_layout(grid: Grid, findings: Findings) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from gssl.data.importing.column import Column
+from gssl.data.importing.grid import Grid
 from gssl.data.importing.table import Table
 
 
@@ -17,15 +18,10 @@ class Network(NamedTuple):
     is_one_file: bool = False  # a graph format, whose nodes and edges surely belong together
     declared: pa.Array | None = None  # the nodes that the edges' file names, with an edge or without
     bipartite: bool = False  # where the file says
-    has_columns: bool = True  # whether the edges' columns are the file's own
+    laid_out: Grid | None = None  # the file's own cells, if they are no edge table
 
     @classmethod
     def of_ends(
         cls, name: str, sources: pa.Array, targets: pa.Array, rows: np.ndarray, declared: pa.Array | None = None
     ) -> "Network":
-        return cls(
-            Table(name, [Column("source", sources), Column("target", targets)], rows),
-            None,
-            declared=declared,
-            has_columns=False,
-        )
+        return cls(Table(name, [Column("source", sources), Column("target", targets)], rows), None, declared=declared)

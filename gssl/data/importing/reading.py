@@ -1,5 +1,6 @@
 """The ways in: a preview, a graph from files, and a graph from data frames. All make the same guesses."""
 
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, Literal
 
@@ -60,9 +61,12 @@ def _preview_arrays(request: ImportRequest, findings: Findings) -> Preview:
 
 def _preview_tables(request: ImportRequest, findings: Findings) -> Preview:
     network = open_network(request, findings)
+    if (grid := network.laid_out) and findings.doubts:  # show the file as it is, since no reading is chosen yet
+        cells = zip_longest(*(row[:PREVIEW_COLUMNS] for row in grid.top[:PREVIEW_ROWS]))
+        return Preview(tables=(_shown("edges", Table.of(grid.name, enumerate(cells, 1), 0), len(grid.rows)),))
     plan = make_plan(network, request, findings)
     tables = [_shown("edges", plan.edges, len(plan.edges))]
-    choices = dict.fromkeys(("source", "target"), names_of(plan.edges.columns)) if network.has_columns else {}
+    choices = dict.fromkeys(("source", "target"), names_of(plan.edges.columns)) if not grid else {}
     if plan.nodes:
         tables.append(_shown("nodes", plan.nodes, len(plan.nodes)))
         columns = plan.nodes.columns
