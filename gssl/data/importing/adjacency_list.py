@@ -11,6 +11,7 @@ from gssl.data.importing import names
 from gssl.data.importing.column import Column, counting, flags, natural_order, positions, without_point_zero
 from gssl.data.importing.findings import Findings, quoted
 from gssl.data.importing.grid import Grid, Rows, Verdict
+from gssl.data.importing.headers import TOP_ROWS
 from gssl.data.importing.network import Network
 from gssl.errors import GsslError
 
@@ -84,7 +85,7 @@ def _without_heading(rows: Rows, header: bool | None, findings: Findings, name: 
     rows = Rows(plain, rows.row)
     if header is None and len(rows) > 1 and rows[0].equals(counting(rows.widths.max())):
         header = pc.index(plain.take(rows.starts[1:]), "0").as_py() >= 0
-    while len(rows) > 1:
+    for _ in range(min(len(rows) - 1, TOP_ROWS)):
         first, below = rows[0].to_pylist(), rows.where(rows.row > rows.row[0])
         if header is None:
             if (positions(rows[0], below.cells) >= 0).any() or Column("", rows[0]).is_numeric:

@@ -40,9 +40,7 @@ def holds_graph(arrays: Mapping[str, np.ndarray]) -> bool:
 
 def open_arrays(file: File, request: ImportRequest) -> Arrays:
     if request.nodes or request.features or request.id or request.split or request.bipartite:
-        raise GsslError(
-            f"{file.name} holds a whole graph, so it takes no other file, no id or split column and no second kind of node."
-        )
+        raise GsslError(f"{file.name} holds a whole graph, so it takes no other file, id, split or --bipartite.")
     with refusing(file.name, "a graph"), np.load(file.archive(), allow_pickle=False) as arrays:
         if not holds_graph(arrays):
             raise GsslError(
