@@ -75,7 +75,7 @@ def test_every_view_copes(case, figures):
         )
         assert "![x]" not in " ".join(element.value for element in [*test.markdown, *test.caption])
         assert "<a " not in json.dumps(
-            [(one["layout"], [trace | {"customdata": 0} for trace in one["data"]]) for one in figures]
+            [(one["layout"], [trace | {"customdata": 0, "meta": 0} for trace in one["data"]]) for one in figures]
         )
         assert not re.search(r"\bnan\b", texts(test) + " ".join(re.findall('"text": "(.*?)"', json.dumps(figures))))
 

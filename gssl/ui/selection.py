@@ -58,7 +58,8 @@ def read_url() -> None:
     given, context = st.query_params.to_dict(), get_script_run_ctx()
     if given and ("selection" not in st.session_state or (context and context.is_history_navigation)):
         run_id, graph = given.pop("run", ""), given.pop("graph", "")
-        if (run := find_run(run_id)) and not (graph and run.spec.graph.listed):
+        run, own = find_run(run_id), graph.partition(":")[0] in hosting.library().graphs()
+        if run and not own and not (graph and run.spec.graph.listed):
             graph = run.spec.graph.name  # people call one imported graph by different names
         st.session_state["selection"] = Selection(graph or DEFAULT_GRAPH, run_id, given.pop("node", ""), given)
     elif "selection" not in st.session_state:
