@@ -52,7 +52,7 @@ def visitor(**device):
         context.on("page", lambda page: page.on("websocket", lambda socket: requested.append(socket.url)))
         yield context
     assert {urlsplit(url).hostname for url in requested if not url.startswith(("data:", "blob:"))} == {"127.0.0.1"}
-    assert errors == []
+    assert errors == [], [error.stack for error in errors]
 
 
 def plot(page, key):

@@ -67,7 +67,7 @@ _TEMPLATE = {
             "tracegroupgap": 0,
         },
         "hovermode": "closest",
-        "xaxis": _AXIS,
+        "xaxis": _AXIS | {"autotickangles": [0, -35, -90]},  # leaning right, the last label would leave the chart
         "yaxis": _AXIS,
     }
 }

@@ -41,9 +41,20 @@ function prepared(plot, ink) {
   return fit(figure, layout.width, plot.measured);
 }
 
-async function draw(plot) {
+// Plotly fails if a chart is redrawn or removed while it is still drawing. A step that fails holds up no later one.
+function enqueue(plot, step) {
+  plot.queue = (plot.queue ?? Promise.resolve()).then(step).catch(reportError);
+}
+
+function draw(plot) {
   plot.drawnWidth = plot.offsetWidth;
+  if (!plot.waiting) enqueue(plot, () => settle(plot));
+  plot.waiting = true;
+}
+
+async function settle(plot) {
   await Promise.all([loadPlotly(plot.latest.data.plotly), document.fonts.ready]);
+  plot.waiting = false;
   const style = (name) => getComputedStyle(plot).getPropertyValue(`--st-${name}-color`);
   const outline = ({ data, layout }) => JSON.stringify([layout, layout.meta?.placeLabels && data]);
   let drawn;
@@ -54,7 +65,7 @@ async function draw(plot) {
     const figure = prepared(plot, style("text"));
     if (drawn === (drawn = outline(figure))) return;
     await render(plot, hasWebGL() ? figure : flatten(figure), style);
-    if (plot._fullLayout) plot.measured = measure(plot);
+    plot.measured = measure(plot);
   }
 }
 
@@ -177,8 +188,8 @@ function create(parent) {
     window.removeEventListener("pointerup", release, true);
     window.removeEventListener("pointercancel", release, true);
     resizer.disconnect();
-    window.Plotly?.purge(plot);
     plot.remove();
+    enqueue(plot, () => window.Plotly?.purge(plot));
   };
   return plot;
 }
