@@ -172,3 +172,19 @@ def test_paper_preset_has_the_authors_size_and_starting_losses(name, parameters)
     assert sum(parameter.numel() for parameter in method.parameters()) == parameters
     for loss in method.step(0).values():
         assert 0.97 <= loss <= 1.03
+
+
+@pytest.mark.parametrize(
+    ("facts", "expected"),
+    [
+        ((19_717, 44_324, 500, 0.1, 0.64), (2, "standard", 0)),  # PubMed
+        ((10_000, 39_402, 7, 0.14, 0.03), (2, "none", 0)),  # Minesweeper
+        ((11_758, 519_000, 10, 0.52, 0.14), (2, "none", 2000)),  # Tolokers
+        ((2708, 5278, 1433, 0.013, 0.4), (2, "none", 0)),  # Cora
+        ((183, 279, 1703, 0.049, -0.07), (1, "none", 0)),  # Texas
+    ],
+)
+def test_quick_follows_the_profile(facts, expected):
+    profile = dict(zip(("nodes", "edges", "features", "density", "smoothness"), facts, strict=True))
+    settings, _ = registry.load("dgmae")[1].resolve("quick", "unnamed", profile | {"graphs": 0, "largest_value": 1}, {})
+    assert (settings["layers"], settings["scaling"], settings["sample_nodes"]) == expected

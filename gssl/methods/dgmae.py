@@ -95,6 +95,12 @@ class DGMAESettings(MaskingSettings):
 
 
 # The quick preset and the defaults above were settled on validation scores (see docs/methods.md).
+_VERY_SPARSE = 0.02  # the share of feature values that are not zero
+_FEW_FEATURES: dict[str, tuple[float | None, float | None]] = {
+    "smoothness": (None, fields.SMOOTH),
+    "features": (None, 16),
+    "graphs": (None, 1),
+}
 _LARGE: dict[str, Value] = {"width": 128, "epochs": 100, "learning_rate": 0.002}
 _GIN: dict[str, Value] = {"encoder": "gin", "schedule": "constant", "replace_rate": 0}
 BY_SIZE = (
@@ -103,6 +109,11 @@ BY_SIZE = (
         note="With this many edges, the model is kept small.",
         when={"nodes": (None, 5000), "edges": (50_000, None)},
         settings=_LARGE,
+    ),
+    Rule(
+        note="On a graph of this size whose neighbours are alike, features are standardised.",
+        when={"nodes": (5000, fields.HUGE), "smoothness": (fields.SMOOTH, None), "density": (_VERY_SPARSE, None)},
+        settings={"scaling": "standard"},
     ),
     *fields.SAMPLED,
     fields.LARGE_VALUES,
@@ -222,13 +233,23 @@ class DGMAE(Method):
             ),
             Rule(
                 note="The features are very sparse, so they are standardised.",
-                when={"smoothness": (None, fields.SMOOTH), "density": (None, 0.02)},
+                when={"smoothness": (None, fields.SMOOTH), "density": (None, _VERY_SPARSE)},
                 settings={"scaling": "standard"},
             ),
             Rule(
                 note="The graph is small enough for a wide embedding.",
                 when={"smoothness": (None, fields.SMOOTH), "nodes": (None, 500)},
                 settings={"width": 512, "epochs": 100, "learning_rate": 0.002},
+            ),
+            Rule(
+                note="With so few features, it adds a second layer to combine them.",
+                when=_FEW_FEATURES,
+                settings={"layers": 2},
+            ),
+            Rule(
+                note="To pay for that layer, each step sees a subgraph.",
+                when=_FEW_FEATURES | {"nodes": (5000, fields.HUGE), "edges": (200_000, 1_000_000)},
+                settings={"sample_nodes": 2000},
             ),
             *BY_SIZE,
             Rule(note="All of its edges are selected.", when={"graphs": (1, None)}, settings=_ON_COLLECTIONS),
