@@ -98,7 +98,10 @@ def test_a_node_clicked_anywhere_is_selected_everywhere_and_a_lasso_is_shared():
         area = scene.bounding_box()
         x, y = area["x"] + area["width"] / 2, area["y"] + area["height"] / 2
         cloud.evaluate("plot => { plot.sent = []; plot.latest.setTriggerValue = name => plot.sent.push(name) }")
-        drag(page, (x, y), (x + 20, y), (x + 20, y + 20), (x, y))
+        page.mouse.down()
+        page.mouse.move(x + 20, y + 20, steps=3)
+        cloud.evaluate("plot => { plot.emit('plotly_click', {points: [{customdata: 0}]}) }")  # as over any point
+        page.mouse.up()
         turned = "plot => plot.layout.scene2.camera.eye.x !== 0.6"
         page.wait_for_function(turned, arg=cloud.element_handle())
         assert cloud.evaluate("plot => plot.sent") == []
