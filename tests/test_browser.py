@@ -139,7 +139,6 @@ def test_closed_settings_follow_the_graph_preset_and_method_and_a_queue_can_be_s
     def choose(box, option):
         page.get_by_role("combobox", name=box).fill(option)
         page.get_by_role("option", name=option).first.click()
-        page.wait_for_timeout(1000)
 
     def peek():
         page.get_by_role("button", name="Settings").click()
@@ -159,11 +158,15 @@ def test_closed_settings_follow_the_graph_preset_and_method_and_a_queue_can_be_s
         peek()
         page.get_by_text("Quick", exact=True).click()
         choose("Graph", "Words")
+        expect(page.get_by_text("Press Train to watch")).to_be_visible()
         peek()
         choose("Method", "HeteGCD")
+        expect(page.get_by_role("paragraph").filter(has_text=re.compile("^HeteGCD$"))).to_be_visible()
         page.get_by_role("button", name="Settings").click()
         choose("Known classes", "class 1")
+        expect(page.get_by_text("Pick from 2 to 4 known classes")).to_be_visible()
         choose("Known classes", "class 4")
+        expect(page.get_by_text("preset: known class 1 + class 4")).to_be_visible()
         page.mouse.click(5, 400)
         train("HeteGCD (quick, known class 1 + class 4)")
         page.get_by_role("button", name="Stop my DGMAE on digits").click()

@@ -191,6 +191,7 @@ def _label_choices(request: Request, graph: GraphRef) -> None:
             "Known classes",
             _known_choices(graph),
             placeholder="All five difficulties",
+            select_all=False,
             help="Pick difficulties, each of which makes half of the classes known, or pick the classes yourself.",
             **bound("known", request.known, request.choose_known),
         )
