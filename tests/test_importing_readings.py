@@ -4,6 +4,7 @@ import inspect
 import io
 import json
 import re
+from dataclasses import replace
 
 import networkx as nx
 import numpy as np
@@ -163,6 +164,7 @@ AMBIGUOUS = {
     ),
     "short index": (["0 1 2\n1 2 3\n"], {"edges": (3, 2, 0, 0), "edge-index": (4, 3, 0, 0)}),
     "incidence": (["1,0,0\n0,1,1\n1,1,0\n0,0,1\n1,0,1\n"], {"edges": (2, 1, 0, 0), "matrix": (8, 8, 0, 0)}),
+    "u and i": (["u_id,i_id\n1,2\n2,1\n2,2\n"], {True: (4, 3, 0, 0), False: (2, 1, 0, 0)}),
     "counts": (["5 3\n0 1 0.5\n1 2 0.5\n2 3 1.5\n"], {True: (5, 3, 0, 0), False: (5, 4, 0, 0)}),
     "positions in JSON": (
         [node_link(range(1, 11)), None, "json"],
@@ -362,6 +364,8 @@ def test_rows_without_ids_are_asked_about_when_numbered_nodes_are_out_of_order(t
             read_embedding(source, OUT_OF_ORDER)
     with pytest.raises(GsslError, match="Give row_order='number' or row_order='graph'"):
         gssl.add_embedding(VALUES, OUT_OF_ORDER, "mine")
+    with pytest.raises(GsslError, match="node 1, by its number, or node 7"):
+        read_embedding(VALUES, replace(OUT_OF_ORDER, node_ids=(SHUFFLED + 1).astype(str)))
 
 
 def test_every_option_is_in_the_command_and_on_the_page():

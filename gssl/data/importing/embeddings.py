@@ -138,13 +138,15 @@ class _Reader:
         if count != len(self.nodes):
             raise GsslError(f"{self.name} has {count:,} rows, and {graph} needs {len(self.nodes):,}.")
         by_number = np.argsort(natural_order(self.nodes))
-        if self.row_order == "number" and not Column("", self.nodes).is_whole:
+        ids = Column("", self.nodes)
+        if self.row_order == "number" and not ids.is_whole:
             raise GsslError(f"The nodes of {graph} ({quoted(self.nodes[:3])}) have no numbers to order rows by.")
-        if not self.row_order and (by_number != in_order).any() and positions(self.nodes, counting(count)).min() >= 0:
+        if not self.row_order and (by_number != in_order).any() and ids.is_whole and np.ptp(ids.numbers) == count - 1:
             row = int(np.argmax(by_number != in_order))
             self.findings.doubt(
-                f"Row {row} of {self.name}, counted from 0, may be node {row}, by its number, or node "
-                f"{self.nodes[row]}, in the order of {graph}. Give --row-order number or --row-order graph."
+                f"Row {row} of {self.name}, counted from 0, may be node {ids.numbers.min() + row:.0f}, by its number, "
+                f"or node {self.nodes[row]}, in the order of {graph}. "
+                "Give --row-order number or --row-order graph."
             )
         order = "the nodes' numbers" if self.row_order == "number" else graph
         self.findings.note("read", count, f"Rows of {self.name} are taken in the order of {order}.")

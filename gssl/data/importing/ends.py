@@ -17,7 +17,7 @@ from gssl.errors import GsslError
 
 def are_two_kinds(network: Network, source: Column, target: Column, findings: Findings) -> bool:
     """Columns such as `user` and `item` may each number their own nodes, so that equal numbers are no one node."""
-    first, second = _words(source.name), _words(target.name)
+    first, second = _words_of_ends(source, target)
     if not first or not second or network.is_one_file:
         return False
     if any(a.startswith(b[:4]) or b.startswith(a[:4]) for a in first for b in second):  # caller and callee
@@ -40,7 +40,7 @@ def are_two_kinds(network: Network, source: Column, target: Column, findings: Fi
 
 def kinds(source: Column, target: Column) -> tuple[str, str]:
     """What to put before the ids of each side of a bipartite graph."""
-    first, second = (" ".join(_words(column.name)) for column in (source, target))
+    first, second = map(" ".join, _words_of_ends(source, target))
     return (first, second) if first and second and first != second else ("source", "target")
 
 
@@ -62,6 +62,13 @@ def with_kind(table: Table, given: str | None, source: Column, target: Column, f
     findings.note("read", len(table), f"The rows of {table.name} are about the nodes of the kind {kind!r}.")
     marked = Column(key.name, of_kind(kind, table.ids(key)))
     return replace(table, columns=[marked if column is key else column for column in table.columns]), key.name
+
+
+def _words_of_ends(source: Column, target: Column) -> tuple[list[str], list[str]]:
+    """A single letter says nothing, except in the pair `u` and `i`, which recommender datasets use."""
+    if names.is_named(source.name, "u(id)?") and names.is_named(target.name, "i(id)?"):
+        return ["user"], ["item"]
+    return _words(source.name), _words(target.name)
 
 
 def _words(name: str) -> list[str]:
