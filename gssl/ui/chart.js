@@ -80,6 +80,10 @@ async function render(plot, { data: traces, layout }, style) {
     selectionrevision: (plot.draws = (plot.draws ?? 0) + 1),
     selections: [],
   });
+  // WebGL paints a translucent wall far too light on a dark page.
+  for (const [, scene] of Object.entries(layout).filter(([key]) => key.startsWith("scene"))) {
+    for (const wall of [scene.xaxis, scene.yaxis, scene.zaxis]) wall.backgroundcolor = style("secondary-background");
+  }
   const button = (title, icon, click) => ({ name: title, title, icon: Plotly.Icons[icon], click });
   const selector = { lasso: ["lasso2d"], select: ["select2d"] }[data.tool] ?? [];
   await Plotly.react(plot, traces, layout, {
