@@ -120,6 +120,8 @@ def test_on_a_dark_phone_charts_fit_and_one_tap_gives_the_papers_picture():
         assert misplaced_text(page) == []
 
         page.goto(f"{address}/pairs?graph={GRAPH}")
+        plot(page, "histograms")  # the button moves down as the chart above it stacks
+        idle(page)
         page.get_by_role("button", name="paper's picture").tap()
         expect(page.get_by_text("2 runs")).to_be_visible()
         expect(plot(page, "histograms").locator(".legendtext")).to_have_text(["Raw features", "DGMAE", "GraphMAE"])
