@@ -11,6 +11,12 @@
     acted = false;
   };
 
+  // On a phone the pages are listed in a drawer, which Streamlit leaves open over the page that was chosen.
+  addEventListener("click", ({ target }) => {
+    if (!target.closest?.('[data-testid="stSidebarNav"] a')) return;
+    document.querySelector('[data-testid="stSidebarCollapseButton"] button')?.click();
+  });
+
   // A server that has come back with another password refuses the tab for good. Reloading asks for it.
   setInterval(async () => {
     const state = document.querySelector("[data-test-connection-state]")?.dataset.testConnectionState;
