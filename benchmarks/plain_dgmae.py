@@ -15,9 +15,9 @@ from gssl.methods.dgmae import DGMAE, PROJECTOR_DROPOUT
 from gssl.nn.features import linear
 
 
-def cosine_error(predicted: Tensor, wanted: Tensor, power: float) -> Tensor:
+def cosine_error(predicted: Tensor, wanted: Tensor, power: float, mask_zeros: bool = True) -> Tensor:
     cosines = (functional.normalize(predicted) * functional.normalize(wanted)).sum(dim=1)
-    return (1 - cosines * predicted.any(dim=1)).pow(power).mean()
+    return (1 - (cosines * predicted.any(dim=1) if mask_zeros else cosines)).pow(power).mean()
 
 
 class PlainDGMAE(nn.Module):
@@ -50,8 +50,8 @@ class PlainDGMAE(nn.Module):
         )
         self.bridge = nn.Linear(width, width, bias=False)
         self.decoder = GATConv(width, inputs, dropout=rate, add_self_loops=False)
-        if settings.fixed_bias:
-            nn.init.constant_(self.decoder.bias, settings.fixed_bias).requires_grad_(False)
+        if fast.decoder.fixed_bias:
+            nn.init.constant_(self.decoder.bias, fast.decoder.fixed_bias).requires_grad_(False)
         self.projector = nn.Sequential(
             nn.Linear(width, width, bias=False),
             nn.PReLU(),
@@ -75,7 +75,12 @@ class PlainDGMAE(nn.Module):
         encoded, attention = self.encode(torch.cat([self.x, self.token]).index_select(0, source))
         remasked = self.bridge(encoded).index_fill(0, hidden, 0)
         rebuilt = self.decoder(functional.dropout(remasked, settings.dropout, self.training), self.edges)
-        reconstruction = cosine_error(rebuilt.index_select(0, hidden), self.x[hidden], settings.reconstruction_power)
+        reconstruction = cosine_error(
+            rebuilt.index_select(0, hidden),
+            self.x[hidden],
+            settings.reconstruction_power,
+            settings.decoder_bias != "authors",
+        )
 
         selected = self.edges[:, self.select_edges(attention).bool()]
         scale = scatter(torch.ones_like(selected[0]).float(), selected[0], dim_size=nodes).rsqrt().nan_to_num(posinf=0)

@@ -30,14 +30,14 @@ def model(graph, device=CPU, **settings):
     hops=st.integers(1, 2),
     scaling=st.sampled_from(["none", "standard"]),
     density=st.sampled_from([0.06, 0.9]),
-    fixed_bias=st.sampled_from([0, 0.1]),  # at 0, nodes with no visible neighbour predict a zero vector
+    bias=st.sampled_from(["learned", "fixed", "authors"]),  # at a zero bias, some nodes predict a zero vector
 )
-def test_loss_and_gradients_equal_the_plain_pyg_model(device, seed, shape, hops, scaling, density, fixed_bias):
+def test_loss_and_gradients_equal_the_plain_pyg_model(device, seed, shape, hops, scaling, density, bias):
     torch.manual_seed(seed)
     layers, residual, width = shape
     graph = random_graph(seed, nodes=60, edges=150, density=density)
     options = {"layers": layers, "residual": residual, "width": width, "hops": hops, "scaling": scaling}
-    fast = model(graph, device, discrepancy_weight=0.4, replace_rate=0.2, fixed_bias=fixed_bias, **options).eval()
+    fast = model(graph, device, discrepancy_weight=0.4, replace_rate=0.2, decoder_bias=bias, **options).eval()
     plain = PlainDGMAE(fast).eval()
     torch.nn.init.normal_(plain.token)
     pairs = [
@@ -157,18 +157,20 @@ def test_graphmae_is_dgmae_without_the_discrepancy_loss():
 @pytest.mark.parametrize("kind", [DGMAE, GraphMAE])
 def test_the_paper_preset_for_cora_holds_the_decoders_bias_against_weight_decay(kind):
     torch.manual_seed(0)
-    method = kind(kind.Settings(**kind.about.published["cora"] | {"width": 8}), Given(random_graph(0)), CPU)
-    before = method.decoder.weight
-    for epoch in range(3):
+    method = kind(kind.Settings(**kind.about.published["cora"] | {"width": 8}), Given(random_graph(0, 100)), CPU)
+    weights = []
+    for epoch in range(100):
         method.step(epoch)
-    assert (method.decoder.weight[:, -1] == 0.005).all() and (method.decoder.weight != before)[:, :-1].all()
+        weights.append(method.decoder.weight.detach().clone())
+    biases, moves = weights[-1][:, -1], (weights[-1] - weights[70]).abs()
+    assert 0.004 < biases.median() < 0.007 and moves[:, -1].median() < 1e-4 < moves[:, :-1].median()
 
 
 @pytest.mark.real_graphs
 @pytest.mark.parametrize(("name", "parameters"), [("texas", 4_020_381), ("cora", 2_996_327)])
 def test_paper_preset_has_the_authors_size_and_starting_losses(name, parameters):
     torch.manual_seed(0)
-    method = DGMAE(DGMAESettings(**DGMAE.about.published[name] | {"fixed_bias": 0}), Given(gssl.load(name)), CPU)
+    method = DGMAE(DGMAESettings(**DGMAE.about.published[name]), Given(gssl.load(name)), CPU)
     assert sum(parameter.numel() for parameter in method.parameters()) == parameters
     for loss in method.step(0).values():
         assert 0.97 <= loss <= 1.03

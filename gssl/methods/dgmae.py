@@ -32,6 +32,7 @@ from gssl.nn.subgraphs import Subgraph, walked_nodes
 from gssl.settings import Record, Value
 
 PROJECTOR_DROPOUT = 0.2
+BIAS_STEPS = 5  # about how many of Adam's steps the authors' decoder bias moves before it freezes
 MOST_PAIRS = 20_000  # edges in one step's pair discrepancy, and in the diagnostics
 
 
@@ -53,11 +54,10 @@ class MaskingSettings(Record):
     learning_rate: fields.LearningRate = 0.001
     schedule: Literal["cosine", "constant"] = Field("cosine", description="How the step size changes over training.")
     weight_decay: fields.WeightDecay = 2e-4
-    fixed_bias: float = Field(
-        0.0,
-        ge=0,
-        le=1,
-        description="Hold the GAT decoder's bias at this value, which long runs with weight decay need; 0 learns it.",
+    decoder_bias: Literal["learned", "fixed", "authors"] = Field(
+        "learned",
+        description="Long runs with weight decay need it held still: fixed from the start, or frozen by the huge "
+        "gradient of a zero prediction, as in the authors' code.",
     )
     dropout: fields.DropoutRate = 0.2
     attention_dropout: float = Field(0.1, ge=0, le=0.95, description="Dropout on attention weights.")
@@ -155,7 +155,7 @@ _HOMOPHILIC = table(_COLUMNS, {
     "coauthor-cs":      (512,  4, 2, 1000, 1e-3, 5e-5, .7,  .05, 3, 2, .4, 1, .1, .9, "row-sum",  False, "none"),
     "coauthor-physics": (1024, 4, 2, 1000, 5e-4, 5e-5, .75, 0,   3, 2, .4, 1, .1, .9, "row-sum",  False, "none"),
     "wikics":           (512,  4, 2, 1000, 1e-4, 1e-3, .5,  .05, 3, 2, .4, 1, .1, .9, "none",     False, "none"),
-})  # fmt: skip
+}, decoder_bias="authors")  # fmt: skip
 _ON_COLLECTIONS: dict[str, Value] = {"selection": "none", "discrepancy_weight": 0.3, "discrepancy_power": 2}
 _COLLECTION_COLUMNS = (
     "width layers epochs learning_rate weight_decay mask_rate reconstruction_power graphs_per_step pooling"
@@ -186,11 +186,6 @@ _FORMULAS = (
         when={"discrepancy": "pair"},
     ),
 )
-
-
-def with_fixed_bias(published: dict[str, dict[str, Value]]) -> dict[str, dict[str, Value]]:
-    """In the authors' code, one huge first gradient leaves the decoder's bias stuck about five of Adam's steps out."""
-    return {graph: row | {"fixed_bias": 5 * float(row["learning_rate"])} for graph, row in published.items()}
 
 
 class DGMAE(Method):
@@ -255,7 +250,7 @@ class DGMAE(Method):
             Rule(note="All of its edges are selected.", when={"graphs": (1, None)}, settings=_ON_COLLECTIONS),
         ),
         published=_HETEROPHILIC
-        | with_fixed_bias(_HOMOPHILIC)
+        | _HOMOPHILIC
         | {name: row | _ON_COLLECTIONS for name, row in PUBLISHED_COLLECTIONS.items()},
         published_note=(
             "λ, γ₂, p_c and p_τ come from the paper, the rest from its authors' code. Neither gives the feature "
@@ -301,10 +296,11 @@ class DGMAE(Method):
             "gin": lambda: encoders.GINEncoder(inputs, *shape, settings.dropout),
         }[settings.encoder]()
         self.bridge = nn.Linear(width, width, bias=False)
+        fixed_bias = BIAS_STEPS * settings.learning_rate if settings.decoder_bias == "fixed" else 0
         self.decoder = (
             GINDecoder(width, inputs, settings.dropout)
             if settings.encoder == "gin"
-            else GATDecoder(width, inputs, dropouts, settings.fixed_bias)
+            else GATDecoder(width, inputs, dropouts, fixed_bias)
         )
         self.projector_in, self.projector_out = glorot(width, width), glorot(inputs, width)
         self.projector_activation = PReLU()
@@ -361,7 +357,11 @@ class DGMAE(Method):
             encoded = bridged.new_zeros(x.shape[0], settings.width).index_copy_(0, visible, bridged)
         context, weight = self.decoder(encoded, edges), self.decoder.weight  # ẑ = context @ weight.T
         reconstruction = cosine_error(
-            context.index_select(0, hidden), weight, Target(x, hidden), settings.reconstruction_power
+            context.index_select(0, hidden),
+            weight,
+            Target(x, hidden),
+            settings.reconstruction_power,
+            mask_zeros=settings.decoder_bias != "authors",
         )
         if settings.discrepancy_weight == 0:
             return {"loss": reconstruction}

@@ -3,15 +3,7 @@
 import torch
 
 from gssl.methods.card import About, Paper, Rule, table
-from gssl.methods.dgmae import (
-    BY_SIZE,
-    DGMAE,
-    PUBLISHED_COLLECTIONS,
-    RECONSTRUCTION,
-    DGMAESettings,
-    MaskingSettings,
-    with_fixed_bias,
-)
+from gssl.methods.dgmae import BY_SIZE, DGMAE, PUBLISHED_COLLECTIONS, RECONSTRUCTION, DGMAESettings, MaskingSettings
 from gssl.methods.given import Given
 
 _COLUMNS = "width heads epochs mask_rate replace_rate reconstruction_power weight_decay"
@@ -50,7 +42,9 @@ class GraphMAE(DGMAE):
             ),
             *BY_SIZE,
         ),
-        published=with_fixed_bias(table(_COLUMNS, _PUBLISHED, learning_rate=1e-3, scaling="row-sum", direction="both"))
+        published=table(
+            _COLUMNS, _PUBLISHED, learning_rate=1e-3, decoder_bias="fixed", scaling="row-sum", direction="both"
+        )
         | PUBLISHED_COLLECTIONS,
         published_note="The settings come from its authors' code; those for collections, from DGMAE's.",
         fallback="cora",

@@ -89,10 +89,10 @@ class _DotsAndSquares(torch.autograd.Function):
         return (fixed * by_dots[:, None]).addcmul_(rows, by_squares[:, None], value=2), None
 
 
-def cosine_error(hidden: Tensor, weight: Tensor, target: Target, power: float) -> Tensor:
+def cosine_error(hidden: Tensor, weight: Tensor, target: Target, power: float, mask_zeros: bool = True) -> Tensor:
     """The mean of (1 - cos)^power between the rows of `hidden @ weight.T` and of the target.
 
-    The cosine with a zero vector is 0 and has no gradient, where dividing by a tiny length would give a huge one.
+    The cosine with a zero vector is 0. Without `mask_zeros`, a zero prediction gets a huge gradient, as in `normalize`.
     With many wide, sparse rows, neither side is ever formed densely.
     """
     x, (rows, narrow), wide = target.x, hidden.shape, len(weight)
@@ -103,7 +103,8 @@ def cosine_error(hidden: Tensor, weight: Tensor, target: Target, power: float) -
         wanted = target.apply(x if isinstance(x, Tensor) else x.dense)
         dots, own = _DotsAndSquares.apply(matmul(hidden, weight.T), wanted)
         other = torch.linalg.vector_norm(wanted, dim=1).square()
-    cosines = dots * own.clamp(min=_TINY).rsqrt() * other.clamp(min=_TINY).rsqrt() * ((own > _TINY) & (other > _TINY))
+    counted = (own > _TINY) & (other > _TINY) if mask_zeros else other > _TINY
+    cosines = dots * own.clamp(min=_TINY).rsqrt() * other.clamp(min=_TINY).rsqrt() * counted
     return (1 - cosines.clamp(-1, 1)).pow(power).mean()
 
 
