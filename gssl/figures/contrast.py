@@ -10,7 +10,7 @@ from gssl.figures.projection import Cloud, projections
 from gssl.runs.contrast import HETEROPHILIC, HOMOPHILIC, METHODS, Contrast
 
 _ROWS = {HOMOPHILIC: "Homophilic", HETEROPHILIC: "Heterophilic"}
-_AGAINST_RAW = ("improves on that", "preserves that", "blurs the classes")  # by standing
+_AGAINST_RAW = ("improves on the raw features", "preserves the classes", "blurs the classes")  # by standing
 
 
 def contrast_figure(contrast: Contrast) -> go.Figure:

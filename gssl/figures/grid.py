@@ -33,6 +33,7 @@ def linked_histograms(
 ) -> go.Figure:
     """Each row has its methods' counts (kinds, bins). Heights are square roots, so a spike hides nothing."""
     panels = Panels(len(rows), 1, row_gap=ROW_GAP)
+    negative = any(counts[:, BIN_EDGES[:-1] < -0.5].any() for methods in rows for counts in methods.values())
     for index, methods in enumerate(rows):
         traces, crossing = [], any(counts[1].any() for counts in methods.values())
         for name, counts in methods.items():
@@ -52,14 +53,31 @@ def linked_histograms(
             )
             traces.append(line | {"text": [f"{share:.1%} of pairs" for share in shares], "hovertemplate": "%{text}"})
         x = {
-            "range": [-0.5, 1.01],
+            "range": [-1 if negative else -0.5, 1.01],
             "dtick": 0.5,
             "showticklabels": index == len(rows) - 1,
             "title": {"text": "Cosine similarity" * (index == len(rows) - 1)},
         }
         y = {"range": [0, 1.02], "tickvals": [0, 0.1**0.5, 0.5**0.5, 1], "ticktext": ["0%", "10%", "50%", "100%"]}
-        panels.add(_title("Cross-class links" if crossing else "Linked pairs", graphs, index), traces, x, y)
+        unlinked = methods and not any(counts.any() for counts in methods.values())
+        title = "No linked pairs" if unlinked else "Cross-class links" if crossing else "Linked pairs"
+        panels.add(_title(title, graphs, index), traces, x, y)
     return panels.figure(showlegend=False, margin={"t": 28, "b": 48})
+
+
+def _whiskers(scores: Sequence[Score | None]) -> dict[str, Any]:
+    """One standard deviation to each side. They run along the bars' lower edges, clear of the labels."""
+    found = {row: score for row, score in enumerate(scores) if score}
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        "name": "spread",
+        "showlegend": False,
+        "hoverinfo": "skip",
+        "x": [x for score in found.values() for x in (score.mean - score.spread, score.mean + score.spread, None)],
+        "y": [row + 0.33 for row in found for _ in range(3)],
+        "line": {"color": NEUTRAL, "width": 2},
+    } | csv_columns({})
 
 
 def score_bars(
@@ -76,13 +94,6 @@ def score_bars(
             "y": list(range(len(methods))),
         }
         bars |= {"x": [score.mean if score else 0 for score in methods.values()], "hoverinfo": "skip"}
-        bars |= {
-            "error_x": {
-                "array": [score.spread if score else 0 for score in methods.values()],
-                "color": NEUTRAL,
-                "width": 0,
-            }
-        }
         bars |= {
             "marker": {"color": [translucent(colours[name], 0.5) for name in methods]},
             "insidetextanchor": "start",
@@ -103,7 +114,7 @@ def score_bars(
         }
         panels.add(
             _title(f"Test {metric}", graphs, index),
-            [bars],
+            [bars, _whiskers(list(methods.values()))],
             x,
             {
                 "visible": False,
@@ -111,4 +122,4 @@ def score_bars(
                 "fixedrange": True,
             },
         )
-    return panels.figure(margin={"t": 28, "b": 48, "l": 14})
+    return panels.figure(margin={"t": 28, "b": 48, "l": 14, "r": 20})

@@ -145,14 +145,14 @@ def separation_auc(found: PairCosines, relation: str, centred: bool, by_class: b
     return separation(values, found.relations["random"].cosines[int(centred)]) if relation != "random" else np.nan
 
 
-def mean_cosines_sentence(relation: str, means: Mapping[str, np.ndarray]) -> str:
+def mean_cosines_sentence(relation: str, means: Mapping[str, np.ndarray], centred: bool = False) -> str:
     """`means` has each representation's mean cosine by kind of pair."""
-    related = "SimRank" if relation == "simrank" else relation
+    related, cosine = "SimRank" if relation == "simrank" else relation, "centred cosine" if centred else "cosine"
     for kind, pairs in ((1, "pairs of different classes"), (0, "pairs of one class"), (2, "pairs")):
         if parts := [
             f"{found[kind]:z.2f} under {spoken(name)}" for name, found in means.items() if not np.isnan(found[kind])
         ]:
-            return f"{related[0].upper()}{related[1:]} {pairs} have a mean cosine of {listed(parts)}."
+            return f"{related[0].upper()}{related[1:]} {pairs} have a mean {cosine} of {listed(parts)}."
     return f"This graph has no {related} pairs."
 
 

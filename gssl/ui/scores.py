@@ -4,8 +4,10 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
+from gssl.analysis.pairs import RELATIONS
 from gssl.analysis.score import TITLES
 from gssl.figures.similarity import mean_cosines_sentence
+from gssl.figures.theme import RAW
 from gssl.runs.run import Run
 from gssl.runs.score_jobs import score_jobs, scoring_splits
 from gssl.runs.spec import RunSpec
@@ -40,9 +42,10 @@ def headline(moment: "Moment") -> str:
     curve = validation_curve(moment.run, moment.history.validation)
     checks = curve.points[curve.points[:, 0] <= epoch]
     if not len(checks) or checks[0, 0] > 0 or checks[-1, 0] == 0 < epoch:
-        pictures = {"raw features": moment.run.backdrop().raw, spec.title: moment.picture}
-        means = {name: picture.similarities.of(centred=False).means[0] for name, picture in pictures.items()}
-        return mean_cosines_sentence("linked", means)
+        pictures = {RAW: moment.run.backdrop().raw, spec.title: moment.picture}
+        centred, row = option("centred", (False, True)), 0 if pictures[RAW].similarities.counts[0, 0].any() else 1
+        means = {name: picture.similarities.of(centred).means[row] for name, picture in pictures.items()}
+        return mean_cosines_sentence(RELATIONS[row], means, centred)
     (_, first), (at, last) = checks[[0, -1]]
     subject = f"Validation {validation_metric(spec)}" + (f" in the {curve.name}" if spec.task.split else "")
     if at == 0:
@@ -67,7 +70,8 @@ def scores_panel(run: Run) -> None:
     own = next(iter(scores.values()))
     if not own:
         return say("There are no scores: they need enough labels, of at least two classes.")
-    columns = {f"{TITLES[name]}, %": [str(found.get(name, "")) for found in scores.values()] for name in own}
+    headers = TITLES | {"validation": f"Validation {validation_metric(spec)}"}
+    columns = {f"{headers[name]}, %": [str(found.get(name, "")) for found in scores.values()] for name in own}
     st.table({"": [f"**{escape(title)}**" for title in scores]} | columns, border="horizontal", hide_index=True)
     spreads = [score.over for name, score in own.items() if name != "validation" and "±" in str(score)]
     over = " and, further right, ".join(dict.fromkeys(spreads))

@@ -35,6 +35,7 @@ from gssl.ui.training import start_runs
 from gssl.ui.waiting import fetch_all, need
 
 HEIGHT = 390
+LONGEST_NAME = 20
 
 
 def side_by_side(row: DeltaGenerator) -> None:
@@ -59,7 +60,7 @@ def side_by_side(row: DeltaGenerator) -> None:
     failed = {run.id for run in every if (ticket := jobs.ticket(run.entry)) and ticket.state == "failed"}
     show_runs(
         [run if run.entry.complete or is_training(run) or run.id in failed else None for run in every],
-        partial(_draw, graphs, specs),
+        partial(_draw, graphs, specs, bool(missing)),
     )
     _differences(specs)
 
@@ -67,14 +68,18 @@ def side_by_side(row: DeltaGenerator) -> None:
 def _short_names(graphs: list[GraphRef]) -> list[str]:
     """A row's heading has little room, so two forms of one graph are named by the options in which they differ."""
     parts = [re.split("[:,]", graph.name) for graph in graphs]
-    shared = set(parts[0]) & set(parts[1]) if len(parts) > 1 and parts[0][0] == parts[1][0] else set()
-    differing = (",".join(part for part in own if part not in shared) for own in parts)
-    return [
-        shortened(name if shared and name else graph.name, 20) for name, graph in zip(differing, graphs, strict=True)
-    ]
+    if len(parts) == 1 or parts[0][0] != parts[1][0]:
+        return [
+            graph.name
+            if len(graph.name) <= LONGEST_NAME
+            else shortened(f"{own[0]}:…" if own[1:] else own[0], LONGEST_NAME)
+            for graph, own in zip(graphs, parts, strict=True)
+        ]
+    shared = set(parts[0]) & set(parts[1])
+    return [shortened(",".join(part for part in own if part not in shared) or own[0], LONGEST_NAME) for own in parts]
 
 
-def _draw(graphs: list[GraphRef], specs: list[list[RunSpec]], moments: list[Moment | None]) -> None:
+def _draw(graphs: list[GraphRef], specs: list[list[RunSpec]], can_train: bool, moments: list[Moment | None]) -> None:
     found = {moment.run.id: moment for moment in moments if moment}
     titles = [spec.title + " (labels)" * bool(spec.task.split) for spec in specs[0]]
     colours = dict(zip(titles, series_colours(titles), strict=True))
@@ -118,7 +123,7 @@ def _draw(graphs: list[GraphRef], specs: list[list[RunSpec]], moments: list[Mome
             }
         sampled = len(backdrop.labels) < graph.nodes and not graph.graphs
         notes.append((name, f"{len(backdrop.labels):,} of {graph.nodes:,} nodes" * sampled))
-    hint = "" if found else " Press Train to fill them in."
+    hint = " Press Train to fill them in." if can_train else ""
     say(picks_sentence(contests) or f"Each picture is one method on one graph, by PCA.{hint}")
     revision = " ".join(graph.digest for graph in graphs)
     figures = {

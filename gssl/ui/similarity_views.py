@@ -61,7 +61,7 @@ def pairs(shown: Shown, relation: str, centred: bool, backdrop: Backdrop, table:
     if not counts:
         return
     with top:
-        say(similarity.mean_cosines_sentence(relation, means))
+        say(similarity.mean_cosines_sentence(relation, means, centred))
     if not (panels := similarity.present_kinds(counts[RAW])):
         return
     main = next((name for name in measured if name != RAW), RAW)
