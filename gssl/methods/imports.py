@@ -1,11 +1,9 @@
 """Finds the files that a method is written in, by following its `import` statements."""
 
 import ast
-import site
 import sys
 import sysconfig
 from collections.abc import Callable, Iterator
-from functools import cache
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -26,15 +24,10 @@ def source_file(module: str) -> Path | None:
     return next((file for file in files if file.suffix == ".py" and file.is_file()), None)
 
 
-@cache
-def _library_folders() -> list[Path]:
-    folders = [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib")]
-    return [Path(folder).resolve() for folder in folders]
-
-
 def in_library(file: Path) -> bool:
-    """Tells whether a file belongs to Python or to an installed package, and not to the user's project."""
-    return any(map(file.resolve().is_relative_to, _library_folders()))
+    """Tells whether a file belongs to Python or to a package in any environment, and not to the user's project."""
+    standard = Path(sysconfig.get_path("stdlib")).resolve()
+    return file.resolve().is_relative_to(standard) or bool({"site-packages", "dist-packages"} & {*file.parts})
 
 
 def _named_in(text: bytes, package: str) -> Iterator[str]:

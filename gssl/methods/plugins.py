@@ -4,6 +4,7 @@ import importlib.util
 import os
 import sys
 import traceback
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
@@ -16,6 +17,8 @@ from gssl.methods import imports
 VARIABLE = "GSSL_PLUGINS"  # files or folders of them; this is how workers learn of them
 GROUP = "gssl.methods"
 _added_folder: list[str] = []  # the last plugin's, if it had to be put on `sys.path`
+_imported: dict[str, Path] = {}  # the last plugin's own modules, which the next must not find in memory
+_LOOSE = "gssl_plugin_"  # begins the module's name of a plugin that is a file, and in no package
 
 
 def add_plugin(path: str | Path) -> None:
@@ -50,7 +53,7 @@ def files() -> dict[str, Path]:
 
 def module_name(name: str) -> str:
     module, file = installed().get(name, ("", None))
-    return module if file == files()[name] else f"gssl_plugin_{name.replace('-', '_')}"
+    return module if file == files()[name] else f"{_LOOSE}{name.replace('-', '_')}"
 
 
 def own_modules(name: str) -> dict[str, Path]:
@@ -65,25 +68,44 @@ def own_modules(name: str) -> dict[str, Path]:
     return imports.closure(module, files()[name], find, Path.read_bytes)
 
 
-def import_anew(name: str) -> ModuleType:
-    """Runs a plugin and its own modules as they are on disk. It can import the files that lie beside it."""
-    module, file = module_name(name), files()[name]
-    loose = module.startswith("gssl_plugin_")
-    # Its folder comes last, so that a neighbour named like a library cannot replace that library for all of gssl.
-    sys.path[:] = [folder for folder in sys.path if folder not in _added_folder]
-    _added_folder[:] = [str(file.parent)] if loose and str(file.parent) not in sys.path else []
+def _is_loose(name: str) -> bool:
+    return module_name(name).startswith(_LOOSE)
+
+
+def find_neighbours(name: str) -> None:
+    """Makes the files that lie beside this plugin importable, in place of those beside the last one."""
+    folder = str(files()[name].parent)
+    # It comes last, so that a neighbour named like a library cannot replace that library for all of gssl.
+    sys.path[:] = [other for other in sys.path if other not in _added_folder]
+    _added_folder[:] = [folder] if _is_loose(name) and folder not in sys.path else []
     sys.path += _added_folder
     importlib.invalidate_caches()
-    for stale, path in own_modules(name).items():
-        sys.modules.pop(stale, None)
+
+
+def _forget(modules: Mapping[str, Path]) -> None:
+    for module, path in modules.items():
+        sys.modules.pop(module, None)
         with suppress(OSError):  # bytecode is matched by size and whole seconds, which a quick edit can leave unchanged
             Path(importlib.util.cache_from_source(str(path))).unlink()
-    if not loose:
-        return importlib.import_module(module)
-    made = sys.modules[module] = ModuleType(module)
-    made.__file__ = str(file)
-    exec(compile(file.read_bytes(), str(file), "exec"), vars(made))
-    return made
+    for package, _, child in (module.rpartition(".") for module in modules):
+        with suppress(KeyError, AttributeError):  # a package without a file stays, and would hand out its old child
+            delattr(sys.modules[package], child)
+
+
+def import_anew(name: str) -> ModuleType:
+    """Runs a plugin and its own modules as they are on disk."""
+    module, file = module_name(name), files()[name]
+    _forget(_imported | own_modules(name))
+    try:
+        if not _is_loose(name):
+            return importlib.import_module(module)
+        made = sys.modules[module] = ModuleType(module)
+        made.__file__ = str(file)
+        exec(compile(file.read_bytes(), str(file), "exec"), vars(made))
+        return made
+    finally:
+        _imported.clear()
+        _imported.update(own_modules(name))
 
 
 def blame(error: BaseException) -> GsslError | None:

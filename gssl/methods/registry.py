@@ -103,28 +103,39 @@ def load(name: str, wanted: Mapping[str, str] | None = None) -> Loaded:
     if file is None or not file.is_file():
         raise GsslError(f"The file of the plugin {name} is not there.")
     last = _last_plugin.get(file)
-    if last and (last[1].sources == wanted or unchanged(last[1].sources, sources.STARTED)):
+    plugins.find_neighbours(name)
+    before = _plugin_sources(name)
+    if last and last[1].sources in (wanted, before):
         return last
     _last_plugin.clear()
     try:
         module = plugins.import_anew(name)
     except (Exception, SystemExit) as error:
         raise plugins.blame(error) or error from None
-    own = plugins.own_modules(name)
+    # The import may have added to `sys.path`. A file that was saved meanwhile keeps its earlier hash.
+    hashes = {key: before.get(key, version) for key, version in _plugin_sources(name).items()}
+    _last_plugin[file] = _describe(name, module, hashes)
+    return _last_plugin[file]
+
+
+def _hashes(keys: list[str]) -> dict[str, str]:
+    return {key: source_hash(key, sources.STARTED) or "" for key in sorted(keys)}
+
+
+def _plugin_sources(name: str) -> dict[str, str]:
+    file, own = plugins.files()[name], plugins.own_modules(name)
     keys = [
         name if path == file else f"{name}/{Path(os.path.relpath(path, file.parent)).as_posix()}"
         for path in own.values()
     ]
-    keys += [key for other, path in own.items() for key in _built_in_imports(other, path)]
-    _last_plugin[file] = _describe(name, module, keys)
-    return _last_plugin[file]
+    return _hashes(keys + [key for other, path in own.items() for key in _built_in_imports(other, path)])
 
 
 @cache
 def _load_built_in(name: str) -> Loaded:
     module = importlib.import_module(f"{__package__}.{name.replace('-', '_')}")
     keys = [] if name == ADDED else [name, *_built_in_imports(module.__name__, Path(str(module.__file__)))]
-    return _describe(name, module, keys)
+    return _describe(name, module, _hashes(keys))
 
 
 def _built_in_imports(module: str, file: Path) -> list[str]:
@@ -140,7 +151,7 @@ def _built_in_imports(module: str, file: Path) -> list[str]:
     return [ours[other][0] for other in found if other in ours]
 
 
-def _describe(name: str, module: ModuleType, keys: list[str]) -> Loaded:
+def _describe(name: str, module: ModuleType, hashes: dict[str, str]) -> Loaded:
     from gssl.methods.base import Method
 
     classes = (value for value in vars(module).values() if isinstance(value, type))
@@ -148,7 +159,6 @@ def _describe(name: str, module: ModuleType, keys: list[str]) -> Loaded:
     if len(methods) != 1:
         raise GsslError(f"The file of {name} must define exactly one subclass of Method, not {len(methods)}.")
     (method,) = methods
-    hashes = {key: source_hash(key, sources.STARTED) or "" for key in sorted(keys)}
     try:
         if not issubclass(method.Settings, Record):
             raise TypeError("Settings must be a subclass of gssl.settings.Record")

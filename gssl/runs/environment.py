@@ -1,5 +1,7 @@
 """The methods on offer. Describing one takes torch, so a worker does it and the answer is stored."""
 
+import os
+
 from gssl import sources
 from gssl.errors import GsslError, choose
 from gssl.methods import plugins, registry
@@ -14,12 +16,14 @@ class DescribeMethod(Job[Card]):
 
     name: str
     files: dict[str, Stamp]  # a plugin's and those beside it, so that mending one makes a new request at once
+    import_path: str  # which decides what else it imports
 
     @classmethod
     def of(cls, name: str) -> "DescribeMethod":
         plugin = plugins.files().get(name)
         nearby = plugin.parent.glob("[!.]*.py") if plugin else ()
-        return cls(name=name, files={str(path): stamp(path.stat()) for path in nearby if path.is_file()})
+        files = {str(path): stamp(path.stat()) for path in nearby if path.is_file()}
+        return cls(name=name, files=files, import_path=os.environ.get("PYTHONPATH", ""))
 
     @property
     def activity(self) -> str:
