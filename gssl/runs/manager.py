@@ -12,7 +12,7 @@ from gssl.errors import GsslError
 from gssl.runs.housekeeping import Queued
 from gssl.runs.job import Job, Watcher
 from gssl.runs.versions import job_code
-from gssl.runs.worker import trains
+from gssl.runs.worker import Answer, trains
 from gssl.runs.worker_process import Bounds, WorkerProcess
 from gssl.store.entry import Entry
 
@@ -25,7 +25,7 @@ SPARES, HELD_UP_SECONDS, SPARE_IDLE_SECONDS = 2, 2.0, 120.0
 @dataclass(eq=False)
 class Ticket:
     job: Job[Any]
-    subscribers: set[str] = field(default_factory=set)
+    subscribers: frozenset[str] = frozenset()  # replaced and never changed, since lanes and pages read it unlocked
     state: Literal["queued", "running", "done", "failed", "cancelled"] = "queued"
     failure: str = ""
     turn: int = 0
@@ -153,20 +153,28 @@ class Lane:
         slot.worker.begin(ticket.job)
         return slot.worker
 
+    def _answer(self, slot: Slot, ticket: Ticket, worker: WorkerProcess) -> Answer:
+        answer = worker.answer(self.bounds)
+        with self.changed:
+            # Only a job that asks for the code on disk is helped by a new worker, and others may need this one.
+            still_wanted = answer.other_code and ticket.state == "running" and not self.stopped
+            if not (still_wanted and ticket.job.code == job_code(sources.current(max_age=0))):
+                return answer
+            self._retire(slot)
+            worker = self._begin(slot, ticket)
+        return worker.answer(self.bounds)
+
     def _serve(self, slot: Slot) -> None:
         while True:
-            with self.changed:
-                if not (ticket := self._take(slot)):
-                    return
-                worker = self._begin(slot, ticket)
-            answer = worker.answer(self.bounds)
-            with self.changed:
-                # Only a job that asks for the code on disk is helped by a new worker, and others may need this one.
-                still_wanted = answer.other_code and ticket.state == "running" and not self.stopped
-                if again := still_wanted and ticket.job.code == job_code(sources.current(max_age=0)):
-                    self._retire(slot)
+            try:
+                with self.changed:
+                    if not (ticket := self._take(slot)):
+                        return
                     worker = self._begin(slot, ticket)
-            answer = worker.answer(self.bounds) if again else answer
+                answer = self._answer(slot, ticket, worker)
+            except OSError as error:  # the system has no room for another process
+                answer = Answer(failure=f"The worker process could not start: {error.strerror}.")
+            assert ticket
             with self.changed:
                 if answer.spent:
                     self._retire(slot)
@@ -208,13 +216,13 @@ class JobManager:
     def submit(self, job: Job[Any], visitor: str) -> Ticket:
         """Queue the job, or join the equal one that is already under way."""
         with self._lock:
-            ticket = self._tickets.get(job.entry)
+            lane, ticket = self.lane(job.lane), self._tickets.get(job.entry)
             if ticket is None or not ticket.active:
                 self._forget_ended()
                 ticket = self._tickets[job.entry] = Ticket(job, ended=Queued(job))
             if visitor not in ticket.subscribers:
-                ticket.subscribers.add(visitor)
-                self.lane(job.lane).add(ticket, visitor)
+                ticket.subscribers |= {visitor}
+                lane.add(ticket, visitor)
             return ticket
 
     def ticket(self, entry: Entry) -> Ticket | None:
@@ -227,7 +235,7 @@ class JobManager:
     def cancel(self, ticket: Ticket, visitor: str) -> None:
         """Withdraw one visitor. The job stops when nobody is left waiting for it."""
         with self._lock:
-            ticket.subscribers.discard(visitor)
+            ticket.subscribers -= {visitor}
             if not ticket.subscribers:
                 self.lane(ticket.job.lane).cancel(ticket)
 

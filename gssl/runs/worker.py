@@ -17,7 +17,7 @@ from gssl.errors import Cancelled, GsslError
 from gssl.runs.job import Job, Progress
 from gssl.settings import Record
 
-CANCEL, READY = "cancel", "ready"
+CANCEL, READY = "cancel", "gssl worker ready"
 NICENESS = "GSSL_WORKER_NICENESS"
 
 

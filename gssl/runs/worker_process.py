@@ -91,5 +91,10 @@ class WorkerProcess:
         assert self.process.stdout
         with self.process.stdout as lines:
             for line in lines:
-                self._ready.set() if line.strip() == READY else self._lines.put(line)
+                if self._ready.is_set():
+                    self._lines.put(line)
+                elif line.strip().endswith(READY):
+                    self._ready.set()
+                else:  # printed by an import, before the worker could keep its output for answers
+                    sys.stderr.write(line)
         self._lines.put("")
