@@ -58,17 +58,24 @@ class _Reader:
                 index = source.index.to_frame(index=False).set_axis([name or "" for name in source.index.names], axis=1)
                 return Table.of_frame(FRAME, pd.concat([index, source.reset_index(drop=True)], axis=1))
         if not isinstance(source, str | Path):
-            return _checked_array(source)
+            return self._with_any_ids(_checked_array(source))
         file = File(Path(source))
         self.name = file.name
         if file.suffix == ".npy":
-            return read_matrix(file)
+            return self._with_any_ids(read_matrix(file))
         # Exports put a ' before an id that a spreadsheet would take for a formula.
         guarded = pc.replace_substring_regex(self.nodes, "^([-+=@])", r"'\1")
         table = open_rows_by_id(file, pa.concat_arrays([self.nodes, guarded]), None, self.findings)
         if table.row(0)[:3] == [str(len(table) - 1), str(len(table.columns) - 1), ""]:  # word2vec starts with its shape
             table = table.take(np.arange(1, len(table)))
         return replace(table, columns=[_unguarded(column, self.nodes, guarded) for column in table.columns])
+
+    def _with_any_ids(self, matrix: np.ndarray) -> Table | np.ndarray:
+        """An array in which a column of node ids stands beside the dimensions is a table, to be joined by id."""
+        whole = _whole_columns(matrix)
+        if len(whole) < matrix.shape[1] and len(matrix) > 3 and any(map(self._holds_nodes, whole)):
+            return Table.of_frame(self.name, pd.DataFrame(matrix).rename(columns=lambda place: str(place + 1)))
+        return matrix
 
     def read(self, opened: Table | np.ndarray) -> np.ndarray:
         if isinstance(opened, Table):
@@ -77,9 +84,8 @@ class _Reader:
             raise GsslError(f"There are no named columns in {self.name}, so it takes no --id.")
         else:
             matrix = opened[self._rows_by_order(len(opened))]
-            whole = np.flatnonzero(~(matrix[:TELLING_ROWS] % 1).any(axis=0))
-            columns = {Column.of(str(place), pa.array(matrix[:, place])): place for place in whole}
-            leaks = self._leaks(list(columns), np.arange(len(matrix)), len(whole) < matrix.shape[1])
+            columns = _whole_columns(matrix)
+            leaks = self._leaks(list(columns), np.arange(len(matrix)), len(columns) < matrix.shape[1])
             matrix = np.delete(matrix, [columns[column] for column in leaks], axis=1)
         self.findings.note("read", matrix.shape[1], f"Columns of numbers in {self.name} are the dimensions.")
         return np.ascontiguousarray(matrix)
@@ -171,6 +177,12 @@ def _checked_array(rows: Any) -> np.ndarray:
     if matrix.ndim != 2 or not matrix.size or not np.isfinite(matrix).all():
         raise GsslError("The embedding must have rows and columns of finite numbers.")
     return matrix
+
+
+def _whole_columns(matrix: np.ndarray) -> dict[Column, int]:
+    """Gives the columns whose first rows hold only whole numbers, with their places."""
+    places = np.flatnonzero(~(matrix[:TELLING_ROWS] % 1).any(axis=0))
+    return {Column.of(str(place + 1), pa.array(matrix[:, place])): place for place in places}
 
 
 def _is_extra(column: Column, table: Table) -> bool:
