@@ -16,9 +16,7 @@ def main_metric(spec: RunSpec) -> tuple[str, str]:
 
 def validation_metric(spec: RunSpec) -> str:
     """What the curve drawn during training measures."""
-    if spec.task.name == "discovery":
-        return "accuracy on known classes"
-    return "ROC AUC" if spec.task.name == "links" or spec.graph.classes == 2 else "accuracy"
+    return "accuracy on known classes" if spec.task.name == "discovery" else main_metric(spec)[1]
 
 
 def protocol_note(spec: RunSpec, split: str | None, probe: str | None = "logistic") -> str:
