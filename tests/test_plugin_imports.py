@@ -8,6 +8,10 @@ import gssl
 from gssl.errors import GsslError
 from gssl.methods import registry
 from gssl.runs.environment import DescribeMethod
+from gssl.runs.job import Job
+from gssl.runs.loading import find_graph
+from gssl.runs.spec import plan
+from gssl.runs.train_job import Train
 from gssl.store.paths import ASSETS
 
 EXAMPLE = (ASSETS / "plugins/neighbour_guess.py").read_text()
@@ -85,3 +89,12 @@ def test_a_card_is_not_shared_between_two_import_paths(tmp_path, monkeypatch):
     first = DescribeMethod.of("mine").entry
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     assert DescribeMethod.of("mine").entry != first
+
+
+def test_a_run_can_be_trained_where_the_plugin_lies_elsewhere_as_on_a_cluster(tmp_path, monkeypatch):
+    write(tmp_path, {"lab/lab_code.py": "VALUE = 1"})
+    monkeypatch.syspath_prepend(tmp_path / "lab")
+    plugin(tmp_path / "mine", "from lab_code import VALUE")
+    job = Train(spec=plan("mine", find_graph("karate", Job.get), Job.get, settings={"epochs": 1}, device="cpu"))
+    plugin(tmp_path / "worker/mine", "from lab_code import VALUE")
+    assert job.get().finished

@@ -61,7 +61,7 @@ class Train(Job[Run]):
         refuse_if_too_large(spec, get, free_memory(spec.device))
         graph = spec.graph.open()
         method, card = registry.load(spec.method, wanted=spec.code)
-        if card.sources != spec.code:
+        if sorted(card.sources.values()) != sorted(spec.code.values()):  # on a cluster, the files lie elsewhere
             raise GsslError(f"The code of {spec.method} was edited while this run waited. Ask for it again.")
         entry.write_json("spec", spec.model_dump())
         backdrop = GraphBackdrop(graph=spec.graph).get(report)

@@ -70,11 +70,11 @@ def _inputs(job: Evaluate) -> list[str]:
 
 
 def _plugin_files(spec: RunSpec) -> Parcel:
-    """Gives a plugin's file, with those that it imports in their places beside it."""
+    """Gives a plugin's file, with those that it imports from within its folder. The cluster must have any others."""
     keys = spec.code.keys() - registry.built_in().keys()
     if len(keys) > 1 and spec.method in plugins.installed():
         return {}  # it is part of a package, which the cluster must have too
-    files = {key.partition("/")[2] or f"{key}.py": registry.source_path(key) for key in keys}
+    files = {key.partition("/")[2] or f"{key}.py": registry.source_path(key) for key in keys if "/../" not in key}
     return {f"plugins/{name}": path.read_bytes() for name, path in files.items() if path and path.is_file()}
 
 
