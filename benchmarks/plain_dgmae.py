@@ -11,7 +11,7 @@ from torch.nn import functional
 from torch_geometric.nn import GATConv
 from torch_geometric.utils import scatter
 
-from gssl.methods.dgmae import DGMAE, PROJECTOR_DROPOUT
+from gssl.methods.dgmae import BIAS_STEPS, DGMAE, PROJECTOR_DROPOUT
 from gssl.nn.features import linear
 
 
@@ -50,8 +50,8 @@ class PlainDGMAE(nn.Module):
         )
         self.bridge = nn.Linear(width, width, bias=False)
         self.decoder = GATConv(width, inputs, dropout=rate, add_self_loops=False)
-        if fast.decoder.fixed_bias:
-            nn.init.constant_(self.decoder.bias, fast.decoder.fixed_bias).requires_grad_(False)
+        if settings.decoder_bias == "fixed":
+            nn.init.constant_(self.decoder.bias, BIAS_STEPS * settings.learning_rate).requires_grad_(False)
         self.projector = nn.Sequential(
             nn.Linear(width, width, bias=False),
             nn.PReLU(),
