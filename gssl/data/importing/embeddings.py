@@ -182,7 +182,7 @@ def _checked_array(rows: Any) -> np.ndarray:
 def _whole_columns(matrix: np.ndarray) -> dict[Column, int]:
     """Gives the columns whose first rows hold only whole numbers, with their places."""
     places = np.flatnonzero(~(matrix[:TELLING_ROWS] % 1).any(axis=0))
-    return {Column.of(str(place + 1), pa.array(matrix[:, place])): place for place in places}
+    return {Column.of(str(place + 1), pa.array(matrix[:, place])): place for place in places.tolist()}
 
 
 def _is_extra(column: Column, table: Table) -> bool:
