@@ -195,10 +195,10 @@ def reasons_bars(reasons: Reasons, score: float) -> go.Figure:
 def reasons_sentence(reasons: Reasons, score: float) -> str:
     first, second = reasons.piece.ids[:2]
     shared = reasons.pairs[0] == reasons.pairs[1]
-    parts = {"shared neighbours": reasons.terms[shared], "pairs of similar neighbours": reasons.terms[~shared]}
-    shares = [f"{name} give {min(terms.sum() / score, 1):.0%}" for name, terms in parts.items() if len(terms)]
+    parts = {"shared neighbours": reasons.terms[shared], "similar neighbours": reasons.terms[~shared]}
+    shares = [f"{min(terms.sum() / score, 1):.0%} through {name}" for name, terms in parts.items() if len(terms)]
     sentence = f"Nodes {first} and {second} have a SimRank of {score:.3g}."
-    return f"{sentence} Of that, the highlighted {' and '.join(shares)}." if shares else sentence
+    return f"{sentence} The highlighted pairs account for {' and '.join(shares)}." if shares else sentence
 
 
 def score_histogram(survey: Survey) -> go.Figure:

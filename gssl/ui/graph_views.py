@@ -204,13 +204,13 @@ def notes(graph: GraphRef, named: bool) -> None:
 
 
 def definitions(graphs: list[GraphRef]) -> None:
-    found = {graph.name: need(ShownStatistics(graph=graph)) for graph in graphs}
     expander = st.expander(
         "What the measures mean, and how edges are counted", icon=":material/function:", on_change="rerun"
     )
     if not expander.open:
         return
     with expander:
+        found = {graph.name: need(ShownStatistics(graph=graph)) for graph in graphs}
         st.markdown(NOTATION)
         for name, (measure, meaning, formula) in MEASURES.items():
             remarks = "".join(
