@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 from gssl.runs import manager as manager_module
+from gssl.runs import worker_process
 from gssl.runs.graph_jobs import GraphStatistics
 from gssl.runs.job import Job
 from gssl.runs.loading import find_graph
@@ -109,12 +110,20 @@ def test_visitors_take_turns_and_joining_a_job_moves_it_up(manager):
     assert [manager.lane("training").ahead_of(ticket) for ticket in (*anns, bobs)] == [1, 3, 4, 2]
     manager.submit(anns[2].job, "cy")
     assert [manager.lane("training").ahead_of(ticket) for ticket in (*anns, bobs)] == [1, 4, 3, 2]
+    after_an_edit = manager.submit(training(epochs=5).model_copy(update={"code": "newer"}), "di")
+    assert manager.lane("training").ahead_of(after_an_edit) == 5
 
 
-def test_a_job_is_stopped_at_its_bounds_and_the_next_one_runs(manager):
+def test_a_job_is_stopped_at_its_bounds_and_the_next_one_runs(manager, monkeypatch):
     manager.bounds = lambda lane: Bounds(seconds=LONG, memory=400_000_000)
     greedy, modest = (manager.submit(job, "ann") for job in (Idle(seconds=LONG, megabytes=500), Idle()))
     assert (outcome(greedy), outcome(modest)) == ("failed", "done") and "limit of 0.4 GB" in greedy.failure
+    manager.lane("analysis").bounds = Bounds(seconds=LONG, memory=10**12)
+    with monkeypatch.context() as patch:
+        patch.setattr(worker_process, "RESERVE_BYTES", 10**6)
+        patch.setattr(worker_process, "free_host_memory", lambda: 0)
+        crowded = manager.submit(Idle(seconds=LONG), "ann")
+        assert outcome(crowded) == "failed" and "running out of memory" in crowded.failure
     manager.lane("analysis").bounds = Bounds(seconds=0.2, memory=10**12)
     slow = manager.submit(Idle(seconds=LONG), "ann")
     assert outcome(slow) == "failed" and "limit of 0.2 seconds" in slow.failure and not slow.job.entry.being_made

@@ -80,7 +80,9 @@ class Lane:
             else:
                 ticket.turn = turn
                 self.waiting.append(ticket)
-            self.waiting.sort(key=lambda other: other.turn)
+            # Jobs from before an edit go first, while there is still a worker with their code.
+            versions = list(dict.fromkeys(other.job.code for other in self.waiting))
+            self.waiting.sort(key=lambda other: (versions.index(other.job.code), other.turn))
             self.changed.notify_all()
 
     def ahead_of(self, ticket: Ticket) -> int:

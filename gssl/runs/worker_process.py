@@ -17,8 +17,10 @@ import psutil
 from gssl.runs.job import Job
 from gssl.runs.worker import CANCEL, READY, Answer
 from gssl.store import paths
+from gssl.training.memory import free_host_memory
 
 WATCH_SECONDS = 0.1
+RESERVE_BYTES = 10**9  # a worker may always have this much, though many at their bound would exceed the machine
 
 
 @dataclass(frozen=True)
@@ -72,8 +74,11 @@ class WorkerProcess:
 
     def _excess(self, bounds: Bounds, seconds: float) -> str:
         with contextlib.suppress(psutil.Error):
-            if psutil.Process(self.process.pid).memory_info().rss > bounds.memory:
+            used = psutil.Process(self.process.pid).memory_info().rss
+            if used > bounds.memory:
                 return f"its limit of {bounds.memory / 1e9:.3g} GB of memory"
+            if used > RESERVE_BYTES and free_host_memory() < RESERVE_BYTES / 2:
+                return f"{used / 1e9:.1f} GB, because the machine was running out of memory"
         return f"its limit of {bounds.seconds:g} seconds" if seconds > bounds.seconds else ""
 
     def _cause_of_death(self) -> str:
