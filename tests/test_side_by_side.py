@@ -33,10 +33,10 @@ def test_train_is_asked_for_only_while_it_can_be_pressed(figures):
     assert "Press Train" not in texts(settled(test)) and labelled(test.button, "Train").disabled
 
 
-@pytest.mark.parametrize("centred", [False, True])
-def test_the_train_page_words_the_cosines_that_it_draws(centred, figures):
+def test_the_train_page_passes_over_a_baseline_and_words_the_cosines_that_it_draws(figures):
     run = gssl.train("dgmae", "words:nodes=100", epochs=40, width=8).run
+    gssl.train("raw", "words:nodes=100")
     epoch = run.outcome.frames[1]
-    said = texts(visit("train", run=run.id, epoch=str(epoch), centred=str(centred).lower()))
-    mean = run.picture(epoch).similarities.of(centred).means[0, 1]
-    assert f"{mean:z.2f} under DGMAE" in said and ("centred cosine" in said) == centred
+    said = texts(visit("train", graph="words:nodes=100", epoch=str(epoch), centred="true"))
+    mean = run.picture(epoch).similarities.of(centred=True).means[0, 1]
+    assert f"{mean:z.2f} under DGMAE" in said and "centred cosine" in said

@@ -1,10 +1,11 @@
-"""A few numbers as bars, each with its value written on it."""
+"""Bars that have their values written on them."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import plotly.graph_objects as go
 
+from gssl.analysis.score import Score
 from gssl.figures.theme import NEUTRAL, csv_columns, plain, titled, translucent
 
 
@@ -40,3 +41,17 @@ def labelled_bars(
     }
     y |= {"range": [0, 1.1 * most]} if most else {}
     return titled(f"<b>{plain(title)}</b>", bars, {"type": "category"}, y, showlegend=len(bars) > 1)
+
+
+def whiskers(scores: Mapping[float, Score]) -> dict[str, Any]:
+    """Mark a standard deviation each way for the horizontal bars at these heights, below the labels within them."""
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        "name": "spread",
+        "showlegend": False,
+        "hoverinfo": "skip",
+        "x": [x for score in scores.values() for x in (score.mean - score.spread, score.mean + score.spread, None)],
+        "y": [row + 0.36 for row in scores for _ in range(3)],
+        "line": {"color": NEUTRAL, "width": 2},
+    } | csv_columns({})

@@ -8,9 +8,10 @@ import plotly.graph_objects as go
 
 from gssl.analysis.pairs import BIN_EDGES
 from gssl.analysis.score import Score
+from gssl.figures.bars import whiskers
 from gssl.figures.marks import shortened
 from gssl.figures.projection import Cloud, projections
-from gssl.figures.theme import NEUTRAL, Panels, csv_columns, plain, translucent
+from gssl.figures.theme import Panels, csv_columns, plain, translucent
 
 ROW_GAP = 0.11
 
@@ -65,21 +66,6 @@ def linked_histograms(
     return panels.figure(showlegend=False, margin={"t": 28, "b": 48})
 
 
-def _whiskers(scores: Sequence[Score | None]) -> dict[str, Any]:
-    """One standard deviation to each side. They run along the bars' lower edges, clear of the labels."""
-    found = {row: score for row, score in enumerate(scores) if score}
-    return {
-        "type": "scatter",
-        "mode": "lines",
-        "name": "spread",
-        "showlegend": False,
-        "hoverinfo": "skip",
-        "x": [x for score in found.values() for x in (score.mean - score.spread, score.mean + score.spread, None)],
-        "y": [row + 0.33 for row in found for _ in range(3)],
-        "line": {"color": NEUTRAL, "width": 2},
-    } | csv_columns({})
-
-
 def score_bars(
     rows: Sequence[tuple[str, Mapping[str, Score | None]]], colours: Mapping[str, str], graphs: Sequence[str] = ()
 ) -> go.Figure:
@@ -114,7 +100,7 @@ def score_bars(
         }
         panels.add(
             _title(f"Test {metric}", graphs, index),
-            [bars, _whiskers(list(methods.values()))],
+            [bars, whiskers({row: score for row, score in enumerate(methods.values()) if score})],
             x,
             {
                 "visible": False,

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
+from gssl.figures.bars import whiskers
 from gssl.figures.theme import NEUTRAL, RAW, Panels, csv_columns, figure, plain, series_colours, translucent
 from gssl.settings import show
 from gssl.sweeps.axis import Axis
@@ -86,7 +87,7 @@ def sweep_figure(results: list[Pooled]) -> go.Figure:
     colours = dict(zip(names, series_colours(names), strict=True))
     scores = [score for result in results if (score := result.score())]
     x: dict[str, Any] = {"title": {"text": axis.title}, "type": "category"}
-    low, high = 0.0, 1.02
+    low, high = 0.0, 1.015  # room for a marker at 100%, but for no tick above it
     if axis.numeric:
         first, last = float(axis.values[0]), float(axis.values[-1])
         wide = first > 0 and last >= 30 * first
@@ -119,14 +120,14 @@ def verdict_figure(verdict: Verdict, metric: str) -> go.Figure:
     for group, members in grouped(found, lambda one: one.group).items():
         place = {"x": 0, "xanchor": "left", "y": row + 0.05, "xref": "x", "yref": "y", "showarrow": False}
         headings.append(place | {"text": f"<b>{group}</b>"})
+        scores = {row + 1 + index: one.score for index, one in enumerate(members)}
         traces.append({
             "type": "bar",
             "orientation": "h",
             "name": group,
             "x": [one.score.mean for one in members],
-            "y": [row + 1 + index for index in range(len(members))],
+            "y": list(scores),
             "width": 0.85,
-            "error_x": {"array": [one.score.spread for one in members], "color": NEUTRAL, "thickness": 1.5},
             "marker": {"color": [translucent(colours[one], 0.5) for one in members]},
             "text": [f"{'★ ' if one in picked else ''}{plain(one.title)} {one.score.mean:.1%}" for one in members],
             "insidetextanchor": "start",
@@ -137,11 +138,12 @@ def verdict_figure(verdict: Verdict, metric: str) -> go.Figure:
         } | csv_columns({
             "Candidate": [one.title for one in members],
             f"Test {metric}": "x",
-            "Standard deviation": "error_x.array",
+            "Standard deviation": [one.score.spread for one in members],
             "Validation": [one.validation for one in members],
             "Picked": [one in picked for one in members],
         }))  # fmt: skip
+        traces.append(whiskers(scores))
         row += len(members) + 1.1
     x = {"range": [0, 1.02], "tickformat": ".0%", "title": {"text": f"Test {metric}"}}
     y = {"visible": False, "range": [max(row, 9) - 0.5, -0.5]}
-    return figure(traces, xaxis=x, yaxis=y, annotations=headings, showlegend=False, margin={"t": 24})
+    return figure(traces, xaxis=x, yaxis=y, annotations=headings, showlegend=False, margin={"t": 24, "r": 20})

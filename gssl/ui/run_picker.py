@@ -25,7 +25,7 @@ def _visible(graph: GraphRef) -> list[Run]:
 
 
 def chosen_run(graph: GraphRef) -> Run | None:
-    """The selected run, or else this graph's newest."""
+    """The selected run, or else this graph's newest. Compare makes baselines unasked, so they come last."""
     chosen = selection()
     if chosen.run == RAW:
         return None
@@ -36,7 +36,7 @@ def chosen_run(graph: GraphRef) -> Run | None:
         iter(
             _of_graph([run], graph)
             or _of_graph(training_runs(visitor()), graph)
-            or [run for run in _visible(graph) if run.entry.complete]
+            or sorted((run for run in _visible(graph) if run.entry.complete), key=lambda run: run.baseline)
         ),
         None,
     )
