@@ -6,8 +6,9 @@ run: .venv/installed
 	$(BIN)/python -m gssl
 
 # The browser tests run apart, since each already keeps a server, its workers and Chromium busy.
+# UMAP sets torch's threads to numba's, and more threads than cores make small products very slow.
 test: .venv/installed-dev
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -m "not browser" --numprocesses=logical --maxprocesses=4 --dist=worksteal
+	OMP_NUM_THREADS=1 NUMBA_NUM_THREADS=1 $(BIN)/python -m pytest -m "not browser" --numprocesses=logical --maxprocesses=4 --dist=worksteal
 	$(BIN)/python -m pytest -m browser
 
 lint: .venv/installed-dev

@@ -60,7 +60,10 @@ def test_train_writes_the_embedding_by_node_id(run, tmp_path):
 
 
 def test_csv_is_written_through_a_link_and_never_over_a_pipe(tmp_path):
-    result, (real, link, pipe) = gssl.train("raw", "karate"), (tmp_path / name for name in ("real", "link", "pipe"))
+    result, (real, link, pipe) = (
+        gssl.train("raw", "karate"),
+        (tmp_path / f"{name}.csv" for name in ("real", "link", "pipe")),
+    )
     real.write_text("old")
     link.symlink_to(real)
     result.save(link)
@@ -137,7 +140,7 @@ def test_a_class_with_a_comma_is_named_by_the_command_that_reproduces_its_run(ru
     names = ["Smith, J.", "a", "b", "a,b"]
     (tmp_path / "edges.csv").write_text("source,target\n" + "".join(f"{i},{(i + 4) % 80}\n" for i in range(80)))
     (tmp_path / "nodes.csv").write_text("id,label,x\n" + "".join(f'{i},"{names[i % 4]}",{i}.5\n' for i in range(80)))
-    gssl.import_graph(tmp_path / "edges.csv", "commas", nodes=tmp_path / "nodes.csv")
+    gssl.import_graph(tmp_path / "edges.csv", "commas", nodes=tmp_path / "nodes.csv", label_lists="names")
     result = gssl.train("ss-kmeans", "commas", known=["Smith, J.", "a,b"])
     assert set(result.run.spec.known_names) == {"Smith, J.", "a,b"}
     assert result.run_id in run(*shlex.split(reproduce.command(result.run.spec))[1:])[1]

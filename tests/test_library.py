@@ -62,7 +62,7 @@ def test_an_import_works_everywhere_is_not_overwritten_and_goes_with_all_it_gave
     gssl.import_graph(EDGES, "twin", nodes=NODES)
     assert command("delete", "--graph", "twin")[0] == 0 and len(finished_runs()) == 2
     assert command("delete", "--graph", "my office")[0] == 0
-    assert files(home) <= {"derived"} and {path.name for path in (home / "derived").iterdir()} == {"other"}
+    assert not files(home)
 
 
 def test_a_refused_import_leaves_nothing_and_a_replaced_one_is_the_new_graph(tmp_path, home):

@@ -81,7 +81,7 @@ def test_frames_are_few_aligned_and_end_on_the_embedding():
         assert overlap[0, 1] == pytest.approx(overlap[1, 0], abs=0.01)
         assert np.linalg.eigvalsh(overlap).min() >= 0
     assert run.history().curves["loss"][:, 0].tolist() == list(range(1, 81))
-    assert run.history().validation[:, 0].tolist() == list(frames)
+    assert run.history().validation[:, 0].tolist() == list(frames[:-1:2])
 
 
 def test_a_run_opens_from_its_folder_alone(tmp_path, monkeypatch):

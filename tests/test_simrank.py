@@ -86,7 +86,8 @@ def test_torch_gives_the_same_scores_on_its_device(name, small_stages):
 @pytest.mark.parametrize(("worth", "expected"), [(0, ["cuda:0"]), (simrank_jobs.WORTH_A_GPU, [])])
 def test_a_gpu_gets_only_the_work_that_repays_loading_torch(worth, expected, monkeypatch):
     asked = []
-    monkeypatch.setattr("gssl.runs.environment.devices", lambda get: {"cuda:0": "GPU", "cpu": "CPU"})
+    monkeypatch.setattr("gssl.runs.devices.devices", lambda get: {"cuda:0": "GPU", "cpu": "CPU"})
+    monkeypatch.setattr("torch.cuda.set_device", lambda name: None)
     monkeypatch.setattr(simrank_jobs, "torch_device", lambda name: asked.append(name) or all_pairs.HOST)
     monkeypatch.setattr(simrank_jobs, "WORTH_A_GPU", worth)
     assert gssl.simrank("karate", 0) and asked == expected
