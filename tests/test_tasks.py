@@ -76,7 +76,7 @@ def test_a_method_that_uses_labels_is_trained_and_scored_for_each_fold_of_one_sp
     )
     outcome, fold = result.run.outcome, folds(graph)[0]
     assert outcome.frames[-1] == outcome.chosen_epoch + 5 < 60
-    best = result.run.history().curves["Score on the first split/validation"][:, 1].max()
+    best = result.run.history().curves["Accuracy on the first split/validation"][:, 1].max()
     assert np.mean((result.run.outputs()[0].argmax(axis=1) == graph.labels)[fold.validation]) == pytest.approx(best)
 
 

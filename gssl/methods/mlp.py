@@ -85,8 +85,9 @@ class MLP(Method):
         self.keep(epoch + 1, when=better)
         self.best, self.waited = torch.where(better, score, self.best), torch.where(better, 0, self.waited + 1)
         self.stopped = self.waited >= self.settings.patience
+        metric = "Mean of accuracy and ROC AUC" if logits.shape[1] == 2 else "Accuracy"
         return {
             "loss": loss,
-            "Score on the first split/training": self.taught.selection_score(logits),
-            "Score on the first split/validation": score,
+            f"{metric} on the first split/training": self.taught.selection_score(logits),
+            f"{metric} on the first split/validation": score,
         }
