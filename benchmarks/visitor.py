@@ -32,7 +32,7 @@ class Visitor:
 
     async def open(self, page: str, **options: str) -> float:
         self.page, self.page_hash, self.query = page, "", urlencode(options)
-        return await self._rerun()
+        return await self._rerun(by_url=True)
 
     async def press(self, label: str) -> bool:
         """False if no such button can be pressed."""
@@ -51,11 +51,12 @@ class Visitor:
                 if fragment in self.timers:
                     await self._rerun(fragment)
 
-    async def _rerun(self, fragment: str = "", button: str = "") -> float:
+    async def _rerun(self, fragment: str = "", button: str = "", by_url: bool = False) -> float:
         request, started = BackMsg(), time.perf_counter()
         state = request.rerun_script
         state.page_name, state.query_string, state.fragment_id = self.page, self.query, fragment
         state.page_script_hash = self.page_hash
+        state.is_history_navigation = by_url  # as after Back, the URL decides what the page shows
         if button:
             state.widget_states.widgets.add(id=button, trigger_value=True)
         await self.socket.send(request.SerializeToString())

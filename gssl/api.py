@@ -13,7 +13,8 @@ import numpy as np
 from gssl.analysis.score import Score
 from gssl.data import stored
 from gssl.data.graph import Graph
-from gssl.data.importing.request import ImportRequest, Note, RowOrder
+from gssl.data.importing.choices import RowOrder
+from gssl.data.importing.request import ImportRequest, Note
 from gssl.data.matrices import dense
 from gssl.data.stored import GraphRef
 from gssl.errors import GsslError

@@ -2,7 +2,8 @@
 
 from typing import ClassVar, Generic
 
-from gssl.data.importing.request import EmbeddingPreview, ImportRequest, Preview, RowOrder
+from gssl.data.importing.choices import RowOrder
+from gssl.data.importing.request import EmbeddingPreview, ImportRequest, Preview
 from gssl.data.stored import GraphRef
 from gssl.errors import GsslError
 from gssl.runs.imports import Item

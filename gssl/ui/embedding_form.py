@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 import streamlit as st
 
-from gssl.data.importing.request import RowOrder
+from gssl.data.importing.choices import RowOrder
 from gssl.errors import GsslError
 from gssl.runs.import_jobs import AddEmbedding, PreviewEmbedding
 from gssl.runs.imports import Item

@@ -11,13 +11,14 @@ import pyarrow.compute as pc
 
 from gssl.data.graph import Graph
 from gssl.data.importing import labels, names, roles
+from gssl.data.importing.choices import RowOrder
 from gssl.data.importing.column import Column, counting, names_of, natural_order, positions
 from gssl.data.importing.feature_files import read_matrix
 from gssl.data.importing.features import TELLING_ROWS, checked_numbers
 from gssl.data.importing.files import File, refusing
 from gssl.data.importing.findings import Findings, quoted
 from gssl.data.importing.lists import Lists
-from gssl.data.importing.request import EmbeddingPreview, RowOrder
+from gssl.data.importing.request import EmbeddingPreview
 from gssl.data.importing.sources import open_rows_by_id
 from gssl.data.importing.table import Table
 from gssl.errors import GsslError, choose

@@ -5,14 +5,11 @@ from typing import Any, Literal, Self
 
 from pydantic import ValidationError
 
+from gssl.data.importing.choices import Ends, LabelLists, Layout
 from gssl.errors import GsslError
 from gssl.settings import Record
 
 NoteKind = Literal["read", "merged", "filled", "ignored"]
-Layout = Literal["edges", "matrix", "adjacency-list", "edge-index"]
-Ends = Literal["ids", "positions"]
-LabelLists = Literal["first", "unlabelled", "names"]
-RowOrder = Literal["number", "graph"]
 
 
 class ImportRequest(Record):
