@@ -28,7 +28,7 @@ from gssl.ui.train_form import (
 )
 from gssl.ui.waiting import need
 
-HEIGHT, CAPTION_HEIGHT = 385, 40
+HEIGHT = 385
 
 view = views({"Embedding": "What happens while this method learns?", "Inside the method": "How does this method work?"})
 row = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall")
@@ -46,7 +46,6 @@ backdrop = need(GraphBackdrop(graph=graph))
 marked = np.flatnonzero((backdrop.node_ids == selection().node) & (not graph.graphs))
 shown = working_cards().get(run.spec.method) if run else card  # of the run on view, or else of the next one
 subject = [run.spec.title, graph.name] if run else [graph.name]
-height = HEIGHT - CAPTION_HEIGHT if request.in_words() else HEIGHT  # so that the legends fit a projector
 
 
 def draw_inside(moments: list[Moment | None]) -> None:
@@ -83,7 +82,7 @@ def draw_embedding(moments: list[Moment | None]) -> None:
             projections([cloud], 1),
             "projection",
             "The embedding in two dimensions",
-            height,
+            HEIGHT,
             graph.digest,
             on_click,
             subject=subject,
@@ -97,7 +96,7 @@ def draw_embedding(moments: list[Moment | None]) -> None:
             figure,
             "histogram",
             "Cosine similarity of linked and of random pairs",
-            height,
+            HEIGHT,
             graph.digest,
             subject=subject,
         )
@@ -106,7 +105,7 @@ def draw_embedding(moments: list[Moment | None]) -> None:
             last = moment.run.spec.epochs if moment.live else moment.run.outcome.frames[-1]
             curve = validation_curve(moment.run, moment.history.validation, chosen_split(moment.run.spec))
             figure = training_curves(moment.run.spec, moment.history.losses, curve, last, moment.shown_epoch)
-            chart(figure, "curves", "Loss and validation score by epoch", height, moment.run.id, subject=subject)
+            chart(figure, "curves", "Loss and validation score by epoch", HEIGHT, moment.run.id, subject=subject)
         elif shown:
             st.markdown(f"**{escape(shown.title)}**")
             say(shown.idea)

@@ -60,6 +60,7 @@ def test_train_dgmae_on_texas_and_visit_all_four_views():
         seen = []
         next_frame(page, seen)
         projection = plot(page, "projection")
+        next_frame(page, seen)  # the page has settled by the second frame
         box = projection.bounding_box()
         drag(page, (box["x"] + 150, box["y"] + 100), (box["x"] + 300, box["y"] + 250))
         page.wait_for_function(
