@@ -3,24 +3,12 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
+from gssl import views
+from gssl.server import runtime
+from gssl.server.tab import TabScript
 from gssl.store.paths import ASSETS
-from gssl.ui import server
 from gssl.ui.selection import read_url
-from gssl.ui.tab import TabScript
 from gssl.ui.text import refusals_shown
-
-# file, title, icon, URL
-PAGES = (
-    ("start", "Start", "home", "welcome"),
-    ("lessons", "Lessons", "school", "learn"),
-    ("graph", "Graph", "hub", "homophily"),
-    ("train", "Train", "play_circle", "training"),
-    ("similarity", "Similarity", "bar_chart", "pairs"),
-    ("simrank", "SimRank", "share", "neighbours"),
-    ("embeddings", "Embeddings", "scatter_plot", "projection"),
-    ("compare", "Compare", "compare_arrows", "comparison"),
-    ("library", "Library", "upload_file", "data"),
-)
 
 
 def main() -> None:
@@ -28,16 +16,16 @@ def main() -> None:
     st.logo(str(ASSETS / "logo.svg"), size="large")
     st.html(ASSETS / "style.css")
     pages = [
-        st.Page(f"pages/{file}.py", title=title, icon=f":material/{icon}:", url_path=url, default=file == "start")
-        for file, title, icon, url in PAGES
+        st.Page(f"pages/{name}.py", title=page.title, icon=f":material/{page.icon}:", url_path=page.url)
+        for name, page in views.pages().items()
     ]
-    page = st.navigation(pages, position="top")
-    server.note_presence()
+    current = st.navigation(pages, position="top")  # the first page is the default
+    runtime.note_presence()
     read_url()
     with refusals_shown():
-        page.run()
+        current.run()
 
 
 app = st.App(
-    main, lifespan=server.lifespan, routes=server.ROUTES, middleware=[*server.MIDDLEWARE, Middleware(TabScript)]
+    main, lifespan=runtime.lifespan, routes=runtime.ROUTES, middleware=[*runtime.MIDDLEWARE, Middleware(TabScript)]
 )

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 import gssl
 from benchmarks.scale import SIZES, large_graph
-from gssl.analysis import lookalikes, probe, projection, simrank, trust
+from gssl.analysis import probe, projection, projection_quality, rankings, simrank
 from gssl.analysis.all_pairs import HOST, all_pairs
 from gssl.analysis.pairs import some
 from gssl.data.graph import Graph
@@ -104,7 +104,7 @@ def large_searches(device: str) -> Iterator[dict[str, Any]]:
         ),
         "Pruned PageRank": (
             lambda: pruned_pagerank(adjacency, TOP)[sources].tolil().rows,
-            lambda: lookalikes.pagerank_rows(graph, sources),
+            lambda: rankings.pagerank_rows(graph, sources),
         ),
         "Cosines in cells": (
             lambda: nearest(unit, TOP - 1, torch.device(device)).numpy(force=True)[sources],
@@ -131,8 +131,10 @@ def umap_of(name: str, x: Matrix) -> Iterator[dict[str, Any]]:
     for project in (projection.umap_points, umap_learn):  # sparse rows stay sparse, which is faster for both
         project(x)  # compiles
         points, seconds = timed(partial(project, x))
-        found.append((dict(trust.neighbours_preserved(x, points).tolist())[trust.USUAL_SIZE], seconds))
-    yield row("UMAP / umap-learn's defaults", name, f"{trust.USUAL_SIZE} nearest preserved", *found)
+        found.append(
+            (dict(projection_quality.neighbours_preserved(x, points).tolist())[projection_quality.USUAL_SIZE], seconds)
+        )
+    yield row("UMAP / umap-learn's defaults", name, f"{projection_quality.USUAL_SIZE} nearest preserved", *found)
 
 
 def our_probe(graph: Graph) -> float:

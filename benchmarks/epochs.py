@@ -19,8 +19,8 @@ from gssl.data import stored
 from gssl.methods import registry
 from gssl.runs.graph_jobs import GraphProfile
 from gssl.runs.simrank_jobs import SimRankDiagonal
+from gssl.tasks.choice import TaskSpec, default_split
 from gssl.training.device import reuse_freed_memory
-from gssl.training.tasks.choice import TaskSpec, default_split
 
 GRAPHS = ("texas", "cora", "chameleon", "actor", "pubmed", "amazon-photo")
 UNTUNED = ("cornell", "citeseer", "squirrel-filtered")  # no change to the code was chosen on these

@@ -9,13 +9,13 @@ from unittest import mock
 import numpy as np
 from scipy import optimize
 
+from gssl.jobs.job import Job
 from gssl.methods import registry
 from gssl.runs import estimate
-from gssl.runs.job import Job
 from gssl.runs.loading import find_graph
 from gssl.runs.run import Outcome
 from gssl.runs.spec import RunSpec, plan
-from gssl.runs.train_job import Train
+from gssl.runs.train import Train
 from gssl.runs.workload import workload
 from gssl.store.files import write_json
 from gssl.training.recorder import Recorder

@@ -13,8 +13,8 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from gssl.data.importing.reading import read_graph
-from gssl.data.importing.request import ImportRequest
+from gssl.importing.reading import read_graph
+from gssl.importing.request import ImportRequest
 
 EDGES = (1_000_000, 10_000_000)
 EDGES_PER_NODE = 10

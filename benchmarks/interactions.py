@@ -9,9 +9,9 @@ import numpy as np
 import gssl
 from benchmarks.dashboard import dashboard
 from benchmarks.visitor import visitor
-from gssl.lessons.preparing import prepare
-from gssl.lessons.text import lessons
-from gssl.runs.job import unwatched
+from gssl.jobs.job import unwatched
+from gssl.views.lessons.preparing import prepare
+from gssl.views.lessons.text import lessons
 
 VIEWS: dict[str, list[dict[str, str]]] = {
     "homophily": [{"view": view} for view in ("Overview", "Neighbours", "Signals", "Map")],

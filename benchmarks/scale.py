@@ -16,9 +16,13 @@ from typing import Any
 from gssl.data.hops import two_hop_adjacency
 from gssl.data.stored import GraphRef
 from gssl.data.walks import pruned_simrank
-from gssl.runs import embedding_jobs, graph_jobs, lookalike_jobs, pair_jobs, portrait_jobs, simrank_jobs
-from gssl.runs.job import Job
+from gssl.jobs.job import Job
+from gssl.runs import graph_jobs, node_table, simrank_jobs
 from gssl.runs.loading import find_graph
+from gssl.views.embeddings import jobs as embeddings_jobs
+from gssl.views.graph import jobs as graph_page
+from gssl.views.similarity import jobs as similarity_jobs
+from gssl.views.simrank import jobs as simrank_page
 
 SIZES = (100_000, 1_000_000)
 MAKING = "Making and storing the graph"
@@ -27,19 +31,19 @@ JOBS: dict[str, Callable[..., Job[Any]]] = {
     "All statistics": graph_jobs.GraphStatistics,
     "One node's SimRank": partial(simrank_jobs.SimilarNodes, node=0, decay=0.6, top=10),
     "Profile for the presets": graph_jobs.GraphProfile,
-    "Graph: node table": portrait_jobs.ListNodes,
-    "Graph: two-hop homophily": portrait_jobs.TwoHopHomophily,
-    "Graph: drawing": partial(portrait_jobs.DrawGraph, centre=0),
-    "Graph: health": portrait_jobs.CheckHealth,
-    "Graph: signals": portrait_jobs.ObserveSignals,
+    "Graph: node table": node_table.ListNodes,
+    "Graph: two-hop homophily": graph_page.TwoHopHomophily,
+    "Graph: drawing": partial(graph_page.DrawGraph, centre=0),
+    "Graph: health": graph_page.CheckHealth,
+    "Graph: signals": graph_page.ObserveSignals,
     "Sample of nodes and pairs": graph_jobs.GraphBackdrop,
-    "Similarity: histograms": pair_jobs.MeasurePairs,
-    "SimRank: one node's lists": partial(lookalike_jobs.FindLookalikes, run=None, node=0, decay=0.6),
-    "SimRank: why two are alike": partial(lookalike_jobs.ExplainSimilarity, ends=(0, 1), decay=0.6),
-    "SimRank: survey": partial(lookalike_jobs.SurveyLookalikes, run=None, decay=0.6),
-    "Embeddings: sampled PCA": embedding_jobs.Pca,
-    "Embeddings: clusters": embedding_jobs.Clusters,
-    "Embeddings: ten-split probe": partial(embedding_jobs.Predict, run=None, split=None),
+    "Similarity: histograms": similarity_jobs.MeasurePairs,
+    "SimRank: one node's lists": partial(simrank_page.FindLookalikes, run=None, node=0, decay=0.6),
+    "SimRank: why two are alike": partial(simrank_page.ExplainSimilarity, ends=(0, 1), decay=0.6),
+    "SimRank: survey": partial(simrank_page.SurveyLookalikes, run=None, decay=0.6),
+    "Embeddings: sampled PCA": embeddings_jobs.Pca,
+    "Embeddings: clusters": embeddings_jobs.Clusters,
+    "Embeddings: ten-split probe": partial(embeddings_jobs.Predict, run=None, split=None),
 }
 
 

@@ -13,26 +13,26 @@ import numpy as np
 from gssl.analysis.score import Score
 from gssl.data import stored
 from gssl.data.graph import Graph
-from gssl.data.importing.choices import RowOrder
-from gssl.data.importing.request import ImportRequest, Note
 from gssl.data.matrices import dense
 from gssl.data.stored import GraphRef
 from gssl.errors import GsslError
+from gssl.importing.choices import RowOrder
+from gssl.importing.request import ImportRequest, Note
+from gssl.jobs.job import Job, Progress, Watcher, unwatched
+from gssl.library.imports import Library
 from gssl.methods.plugins import add_plugin
 from gssl.runs import export, reproduce
 from gssl.runs.estimate import estimate
 from gssl.runs.graph_jobs import GraphStatistics
-from gssl.runs.job import Job, Progress, Watcher, unwatched
-from gssl.runs.library import Library
 from gssl.runs.loading import find_graph
 from gssl.runs.run import Run
-from gssl.runs.score_jobs import Subject, score_jobs, uses_probe
+from gssl.runs.scores import Subject, score_jobs, uses_probe
 from gssl.runs.simrank_jobs import DECAY, TOP, SimilarNodes
 from gssl.runs.spec import plan
-from gssl.runs.train_job import Train
+from gssl.runs.train import Train
 from gssl.runs.wording import cost_in_words
 from gssl.store.claims import HOST, Claims
-from gssl.training.tasks.choice import Known
+from gssl.tasks.choice import Known
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -210,8 +210,8 @@ def train(
 
 def sweep(file: str | Path, scheduler: str | None = None, *, progress: Watcher = unwatched) -> list[dict[str, Any]]:
     """Run a sweep file, here or on a Dask cluster. A run that fails has the status `failed`, and stops no other."""
-    from gssl.sweeps.file import read_sweep
-    from gssl.sweeps.running import plan_sweep, run_cells
+    from gssl.experiments.file import read_sweep
+    from gssl.experiments.running import plan_sweep, run_cells
 
     get = partial(Job.get, watch=progress)
     return run_cells(plan_sweep(read_sweep(file), get, scheduler), get, progress, scheduler).rows()
@@ -221,7 +221,7 @@ def import_graph(
     file: str | Path, name: str, *, replace: bool = False, share: bool = False, **options: Any
 ) -> dict[str, Any]:
     """Store a graph from files under a name, and give the report. `options` are those of `gssl import`."""
-    from gssl.data.importing.reading import read_graph
+    from gssl.importing.reading import read_graph
 
     request = ImportRequest.of(file=str(file), **options)
     graph, report = read_graph(request, Library().check_name(name, replace))
@@ -244,8 +244,8 @@ def add_embedding(
 
     Rows are joined by id. Without ids they are in the graph's order, or with `row_order="number"` row i is node i.
     """
-    from gssl.data.importing.embeddings import read_embedding
-    from gssl.data.importing.findings import Findings, options_as_arguments
+    from gssl.importing.embeddings import read_embedding
+    from gssl.importing.findings import Findings, options_as_arguments
 
     ref, findings = _reference(graph, progress), Findings()
     name = Library().check_name(name, replace, ref)

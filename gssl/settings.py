@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from gssl.errors import GsslError, choose
 
@@ -34,9 +34,16 @@ class Setting(Record):
     kind: Literal["boolean", "integer", "number", "string"]
     default: Value
     help: str
+    title: str = ""  # the usual name, if that is not just `name` in words
+    symbol: str = ""  # the paper's
     minimum: float | None = None
     maximum: float | None = None
     choices: tuple[str, ...] = ()
+
+    @property
+    def label(self) -> str:
+        """The text on its widget, such as "Discrepancy weight λ"."""
+        return f"{self.title or self.name.replace('_', ' ').capitalize()} {self.symbol}".strip()
 
     @property
     def allowed(self) -> str:
@@ -59,14 +66,21 @@ class Setting(Record):
         return value
 
 
+def labelled(title: str, symbol: str = "", **field: Any) -> Any:
+    """Declares a pydantic `Field` whose widget shows its usual name and, if there is one, the paper's symbol."""
+    return Field(title=title, json_schema_extra={"symbol": symbol}, **field)
+
+
 def describe(model: type[Record]) -> tuple[Setting, ...]:
-    """The fields of a pydantic model, in a form that needs no import of that model."""
+    """Lists the fields of a pydantic model in a form that needs no import of that model."""
     return tuple(
         Setting(
             name=name,
             kind=field["type"],
             default=field["default"],
             help=field.get("description", ""),
+            title=model.model_fields[name].title or "",
+            symbol=field.get("symbol", ""),
             minimum=field.get("minimum"),
             maximum=field.get("maximum"),
             choices=field.get("enum", ()),

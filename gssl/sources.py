@@ -30,7 +30,7 @@ def stamp(status: os.stat_result) -> Stamp:
 
 
 class Sources:
-    """The package's Python files at one moment, by their paths within it."""
+    """The package's Python and TOML files at one moment, by their paths within it."""
 
     def __init__(self, stamps: dict[str, Stamp]) -> None:
         self.stamps, self.texts = stamps, dict[str, bytes]()
@@ -53,7 +53,7 @@ class Sources:
 def _stamps(folder: str = "") -> Iterator[tuple[str, Stamp]]:
     with os.scandir(f"{PACKAGE}/{folder}") as found:
         for item in found:
-            if item.name.endswith(".py") and not item.name.startswith("."):
+            if item.name.endswith((".py", ".toml")) and not item.name.startswith("."):
                 with suppress(FileNotFoundError):
                     yield folder + item.name, stamp(item.stat())
             elif item.name[0].isalpha() and item.is_dir():

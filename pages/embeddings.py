@@ -3,16 +3,16 @@
 import streamlit as st
 
 from gssl.runs.graph_jobs import GraphBackdrop
-from gssl.runs.portrait_jobs import ListNodes
-from gssl.ui import mistake_views, projection_view
+from gssl.runs.node_table import ListNodes
 from gssl.ui.graph_picker import chosen_graph, graph_picker
 from gssl.ui.nodes import node_box, selected_node
 from gssl.ui.options import views
-from gssl.ui.projection_controls import looks_controls, projection_controls
 from gssl.ui.representations import representations
 from gssl.ui.run_picker import runs_picker
 from gssl.ui.run_view import Moment, show_runs
 from gssl.ui.waiting import need
+from gssl.views.embeddings import errors_page, page
+from gssl.views.embeddings.controls import looks_controls, projection_controls
 
 view = views({
     "Picture": "What does the learned space look like?",
@@ -38,11 +38,11 @@ node = None if graph.graphs else selected_node(table)
 def draw(moments: list[Moment | None]) -> None:
     shown = representations(graph, backdrop, moments)
     if view == "Picture":
-        projection_view.picture(shown, project, looks, backdrop, table, node)
+        page.picture(shown, project, looks, backdrop, table, node)
     elif view == "Errors":
-        mistake_views.errors(shown, table, backdrop.class_names)
+        errors_page.errors(shown, table, backdrop.class_names)
     else:
-        mistake_views.trust(shown, project)
+        errors_page.trust(shown, project)
 
 
 show_runs(runs, draw)

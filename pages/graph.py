@@ -4,11 +4,11 @@ from functools import partial
 
 import streamlit as st
 
-from gssl.ui import graph_views
 from gssl.ui.graph_picker import chosen_graph, dial, graph_box, graph_picker, named_graph
 from gssl.ui.nodes import node_box
 from gssl.ui.options import set_option, views
 from gssl.ui.selection import selection
+from gssl.views.graph import page
 
 view = views({
     "Overview": "What kind of graph is this?",
@@ -33,16 +33,16 @@ if not beside:
         row.metric(name.capitalize(), f"{getattr(graphs[0], name):,}", width="content")
 
 if view == "Map":
-    graph_views.on_the_map(graphs, choose_beside)
+    page.on_the_map(graphs, choose_beside)
 else:
-    graph_views.side_by_side(
+    page.side_by_side(
         graphs,
-        {"Overview": graph_views.overview, "Neighbours": graph_views.neighbours, "Signals": graph_views.signals}[view],
+        {"Overview": page.overview, "Neighbours": page.neighbours, "Signals": page.signals}[view],
     )
 for graph, column in zip(graphs, st.columns(len(graphs), gap="large"), strict=True):
     with column:
-        graph_views.notes(graph, named=len(graphs) > 1)
-graph_views.definitions(graphs)
+        page.notes(graph, named=len(graphs) > 1)
+page.definitions(graphs)
 if st.button("Bring your own graph", icon=":material/upload_file:", type="tertiary"):
     set_option("view", "")
     st.switch_page("pages/library.py")

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from gssl.lessons.text import lessons
-from gssl.ui.lesson_view import go_to, lesson_step
 from gssl.ui.options import option
 from gssl.ui.text import escape, say, title
+from gssl.views.lessons.page import go_to, lesson_step
+from gssl.views.lessons.text import lessons
 
 name = option("lesson", ["", *lessons()])
 if name:

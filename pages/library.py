@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from gssl.ui import embedding_form, graph_form, stored
 from gssl.ui.options import views
+from gssl.views.library import embedding_form, graph_form, page
 
 VIEWS = {
     "Add a graph": ("Bring your own graph", graph_form.add_graph),
     "Add an embedding": ("Bring an embedding that you trained elsewhere", embedding_form.add_embedding),
-    "Imports": ("What have you brought in?", stored.imports),
-    "Runs": ("What is in the store?", stored.runs),
+    "Imports": ("What have you brought in?", page.imports),
+    "Runs": ("What is in the store?", page.runs),
 }
 
 view = views({name: question for name, (question, _) in VIEWS.items()})

@@ -4,8 +4,7 @@ import streamlit as st
 
 from gssl.figures.similarity import RELATION_TITLES
 from gssl.runs.graph_jobs import GraphBackdrop
-from gssl.runs.portrait_jobs import ListNodes
-from gssl.ui import similarity_views
+from gssl.runs.node_table import ListNodes
 from gssl.ui.graph_picker import chosen_graph, graph_picker
 from gssl.ui.nodes import node_box, selected_node
 from gssl.ui.options import pick, switch, views
@@ -13,6 +12,7 @@ from gssl.ui.representations import representations
 from gssl.ui.run_picker import runs_picker
 from gssl.ui.run_view import Moment, show_runs
 from gssl.ui.waiting import need
+from gssl.views.similarity import page
 
 view = views({
     "Pairs": "Which pairs are pulled together, and which pushed apart?",
@@ -22,7 +22,7 @@ row = st.container(horizontal=True, vertical_alignment="bottom")
 with row:
     graph_picker()
 graph = chosen_graph()
-similarity_views.start_paper_picture(graph)
+page.start_paper_picture(graph)
 backdrop, table = need(GraphBackdrop(graph=graph)), need(ListNodes(graph=graph, items=bool(graph.graphs)))
 with row:
     runs = runs_picker(graph, 4)
@@ -38,9 +38,9 @@ node = None if graph.graphs else selected_node(table)
 def draw(moments: list[Moment | None]) -> None:
     shown = representations(graph, backdrop, [None, *moments])
     if view == "Pairs":
-        similarity_views.pairs(shown, relation, centred, backdrop, table, node)
+        page.pairs(shown, relation, centred, backdrop, table, node)
     else:
-        similarity_views.classes(shown, centred, backdrop)
+        page.classes(shown, centred, backdrop)
 
 
 show_runs(runs, draw)

@@ -4,12 +4,10 @@ from functools import partial
 
 import streamlit as st
 
-from gssl.analysis.lookalikes import LONGEST
+from gssl.analysis.rankings import LONGEST
 from gssl.analysis.simrank import EXACT_UP_TO
-from gssl.figures import simrank
 from gssl.figures.words import counted
-from gssl.runs.lookalike_jobs import ExplainSimilarity, FindLookalikes, SurveyLookalikes
-from gssl.runs.portrait_jobs import ListNodes
+from gssl.runs.node_table import ListNodes
 from gssl.runs.simrank_jobs import DECAY, TOP
 from gssl.ui.chart import chart
 from gssl.ui.graph_picker import chosen_graph, graph_picker
@@ -18,6 +16,8 @@ from gssl.ui.options import linked, pick, views
 from gssl.ui.run_picker import run_picker
 from gssl.ui.text import escape, say
 from gssl.ui.waiting import need
+from gssl.views.simrank import figures
+from gssl.views.simrank.jobs import ExplainSimilarity, FindLookalikes, SurveyLookalikes
 
 HEIGHT = 420
 DECAYS = [step / 10 for step in range(1, 10)]
@@ -56,13 +56,13 @@ if graph.nodes > EXACT_UP_TO:
 
 if view == "Whole graph":
     survey = need(SurveyLookalikes(graph=graph, run=spec, decay=decay))
-    say(simrank.survey_sentence(survey, top))
+    say(figures.survey_sentence(survey, top))
     left, right = st.columns(2, gap="large")
     if survey.counts[:2].any():
         with left:
-            draw(simrank.share_curves(survey, top), "shares", "Same-class share against k", HEIGHT, graph.digest)
+            draw(figures.share_curves(survey, top), "shares", "Same-class share against k", HEIGHT, graph.digest)
     with right if survey.counts[:2].any() else left:
-        draw(simrank.score_histogram(survey), "scores", "SimRank scores by kind of pair", HEIGHT, graph.digest)
+        draw(figures.score_histogram(survey), "scores", "SimRank scores by kind of pair", HEIGHT, graph.digest)
     notes.append(
         f"From {survey.sources:,} of {survey.population:,} nodes, drawn uniformly, each against all other nodes. "
         "A pair counts once. Ties are broken at random, and a list that runs out is not padded."
@@ -78,33 +78,33 @@ else:
             rank = ids.index(pick("Look-alike", "other", dict(zip(ids, ids, strict=True)), width=170))
         score, other = float(similar.scores[rank]), int(found.piece.nodes[similar.places[rank]])
         reasons = need(ExplainSimilarity(graph=graph, ends=(node, other), decay=decay))
-        say(simrank.reasons_sentence(reasons, score))
+        say(figures.reasons_sentence(reasons, score))
         left, right = st.columns([3, 2], gap="large")
         with left:
             draw(
-                simrank.reasons_drawing(reasons, names),
+                figures.reasons_drawing(reasons, names),
                 "reasons",
                 "The two nodes and their neighbours",
                 HEIGHT,
                 on_click=move_to,
             )
         with right:
-            draw(simrank.reasons_bars(reasons, score), "terms", "The pairs of neighbours that count most", HEIGHT)
+            draw(figures.reasons_bars(reasons, score), "terms", "The pairs of neighbours that count most", HEIGHT)
         notes.append(
             "SimRank is the decay times the mean SimRank of all pairs of neighbours, where a shared neighbour counts 1."
         )
         if not reasons.complete:
             notes.append("Both nodes are hubs, so only some pairs were looked at, the shared ones first.")
     else:
-        say(simrank.lookalikes_sentence(found, top, names))
+        say(figures.lookalikes_sentence(found, top, names))
         left, right = st.columns([3, 7])
         with left:
             alt = "The node with its neighbours and its top SimRank nodes"
-            draw(simrank.ring_drawing(found, top, names), "drawing", alt, HEIGHT, f"{graph.digest} {node}", move_to)
+            draw(figures.ring_drawing(found, top, names), "drawing", alt, HEIGHT, f"{graph.digest} {node}", move_to)
         with right:
             height = max(HEIGHT, 90 + 20 * max(len(ranking.places[:top]) for ranking in found.rankings.values()))
             draw(
-                simrank.ranked_lists(found, top, names), "lists", "The top nodes of each kind", height, on_click=move_to
+                figures.ranked_lists(found, top, names), "lists", "The top nodes of each kind", height, on_click=move_to
             )
         notes.append(
             "Click a node to move there. Rings are one, two, and three or more hops. "

@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from gssl.figures.contrast import contrast_figure, contrast_sentence
-from gssl.lessons.text import lessons
-from gssl.runs.contrast import HETEROPHILIC, shipped_contrast
 from gssl.ui.chart import chart
 from gssl.ui.options import set_option
 from gssl.ui.text import say, title
-from gssl.ui.train_form import train_live
+from gssl.views.lessons.text import lessons
+from gssl.views.start.example import HETEROPHILIC, shipped_contrast
+from gssl.views.start.figures import contrast_figure, contrast_sentence
+from gssl.views.train.form import train_live
 
 contrast = shipped_contrast()
 with st.container(horizontal=True, vertical_alignment="center"):

@@ -3,30 +3,30 @@
 import numpy as np
 import streamlit as st
 
-from gssl.figures.curves import training_curves
 from gssl.figures.marks import Colouring
 from gssl.figures.projection import Cloud, Focus, projections
 from gssl.figures.similarity import overlaid
 from gssl.runs.graph_jobs import GraphBackdrop
-from gssl.runs.validation import validation_curve
 from gssl.ui.chart import chart
 from gssl.ui.graph_picker import chosen_graph, graph_if_loaded, graph_picker
-from gssl.ui.inside import diagnostics, explanation
 from gssl.ui.nodes import choose_node
 from gssl.ui.options import option, views
 from gssl.ui.run_picker import chosen_run
 from gssl.ui.run_view import Moment, sample_note, show_runs
-from gssl.ui.scores import chosen_split, headline, scores_panel
 from gssl.ui.selection import find_run, selection
 from gssl.ui.text import escape, say
-from gssl.ui.train_form import (
+from gssl.ui.waiting import need
+from gssl.views.train.figures import training_curves
+from gssl.views.train.form import (
     current_request,
     method_picker,
     plugin_faults,
     settings_and_button,
     working_cards,
 )
-from gssl.ui.waiting import need
+from gssl.views.train.inside import diagnostics, explanation
+from gssl.views.train.scores import chosen_split, headline, scores_panel
+from gssl.views.train.validation import validation_curve
 
 HEIGHT = 385
 

@@ -9,18 +9,19 @@ import numpy as np
 import gssl
 from gssl.data import catalogue, download
 from gssl.methods import registry
-from gssl.runs import atlas, contrast
-from gssl.runs.embedding_jobs import Umap
 from gssl.store.files import read_json, write_json
 from gssl.store.paths import APP
+from gssl.views.embeddings.jobs import Umap
+from gssl.views.graph import dataset_map
+from gssl.views.start import example
 
 GOLDEN = APP / "tests" / "golden.json"
 GOLDEN_TOLERANCE = 2e-3  # processors round differently
 _PLATONOV = "as published in yandex-research/heterophilous-graphs"
 PUBLISHED_PLACES = {
-    "roman-empire": atlas.Place(adjusted=-0.05, informativeness=0.11, source=_PLATONOV),
-    "amazon-ratings": atlas.Place(adjusted=0.14, informativeness=0.04, source=_PLATONOV),
-    "questions": atlas.Place(adjusted=0.02, informativeness=0.0, source=_PLATONOV),
+    "roman-empire": dataset_map.Place(adjusted=-0.05, informativeness=0.11, source=_PLATONOV),
+    "amazon-ratings": dataset_map.Place(adjusted=0.14, informativeness=0.04, source=_PLATONOV),
+    "questions": dataset_map.Place(adjusted=0.02, informativeness=0.0, source=_PLATONOV),
 }
 
 
@@ -36,34 +37,34 @@ def golden_output(method: str) -> list[float]:
 
 def places() -> dict[str, dict[str, Any]]:
     """Measured where the graph is at hand, else as published, else as last recorded."""
-    found = {name: place.model_dump() for name, place in PUBLISHED_PLACES.items()} | (read_json(atlas.FILE) or {})
+    found = {name: place.model_dump() for name, place in PUBLISHED_PLACES.items()} | (read_json(dataset_map.FILE) or {})
     for name in catalogue.listings():
         if not catalogue.has_options(name) and not download.missing(catalogue.recipe(name)):
             measures = gssl.stats(name)["homophily"]
             if measures["adjusted"] is not None:
                 adjusted, informativeness = (round(measures[key], 4) for key in ("adjusted", "label_informativeness"))
-                found[name] = atlas.Place(adjusted=adjusted, informativeness=informativeness).model_dump()
+                found[name] = dataset_map.Place(adjusted=adjusted, informativeness=informativeness).model_dump()
     return {name: found[name] for name in catalogue.listings() if name in found}
 
 
-def corner(method: str, graph: str) -> contrast.Corner:
+def corner(method: str, graph: str) -> example.Corner:
     result = gssl.train(method, graph, device="cpu")
     spec = result.run.spec
     points = Umap(graph=spec.graph, run=spec, epoch=result.run.outcome.frames[-1]).get().points.astype(float).round(2)
-    return contrast.Corner(title=spec.title, accuracy=result.all_scores["trained"]["accuracy"], points=points.tolist())
+    return example.Corner(title=spec.title, accuracy=result.all_scores["trained"]["accuracy"], points=points.tolist())
 
 
-def start_page() -> contrast.Contrast:
-    graphs = (contrast.HOMOPHILIC, contrast.HETEROPHILIC)
+def start_page() -> example.Contrast:
+    graphs = (example.HOMOPHILIC, example.HETEROPHILIC)
     nodes = gssl.load(graphs[0])  # the dial changes only the edges
-    corners = {graph: {method: corner(method, graph) for method in contrast.METHODS} for graph in graphs}
-    return contrast.Contrast(labels=nodes.labels.tolist(), class_names=nodes.class_names, corners=corners)
+    corners = {graph: {method: corner(method, graph) for method in example.METHODS} for graph in graphs}
+    return example.Contrast(labels=nodes.labels.tolist(), class_names=nodes.class_names, corners=corners)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home:
         os.environ["GSSL_HOME"] = home  # nothing may come from an earlier run
         write_json(registry.MANIFEST, registry.manifest())
-        write_json(atlas.FILE, places())
+        write_json(dataset_map.FILE, places())
         write_json(GOLDEN, {method: golden_output(method) for method in registry.built_in()})
-        contrast.FILE.write_text(start_page().model_dump_json() + "\n", encoding="utf-8")
+        example.FILE.write_text(start_page().model_dump_json() + "\n", encoding="utf-8")

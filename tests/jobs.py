@@ -2,7 +2,7 @@
 
 import time
 
-from gssl.runs.job import Job
+from gssl.jobs.job import Job
 
 
 class Idle(Job[None]):

@@ -25,7 +25,7 @@ def inline_jobs(monkeypatch):
         ticket.ended.set()
 
     lane = SimpleNamespace(add=add, stop=lambda: None, current=None, ahead_of=lambda ticket: 0)
-    monkeypatch.setattr("gssl.runs.manager.Lane", lambda *arguments: lane)
+    monkeypatch.setattr("gssl.jobs.manager.Lane", lambda *arguments: lane)
 
 
 @pytest.fixture
@@ -33,7 +33,8 @@ def figures(monkeypatch, inline_jobs):
     """What the page drew. Building each again runs Plotly's validation, which the pages skip."""
     import plotly.graph_objects as go
 
-    from gssl.ui import chart, server
+    from gssl.server import runtime
+    from gssl.ui import chart
 
     drawn, encode = [], chart.to_json_plotly
 
@@ -45,18 +46,18 @@ def figures(monkeypatch, inline_jobs):
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])  # Streamlit replaces it
     monkeypatch.setattr(chart, "to_json_plotly", record)
     yield drawn
-    server.jobs.stop()
+    runtime.jobs.stop()
 
 
 def settled(test):
     """Rerun, as the browser's timers would, until no job is left."""
-    from gssl.ui import server
+    from gssl.server import runtime
 
     for _ in range(20):
         test.run()
         if not test.get("progress"):
             break
-        for ticket in server.jobs.active():
+        for ticket in runtime.jobs.active():
             assert ticket.ended.wait(180)
     assert not test.exception and not test.get("progress")
     return test

@@ -6,15 +6,17 @@ import pytest
 from scipy.spatial import KDTree
 
 from gssl.analysis.pairs import BIN_EDGES
-from gssl.figures import atlas, grid, marks
+from gssl.figures import marks
 from gssl.figures.marks import Colouring
 from gssl.figures.matrix import CLASSES_UP_TO, class_matrices
 from gssl.figures.projection import Cloud, Focus, projections
 from gssl.figures.theme import NEUTRAL, RAW, series_colours
-from gssl.methods.registry import ADDED, shipped_cards
-from gssl.runs.atlas import shipped_atlas
+from gssl.methods.registry import descriptions
+from gssl.views.compare import figures as compare_figures
+from gssl.views.graph import map_figure
+from gssl.views.graph.dataset_map import shipped_atlas
 
-TITLES = [card.title for card in shipped_cards().values() if card.name != ADDED]
+TITLES = [about.title for about in descriptions().values()]
 
 
 def records(figure):
@@ -45,13 +47,13 @@ def test_runs_of_one_method_are_told_apart_and_take_no_other_method_s_colour():
 
 def test_the_csv_holds_values_where_square_roots_are_drawn():
     places = shipped_atlas()
-    rows = records(atlas.graph_map(places, {}))
+    rows = records(map_figure.graph_map(places, {}))
     assert [(row["Adjusted homophily"], row["Label informativeness"]) for row in rows] == [
         (place.adjusted, place.informativeness) for place in places.values()
     ]
     counts = np.zeros((3, len(BIN_EDGES) - 1), int)
     counts[1, -2:] = 1, 3
-    rows = records(grid.linked_histograms([{RAW: counts}], {RAW: NEUTRAL}))
+    rows = records(compare_figures.linked_histograms([{RAW: counts}], {RAW: NEUTRAL}))
     assert rows[-1] == {"Cosine from": BIN_EDGES[-2], "Cosine to": 1, "Share of pairs": 0.75}
 
 

@@ -9,19 +9,19 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from gssl.analysis.paired import Runs, difference
 from gssl.analysis.score import RESAMPLED, Score
-from gssl.figures import documents
-from gssl.figures.sweep import sweep_figure, verdict_figure
-from gssl.runs.evaluation import Evaluation
-from gssl.runs.job import Job
-from gssl.runs.library import Library
-from gssl.sweeps.cells import plan_cells
-from gssl.sweeps.file import Sweep
-from gssl.sweeps.headlines import headlines
-from gssl.sweeps.summary import pooled
-from gssl.sweeps.table import make_table
-from gssl.sweeps.verdict import verdict_of, verdict_sweep
+from gssl.experiments import documents
+from gssl.experiments.cells import plan_cells
+from gssl.experiments.evaluation import Evaluation
+from gssl.experiments.figures import sweep_figure, verdict_figure
+from gssl.experiments.file import Sweep
+from gssl.experiments.headlines import headlines
+from gssl.experiments.paired import Runs, difference
+from gssl.experiments.summary import pooled
+from gssl.experiments.table import make_table
+from gssl.experiments.verdict import verdict_of, verdict_sweep
+from gssl.jobs.job import Job
+from gssl.library.imports import Library
 
 pytestmark = pytest.mark.usefixtures("inline_jobs")
 WORDS = "words:homophily=0.5,nodes=200"

@@ -12,10 +12,10 @@ import pytest
 
 import gssl
 from gssl import sources
+from gssl.jobs.job import Job
+from gssl.jobs.versions import training_code
 from gssl.methods import imports, registry
-from gssl.runs.environment import cards_and_faults
-from gssl.runs.job import Job
-from gssl.runs.versions import training_code
+from gssl.runs.cards import cards_and_faults
 from gssl.store.paths import ASSETS
 
 EXAMPLE = (ASSETS / "plugins/neighbour_guess.py").read_text()
@@ -98,11 +98,11 @@ def test_the_seed_fixes_numpy_and_random_and_leaves_the_callers_alone(tmp_path, 
 
 UNDER_A_SERVER = """
 import json, pathlib
-from gssl.runs.job import Job
+from gssl.jobs.job import Job
 from gssl.runs.loading import find_graph
-from gssl.runs.manager import JobManager
+from gssl.jobs.manager import JobManager
 from gssl.runs.spec import plan
-from gssl.runs.train_job import Train
+from gssl.runs.train import Train
 
 def edit(path, text):
     file = pathlib.Path("gssl", path)

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 
 import gssl
-from gssl.runs.library import Library
+from gssl.experiments.file import read_sweep
+from gssl.library.imports import Library
 from gssl.runs.run import finished_runs
+from gssl.server import runtime
 from gssl.store.paths import ASSETS
-from gssl.sweeps.file import read_sweep
-from gssl.ui import server, sweep_views
+from gssl.views.compare import page as compare_page
 from tests.pages import MARKUP, labelled, settled, texts, visit
 from tests.test_pages import VIEWS
 
@@ -38,7 +39,7 @@ def test_one_setting_gives_a_curve_and_a_switch_gives_bars(options, kind, across
 
 def test_the_default_dial_is_the_shipped_sweep(figures, monkeypatch):
     asked = []
-    monkeypatch.setattr(sweep_views, "show_sweep", lambda sweep, *more: asked.append(sweep))
+    monkeypatch.setattr(compare_page, "show_sweep", lambda sweep, *more: asked.append(sweep))
     visit("compare", view="Dial or setting")
     assert asked[-1] == read_sweep("dial")
 
@@ -80,7 +81,7 @@ def test_a_sweep_stays_in_sight_when_the_graph_changes(figures, monkeypatch):
     test = visit("compare", **options | {"table-methods": "vgae", "graphs": SMALL, "seeds": "7"})
     other = visit("compare", **options)
     assert other.button(key="run-sweep").label == "All done"
-    lane = server.jobs.lane("training")
+    lane = runtime.jobs.lane("training")
     monkeypatch.setattr(lane, "add", lambda ticket, visitor: None)
     monkeypatch.setattr(lane, "cancel", lambda ticket: setattr(ticket, "state", "cancelled"), raising=False)
     test.button(key="run-sweep").click().run()
@@ -88,7 +89,7 @@ def test_a_sweep_stays_in_sight_when_the_graph_changes(figures, monkeypatch):
     assert "7 runs left, the next on words" in texts(test.run())
     assert test.button(key="run-sweep").label != "All done"
     test.button(key="stop-earlier").click().run()
-    assert not server.jobs.active() and test.button(key="run-sweep").label == "All done"
+    assert not runtime.jobs.active() and test.button(key="run-sweep").label == "All done"
 
 
 def test_an_import_an_added_embedding_and_a_plugin_appear_on_every_page(figures, tmp_path):

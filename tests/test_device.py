@@ -11,13 +11,13 @@ import torch
 from torch.overrides import TorchFunctionMode
 
 import gssl
+from gssl.jobs.job import Job, unwatched
 from gssl.methods import registry
 from gssl.methods.base import Method
 from gssl.nn import sparse
 from gssl.runs import devices, doctor
-from gssl.runs.job import Job, unwatched
+from gssl.tasks.choice import TaskSpec
 from gssl.training import device
-from gssl.training.tasks.choice import TaskSpec
 from tests.conftest import random_graph
 from tests.test_battery import CARDS, variant
 from tests.test_layers import CPU

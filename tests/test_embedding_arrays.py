@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import gssl
-from gssl.data.importing.embeddings import read_embedding
+from gssl.importing.embeddings import read_embedding
 
 
 @pytest.mark.parametrize("place", [0, 3])

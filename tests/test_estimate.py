@@ -7,10 +7,10 @@ import pytest
 
 import gssl
 from benchmarks.estimates import request
+from gssl.jobs.job import Job
 from gssl.methods import registry
 from gssl.runs import estimate as estimates
 from gssl.runs.estimate import estimate, learn_pace, refuse_if_too_large
-from gssl.runs.job import Job
 
 GRAPH = "synthetic:nodes=12000"
 

@@ -12,11 +12,11 @@ from gssl.analysis.homophily import statistics
 from gssl.analysis.nodes import local_homophily, two_hop_homophily
 from gssl.analysis.panels import by_category
 from gssl.figures.comparisons import percent
-from gssl.figures.contrast import contrast_sentence
-from gssl.figures.homophily import verdict
-from gssl.figures.portrait import hops_sentence, signals_sentence
-from gssl.runs.contrast import HETEROPHILIC, shipped_contrast
-from gssl.runs.portrait_jobs import Signals
+from gssl.views.graph.figures import hops_sentence, signals_sentence
+from gssl.views.graph.homophily_figures import verdict
+from gssl.views.graph.jobs import Signals
+from gssl.views.start.example import HETEROPHILIC, shipped_contrast
+from gssl.views.start.figures import contrast_sentence
 from tests.conftest import graph_of, random_graph
 from tests.pages import texts, visit
 

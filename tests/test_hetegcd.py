@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import gssl
 from benchmarks.plain_hetegcd import PlainHeteGCD
 from gssl.analysis import discovery
-from gssl.analysis.observation import Observations
+from gssl.analysis.class_signals import Observations
 from gssl.data import hops
 from gssl.data.graph import Graph
 from gssl.data.matrices import dense
@@ -16,7 +16,7 @@ from gssl.methods.hetegcd import DualStream, HeteGCD, HeteGCDSettings, distribut
 from gssl.nn.edges import Edges
 from gssl.nn.losses import unit
 from gssl.nn.sparse import Pattern
-from gssl.training.tasks.discovery import DiscoveryTask
+from gssl.tasks.discovery import DiscoveryTask
 from tests.conftest import graph_of, random_graph
 from tests.test_layers import CPU, close
 

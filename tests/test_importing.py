@@ -12,12 +12,12 @@ import pytest
 import gssl
 from gssl.analysis.homophily import statistics
 from gssl.data.graph import TEST, TRAIN, UNUSED, VALIDATION, Graph
-from gssl.data.importing.embeddings import read_embedding
-from gssl.data.importing.reading import preview, read_graph, sort_files
-from gssl.data.importing.request import ImportRequest, Preview, Report
 from gssl.data.matrices import dense
 from gssl.data.splits import folds
 from gssl.errors import GsslError
+from gssl.importing.embeddings import read_embedding
+from gssl.importing.reading import preview, read_graph, sort_files
+from gssl.importing.request import ImportRequest, Preview, Report
 from gssl.runs.export import as_text
 from gssl.store import paths
 
@@ -345,7 +345,7 @@ def test_files_are_sorted_by_content_where_names_say_nothing(ask):
 
 
 def test_the_request_is_light_to_import():
-    code = "import sys, gssl.data.importing.request; print({'pandas', 'networkx', 'pyarrow'} & set(sys.modules))"
+    code = "import sys, gssl.importing.request; print({'pandas', 'networkx', 'pyarrow'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 

@@ -17,11 +17,11 @@ from pyarrow import parquet
 from scipy import sparse
 
 from gssl.data.graph import Graph
-from gssl.data.importing import files
-from gssl.data.importing.reading import preview, read_graph
-from gssl.data.importing.request import ImportRequest
 from gssl.data.matrices import dense
 from gssl.errors import GsslError
+from gssl.importing import files
+from gssl.importing.reading import preview, read_graph
+from gssl.importing.request import ImportRequest
 
 TABLES = {
     "csv": lambda frame, path: frame.to_csv(path, index=False),

@@ -14,12 +14,12 @@ import pytest
 import gssl
 from gssl.cli import importing as commands
 from gssl.data.graph import Graph
-from gssl.data.importing.embeddings import preview_embedding, read_embedding
-from gssl.data.importing.findings import OPTION, option_value
-from gssl.data.importing.reading import preview, read_graph, sort_files
-from gssl.data.importing.request import ImportRequest
 from gssl.data.matrices import dense
 from gssl.errors import GsslError
+from gssl.importing.embeddings import preview_embedding, read_embedding
+from gssl.importing.findings import OPTION, option_value
+from gssl.importing.reading import preview, read_graph, sort_files
+from gssl.importing.request import ImportRequest
 from tests.pages import labelled, settled, texts, visit
 
 KITE = nx.krackhardt_kite_graph()
@@ -369,8 +369,8 @@ def test_rows_without_ids_are_asked_about_when_numbered_nodes_are_out_of_order(t
 
 
 def test_every_option_is_in_the_command_and_on_the_page():
-    from gssl.ui.graph_form import DETAILS
-    from gssl.ui.uploads import ROLES
+    from gssl.views.library.graph_form import DETAILS
+    from gssl.views.library.uploads import ROLES
 
     options = set(ImportRequest.model_fields)
     assert options <= set(inspect.signature(commands.import_graph).parameters)

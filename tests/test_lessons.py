@@ -7,17 +7,17 @@ import numpy as np
 import pytest
 
 from gssl.errors import GsslError
-from gssl.lessons import preparing, staging
-from gssl.lessons.scenes import reveal
-from gssl.lessons.staging import setting, stage
-from gssl.lessons.text import lessons
+from gssl.jobs.job import Job, unwatched
 from gssl.runs.graph_jobs import GraphStatistics
-from gssl.runs.job import Job, unwatched
 from gssl.runs.run import finished_runs
 from gssl.runs.spec import plan
-from gssl.runs.train_job import Train
+from gssl.runs.train import Train
+from gssl.server import runtime
 from gssl.store.claims import Claims
-from gssl.ui import server
+from gssl.views.lessons import preparing, staging
+from gssl.views.lessons.scenes import reveal
+from gssl.views.lessons.staging import setting, stage
+from gssl.views.lessons.text import lessons
 from tests.lesson_claims import check
 from tests.pages import labelled, settled, texts, visit
 
@@ -148,7 +148,7 @@ def test_after_prepare_a_lesson_needs_no_job_and_says_that_it_is_stored(figures,
     def refuse(job, visitor):
         raise GsslError(f"{type(job).__name__} was not prepared")
 
-    monkeypatch.setattr(server.jobs, "submit", refuse)
+    monkeypatch.setattr(runtime.jobs, "submit", refuse)
     for number, step in enumerate(lessons()["simrank"].steps, start=1):
         test = visit("lessons", lesson="simrank", step=str(number))
         labelled(test.button, step.options[2]).click().run()

@@ -11,11 +11,12 @@ import pytest
 
 import gssl
 from gssl.cli.main import main
-from gssl.data.importing.reading import read_graph
-from gssl.data.importing.request import ImportRequest
+from gssl.importing.reading import read_graph
+from gssl.importing.request import ImportRequest
+from gssl.library import eviction
+from gssl.library.imports import Library
 from gssl.methods import plugins
-from gssl.runs import housekeeping, reproduce
-from gssl.runs.library import Library
+from gssl.runs import reproduce
 from gssl.runs.run import finished_runs
 from gssl.store import paths
 from gssl.store.claims import Claims
@@ -205,7 +206,7 @@ def test_the_shown_command_and_python_give_the_same_run(method, options, command
 
 
 def age(home):
-    for folder in housekeeping.sizes():
+    for folder in eviction.sizes():
         os.utime(folder, (0, folder.stat().st_mtime - 3600))
 
 
@@ -216,9 +217,9 @@ def test_the_cap_evicts_the_least_recently_used_but_no_import_or_kept_run(comman
     assert command("keep", kept.id)[0] == 0
     age(home)
     gssl.train("dgmae", own, epochs=1, seed=1)
-    others = sum(size for folder, size in housekeeping.sizes().items() if folder != unused.entry.folder)
+    others = sum(size for folder, size in eviction.sizes().items() if folder != unused.entry.folder)
     monkeypatch.setenv("GSSL_STORE_GB", str(others / 1e9))
-    housekeeping.trim()
+    eviction.trim()
     assert {run.id for run in finished_runs()} == {kept.id, used.id}
 
     monkeypatch.setenv("GSSL_STORE_GB", "1e-9")

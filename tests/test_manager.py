@@ -7,15 +7,15 @@ import time
 import psutil
 import pytest
 
-from gssl.runs import manager as manager_module
-from gssl.runs import worker_process
+from gssl.jobs import manager as manager_module
+from gssl.jobs import worker_process
+from gssl.jobs.job import Job
+from gssl.jobs.manager import JobManager
+from gssl.jobs.worker_process import Bounds
 from gssl.runs.graph_jobs import GraphStatistics
-from gssl.runs.job import Job
 from gssl.runs.loading import find_graph
-from gssl.runs.manager import JobManager
 from gssl.runs.spec import plan
-from gssl.runs.train_job import Train
-from gssl.runs.worker_process import Bounds
+from gssl.runs.train import Train
 from tests.jobs import Idle, LoseGpu
 
 LONG = 100_000
@@ -87,7 +87,7 @@ def test_a_dead_or_deaf_worker_costs_only_its_job(manager, monkeypatch):
 
 def test_workers_end_with_a_killed_server():
     script = (
-        "from gssl.runs.manager import Lane; print(Lane('analysis').slots[0].worker.process.pid, flush=True); input()"
+        "from gssl.jobs.manager import Lane; print(Lane('analysis').slots[0].worker.process.pid, flush=True); input()"
     )
     with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
         worker = psutil.Process(int(server.stdout.readline()))

@@ -13,8 +13,8 @@ from gssl.analysis.pairs import shown_nodes
 from gssl.data import download
 from gssl.data.graph import Graph
 from gssl.runs.run import finished_runs
-from gssl.ui import server
-from gssl.ui.train_form import Request
+from gssl.server import runtime
+from gssl.views.train.form import Request
 from tests.conftest import graph_of, random_graph
 from tests.pages import MARKUP, labelled, settled, texts, visit
 from tests.test_battery import CARDS, short
@@ -138,7 +138,7 @@ def test_a_missing_graph_offers_its_download_and_does_not_start_it(figures, monk
     monkeypatch.delenv("GSSL_DATA", raising=False)
     test = visit("graph", graph="texas")
     assert (test.button[0].label, test.button[0].disabled) == ("Download Texas (0.6 MB)", True)
-    assert server.jobs.active() == []
+    assert runtime.jobs.active() == []
     assert download.missing(gssl.data.catalogue.recipe("texas"))
 
 

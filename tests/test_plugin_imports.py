@@ -6,12 +6,12 @@ import pytest
 
 import gssl
 from gssl.errors import GsslError
+from gssl.jobs.job import Job
 from gssl.methods import registry
-from gssl.runs.environment import DescribeMethod
-from gssl.runs.job import Job
+from gssl.runs.cards import DescribeMethod
 from gssl.runs.loading import find_graph
 from gssl.runs.spec import plan
-from gssl.runs.train_job import Train
+from gssl.runs.train import Train
 from gssl.store.paths import ASSETS
 
 EXAMPLE = (ASSETS / "plugins/neighbour_guess.py").read_text()

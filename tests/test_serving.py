@@ -17,17 +17,18 @@ from websockets.exceptions import InvalidStatus
 import gssl
 from benchmarks.dashboard import dashboard
 from benchmarks.visitor import visitor
+from gssl.jobs.job import Job
+from gssl.jobs.worker_process import Bounds
 from gssl.runs.estimate import estimate
-from gssl.runs.job import Job
 from gssl.runs.loading import find_graph
 from gssl.runs.run import Run, finished_runs
 from gssl.runs.spec import plan
-from gssl.runs.worker_process import Bounds
+from gssl.server import hosting
 from gssl.store import files
 from gssl.store.claims import Claims
 from gssl.store.paths import ASSETS
 from gssl.training.memory import machine_memory
-from gssl.ui import hosting, stored
+from gssl.views.library import page as library_page
 from tests.pages import labelled, settled, texts, visit
 
 SHARED = {"GSSL_SHARED": "1"}
@@ -166,8 +167,8 @@ def be(monkeypatch):
 
 
 def test_visitors_see_only_their_own_imports_and_what_the_host_shares(be, figures):
-    from gssl.data.importing.reading import read_graph
-    from gssl.data.importing.request import ImportRequest
+    from gssl.importing.reading import read_graph
+    from gssl.importing.request import ImportRequest
 
     gssl.import_graph(SAMPLE["file"], "private")
     gssl.import_graph(SAMPLE["file"], "handout", share=True)
@@ -181,7 +182,7 @@ def test_visitors_see_only_their_own_imports_and_what_the_host_shares(be, figure
 
 
 def test_a_visitor_deletes_only_what_nobody_else_asked_for(be, monkeypatch):
-    monkeypatch.setattr(stored, "selection", lambda: type("Selection", (), {"run": ""}))
+    monkeypatch.setattr(library_page, "selection", lambda: type("Selection", (), {"run": ""}))
     hosts, theirs = (gssl.train("raw", graph).run for graph in ("karate", "southern-women"))
     Claims(theirs.id).clear()  # as if only visitors had asked for it
     for name in ("ann", "bob"):
@@ -190,7 +191,7 @@ def test_a_visitor_deletes_only_what_nobody_else_asked_for(be, monkeypatch):
         hosting.claim(hosts.spec)
     for name, left in (("ann", 2), ("bob", 1)):
         be(name)
-        stored._delete(hosts), stored._delete(theirs)
+        library_page._delete(hosts), library_page._delete(theirs)
         assert len(finished_runs()) == left
     assert finished_runs() == [hosts]
 

@@ -5,9 +5,10 @@ import pytest
 
 import gssl
 from gssl.methods import registry
-from gssl.runs import atlas, contrast
-from gssl.runs.embedding_jobs import Umap
 from gssl.store.files import read_json
+from gssl.views.embeddings.jobs import Umap
+from gssl.views.graph import dataset_map
+from gssl.views.start import example
 
 
 def test_the_manifest_is_current():
@@ -24,7 +25,7 @@ def test_every_preset_is_valid(name):
 
 
 def test_the_start_page_shows_what_training_gives():
-    shipped, accuracy = contrast.shipped_contrast(), {}
+    shipped, accuracy = example.shipped_contrast(), {}
     for graph, corners in shipped.corners.items():
         assert gssl.load(graph).labels.tolist() == shipped.labels
         for method, corner in corners.items():
@@ -36,13 +37,13 @@ def test_the_start_page_shows_what_training_gives():
             assert share_within_classes(points, shipped.labels) == pytest.approx(
                 share_within_classes(corner.points, shipped.labels), abs=0.1
             )
-    assert accuracy[contrast.HETEROPHILIC, "dgmae"] >= accuracy[contrast.HETEROPHILIC, "graphmae"] + 0.3
+    assert accuracy[example.HETEROPHILIC, "dgmae"] >= accuracy[example.HETEROPHILIC, "graphmae"] + 0.3
 
 
 @pytest.mark.real_graphs
 @pytest.mark.parametrize("name", ["karate", "texas", "cora", "minesweeper", "chameleon-filtered"])
 def test_the_map_shows_what_measuring_gives(name):
-    place, measured = atlas.shipped_atlas()[name], gssl.stats(name)["homophily"]
+    place, measured = dataset_map.shipped_atlas()[name], gssl.stats(name)["homophily"]
     expected = measured["adjusted"], measured["label_informativeness"]
     assert (place.adjusted, place.informativeness) == pytest.approx(expected, abs=1e-4)
 

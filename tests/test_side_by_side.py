@@ -6,8 +6,8 @@ import pytest
 import gssl
 from gssl.analysis.pairs import BIN_EDGES
 from gssl.analysis.score import Score
-from gssl.figures import grid
 from gssl.figures.theme import NEUTRAL, RAW
+from gssl.views.compare import figures as compare_figures
 from tests.pages import labelled, settled, texts, visit
 
 
@@ -15,13 +15,15 @@ from tests.pages import labelled, settled, texts, visit
 def test_the_cosine_axis_reaches_every_pair(place):
     counts = np.zeros((3, len(BIN_EDGES) - 1), int)
     counts[1, place] = 1
-    low, high = grid.linked_histograms([{RAW: counts}], {RAW: NEUTRAL}).layout["xaxis"]["range"]
+    low, high = compare_figures.linked_histograms([{RAW: counts}], {RAW: NEUTRAL}).layout["xaxis"]["range"]
     assert low <= BIN_EDGES[place] + 1e-9 and BIN_EDGES[place + 1] <= high
 
 
 def test_a_whisker_lies_on_its_own_bar_and_below_the_label():
     score = Score.of([0.2, 0.4], "splits")
-    bars, whiskers = grid.score_bars([("accuracy", {"a": None, "b": score})], {"a": NEUTRAL, "b": NEUTRAL}).data
+    bars, whiskers = compare_figures.score_bars(
+        [("accuracy", {"a": None, "b": score})], {"a": NEUTRAL, "b": NEUTRAL}
+    ).data
     assert list(whiskers["x"][:2]) == pytest.approx([0.3 - score.spread, 0.3 + score.spread])
     assert 0.25 < whiskers["y"][0] - bars["y"][1] < 0.4
 

@@ -15,7 +15,7 @@ from gssl.data.matrices import dense, rows_summing_to_one
 from gssl.methods.sigma import SIGMA, SIGMASettings
 from gssl.nn.neighbours import top_pagerank, top_simrank
 from gssl.runs.simrank_jobs import SimRankDiagonal
-from gssl.training.tasks.nodes import SupervisedTask
+from gssl.tasks.nodes import SupervisedTask
 from tests.conftest import random_graph
 from tests.test_layers import CPU, close
 

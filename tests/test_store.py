@@ -12,21 +12,22 @@ import pytest
 
 import gssl
 from gssl.data import stored
+from gssl.experiments.evaluation import Evaluate
+from gssl.jobs import manager
+from gssl.jobs.job import Job
+from gssl.library import eviction
+from gssl.library.deleting import delete_runs, forget_visitors
+from gssl.library.imports import Library
+from gssl.library.records import Import
 from gssl.methods.registry import ADDED
-from gssl.runs import housekeeping, manager
-from gssl.runs.deleting import delete_runs, forget_visitors
 from gssl.runs.estimate import estimate
-from gssl.runs.evaluation import Evaluate
-from gssl.runs.imports import Import
-from gssl.runs.job import Job
-from gssl.runs.library import Library
 from gssl.runs.run import Outcome, Run, finished_runs
 from gssl.runs.spec import plan
-from gssl.runs.train_job import Train
+from gssl.runs.train import Train
+from gssl.server import hosting
 from gssl.store.claims import HOST, Claims
 from gssl.store.entry import MARKER, Entry
 from gssl.store.holds import held
-from gssl.ui import hosting
 from tests.conftest import random_graph
 from tests.pages import labelled, settled, texts, visit
 from tests.test_library import EDGES, NODES, command, files  # noqa: F401
@@ -49,8 +50,8 @@ def evict(monkeypatch):
     def trim():
         with monkeypatch.context() as patch:
             patch.setenv("GSSL_STORE_GB", "1e-9")
-            patch.setattr(housekeeping, "_age", lambda folder: 1e9)
-            housekeeping.trim()
+            patch.setattr(eviction, "_age", lambda folder: 1e9)
+            eviction.trim()
 
     return trim
 
@@ -113,7 +114,7 @@ def test_the_users_own_files_outlast_every_kind_of_deletion(home, tmp_path, evic
         with pytest.raises(gssl.GsslError, match="is in the way"):
             Entry.at("runs", name).make(lambda entry: None)
     assert theirs.items() <= contents(tmp_path).items() and all((home / kind / moved.id).exists() for kind in kinds)
-    assert housekeeping.sizes().keys() <= {graph.entry.folder}
+    assert eviction.sizes().keys() <= {graph.entry.folder}
 
 
 def test_what_the_released_format_stored_is_evicted_and_deleted(home, evict):
@@ -156,7 +157,7 @@ def test_nobody_loses_anything_to_a_visitor_or_to_eviction(seed, home, evict, sp
                 waiting.pop()[1].set()
             elif step == "queue":
                 Claims((spec := request(library)).run_id).add(owner)
-                waiting.append((spec, housekeeping.Queued(Train(spec=spec))))
+                waiting.append((spec, eviction.Queued(Train(spec=spec))))
             elif step == "drop" and mine:
                 delete_runs([run := rng.choice(mine)], owner)
                 at_stake = {run for run, by in asked if by != owner} if owner != HOST else at_stake - {run}

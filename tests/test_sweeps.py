@@ -14,17 +14,16 @@ import psutil
 import pytest
 
 import gssl
-from gssl.figures import documents
+from gssl.experiments import cells, documents, verdict
+from gssl.experiments.file import SHIPPED, Sweep, read_sweep
+from gssl.experiments.running import run_cells
+from gssl.experiments.summary import pooled
+from gssl.experiments.table import make_table, published
+from gssl.jobs.job import Job, unwatched
+from gssl.library.imports import Library
 from gssl.runs import devices
-from gssl.runs.job import Job, unwatched
-from gssl.runs.library import Library
 from gssl.runs.run import finished_runs
 from gssl.store.paths import ASSETS
-from gssl.sweeps import cells, verdict
-from gssl.sweeps.file import SHIPPED, Sweep, read_sweep
-from gssl.sweeps.running import run_cells
-from gssl.sweeps.summary import pooled
-from gssl.sweeps.table import make_table, published
 
 pytestmark = pytest.mark.usefixtures("inline_jobs")
 SMALL = "words:nodes=150,homophily=0.1"

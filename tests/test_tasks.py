@@ -22,7 +22,7 @@ from gssl.data.splits import folds
 from gssl.nn.batches import shuffled_batches
 from gssl.nn.sparse import Pattern, edge_dots
 from gssl.nn.subgraphs import Subgraph
-from gssl.training.tasks.nodes import NodeTask
+from gssl.tasks.nodes import NodeTask
 from tests.conftest import graph_of, random_graph
 from tests.mirror import mirror
 from tests.test_catalogue import writable_copy

@@ -108,5 +108,7 @@ def test_a_brush_anywhere_on_a_bar_lists_that_bars_pairs(figures, monkeypatch):
     """Every cosine is exactly 0 here, which is the very edge of the bar."""
     run = gssl.train("raw", graph_of([(0, 1), (1, 2), (2, 3)], [0] * 4, features=np.eye(4)).without_labels()).run
     drags = [[0, 0.04, 0.01]]
-    monkeypatch.setattr("gssl.ui.similarity_views.chart", lambda *_, on_brush, **more: drags and on_brush(drags.pop()))
+    monkeypatch.setattr(
+        "gssl.views.similarity.page.chart", lambda *_, on_brush, **more: drags and on_brush(drags.pop())
+    )
     assert "3 pairs (class unknown) from 0.00 to 0.05" in texts(settled(visit("similarity", run=run.id)))

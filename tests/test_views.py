@@ -14,17 +14,17 @@ from sklearn.decomposition import PCA
 from sklearn.metrics.pairwise import cosine_similarity
 
 import gssl
-from gssl.analysis import lookalikes, neighbourhood, nodes, pairs, projection, relations, simrank, trust
-from gssl.analysis.health import health
-from gssl.analysis.mistakes import degree_bands, homophily_bands
+from gssl.analysis import neighbourhood, nodes, pairs, projection, projection_quality, rankings, relations, simrank
 from gssl.data.graph import Graph
 from gssl.data.matrices import dense, unit_rows
 from gssl.errors import GsslError
-from gssl.figures.mistakes import picture_sentence
 from gssl.figures.similarity import classes_sentence, separation_auc
 from gssl.runs import export
-from gssl.runs.embedding_jobs import Clusters, Pca, Predict, Tsne
-from gssl.runs.pair_jobs import MeasurePairs
+from gssl.views.embeddings.figures import picture_sentence
+from gssl.views.embeddings.jobs import Clusters, Pca, Predict, Tsne
+from gssl.views.embeddings.predictions import degree_bands, homophily_bands
+from gssl.views.graph.health import health
+from gssl.views.similarity.jobs import MeasurePairs
 from tests.conftest import graph_of, random_graph
 
 seeds = st.integers(0, 10_000)
@@ -105,7 +105,7 @@ def test_lookalike_lists(seed):
         "features": cosine_similarity(graph.features)[node],
         "embedding": cosine_similarity(embedding)[node],
     }
-    for kind, found in lookalikes.of_node(graph, node, 0.6, diagonal(graph), embedding).items():
+    for kind, found in rankings.of_node(graph, node, 0.6, diagonal(graph), embedding).items():
         listed, scores = found.nodes[found.nodes >= 0], found.scores[found.nodes >= 0]
         assert set(listed) == set(np.flatnonzero(expected[kind] > 0)) - {node}
         assert scores == pytest.approx(expected[kind][listed], abs=1e-3) and (np.diff(scores) <= 1e-6).all()
@@ -115,7 +115,7 @@ def test_lookalike_lists(seed):
 def test_contributions_sum_to_the_score(seed):
     graph = random_graph(seed)
     scores, (first, second) = plain_simrank(graph), np.argsort(-graph.degrees)[[0, 9]]
-    ends, terms, complete = lookalikes.contributions(graph, first, second, 0.6, diagonal(graph), 1000)
+    ends, terms, complete = rankings.contributions(graph, first, second, 0.6, diagonal(graph), 1000)
     assert complete and terms.sum() == pytest.approx(scores[first, second], abs=1e-4)
     assert (
         graph.adjacency[[first] * len(terms), ends[0]].all() and graph.adjacency[[second] * len(terms), ends[1]].all()
@@ -125,7 +125,7 @@ def test_contributions_sum_to_the_score(seed):
 
 def test_survey_counts_all_pairs_and_pools_the_lists():
     graph = random_graph(3, nodes=60, edges=150, unlabelled=0.2)
-    found, scores, labels = lookalikes.survey(graph, 0.6, diagonal(graph), None), plain_simrank(graph), graph.labels
+    found, scores, labels = rankings.survey(graph, 0.6, diagonal(graph), None), plain_simrank(graph), graph.labels
     labelled = np.flatnonzero(labels >= 0)
     same = [labels[a] == labels[b] for a, b in combinations(labelled, 2)]
     assert found.counts[:2].sum(axis=1).tolist() == [sum(same), len(same) - sum(same)]
@@ -137,9 +137,9 @@ def test_survey_counts_all_pairs_and_pools_the_lists():
 
 
 def test_a_sampled_survey_counts_a_pair_once_and_ties_favour_no_node(monkeypatch):
-    monkeypatch.setattr(lookalikes, "MOST_SOURCES", 100)
+    monkeypatch.setattr(rankings, "MOST_SOURCES", 100)
     graph = graph_of([(0, 1)], np.arange(200) >= 20, features=np.ones((200, 2)))
-    found = lookalikes.survey(graph, 0.6, diagonal(graph), None)
+    found = rankings.survey(graph, 0.6, diagonal(graph), None)
     assert found.counts.sum() == 200 * 199 // 2 - 100 * 99 // 2
     assert found.shares[list(found.kinds).index("features"), 9] == pytest.approx(found.chance, abs=0.05)
 
@@ -156,19 +156,19 @@ def test_class_cosines_and_singular_values(seed, density):
             values = [cosines[a, b] for a in np.flatnonzero(labels == k) for b in np.flatnonzero(labels == j) if a != b]
             assert found[k, j] == pytest.approx(np.mean(values) if values else np.nan, abs=1e-4, nan_ok=True)
     expected = np.linalg.svd(rows - rows.mean(axis=0), compute_uv=False)
-    assert trust.singular_values(graph.features) == pytest.approx(expected, abs=1e-4)
+    assert projection_quality.singular_values(graph.features) == pytest.approx(expected, abs=1e-4)
 
 
 def test_effective_rank_and_preserved_neighbours():
-    assert [trust.effective_rank(np.array(values)) for values in ([2.0] * 4, [3.0, 0], [0.0])] == pytest.approx(
-        [4, 1, 0]
-    )
-    assert not trust.singular_values(np.full((9, 3), 0.1, np.float32)).any()
+    assert [
+        projection_quality.effective_rank(np.array(values)) for values in ([2.0] * 4, [3.0, 0], [0.0])
+    ] == pytest.approx([4, 1, 0])
+    assert not projection_quality.singular_values(np.full((9, 3), 0.1, np.float32)).any()
     rows = np.random.default_rng(0).normal(size=(80, 6))
     nearest, _ = projection.nearest_by_cosine(unit_rows(rows), 79)
     assert (nearest == np.argsort(-cosine_similarity(rows), axis=1)[:, 1:]).all()
     seen = np.argsort(np.linalg.norm(rows[:, None, :2] - rows[:, :2], axis=2), axis=1)[:, 1:]
-    for size, share in trust.neighbours_preserved(rows, rows[:, :2]):
+    for size, share in projection_quality.neighbours_preserved(rows, rows[:, :2]):
         k = int(size)
         assert share == pytest.approx(
             np.mean([len(set(a[:k]) & set(b[:k])) / k for a, b in zip(nearest, seen, strict=True)])
@@ -181,11 +181,11 @@ def test_coincident_points_count_alike_in_any_order(seed):
     points, labels = rng.normal(size=(12, 2))[rng.integers(12, size=30)], rng.integers(3, size=30)
     apart = np.linalg.norm(points[:, None] - points, axis=2) + np.diag(np.full(30, np.inf))
     expected = np.mean([np.mean(labels[row == row.min()] == own) for row, own in zip(apart, labels, strict=True)])
-    assert trust.nearest_in_class(points, labels) == pytest.approx(expected)
+    assert projection_quality.nearest_in_class(points, labels) == pytest.approx(expected)
     sentence = picture_sentence("X", points, labels, "node")
     assert f"only {len(np.unique(points, axis=0))} places" in sentence
     on_circle = unit_rows(points)
-    assert trust.neighbours_preserved(points, on_circle)[:, 1] == pytest.approx(1)
+    assert projection_quality.neighbours_preserved(points, on_circle)[:, 1] == pytest.approx(1)
 
 
 def test_the_most_alike_classes_are_named_only_without_a_tie():
@@ -213,7 +213,7 @@ def test_projections_part_clusters_and_cope_with_degenerate_rows(project, dimens
     graph = gssl.load("words:nodes=100")
     points = project(graph.features, dimensions)
     assert points.shape == (100, dimensions) and np.ptp(points, axis=0).min() > 1
-    assert trust.nearest_in_class(points, graph.labels) > 0.8
+    assert projection_quality.nearest_in_class(points, graph.labels) > 0.8
     for rows in (np.ones((5, 1)), np.zeros((30, 4))):
         assert np.isfinite(project(rows, dimensions)).all()
 

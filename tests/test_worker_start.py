@@ -3,8 +3,8 @@
 import errno
 import os
 
-from gssl.runs import manager
-from gssl.runs.manager import Lane, Ticket
+from gssl.jobs import manager
+from gssl.jobs.manager import Lane, Ticket
 from tests.jobs import Idle
 
 

@@ -10,7 +10,7 @@ from scipy import special
 
 from gssl.analysis.logistic import logistic_path, principal_axes
 from gssl.data.matrices import column_moments, dense, one_hot, row_blocks
-from gssl.data.splits import Fold
+from gssl.data.splits import Split
 from gssl.store.files import Matrix
 
 STRENGTHS = (0.01, 0.1, 1.0, 10.0, 100.0, 1000.0)  # C, the inverse of the L2 penalty
@@ -67,7 +67,7 @@ def standardised(embedding: Matrix) -> Matrix:
 
 
 def _chosen_logistic(
-    x: Matrix, labels: np.ndarray, fold: Fold, **solving: Any
+    x: Matrix, labels: np.ndarray, fold: Split, **solving: Any
 ) -> tuple[float, Callable[[Matrix], np.ndarray]]:
     """The validation score and the logits of the smallest C that does best on the fold's validation nodes."""
     present, targets = np.unique(labels[fold.train], return_inverse=True)
@@ -85,7 +85,7 @@ def _chosen_logistic(
 
 
 def logistic_probe(
-    embedding: Matrix, labels: np.ndarray, folds: Sequence[Fold], tick: Callable[[], None], everywhere: bool = False
+    embedding: Matrix, labels: np.ndarray, folds: Sequence[Split], tick: Callable[[], None], everywhere: bool = False
 ) -> list[Fitted]:
     """L2 logistic regression, with C chosen on each fold's validation nodes. It can test `everywhere`."""
     x, fitted = standardised(embedding), []
@@ -96,7 +96,7 @@ def logistic_probe(
     return fitted
 
 
-def live_validation(embedding: Matrix, labels: np.ndarray, folds: Sequence[Fold]) -> float:
+def live_validation(embedding: Matrix, labels: np.ndarray, folds: Sequence[Split]) -> float:
     """Nearly the validation score of `logistic_probe`, at a cost that training can bear.
 
     All folds share one rotation onto the principal axes, where a few steps come close to the optimum.
@@ -107,7 +107,7 @@ def live_validation(embedding: Matrix, labels: np.ndarray, folds: Sequence[Fold]
 
 
 def adam_probe(
-    embedding: Matrix, labels: np.ndarray, folds: Sequence[Fold], tick: Callable[[], None], weight_decay: float = 1e-4
+    embedding: Matrix, labels: np.ndarray, folds: Sequence[Split], tick: Callable[[], None], weight_decay: float = 1e-4
 ) -> list[Fitted]:
     """DGMAE's authors' probe: 300 Adam steps on the unscaled embedding, keeping the last best validation step."""
     rng, classes, width, fitted = np.random.default_rng(0), int(labels.max()) + 1, embedding.shape[1], []

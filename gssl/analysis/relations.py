@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gssl.analysis import lookalikes, simrank
+from gssl.analysis import rankings, simrank
 from gssl.analysis.pairs import some
 from gssl.data.graph import Graph
 from gssl.data.hops import affordable_sources, reach_blocks
@@ -36,11 +36,11 @@ def two_hop_pairs(graph: Graph, most: int) -> Related:
 
 def simrank_pairs(graph: Graph, diagonal: np.ndarray, most: int) -> Related:
     """Each node of a uniform sample, with each of its top SimRank nodes."""
-    count = min(lookalikes.affordable_count(graph), most // SIMRANK_TOP)
+    count = min(rankings.affordable_count(graph), most // SIMRANK_TOP)
     sources, found = some(graph.node_count, count, np.random.default_rng(0)), []
-    for block in lookalikes.blocks(graph, sources):
+    for block in rankings.blocks(graph, sources):
         scores = simrank.similarity_rows(graph.adjacency, block, simrank.DEFAULT_DECAY, diagonal)
-        found.append(lookalikes.Lists.best(scores, block, shuffled=False).nodes[:, :SIMRANK_TOP])
+        found.append(rankings.Lists.best(scores, block, shuffled=False).nodes[:, :SIMRANK_TOP])
     pairs = np.array([np.repeat(sources, SIMRANK_TOP), np.vstack(found).ravel()])
     pairs = np.unique(np.sort(pairs[:, pairs[1] >= 0], axis=0), axis=1)  # two nodes may each list the other
     return Related(pairs, pairs.shape[1], len(sources))

@@ -10,7 +10,7 @@ import numpy as np
 from gssl.analysis import probe
 from gssl.analysis.discovery import all_old_new, matching
 from gssl.analysis.score import RESAMPLED, Score
-from gssl.data.splits import Fold, repeats
+from gssl.data.splits import Split, repeats
 from gssl.store.files import Matrix
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ SVM_FOLDS = 10
 SVM_STRENGTHS = (0.001, 0.01, 0.1, 1, 10)
 
 
-def classification(fitted: Sequence[probe.Fitted], labels: np.ndarray, folds: Sequence[Fold]) -> dict[str, Score]:
+def classification(fitted: Sequence[probe.Fitted], labels: np.ndarray, folds: Sequence[Split]) -> dict[str, Score]:
     """Test accuracy and, for two classes, ROC AUC."""
     outcomes = [(labels[fold.test], fit.test_logits) for fold, fit in zip(folds, fitted, strict=True)]
     found = {

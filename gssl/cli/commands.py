@@ -17,7 +17,7 @@ from gssl.errors import GsslError, spelling
 def graphs(as_json: AsJson = False) -> None:
     """List the graphs that can be named."""
     from gssl.data import catalogue, download
-    from gssl.runs.library import Library
+    from gssl.library.imports import Library
 
     rows: list[dict[str, Any]] = [
         {key: getattr(listing, key) for key in ("name", "title", "nodes", "classes", "about", "credit")}
@@ -54,8 +54,8 @@ def methods(
     as_json: AsJson = False,
 ) -> None:
     """List the methods, or one method's settings."""
-    from gssl.runs.environment import cards_and_faults, method_card
-    from gssl.runs.job import Job
+    from gssl.jobs.job import Job
+    from gssl.runs.cards import cards_and_faults, method_card
     from gssl.settings import show
 
     working, faults = ({method: method_card(method, Job.get)}, {}) if method else cards_and_faults(Job.get)
@@ -182,20 +182,20 @@ def check(
         gssl.add_plugin(method)
     import tempfile
 
+    from gssl.jobs.job import Job, Progress
     from gssl.methods import registry
-    from gssl.runs import battery
-    from gssl.runs.environment import method_card
-    from gssl.runs.job import Job, Progress
+    from gssl.runs import method_checks
+    from gssl.runs.cards import method_card
     from gssl.store import paths
 
     name, rows = spelling(Path(method).stem), list[dict[str, Any]]()
     if method.endswith(".py") and name in registry.built_in():
         raise GsslError(f"{name} is a built-in method. Rename the file.")
     with tempfile.TemporaryDirectory() as home, paths.home_at(home), progress_bar() as progress:
-        checks = list(battery.checks(method_card(name, Job.get)))
+        checks = list(method_checks.checks(method_card(name, Job.get)))
         for title, test in checks:
             progress(Progress(message=title, fraction=len(rows) / len(checks)))
-            rows.append({"check": title, "fault": battery.fault_of(test)})
+            rows.append({"check": title, "fault": method_checks.fault_of(test)})
     print_json(rows) if as_json else print_table(
         ["Check", "Result"], ((row["check"], row["fault"] or "passed") for row in rows)
     )

@@ -9,7 +9,7 @@ from typer import Argument, Option
 import gssl
 from gssl.cli.options import AsJson, GraphName, Replace, Share
 from gssl.cli.output import print_json, print_result, print_table, progress_bar
-from gssl.data.importing.choices import Ends, LabelLists, Layout, RowOrder
+from gssl.importing.choices import Ends, LabelLists, Layout, RowOrder
 
 
 def _column(meaning: str) -> Any:

@@ -11,7 +11,7 @@ from gssl.errors import GsslError
 
 
 def _warn_of_damage() -> None:
-    from gssl.runs.imports import all_imports
+    from gssl.library.records import all_imports
     from gssl.runs.run import damaged_runs
     from gssl.store.claims import HOST
 
@@ -25,8 +25,9 @@ def _warn_of_damage() -> None:
 
 def runs(as_json: AsJson = False) -> None:
     """List the finished runs, the newest first."""
-    from gssl.runs import export, housekeeping, reproduce
-    from gssl.runs.library import Library
+    from gssl.library import eviction
+    from gssl.library.imports import Library
+    from gssl.runs import export, reproduce
     from gssl.runs.run import finished_runs
     from gssl.store.claims import Claims
 
@@ -35,7 +36,7 @@ def runs(as_json: AsJson = False) -> None:
     rows: list[dict[str, Any]] = [
         export.summary(run)
         | {
-            "bytes": housekeeping.size(run.entry.folder),
+            "bytes": eviction.size(run.entry.folder),
             "kept": bool(Claims(run.id).keepers()),
             "command": reproduce.command(run.spec),
         }
@@ -92,7 +93,7 @@ def delete(
     yes: Annotated[bool, Option("--yes", help="Even if kept runs go with --graph.")] = False,
 ) -> None:
     """Delete runs, an imported graph or an added embedding."""
-    from gssl.runs.deleting import delete_runs, forget_visitors
+    from gssl.library.deleting import delete_runs, forget_visitors
 
     if sum(map(bool, (run_ids, graph, visitors))) != 1 or (embedding and not graph):
         raise GsslError("Give one of: runs, --graph with or without --embedding, or --visitors.")
@@ -106,8 +107,8 @@ def delete(
 
 
 def _delete_import(graph: str, embedding: str | None, with_kept_runs: bool) -> None:
-    from gssl.runs.job import Job
-    from gssl.runs.library import Library
+    from gssl.jobs.job import Job
+    from gssl.library.imports import Library
     from gssl.runs.loading import find_graph
     from gssl.runs.run import run_lines
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from gssl.api import Result
-    from gssl.runs.job import Progress, Watcher
+    from gssl.jobs.job import Progress, Watcher
 
 QUIET_UP_TO = 30  # seconds; a pipe hears only of longer waits
 

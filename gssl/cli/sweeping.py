@@ -11,18 +11,18 @@ from typer import Argument, Option
 from gssl.cli.options import AsJson, GraphName
 from gssl.cli.output import print_json, print_table, progress_bar
 from gssl.errors import GsslError
-from gssl.sweeps import VERDICT_SEEDS
+from gssl.experiments import VERDICT_SEEDS
 
 if TYPE_CHECKING:
-    from gssl.sweeps.file import Sweep
-    from gssl.sweeps.running import Ran
-    from gssl.sweeps.summary import Pooled
+    from gssl.experiments.file import Sweep
+    from gssl.experiments.running import Ran
+    from gssl.experiments.summary import Pooled
 
 
 def _run(sweep: "Sweep", scheduler: str | None = None, only_estimate: bool = False, as_json: bool = False) -> "Ran":
-    from gssl.runs.job import Job, about
-    from gssl.sweeps.cells import jobs_to_do, seconds_to_do
-    from gssl.sweeps.running import plan_sweep, run_cells
+    from gssl.experiments.cells import jobs_to_do, seconds_to_do
+    from gssl.experiments.running import plan_sweep, run_cells
+    from gssl.jobs.job import Job, about
 
     with progress_bar() as progress:
         cells = plan_sweep(sweep, partial(Job.get, watch=progress), scheduler)
@@ -43,9 +43,9 @@ def _run(sweep: "Sweep", scheduler: str | None = None, only_estimate: bool = Fal
 
 
 def _print_results(results: list["Pooled"], published: bool) -> None:
-    from gssl.sweeps import table
-    from gssl.sweeps.cells import detailed
-    from gssl.sweeps.headlines import headlines
+    from gssl.experiments import table
+    from gssl.experiments.cells import detailed
+    from gssl.experiments.headlines import headlines
 
     def number(value: float | None, factor: float = 1, digits: int = 1) -> str:
         return "" if value is None else f"{factor * value:.{digits}f}"
@@ -80,10 +80,10 @@ def sweep(
     as_json: AsJson = False,
 ) -> None:
     """Run methods x graphs x seeds x settings. Finished runs are never repeated."""
-    from gssl.figures import documents
+    from gssl.experiments import documents
+    from gssl.experiments.file import read_sweep
+    from gssl.experiments.summary import pooled
     from gssl.runs import export
-    from gssl.sweeps.file import read_sweep
-    from gssl.sweeps.summary import pooled
 
     for path in out or ():
         export.check_destination(path, documents.DOCUMENTS)
@@ -113,8 +113,8 @@ def verdict(
     as_json: AsJson = False,
 ) -> None:
     """Does the graph help, and does training help?"""
-    from gssl.sweeps.summary import pooled
-    from gssl.sweeps.verdict import verdict_of, verdict_sweep
+    from gssl.experiments.summary import pooled
+    from gssl.experiments.verdict import verdict_of, verdict_sweep
 
     ran = _run(verdict_sweep(graph, methods or ["dgmae"], list(range(seeds))))
     found = verdict_of(pooled(ran.cells, ran.failure))
@@ -131,7 +131,7 @@ def verdict(
 
 def prepare(as_json: AsJson = False) -> None:
     """Fetch and compute all that the lessons need, so that they work offline and at once."""
-    from gssl.lessons.preparing import prepare as prepare_lessons
+    from gssl.views.lessons.preparing import prepare as prepare_lessons
 
     with progress_bar() as progress:
         done = prepare_lessons(progress)

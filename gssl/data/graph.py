@@ -126,7 +126,7 @@ class Graph:
 
         `options` are the others of `gssl import`, such as `bipartite`.
         """
-        from gssl.data.importing.reading import graph_of_frames
+        from gssl.importing.reading import graph_of_frames
 
         columns = {"source": source, "target": target, "id": id, "label": label, "split": split}
         return graph_of_frames(

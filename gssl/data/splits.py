@@ -16,7 +16,7 @@ TENTH_IS_ENOUGH = 5000
 MANY_CLASSES = 100
 
 
-class Fold(NamedTuple):
+class Split(NamedTuple):
     train: np.ndarray
     validation: np.ndarray
     test: np.ndarray
@@ -33,13 +33,13 @@ def repeats(usual: int, classes: int) -> int:
     return min(usual, max(usual * MANY_CLASSES // max(classes, 1), 1))
 
 
-def folds(graph: Graph, split: str | None = None) -> list[Fold]:
+def folds(graph: Graph, split: str | None = None) -> list[Split]:
     """The labelled nodes of each fold. Folds that cannot be scored are left out."""
     labelled = graph.labels >= 0
     names = split_names(graph.splits, int(labelled.sum()))
     split = choose("split", split, names) if split else names[0]
     roles = graph.splits[split] if split in graph.splits else _random_roles(labelled, *RANDOM_SPLITS[split])
-    every = (Fold(*(np.flatnonzero((row == role) & labelled) for role in (TRAIN, VALIDATION, TEST))) for row in roles)
+    every = (Split(*(np.flatnonzero((row == role) & labelled) for role in (TRAIN, VALIDATION, TEST))) for row in roles)
     usable = [fold for fold in every if all(map(len, fold)) and np.ptp(graph.labels[fold.train]) > 0]
     return usable[: repeats(len(usable), graph.class_count)]
 

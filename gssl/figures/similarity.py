@@ -10,7 +10,7 @@ from gssl.analysis.pairs import BIN_EDGES, KIND_TITLES, RELATIONS, Similarities,
 from gssl.analysis.probe import separation
 from gssl.figures.theme import INK, PAIR_COLOURS, Panels, csv_columns, plain, series_colours, spoken, translucent
 from gssl.figures.words import counted, listed
-from gssl.runs.pair_jobs import Measured, PairCosines
+from gssl.views.similarity.jobs import Measured, PairCosines
 
 RELATION_TITLES = {"linked": "Linked", "two-hop": "Two hops", "simrank": "SimRank top 10", "random": "Random"}
 _CENTRES = (BIN_EDGES[1:] + BIN_EDGES[:-1]) / 2

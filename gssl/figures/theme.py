@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from gssl.methods.registry import ADDED, shipped_cards
+from gssl.methods.registry import descriptions
 
 # Okabe and Ito's colour-blind-safe set, with its yellow darkened and three hues added.
 CLASS_COLOURS = (
@@ -97,8 +97,7 @@ def class_marker(label: int, hollow: bool = False) -> dict[str, str]:
 
 @cache
 def _built_in_colours() -> dict[str, str]:
-    cards = sorted(shipped_cards().values(), key=lambda card: (card.order, card.name))
-    titles = [card.title for card in cards if card.title != RAW and card.name != ADDED]
+    titles = [about.title for about in descriptions().values() if about.title != RAW]
     return dict(zip(titles, _METHOD_COLOURS, strict=False)) | {RAW: NEUTRAL}
 
 

@@ -8,8 +8,8 @@ from torch import Tensor, nn
 
 from gssl.errors import GsslError
 from gssl.methods import fields
+from gssl.methods.about_file import read_about
 from gssl.methods.base import Method
-from gssl.methods.card import About, Formula, Paper, Rule, table
 from gssl.methods.given import Given
 from gssl.nn import features
 from gssl.nn.dense import PReLU
@@ -37,57 +37,9 @@ class BGRLSettings(Record):
     scaling: fields.Scaling = "row-sum"
 
 
-_COLUMNS = "width edge_drop_1 feature_drop_1 edge_drop_2 feature_drop_2 learning_rate scaling"
-_PUBLISHED = {
-    "wikics":           (256, .2, .2, .3, .1, 5e-4, "standard"),
-    "amazon-computers": (128, .5, .2, .4, .1, 5e-4, "row-sum"),
-    "amazon-photo":     (128, .4, .1, .1, .2, 1e-4, "row-sum"),
-    "coauthor-cs":      (256, .3, .3, .2, .4, 1e-5, "row-sum"),
-    "coauthor-physics": (128, .4, .1, .1, .4, 1e-5, "row-sum"),
-}  # fmt: skip
-
-
 class BGRL(Method):
     Settings = BGRLSettings
-    about = About(
-        title="BGRL",
-        idea=(
-            "Encode one damaged view of the graph, "
-            "and predict what a slowly moving copy of the encoder makes of another. "
-            "There are no negatives. The lag of the copy is what keeps all nodes from collapsing into one point."
-        ),
-        formulas=(
-            Formula(
-                latex=r"L = 2 - \overline{\cos}\big(q(f(G_1)), g(G_2)\big) - \overline{\cos}\big(q(f(G_2)), g(G_1)\big)"
-            ),
-        ),
-        paper=Paper(
-            key="bgrl",
-            title="Large-Scale Representation Learning on Graphs via Bootstrapping",
-            venue="ICLR",
-            year=2022,
-            authors="Thakoor, Shantanu and others",
-            code="nerdslab/bgrl",
-        ),
-        fidelity="follows the authors' code",
-        quick=(
-            Rule(
-                note="So short a run needs a copy that follows fast, and stronger damage.",
-                settings={
-                    "momentum": 0.7,
-                    "learning_rate": 2e-3,
-                    "scaling": "none",
-                    "edge_drop_1": 0.4,
-                    "feature_drop_1": 0.5,
-                    "feature_drop_2": 0.5,
-                },
-            ),
-            fields.LARGE_VALUES,
-        ),
-        published=table(_COLUMNS, _PUBLISHED, epochs=10_000),
-        published_note="The settings come from its authors' code.",
-        fallback="amazon-computers",
-    )
+    about = read_about("bgrl.toml")
 
     def __init__(self, settings: BGRLSettings, given: Given, device: torch.device) -> None:
         super().__init__(settings, given, device)

@@ -17,8 +17,8 @@ from gssl.analysis import panels
 from gssl.analysis.spectrum import structure_code
 from gssl.errors import GsslError
 from gssl.methods import fields
+from gssl.methods.about_file import read_about
 from gssl.methods.base import Method, once_per_snapshot
-from gssl.methods.card import About, Formula, Paper
 from gssl.methods.given import Given, Truth
 from gssl.nn import features
 from gssl.nn.contrast import partitioned_contrast
@@ -79,41 +79,7 @@ def balanced_loss(positive: Tensor, negative: Tensor, balanced: bool = True) -> 
 
 class CaliGCL(Method):
     Settings: ClassVar[type[Record]] = CaliGCLSettings
-    about = About(
-        title="CaliGCL",
-        idea=(
-            "Encode two damaged views of the graph, "
-            "pull each node towards its counterpart and push it from the others. "
-            "Similarity is taken block by block, so blocks that agree are not cancelled by blocks that disagree. "
-            "Late in training, a discriminator may reject a ruined counterpart or promote a similar node to a positive."
-        ),
-        formulas=(
-            Formula(latex=r"S(z, z') = \tfrac{1}{K} \sum_k \exp\big(K \langle z^{(k)}, z'^{(k)} \rangle / \tau\big)"),
-            Formula(
-                latex=r"L = -\operatorname*{mean}_a \ln \frac{\sum_{b \in P(a)} S_{ab}}"
-                r"{[a^+ \in P(a)]\, S_{aa^+} + \sum_{b \notin P(a)} S_{ab}}",
-                when={"discriminator": True},
-            ),
-            Formula(
-                latex=r"L = -\operatorname*{mean}_a \ln \big(S_{aa^+} / \textstyle\sum_{b \ne a} S_{ab}\big)",
-                when={"discriminator": False},
-            ),
-        ),
-        paper=Paper(
-            key="caligcl",
-            title="CaliGCL: Calibrated Graph Contrastive Learning via Partitioned "
-            "Similarity and Consistency Discrimination",
-            venue="NeurIPS",
-            year=2025,
-        ),
-        fidelity="re-implemented from the paper",
-        reading="The loss drops when calibration starts because its definition changes, "
-        "not because the model improved.",
-        order=2,
-        quick=(fields.DENSE_FEATURES, *fields.SAMPLED),
-        published={"any": {"batch_size": 2048}},
-        published_note="Its own settings could not be had. These are GRACE's for Cora, with an inferred schedule.",
-    )
+    about = read_about("caligcl.toml")
 
     def __init__(self, settings: CaliGCLSettings, given: Given, device: torch.device) -> None:
         super().__init__(settings, given, device)

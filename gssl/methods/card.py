@@ -55,6 +55,15 @@ class Formula(Record):
     when: dict[str, Value] = Field(default_factory=dict)
 
 
+class Reported(Record):
+    """A paper's test scores in %, by graph, for the task and split on which they compare with gssl's."""
+
+    source: str
+    task: str = "nodes"
+    split: str | None = None
+    scores: dict[str, float]
+
+
 class About(Record):
     title: str
     idea: str
@@ -69,6 +78,7 @@ class About(Record):
     deterministic: bool = False  # it draws no random numbers, so one seed tells as much as many
     fewest_edges: int = 0
     order: int = 100  # its place in lists
+    key_settings: tuple[str, ...] = ()  # the four or five that the Train form shows before the others
     # The quick preset: the defaults, then every rule that holds, in order.
     quick: tuple[Rule, ...] = ()
     # The paper preset, by graph name. Graphs without an entry take that of the fallback, or else "any".
@@ -76,6 +86,7 @@ class About(Record):
     published_note: str = ""
     fallback: str = ""
     collection_fallback: str = ""
+    reported: tuple[Reported, ...] = ()
 
 
 class Card(About):
@@ -109,8 +120,3 @@ class Card(About):
         else:
             values, note = dict(self.published.get("any", {})), self.published_note
         return resolve(self.settings, {**values, **overrides}, f"setting of {self.name}"), note
-
-
-def table(columns: str, rows: Mapping[str, tuple[Value, ...]], **common: Value) -> dict[str, dict[str, Value]]:
-    """Published settings written as a table with one row per graph."""
-    return {graph: common | dict(zip(columns.split(), row, strict=True)) for graph, row in rows.items()}

@@ -5,8 +5,8 @@ from pydantic import Field
 from torch import Tensor
 
 from gssl.methods import fields
+from gssl.methods.about_file import read_about
 from gssl.methods.base import Method
-from gssl.methods.card import About, Formula, Paper, table
 from gssl.methods.given import Given
 from gssl.nn import features
 from gssl.nn.dense import matmul
@@ -29,43 +29,9 @@ class CCASettings(Record):
     scaling: fields.Scaling = "row-sum"
 
 
-_COLUMNS = "layers epochs decorrelation_weight edge_drop feature_drop scaling"
-_PUBLISHED = {
-    "cora":             (2, 50,  1e-3, .4, .1, "row-sum"),
-    "citeseer":         (1, 20,  5e-4, .4, 0,  "row-sum"),
-    "pubmed":           (2, 100, 1e-3, .5, .3, "row-sum"),
-    "amazon-computers": (2, 50,  5e-4, .3, .1, "none"),
-    "amazon-photo":     (2, 50,  1e-3, .3, .2, "none"),
-}  # fmt: skip
-
-
 class CCASSG(Method):
     Settings = CCASettings
-    about = About(
-        title="CCA-SSG",
-        idea=(
-            "Encode two damaged views of the graph and make them agree, dimension by dimension. "
-            "Keep different dimensions uncorrelated. That alone prevents collapse, so it needs no negatives."
-        ),
-        formulas=(
-            Formula(
-                latex=r"L = -\operatorname{tr}(Z_1^\top Z_2) + \beta \sum_{v = 1, 2} \lVert Z_v^\top Z_v - I \rVert_F^2"
-            ),
-        ),
-        paper=Paper(
-            key="ccassg",
-            title="From Canonical Correlation Analysis to Self-supervised Graph Neural Networks",
-            venue="NeurIPS",
-            year=2021,
-            authors="Zhang, Hengrui and others",
-            code="hengruizhang98/CCA-SSG",
-        ),
-        fidelity="follows the authors' code",
-        quick=(fields.DENSE_FEATURES,),
-        published=table(_COLUMNS, _PUBLISHED),
-        published_note="The settings come from its authors' code.",
-        fallback="cora",
-    )
+    about = read_about("cca_ssg.toml")
 
     def __init__(self, settings: CCASettings, given: Given, device: torch.device) -> None:
         super().__init__(settings, given, device)

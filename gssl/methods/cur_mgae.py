@@ -14,8 +14,8 @@ from gssl.analysis import panels
 from gssl.analysis.neighbourhood import patch
 from gssl.data.graph import Graph
 from gssl.methods import fields
+from gssl.methods.about_file import read_about
 from gssl.methods.base import Method, once_per_snapshot
-from gssl.methods.card import About, Formula, Paper, Rule
 from gssl.methods.given import Given, Truth
 from gssl.nn import features
 from gssl.nn.crossing import CrossDecoder
@@ -85,47 +85,7 @@ def split_mask(order: Tensor, count: Tensor, ratio: float) -> Tensor:
 
 class CurMGAE(Method):
     Settings = CurMGAESettings
-    about = About(
-        title="Cur-MGAE",
-        idea=(
-            "Hide some edges, and learn to tell them from non-edges. The model's own error says how hard each edge is, "
-            "so training hides a few easy edges first and admits harder ones as a threshold rises. "
-            "Part of each mask stays random, or the model would rehearse the same few edges for ever."
-        ),
-        formulas=(
-            Formula(
-                latex=r"L = -\operatorname*{mean}_{uv \text{ hidden}} \ln p_{uv} "
-                r"- \operatorname*{mean}_{uv \text{ non-edge}} \ln(1 - p_{uv})"
-            ),
-            Formula(
-                latex=r"s_e \leftarrow \operatorname{clip}\big(s_e + (\lambda_t - "
-                r"\beta\,(1 - p_e)^2) / \gamma,\, 0,\, 1\big)",
-                when={"curriculum": True},
-            ),
-        ),
-        paper=Paper(
-            key="curmgae",
-            title="Self-supervised Masked Graph Autoencoder via Structure-aware Curriculum",
-            venue="ICML",
-            year=2025,
-        ),
-        fidelity="re-implemented from the paper",
-        reading="Losses with and without the curriculum do not compare, because their tasks differ.",
-        fewest_edges=2,
-        order=1,
-        quick=(
-            Rule(
-                note="With this many edges, difficulty is measured every fifth epoch and the loss uses a sample.",
-                when={"edges": (10_000, None)},
-                settings={"refresh_every": 5, "most_pairs": 5000},
-            ),
-            *fields.SAMPLED,
-            fields.LARGE_VALUES,
-        ),
-        published={"any": {"decoder_width": 256}},
-        published_note="Its own settings could not be had. These are those of its backbone, S2GAE, "
-        "with an inferred schedule.",
-    )
+    about = read_about("cur_mgae.toml")
 
     def __init__(self, settings: CurMGAESettings, given: Given, device: torch.device) -> None:
         super().__init__(settings, given, device)

@@ -5,8 +5,8 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from gssl.methods import fields
+from gssl.methods.about_file import read_about
 from gssl.methods.base import Method
-from gssl.methods.card import About, Formula, Paper, Rule
 from gssl.methods.given import Given
 from gssl.nn import features
 from gssl.nn.dense import PReLU, glorot
@@ -27,40 +27,7 @@ class DGISettings(Record):
 
 class DGI(Method):
     Settings = DGISettings
-    about = About(
-        title="DGI",
-        idea=(
-            "Encode the real graph, and a copy whose features are shuffled among the nodes. "
-            "Learn to tell the two kinds of node apart, given a summary of the real graph. "
-            "What gives a shuffled node away is that it does not fit its neighbours."
-        ),
-        formulas=(
-            Formula(
-                latex=r"L = -\tfrac12 \operatorname*{mean}_i \big[\ln \sigma(h_i^\top B s) "
-                r"+ \ln(1 - \sigma(\tilde h_i^\top B s))\big]"
-            ),
-        ),
-        paper=Paper(
-            key="dgi",
-            title="Deep Graph Infomax",
-            venue="ICLR",
-            year=2019,
-            authors="Veličković, Petar and others",
-            code="PetarV-/DGI",
-        ),
-        fidelity="follows the authors' code",
-        quick=(
-            fields.DENSE_FEATURES,
-            Rule(
-                note="With this many nodes, the model is kept small.",
-                when={"nodes": (5000, None)},
-                settings={"width": 256},
-            ),
-        ),
-        published={"cora": {"epochs": 10_000}},
-        published_note="The settings come from its authors' code.",
-        fallback="cora",
-    )
+    about = read_about("dgi.toml")
 
     def __init__(self, settings: DGISettings, given: Given, device: torch.device) -> None:
         super().__init__(settings, given, device)

@@ -18,8 +18,8 @@ from gssl.data.hops import two_hop_adjacency
 from gssl.data.matrices import unit_rows
 from gssl.errors import GsslError
 from gssl.methods import fields
+from gssl.methods.about_file import read_about
 from gssl.methods.base import Method, once_per_snapshot
-from gssl.methods.card import About, Formula, Paper, Rule, table
 from gssl.methods.given import Given, Truth
 from gssl.nn import encoders, features
 from gssl.nn.batches import Batch, Pooling, pool, shuffled_batches
@@ -29,7 +29,7 @@ from gssl.nn.losses import Target, cosine_error
 from gssl.nn.optimiser import Adam, cosine_decay
 from gssl.nn.sparse import Pattern, normalised
 from gssl.nn.subgraphs import Subgraph, walked_nodes
-from gssl.settings import Record, Value
+from gssl.settings import Record
 
 PROJECTOR_DROPOUT = 0.2
 BIAS_STEPS = 5  # about how many of Adam's steps the authors' decoder bias moves before it freezes
@@ -94,171 +94,9 @@ class DGMAESettings(MaskingSettings):
     edge_cap: float = Field(0.7, ge=0, le=1, description="p_τ: highest chance for any one edge.")
 
 
-# The quick preset and the defaults above were settled on validation scores (see docs/methods.md).
-_VERY_SPARSE = 0.02  # the share of feature values that are not zero
-_FEW_FEATURES: dict[str, tuple[float | None, float | None]] = {
-    "smoothness": (None, fields.SMOOTH),
-    "features": (None, 16),
-    "graphs": (None, 1),
-}
-_LARGE: dict[str, Value] = {"width": 128, "epochs": 100, "learning_rate": 0.002}
-_GIN: dict[str, Value] = {"encoder": "gin", "schedule": "constant", "replace_rate": 0}
-BY_SIZE = (
-    Rule(note="With this many nodes, the model is kept small.", when={"nodes": (5000, None)}, settings=_LARGE),
-    Rule(
-        note="With this many edges, the model is kept small.",
-        when={"nodes": (None, 5000), "edges": (50_000, None)},
-        settings=_LARGE,
-    ),
-    Rule(
-        note="On a graph of this size whose neighbours are alike, features are standardised.",
-        when={"nodes": (5000, fields.HUGE), "smoothness": (fields.SMOOTH, None), "density": (_VERY_SPARSE, None)},
-        settings={"scaling": "standard"},
-    ),
-    *fields.SAMPLED,
-    fields.LARGE_VALUES,
-    Rule(
-        note="A collection gets a small GIN encoder and batches of graphs.",
-        when={"graphs": (1, None)},
-        settings=_GIN
-        | {
-            "width": 128,
-            "layers": 3,
-            "epochs": 20,
-            "learning_rate": 5e-4,
-            "mask_rate": 0.5,
-            "reconstruction_power": 2,
-            "graphs_per_step": 64,
-            "scaling": "none",
-            "residual": False,
-            "sample_nodes": 0,
-        },
-    ),
-)
-_COLUMNS = """width heads layers epochs learning_rate weight_decay mask_rate replace_rate reconstruction_power hops
-              discrepancy_weight discrepancy_power edge_rate edge_cap scaling residual norm"""
-_HETEROPHILIC = table(_COLUMNS, {
-    "texas":            (512,  4, 1, 1000, 5e-4, 1e-3, .75, .05, 3, 2, .8, 3, .3, .7, "none",     True,  "none"),
-    "cornell":          (512,  8, 1, 1000, 5e-4, 2e-4, .8,  .1,  2, 2, .8, 3, .5, .6, "none",     True,  "none"),
-    "wisconsin":        (1024, 8, 1, 1000, 5e-4, 5e-4, .75, .05, 3, 2, .4, 5, .3, .7, "none",     True,  "none"),
-    "chameleon":        (512,  4, 2, 3000, 1e-3, 1e-4, .75, 0,   3, 1, .5, 3, .3, .7, "standard", False, "none"),
-    "squirrel":         (1024, 4, 2, 3000, 1e-3, 2e-4, .5,  0,   3, 1, .5, 3, .3, .7, "standard", False, "none"),
-    "actor":            (128,  4, 1, 1000, 1e-3, 2e-4, .75, .1,  4, 1, .7, 3, .3, .7, "standard", True,  "batch"),
-    "roman-empire":     (1024, 8, 2, 3000, 1e-3, 2e-4, .75, .05, 3, 2, .4, 3, .3, .7, "length-10", False, "layer"),
-})  # fmt: skip
-_HOMOPHILIC = table(_COLUMNS, {
-    "cora":             (512,  4, 2, 2000, 1e-3, 2e-4, .5,  .05, 3, 1, .1, 6, .3, .7, "row-sum",  False, "none"),
-    "citeseer":         (1024, 2, 2, 1000, 5e-5, 5e-7, .5,  .1,  3, 1, .1, 4, .3, .7, "row-sum",  False, "none"),
-    "pubmed":           (1024, 4, 2, 2000, 1e-3, 1e-5, .75, 0,   3, 2, .1, 1, .1, .9, "row-sum",  False, "none"),
-    "amazon-computers": (1024, 4, 2, 1000, 1e-3, 2e-4, .5,  .05, 3, 2, .1, 3, .1, .9, "row-sum",  False, "none"),
-    "amazon-photo":     (512,  4, 2, 1500, 1e-3, 2e-4, .5,  .05, 3, 2, .1, 5, .3, .7, "row-sum",  False, "none"),
-    "coauthor-cs":      (512,  4, 2, 1000, 1e-3, 5e-5, .7,  .05, 3, 2, .4, 1, .1, .9, "row-sum",  False, "none"),
-    "coauthor-physics": (1024, 4, 2, 1000, 5e-4, 5e-5, .75, 0,   3, 2, .4, 1, .1, .9, "row-sum",  False, "none"),
-    "wikics":           (512,  4, 2, 1000, 1e-4, 1e-3, .5,  .05, 3, 2, .4, 1, .1, .9, "none",     False, "none"),
-}, decoder_bias="authors")  # fmt: skip
-_ON_COLLECTIONS: dict[str, Value] = {"selection": "none", "discrepancy_weight": 0.3, "discrepancy_power": 2}
-_COLLECTION_COLUMNS = (
-    "width layers epochs learning_rate weight_decay mask_rate reconstruction_power graphs_per_step pooling"
-)
-PUBLISHED_COLLECTIONS = table(_COLLECTION_COLUMNS, {
-    "mutag":      (256, 5, 40,  5e-4,   5e-4, .75, 2, 64, "sum"),
-    "proteins":   (512, 3, 100, 1.5e-4, 0,    .5,  1, 32, "max"),
-    "imdb-multi": (512, 3, 50,  1.5e-4, 0,    .3,  1, 32, "mean"),
-}, **_GIN)  # fmt: skip
-RECONSTRUCTION = Formula(
-    latex=r"L_f = \operatorname*{mean}_{i \text{ hidden}} \big(1 - \cos(\hat z_i, x_i)\big)^{\gamma_1}"
-)
-_FORMULAS = (
-    Formula(latex=r"L = (1 - \lambda)\, L_f + \lambda\, L_d"),
-    RECONSTRUCTION,
-    Formula(
-        latex=r"L_d = \operatorname*{mean}_{i \text{ visible}} \big(1 - \cos(z_i - \hat z_i, T_i)\big)^{\gamma_2}"
-        r", \; T = (I - \hat S)^k X",
-        when={"formulation": "code", "discrepancy": "neighbourhood"},
-    ),
-    Formula(
-        latex=r"L_d = \tfrac{1}{|\text{hidden}|} \sum_{i \text{ visible}} \big(1 - \cos(z_i - \hat z_i, "
-        r"\textstyle\sum_j m_{ij} \tfrac{x_i - x_j}{\sqrt{d_i d_j}})\big)^{\gamma_2}",
-        when={"formulation": "printed", "discrepancy": "neighbourhood"},
-    ),
-    Formula(
-        latex=r"L_d = \operatorname*{mean}_{ij \in E} \big(1 - \cos(z_i - z_j, x_i - x_j)\big)^{\gamma_2}",
-        when={"discrepancy": "pair"},
-    ),
-)
-
-
 class DGMAE(Method):
     Settings: ClassVar[type[Record]] = DGMAESettings
-    about = About(
-        title="DGMAE",
-        idea=(
-            "A masked auto-encoder rebuilds hidden nodes from their neighbours, which makes linked nodes alike. "
-            "DGMAE also asks each visible node to keep how it differs from its neighbours. "
-            "One weight, λ, moves between the two tasks."
-        ),
-        formulas=_FORMULAS,
-        paper=Paper(
-            key="dgmae",
-            title="Discrepancy-Aware Graph Mask Auto-Encoder",
-            venue="KDD",
-            year=2025,
-            authors="Zheng, Ziyu and others",
-            code="zhengziyu77/DGMAE",
-        ),
-        tasks=("nodes", "links", "graphs"),
-        fidelity="follows the authors' code",
-        order=0,
-        quick=(
-            Rule(
-                note="Neighbours have similar features, so it uses two layers and a small λ.",
-                when={"smoothness": (fields.SMOOTH, None)},
-                settings={"discrepancy_weight": 0.1, "discrepancy_power": 6},
-            ),
-            Rule(
-                note="Neighbours have unlike features, so it uses one layer with a residual and a large λ.",
-                when={"smoothness": (None, fields.SMOOTH)},
-                settings={
-                    "layers": 1,
-                    "residual": True,
-                    "mask_rate": 0.75,
-                    "discrepancy_weight": 0.8,
-                    "weight_decay": 5e-4,
-                },
-            ),
-            Rule(
-                note="The features are very sparse, so they are standardised.",
-                when={"smoothness": (None, fields.SMOOTH), "density": (None, _VERY_SPARSE)},
-                settings={"scaling": "standard"},
-            ),
-            Rule(
-                note="The graph is small enough for a wide embedding.",
-                when={"smoothness": (None, fields.SMOOTH), "nodes": (None, 500)},
-                settings={"width": 512, "epochs": 100, "learning_rate": 0.002},
-            ),
-            Rule(
-                note="With so few features, it adds a second layer to combine them.",
-                when=_FEW_FEATURES,
-                settings={"layers": 2},
-            ),
-            Rule(
-                note="To pay for that layer, each step sees a subgraph.",
-                when=_FEW_FEATURES | {"nodes": (5000, fields.HUGE), "edges": (200_000, 1_000_000)},
-                settings={"sample_nodes": 2000},
-            ),
-            *BY_SIZE,
-            Rule(note="All of its edges are selected.", when={"graphs": (1, None)}, settings=_ON_COLLECTIONS),
-        ),
-        published=_HETEROPHILIC
-        | _HOMOPHILIC
-        | {name: row | _ON_COLLECTIONS for name, row in PUBLISHED_COLLECTIONS.items()},
-        published_note=(
-            "λ, γ₂, p_c and p_τ come from the paper, the rest from its authors' code. Neither gives the feature "
-            "scaling for Amazon, Coauthor and WikiCS, or WikiCS's width, heads, epochs, replacement and hops."
-        ),
-        fallback="cora",
-        collection_fallback="imdb-multi",
-    )
+    about = read_about("dgmae.toml")
 
     def __init__(self, settings: DGMAESettings, given: Given, device: torch.device) -> None:
         super().__init__(settings, given, device)

@@ -4,7 +4,6 @@ from typing import Annotated
 
 from pydantic import Field
 
-from gssl.methods.card import Rule
 from gssl.nn import features
 
 Epochs = Annotated[int, Field(ge=0, le=100_000, description="Training steps; 0 is the untrained encoder.")]
@@ -22,24 +21,3 @@ SampleNodes = Annotated[
     int,
     Field(ge=0, le=10_000_000, description="Train on random-walk subgraphs of this many nodes; 0 is the whole graph."),
 ]
-
-SMOOTH = 0.2  # from this Moran's I on, neighbours count as having similar features
-LARGE_VALUES = Rule(
-    note="Large feature values are standardised.", when={"largest_value": (20, None)}, settings={"scaling": "standard"}
-)
-DENSE_FEATURES = Rule(
-    note="Dense features are standardised.", when={"density": (0.5, None)}, settings={"scaling": "standard"}
-)
-HUGE = 50_000  # nodes
-SAMPLED = (
-    Rule(
-        note="With this many nodes, each step sees a subgraph.",
-        when={"nodes": (HUGE, None)},
-        settings={"sample_nodes": 10_000},
-    ),
-    Rule(
-        note="With this many edges, each step sees a subgraph.",
-        when={"nodes": (None, HUGE), "edges": (1_000_000, None)},
-        settings={"sample_nodes": 5000},
-    ),
-)

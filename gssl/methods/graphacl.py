@@ -10,8 +10,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from gssl.methods import fields
+from gssl.methods.about_file import read_about
 from gssl.methods.base import Method
-from gssl.methods.card import About, Formula, Paper, Rule, table
 from gssl.methods.given import Given
 from gssl.nn import features
 from gssl.nn.dense import matmul
@@ -43,62 +43,9 @@ class GraphACLSettings(Record):
     scaling: fields.Scaling = "row-sum"
 
 
-_HOMOPHILIC = table("width epochs temperature momentum layers learning_rate weight_decay", {
-    "cora":     (2048, 50, 1,   .97, 2, 5e-4, 1e-6),
-    "citeseer": (2048, 15, .99, .95, 1, 1e-3, 1e-4),
-    "pubmed":   (1024, 60, .75, .99, 2, 5e-4, 0),
-}, batch_size=4096)  # fmt: skip
-_HETEROPHILIC = table("width epochs temperature momentum samples predictor_layers scaling", {
-    "texas":     (2048, 50, .75, .95,  5,  1, "row-sum"),
-    "cornell":   (4096, 50, .5,  .95,  5,  1, "row-sum"),
-    "wisconsin": (4096, 50, .5,  .97,  5,  1, "row-sum"),
-    "chameleon": (4096, 30, .5,  .999, 5,  1, "none"),
-    "squirrel":  (8192, 40, .25, .97,  10, 1, "none"),
-    "actor":     (4096, 50, 1,   .95,  5,  2, "row-sum"),
-}, recipe="heterophilic", learning_rate=1e-4, weight_decay=3e-4)  # fmt: skip
-
-
 class GraphACL(Method):
     Settings = GraphACLSettings
-    about = About(
-        title="GraphACL",
-        idea=(
-            "A node should predict its neighbours, not resemble them. A predictor stands between the two, "
-            "and random nodes are pushed apart. So nodes with similar neighbours end up alike, linked or not."
-        ),
-        formulas=(
-            Formula(
-                latex=r"L = -\operatorname*{mean}_i \operatorname*{mean}_{j \sim i} \ln \frac{e^{p_i \cdot u_j / "
-                r"\tau}}{e^{p_i \cdot u_j / \tau} + \sum_k e^{v_i \cdot v_k / \tau}}"
-            ),
-        ),
-        paper=Paper(
-            key="graphacl",
-            title="Simple and Asymmetric Graph Contrastive Learning without Augmentations",
-            venue="NeurIPS",
-            year=2023,
-            authors="Xiao, Teng and others",
-            code="tengxiao1/GraphACL",
-        ),
-        fidelity="follows the authors' code",
-        quick=(
-            Rule(
-                note="Neighbours have unlike features, so it uses the heterophilic recipe.",
-                when={"smoothness": (None, fields.SMOOTH)},
-                settings={"recipe": "heterophilic", "temperature": 0.5, "learning_rate": 1e-4, "weight_decay": 3e-4},
-            ),
-            Rule(
-                note="With this many nodes, the model is kept small.",
-                when={"nodes": (5000, None)},
-                settings={"width": 512},
-            ),
-            fields.DENSE_FEATURES,
-        ),
-        published=_HOMOPHILIC | _HETEROPHILIC,
-        published_note="The settings come from its authors' code, "
-        "which takes all nodes as negatives where this stops at 4,096.",
-        fallback="cora",
-    )
+    about = read_about("graphacl.toml")
 
     def __init__(self, settings: GraphACLSettings, given: Given, device: torch.device) -> None:
         super().__init__(settings, given, device)

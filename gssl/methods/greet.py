@@ -6,8 +6,8 @@ from torch import Tensor, nn
 
 from gssl.analysis import panels
 from gssl.methods import fields
+from gssl.methods.about_file import read_about
 from gssl.methods.base import Method
-from gssl.methods.card import About, Formula, Paper, Rule, table
 from gssl.methods.given import Given, Truth
 from gssl.nn import features
 from gssl.nn.dense import matmul, start_small
@@ -41,70 +41,9 @@ class GREETSettings(Record):
     scaling: fields.Scaling = "none"
 
 
-_COLUMNS = (
-    "epochs projector_layers high_pass neighbours feature_drop_low feature_drop_high "
-    "edge_drop_low edge_drop_high margin_like margin_unlike scaling"
-)
-_PUBLISHED = table(_COLUMNS, {
-    "cora":      (400,  1, .5, 20, .8, .1, .8, .8, .5, .5, "none"),
-    "citeseer":  (400,  2, .1, 30, .1, .1, .8, .1, .5, .5, "none"),
-    "texas":     (400,  2, .5, 20, .5, .1, .1, .1, .5, .5, "none"),
-    "cornell":   (400,  2, .3, 25, .1, .5, .5, .1, .3, .3, "none"),
-    "wisconsin": (400,  2, .5, 25, .1, .1, .1, .3, .5, .5, "none"),
-    "chameleon": (500,  1, .1, 0,  .1, .5, .5, .1, .5, .5, "none"),
-    "squirrel":  (1000, 2, .1, 0,  .1, .1, .1, .8, .1, .3, "row-sum"),
-    "actor":     (1000, 2, .1, 20, .1, .5, .5, .8, .1, .5, "none"),
-}, batch_size=4096)  # fmt: skip
-
-
 class GREET(Method):
     Settings = GREETSettings
-    about = About(
-        title="GREET",
-        idea=(
-            "A discriminator sorts the edges into like and unlike ones, without labels. "
-            "One channel averages over the like edges and another takes differences along the unlike ones. "
-            "The two channels are then taught to agree on each node and on nodes with similar features."
-        ),
-        formulas=(
-            Formula(
-                latex=r"L = -\operatorname*{mean}_i \operatorname*{mean}_{j \in P(i)} \ln \frac{e^{\cos(a_i, "
-                r"b_j)/\tau}}{\sum_{l \notin P(i)} e^{\cos(a_i, b_l)/\tau}}"
-            ),
-        ),
-        paper=Paper(
-            key="greet",
-            title="Beyond Smoothing: Unsupervised Graph Representation Learning with Edge Heterophily Discriminating",
-            venue="AAAI",
-            year=2023,
-            authors="Liu, Yixin and others",
-            code="yixinliu233/GREET",
-        ),
-        fidelity="follows the authors' code",
-        fewest_edges=1,
-        quick=(
-            Rule(
-                note="Neighbours have similar features, so the high-pass channel is kept mild.",
-                when={"smoothness": (fields.SMOOTH, None)},
-                settings={
-                    "learning_rate": 3e-3,
-                    "high_pass": 0.1,
-                    "feature_drop_high": 0.6,
-                    "edge_drop_high": 0.2,
-                    "edge_drop_low": 0.5,
-                },
-            ),
-            Rule(
-                note="Neighbours have unlike features, so the views are damaged less.",
-                when={"smoothness": (None, fields.SMOOTH)},
-                settings={"projector_layers": 2, "feature_drop_low": 0.5, "edge_drop_low": 0.1, "edge_drop_high": 0.1},
-            ),
-            fields.LARGE_VALUES,
-        ),
-        published=_PUBLISHED,
-        published_note="The settings come from its authors' code, which contrasts all nodes where this stops at 4,096.",
-        fallback="cora",
-    )
+    about = read_about("greet.toml")
 
     def __init__(self, settings: GREETSettings, given: Given, device: torch.device) -> None:
         super().__init__(settings, given, device)

@@ -16,8 +16,8 @@ from gssl.analysis.discovery import constrained_kmeans, matching
 from gssl.data.hops import two_hop_adjacency
 from gssl.errors import GsslError
 from gssl.methods import fields
+from gssl.methods.about_file import read_about
 from gssl.methods.base import Method, once_per_snapshot
-from gssl.methods.card import About, Formula, Paper, Rule
 from gssl.methods.given import Given, Truth
 from gssl.nn import features
 from gssl.nn.dense import glorot, matmul, start_small
@@ -111,48 +111,9 @@ class DualStream(nn.Module):
         return torch.lerp(streams[0], streams[1], gate)
 
 
-SHORTER = Rule(
-    note="On a graph this large it trains for fewer epochs.", when={"nodes": (2000, None)}, settings={"epochs": 100}
-)
-LOSS = Formula(
-    latex=r"L = \lambda\,(\text{CE} + \text{SupCon}) + (1 - \lambda)(\text{Distil} "
-    r"+ \varepsilon\,\text{Balance} + \text{Con})"
-)
-
-
 class HeteGCD(Method):
     Settings: ClassVar[type[Record]] = HeteGCDSettings
-    about = About(
-        title="HeteGCD",
-        idea=(
-            "Only half of the classes have labels, and every node must join a known class or a newly found one. "
-            "Classmates need not be linked, "
-            "but they differ from their neighbours alike and see the same mix of classes around them. "
-            "So each class gets two prototypes: an embedding, and a neighbourhood mix."
-        ),
-        formulas=(
-            Formula(
-                latex=r"\ell_{ik} = \cos(z_i, w_k) + \gamma \operatorname*{mean}_{r = 1, "
-                r"2} \big(1 - \tfrac12 \lVert D_i^r - \Pi_k^r \rVert_1\big)"
-            ),
-            LOSS,
-        ),
-        paper=Paper(
-            key="hetegcd",
-            title="HeteGCD: Statistics-Aware Dual-Prototype Learning for Generalized "
-            "Category Discovery on Heterophilous Graphs",
-            venue="arXiv:2610.36696",
-            year=2026,
-            authors="Xi and others",
-        ),
-        fidelity="reconstructed from a summary",
-        tasks=("discovery",),
-        uses_labels=True,
-        order=4,
-        quick=(SHORTER, *fields.SAMPLED),
-        published_note="Its authors tune each graph and their values are unknown. These are the defaults, "
-        "with 200 epochs.",
-    )
+    about = read_about("hetegcd.toml")
 
     def __init__(self, settings: HeteGCDSettings, given: Given, device: torch.device, encoder: str = "dual") -> None:
         super().__init__(settings, given, device)

@@ -9,8 +9,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from gssl.methods import fields
+from gssl.methods.about_file import read_about
 from gssl.methods.base import Method
-from gssl.methods.card import About, Formula, Paper, table
 from gssl.methods.given import Given
 from gssl.nn import features
 from gssl.nn.edges import Edges, some
@@ -46,46 +46,9 @@ class MaskGAESettings(Record):
     scaling: fields.Scaling = "none"
 
 
-_COLUMNS = "degree_weight learning_rate dropout width decoder_width unit_length"
-_PUBLISHED = {
-    "cora":             (.004, .01, .8, 64,  32, True),
-    "citeseer":         (.001, .02, .8, 64,  32, True),
-    "pubmed":           (.001, .01, .5, 64,  32, True),
-    "amazon-photo":     (0,    .01, .8, 64,  64, False),
-    "amazon-computers": (.003, .01, .5, 256, 32, False),
-}  # fmt: skip
-
-
 class MaskGAE(Method):
     Settings = MaskGAESettings
-    about = About(
-        title="MaskGAE",
-        idea=(
-            "Hide many of the edges and encode what is left. Learn to tell the hidden edges from non-edges. "
-            "A second head guesses how many of each node's edges were hidden."
-        ),
-        formulas=(
-            Formula(
-                latex=r"L = -\operatorname*{mean}_{\text{hidden}} \ln \sigma(s_{ij}) - "
-                r"\operatorname*{mean}_{\text{non-edges}} "
-                r"\ln \sigma(-s_{ij}) + \alpha \operatorname*{mean}_i (\hat d_i - d_i)^2"
-            ),
-        ),
-        paper=Paper(
-            key="maskgae",
-            title="What's Behind the Mask: Understanding Masked Graph Modeling for Graph Autoencoders",
-            venue="KDD",
-            year=2023,
-            authors="Li, Jintang and others",
-            code="EdisonLeeeee/MaskGAE",
-        ),
-        fidelity="follows the authors' code",
-        fewest_edges=1,
-        quick=(fields.LARGE_VALUES,),
-        published=table(_COLUMNS, _PUBLISHED, epochs=500),
-        published_note="The settings come from its authors' code.",
-        fallback="cora",
-    )
+    about = read_about("maskgae.toml")
 
     def __init__(self, settings: MaskGAESettings, given: Given, device: torch.device) -> None:
         super().__init__(settings, given, device)

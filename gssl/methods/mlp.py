@@ -8,8 +8,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from gssl.methods import fields
+from gssl.methods.about_file import read_about
 from gssl.methods.base import Method
-from gssl.methods.card import About, Formula
 from gssl.methods.given import Given
 from gssl.nn import features
 from gssl.nn.layers import Dropout, Linear
@@ -30,27 +30,9 @@ class ClassifierSettings(Record):
     scaling: fields.Scaling = "none"
 
 
-CROSS_ENTROPY = Formula(
-    latex=r"L = -\operatorname*{mean}_{i \text{ in training}} \ln \operatorname{softmax}(Z_i)_{y_i}"
-)
-CLASSIFIER = About(
-    title="MLP",
-    idea=(
-        "A small network that learns the classes from each node's own features. It uses labels and ignores the graph. "
-        "A graph model is worth its cost only where it beats this."
-    ),
-    formulas=(CROSS_ENTROPY,),
-    tasks=("nodes",),
-    uses_labels=True,
-    order=200,
-    quick=(fields.LARGE_VALUES,),
-    published_note="There are no published settings here; these are the defaults.",
-)
-
-
 class MLP(Method):
     Settings: ClassVar[type[Record]] = ClassifierSettings
-    about = CLASSIFIER
+    about = read_about("mlp.toml")
 
     def __init__(self, settings: ClassifierSettings, given: Given, device: torch.device) -> None:
         super().__init__(settings, given, device)

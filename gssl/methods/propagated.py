@@ -7,8 +7,8 @@ from pydantic import Field
 from gssl.analysis.projection import principal_components
 from gssl.analysis.spectrum import smoothing
 from gssl.data.matrices import dense
+from gssl.methods.about_file import read_about
 from gssl.methods.base import Method
-from gssl.methods.card import About, Formula
 from gssl.methods.given import Given
 from gssl.settings import Record
 
@@ -21,17 +21,7 @@ class PropagatedSettings(Record):
 
 class Propagated(Method):
     Settings = PropagatedSettings
-    about = About(
-        title="Propagated features",
-        idea=(
-            "Put a node's features beside their averages over one and two steps, "
-            "and beside their differences from those. "
-            "Nothing is trained. What this gains over raw features is what the graph alone is worth."
-        ),
-        formulas=(Formula(latex=r"Z = \big[X,\; \hat A X,\; \hat A^2 X,\; (I - \hat A) X,\; (I - \hat A)^2 X\big]"),),
-        order=899,
-        deterministic=True,
-    )
+    about = read_about("propagated.toml")
 
     def __init__(self, settings: PropagatedSettings, given: Given, device: torch.device) -> None:
         super().__init__(settings, given, device)

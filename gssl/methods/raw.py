@@ -2,21 +2,15 @@
 
 import torch
 
+from gssl.methods.about_file import read_about
 from gssl.methods.base import Method
-from gssl.methods.card import About
 from gssl.methods.given import Given
 from gssl.settings import Record
 from gssl.store.files import Matrix
 
 
 class Raw(Method):
-    about = About(
-        title="Raw features",
-        idea="No graph and no training: each node is its own feature vector. A useful method must beat this.",
-        tasks=("nodes", "links", "graphs"),
-        order=900,
-        deterministic=True,
-    )
+    about = read_about("raw.toml")
 
     def __init__(self, settings: Record, given: Given, device: torch.device) -> None:
         super().__init__(settings, given, device)

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 from gssl import sources
 from gssl.errors import GsslError, spelling
 from gssl.methods import imports, plugins
-from gssl.methods.card import Card
+from gssl.methods.about_file import read_about
+from gssl.methods.card import About, Card
 from gssl.settings import Record, describe
 from gssl.sources import Sources
 from gssl.store.files import read_json
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 MANIFEST = Path(__file__).with_name("manifest.json")
 ADDED = "added"  # stands in for embeddings that were trained elsewhere, and is in no list
-_NOT_METHODS = {"__init__", ADDED, "base", "card", "fields", "given", "imports", "plugins", "registry"}
+_NOT_METHODS = {"__init__", ADDED, "about_file", "base", "card", "fields", "given", "imports", "plugins", "registry"}
 # Whatever a built-in method's card is computed from.
 _CARD_CODE = ("methods/", "nn/", "settings.py")
 
@@ -32,7 +33,7 @@ _last_plugin: dict[Path, Loaded] = {}
 
 @lru_cache(maxsize=2)
 def _method_files(code: Sources) -> dict[str, str]:
-    stems = {Path(path).stem: path for path in code.texts if path.rpartition("/")[0] == "methods"}
+    stems = {Path(path).stem: path for path in code.texts if Path(path).match("methods/*.py")}
     return {stem.replace("_", "-"): path for stem, path in stems.items() if stem not in _NOT_METHODS}
 
 
@@ -45,6 +46,13 @@ def names() -> list[str]:
     """Lists the methods whose files exist. A plugin cannot take a built-in method's name."""
     present = (name for name, file in plugins.files().items() if name != ADDED and file.is_file())
     return list(dict.fromkeys([*built_in(), *present]))
+
+
+@cache
+def descriptions() -> dict[str, About]:
+    """Reads the built-in methods' TOML files, which needs no torch. They come in the order for lists."""
+    found = {name: read_about(f"{Path(path).stem}.toml") for name, path in built_in(sources.STARTED).items()}
+    return dict(sorted(found.items(), key=lambda item: (item[1].order, item[0])))
 
 
 @lru_cache(maxsize=256)

@@ -12,11 +12,10 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from gssl.analysis import panels
+from gssl.methods.about_file import read_about
 from gssl.methods.base import once_per_snapshot
-from gssl.methods.card import About, Formula, Paper, Rule
-from gssl.methods.fields import HUGE, SMOOTH
 from gssl.methods.given import Truth
-from gssl.methods.mlp import CLASSIFIER, CROSS_ENTROPY, MLP, ClassifierSettings
+from gssl.methods.mlp import MLP, ClassifierSettings
 from gssl.nn import features
 from gssl.nn.layers import Linear
 from gssl.nn.neighbours import top_pagerank, top_simrank
@@ -43,61 +42,7 @@ class SIGMASettings(ClassifierSettings):
 class SIGMA(MLP):
     Settings = SIGMASettings
     settings: SIGMASettings
-    about = About(
-        title="SIGMA",
-        idea=(
-            "Under heterophily, neighbours are poor guides to a node's class, "
-            "but nodes with similar neighbours are often good ones. "
-            "SimRank finds those once, before training. "
-            "SIGMA learns class scores from labels, then mixes in the scores of each node's most similar nodes, "
-            "wherever they lie."
-        ),
-        formulas=(
-            Formula(
-                latex=r"Z = (1 - \alpha)\, S_k H + \alpha H, \quad H = \operatorname{MLP}(\delta X W_X, "
-                r"(1 - \delta) A W_A)",
-                when={"variant": "after"},
-            ),
-            Formula(
-                latex=r"Z = \operatorname{MLP}(\delta M X W_X, (1 - \delta) M A W_A), \; "
-                r"M = (1 - \alpha) S_k + \alpha I",
-                when={"variant": "before"},
-            ),
-            Formula(
-                latex=r"H^0 = \delta X W_X + (1 - \delta) A W_A, \; H^{l+1} = \operatorname{ReLU}(S_k H^l W^l)",
-                when={"variant": "iterative"},
-            ),
-            CROSS_ENTROPY,
-        ),
-        paper=Paper(
-            key="sigma",
-            title="SIGMA: An Efficient Heterophilous Graph Neural Network with Fast Global Aggregation",
-            venue="ICDE",
-            year=2025,
-            authors="Liu and Liao and Luo",
-            code="ConferencesCode/SIGMA",
-        ),
-        fidelity="follows the authors' code",
-        tasks=("nodes",),
-        uses_labels=True,
-        order=3,
-        quick=(
-            Rule(
-                note="Neighbours have unlike features, where the normalised variant did better.",
-                when={"smoothness": (None, SMOOTH)},
-                settings={"normalised": True},
-            ),
-            Rule(
-                note="With this many nodes, it trains briefly.",
-                when={"nodes": (HUGE, None)},
-                settings={"epochs": 40, "patience": 10, "width": 32},
-            ),
-            *CLASSIFIER.quick,
-        ),
-        published={"any": {"epochs": 500, "patience": 500}},
-        published_note="Its authors give no settings for small graphs. These are their code's defaults, "
-        "with top-k from the paper.",
-    )
+    about = read_about("sigma.toml")
 
     def build(self, inputs: int, width: int, classes: int) -> None:
         settings, shared = self.settings, self.given.shared

@@ -5,9 +5,9 @@ from typing import Literal
 import torch
 from pydantic import Field
 
-from gssl.methods.card import About, Paper
+from gssl.methods.about_file import read_about
 from gssl.methods.given import Given
-from gssl.methods.hetegcd import LOSS, SHORTER, DiscoverySettings, HeteGCD, HeteGCDSettings
+from gssl.methods.hetegcd import DiscoverySettings, HeteGCD, HeteGCDSettings
 
 
 class SimGCDSettings(DiscoverySettings):
@@ -16,30 +16,7 @@ class SimGCDSettings(DiscoverySettings):
 
 class SimGCD(HeteGCD):
     Settings = SimGCDSettings
-    about = About(
-        title="SimGCD",
-        idea=(
-            "Give every class, known or not, one prototype. Labelled nodes pull theirs into place, "
-            "and two damaged views "
-            "of each node teach each other the rest. A balance term keeps the unlabelled prototypes in use."
-        ),
-        formulas=(LOSS,),
-        paper=Paper(
-            key="simgcd",
-            title="Parametric Classification for Generalized Category Discovery: A Baseline Study",
-            venue="ICCV",
-            year=2023,
-            authors="Wen, Xin and others",
-            code="CVMI-Lab/SimGCD",
-        ),
-        fidelity="follows the authors' code",
-        tasks=("discovery",),
-        uses_labels=True,
-        order=300,
-        quick=(SHORTER,),
-        published_note="It was published for images, so there are no settings for graphs. "
-        "These are the defaults, with 200 epochs.",
-    )
+    about = read_about("simgcd.toml")
 
     def __init__(self, settings: SimGCDSettings, given: Given, device: torch.device) -> None:
         shared = settings.model_dump(exclude={"encoder"})

@@ -6,38 +6,15 @@ from torch import Tensor
 
 from gssl.analysis.discovery import constrained_kmeans
 from gssl.data.matrices import unit_rows
+from gssl.methods.about_file import read_about
 from gssl.methods.base import Method
-from gssl.methods.card import About, Formula, Paper
 from gssl.methods.given import Given
 from gssl.settings import Record
 from gssl.store.files import Matrix
 
 
 class SemiSupervisedKMeans(Method):
-    about = About(
-        title="Semi-supervised k-means",
-        idea=(
-            "Cluster the features with one centre for each class. Labelled nodes stay in their own class's cluster, "
-            "which anchors the known classes. The other centres are free to find new ones."
-        ),
-        formulas=(
-            Formula(
-                latex=r"\min_{c,\, \mu} \sum_i \lVert x_i - \mu_{c_i} \rVert^2, \quad c_i = y_i \text{ where labelled}"
-            ),
-        ),
-        paper=Paper(
-            key="gcd",
-            title="Generalized Category Discovery",
-            venue="CVPR",
-            year=2022,
-            authors="Vaze, Sagar and others",
-            code="sgvaze/generalized-category-discovery",
-        ),
-        fidelity="follows the authors' code",
-        tasks=("discovery",),
-        uses_labels=True,
-        order=301,
-    )
+    about = read_about("ss_kmeans.toml")
 
     def __init__(self, settings: Record, given: Given, device: torch.device) -> None:
         super().__init__(settings, given, device)

@@ -5,8 +5,8 @@ from pydantic import Field
 from torch import Tensor
 
 from gssl.methods import fields
+from gssl.methods.about_file import read_about
 from gssl.methods.base import Method
-from gssl.methods.card import About, Formula, Paper
 from gssl.methods.given import Given
 from gssl.nn import features
 from gssl.nn.edges import Edges
@@ -27,32 +27,7 @@ class VGAESettings(Record):
 
 class VGAE(Method):
     Settings = VGAESettings
-    about = About(
-        title="VGAE",
-        idea=(
-            "Give each node a small Gaussian code. Rebuild the edges from the codes' inner products. "
-            "Linked nodes must end up close, whatever their classes."
-        ),
-        formulas=(
-            Formula(
-                latex=r"L = -\tfrac12 \operatorname*{mean}_{A + I} \ln \sigma(z_i^\top z_j) - "
-                r"\tfrac12 \operatorname*{mean}_{\text{non-edges}} "
-                r"\ln \sigma(-z_i^\top z_j) + \tfrac1n \overline{\mathrm{KL}}"
-            ),
-        ),
-        paper=Paper(
-            key="vgae",
-            title="Variational Graph Auto-Encoders",
-            venue="arXiv",
-            year=2016,
-            authors="Kipf, Thomas N. and Welling, Max",
-            code="tkipf/gae",
-        ),
-        fidelity="follows the authors' code",
-        fewest_edges=1,
-        quick=(fields.LARGE_VALUES,),
-        published_note="The settings come from its authors' code, which uses them for every graph.",
-    )
+    about = read_about("vgae.toml")
 
     def __init__(self, settings: VGAESettings, given: Given, device: torch.device) -> None:
         super().__init__(settings, given, device)

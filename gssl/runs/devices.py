@@ -14,7 +14,7 @@ import psutil
 from pydantic import Field
 
 from gssl.errors import GsslError, choose
-from gssl.runs.job import Getter, Job, Watcher
+from gssl.jobs.job import Getter, Job, Watcher
 from gssl.settings import Record
 from gssl.store.entry import Entry
 

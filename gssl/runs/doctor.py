@@ -10,15 +10,16 @@ from typing import Any
 
 import gssl
 from gssl.errors import GsslError
+from gssl.jobs.job import Getter, Job, Progress, Watcher
+from gssl.jobs.manager import JobManager
+from gssl.library import eviction
 from gssl.methods.card import Card
-from gssl.runs import devices, housekeeping
-from gssl.runs.environment import cards_and_faults
-from gssl.runs.job import Getter, Job, Progress, Watcher
+from gssl.runs import devices
+from gssl.runs.cards import cards_and_faults
 from gssl.runs.loading import find_graph
-from gssl.runs.manager import JobManager
-from gssl.runs.score_jobs import score_jobs
+from gssl.runs.scores import score_jobs
 from gssl.runs.spec import plan
-from gssl.runs.train_job import Train
+from gssl.runs.train import Train
 from gssl.runs.wording import main_metric
 from gssl.settings import Record
 from gssl.store import paths
@@ -100,7 +101,7 @@ def _check_store() -> Check:
         with tempfile.TemporaryFile(dir=paths.home()) as file:
             file.write(b"gssl")
         free = shutil.disk_usage(paths.home()).free
-    used, cap = sum(housekeeping.sizes().values()), housekeeping.cap()
+    used, cap = sum(eviction.sizes().values()), eviction.cap()
     return Check(
         check="Store",
         detail=f"{paths.home()} holds {used / 1e9:.2f} of {cap / 1e9:g} GB, with {free / 1e9:.0f} GB free",

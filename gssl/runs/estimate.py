@@ -7,7 +7,7 @@ from statistics import median
 from pydantic import PositiveFloat
 
 from gssl.errors import GsslError
-from gssl.runs.job import Getter
+from gssl.jobs.job import Getter
 from gssl.runs.spec import RunSpec
 from gssl.runs.workload import workload
 from gssl.settings import Record, Value

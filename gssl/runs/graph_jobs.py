@@ -7,9 +7,9 @@ import numpy as np
 
 from gssl.data.links import split_links
 from gssl.data.stored import GraphRef
-from gssl.runs.job import Job, Watcher
+from gssl.jobs.job import Job, Watcher
 from gssl.store.entry import Entry
-from gssl.training.tasks.choice import TaskSpec
+from gssl.tasks.choice import TaskSpec
 
 if TYPE_CHECKING:
     from gssl.analysis.homophily import Statistics
@@ -89,7 +89,7 @@ class GraphBackdrop(Job[Backdrop]):
 
     def make(self, entry: Entry, report: Watcher) -> None:
         from gssl.analysis.pairs import WHOLE_UP_TO, draw_sample
-        from gssl.runs.pair_jobs import RelatedPairs
+        from gssl.runs.related_pairs import RelatedPairs
         from gssl.training.pictures import Picture
 
         graph = self.graph.open().items

@@ -7,8 +7,8 @@ from gssl.data import catalogue, download, rewiring, stored
 from gssl.data.stored import GraphRef
 from gssl.data.synthetic import Wiring
 from gssl.errors import choose
-from gssl.runs.job import Getter, Job, Progress, Watcher
-from gssl.runs.library import Library
+from gssl.jobs.job import Getter, Job, Progress, Watcher
+from gssl.library.imports import Library
 from gssl.store.entry import Entry
 
 

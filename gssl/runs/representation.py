@@ -4,9 +4,9 @@ from typing import Generic
 
 from gssl.analysis.pairs import WHOLE_UP_TO
 from gssl.data.stored import GraphRef
-from gssl.runs.array_job import ArrayJob
+from gssl.jobs.array_job import ArrayJob
+from gssl.jobs.job import Result, Watcher
 from gssl.runs.graph_jobs import Backdrop, GraphBackdrop
-from gssl.runs.job import Result, Watcher
 from gssl.runs.run import Run
 from gssl.runs.spec import RunSpec
 from gssl.store.files import Matrix

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gssl.errors import GsslError
+from gssl.library.imports import Library, Names
 from gssl.runs.graph_jobs import Backdrop
-from gssl.runs.library import Library, Names
 from gssl.runs.spec import RunSpec
 from gssl.settings import Record, show
 from gssl.store import paths
 from gssl.store.claims import Claims
 from gssl.store.entry import SCRATCH, Entry
 from gssl.store.files import Matrix, is_fingerprint
-from gssl.training.tasks.choice import default_split
+from gssl.tasks.choice import default_split
 
 if TYPE_CHECKING:
     from gssl.analysis.panels import Panel

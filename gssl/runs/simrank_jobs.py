@@ -9,8 +9,8 @@ import numpy as np
 from gssl.analysis import simrank
 from gssl.analysis.all_pairs import HOST, Device
 from gssl.data.stored import GraphRef
-from gssl.runs.array_job import ArrayJob
-from gssl.runs.job import Job, Progress, Watcher
+from gssl.jobs.array_job import ArrayJob
+from gssl.jobs.job import Job, Progress, Watcher
 from gssl.settings import Setting
 from gssl.store.files import Matrix
 

@@ -5,19 +5,19 @@ from collections.abc import Mapping
 from gssl import sources
 from gssl.data.stored import GraphRef
 from gssl.errors import GsslError, choose, spelling
+from gssl.jobs.job import Getter
+from gssl.jobs.versions import training_code
+from gssl.library.imports import Library
 from gssl.methods import registry
 from gssl.methods.card import PRESETS
 from gssl.methods.registry import ADDED
+from gssl.runs.cards import described, method_card
 from gssl.runs.devices import choose_device
-from gssl.runs.environment import described, method_card
 from gssl.runs.graph_jobs import GraphProfile
-from gssl.runs.job import Getter
-from gssl.runs.library import Library
-from gssl.runs.versions import training_code
 from gssl.settings import Record, Setting, Value
 from gssl.store.entry import Entry
 from gssl.store.files import fingerprint
-from gssl.training.tasks.choice import Known, TaskSpec, choose_task
+from gssl.tasks.choice import Known, TaskSpec, choose_task
 
 SEED = Setting(name="seed", kind="integer", default=0, minimum=0, maximum=2**32 - 1, help="Fixes all randomness.")
 

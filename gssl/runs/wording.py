@@ -1,8 +1,8 @@
 """How a run's scores and costs are worded, alike on pages and in commands."""
 
+from gssl.jobs.job import about
 from gssl.runs.estimate import Estimate
-from gssl.runs.job import about
-from gssl.runs.score_jobs import Subject
+from gssl.runs.scores import Subject
 from gssl.runs.spec import RunSpec
 
 

@@ -9,8 +9,8 @@ from gssl.data.graph import SPARSE_BELOW
 from gssl.data.hops import AFFORDABLE_PATHS, KEPT_PAIRS, KEPT_PER_NODE, two_step_paths
 from gssl.data.splits import folds
 from gssl.data.stored import GraphRef
+from gssl.jobs.job import Getter, Job, Watcher
 from gssl.runs.graph_jobs import GraphProfile
-from gssl.runs.job import Getter, Job, Watcher
 from gssl.runs.spec import RunSpec
 from gssl.store.entry import Entry
 from gssl.training.schedule import frame_epochs

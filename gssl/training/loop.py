@@ -18,9 +18,9 @@ from gssl.errors import GsslError
 from gssl.methods.base import Method
 from gssl.settings import Value
 from gssl.store.files import Matrix
+from gssl.tasks.base import Task
 from gssl.training.device import out_of_memory, reuse_freed_memory
 from gssl.training.recorder import Recorder, Snapshot
-from gssl.training.tasks.base import Task
 
 # Hears the trial and the epochs done in it, and may raise to stop the run.
 OnEpoch = Callable[[int, int], None]

@@ -10,13 +10,13 @@ import streamlit as st
 from gssl.data import catalogue, download, rewiring
 from gssl.data.stored import GraphRef
 from gssl.errors import GsslError, spelling
-from gssl.runs.job import Job
+from gssl.jobs.job import Job
 from gssl.runs.loading import Download, find_graph
+from gssl.server import hosting
+from gssl.server.runtime import jobs
 from gssl.settings import Setting, Value, resolve, show, split_options
 from gssl.store import paths
-from gssl.ui import hosting
 from gssl.ui.selection import find_run, selection
-from gssl.ui.server import jobs
 from gssl.ui.text import escape
 from gssl.ui.waiting import need, obtain, start
 from gssl.ui.widgets import bound, setting_widget

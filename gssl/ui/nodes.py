@@ -7,7 +7,7 @@ import streamlit as st
 
 from gssl.errors import GsslError
 from gssl.runs.export import csv_bytes
-from gssl.runs.portrait_jobs import NodeTable
+from gssl.runs.node_table import NodeTable
 from gssl.ui.selection import selection
 from gssl.ui.text import escape
 from gssl.ui.widgets import bound

@@ -5,9 +5,9 @@ import streamlit as st
 from gssl.data.stored import GraphRef
 from gssl.figures.theme import RAW as RAW_TITLE
 from gssl.runs.run import Run, finished_runs
-from gssl.ui import hosting
+from gssl.server import hosting
+from gssl.server.runtime import visitor
 from gssl.ui.selection import RAW, find_run, selection, training_runs, write_url
-from gssl.ui.server import visitor
 from gssl.ui.widgets import bound
 
 _HELP = "What has been trained on this graph. Train more on the Train page."

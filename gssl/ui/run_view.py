@@ -8,14 +8,14 @@ import streamlit as st
 from gssl.data.stored import GraphRef
 from gssl.runs.graph_jobs import Backdrop
 from gssl.runs.run import History, Run
-from gssl.runs.train_job import Train
+from gssl.runs.train import Train
+from gssl.server import hosting
+from gssl.server.runtime import jobs, poll_seconds, visitor
 from gssl.training.pictures import Picture
-from gssl.ui import hosting
 from gssl.ui.options import linked
-from gssl.ui.reproduce import reproduce_button
-from gssl.ui.server import jobs, poll_seconds, visitor
 from gssl.ui.text import escape, refusals_shown
 from gssl.ui.waiting import progress_bar
+from gssl.views.train.reproduce import reproduce_button
 
 LIVE_BADGE = ":red-badge[:material/sensors: Live]"
 LIVE_SECONDS = 0.6

@@ -6,10 +6,10 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from gssl.runs.run import Run
-from gssl.runs.train_job import Train
+from gssl.runs.train import Train
+from gssl.server import hosting
+from gssl.server.runtime import jobs, visitor
 from gssl.store.entry import Entry
-from gssl.ui import hosting
-from gssl.ui.server import jobs, visitor
 
 DEFAULT_GRAPH = "words:homophily=0.1"
 RAW = "raw"  # in place of a run's id

@@ -4,8 +4,8 @@ import streamlit as st
 
 from gssl.runs.estimate import estimate, refuse_if_too_large
 from gssl.runs.spec import RunSpec
-from gssl.runs.train_job import Train
-from gssl.ui import hosting
+from gssl.runs.train import Train
+from gssl.server import hosting
 from gssl.ui.waiting import need, start
 
 

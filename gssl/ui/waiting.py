@@ -6,10 +6,10 @@ from collections.abc import Mapping
 import streamlit as st
 
 from gssl.errors import GsslError
-from gssl.runs.job import Job, Result
-from gssl.runs.manager import Ticket
-from gssl.ui import hosting
-from gssl.ui.server import jobs, poll_seconds, visitor
+from gssl.jobs.job import Job, Result
+from gssl.jobs.manager import Ticket
+from gssl.server import hosting
+from gssl.server.runtime import jobs, poll_seconds, visitor
 from gssl.ui.text import escape, refusals_shown
 
 PATIENCE_SECONDS = 0.25  # a job this quick is simply waited for, with no bar

@@ -48,7 +48,7 @@ def setting_widget(
 
     A field with limits of its own would keep a wrong number from the server, which would go on with an earlier one.
     """
-    label, key = setting.name.replace("_", " ").capitalize(), f"{key}-{setting.name}"
+    label, key = setting.label, f"{key}-{setting.name}"
     if setting.kind == "boolean":
         st.toggle(label, help=setting.help, **bound(key, value, on_change))
         return

@@ -1,0 +1,145 @@
+"""A sweep's results to take away: CSV, LaTeX and a page of HTML. Users' names stay text in each."""
+
+import html
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+
+import plotly.graph_objects as go
+
+from gssl.experiments.figures import sweep_figure
+from gssl.experiments.file import Sweep
+from gssl.experiments.headlines import headlines
+from gssl.experiments.summary import Pooled
+from gssl.experiments.table import Row, Table, make_table, published
+from gssl.runs.export import csv_bytes
+
+_LATEX = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": r"\textless{}",
+    ">": r"\textgreater{}", "|": r"\textbar{}", '"': r"\texttt{\char34}", "`": r"\`{}", "[": "{[}", "]": "{]}",
+    "*": "{*}", "†": r"\dag{}", "±": r"$\pm$", "ß": r"\ss{}", "ø": r"\o{}", "Ø": r"\O{}",
+    "ł": r"\l{}", "æ": r"\ae{}",
+}  # fmt: skip
+_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"rvc", strict=True))
+_GREEK = {
+    letter: unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda") for letter in "αβγδεηθλμπρστφω"
+}
+_STYLE = """body { font: 16px/1.5 system-ui, sans-serif; color: #22232E; max-width: 70rem; margin: 2rem auto;
+  padding: 0 1rem }
+table { border-collapse: collapse; margin-top: 1.5rem } thead, tbody { border-bottom: 1px solid #8A8F9C }
+th, td { padding: .3rem .8rem; text-align: right; white-space: nowrap } tr > :first-child { text-align: left }
+pre { background: #F2F2F8; padding: 1rem; overflow: auto } small { color: #5A5F6C }"""
+_CSV_HEADER = (
+    "method,graph,group,split,score,mean,spread,spread_over,untrained,raw,clearly_best,mean_rank,seconds,peak_bytes,"
+    "finished_seeds,published,error,protocol,validation,picked_setting"
+)
+
+
+def latex_text(text: str) -> str:
+    """In ASCII, so that any engine compiles it. A character that plain LaTeX lacks is given by its code point."""
+
+    def spelled(character: str) -> str:
+        letter, *marks = list(unicodedata.normalize("NFD", character))
+        if character in _LATEX or character in _GREEK:
+            return _LATEX.get(character) or f"$\\{_GREEK[character]}$"
+        if character.isascii():
+            return character if character.isprintable() else " "
+        if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
+            return f"\\{_ACCENTS[marks[0]]}{{{letter}}}"
+        return f"U+{ord(character):04X}"
+
+    return re.sub("-(?=-)", "-{}", "".join(map(spelled, unicodedata.normalize("NFC", text))))  # or -- becomes a dash
+
+
+def row_cells(row: Row, escape: Callable[[str], str], bold: str) -> list[str]:
+    """`bold` has {} where the text goes."""
+    scores = [
+        (bold if best else "{}").format(escape(cell.text if cell else ""))
+        + escape(" †" if picked else "")
+        + escape("" if figure is None else f" [{figure:.1f}]")
+        for cell, best, picked, figure in zip(row.cells, row.bold, row.picked, row.published, strict=True)
+    ]
+    return [escape(row.title), *scores, *row.costs]
+
+
+def as_latex(sweep: Sweep, results: list[Pooled], with_published: bool) -> bytes:
+    table = make_table(results, with_published)
+    header = ["Method", *table.columns, *Table.COSTS]
+    lines = [" & ".join(map(latex_text, header)) + r" \\"]
+    for block, rows in table.blocks.items():
+        lines += [r"\midrule", rf"\multicolumn{{{len(header)}}}{{l}}{{\emph{{{latex_text(block)}}}}} \\"]
+        lines += [" & ".join(row_cells(row, latex_text, r"\textbf{{{}}}")) + r" \\" for row in rows]
+    caption = latex_text(
+        " ".join(
+            filter(None, [sweep.title and sweep.title.rstrip(".") + "." * (sweep.title[-1] != "?"), table.caption])
+        )
+    )
+    opening = [r"% Needs \usepackage{booktabs}", r"\begin{table*}", r"\centering\small", rf"\caption{{{caption}}}"]
+    body = [rf"\begin{{tabular}}{{l{'r' * (len(header) - 1)}}}", r"\toprule", *lines, r"\bottomrule", r"\end{tabular}"]
+    return "\n".join([*opening, *body, r"\end{table*}", ""]).encode()
+
+
+def as_csv(sweep: Sweep, results: list[Pooled], with_published: bool) -> bytes:
+    """A row for each method and graph, with scores as fractions."""
+    rows: list[list[object]] = [[*_CSV_HEADER.split(",")]]
+    for row in make_table(results).rows:
+        for cell, best, picked in zip(row.cells, row.bold, row.picked, strict=True):
+            if cell:
+                score, figure = cell.score(), published(cell) if with_published else None
+                named = [row.title, cell.cell.graph, row.block, cell.cell.job and cell.cell.job.split, cell.metric[0]]
+                own = [score.mean, score.spread, score.over] if score else [None] * 3
+                others = [other.mean if other else None for other in (cell.score("untrained"), cell.score("raw"))]
+                costs = [cell.seconds, cell.peak_bytes, len(cell.results)]
+                notes = [figure and round(figure[0] / 100, 4), cell.failure, cell.cell.protocol]
+                rows.append([*named, *own, *others, best, row.rank, *costs, *notes, cell.validation, picked])
+    return csv_bytes(rows)
+
+
+def as_html(
+    sweep: Sweep,
+    results: list[Pooled],
+    with_published: bool,
+    figure: go.Figure | None = None,
+    lines: Sequence[str] = (),
+) -> bytes:
+    """With plotly.js inside, so that it opens offline."""
+    table, title = make_table(results, with_published), html.escape(sweep.title or "A gssl sweep")
+    drawn = (figure or sweep_figure(results)).to_dict()
+    rows = len({axis["domain"][0] for name, axis in drawn["layout"].items() if name.startswith("yaxis")})
+    drawn["layout"] |= {"font": {"color": "#22232E", "family": "system-ui, sans-serif"}, "height": 60 + 400 * rows}
+    config = {"showSendToCloud": False, "displaylogo": False, "toImageButtonOptions": {"format": "svg"}}
+    chart = go.Figure(drawn, _validate=False).to_html(
+        config=config, include_plotlyjs=True, full_html=False, validate=False
+    )
+    header = "".join(f"<th>{html.escape(name)}</th>" for name in ["Method", *table.columns, *Table.COSTS])
+    bodies = "".join(
+        f"<tbody><tr><td colspan='99'><em>{html.escape(block)}</em></td></tr>"
+        + "".join(
+            "<tr><td>" + "</td><td>".join(row_cells(row, html.escape, "<strong>{}</strong>")) + "</td></tr>"
+            for row in rows
+        )
+        + "</tbody>"
+        for block, rows in table.blocks.items()
+    )
+    opening = "".join(f"<p>{html.escape(line)}</p>" for line in lines or headlines(results))
+    failures = "".join(f"<li>{html.escape(line)}</li>" for line in failure_lines(results))
+    return f"""<!doctype html>
+<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>{title}</title>
+<style>{_STYLE}</style>
+<h1>{title}</h1>{opening}{chart}
+<div style="overflow: auto"><table><thead><tr>{header}</tr></thead>{bodies}</table></div>
+<p><small>{html.escape(table.caption)}</small></p><ul>{failures}</ul>
+<p>To repeat it, save this as <code>sweep.toml</code> and run <code>gssl sweep sweep.toml</code>.</p>
+<pre>{html.escape(sweep.toml())}</pre></html>
+""".encode()
+
+
+def failure_lines(results: list[Pooled]) -> list[str]:
+    return [f"{result.method_title} on {result.cell.graph}: {result.failure}" for result in results if result.failure]
+
+
+DOCUMENTS: dict[str, Callable[[Sweep, list[Pooled], bool], bytes]] = {
+    ".csv": as_csv,
+    ".tex": as_latex,
+    ".html": as_html,
+}

@@ -1,0 +1,186 @@
+"""One column of cells, seen as text, as ids or as numbers."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gssl.importing.names import CODE, is_named
+
+TEXT = pa.large_string()
+MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-", "–", "—", "\\n")
+TRUE, FALSE = ("true", "yes"), ("false", "no")
+_GROUPING = " \u00a0\u202f'"
+# A number as written with each decimal mark; the other mark may group thousands.
+NUMBER = {
+    mark: rf"^[-+−]?(([1-9][0-9]{{0,2}}([{other}{_GROUPING}][0-9]{{3}})+|[0-9]+)([{mark}][0-9]*)?|[{mark}][0-9]+)"
+    r"([eE][-+]?[0-9]+)?$"
+    for mark, other in (".,", ",.")
+}
+ANY_NUMBER = "|".join(NUMBER.values())
+_ITEM = r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?"
+# Numbers in brackets, or several of them without.
+NUMBER_LIST = rf"^[\[({{][\s,;]*({_ITEM}[\s,;]*)*[\])}}]$|^{_ITEM}([\s,;|]+{_ITEM})+$"
+# As `numpy.savetxt` writes every number, ids too. Unlike a spreadsheet, it keeps all digits.
+SAVETXT = r"^-?[0-9]\.[0-9]{18}e[-+][0-9]{2}$"
+
+
+@dataclass(eq=False)
+class Column:
+    name: str
+    cells: pa.Array  # numbers where the format has them; otherwise trimmed text, with "" for an empty cell
+    decimal: str = "."
+
+    @classmethod
+    def of(cls, name: str, values: Any) -> "Column":
+        """From an Arrow array, or from Python values of any mix of types."""
+        if not isinstance(values, pa.Array):
+            values = pa.array([cell_text(value) for value in values], TEXT)
+        if pa.types.is_dictionary(values.type):
+            values = values.dictionary_decode()
+        if pa.types.is_integer(values.type) or pa.types.is_floating(values.type):
+            return cls(name, values)
+        if values.type not in (TEXT, pa.string(), pa.binary()):
+            return cls.of(name, values.to_pylist())
+        text = pc.utf8_trim(values.cast(TEXT).fill_null(""), " \t\r\n\0\u00a0\u200b\ufeff")
+        if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():  # é and the space have look-alike spellings
+            coded = text.dictionary_encode()
+            composed = [
+                unicodedata.normalize("NFC", value).replace("\u00a0", " ") for value in coded.dictionary.to_pylist()
+            ]
+            text = pa.array(composed, TEXT).take(coded.indices)
+        return cls(name, _with_plain_whole_numbers(text))
+
+    @property
+    def is_text(self) -> bool:
+        return self.cells.type == TEXT
+
+    @cached_property
+    def text(self) -> pa.Array:
+        if self.is_text:
+            return self.cells
+        cells = pc.if_else(self.missing, None, self.cells)
+        with suppress(pa.ArrowInvalid):
+            cells = cells.cast(pa.int64())
+        return cells.cast(TEXT).fill_null("")
+
+    def cell(self, row: int) -> str:
+        return cell_text(self.cells[int(row)].as_py())
+
+    def among(self, words: Iterable[str]) -> np.ndarray:
+        """Which cells are one of these lower-case words, in any case."""
+        return flags(pc.is_in(pc.utf8_lower(self.text), pa.array(words, TEXT)))
+
+    def matches(self, pattern: str) -> np.ndarray:
+        return flags(pc.match_substring_regex(self.text, pattern))
+
+    @cached_property
+    def missing(self) -> np.ndarray:
+        return self.among(MISSING) if self.is_text else flags(self.cells.is_null(nan_is_null=True))
+
+    @property
+    def filled(self) -> int:
+        return int(np.sum(~self.missing))
+
+    @cached_property
+    def distinct(self) -> int:
+        return len(self.cells.filter(~self.missing).unique())
+
+    @cached_property
+    def numbers(self) -> np.ndarray:
+        """NaN where a cell is not a number."""
+        if self.decimal == "." or not self.is_text:
+            with suppress(pa.ArrowInvalid):
+                return flags(self.cells.cast(pa.float64(), safe=False))
+        text = pc.if_else(self.matches(NUMBER[self.decimal]), self.cells, None)
+        text = pc.replace_substring_regex(text, f"[{_GROUPING}{',.'.replace(self.decimal, '')}]", "")
+        return flags(pc.replace_substring(pc.replace_substring(text, ",", "."), "−", "-").cast(pa.float64()))
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        gaps = np.isnan(self.numbers)
+        return not gaps.any() or bool(not gaps.all() and self.missing[gaps].all())
+
+    @cached_property
+    def is_fractional(self) -> bool:
+        """Mostly numbers, and not all whole: a measurement."""
+        known = self.numbers[np.isfinite(self.numbers)]
+        return bool((known % 1).any()) and (self.is_numeric or 2 * len(known) > self.filled)
+
+    @cached_property
+    def is_whole(self) -> bool:
+        return bool(np.isfinite(self.numbers).all() and not (self.numbers % 1).any())
+
+    @cached_property
+    def holds_lists(self) -> bool:
+        """Of numbers, such as `[0.1, 0.2]` or `0,0,1`. But `1,234` is one number, and `555 0123` is a code."""
+        if not self.is_text or self.is_numeric or not (lists := self.matches(NUMBER_LIST)).any():
+            return False
+        if is_named(self.name, CODE) or self.matches(r"^\+|(^|[\s(])0[0-9]+( |$)").any():
+            return False
+        single = self.matches(ANY_NUMBER)
+        return 2 * np.sum(lists & ~single) > self.filled - np.sum(single) and 4 * np.sum(lists & ~single) > self.filled
+
+
+def _with_plain_whole_numbers(text: pa.Array) -> pa.Array:
+    if not any(re.match(SAVETXT, cell) for cell in text[len(text) // 2 :][:2].to_pylist()):
+        return text
+    numbers = pc.if_else(pc.match_substring_regex(text, SAVETXT), text, None).cast(pa.float64())
+    whole = pc.and_(pc.equal(pc.floor(numbers), numbers), pc.less(pc.abs(numbers), 1e15))
+    return pc.coalesce(pc.if_else(whole, numbers, None).cast(pa.int64()).cast(TEXT), text)
+
+
+def flags(array: pa.Array) -> np.ndarray:
+    return array.to_numpy(zero_copy_only=False)
+
+
+def cell_text(value: Any) -> str:
+    if isinstance(value, float | np.floating):
+        if np.isnan(value):
+            return ""
+        return str(int(value)) if float(value).is_integer() and abs(float(value)) < 1e15 else str(value)
+    return "" if value is None else str(value)
+
+
+def without_point_zero(texts: pa.Array) -> pa.Array:
+    """Whole numbers that passed through a float column: 1.0 is 1. Any other value leaves them all as they are."""
+    if pc.all(pc.match_substring_regex(texts, r"^(-?[0-9]+([.,]0{1,2}|\.0{4,})?)?$")).as_py():
+        return pc.replace_substring_regex(texts, r"[.,]0+$", "")
+    return texts
+
+
+def counting(count: int, start: int = 0) -> pa.Array:
+    return pa.array(np.arange(start, start + count)).cast(TEXT)
+
+
+def counts_rows(texts: pa.Array) -> bool:
+    """Whether they are 0, 1, 2, ... or 1, 2, 3, ..."""
+    return any(texts[:1].equals(counting(1, start)) and texts.equals(counting(len(texts), start)) for start in (0, 1))
+
+
+def of_kind(kind: str, ids: pa.Array) -> pa.Array:
+    """Ids such as `user:7`, for a graph in which each kind of node has its own."""
+    return pc.utf8_replace_slice(without_point_zero(ids), 0, 0, f"{kind}:")
+
+
+def natural_order(texts: pa.Array) -> np.ndarray:
+    """Positions that sort the texts, digits as numbers."""
+    lengths = pc.if_else(pc.ascii_is_decimal(texts), pc.binary_length(texts), np.iinfo(np.int32).max)
+    keys = pa.table({"length": lengths, "text": texts})
+    return flags(pc.sort_indices(keys, [("length", "ascending"), ("text", "ascending")])).astype(np.int64)
+
+
+def positions(texts: pa.Array, among: pa.Array) -> np.ndarray:
+    """Where each text first stands among the others, or -1."""
+    return flags(pc.index_in(texts, among).fill_null(-1))
+
+
+def names_of(columns: Sequence[Column]) -> tuple[str, ...]:
+    return tuple(column.name for column in columns)

@@ -1,0 +1,122 @@
+"""A file's kind and bytes, and the limits on what is read."""
+
+import gzip
+import io
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from gssl.errors import GsslError
+from gssl.importing.findings import shortened
+
+LIMITS = {
+    "nodes": 5_000_000,
+    "rows": 50_000_000,
+    "columns": 50_000,
+    "cells": 250_000_000,
+    "features": 1_000_000,
+    "bytes": 2_000_000_000,
+    # These formats are parsed into Python objects, at many times their size.
+    "bytes of XML, GML or JSON": 500_000_000,
+    "cells in a sheet": 10_000_000,
+}
+# Any file may unpack to this size, and beyond it to this many times its own. Tables of mostly zeros reach about 250.
+FREE_EXPANSION, EXPANSION_RATIO = 200_000_000, 300
+REFUSED = {
+    "Pickles can run code, so they are never loaded. Save the data as CSV, Parquet or .npz.": (
+        ".pkl", ".pickle", ".gpickle", ".pt", ".pth", ".joblib",
+    ),
+    "Save it as .xlsx or CSV.": (".xls", ".xlsb", ".ods", ".numbers"),
+    "Unpack it first; of compressed files only .gz is read.": (".zip", ".tar", ".tgz", ".bz2", ".xz", ".7z", ".zst"),
+    "Save it as an edge table or GraphML.": (".mtx", ".mat", ".net", ".dot", ".adjlist", ".jsonl"),
+}  # fmt: skip
+
+
+def check_limit(name: str, what: str, count: int) -> None:
+    if count > LIMITS[what]:
+        raise GsslError(f"{name} has more than the limit of {LIMITS[what]:,} {what}.")
+
+
+@contextmanager
+def refusing(name: str, kind: str) -> Iterator[None]:
+    """Around a library's reader, which meets a damaged file with exceptions of any type."""
+    try:
+        yield
+    except GsslError:
+        raise
+    except Exception as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else str(error) or type(error).__name__
+        raise GsslError(f"Cannot read {name} as {kind}: {shortened(' '.join(cause.split()), 200)}") from error
+
+
+@dataclass
+class File:
+    """Readers get its bytes and never its path, so that no library's message can show the folder."""
+
+    path: Path
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    @property
+    def suffix(self) -> str:
+        return Path(self.name.lower().removesuffix(".gz")).suffix
+
+    @cached_property
+    def size(self) -> int:
+        try:
+            if not self.path.is_file():
+                raise GsslError(f"There is no file {self.name}.")
+            return self.path.stat().st_size
+        except OSError as error:
+            raise GsslError(f"Cannot read {self.name}: {error.strerror}.") from None
+
+    @property
+    def unpacked_limit(self) -> int:
+        return min(max(FREE_EXPANSION, EXPANSION_RATIO * self.size), LIMITS["bytes"])
+
+    def check_unpacked(self, size: int) -> None:
+        if size > self.unpacked_limit:
+            raise GsslError(f"{self.name} unpacks to more than the {self.unpacked_limit:,} bytes allowed for its size.")
+
+    def read(self) -> bytes:
+        for advice, suffixes in REFUSED.items():
+            if self.suffix in suffixes:
+                raise GsslError(f"Cannot read {self.name}. {advice}")
+        check_limit(self.name, "bytes", self.size)
+        try:
+            content = self.path.read_bytes()
+        except OSError as error:
+            raise GsslError(f"Cannot read {self.name}: {error.strerror}.") from None
+        if self.name.lower().endswith(".gz"):
+            with refusing(self.name, "gzip"):
+                # Seeking measures the size without holding what it passes.
+                self.check_unpacked(gzip.GzipFile(fileobj=io.BytesIO(content)).seek(self.unpacked_limit + 1))
+                content = gzip.decompress(content)
+        if not content or content.isspace():
+            raise GsslError(f"{self.name} is empty.")
+        if self.suffix in (".graphml", ".xml", ".gexf", ".gml", ".json"):
+            check_limit(self.name, "bytes of XML, GML or JSON", len(content))
+        return content
+
+    def text(self) -> str:
+        try:
+            text = io.TextIOWrapper(io.BytesIO(self.read()), encoding="utf-8-sig").read()
+        except UnicodeDecodeError as error:
+            row = error.object.count(b"\n", 0, error.start) + 1
+        else:
+            if "\0" not in text:
+                return text
+            row = text.count("\n", 0, text.index("\0")) + 1
+        raise GsslError(f"{self.name}, row {row}: this is not UTF-8 text. Save the file as UTF-8 (Excel: CSV UTF-8).")
+
+    def archive(self) -> io.BytesIO:
+        """A zip's bytes. `zipfile` never unpacks more than the sizes that are checked here."""
+        stream = io.BytesIO(self.read())
+        self.check_unpacked(sum(member.file_size for member in zipfile.ZipFile(stream).infolist()))
+        stream.seek(0)
+        return stream

@@ -1,0 +1,77 @@
+"""Lists of numbers, one for each node, that hold either its values or the positions of its ones."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pyarrow.compute as pc
+from scipy import sparse
+
+from gssl.importing.column import Column, flags
+from gssl.importing.files import check_limit
+from gssl.importing.findings import Findings
+from gssl.importing.table import Table
+
+
+@dataclass
+class Lists:
+    table: Table
+    column: Column  # to name a row by
+    values: np.ndarray
+    rows: np.ndarray  # of each value
+    given: np.ndarray  # which rows have a list
+
+    @classmethod
+    def of_cells(cls, table: Table, column: Column) -> Self:
+        parts = pc.split_pattern_regex(pc.if_else(column.missing, "", column.text), r"[\s,;|()\[\]{}]+")
+        numbers, rows = parts.flatten(), flags(parts.value_parent_indices())
+        filled = flags(pc.not_equal(numbers, ""))
+        lists = cls(table, column, Column("", numbers.filter(filled)).numbers, rows[filled], ~column.missing)
+        lists._refuse(~(np.abs(lists.values) < 1e38), "holds what is no finite number.")
+        return lists
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return np.bincount(self.rows, minlength=len(self.table))
+
+    def meaning(self, given: str | None, findings: Findings) -> str:
+        if given or (self.values < 0).any() or (self.values % 1).any():
+            return given or "values"
+        within = np.diff(self.rows) == 0
+        if np.ptp(self.lengths[self.given]):
+            repeats = np.sum(within & (np.diff(self.values) == 0))
+            return "values" if 4 * repeats > len(self.values) else "positions"
+        rows = self.as_values()[self.given]
+        if (np.diff(np.sort(rows)) > 0).all():  # a node has each position once
+            findings.doubt(
+                f"The lists in {self.table.name} may hold each node's values or the positions of its ones. "
+                "Give --feature-lists values or --feature-lists positions."
+            )
+        return "values"
+
+    def as_values(self) -> np.ndarray:
+        """With NaN for a node that has no list."""
+        given = self.given
+        width = self.lengths[given][0]
+        self.table.refuse(
+            self.column, given & (self.lengths != width), f"does not have {width} values, as the first has."
+        )
+        matrix = np.full((len(self.table), width), np.nan)
+        matrix[given] = self.values.reshape(given.sum(), width)
+        return matrix
+
+    def as_columns(self) -> list[Column]:
+        matrix = self.as_values()
+        return Table.of(self.table.name, [(self.column.name, list(matrix))], len(matrix)).columns
+
+    def as_positions(self, findings: Findings) -> sparse.csr_array:
+        self._refuse((self.values < 0) | (self.values % 1 != 0), "lists what is no position.")
+        shape = len(self.table), int(self.values.max(initial=-1)) + 1
+        check_limit(self.table.name, "features", shape[1])
+        matrix = sparse.csr_array((np.ones(len(self.rows)), (self.rows, self.values.astype(np.int64))), shape).sign()
+        repeats = len(self.rows) - matrix.nnz
+        findings.note("merged", repeats, f"Positions that a list of {self.table.name} repeats count once.")
+        return matrix
+
+    def _refuse(self, bad_values: np.ndarray, cause: str) -> None:
+        self.table.refuse(self.column, np.isin(np.arange(len(self.table)), self.rows[bad_values]), cause)

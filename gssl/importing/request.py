@@ -1,0 +1,101 @@
+"""What an import is asked to do and what it answers, as plain data."""
+
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import ValidationError
+
+from gssl.errors import GsslError
+from gssl.importing.choices import Ends, LabelLists, Layout
+from gssl.settings import Record
+
+NoteKind = Literal["read", "merged", "filled", "ignored"]
+
+
+class ImportRequest(Record):
+    """The files, and corrections to the guesses: None asks for a guess, and "" says there is no such column."""
+
+    file: str  # the edge table, or a whole graph
+    nodes: str | None = None
+    features: str | None = None
+    source: str | None = None
+    target: str | None = None
+    id: str | None = None
+    label: str | None = None
+    split: str | None = None
+    feature_columns: tuple[str, ...] | None = None
+    directed: bool | None = None
+    layout: Layout | None = None  # how the file lists its edges
+    bipartite: bool | None = None  # whether sources and targets are two kinds of node, each with its own ids
+    ends: Ends | None = None  # how the edges name their nodes
+    header: bool | None = None  # whether the edge table has one
+    nodes_header: bool | None = None
+    separator: Literal[",", ";", "|", "tab", "space"] | None = None  # in the edge table
+    decimal: Literal[".", ","] | None = None
+    sheet: str | None = None  # of the edge table's workbook
+    nodes_sheet: str | None = None  # of the node table's workbook, or else of the edge table's
+    unlabelled: tuple[str, ...] | None = None  # the labels that mean "none", besides an empty cell
+    label_lists: LabelLists | None = None  # what to make of a label such as "oak;elm"
+    feature_lists: Literal["positions", "values"] | None = None  # what lists of numbers hold, in JSON or in a cell
+    scale: bool | None = None  # whether to bring numeric feature columns to one scale
+
+    @classmethod
+    def of(cls, **options: Any) -> Self:
+        """From options as a user gives them: with paths, and lists that may be text with commas."""
+        given = {key: str(value) if isinstance(value, Path) else value for key, value in options.items()}
+        for key in ("feature_columns", "unlabelled"):
+            if isinstance(given.get(key), str):
+                given[key] = tuple(filter(None, map(str.strip, given[key].split(","))))
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise GsslError(f"The option {fault['loc'][0]}: {fault['msg'].lower()}.") from None
+
+
+class Columns(Record):
+    """The column in each role; "" where there is none."""
+
+    source: str = ""
+    target: str = ""
+    id: str = ""
+    label: str = ""
+    split: str = ""
+    feature_columns: tuple[str, ...] = ()
+
+
+class TablePreview(Record):
+    role: Literal["edges", "nodes", "features"]
+    file: str
+    columns: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]  # the first few, and of a very wide table only the first columns
+    row_count: int
+
+
+class Preview(Columns):
+    tables: tuple[TablePreview, ...] = ()
+    choices: dict[str, tuple[str, ...]] = {}  # noqa: RUF012  for each role, the columns that could fill it
+    doubts: tuple[str, ...] = ()
+
+
+class Note(Record):
+    kind: NoteKind
+    text: str
+    count: int
+    examples: tuple[str, ...] = ()
+
+
+class EmbeddingPreview(Record):
+    ids: tuple[str, ...] = ()  # the columns that could hold them
+    doubts: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
+
+
+class Report(Columns):
+    nodes: int
+    edges: int  # undirected and simple
+    edges_in_file: int
+    features: int
+    classes: int
+    unlabelled: int
+    notes: tuple[Note, ...]

@@ -1,0 +1,164 @@
+"""What one person has brought in: graphs, and embeddings that were trained elsewhere. Each has a name."""
+
+import hashlib
+import time
+import unicodedata
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gssl.data import catalogue, stored
+from gssl.data.graph import Graph
+from gssl.data.stored import GraphRef
+from gssl.errors import GsslError, choose, spelling
+from gssl.importing.request import Report
+from gssl.library.deleting import Deletion, imports_lock
+from gssl.library.records import Import, Item, imports_of
+from gssl.methods import registry
+from gssl.store.claims import HOST
+from gssl.store.entry import Entry, disk_faults
+
+LONGEST_NAME = 60
+OTHER_VERSION = " (other version)"
+
+
+@dataclass(frozen=True)
+class Names:
+    """What one person calls things. A stored run has the names of whoever asked first, which others must not see."""
+
+    owner: str
+    items: list[Item]
+
+    def _of(self, content: str, preferred: str) -> tuple[str, str] | None:
+        """The name, and what to put after it."""
+        if current := [item.name for item in self.items if item.content == content]:
+            return preferred if preferred in current else current[0], ""
+        return next(((item.name, OTHER_VERSION) for item in self.items if content in item.earlier), None)
+
+    def embedding(self, content: str, stored_as: str) -> str:
+        return "".join(self._of(content, stored_as) or "Added embedding")
+
+    def graph(self, graph: GraphRef) -> str:
+        if graph.listed:
+            return graph.name
+        head, colon, options = graph.name.removesuffix(OTHER_VERSION).partition(":")
+        digest = graph.origin or graph.digest
+        if found := self._of(digest, head):
+            head, suffix = found
+        elif self.owner == HOST:  # it came from Python or from a visitor, and must not pass for an import of that name
+            taken = spelling(head) in (spelling(item.name) for item in self.items if item.kind == "graph")
+            suffix = OTHER_VERSION if taken else ""
+        else:
+            head, suffix = f"private graph {digest[:6]}", ""
+        return head + colon + options + suffix
+
+
+@dataclass(frozen=True)
+class Library:
+    owner: str = HOST
+
+    def own(self) -> list[Item]:
+        return sorted((found.item for found in imports_of(self.owner) if found.item), key=lambda item: item.added)
+
+    def unreadable(self) -> list[Import]:
+        return [found for found in imports_of(self.owner) if not found.item]
+
+    def items(self) -> list[Item]:
+        """A visitor also sees what the host has shared."""
+        return self.own() if self.owner == HOST else [item for item in Library().own() if item.shared] + self.own()
+
+    def graphs(self) -> dict[str, GraphRef]:
+        return {item.name: item.graph for item in self.items() if item.kind == "graph"}
+
+    def embeddings(self, graph: GraphRef) -> dict[str, Item]:
+        return {
+            item.name: item
+            for item in self.items()
+            if item.kind == "embedding" and item.graph.digest == graph.digest and not self.reserved(item.name, graph)
+        }
+
+    def embedding_names(self) -> list[str]:
+        return [
+            item.name for item in self.items() if item.kind == "embedding" and not self.reserved(item.name, item.graph)
+        ]
+
+    def names(self) -> Names:
+        return Names(self.owner, self.items())
+
+    def name_of(self, graph: GraphRef) -> str:
+        """What its owner here calls a run's graph, which may have been replaced since, or imported by another."""
+        return graph.name if graph.listed else self.names().graph(graph)
+
+    def record(self, name: str, graph: GraphRef | None = None) -> Import | None:
+        """Of one's own graph, or of one's own embedding of `graph`, whether or not it can be read."""
+        path = Import.path_of(self.owner, name, graph)
+        return Import.read(path) if path.exists() else None
+
+    def has(self, name: str, graph: GraphRef | None = None) -> bool:
+        return self.record(name, graph) is not None
+
+    def check_record(self, name: str, graph: GraphRef | None = None) -> None:
+        """Refuse a name that would otherwise pass for unknown."""
+        if (found := self.record(name, graph)) and not found.item:
+            raise GsslError(f"{found.fault} Import {name} again with --replace, or delete it.")
+
+    def reserved(self, name: str, graph: GraphRef | None = None) -> bool:
+        """A plugin that comes later wins its name from an embedding."""
+        titles = (spelling(about.title) for about in registry.descriptions().values())
+        return spelling(name) in ([*registry.names(), registry.ADDED, *titles] if graph else catalogue.listings())
+
+    def share(self, item: Item, shared: bool) -> None:
+        Import.write(self.owner, item.model_copy(update={"shared": shared}))
+
+    def check_name(self, name: str, replace: bool, graph: GraphRef | None = None) -> str:
+        """For a new graph or, given the graph that it belongs to, a new embedding. Gives the name, tidied."""
+        name, kind = unicodedata.normalize("NFC", " ".join(name.split())), "embedding" if graph else "graph"
+        if not 0 < len(name) <= LONGEST_NAME or set(name) & set(":|") or not name.isprintable():
+            raise GsslError(f"A name has 1 to {LONGEST_NAME} characters, and neither : nor | among them.")
+        if self.reserved(name, graph):
+            raise GsslError(
+                f"{name!r} is the name of a {'method' if graph else 'graph in the catalogue'}. Choose another."
+            )
+        if self.has(name, graph) and not replace:
+            raise GsslError(
+                f"There is already an imported {kind} named {name!r}. Choose another name, "
+                "or replace it with --replace."
+            )
+        return name
+
+    def add_graph(self, graph: Graph, report: Report, replace: bool = False, shared: bool = False) -> Item:
+        with disk_faults("Importing it"), imports_lock():
+            self.check_name(graph.name, replace)
+            ref = stored.store(graph)
+            return self._name(
+                kind="graph", name=graph.name, content=ref.digest, graph=ref, shared=shared, report=report
+            )
+
+    def add_embedding(
+        self, name: str, graph: GraphRef, rows: np.ndarray, replace: bool = False, shared: bool = False
+    ) -> Item:
+        content = hashlib.sha256(f"{graph.digest} {rows.shape}".encode() + rows.tobytes()).hexdigest()[:16]
+        with disk_faults("Adding it"), imports_lock():
+            self.check_name(name, replace, graph)
+            Entry.at("embeddings", content).create(lambda entry: entry.write_arrays("embedding", {"rows": rows}))
+            return self._name(kind="embedding", name=name, content=content, graph=graph, shared=shared)
+
+    def _name(self, **fields: Any) -> Item:
+        """The name appears last, and in one step. What it replaces stays, with its runs, until evicted or deleted."""
+        item = Item(added=time.time(), **fields)
+        if before := self.record(item.name, item.parent):
+            item = item.model_copy(update={"earlier": tuple(sorted(before.contents - {item.content}))})
+        Import.write(self.owner, item)
+        return item
+
+    def deletion(self, name: str, graph: GraphRef | None = None) -> Deletion:
+        """Of one's own graph, or of one's own embedding of `graph`."""
+        if not self.has(name, graph):
+            wanted = graph and graph.digest
+            known = (item.name for item in self.own() if (item.parent and item.parent.digest) == wanted)
+            name = choose(f"imported {'embedding' if graph else 'graph'}", name, known)
+        return Deletion([self.owner], [Import.read(Import.path_of(self.owner, name, graph))])
+
+    def delete(self, item: Item) -> None:
+        self.deletion(item.name, item.parent).carry_out()

@@ -1,0 +1,44 @@
+"""The facts about every node that pages need in order to select and colour nodes."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from gssl.analysis import neighbourhood, nodes
+from gssl.analysis.pairs import shown_nodes, some
+from gssl.data.graph import position_of
+from gssl.data.stored import GraphRef
+from gssl.jobs.array_job import ArrayJob
+from gssl.jobs.job import Watcher
+
+OVERLAID_EDGES = 3000
+
+
+@dataclass(frozen=True)
+class NodeTable:
+    """A value for every node, so that pages need not open the graph."""
+
+    ids: np.ndarray
+    labels: np.ndarray
+    degrees: np.ndarray
+    homophily: np.ndarray
+    typical: int  # the node to start from
+    shown_edges: np.ndarray  # (2, edges) places among the shown nodes: a uniform sample of the edges between them
+
+    def position(self, node: str) -> int:
+        return position_of(node, self.ids, "This graph")
+
+
+class ListNodes(ArrayJob[NodeTable]):
+    gives: ClassVar = NodeTable
+    activity: ClassVar[str] = "Listing the nodes"
+    graph: GraphRef
+    items: bool = False  # a collection's graphs instead of its nodes
+
+    def compute(self, report: Watcher) -> NodeTable:
+        graph = self.graph.open().items if self.items else self.graph.open()
+        edges = neighbourhood.Piece.of(graph, shown_nodes(graph.node_count)).edges
+        edges = edges[:, some(edges.shape[1], OVERLAID_EDGES, np.random.default_rng(0))]
+        typical = neighbourhood.typical_node(graph)
+        return NodeTable(graph.node_ids, graph.labels, graph.degrees, nodes.local_homophily(graph), typical, edges)

@@ -1,0 +1,224 @@
+"""Compare's views that are sweeps: along the dial or one setting, as a table, and as a verdict."""
+
+import re
+from functools import partial
+
+import numpy as np
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from gssl.experiments import VERDICT_SEEDS, documents
+from gssl.experiments.choice import picked_settings
+from gssl.experiments.figures import sweep_figure, verdict_figure
+from gssl.experiments.file import Sweep
+from gssl.experiments.headlines import headlines, table_headlines
+from gssl.experiments.summary import Pooled
+from gssl.experiments.table import Table, make_table, spread_over
+from gssl.experiments.verdict import verdict_of, verdict_sweep
+from gssl.methods.card import PRESETS
+from gssl.runs.spec import plan
+from gssl.server import hosting
+from gssl.settings import Setting, Value, show
+from gssl.tasks.choice import TASKS
+from gssl.ui.chart import chart
+from gssl.ui.graph_picker import chosen_graph, graph_box, graph_picker, graph_titles, named_graph
+from gssl.ui.options import pick, pick_many, set_option, switch
+from gssl.ui.selection import selection
+from gssl.ui.text import escape, say
+from gssl.ui.waiting import need
+from gssl.ui.widgets import bound
+from gssl.views.compare.controls import at_hand, discovers, good_graphs, methods_picker, seeds_picker
+from gssl.views.compare.sweep_results import open_run, show_sweep
+from gssl.views.train.form import working_cards
+
+HEIGHT = 385
+HOMOPHILIES: list[Value] = [0.0, 0.2, 0.4, 0.6, 0.8, 1.0]
+DIAL_METHODS = ["dgmae", "graphmae", "grace"]
+MOST_VALUES = 12
+
+
+def usual_values(setting: Setting, current: Value) -> list[Value]:
+    """All of a switch's choices or a share's range, and otherwise powers of two around the preset's value."""
+    if setting.kind in ("boolean", "string"):
+        return list(setting.choices) or [False, True]
+    low, high = setting.minimum or 0, setting.maximum or np.inf
+    if setting.kind == "number" and high <= 1 and (float(current) >= 0.05 or not current):
+        values = np.linspace(0, 1, 6)
+    elif setting.kind == "integer" and high <= 10:
+        values = np.arange(low, low + 4)
+    else:
+        values = float(current or 1) * 2.0 ** np.arange(-3, 2)
+    inside = values.clip(low, high)
+    return list(dict.fromkeys(round(value) if setting.kind == "integer" else float(f"{value:.3g}") for value in inside))
+
+
+def _say_lines(lines: list[str]) -> None:
+    st.markdown("  \n".join(map(escape, lines)))
+
+
+def curves(row: DeltaGenerator) -> None:
+    cards = working_cards()
+    with row:
+        along_slot, graph_slot = st.container(width="content"), st.container(width="content")
+        methods = methods_picker(
+            DIAL_METHODS,
+            most=5,
+            without=["raw", *hosting.library().embedding_names()],
+            key="along-methods",
+            one_task=True,
+        )
+    settings = {setting.name: (method, setting) for method in reversed(methods) for setting in cards[method].settings}
+    names = dict.fromkeys(setting.name for method in methods for setting in cards[method].settings)
+    with along_slot:
+        titles = {"homophily": "Homophily"} | {name: name.replace("_", " ").capitalize() for name in names}
+        along = pick(
+            "Along", "along", titles, width=190, help="The homophily dial, or any setting of the chosen methods."
+        )
+    name = selection().options.get("on") or ("synthetic:homophily=0.5" if along == "homophily" else good_graphs()[1])
+    with graph_slot:
+        explanation = "A dial, syn-cora, or any graph with classes, which is rewired." if along == "homophily" else None
+        graph_box("Graph", "on", name, partial(set_option, "on"), width=170, help=explanation)
+    graph = named_graph(name)
+    with row, st.popover("More", icon=":material/tune:", key="more"):
+        seeds = seeds_picker()
+        if along != "homophily":
+            method, setting = settings[along]
+            usual = ", ".join(map(show, usual_values(setting, plan(method, graph, need).settings[along])))
+            typed = selection().options.get(f"{along}-values") or usual
+            st.text_input(
+                "Values",
+                help=f"{setting.help} Allowed: {setting.allowed}.",
+                **bound("values", typed, partial(set_option, f"{along}-values")),
+            )
+    baseline = "ss-kmeans" if discovers(methods[0]) else "raw"
+    common = {"graphs": [graph.name], "seeds": seeds}
+    if along == "homophily":
+        family = graph.name.partition(":")[0]
+        kinds = {"structure": [0, 1]} if family != "syn-cora" and graph.classes > 3 else {}
+        common["graphs"] = [graph.name.removesuffix(":homophily=0.5")]
+        parts = {
+            "title": f"Along the dial on {family}",
+            "methods": [*methods, baseline],
+            "dial": {"homophily": HOMOPHILIES} | kinds,
+        }
+    else:
+        values = list(dict.fromkeys(setting.parse(word) for word in typed.replace(",", " ").split()))
+        if not 2 <= len(values) <= MOST_VALUES:
+            return say(f"Give from 2 to {MOST_VALUES} values, under More.")
+        parts = {
+            "title": f"{titles[along]} on {graph.name}",
+            "methods": [*methods, baseline],
+            "settings": {along: values},
+        }
+
+    def draw(results: list[Pooled]) -> None:
+        _say_lines(headlines(results))
+        chart(
+            sweep_figure(results),
+            "curves",
+            f"Test score against {titles[along].lower()}",
+            HEIGHT,
+            f"{along} {name}",
+            open_run,
+            subject=[*(cards[method].title for method in methods), graph.name],
+        )
+        over, dialled = spread_over(results), along == "homophily"
+        notes = [
+            over and f"Bands and whiskers show one standard deviation over {over}.",
+            not dialled and picked_settings(results) and "A star marks the value that validation picks.",
+            "Click a point to open its run.",
+            dialled and "Each method keeps the settings that its preset gives at homophily 0.",
+        ]
+        st.caption(escape(" ".join(note for note in notes if note)))
+
+    show_sweep(Sweep.model_validate(common | parts), row, draw)
+
+
+def _table_text(text: str) -> str:
+    """On a narrow screen, a graph's name may wrap between its options, and a score stays on one line."""
+    return escape(re.sub(r"([:,])(?=\w+=)", "\\1\u200b", text).replace(" ± ", "\u00a0±\u00a0"))
+
+
+def table(row: DeltaGenerator) -> None:
+    usual = ["cora", "texas", "wisconsin"] if at_hand("cora", "texas", "wisconsin") else [*good_graphs(), "digits"]
+    with row:
+        titles = graph_titles() | {name: name for name in usual if ":" in name}
+        explanation = "Pick them, or type a name such as words:homophily=0.3 or cora:homophily=0.2."
+        graphs = pick_many("Graphs", "graphs", titles, usual, 12, accept_new_options=True, width=330, help=explanation)
+        methods = methods_picker(["raw", "propagated", "graphmae", "dgmae", "mlp", "gcn"], key="table-methods")
+        with st.popover("More", icon=":material/tune:", key="more"), st.container(width=260):
+            seeds = seeds_picker()
+            task = pick("Task", "task", {"own": "Each method's own"} | TASKS)
+            preset = pick("Preset", "preset", {name: name.capitalize() for name in PRESETS})
+            with_published = switch(
+                "Published figures", "published", help="Where a paper used the same graph, task and split."
+            )
+    sweep = Sweep(
+        title="Methods by graph",
+        methods=methods,
+        graphs=graphs,
+        seeds=seeds,
+        preset=preset,
+        task=None if task == "own" else task,
+    )
+
+    def draw(results: list[Pooled]) -> None:
+        found = make_table(results, with_published)
+        say(" ".join(table_headlines(results)))
+        lines = []
+        for block, rows in found.blocks.items():
+            lines.append([f":gray[*{block}*]"] + [""] * (len(found.columns) + len(Table.COSTS)))
+            lines += [documents.row_cells(one, _table_text, "**{}**") for one in rows]
+        header = ["Method", *map(_table_text, found.columns), *(f":gray[{name}]" for name in Table.COSTS)]
+        st.table(
+            dict(zip(header, map(list, zip(*lines, strict=True)), strict=True)), border="horizontal", hide_index=True
+        )
+        st.caption(escape(found.caption))
+
+    show_sweep(sweep, row, draw, with_published=with_published)
+
+
+def verdict_view(row: DeltaGenerator) -> None:
+    with row:
+        graph_picker()
+    graph = chosen_graph()
+    if graph.classes < 2 or graph.graphs:
+        return say("A verdict compares node classifiers, so it needs one graph with labels of at least two classes.")
+    with row:
+        methods = methods_picker(
+            ["dgmae"],
+            [graph],
+            5,
+            ["raw", "propagated", *hosting.library().embedding_names()],
+            "verdict-methods",
+            "nodes",
+        )
+        sweep = verdict_sweep(graph.name, methods, seeds_picker(VERDICT_SEEDS))
+
+    def draw(results: list[Pooled]) -> None:
+        found = verdict_of(results)
+        lines = [
+            f"**:{'green' if answer.helps else 'orange'}[{escape(answer.finding)}]** {escape(answer.evidence)}"
+            for answer in found.answers.values()
+        ]
+        st.markdown("  \n".join(lines) or escape(found.obstacle))
+        figure = verdict_figure(found, results[0].metric[1])
+        chart(
+            figure,
+            "verdict",
+            "Test scores of the candidates",
+            HEIGHT - 30 + 28 * max(len(found.candidates) - 6, 0),
+            on_click=open_run,
+            subject=[graph.name],
+        )
+        st.caption(
+            "On each side of a question, a star marks the candidate with the best validation score. "
+            "Only these are compared on test nodes. Whiskers show one standard deviation."
+        )
+
+    def report(results: list[Pooled]) -> bytes:
+        found = verdict_of(results)
+        lines = [answer.sentence for answer in found.answers.values()] or [found.obstacle]
+        return documents.as_html(sweep, results, False, verdict_figure(found, results[0].metric[1]), lines)
+
+    show_sweep(sweep, row, draw, baselines=True, report=report)

@@ -1,0 +1,193 @@
+"""A sweep on a page: its button and estimate, its results as they come, and its downloads."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from gssl.experiments import documents
+from gssl.experiments.cells import Cell, jobs_to_do, plan_cells, seconds_to_do
+from gssl.experiments.evaluation import Evaluate
+from gssl.experiments.file import Sweep, checked
+from gssl.experiments.summary import Pooled, pooled
+from gssl.jobs.job import about
+from gssl.jobs.manager import Ticket
+from gssl.runs.estimate import estimate
+from gssl.runs.export import file_stem
+from gssl.server import hosting
+from gssl.server.runtime import jobs, poll_seconds, visitor
+from gssl.ui.graph_picker import loading_getter, own_graphs
+from gssl.ui.run_view import LIVE_BADGE
+from gssl.ui.selection import find_run, selection
+from gssl.ui.text import escape, refusals_shown
+from gssl.ui.waiting import need
+
+POLL_SECONDS = 2.0
+UNASKED_UP_TO = 5000  # nodes; on such graphs, what needs no training is scored without waiting for the button
+
+
+def _subscriber() -> str:
+    """Apart from the visitor's single runs, which then take turns with the sweep and do not wait behind it."""
+    return f"{visitor()} sweep"
+
+
+def _tickets(wanted: list[Evaluate]) -> list[Ticket]:
+    return [ticket for job in wanted if (ticket := jobs.ticket(job.entry)) and ticket.active]
+
+
+def _failure(cell: Cell) -> str:
+    ticket = cell.job and jobs.ticket(cell.job.entry)
+    return cell.refusal or (ticket.failure if ticket and ticket.state == "failed" else "")
+
+
+def _start(wanted: list[Evaluate]) -> None:
+    """As many as a shared server has room for; another press starts the rest."""
+    wanted = wanted[: hosting.room(wanted[0].lane)] if wanted else []
+    for job in wanted:
+        if not job.training.done:
+            hosting.admit_run(job.spec, estimate(job.spec, need))
+    for job in wanted:
+        hosting.claim(job.spec)
+        jobs.submit(job, _subscriber())
+
+
+def _unasked(job: Evaluate) -> bool:
+    return not job.spec.epochs and job.spec.graph.nodes <= UNASKED_UP_TO
+
+
+def _stop(wanted: list[Evaluate]) -> None:
+    for ticket in reversed(_tickets(wanted)):
+        jobs.cancel(ticket, _subscriber())
+
+
+def _under_way() -> list[Evaluate]:
+    """The runs that the visitor started from any sweep, and that have yet to end."""
+    mine = (ticket.job for ticket in jobs.active() if _subscriber() in ticket.subscribers)
+    return [job for job in mine if isinstance(job, Evaluate)]
+
+
+def _earlier(shown: Sequence[Evaluate]) -> list[Evaluate]:
+    entries = {job.entry for job in shown}
+    return [job for job in _under_way() if job.entry not in entries and not _unasked(job)]
+
+
+def show_earlier_sweep(shown: Sequence[Evaluate] = ()) -> None:
+    """A sweep goes on when the controls move away from it, so what is left of it stays in sight and can be stopped."""
+
+    @st.fragment(run_every=poll_seconds(POLL_SECONDS))
+    def line() -> None:
+        if not (left := _earlier(shown)):
+            st.rerun()
+        with st.container(horizontal=True, vertical_alignment="center"):
+            graph = hosting.library().name_of(left[0].spec.graph)
+            count = "1 run" if len(left) == 1 else f"{len(left)} runs"
+            st.markdown(
+                f"{LIVE_BADGE} An earlier sweep has {count} left, the next on {escape(graph)}.",
+                width="content",
+            )
+            if st.button("Stop it", key="stop-earlier", icon=":material/stop:", type="tertiary"):
+                _stop(left)
+                st.rerun()
+
+    if _earlier(shown):
+        line()
+
+
+def open_run(run_id: str) -> None:
+    if not (run := find_run(run_id)):
+        st.toast("That run has left the store, though its scores remain.", icon=":material/info:")
+        return
+    selection().choose_graph(hosting.library().name_of(run.spec.graph))
+    selection().choose_runs([run_id])
+    st.session_state.pop("request", None)
+    st.switch_page("pages/train.py")
+
+
+def _buttons(row: DeltaGenerator, cells: list[Cell], wanted: list[Evaluate]) -> None:
+    mine = {job.entry for job in _under_way()}
+    rest = [job for job in wanted if job.entry not in mine]
+    running = any(job.entry in mine and not _unasked(job) for job in wanted)
+    if running and row.button("Stop", icon=":material/stop:"):
+        _stop(wanted)
+        st.rerun()
+    if running and not rest:
+        return
+    idle = "Run" if wanted or _earlier(wanted) else "All done"
+    label = f"Run {len(rest)} · {about(seconds_to_do(rest, need))}" if rest else idle
+    disabled = not rest or hosting.room(rest[0].lane) == 0
+    if row.button(label, key="run-sweep", type="primary", icon=":material/play_arrow:", disabled=disabled):
+        for cell in cells:
+            if cell.job and cell.job.training.done:
+                hosting.claim(cell.job.spec)
+        _start(rest)
+        st.rerun()
+
+
+def show_sweep(
+    sweep: Sweep,
+    row: DeltaGenerator,
+    draw: Callable[[list[Pooled]], None],
+    baselines: bool = False,
+    with_published: bool = False,
+    report: Callable[[list[Pooled]], bytes] | None = None,
+) -> None:
+    """The button and the downloads go at the end of `row`. `report` replaces the usual page of HTML."""
+    cells = plan_cells(checked(sweep), loading_getter, hosting.library(), baselines=baselines, own=own_graphs())
+    wanted = jobs_to_do(cells)
+    costs = {job.entry: seconds_to_do([job], need) for job in wanted}
+    with refusals_shown():
+        _start([job for job in wanted if _unasked(job) and jobs.ticket(job.entry) is None])
+        _buttons(row, cells, [job for job in wanted if not job.done])
+    show_earlier_sweep(wanted)
+    with row:
+        _downloads(sweep, cells, with_published, report)
+    live = bool(_tickets(wanted))
+
+    @st.fragment(run_every=poll_seconds(POLL_SECONDS) if live else None)
+    def view() -> None:
+        active = _tickets(wanted)
+        if live and not active:
+            st.rerun()
+        results, status = pooled(cells, _failure), st.container()
+        if active:
+            finished, left = (
+                sum(len(result.results) + len(result.failures) for result in results),
+                sum(costs[ticket.job.entry] for ticket in active),
+            )
+            ahead = min(jobs.lane(ticket.job.lane).ahead_of(ticket) for ticket in active)
+            text = (
+                f"{finished} of {len(cells)} runs ended · {about(left)} left"
+                + f" · next turn after {ahead} other" * bool(ahead)
+            )
+            status.progress(finished / len(cells), text)
+        with refusals_shown():
+            draw(results)
+        if lines := documents.failure_lines(results):
+            with st.expander(f"{len(lines)} failed", icon=":material/error:"):
+                st.markdown("\n".join(f"- {escape(line)}" for line in lines))
+
+    view()
+
+
+def _downloads(
+    sweep: Sweep, cells: list[Cell], with_published: bool, report: Callable[[list[Pooled]], bytes] | None
+) -> None:
+    def written(suffix: str) -> bytes:
+        results = pooled(cells, _failure)
+        return (
+            report(results)
+            if report and suffix == ".html"
+            else documents.DOCUMENTS[suffix](sweep, results, with_published)
+        )
+
+    with st.popover("Export", icon=":material/download:", key="export"), st.container(width=300):
+        for suffix, label in {".csv": "Table as CSV", ".tex": "Table as LaTeX", ".html": "Report as HTML"}.items():
+            st.download_button(
+                label, partial(written, suffix), file_stem(sweep.title) + suffix, on_click="ignore", width="stretch"
+            )
+        explanation = "`gssl sweep sweep.toml` runs the same thing, through the same store."
+        st.download_button(
+            "Sweep as TOML", sweep.toml(), "sweep.toml", help=explanation, on_click="ignore", width="stretch"
+        )
+        st.caption("Each chart saves itself as SVG, and its data as CSV, from the buttons at its top right.")

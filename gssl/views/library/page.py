@@ -1,0 +1,158 @@
+"""What the store holds for this visitor, with ways to open, keep and delete it."""
+
+from datetime import UTC, datetime
+
+import pandas as pd
+import streamlit as st
+
+from gssl.errors import GsslError
+from gssl.library import eviction
+from gssl.library.deleting import Deletion, delete_runs
+from gssl.library.records import Item
+from gssl.runs.run import Run, damaged_runs, finished_runs, run_lines
+from gssl.server import hosting
+from gssl.server.runtime import shared
+from gssl.store.claims import Claims
+from gssl.store.entry import Entry
+from gssl.ui.selection import selection
+from gssl.ui.text import escape, refusals_shown, say
+from gssl.views.compare.sweep_results import open_run
+from gssl.views.library.uploads import report_lines
+
+
+def _changed() -> None:
+    """The rows have moved, so the table's selection must go."""
+    st.session_state["store-changes"] = st.session_state.get("store-changes", 0) + 1
+    st.rerun()
+
+
+def _delete(run: Run) -> None:
+    """On a shared server a visitor only lets go of a run, which stays for as long as anyone else has asked for it."""
+    delete_runs([run.id], hosting.owner())
+    if selection().run == run.id:
+        selection().choose_runs([])
+
+
+def _warn_of(sentence: str, run_ids: list[str]) -> None:
+    lines = [f"- {escape(line)}" for line in run_lines(run_ids, hosting.library())]
+    st.warning("\n".join([sentence, *lines]), icon=":material/keep:")
+
+
+def runs() -> None:
+    me, library, sizes = hosting.owner(), hosting.library(), eviction.sizes()
+    mine = [run for run in finished_runs(library=library) if not shared() or me in Claims(run.id).owners()]
+    kept = {run.id for run in mine if me in Claims(run.id).keepers()}
+    say(
+        f"The store holds {sum(sizes.values()) / 1e9:.2f} of its {eviction.cap() / 1e9:g} GB. "
+        "Past that, the runs that were used longest ago go first. Imports and kept runs never do."
+    )
+    if damaged := damaged_runs(me):
+        _warn_of("These kept runs are damaged. Train them again, or delete them.", damaged)
+        if st.button("Delete the damaged runs", icon=":material/delete:"):
+            delete_runs(damaged, me)
+            _changed()
+    if not mine:
+        return say("You have no finished runs yet. The Train and Compare pages make them.")
+    row = st.container(horizontal=True, vertical_alignment="center")
+    if baselines := {run.id for run in mine if run.baseline} - kept:
+        explanation = "Runs with nothing to train, such as raw features. Compare scores them without being asked."
+        if not st.toggle(f"Show baselines ({len(baselines)})", key="show-baselines", help=explanation):
+            mine = [run for run in mine if run.id not in baselines]
+    if not mine:
+        row.markdown("You have only baselines so far. The Train and Compare pages make other runs.")
+        return
+    rows = pd.DataFrame({
+        "Method": [run.label for run in mine],
+        "Graph": [run.spec.graph.name for run in mine],
+        "Finished": [datetime.fromtimestamp(run.outcome.finished, UTC) for run in mine],
+        "Seconds": [round(run.outcome.seconds, 1) for run in mine],
+        "MB": [round(sizes.get(run.entry.folder, 0) / 1e6, 1) for run in mine],
+        "Kept": [run.id in kept for run in mine],
+        "Run": [f"{run.id} (outdated)" if run.outdated else run.id for run in mine],
+    })  # fmt: skip
+    key = f"runs-{st.session_state.get('store-changes', 0)}-{mine[0].id}-{len(mine)}"
+    columns = {"Finished": st.column_config.DatetimeColumn(format="distance")}
+    ticked = st.dataframe(rows, hide_index=True, key=key, on_select="rerun", column_config=columns).selection.rows
+    chosen = [mine[index] for index in ticked]
+    with row:
+        if st.button("Open", icon=":material/open_in_new:", disabled=len(chosen) != 1):
+            open_run(chosen[0].id)
+        keep = not chosen or any(run.id not in kept for run in chosen)
+        if st.button("Keep" if keep else "Stop keeping", icon=":material/keep:", disabled=not chosen):
+            if keep and shared() and len(kept | {run.id for run in chosen}) > hosting.MOST_KEPT:
+                raise GsslError(f"This server is shared, so each visitor may keep {hosting.MOST_KEPT} runs.")
+            for run in chosen:
+                Claims(run.id).keep(me, keep)
+            _changed()
+        with st.popover("Delete", icon=":material/delete:", disabled=not chosen, key=f"delete-{key}"):
+            if st.button(
+                "Delete it for good" if len(chosen) == 1 else f"Delete {len(chosen)} runs for good", type="primary"
+            ):
+                for run in chosen:
+                    _delete(run)
+                _changed()
+        st.caption("Tick rows to choose them.")
+
+
+def imports() -> None:
+    library = hosting.library()
+    items, unreadable = library.own(), library.unreadable()
+    if not items and not unreadable:
+        return say("You have imported nothing yet. Add a graph, or an embedding that you trained elsewhere.")
+    for found in unreadable:
+        with st.container(border=True), refusals_shown():
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.markdown(escape(f"{found.fault} Its data is kept until you replace or delete it."), width="stretch")
+                confirmed = _confirmed(deletion := Deletion([library.owner], [found]), found.path.stem)
+            if confirmed:
+                deletion.carry_out()
+                st.rerun()
+    for item in reversed(items):
+        with st.container(border=True), refusals_shown():
+            _item(item)
+
+
+def _confirmed(deletion: Deletion, key: str) -> bool:
+    """Finding the kept runs reads the whole store, so it waits until the question is opened."""
+    popover = st.popover("Delete", icon=":material/delete:", key=f"delete-{key}", on_change="rerun")
+    if not popover.open:
+        return False
+    with popover:
+        say("Its runs, and all else that was derived from it, go with it.")
+        if kept := deletion.kept_runs:
+            _warn_of("These kept runs go too:", kept)
+        return st.button("Delete it for good", type="primary", key=f"confirm-{key}")
+
+
+def _item(item: Item) -> None:
+    library, graph, key = hosting.library(), item.graph, f"{item.kind}-{item.added}"
+    facts = (
+        f"an embedding of {library.name_of(graph)}"
+        if item.kind == "embedding"
+        else f"{graph.nodes:,} nodes, {graph.edges:,} edges, {graph.classes} classes"
+    )
+    entry = Entry.at(f"{item.kind}s", item.content)
+    size = eviction.size(entry.folder)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"**{escape(item.name)}** · {escape(facts)} · {size / 1e6:.1f} MB", width="stretch")
+        explanation = "Lets visitors see it when you open this server to others."
+        if not shared() and st.toggle("Share", item.shared, key=f"share-{key}", help=explanation) != item.shared:
+            library.share(item, not item.shared)
+        if item.report:
+            with st.popover("Report", icon=":material/description:", key=f"report-{key}"):
+                report_lines(item.report)
+        if st.button("Open", icon=":material/open_in_new:", key=f"open-{key}"):
+            if item.kind == "embedding":
+                st.session_state["opening"] = item
+                st.rerun()
+            selection().choose_graph(item.name)
+            st.switch_page("pages/graph.py")
+        confirmed = _confirmed(deletion := library.deletion(item.name, item.parent), key)
+    if not entry.complete:
+        st.warning("Its stored copy is gone or damaged. Add it again under the same name.", icon=":material/error:")
+    if confirmed:
+        deletion.carry_out()
+        st.session_state.pop("imported", None)
+        if selection().graph.partition(":")[0] == item.name:
+            selection().choose_graph("")
+        st.rerun()

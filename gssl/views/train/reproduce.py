@@ -1,0 +1,32 @@
+"""How to get a run again, or show it to someone."""
+
+from urllib.parse import urlencode
+
+import streamlit as st
+
+from gssl.runs import reproduce
+from gssl.runs.run import Run
+from gssl.server import hosting
+from gssl.views.train.scores import chosen_split
+
+
+def reproduce_button(runs: list[Run]) -> None:
+    popover = st.popover("Reproduce", icon=":material/terminal:", type="tertiary", key="reproduce", on_change="rerun")
+    if not popover.open:
+        return
+    imported = hosting.library().graphs()
+    named = [run.spec.graph.listed or run.spec.graph.name.partition(":")[0] in imported for run in runs]
+    splits = [chosen_split(run.spec) for run in runs]
+    with popover, st.container(width=640):
+        if any(named):
+            st.caption("On the command line")
+            lines = [
+                reproduce.command(run.spec, split)
+                for run, split, known in zip(runs, splits, named, strict=True)
+                if known
+            ]
+            st.code("\n".join(lines), "sh", wrap_lines=True)
+        st.caption("In Python")
+        st.code(reproduce.python([run.spec for run in runs], splits, named), "python", wrap_lines=True)
+        st.caption("This view, for anyone on this server")
+        st.code(f"{st.context.url or ''}?{urlencode(st.query_params.to_dict())}", None, wrap_lines=True)

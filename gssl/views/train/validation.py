@@ -1,0 +1,43 @@
+"""A run's validation score by epoch, joined to the scores in its table."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gssl.runs.run import Run
+from gssl.runs.scores import score_jobs, scoring_splits
+
+
+@dataclass(frozen=True)
+class ValidationCurve:
+    name: str  # of what it follows
+    points: np.ndarray  # (points, 2): epoch and score
+    result: tuple[int, float] | None  # the epoch that is scored, and the table's score once there is one
+
+
+def validation_curve(run: Run, checks: np.ndarray, split: str | None = None) -> ValidationCurve:
+    """`checks` were made during training, on the default split. `split` is that of the table.
+
+    Without labels they are quick estimates, and give way to the exact scores before and after training.
+    A method with labels is watched on its first fold only, while the table has the mean of all.
+    """
+    spec, points = run.spec, dict(checks.tolist())
+    if spec.task.split:
+        name = "first setting" if spec.task.name == "discovery" else "first fold"
+    else:
+        name = next((f"{split} split" for split in scoring_splits(spec)), "validation")
+    if not run.entry.complete:
+        return ValidationCurve(name, checks, None)
+    kept = run.outcome.frames[-1] if run.outcome.chosen_epoch is None else run.outcome.chosen_epoch
+
+    def scores(split: str | None) -> dict[int, float]:
+        jobs = score_jobs(spec, split)
+        ends = {0: jobs.get("untrained"), kept: jobs["trained"]}
+        found = {epoch: job.result().get("validation") for epoch, job in ends.items() if job and job.done}
+        return {epoch: score.mean for epoch, score in found.items() if score}
+
+    if not spec.task.split:
+        points |= scores(None)
+    result = scores(split).get(kept)
+    joined = np.array(sorted(points.items())).reshape(-1, 2)
+    return ValidationCurve(name, joined, None if result is None else (kept, result))
