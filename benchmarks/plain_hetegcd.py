@@ -8,7 +8,7 @@ from torch_geometric.utils import degree, to_torch_csr_tensor
 
 from benchmarks.plain_parts import adjacency_of, both_ways, dense_features, linear_like, linear_of
 from gssl.methods.hetegcd import BATCH, CHECK_EVERY, NEAR_BEST, STUDENT_TEMPERATURE, WARM_UP, DualStream, HeteGCD
-from gssl.nn.sparse import row_means
+from gssl.nn.kernels.sparse import row_means
 
 
 def supervised_contrast(projections: Tensor, groups: Tensor, temperature: float) -> Tensor:

@@ -9,7 +9,7 @@ from torch_geometric.nn.conv.gcn_conv import gcn_norm
 from torch_geometric.utils import to_torch_csr_tensor
 
 from gssl.nn import features
-from gssl.nn.sparse import Pattern
+from gssl.nn.kernels.sparse import Pattern
 
 
 def dense_features(x: features.Features, device: torch.device) -> Tensor:

@@ -7,7 +7,7 @@ from torch_geometric.nn import SimpleConv
 
 from benchmarks.plain_parts import adjacency_of, both_ways, dense_features, linear_like
 from gssl.methods.sigma import SIGMA
-from gssl.nn.sparse import Pattern
+from gssl.nn.kernels.sparse import Pattern
 
 
 class PlainSIGMA(nn.Module):

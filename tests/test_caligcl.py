@@ -13,9 +13,9 @@ from benchmarks.plain_caligcl import PlainCaliGCL, partitioned_similarity
 from gssl.analysis.spectrum import smoothing, structure_code
 from gssl.methods.caligcl import CaliGCL, CaliGCLSettings, balanced_loss
 from gssl.methods.given import Given
-from gssl.nn import contrast
-from gssl.nn.contrast import partitioned_contrast
 from gssl.nn.edges import FreePairs, among, pair_keys
+from gssl.nn.kernels import info_nce as contrast
+from gssl.nn.kernels.info_nce import partitioned_contrast
 from gssl.nn.losses import unit
 from gssl.nn.neighbours import nearest
 from tests.conftest import random_graph

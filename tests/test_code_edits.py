@@ -43,7 +43,7 @@ def test_every_file_that_training_can_import_is_part_of_a_runs_id():
     start = sources.PACKAGE / "training/loop.py"
     files = {*imports.closure("gssl.training.loop", start, find, lambda path: path.read_bytes()).values()}
     paths = {path.relative_to(sources.PACKAGE).as_posix() for path in files} - {"errors.py", "sources.py"}
-    paths |= {"methods/fields.py", "nn/losses.py", "training/tasks/links.py", "runs/train_job.py"}
+    paths |= {"methods/fields.py", "nn/losses.py", "tasks/links.py", "runs/train.py"}
     assert [path for path in paths if training_code(edited(path)) == training_code(sources.STARTED)] == []
     for path in ("methods/dgmae.py", "ui/chart.py", "figures/theme.py"):
         assert training_code(edited(path)) == training_code(sources.STARTED)

@@ -11,10 +11,10 @@ import gssl
 from benchmarks.plain_cur_mgae import PlainCurMGAE
 from gssl.methods.cur_mgae import VISIBLE, CurMGAE, CurMGAESettings, easiest_first, paced, split_mask, threshold
 from gssl.methods.given import Given, Truth
-from gssl.nn import crossing
 from gssl.nn.edges import Edges, among, pair_keys
+from gssl.nn.kernels import cross_correlation as crossing
+from gssl.nn.kernels.sparse import row_means
 from gssl.nn.layers import SAGELayer
-from gssl.nn.sparse import row_means
 from tests.conftest import graph_of, random_graph
 from tests.test_layers import CPU, close, edge_index
 

@@ -14,13 +14,13 @@ import gssl
 from gssl.jobs.job import Job, unwatched
 from gssl.methods import registry
 from gssl.methods.base import Method
-from gssl.nn import sparse
+from gssl.nn.kernels import sparse
 from gssl.runs import devices, doctor
 from gssl.tasks.choice import TaskSpec
 from gssl.training import device
 from tests.conftest import random_graph
-from tests.test_battery import CARDS, variant
 from tests.test_layers import CPU
+from tests.test_method_checks import CARDS, variant
 
 META = torch.device("meta")
 HEADLINE = [(name, task) for name in ("dgmae", "cur-mgae", "caligcl", "sigma", "hetegcd") for task in CARDS[name].tasks]

@@ -11,8 +11,8 @@ from gssl.methods import registry
 from gssl.methods.dgmae import DGMAE, DGMAESettings
 from gssl.methods.given import Given
 from gssl.methods.graphmae import GraphMAE
+from gssl.nn.kernels.sparse import Pattern
 from gssl.nn.losses import Target
-from gssl.nn.sparse import Pattern
 from tests.conftest import graph_of, random_graph
 from tests.test_layers import CPU, DEVICES, check_gradients, close, copy_weights, decoder_pairs, gat_pairs
 

@@ -56,7 +56,8 @@ def test_what_cannot_fit_is_refused_with_settings_that_do(monkeypatch):
 def test_estimating_needs_no_torch():
     script = """
 import sys
-from gssl.runs import estimate, job, loading, spec
+from gssl.jobs import job
+from gssl.runs import estimate, loading, spec
 estimate.estimate(spec.plan("sigma", loading.find_graph("karate", job.Job.get), job.Job.get, device="cpu"), job.Job.get)
 assert "torch" not in sys.modules
 """

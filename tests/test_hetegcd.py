@@ -14,8 +14,8 @@ from gssl.data.graph import Graph
 from gssl.data.matrices import dense
 from gssl.methods.hetegcd import DualStream, HeteGCD, HeteGCDSettings, distribution_scores, supervised_contrast
 from gssl.nn.edges import Edges
+from gssl.nn.kernels.sparse import Pattern
 from gssl.nn.losses import unit
-from gssl.nn.sparse import Pattern
 from gssl.tasks.discovery import DiscoveryTask
 from tests.conftest import graph_of, random_graph
 from tests.test_layers import CPU, close

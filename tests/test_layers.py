@@ -12,11 +12,11 @@ from gssl.analysis import probe
 from gssl.data.graph import simple_adjacency
 from gssl.data.matrices import dense
 from gssl.nn import features, losses
-from gssl.nn.dense import PReLU, dropout_factors, matmul
+from gssl.nn.kernels.dense import PReLU, dropout_factors, matmul
+from gssl.nn.kernels.sparse import Pattern, edge_dots, normalised
 from gssl.nn.layers import GATDecoder, GATLayer, GCNLayer
 from gssl.nn.optimiser import Adam
 from gssl.nn.scores import Marking
-from gssl.nn.sparse import Pattern, edge_dots, normalised
 from tests.conftest import random_graph
 
 CPU = torch.device("cpu")

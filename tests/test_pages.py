@@ -17,8 +17,8 @@ from gssl.server import runtime
 from gssl.views.train.form import Request
 from tests.conftest import graph_of, random_graph
 from tests.pages import MARKUP, labelled, settled, texts, visit
-from tests.test_battery import CARDS, short
 from tests.test_catalogue import copy_files
+from tests.test_method_checks import CARDS, short
 
 PAGES = ("start", "graph", "train", "similarity", "simrank", "embeddings")
 GRAPHS = {

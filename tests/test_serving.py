@@ -161,8 +161,8 @@ def be(monkeypatch):
     """Makes the server a shared one, and gives a way to act as any visitor."""
     monkeypatch.setenv("GSSL_SHARED", "1")
     return lambda name: [
-        monkeypatch.setattr(sys.modules[f"gssl.ui.{module}"], "visitor", lambda: name)
-        for module in ("hosting", "waiting")
+        monkeypatch.setattr(sys.modules[f"gssl.{module}"], "visitor", lambda: name)
+        for module in ("server.hosting", "ui.waiting")
     ]
 
 

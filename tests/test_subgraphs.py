@@ -12,8 +12,8 @@ from gssl.methods import registry
 from gssl.nn import features
 from gssl.nn.subgraphs import Subgraph, walked_nodes
 from tests.conftest import graph_of, random_graph
-from tests.test_battery import AWKWARD, CARDS, short
 from tests.test_layers import CPU, close
+from tests.test_method_checks import AWKWARD, CARDS, short
 
 SAMPLING = [name for name, card in CARDS.items() if any(setting.name == "sample_nodes" for setting in card.settings)]
 

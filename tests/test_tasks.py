@@ -20,7 +20,7 @@ from gssl.data.graph import Graph
 from gssl.data.links import split_links
 from gssl.data.splits import folds
 from gssl.nn.batches import shuffled_batches
-from gssl.nn.sparse import Pattern, edge_dots
+from gssl.nn.kernels.sparse import Pattern, edge_dots
 from gssl.nn.subgraphs import Subgraph
 from gssl.tasks.nodes import NodeTask
 from tests.conftest import graph_of, random_graph

@@ -12,9 +12,9 @@ from gssl.methods.about_file import read_about
 from gssl.methods.base import Method
 from gssl.methods.given import Given
 from gssl.nn import features
-from gssl.nn.dense import PReLU
 from gssl.nn.edges import Edges
 from gssl.nn.encoders import Stack
+from gssl.nn.kernels.dense import PReLU
 from gssl.nn.layers import GCNLayer, Linear
 from gssl.nn.losses import unit
 from gssl.nn.optimiser import Adam, cosine_decay, follow

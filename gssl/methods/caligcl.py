@@ -21,10 +21,10 @@ from gssl.methods.about_file import read_about
 from gssl.methods.base import Method, once_per_snapshot
 from gssl.methods.given import Given, Truth
 from gssl.nn import features
-from gssl.nn.contrast import partitioned_contrast
-from gssl.nn.dense import PReLU, block_rows, product
 from gssl.nn.edges import FreePairs, among, pair_keys, some
 from gssl.nn.encoders import Stack
+from gssl.nn.kernels.dense import PReLU, block_rows, product
+from gssl.nn.kernels.info_nce import partitioned_contrast
 from gssl.nn.layers import Linear
 from gssl.nn.losses import unit
 from gssl.nn.neighbours import nearest

@@ -9,9 +9,9 @@ from gssl.methods.about_file import read_about
 from gssl.methods.base import Method
 from gssl.methods.given import Given
 from gssl.nn import features
-from gssl.nn.dense import matmul
 from gssl.nn.edges import Edges
 from gssl.nn.encoders import Stack, relu_between
+from gssl.nn.kernels.dense import matmul
 from gssl.nn.optimiser import Adam
 from gssl.settings import Record
 

@@ -18,12 +18,12 @@ from gssl.methods.about_file import read_about
 from gssl.methods.base import Method, once_per_snapshot
 from gssl.methods.given import Given, Truth
 from gssl.nn import features
-from gssl.nn.crossing import CrossDecoder
 from gssl.nn.encoders import Stack
+from gssl.nn.kernels.cross_correlation import CrossDecoder
+from gssl.nn.kernels.sparse import normalised, row_means
 from gssl.nn.layers import Dropout, GCNLayer, SAGELayer
 from gssl.nn.optimiser import Adam
 from gssl.nn.scores import separation
-from gssl.nn.sparse import normalised, row_means
 from gssl.nn.subgraphs import Subgraph
 from gssl.settings import Record
 

@@ -9,9 +9,9 @@ from gssl.methods.about_file import read_about
 from gssl.methods.base import Method
 from gssl.methods.given import Given
 from gssl.nn import features
-from gssl.nn.dense import PReLU, glorot
 from gssl.nn.edges import Edges
 from gssl.nn.encoders import Stack
+from gssl.nn.kernels.dense import PReLU, glorot
 from gssl.nn.losses import edge_loss
 from gssl.nn.optimiser import Adam
 from gssl.settings import Record

@@ -23,11 +23,11 @@ from gssl.methods.base import Method, once_per_snapshot
 from gssl.methods.given import Given, Truth
 from gssl.nn import encoders, features
 from gssl.nn.batches import Batch, Pooling, pool, shuffled_batches
-from gssl.nn.dense import PReLU, glorot, matmul
+from gssl.nn.kernels.dense import PReLU, glorot, matmul
+from gssl.nn.kernels.sparse import Pattern, normalised
 from gssl.nn.layers import GATDecoder, GINDecoder
 from gssl.nn.losses import Target, cosine_error
 from gssl.nn.optimiser import Adam, cosine_decay
-from gssl.nn.sparse import Pattern, normalised
 from gssl.nn.subgraphs import Subgraph, walked_nodes
 from gssl.settings import Record
 

@@ -4,8 +4,8 @@ from torch import Tensor
 
 from gssl.methods.about_file import read_about
 from gssl.methods.mlp import MLP
+from gssl.nn.kernels.sparse import Pattern, normalised
 from gssl.nn.layers import GCNLayer
-from gssl.nn.sparse import Pattern, normalised
 
 
 class GCN(MLP):

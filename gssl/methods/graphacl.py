@@ -14,13 +14,13 @@ from gssl.methods.about_file import read_about
 from gssl.methods.base import Method
 from gssl.methods.given import Given
 from gssl.nn import features
-from gssl.nn.dense import matmul
 from gssl.nn.edges import Edges, some
 from gssl.nn.encoders import Stack, relu_between
+from gssl.nn.kernels.dense import matmul
+from gssl.nn.kernels.sparse import Pattern, edge_dots, normalised, row_means
 from gssl.nn.layers import Linear
 from gssl.nn.losses import unit
 from gssl.nn.optimiser import Adam, follow
-from gssl.nn.sparse import Pattern, edge_dots, normalised, row_means
 from gssl.settings import Record
 
 

@@ -10,13 +10,13 @@ from gssl.methods.about_file import read_about
 from gssl.methods.base import Method
 from gssl.methods.given import Given, Truth
 from gssl.nn import features
-from gssl.nn.dense import matmul, start_small
 from gssl.nn.edges import Edges, some
+from gssl.nn.kernels.dense import matmul, start_small
+from gssl.nn.kernels.sparse import Pattern, edge_dots, normalised, spmm
 from gssl.nn.layers import Linear
 from gssl.nn.losses import unit
 from gssl.nn.neighbours import nearest
 from gssl.nn.optimiser import Adam
-from gssl.nn.sparse import Pattern, edge_dots, normalised, spmm
 from gssl.settings import Record
 
 TEMPERATURE = 0.2

@@ -20,14 +20,14 @@ from gssl.methods.about_file import read_about
 from gssl.methods.base import Method, once_per_snapshot
 from gssl.methods.given import Given, Truth
 from gssl.nn import features
-from gssl.nn.dense import glorot, matmul, start_small
 from gssl.nn.edges import Edges, some
 from gssl.nn.encoders import H2GCNEncoder, Stack, relu_between
+from gssl.nn.kernels.dense import glorot, matmul, start_small
+from gssl.nn.kernels.sparse import Pattern, normalised, row_means, spmm
 from gssl.nn.layers import Linear
 from gssl.nn.losses import unit
 from gssl.nn.optimiser import Adam
 from gssl.nn.scores import Marking
-from gssl.nn.sparse import Pattern, normalised, row_means, spmm
 from gssl.nn.subgraphs import Subgraph, host_generator
 from gssl.settings import Record
 

@@ -15,10 +15,10 @@ from gssl.methods.given import Given
 from gssl.nn import features
 from gssl.nn.edges import Edges, some
 from gssl.nn.encoders import Stack
+from gssl.nn.kernels.sparse import normalised
 from gssl.nn.layers import Dropout, GCNLayer, Linear
 from gssl.nn.losses import edge_loss, unit
 from gssl.nn.optimiser import Adam
-from gssl.nn.sparse import normalised
 from gssl.settings import Record
 
 WALK_STEPS = 3

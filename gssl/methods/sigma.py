@@ -17,9 +17,9 @@ from gssl.methods.base import once_per_snapshot
 from gssl.methods.given import Truth
 from gssl.methods.mlp import MLP, ClassifierSettings
 from gssl.nn import features
+from gssl.nn.kernels.sparse import Pattern, row_means, spmm
 from gssl.nn.layers import Linear
 from gssl.nn.neighbours import top_pagerank, top_simrank
-from gssl.nn.sparse import Pattern, row_means, spmm
 
 
 class SIGMASettings(ClassifierSettings):

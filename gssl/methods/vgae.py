@@ -11,9 +11,9 @@ from gssl.methods.given import Given
 from gssl.nn import features
 from gssl.nn.edges import Edges
 from gssl.nn.encoders import Stack, relu_between
+from gssl.nn.kernels.sparse import edge_dots
 from gssl.nn.losses import edge_loss
 from gssl.nn.optimiser import Adam
-from gssl.nn.sparse import edge_dots
 from gssl.settings import Record
 
 

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from gssl.nn.features import Features
-from gssl.nn.sparse import Pattern
+from gssl.nn.kernels.sparse import Pattern
 from gssl.nn.subgraphs import Subgraph
 
 Pooling = Literal["sum", "mean", "max"]

@@ -8,7 +8,7 @@ from scipy import sparse
 from torch import Tensor
 
 from gssl.errors import GsslError
-from gssl.nn.sparse import Pattern, normalised
+from gssl.nn.kernels.sparse import Pattern, normalised
 
 
 def pair_keys(pairs: Tensor, nodes: int) -> Tensor:

@@ -9,10 +9,10 @@ from torch import Tensor, nn
 
 from gssl.data.graph import Graph
 from gssl.data.hops import two_hop_adjacency
-from gssl.nn.dense import PReLU
 from gssl.nn.features import Features
+from gssl.nn.kernels.dense import PReLU
+from gssl.nn.kernels.sparse import Pattern, normalised, spmm
 from gssl.nn.layers import Dropout, GATLayer, GCNLayer, GINLayer, Linear
-from gssl.nn.sparse import Pattern, normalised, spmm
 
 Norm = Literal["none", "batch", "layer"]
 NORMS = {"none": nn.Identity, "batch": nn.BatchNorm1d, "layer": nn.LayerNorm}

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 
 from gssl.data import matrices
-from gssl.nn.dense import dropout_factors, matmul
-from gssl.nn.sparse import Pattern, spmm
+from gssl.nn.kernels.dense import dropout_factors, matmul
+from gssl.nn.kernels.sparse import Pattern, spmm
 from gssl.store.files import Matrix
 
 Scaling = Literal["none", "row-sum", "unit-length", "standard", "length-10"]

@@ -6,9 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gssl.nn.dense import PReLU, glorot, matmul
 from gssl.nn.features import Features, affine, dropout, linear
-from gssl.nn.sparse import Pattern, row_softmax, spmm
+from gssl.nn.kernels.dense import PReLU, glorot, matmul
+from gssl.nn.kernels.sparse import Pattern, row_softmax, spmm
 
 _SPARSE_COST = 10  # of a multiplication in a sparse product, in dense ones
 

@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from gssl.nn.dense import block_rows, matmul, product
 from gssl.nn.features import Features, SparseFeatures, linear
-from gssl.nn.sparse import Pattern, spmm
+from gssl.nn.kernels.dense import block_rows, matmul, product
+from gssl.nn.kernels.sparse import Pattern, spmm
 
 _TINY = 1e-24  # a squared length below this is a zero vector
 

@@ -15,7 +15,7 @@ from gssl.data.graph import Graph
 from gssl.data.matrices import dense, one_hot, unit_rows
 from gssl.data.walks import PAGERANK_STEPS, RESTART, pruned_pagerank, pruned_simrank
 from gssl.nn import features
-from gssl.nn.sparse import Pattern, row_means, spmm
+from gssl.nn.kernels.sparse import Pattern, row_means, spmm
 from gssl.store.files import Matrix
 
 BLOCK_VALUES = 4_000_000

@@ -29,7 +29,7 @@ WORTH_A_GPU = 500_000_000  # nodes x edges; below it, the CPU is done in about t
 def torch_device(name: str) -> Device:
     import torch
 
-    from gssl.nn.sparse import Pattern
+    from gssl.nn.kernels.sparse import Pattern
 
     device = torch.device(name)
 

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from gssl.nn.dense import block_rows, product, with_gradients
+from gssl.nn.kernels.dense import block_rows, product, with_gradients
 
 
 def partitioned_contrast(z: Tensor, blocks: int, temperature: float, candidates: Tensor, accepted: Tensor) -> Tensor:

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gssl.nn.dense import block_rows, product, with_gradients
+from gssl.nn.kernels.dense import block_rows, product, with_gradients
 from gssl.nn.layers import Dropout, Linear
 
 
