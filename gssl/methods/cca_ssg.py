@@ -1,7 +1,8 @@
-"""CCA-SSG (NeurIPS 2021)."""
+"""CCA-SSG is the method of "From Canonical Correlation Analysis to Self-supervised Graph Neural Networks"
+(Zhang et al., NeurIPS 2021).
+"""
 
 import torch
-from pydantic import Field
 from torch import Tensor
 
 from gssl.methods import fields
@@ -9,17 +10,18 @@ from gssl.methods.about_file import read_about
 from gssl.methods.base import Method
 from gssl.methods.given import Given
 from gssl.nn import features
+from gssl.nn.augmentations import augment, clean_view
 from gssl.nn.edges import Edges
 from gssl.nn.encoders import Stack, relu_between
 from gssl.nn.kernels.dense import matmul
 from gssl.nn.optimiser import Adam
-from gssl.settings import Record
+from gssl.settings import Record, labelled
 
 
 class CCASettings(Record):
     epochs: fields.Epochs = 50
-    decorrelation_weight: float = Field(
-        1e-3, ge=0, le=1, description="β: pressure on dimensions to differ from each other."
+    decorrelation_weight: float = labelled(
+        "Decorrelation weight", "β", default=1e-3, ge=0, le=1, description="Penalty on correlated dimensions."
     )
     width: fields.Width = 512
     layers: fields.Layers = 2
@@ -30,29 +32,42 @@ class CCASettings(Record):
 
 
 class CCASSG(Method):
+    """Two augmented views must agree in each dimension, and different dimensions must be uncorrelated."""
+
     Settings = CCASettings
-    about = read_about("cca_ssg.toml")
+    about = read_about("cca_ssg.toml")  # a plugin gives its own file's absolute path, or `About(title=..., idea=...)`
 
     def __init__(self, settings: CCASettings, given: Given, device: torch.device) -> None:
         super().__init__(settings, given, device)
-        self.settings, self.edges = settings, Edges(given.graph, device)
+        self.settings = settings
+        self.edges = Edges(given.graph, device)
         self.x = features.on_device(given.graph.inputs, settings.scaling, device)
-        self.encoder = Stack([self.x.shape[1]] + [settings.width] * settings.layers, relu_between)
+        self.encoder = Stack([self.x.shape[1]] + [settings.width] * settings.layers, relu_between)  # GCN layers
         self.optimiser = Adam(self.to(device).parameters())
 
-    def embed(self) -> Tensor:
-        return self.encoder(self.x, self.edges.pattern, self.edges.weights)
-
-    def view(self) -> Tensor:
-        """With centred columns of length 1."""
-        x = features.drop_columns(self.x, self.settings.feature_drop)
-        z = self.encoder(x, self.edges.pattern, self.edges.dropped(self.settings.edge_drop))
-        z = z - z.mean(dim=0)
-        return z * (z.square().sum(dim=0) + 1e-10).rsqrt()
-
     def step(self, epoch: int) -> dict[str, Tensor]:
-        views, identity = (self.view(), self.view()), torch.eye(self.settings.width, device=self.device)
-        first, second = ((matmul(z.T, z) - identity).square().sum() for z in views)
-        loss = self.settings.decorrelation_weight * (first + second) - torch.mul(*views).sum()
-        self.optimiser.minimise(loss, self.settings.learning_rate)
+        settings = self.settings
+        view_1 = augment(self.x, self.edges, settings.edge_drop, settings.feature_drop)
+        view_2 = augment(self.x, self.edges, settings.edge_drop, settings.feature_drop)
+        z_1 = standardise(self.encoder(*view_1))  # (nodes, d)
+        z_2 = standardise(self.encoder(*view_2))  # (nodes, d)
+        decorrelation = decorrelation_loss(z_1) + decorrelation_loss(z_2)
+        invariance = -(z_1 * z_2).sum()  # -tr(Z₁ᵀ Z₂)
+        loss = invariance + settings.decorrelation_weight * decorrelation
+        self.optimiser.minimise(loss, settings.learning_rate)
         return {"loss": loss}
+
+    def embed(self) -> Tensor:
+        return self.encoder(*clean_view(self.x, self.edges))
+
+
+def standardise(h: Tensor) -> Tensor:
+    """Centres each column of `h` (nodes, d) and scales it to length 1, so that Zᵀ Z is a correlation matrix."""
+    centred = h - h.mean(dim=0)
+    return centred * (centred.square().sum(dim=0) + 1e-10).rsqrt()
+
+
+def decorrelation_loss(z: Tensor) -> Tensor:
+    """Returns ‖Zᵀ Z - I‖² for a standardised `z` (nodes, d)."""
+    identity = torch.eye(z.shape[1], device=z.device)
+    return (matmul(z.T, z) - identity).square().sum()

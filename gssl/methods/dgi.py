@@ -1,7 +1,8 @@
-"""DGI: "Deep Graph Infomax" (ICLR 2019)."""
+"""DGI is the method of "Deep Graph Infomax" (Veličković et al., ICLR 2019)."""
+
+import math
 
 import torch
-from pydantic import Field
 from torch import Tensor, nn
 
 from gssl.methods import fields
@@ -9,46 +10,62 @@ from gssl.methods.about_file import read_about
 from gssl.methods.base import Method
 from gssl.methods.given import Given
 from gssl.nn import features
+from gssl.nn.augmentations import clean_view, shuffle_nodes
 from gssl.nn.edges import Edges
 from gssl.nn.encoders import Stack
 from gssl.nn.kernels.dense import PReLU, glorot
 from gssl.nn.losses import edge_loss
 from gssl.nn.optimiser import Adam
-from gssl.settings import Record
+from gssl.settings import Record, labelled
 
 
 class DGISettings(Record):
     epochs: fields.Epochs = 200
-    patience: int = Field(20, ge=1, le=100_000, description="Stop after this many epochs without a lower loss.")
+    patience: int = labelled(
+        "Patience", default=20, ge=1, le=100_000, description="Stop after this many epochs without a lower loss."
+    )
     width: fields.Width = 512
     learning_rate: fields.LearningRate = 1e-3
     scaling: fields.Scaling = "row-sum"
 
 
 class DGI(Method):
+    """Given a summary of the graph, a bilinear discriminator tells its nodes from those of a corrupted copy."""
+
     Settings = DGISettings
     about = read_about("dgi.toml")
 
     def __init__(self, settings: DGISettings, given: Given, device: torch.device) -> None:
         super().__init__(settings, given, device)
-        self.settings, self.edges = settings, Edges(given.graph, device)
+        self.settings = settings
+        self.edges = Edges(given.graph, device)
         self.x = features.on_device(given.graph.inputs, settings.scaling, device)
-        self.encoder = Stack([self.x.shape[1], settings.width], lambda *_: PReLU())
-        self.bilinear, self.bias = glorot(settings.width, settings.width), nn.Parameter(torch.zeros(()))
+        self.encoder = Stack([self.x.shape[1], settings.width], lambda *_: PReLU())  # one GCN layer
+        self.bilinear = glorot(settings.width, settings.width)
+        self.bias = nn.Parameter(torch.zeros(()))
         self.optimiser = Adam(self.to(device).parameters())
-        self.lowest, self.lowest_at = float("inf"), 0
-
-    def embed(self) -> Tensor:
-        return self.encoder(self.x, self.edges.pattern, self.edges.weights)
+        self.best_loss = math.inf
+        self.best_epoch = 0
 
     def step(self, epoch: int) -> dict[str, Tensor]:
-        shuffled = features.substitute(self.x, torch.randperm(self.edges.nodes, device=self.device))
-        real, fake = self.embed(), self.encoder(shuffled, self.edges.pattern, self.edges.weights)
-        reader = self.bilinear @ real.mean(dim=0).sigmoid()
-        loss = edge_loss(real @ reader + self.bias, fake @ reader + self.bias) / 2
-        if loss.item() < self.lowest:
-            self.lowest, self.lowest_at = loss.item(), epoch
-            self.keep(epoch)
-        self.stopped = epoch - self.lowest_at >= self.settings.patience
+        corrupted = shuffle_nodes(self.x, self.edges)
+        h = self.encoder(*clean_view(self.x, self.edges))  # (nodes, d)
+        h_corrupted = self.encoder(*corrupted)  # (nodes, d)
+        summary = h.mean(dim=0).sigmoid()  # the readout s, (d,)
+        weights = self.bilinear @ summary  # the discriminator's logit is hᵀ B s + b
+        positive = h @ weights + self.bias  # (nodes,)
+        negative = h_corrupted @ weights + self.bias  # (nodes,)
+        loss = edge_loss(positive, negative) / 2  # binary cross-entropy
+        self.stop_early(epoch, loss.item())
         self.optimiser.minimise(loss, self.settings.learning_rate)
         return {"loss": loss}
+
+    def stop_early(self, epoch: int, loss: float) -> None:
+        """Keeps the weights that gave the lowest loss, and stops training `patience` epochs after them."""
+        if loss < self.best_loss:
+            self.best_loss, self.best_epoch = loss, epoch
+            self.keep(epoch)
+        self.stopped = epoch - self.best_epoch >= self.settings.patience
+
+    def embed(self) -> Tensor:
+        return self.encoder(*clean_view(self.x, self.edges))

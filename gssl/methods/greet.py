@@ -1,13 +1,15 @@
-"""GREET (AAAI 2023). It ends on its last epoch, where its authors let labels pick the best one."""
+"""GREET is the method of "Beyond Smoothing: Unsupervised Graph Representation Learning with Edge Heterophily
+Discriminating" (Liu et al., AAAI 2023). It ends on its last epoch, whereas its authors let labels pick the best one.
+"""
 
 import torch
-from pydantic import Field
 from torch import Tensor, nn
 
-from gssl.analysis import panels
+from gssl.analysis.panels import Panel
 from gssl.methods import fields
 from gssl.methods.about_file import read_about
 from gssl.methods.base import Method
+from gssl.methods.diagnostics.greet import edge_weight_panel
 from gssl.methods.given import Given, Truth
 from gssl.nn import features
 from gssl.nn.edges import Edges, some
@@ -17,138 +19,176 @@ from gssl.nn.layers import Linear
 from gssl.nn.losses import unit
 from gssl.nn.neighbours import nearest
 from gssl.nn.optimiser import Adam
-from gssl.settings import Record
+from gssl.settings import Record, labelled
 
 TEMPERATURE = 0.2
-WALKS, WALK_STEPS = 128, 16
-JUDGE_WIDTH = 128
+CONTRASTIVE_STEPS = 2  # for each step of the discriminator
+DISCRIMINATOR_HIDDEN_SIZE = 128
+WALKS_PER_NODE = 128
+WALK_LENGTH = 16
 
 
 class GREETSettings(Record):
     epochs: fields.Epochs = 200
-    high_pass: float = Field(0.5, ge=0, le=1, description="α: how strongly the high-pass channel subtracts neighbours.")
-    neighbours: int = Field(20, ge=0, le=200, description="k: nodes of most similar features that count as positives.")
+    high_pass: float = labelled(
+        "High-pass strength", "α", default=0.5, ge=0, le=1, description="How much of the neighbours is subtracted."
+    )
+    neighbours: int = labelled(
+        "Nearest neighbours", "k", default=20, ge=0, le=200, description="Positives per node, by feature cosine."
+    )
     width: fields.Width = 128
-    projector_layers: int = Field(1, ge=1, le=2, description="Layers in each channel's projector.")
-    feature_drop_low: fields.FeatureDrop = 0.8
-    feature_drop_high: fields.FeatureDrop = 0.1
-    edge_drop_low: fields.EdgeDrop = 0.8
-    edge_drop_high: fields.EdgeDrop = 0.8
-    margin_like: float = Field(0.5, ge=0, le=2, description="m₁: by how much a like edge should beat a random pair.")
-    margin_unlike: float = Field(0.5, ge=0, le=2, description="m₂: by how much an unlike edge should trail one.")
+    projector_layers: int = labelled("Projector layers", default=1, ge=1, le=2, description="Layers in each projector.")
+    feature_drop_low: fields.FeatureDrop = labelled("Feature mask rate, low-pass", default=0.8)
+    feature_drop_high: fields.FeatureDrop = labelled("Feature mask rate, high-pass", default=0.1)
+    edge_drop_low: fields.EdgeDrop = labelled("Edge drop rate, low-pass", default=0.8)
+    edge_drop_high: fields.EdgeDrop = labelled("Edge drop rate, high-pass", default=0.8)
+    margin_like: float = labelled(
+        "Homophilic margin", "m₁", default=0.5, ge=0, le=2, description="Such an edge's cosine above a random pair's."
+    )
+    margin_unlike: float = labelled(
+        "Heterophilic margin", "m₂", default=0.5, ge=0, le=2, description="Such an edge's cosine below a random pair's."
+    )
     batch_size: fields.BatchSize = 1024
     learning_rate: fields.LearningRate = 1e-3
     scaling: fields.Scaling = "none"
 
 
 class GREET(Method):
+    """An edge discriminator divides the graph between a low-pass and a high-pass channel, which are contrasted."""
+
     Settings = GREETSettings
     about = read_about("greet.toml")
 
     def __init__(self, settings: GREETSettings, given: Given, device: torch.device) -> None:
         super().__init__(settings, given, device)
-        self.settings, self.edges, width = settings, Edges(given.graph, device), settings.width
+        self.settings = settings
+        self.edges = Edges(given.graph, device)
         self.x = features.on_device(given.graph.inputs, settings.scaling, device)
-        everyone = torch.arange(self.edges.nodes, device=device)[:, None]
-        self.positives = torch.cat([everyone, nearest(given.graph.inputs, settings.neighbours, device)], dim=1)
+        itself = torch.arange(self.edges.nodes, device=device)[:, None]
+        neighbours = nearest(given.graph.inputs, settings.neighbours, device)
+        self.positives = torch.cat([itself, neighbours], dim=1)  # P(i), (nodes, 1 + k)
         self.positive_pairs = Pattern.of_lists(self.positives, self.edges.nodes)
-        at, returns = everyone.expand(-1, WALKS), []
-        for _ in range(WALK_STEPS):  # the chance of being back after each step, estimated from walks
-            at = self.edges.walk(at)
-            returns.append((at == everyone).float().mean(dim=1))
-        self.returns = torch.stack(returns, dim=1)
+        structure = return_probabilities(self.edges)
 
-        channels = [Linear(self.x.shape[1], width) for _ in range(2)]
-        self.channels = nn.ModuleList(channels)
-        self.projectors = nn.ModuleList(
-            nn.Sequential(
-                Linear(width, width), *([nn.ReLU(), Linear(width, width)] if settings.projector_layers == 2 else [])
-            )
-            for _ in range(2)
-        )
-        start_small(*(channel.weight for channel in channels))  # as its authors do
+        inputs, d = self.x.shape[1], settings.width
+        self.low_linear = Linear(inputs, d)
+        self.high_linear = Linear(inputs, d)
+        self.low_projector = projector(d, settings.projector_layers)
+        self.high_projector = projector(d, settings.projector_layers)
+        start_small(self.low_linear.weight, self.high_linear.weight)  # as its authors do
         self.optimiser = Adam(self.to(device).parameters())
-        self.judge = nn.ModuleList(
-            [Linear(self.x.shape[1], JUDGE_WIDTH), Linear(WALK_STEPS, JUDGE_WIDTH), Linear(JUDGE_WIDTH, 1)]
-        ).to(device)
-        self.judge_optimiser = Adam(self.judge.parameters())
-
-    def likeness(self) -> Tensor:
-        """Each edge's chance of being a like one; noisy in training. Averaged over both orders, its score is a sum."""
-        from_features, from_walks, head = self.judge
-        logits = head((from_features(self.x) + from_walks(self.returns)).relu())[:, 0]
-        logits = (logits.index_select(0, self.edges.pairs[0]) + logits.index_select(0, self.edges.pairs[1])) / 2
-        return (logits + torch.rand_like(logits).logit(1e-6) if self.training else logits).sigmoid()
-
-    def encode(self, likeness: Tensor, damaged: bool) -> list[Tensor]:
-        """The low-pass and the high-pass channel."""
-        settings, edges, outputs = self.settings, self.edges, []
-        low = normalised(edges.pattern, edges.spread(likeness))
-        high = (-settings.high_pass * normalised(edges.pattern, edges.spread(1 - likeness))).masked_fill(edges.loops, 1)
-        rates = (
-            (settings.feature_drop_low, settings.edge_drop_low),
-            (settings.feature_drop_high, settings.edge_drop_high),
-        )
-        for channel, weights, (columns, links) in zip(self.channels, (low, high), rates, strict=True):
-            rows = channel(features.drop_columns(self.x, columns) if damaged else self.x).relu()
-            weights = features.dropout(weights, links, damaged)
-            outputs.append(spmm(edges.pattern, weights, spmm(edges.pattern, weights, rows)))
-        return outputs
-
-    def embed(self) -> Tensor:
-        return torch.cat(self.encode(self.likeness(), damaged=False), dim=1)
-
-    def contrast(self, likeness: Tensor) -> Tensor:
-        """A batch of nodes are the anchors, and stand for all nodes in the denominators."""
-        low, high = (
-            unit(project(rows))
-            for project, rows in zip(self.projectors, self.encode(likeness, damaged=True), strict=True)
-        )
-        nodes = some(self.edges.nodes, self.settings.batch_size, self.device)
-        place = torch.full((self.edges.nodes,), len(nodes), device=self.device)
-        place[nodes] = torch.arange(len(nodes), device=self.device)
-        negative = low.new_ones(len(nodes), len(nodes) + 1).scatter_(1, place[self.positives[nodes]], 0)[:, :-1]
-        similarity = matmul(low.index_select(0, nodes) / TEMPERATURE, high.index_select(0, nodes).T).exp()
-        crowds = torch.stack([(similarity * negative).sum(dim=1), (similarity * negative.T).sum(dim=0)])
-        pulls = torch.cat([edge_dots(self.positive_pairs, low, high), edge_dots(self.positive_pairs, high, low)])
-        return crowds.clamp(min=1e-8).log().mean() - pulls.mean() / TEMPERATURE
+        self.discriminator = EdgeDiscriminator(inputs, structure).to(device)
+        self.discriminator_optimiser = Adam(self.discriminator.parameters())
 
     def step(self, epoch: int) -> dict[str, Tensor]:
-        settings = self.settings
-        for _ in range(2):
+        for _ in range(CONTRASTIVE_STEPS):
             with torch.no_grad():
-                likeness = self.likeness()
-            contrast = self.contrast(likeness)
-            self.optimiser.minimise(contrast, settings.learning_rate)
-        likeness = self.likeness()
-        with torch.no_grad():
-            z = unit(torch.cat(self.encode(likeness, damaged=False), dim=1))
-            random = torch.randint(len(z), self.edges.pairs.shape, device=self.device)
-            linked, other = (
-                edge_dots(Pattern(first.sort().values, second, (len(z), len(z))), z, z)
-                for first, second in (self.edges.pairs, random)
-            )
-        lead = linked - other[torch.randperm(len(other), device=self.device)]
-        ranking = (likeness - 0.5).relu() * (settings.margin_like - lead).relu() + (0.5 - likeness).relu() * (
-            settings.margin_unlike + lead
-        ).relu()
-        self.judge_optimiser.minimise(ranking.mean() / 2, settings.learning_rate)
-        return {"contrast": contrast, "discriminator": ranking.mean() / 2}
+                w = self.discriminator(self.x, self.edges.pairs)  # (edges,), the probability of being homophilic
+            h_low, h_high = self.encode(w, augmented=True)  # (nodes, d) each
+            z_low = unit(self.low_projector(h_low))
+            z_high = unit(self.high_projector(h_high))
+            contrastive_loss = self.contrastive_loss(z_low, z_high)
+            self.optimiser.minimise(contrastive_loss, self.settings.learning_rate)
 
-    def diagnostics(self, truth: Truth) -> list[panels.Panel]:
-        likeness, (first, second) = self.likeness().numpy(force=True), truth.labels[self.given.graph.undirected_edges]
-        known = (first >= 0) & (second >= 0)
-        groups = {
-            "same class": likeness[known & (first == second)],
-            "different class": likeness[known & (first != second)],
-            "class unknown": likeness[~known],
-        }
-        return [
-            panels.histogram(
-                "How it sorts the edges",
-                groups,
-                (0, 1),
-                "Edges on the right are averaged over.",
-                x_title="Chance of being a like edge",
-            )
-        ]
+        w = self.discriminator(self.x, self.edges.pairs)
+        with torch.no_grad():
+            h = torch.cat(self.encode(w), dim=1)  # (nodes, 2d)
+        ranking_loss = self.ranking_loss(w, h)
+        self.discriminator_optimiser.minimise(ranking_loss, self.settings.learning_rate)
+        return {"contrast": contrastive_loss, "discriminator": ranking_loss}
+
+    def encode(self, w: Tensor, augmented: bool = False) -> tuple[Tensor, Tensor]:
+        """Returns the low-pass and the high-pass channel (nodes, d) for the edge weights `w` (edges,)."""
+        settings, edges = self.settings, self.edges
+
+        def channel(linear: Linear, graph_filter: Tensor, feature_drop: float, edge_drop: float) -> Tensor:
+            x = features.drop_columns(self.x, feature_drop) if augmented else self.x
+            graph_filter = features.dropout(graph_filter, edge_drop, augmented)
+            once = spmm(edges.pattern, graph_filter, linear(x).relu())
+            return spmm(edges.pattern, graph_filter, once)  # F² ReLU(X Θ + b)
+
+        low_pass = normalised(edges.pattern, edges.spread(w))  # N(W + I)
+        heterophilic = normalised(edges.pattern, edges.spread(1 - w))
+        high_pass = (-settings.high_pass * heterophilic).masked_fill(
+            edges.loops, 1
+        )  # I - α N(W' + I), off its diagonal
+        h_low = channel(self.low_linear, low_pass, settings.feature_drop_low, settings.edge_drop_low)
+        h_high = channel(self.high_linear, high_pass, settings.feature_drop_high, settings.edge_drop_high)
+        return h_low, h_high
+
+    def contrastive_loss(self, z_low: Tensor, z_high: Tensor) -> Tensor:
+        """Returns InfoNCE between the channels, in both directions. A batch stands for all nodes in the denominator."""
+        batch = some(self.edges.nodes, self.settings.batch_size, self.device)  # (B,)
+        negative = negative_mask(self.positives, batch)  # (B, B)
+        similarity = matmul(z_low.index_select(0, batch) / TEMPERATURE, z_high.index_select(0, batch).T).exp()
+        denominators = torch.stack([(similarity * negative).sum(dim=1), (similarity * negative.T).sum(dim=0)])
+        pairs = self.positive_pairs
+        positive_cosines = torch.cat([edge_dots(pairs, z_low, z_high), edge_dots(pairs, z_high, z_low)])
+        return denominators.clamp(min=1e-8).log().mean() - positive_cosines.mean() / TEMPERATURE
+
+    def ranking_loss(self, w: Tensor, h: Tensor) -> Tensor:
+        """Returns the margin loss that ranks homophilic edges above random pairs in cosine, and the others below."""
+        z = unit(h)
+        random_pairs = torch.randint(len(z), self.edges.pairs.shape, device=self.device)
+        random_pairs[0] = random_pairs[0].sort().values  # as a pattern's rows must be
+        shape = len(z), len(z)
+        edge_cosines = edge_dots(Pattern(self.edges.pairs[0], self.edges.pairs[1], shape), z, z)
+        random_cosines = edge_dots(Pattern(random_pairs[0], random_pairs[1], shape), z, z)
+        gap = edge_cosines - random_cosines[torch.randperm(len(w), device=self.device)]  # c - c', (edges,)
+        homophilic = (w - 0.5).relu() * (self.settings.margin_like - gap).relu()
+        heterophilic = (0.5 - w).relu() * (self.settings.margin_unlike + gap).relu()
+        return (homophilic + heterophilic).mean() / 2
+
+    def embed(self) -> Tensor:
+        return torch.cat(self.encode(self.discriminator(self.x, self.edges.pairs)), dim=1)
+
+    def diagnostics(self, truth: Truth) -> list[Panel]:
+        w = self.discriminator(self.x, self.edges.pairs)
+        return [edge_weight_panel(w.numpy(force=True), truth.labels[self.given.graph.undirected_edges])]
+
+
+class EdgeDiscriminator(nn.Module):
+    """The discriminator scores an edge from its ends' features and structural encodings."""
+
+    def __init__(self, inputs: int, structure: Tensor) -> None:
+        super().__init__()
+        self.structure = structure  # (nodes, WALK_LENGTH)
+        self.from_features = Linear(inputs, DISCRIMINATOR_HIDDEN_SIZE)
+        self.from_structure = Linear(structure.shape[1], DISCRIMINATOR_HIDDEN_SIZE)
+        self.head = Linear(DISCRIMINATOR_HIDDEN_SIZE, 1)
+
+    def forward(self, x: features.Features, pairs: Tensor) -> Tensor:
+        """Returns the probability that each of the `pairs` (2, edges) is homophilic, with Gumbel noise in training."""
+        r = (self.from_features(x) + self.from_structure(self.structure)).relu()
+        # A linear score of [r_i ‖ r_j], averaged over both orders, is the mean of one score for each end.
+        scores = self.head(r)[:, 0]
+        logits = (scores.index_select(0, pairs[0]) + scores.index_select(0, pairs[1])) / 2
+        if self.training:
+            logits = logits + torch.rand_like(logits).logit(1e-6)
+        return logits.sigmoid()
+
+
+def projector(size: int, layers: int) -> nn.Module:
+    """Returns one linear layer, or two with a ReLU between them."""
+    if layers == 1:
+        return Linear(size, size)
+    return nn.Sequential(Linear(size, size), nn.ReLU(), Linear(size, size))
+
+
+def return_probabilities(edges: Edges) -> Tensor:
+    """Estimates how often a random walk is back at its start after each step, as (nodes, WALK_LENGTH)."""
+    start = torch.arange(edges.nodes, device=edges.device)[:, None]
+    position = start.expand(-1, WALKS_PER_NODE)
+    returned = []
+    for _ in range(WALK_LENGTH):
+        position = edges.walk(position)
+        returned.append((position == start).float().mean(dim=1))
+    return torch.stack(returned, dim=1)
+
+
+def negative_mask(positives: Tensor, batch: Tensor) -> Tensor:
+    """Returns a (B, B) matrix that is 0 where `batch[j]` is in the row of `positives` for `batch[i]`, and else 1."""
+    size = len(batch)
+    column = torch.full((len(positives),), size, device=batch.device)  # nodes outside the batch go to a spare column
+    column[batch] = torch.arange(size, device=batch.device)
+    return torch.ones(size, size + 1, device=batch.device).scatter_(1, column[positives[batch]], 0)[:, :-1]

@@ -1,4 +1,4 @@
-"""A contrastive loss over all pairs of a batch, worked out in blocks of rows that fit the processor's cache."""
+"""InfoNCE and its gradient are computed together, a few anchors at a time, so the similarity matrix is never whole."""
 
 import torch
 from torch import Tensor
@@ -6,32 +6,37 @@ from torch import Tensor
 from gssl.nn.kernels.dense import block_rows, product, with_gradients
 
 
-def partitioned_contrast(z: Tensor, blocks: int, temperature: float, candidates: Tensor, accepted: Tensor) -> Tensor:
-    """CaliGCL's Eq. 13, with S the mean over blocks of exp(K a_k / τ).
+def fused_info_nce(z: Tensor, blocks: int, temperature: float, candidates: Tensor, positive: Tensor) -> Tensor:
+    """Returns `gssl.nn.contrastive.calibrated_info_nce` for the fields of its `Similarity` and `PairLabels`."""
+    scale = blocks / temperature
+    has_positive = positive.any(dim=1)
+    anchor_weights = has_positive / has_positive.sum().clamp(min=1)
+    in_numerator = positive.to(z.dtype)
+    in_denominator = 1 - in_numerator
+    in_denominator[:, 0] = 1  # the counterpart, whatever its label
 
-    Row a of `candidates` starts with a's counterpart; `accepted` marks its positives among them. With one block and
-    counterparts alone, all accepted, this is InfoNCE.
-    """
-    scale, counted = blocks / temperature, accepted.any(dim=1)
-    shares, chosen = counted / counted.sum().clamp(min=1), accepted.to(z.dtype)
-    in_below = 1 - chosen
-    in_below[:, 0] = 1
-    parts = [part.contiguous() for part in z.detach().chunk(blocks, dim=1)]
-    as_anchor, as_other = [torch.empty_like(part) for part in parts], [z.new_zeros(part.T.shape) for part in parts]
+    z_blocks = [block.contiguous() for block in z.detach().chunk(blocks, dim=1)]
+    # A row of z has one gradient as an anchor, and one as the other end of the other anchors' pairs.
+    anchor_gradients = [torch.empty_like(block) for block in z_blocks]
+    other_gradients = [z.new_zeros(block.T.shape) for block in z_blocks]
     loss = z.new_zeros(())
     size = block_rows(len(z), z)
     for start in range(0, len(z), size):
         rows = slice(start, start + size)
-        kernels = [product(scale * part[rows], part.T).exp_() for part in parts]
-        listed = [kernel.gather(1, candidates[rows]) for kernel in kernels]
-        for kernel, own in zip(kernels, listed, strict=True):
-            kernel.scatter_(1, candidates[rows], own * in_below[rows]).diagonal(start).zero_()
-        below = torch.stack([kernel.sum(dim=1) for kernel in kernels]).sum(dim=0).clamp(min=1e-30)
-        above = (torch.stack(listed).sum(dim=0) * chosen[rows]).sum(dim=1) + ~counted[rows]
-        loss += ((below.log() - above.log()) * shares[rows]).sum()
-        weight = (scale * shares[rows])[:, None]
-        for kernel, own, part, anchor, other in zip(kernels, listed, parts, as_anchor, as_other, strict=True):
-            kernel.div_(below[:, None]).scatter_add_(1, candidates[rows], -own * chosen[rows] / above[:, None])
-            anchor[rows] = weight * product(kernel, part)
-            other += product((weight * part[rows]).T.contiguous(), kernel)
-    return with_gradients(loss, [z], [torch.cat(as_anchor, dim=1) + torch.cat(as_other).T])
+        terms = [product(scale * block[rows], block.T).exp_() for block in z_blocks]  # K of (anchors, 2B)
+        candidate_terms = [term.gather(1, candidates[rows]) for term in terms]  # K of (anchors, 1 + m)
+        for term, listed in zip(terms, candidate_terms, strict=True):
+            term.scatter_(1, candidates[rows], listed * in_denominator[rows])
+            term.diagonal(start).zero_()
+        denominator = torch.stack([term.sum(dim=1) for term in terms]).sum(dim=0).clamp(min=1e-30)
+        numerator = (torch.stack(candidate_terms).sum(dim=0) * in_numerator[rows]).sum(dim=1)
+        numerator += ~has_positive[rows]  # keeps the logarithm finite for anchors that are left out
+        loss += ((denominator.log() - numerator.log()) * anchor_weights[rows]).sum()
+
+        weight = (scale * anchor_weights[rows])[:, None]
+        for k, block in enumerate(z_blocks):
+            by_exponent = terms[k].div_(denominator[:, None])  # the derivative of each anchor's loss
+            by_exponent.scatter_add_(1, candidates[rows], -candidate_terms[k] * in_numerator[rows] / numerator[:, None])
+            anchor_gradients[k][rows] = weight * product(by_exponent, block)
+            other_gradients[k] += product((weight * block[rows]).T.contiguous(), by_exponent)
+    return with_gradients(loss, [z], [torch.cat(anchor_gradients, dim=1) + torch.cat(other_gradients).T])
