@@ -1,4 +1,4 @@
-"""The work behind the pages, on heavy-tailed graphs of mean degree 20 with 128 features.
+"""Times the work behind the pages, on heavy-tailed graphs of mean degree 20 with 128 features.
 
 Each step runs in a new process, and its time and peak memory include opening the stored graph.
 """
@@ -13,9 +13,9 @@ from importlib import import_module
 from multiprocessing import get_context
 from typing import Any
 
+from gssl.analysis.simrank import pruned_simrank
 from gssl.data.hops import two_hop_adjacency
 from gssl.data.stored import GraphRef
-from gssl.data.walks import pruned_simrank
 from gssl.jobs.job import Job
 from gssl.runs import graph_jobs, node_table, simrank_jobs
 from gssl.runs.loading import find_graph
@@ -39,7 +39,7 @@ JOBS: dict[str, Callable[..., Job[Any]]] = {
     "Sample of nodes and pairs": graph_jobs.GraphBackdrop,
     "Similarity: histograms": similarity_jobs.MeasurePairs,
     "SimRank: one node's lists": partial(simrank_page.FindLookalikes, run=None, node=0, decay=0.6),
-    "SimRank: why two are alike": partial(simrank_page.ExplainSimilarity, ends=(0, 1), decay=0.6),
+    "SimRank: why two are alike": partial(simrank_page.ExplainSimilarity, nodes=(0, 1), decay=0.6),
     "SimRank: survey": partial(simrank_page.SurveyLookalikes, run=None, decay=0.6),
     "Embeddings: sampled PCA": embeddings_jobs.Pca,
     "Embeddings: clusters": embeddings_jobs.Clusters,
@@ -48,6 +48,7 @@ JOBS: dict[str, Callable[..., Job[Any]]] = {
 
 
 def large_graph(nodes: int) -> str:
+    """Returns the name of the benchmark's synthetic graph with this many nodes."""
     return f"synthetic:nodes={nodes},degree=20,features=128,degrees=heavy-tailed,homophily=0.8"
 
 
@@ -67,7 +68,7 @@ SEARCHES: dict[str, Callable[[GraphRef], object]] = {
 
 
 def _step(name: str, nodes: int) -> tuple[float, float]:
-    """Seconds, and the process's peak memory in GB."""
+    """Returns the step's seconds, and the process's peak memory in GB."""
     import_module("sklearn.cluster")  # as a worker has
     started = time.perf_counter()
     graph = find_graph(large_graph(nodes), Job.get)
@@ -80,6 +81,7 @@ def _step(name: str, nodes: int) -> tuple[float, float]:
 
 
 def row(name: str) -> dict[str, Any]:
+    """Measures one step at each size."""
     cells = {"Step": name}
     for nodes in SIZES:
         with ProcessPoolExecutor(1, get_context("spawn")) as process:

@@ -1,21 +1,25 @@
+"""SimRank against values known on paper, NetworkX and the plain iteration."""
+
 import networkx as nx
 import numpy as np
 import pytest
-import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
 import gssl
-from gssl.analysis import all_pairs, neighbourhood, simrank
+from gssl.analysis import simrank
 from gssl.data.graph import Graph
 from gssl.data.matrices import dense, rows_summing_to_one
-from gssl.runs import simrank_jobs
 from tests.conftest import graph_of, random_graph
 
 
+def diagonal(graph, decay=0.6):
+    return simrank.exact_diagonal(graph.adjacency, decay)
+
+
 def row(graph, node, decay=0.6, exact=True):
-    diagonal = simrank.exact_diagonal(graph.adjacency, decay, lambda done: None) if exact else None
-    return simrank.similarity_rows(graph.adjacency, np.array([node]), decay, diagonal)[0]
+    known = diagonal(graph, decay) if exact else None
+    return simrank.similarity_rows(graph.adjacency, np.array([node]), decay, known)[0]
 
 
 def networkx_row(graph, node, decay=0.6):
@@ -43,54 +47,50 @@ def test_equals_networkx(seed, node, decay):
     assert row(graph, node, decay) == pytest.approx(networkx_row(graph, node, decay), abs=1e-4)
 
 
-def plain_all_pairs(graph, decay):
-    walk, scores = dense(rows_summing_to_one(graph.adjacency)), np.eye(graph.node_count)
+def plain_simrank(graph, decay=0.6):
+    transitions = dense(rows_summing_to_one(graph.adjacency))
+    scores = np.eye(graph.node_count)
     for _ in range(150):
-        scores = decay * walk @ scores @ walk.T
+        scores = decay * transitions @ scores @ transitions.T
         np.fill_diagonal(scores, 1)
     return scores
 
 
 @pytest.fixture
 def small_stages(monkeypatch):
-    monkeypatch.setattr(all_pairs, "STAGE_ROWS", 4)
-    monkeypatch.setattr(all_pairs, "BLOCK_ROWS", 3)
+    monkeypatch.setattr(simrank, "STAGE_ROWS", 4)
+    monkeypatch.setattr(simrank, "BLOCK_ROWS", 3)
 
 
 @given(seed=st.integers(0, 1000), edges=st.sampled_from([0, 20, 60]), decay=st.sampled_from([0.1, 0.6, 0.9]))
-def test_all_pairs_in_stages_and_with_twins_equal_the_plain_iteration(small_stages, seed, edges, decay):
+def test_all_pairs_with_equal_neighbourhoods_equal_the_plain_iteration(small_stages, seed, edges, decay):
     links = random_graph(seed, edges=edges).edges
     twins = np.where(links < 8, links + 30, links)
     graph = Graph.build("twins", 38, np.hstack([links, twins, [links[0], twins[1]], [twins[0], links[1]]]))
-    found = all_pairs.all_pairs(graph.adjacency, decay, lambda done: None).matrix()
-    np.testing.assert_allclose(found, plain_all_pairs(graph, decay), atol=all_pairs.ERROR)
+    found = simrank.all_pairs(graph.adjacency, decay)
+    np.testing.assert_allclose(found, plain_simrank(graph, decay), atol=simrank.ALL_PAIRS_ERROR)
 
 
 def test_stages_do_not_depend_on_the_numbering(small_stages):
     graph, order = random_graph(0), np.random.default_rng(0).permutation(30)
     first, second = (
-        all_pairs.all_pairs(version.adjacency, 0.6, lambda done: None).matrix()
+        simrank.all_pairs(version.adjacency, 0.6)
         for version in (graph, Graph.build("g", 30, np.argsort(order)[graph.edges]))
     )
     np.testing.assert_allclose(second, first[order][:, order], atol=1e-6)
 
 
-@pytest.mark.parametrize("name", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
-def test_torch_gives_the_same_scores_on_its_device(name, small_stages):
-    graph = random_graph(0)
-    with torch.device("meta"):  # a tensor made without a device would land there, and fail
-        found = all_pairs.all_pairs(graph.adjacency, 0.6, lambda done: None, simrank_jobs.torch_device(name))
-    np.testing.assert_allclose(found.matrix(), plain_all_pairs(graph, 0.6), atol=all_pairs.ERROR)
-
-
-@pytest.mark.parametrize(("worth", "expected"), [(0, ["cuda:0"]), (simrank_jobs.WORTH_A_GPU, [])])
-def test_a_gpu_gets_only_the_work_that_repays_loading_torch(worth, expected, monkeypatch):
-    asked = []
-    monkeypatch.setattr("gssl.runs.devices.devices", lambda get: {"cuda:0": "GPU", "cpu": "CPU"})
-    monkeypatch.setattr("torch.cuda.set_device", lambda name: None)
-    monkeypatch.setattr(simrank_jobs, "torch_device", lambda name: asked.append(name) or all_pairs.HOST)
-    monkeypatch.setattr(simrank_jobs, "WORTH_A_GPU", worth)
-    assert gssl.simrank("karate", 0) and asked == expected
+def test_a_row_stops_early_only_where_the_rest_is_below_the_tolerance():
+    graph = gssl.load("synthetic:nodes=400,degree=6,degrees=heavy-tailed")
+    transitions = dense(rows_summing_to_one(graph.adjacency))
+    term, series = np.eye(400), np.zeros((400, 400))
+    for _ in range(40):
+        term = 0.6 * transitions @ term @ transitions.T
+        series += term
+    np.fill_diagonal(series, 1)
+    for node in (graph.degrees.argmax(), 0):
+        (found,) = simrank.similarity_rows(graph.adjacency, np.array([node]), 0.6, np.ones(400))
+        np.testing.assert_allclose(found, series[node], atol=simrank.TOLERANCE)
 
 
 @pytest.mark.parametrize(("seed", "decay"), [(0, 0.6), (1, 0.6), (2, 0.8)])
@@ -112,14 +112,6 @@ def test_list_leaves_out_the_node_and_zero_scores_and_breaks_ties_by_position():
 def test_bad_queries_are_refused(options, message):
     with pytest.raises(gssl.GsslError, match=message):
         gssl.simrank("karate", **{"node": 0} | options)
-
-
-def test_drawing_puts_nodes_on_the_ring_of_their_distance():
-    graph, nodes = Graph.from_networkx(nx.path_graph(8)), np.array([1, 0, 2, 3, 7])
-    hops = neighbourhood.hop_distances(graph, 1, nodes)
-    assert hops.tolist() == [0, 1, 1, 2, 6]
-    points = neighbourhood.rings(neighbourhood.Piece.of(graph, nodes), hops)
-    assert np.linalg.norm(points, axis=1) == pytest.approx([0, 1, 1, 2, 3])
 
 
 @pytest.mark.real_graphs

@@ -1,8 +1,8 @@
-"""The analyses behind the four views, against plain twins."""
+"""The analyses behind the Graph, Similarity and Embeddings pages, against plain implementations."""
 
 import io
 import zipfile
-from itertools import combinations, product
+from itertools import product
 
 import networkx as nx
 import numpy as np
@@ -14,7 +14,8 @@ from sklearn.decomposition import PCA
 from sklearn.metrics.pairwise import cosine_similarity
 
 import gssl
-from gssl.analysis import neighbourhood, nodes, pairs, projection, projection_quality, rankings, relations, simrank
+from gssl.analysis import nodes, pairs, projection, projection_quality
+from gssl.analysis.nearest_neighbours import nearest_by_cosine
 from gssl.data.graph import Graph
 from gssl.data.matrices import dense, unit_rows
 from gssl.errors import GsslError
@@ -34,19 +35,6 @@ def network(graph):
     return nx.from_scipy_sparse_array(graph.adjacency)
 
 
-def plain_simrank(graph):
-    walk = graph.adjacency.toarray() / np.maximum(graph.degrees, 1)[:, None]
-    scores = np.eye(graph.node_count)
-    for _ in range(40):
-        scores = 0.6 * walk @ scores @ walk.T
-        np.fill_diagonal(scores, 1)
-    return scores
-
-
-def diagonal(graph):
-    return simrank.exact_diagonal(graph.adjacency, 0.6, lambda done: None)
-
-
 @given(seeds)
 def test_local_homophily_at_one_and_two_steps(seed):
     graph = random_graph(seed, edges=40, unlabelled=0.3)
@@ -58,90 +46,10 @@ def test_local_homophily_at_one_and_two_steps(seed):
             assert shares[node] == pytest.approx(np.mean(matches) if matches and own >= 0 else np.nan, nan_ok=True)
 
 
-def test_health_counts_each_oddity():
+def test_health_counts_each_kind_of_irregularity():
     edges = [(0, 1), (1, 0), (0, 1), (2, 2), *product([3, 4], [0, 1, 2])]
     graph = graph_of(edges, [0, 0, 1, 1, 1, -1], features=np.diag([1, 1, 1, 1, 0, 0]))
     assert [finding.count for finding in health(graph)] == [6, 1, 1, 1, 1, 2, 2, 1]
-
-
-@given(seeds)
-def test_hops_and_two_hop_pairs(seed):
-    graph = random_graph(seed, edges=30)
-    distances = dict(nx.shortest_path_length(network(graph)))
-    assert neighbourhood.hop_distances(graph, 0, np.arange(30)).tolist() == [distances[0].get(n, -1) for n in range(30)]
-    expected = {(a, b) for a, b in combinations(range(30), 2) if distances[a].get(b) == 2}
-    every, few = (relations.two_hop_pairs(graph, most) for most in (1000, 5))
-    assert sorted(map(tuple, every.pairs.T.tolist())) == sorted(expected)
-    assert set(map(tuple, few.pairs.T.tolist())) <= expected and few.total == every.total == len(expected)
-
-
-@given(seeds)
-def test_simrank_pairs_come_once(seed):
-    graph = random_graph(seed, edges=35)
-    scores = simrank.similarity_rows(graph.adjacency, np.arange(30), 0.6, diagonal(graph))
-    expected = {tuple(sorted((a, b))) for a in range(30) for b in simrank.best_others(scores[a], a, 10)}
-    found = relations.simrank_pairs(graph, diagonal(graph), 1000)
-    assert list(map(tuple, found.pairs.T.tolist())) == sorted(expected) and found.total == len(expected)
-
-
-def test_sampled_two_hop_pairs_are_unbiased(monkeypatch):
-    graph = gssl.load("synthetic:nodes=2000,degrees=heavy-tailed,homophily=0.8")
-    every = relations.two_hop_pairs(graph, 10**8)
-    monkeypatch.setattr("gssl.data.hops.BLOCK_PATHS", 20_000)
-    sample = relations.two_hop_pairs(graph, 5000)
-    for measure in (lambda ends: ends.mean() / 2000, lambda ends: pairs.pair_kinds(*graph.labels[ends]).mean()):
-        assert measure(sample.pairs) == pytest.approx(measure(every.pairs), abs=0.02)
-
-
-@given(seeds)
-def test_lookalike_lists(seed):
-    graph = random_graph(seed, edges=35)
-    node, embedding = int(graph.degrees.argmax()), np.random.default_rng(seed).normal(size=(30, 4))
-    ranks = nx.pagerank(network(graph), 0.85, {node: 1}, 500, 1e-10)
-    expected = {
-        "adjacency": graph.adjacency.toarray()[node],
-        "simrank": plain_simrank(graph)[node],
-        "pagerank": np.array([ranks[other] * nx.has_path(network(graph), node, other) for other in range(30)]),
-        "features": cosine_similarity(graph.features)[node],
-        "embedding": cosine_similarity(embedding)[node],
-    }
-    for kind, found in rankings.of_node(graph, node, 0.6, diagonal(graph), embedding).items():
-        listed, scores = found.nodes[found.nodes >= 0], found.scores[found.nodes >= 0]
-        assert set(listed) == set(np.flatnonzero(expected[kind] > 0)) - {node}
-        assert scores == pytest.approx(expected[kind][listed], abs=1e-3) and (np.diff(scores) <= 1e-6).all()
-
-
-@given(seeds)
-def test_contributions_sum_to_the_score(seed):
-    graph = random_graph(seed)
-    scores, (first, second) = plain_simrank(graph), np.argsort(-graph.degrees)[[0, 9]]
-    ends, terms, complete = rankings.contributions(graph, first, second, 0.6, diagonal(graph), 1000)
-    assert complete and terms.sum() == pytest.approx(scores[first, second], abs=1e-4)
-    assert (
-        graph.adjacency[[first] * len(terms), ends[0]].all() and graph.adjacency[[second] * len(terms), ends[1]].all()
-    )
-    assert terms == pytest.approx(0.6 * scores[tuple(ends)] / graph.degrees[[first, second]].prod(), abs=1e-4)
-
-
-def test_survey_counts_all_pairs_and_pools_the_lists():
-    graph = random_graph(3, nodes=60, edges=150, unlabelled=0.2)
-    found, scores, labels = rankings.survey(graph, 0.6, diagonal(graph), None), plain_simrank(graph), graph.labels
-    labelled = np.flatnonzero(labels >= 0)
-    same = [labels[a] == labels[b] for a, b in combinations(labelled, 2)]
-    assert found.counts[:2].sum(axis=1).tolist() == [sum(same), len(same) - sum(same)]
-    assert found.chance == pytest.approx(np.mean(same))
-    tops = [(a, b) for a in labelled for b in simrank.best_others(scores[a], a, 5) if labels[b] >= 0]
-    shares = dict(zip(found.kinds, found.shares, strict=True))
-    assert shares["simrank"][4] == pytest.approx(np.mean([labels[a] == labels[b] for a, b in tops]), abs=0.01)
-    assert shares["adjacency"][-1] == pytest.approx(gssl.stats(graph)["homophily"]["edge"])
-
-
-def test_a_sampled_survey_counts_a_pair_once_and_ties_favour_no_node(monkeypatch):
-    monkeypatch.setattr(rankings, "MOST_SOURCES", 100)
-    graph = graph_of([(0, 1)], np.arange(200) >= 20, features=np.ones((200, 2)))
-    found = rankings.survey(graph, 0.6, diagonal(graph), None)
-    assert found.counts.sum() == 200 * 199 // 2 - 100 * 99 // 2
-    assert found.shares[list(found.kinds).index("features"), 9] == pytest.approx(found.chance, abs=0.05)
 
 
 @given(seeds, st.sampled_from([0.1, 0.9]))
@@ -165,13 +73,13 @@ def test_effective_rank_and_preserved_neighbours():
     ] == pytest.approx([4, 1, 0])
     assert not projection_quality.singular_values(np.full((9, 3), 0.1, np.float32)).any()
     rows = np.random.default_rng(0).normal(size=(80, 6))
-    nearest, _ = projection.nearest_by_cosine(unit_rows(rows), 79)
+    nearest, _ = nearest_by_cosine(unit_rows(rows), 79)
     assert (nearest == np.argsort(-cosine_similarity(rows), axis=1)[:, 1:]).all()
-    seen = np.argsort(np.linalg.norm(rows[:, None, :2] - rows[:, :2], axis=2), axis=1)[:, 1:]
+    projected = np.argsort(np.linalg.norm(rows[:, None, :2] - rows[:, :2], axis=2), axis=1)[:, 1:]
     for size, share in projection_quality.neighbours_preserved(rows, rows[:, :2]):
         k = int(size)
         assert share == pytest.approx(
-            np.mean([len(set(a[:k]) & set(b[:k])) / k for a, b in zip(nearest, seen, strict=True)])
+            np.mean([len(set(a[:k]) & set(b[:k])) / k for a, b in zip(nearest, projected, strict=True)])
         )
 
 
@@ -220,7 +128,7 @@ def test_projections_part_clusters_and_cope_with_degenerate_rows(project, dimens
 
 @pytest.mark.parametrize("dimensions", [2, 3])
 def test_tsne_spreads_its_start_from_the_first_steps(dimensions, monkeypatch):
-    """Whether a shrunken picture recovers depends on rounding. That it shrinks in the first half does not."""
+    """Whether a shrunken projection recovers depends on rounding. That it shrinks in the first half does not."""
     monkeypatch.setattr(projection, "TSNE_STEPS", 250)
     assert np.ptp(projection.tsne_points(gssl.load("words:nodes=110").features, dimensions), axis=0).min() > 1
 

@@ -1,4 +1,4 @@
-"""Drawable pieces of a graph, and where their nodes go."""
+"""Neighbourhoods and hop distances, and small subgraphs laid out for drawing."""
 
 from dataclasses import dataclass
 
@@ -10,95 +10,114 @@ from gssl.analysis.projection import principal_components
 from gssl.data.graph import Graph
 
 DRAWN_WHOLE_UP_TO = 300  # nodes
-SAMPLE_NODES, SAMPLE_FAN_OUT, DRAWN_EDGES = 150, 12, 1000
+DRAWN_EDGES = 1000
+SAMPLE_NODES = 150
+SAMPLE_FAN_OUT = 12
+TYPICAL_DEGREE = 5.1  # five, and failing that six before four
 OUTER_RING = 3  # holds everything further away, too
 UNREACHABLE = -1
 
 
 @dataclass(frozen=True)
 class Piece:
-    """Some nodes of a graph with all that a figure needs of them, so that the graph can stay unopened."""
+    """An induced subgraph with all that a figure needs of it, so that a page need not open the graph."""
 
     nodes: np.ndarray  # positions in the graph
     ids: np.ndarray
     labels: np.ndarray
-    edges: np.ndarray  # (2, edges) places in `nodes`
+    edges: np.ndarray  # (2, edges) positions in `nodes`, each edge once
 
     @classmethod
     def of(cls, graph: Graph, nodes: np.ndarray) -> "Piece":
+        """Returns the subgraph that these nodes induce, in their order."""
         edges = np.array(sparse.triu(graph.adjacency[nodes][:, nodes]).coords, dtype=np.int64)
         return cls(nodes, graph.node_ids[nodes], graph.labels[nodes], edges)
 
-    def only(self, places: np.ndarray) -> "Piece":
+    def select(self, positions: np.ndarray) -> "Piece":
+        """Returns the smaller subgraph that these positions in `nodes` induce, in their order."""
         renumbered = np.full(len(self.nodes), -1)
-        renumbered[places] = np.arange(len(places))
+        renumbered[positions] = np.arange(len(positions))
         edges = renumbered[self.edges]
-        return Piece(self.nodes[places], self.ids[places], self.labels[places], edges[:, (edges >= 0).all(axis=0)])
+        inside = (edges >= 0).all(axis=0)
+        return Piece(self.nodes[positions], self.ids[positions], self.labels[positions], edges[:, inside])
 
 
 def neighbours(graph: Graph, node: int) -> np.ndarray:
-    return graph.adjacency.indices[graph.adjacency.indptr[node] : graph.adjacency.indptr[node + 1]]
+    """Returns the positions of the node's neighbours in the undirected graph."""
+    adjacency = graph.adjacency
+    return adjacency.indices[adjacency.indptr[node] : adjacency.indptr[node + 1]]
 
 
 def typical_node(graph: Graph) -> int:
-    """In the largest component, with a neighbourhood that is neither trivial nor crowded. Classes play no part."""
+    """Returns a node of the largest component with about five neighbours. Classes play no part."""
     _, component = csgraph.connected_components(graph.adjacency)
     candidates = np.flatnonzero(component == np.bincount(component).argmax())
-    return int(candidates[np.argmin(np.abs(graph.degrees[candidates] - 5.1))])
+    return int(candidates[np.argmin(np.abs(graph.degrees[candidates] - TYPICAL_DEGREE))])
 
 
 def hop_distances(graph: Graph, node: int, others: np.ndarray) -> np.ndarray:
+    """Returns the length of the shortest path from `node` to each of `others`, or UNREACHABLE."""
     _, parents = csgraph.breadth_first_order(graph.adjacency, node)
-    at = np.array(others)
-    hops = np.where((parents[at] < 0) & (at != node), UNREACHABLE, 0)
-    while (away := (at != node) & (hops != UNREACHABLE)).any():
-        hops[away] += 1
-        at[away] = parents[at[away]]
+    current = np.array(others)
+    hops = np.where((parents[current] < 0) & (current != node), UNREACHABLE, 0)
+    climbing = parents[current] >= 0  # the node itself has no parent
+    while climbing.any():
+        hops[climbing] += 1
+        current[climbing] = parents[current[climbing]]
+        climbing &= current != node
     return hops
 
 
 def drawing(graph: Graph, centre: int | None) -> tuple[Piece, np.ndarray]:
-    """The surroundings of `centre`, or without it the whole graph, with a point for each node."""
+    """Returns a sample around `centre`, or without one the whole graph, and its spring layout, (nodes, 2)."""
     import networkx as nx
 
+    nodes = np.arange(graph.node_count) if centre is None else _snowball_sample(graph, centre)
+    subgraph = Piece.of(graph, nodes)
+    network = nx.empty_graph(len(nodes))
+    network.add_edges_from(subgraph.edges.T.tolist())
+    layout = nx.spring_layout(network, seed=0, method="energy", iterations=60)
+    points, _ = principal_components(np.array(list(layout.values())), 2)  # turns the long side horizontal
+    return subgraph, points
+
+
+def _snowball_sample(graph: Graph, centre: int) -> np.ndarray:
+    """Samples breadth first. Each node brings a random few of its neighbours, so that no hub fills the drawing."""
     rng = np.random.default_rng(0)
-    piece = Piece.of(graph, np.arange(graph.node_count) if centre is None else _snowball(graph, centre, rng))
-    network = nx.empty_graph(len(piece.nodes))
-    network.add_edges_from(piece.edges.T.tolist())
-    points = np.array(list(nx.spring_layout(network, seed=0, method="energy", iterations=60).values()))
-    return piece, principal_components(points, 2)[0]
+    sample = [centre]
+    for node in sample:  # which grows meanwhile
+        new = rng.permutation(np.setdiff1d(neighbours(graph, node), sample))
+        sample += new[: min(SAMPLE_FAN_OUT, SAMPLE_NODES - len(sample))].tolist()
+    return np.array(sample)
 
 
-def _snowball(graph: Graph, centre: int, rng: np.random.Generator) -> np.ndarray:
-    """Breadth first, each node bringing a random few of its neighbours, so that one hub cannot fill the picture."""
-    found = [centre]
-    for node in found:
-        new = rng.permutation(np.setdiff1d(neighbours(graph, node), found))
-        found += new[: min(SAMPLE_FAN_OUT, SAMPLE_NODES - len(found))].tolist()
-    return np.array(found)
-
-
-def rings(piece: Piece, hops: np.ndarray) -> np.ndarray:
-    """Points on rings around the node at distance 0."""
-    links = np.zeros((len(hops), len(hops)))
-    links[tuple(piece.edges)] = links[tuple(piece.edges[::-1])] = 1
-    radii, directions = np.minimum(hops, OUTER_RING), np.zeros(len(hops), complex)
-    for ring in range(1, OUTER_RING + 1):
-        members = np.flatnonzero(radii == ring)
-        evenly = np.exp(2j * np.pi * np.arange(len(members)) / max(len(members), 1))
-        pull = links[members] @ directions  # towards its links on the inner rings, so that edges stay short
-        order = np.lexsort([piece.labels[members], np.angle(pull)])
-        directions[members[order]] = evenly * np.exp(1j * np.angle(np.vdot(evenly, pull[order])))
+def ring_layout(subgraph: Piece, hops: np.ndarray) -> np.ndarray:
+    """Returns points, (nodes, 2), on concentric rings by each node's `hops` from the centre."""
+    first, second = subgraph.edges
+    adjacency = np.zeros((len(hops), len(hops)))
+    adjacency[first, second] = adjacency[second, first] = 1
+    radii = np.minimum(hops, OUTER_RING)
+    directions = np.zeros(len(hops), complex)
+    for radius in range(1, OUTER_RING + 1):
+        members = np.flatnonzero(radii == radius)
+        evenly_spaced = np.exp(2j * np.pi * np.arange(len(members)) / max(len(members), 1))
+        pull = adjacency[members] @ directions  # towards its neighbours on the inner rings, so that edges stay short
+        order = np.lexsort([subgraph.labels[members], np.angle(pull)])
+        best_rotation = np.exp(1j * np.angle(np.vdot(evenly_spaced, pull[order])))
+        directions[members[order]] = evenly_spaced * best_rotation
     points = radii * directions * np.exp(0.2j * radii)  # a slight twist keeps edges from lying on each other
     return np.column_stack([points.real, points.imag])
 
 
 def patch(graph: Graph, size: int = 40) -> tuple[np.ndarray, np.ndarray]:
-    """A small connected piece: its edges' places in `undirected_edges`, and each as two points and a NaN gap."""
+    """Lays out the edges of a connected subgraph of `size` nodes.
+
+    Returns their positions in `graph.undirected_edges`, and each as two points and a NaN gap, (edges, 3, 2).
+    """
     import networkx as nx
 
     nodes = csgraph.breadth_first_order(graph.adjacency, typical_node(graph), return_predecessors=False)[:size]
-    places = np.flatnonzero(np.isin(graph.undirected_edges, nodes).all(axis=0))
-    edges = graph.undirected_edges[:, places].T.tolist()
+    positions = np.flatnonzero(np.isin(graph.undirected_edges, nodes).all(axis=0))
+    edges = graph.undirected_edges[:, positions].T.tolist()
     points = nx.spring_layout(nx.Graph(edges), seed=0)
-    return places, np.array([[points[first], points[second], (np.nan, np.nan)] for first, second in edges])
+    return positions, np.array([[points[first], points[second], (np.nan, np.nan)] for first, second in edges])

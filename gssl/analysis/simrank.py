@@ -1,102 +1,250 @@
-"""SimRank on the cleaned graph: two nodes are similar when their neighbours are.
+"""SimRank (Jeh and Widom, 2002): two nodes are similar when their neighbours are.
 
-With P the random-walk matrix, S = Σ_t c^t P^t D (P^t)ᵀ for one diagonal matrix D. Given D, any row of S
-is a few sparse products, so D is all that is stored. Small graphs get it exactly. On large ones it is
-estimated for each query from pairs of random walks, and nothing of size n x n is formed.
+With P the transition matrix and c the decay, S is the fixed point of S ← c P S Pᵀ with the diagonal reset to 1.
+Unrolled, that is the series S = Σ_t c^t P^t D (P^t)ᵀ, where the diagonal correction D is what the reset adds.
+Given D, any row of S takes a few sparse products, so D is all that is stored:
+
+1. `exact_diagonal` finds D on small graphs, and `sampled_diagonal` estimates it on large ones.
+2. `_sum_series` turns D into rows: a few for `similarity_rows`, and all of them for `top_simrank`.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
 
-from gssl.analysis.all_pairs import HOST, Device, all_pairs
-from gssl.data.matrices import inverse
-from gssl.data.threads import multiplier
+from gssl.analysis import pruning
+from gssl.data.matrices import inverse, one_hot, row_keys, rows_summing_to_one
+from gssl.data.random_walk import Array, RandomWalk
+
+if TYPE_CHECKING:
+    from gssl.nn.random_walk import DeviceWalk
 
 DEFAULT_DECAY = 0.6
 MAX_DECAY = 0.95
+
+TOLERANCE = 1e-5  # `similarity_rows` leaves out the terms below this
+TOP_K_STEPS = 10  # `top_simrank` stops here, with an error below decay ** 11
+SPARE = 32  # entries that a pruned row keeps beyond those wanted, after a step
+SPARE_HALFWAY = 96  # and between a step's two products
+
 EXACT_UP_TO = 3500  # nodes
-TOLERANCE = 1e-5
+ALL_PAIRS_ERROR = 1e-4  # no score of `all_pairs` is further from the fixed point
+STAGE_ROWS = 64
+BLOCK_ROWS = 128
 WALK_PAIRS = 1_000_000
 
-
-def _steps(decay: float) -> int:
-    """After this many terms the rest of the series is below TOLERANCE."""
-    return max(math.ceil(math.log(TOLERANCE) / math.log(decay)), 1)
-
-
-def exact_diagonal(
-    adjacency: sparse.csr_array, decay: float, report: Callable[[float], None], device: Device = HOST
-) -> np.ndarray:
-    return all_pairs(adjacency, decay, report, device).diagonal()
+MOST_SOURCES = 1000
+FEWEST_SOURCES = 16
+SOURCES_TIMES_EDGES = 40_000_000  # about a second of sparse products
+BLOCK_VALUES = 500_000
 
 
-def sampled_diagonal(adjacency: sparse.csr_array, decay: float, importance: np.ndarray) -> np.ndarray:
-    """D_k is the chance that two walks from k, each step taken with chance c, never meet again.
+def _steps_until(error: float, decay: float) -> int:
+    return max(math.ceil(math.log(error) / math.log(decay)), 1)
 
-    The first step is worked out exactly. Walks are shared out by `importance`, how much of each D_k
-    the wanted row can hold, so the row's standard error is at most c² / (2 (1 - c) √WALK_PAIRS).
-    """
-    rng, degrees = np.random.default_rng(0), np.diff(adjacency.indptr)
-    importance = importance * (degrees > 1)
-    tries = np.ceil(WALK_PAIRS * importance / max(importance.sum(), 1e-30)).astype(np.int64)
-    origin = np.repeat(np.arange(len(degrees)), tries)
-    choice = rng.integers(degrees[origin])
-    other = (choice + 1 + rng.integers(degrees[origin] - 1)) % degrees[origin]  # a different neighbour
-    walkers = adjacency.indices[adjacency.indptr[origin] + np.array([choice, other])]
-    meetings = np.zeros(len(degrees))
-    while len(origin):
-        going = np.flatnonzero(rng.random(len(origin)) < decay)
-        origin, walkers = origin[going], walkers[:, going]
-        steps = (rng.random(walkers.shape) * degrees[walkers]).astype(np.int64)
-        walkers = adjacency.indices[adjacency.indptr[walkers] + steps]
-        met = walkers[0] == walkers[1]
-        meetings += np.bincount(origin[met], minlength=len(degrees))
-        origin, walkers = origin[~met], walkers[:, ~met]
-    same_first_step = inverse(degrees)
-    return 1 - decay * (same_first_step + (1 - same_first_step) * meetings * inverse(tries))
+
+# Rows of S
+
+
+def _sum_series(walk: RandomWalk, distributions: list[Array], diagonal: Array, decay: float) -> Array:
+    """Returns Σ_t c^t P^t D x_t by Horner's rule, using up the walks' distributions x_t, each (nodes, sources)."""
+    scores = distributions.pop()
+    scores *= diagonal
+    while distributions:
+        scores = walk.average(scores, damping=decay)
+        term = distributions.pop()
+        term *= diagonal
+        scores += term
+    return scores
 
 
 def similarity_rows(
-    adjacency: sparse.csr_array, nodes: np.ndarray, decay: float, diagonal: np.ndarray | None
+    adjacency: sparse.csr_array, sources: np.ndarray, decay: float, diagonal: np.ndarray | None
 ) -> np.ndarray:
-    """(len(nodes), all nodes) SimRank scores. Without a `diagonal`, one is estimated for these rows."""
-    times, degrees, own = multiplier(adjacency), np.diff(adjacency.indptr), (nodes, np.arange(len(nodes)))
-    shares = inverse(degrees).astype(np.float32)[:, None]
-    reach = [np.zeros((adjacency.shape[0], len(nodes)), np.float32)]  # where a walk stands after t steps
-    reach[0][own] = 1
-    for step in range(_steps(decay)):
-        per_edge = reach[-1] * shares
-        # The most that one edge carries never grows, which bounds every later chance, and so every later term.
-        if decay**step * per_edge.max() * degrees.max() < TOLERANCE:
+    """Returns the SimRank of each source with every node, (sources, nodes).
+
+    Without a `diagonal`, the entries of D that these rows need are estimated.
+    """
+    walk = RandomWalk(adjacency)
+    start, at_sources = walk.start(sources)
+    distributions = [start]
+    for step in range(_steps_until(TOLERANCE, decay)):
+        # The most probability that one edge carries never grows, so it bounds every later term.
+        most_on_an_edge = (distributions[-1] * walk.inverse_degrees).max()
+        if decay**step * most_on_an_edge * walk.degrees.max() < TOLERANCE:
             break
-        reach.append(times(per_edge))
+        distributions.append(walk.step(distributions[-1]))
+
     if diagonal is None:
-        importance = np.zeros(adjacency.shape[0])
-        for step, chances in enumerate(reach[1:], start=1):
-            importance += decay**step * chances.sum(axis=1)
+        importance = np.zeros(walk.node_count)
+        for step in range(1, len(distributions)):
+            importance += decay**step * distributions[step].sum(axis=1)
         diagonal = sampled_diagonal(adjacency, decay, importance)
-    weights, decayed = diagonal.astype(np.float32)[:, None], np.float32(decay) * shares
-    scores = weights * reach.pop()
-    while reach:
-        scores, chances = times(scores), reach.pop()
-        scores *= decayed
-        scores += np.multiply(chances, weights, out=chances)
-    scores[own] = 1
+
+    scores = _sum_series(walk, distributions, diagonal.astype(np.float32)[:, None], decay)
+    scores[at_sources] = 1
     return np.ascontiguousarray(scores.T)
 
 
-def best_others(scores: np.ndarray, node: int, count: int, shuffled: bool = False) -> np.ndarray:
-    """The highest-scoring other nodes. Zero scores never pad the list.
+def affordable_rows(adjacency: sparse.csr_array) -> int:
+    """Returns how many rows `similarity_rows` can give in about a second."""
+    cost = adjacency.nnz + 4 * adjacency.shape[0]
+    return int(np.clip(SOURCES_TIMES_EDGES // cost, FEWEST_SOURCES, MOST_SOURCES))
 
-    Ties go to the lower position or, if `shuffled`, in a random order that the node seeds.
+
+def rows_in_blocks(
+    adjacency: sparse.csr_array, sources: np.ndarray, decay: float, diagonal: np.ndarray | None
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Yields a few sources at a time with their `similarity_rows`, which bounds the memory."""
+    size = int(np.clip(BLOCK_VALUES // adjacency.shape[0], FEWEST_SOURCES, 64))
+    for start in range(0, len(sources), size):
+        block = sources[start : start + size]
+        yield block, similarity_rows(adjacency, block, decay, diagonal)
+
+
+# Every node's top k
+
+
+def top_simrank(walk: "DeviceWalk", diagonal: np.ndarray, decay: float, count: int) -> sparse.csr_array:
+    """Returns every node's `count` highest scores, its own 1 included, as a sparse (nodes, nodes) matrix."""
+    if walk.node_count > pruning.PRUNED_ABOVE:
+        return pruned_simrank(walk.adjacency, decay, count)
+    correction = walk.array(diagonal.astype(np.float32)[:, None])
+
+    def rows_of(sources: np.ndarray) -> Array:
+        start, at_sources = walk.start(sources)
+        distributions = [start]
+        for _ in range(TOP_K_STEPS):
+            distributions.append(walk.step(distributions[-1]))
+        scores = _sum_series(walk, distributions, correction, decay).clamp_(max=1)
+        scores[at_sources] = 1
+        return scores.T
+
+    return walk.top_entries(rows_of, count)
+
+
+def pruned_simrank(adjacency: sparse.csr_array, decay: float, count: int) -> sparse.csr_array:
+    """Approximates `top_simrank` by iterating S ← c P S Pᵀ on pruned rows.
+
+    Large graphs need this second algorithm: at 100,000 nodes, whole rows take hundreds of times as long.
     """
-    rounded = scores.round(6)
-    lowest = np.partition(rounded, -count - 1)[-count - 1] if count < len(scores) else 0
-    others = np.flatnonzero((scores > 0) & (rounded >= lowest))
-    others = others[others != node]
-    if shuffled:
-        np.random.default_rng(node).shuffle(others)
-    return others[np.argsort(-rounded[others], kind="stable")[:count]]
+    transitions = rows_summing_to_one(adjacency)
+    identity = sparse.eye_array(adjacency.shape[0], dtype=np.float32, format="csr")
+    decayed = np.float32(decay) * transitions
+    # A hub hands a score on only to its neighbours of lowest degree, for which it counts most.
+    transposed = pruning.largest_per_row(sparse.csr_array(transitions.T), count + SPARE_HALFWAY)
+
+    def step(scores: sparse.csr_array) -> sparse.csr_array:
+        halfway = pruning.pruned_product(scores, transposed, count + SPARE_HALFWAY)
+        return pruning.pruned_product(decayed, halfway, count + SPARE).maximum(identity)
+
+    return pruning.iterate(step, identity, count)
+
+
+# The diagonal correction D
+
+
+def exact_diagonal(
+    adjacency: sparse.csr_array, decay: float, report: Callable[[float], None] | None = None
+) -> np.ndarray:
+    """Returns D, (nodes,), from the fixed point for all pairs. `report` is called with the fraction done."""
+    scores, groups = _fixed_point(adjacency, decay, report)
+    return 1 - scores.diagonal().astype(np.float64)[groups]
+
+
+def all_pairs(adjacency: sparse.csr_array, decay: float) -> np.ndarray:
+    """Returns the whole of S, (nodes, nodes), from the fixed point that `exact_diagonal` finds."""
+    scores, groups = _fixed_point(adjacency, decay, None)
+    scores = scores[groups].take(groups, axis=1)
+    np.fill_diagonal(scores, 1)
+    return scores
+
+
+def _fixed_point(
+    adjacency: sparse.csr_array, decay: float, report: Callable[[float], None] | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Returns c P S Pᵀ at the fixed point, (groups, groups), and each node's group, (nodes,).
+
+    Nodes with the same neighbours form a group and share a row. Rows are updated in stages from the highest degree
+    down, each stage using those before it (Gauss-Seidel), which saves sweeps. By symmetry a row needs only its columns
+    of lower degree, and those are the cheap ones.
+    """
+    degrees = np.diff(adjacency.indptr)
+    keys = np.column_stack([-degrees, row_keys(adjacency)])
+    _, representatives, groups = np.unique(keys, axis=0, return_index=True, return_inverse=True)
+    transitions = rows_summing_to_one(adjacency[representatives]) @ one_hot(groups, len(representatives))
+    damped = sparse.csr_array(transitions * math.sqrt(decay), dtype=np.float32).sorted_indices()  # √c P
+
+    stages = []
+    for start, end in pairwise(_stage_bounds(degrees[representatives])):
+        blocks = {first: damped[first : min(first + BLOCK_ROWS, end)] for first in range(start, end, BLOCK_ROWS)}
+        stages.append((start, end, damped[start:], blocks))
+
+    # `scores` holds means over all pairs of two groups' members. Within a group, some pair a node with itself.
+    self_share = (1 / np.bincount(groups)).astype(np.float32)
+    scores = np.diag(self_share)
+    before_reset = np.zeros_like(self_share)
+    sweeps = _steps_until(ALL_PAIRS_ERROR, decay)
+    for sweep in range(sweeps):
+        if report:
+            report(sweep / sweeps)
+        change = 0.0
+        for start, end, later_rows, blocks in stages:
+            updates = {first: later_rows @ (block @ scores).T for first, block in blocks.items()}
+            for first, columns in updates.items():  # (groups from `start` on, groups of the block)
+                span = slice(first, first + columns.shape[1])
+                square = columns[first - start :][: columns.shape[1]]  # a view of the block against itself
+                before_reset[span] = square.diagonal()
+                np.fill_diagonal(square, before_reset[span] + self_share[span] * (1 - before_reset[span]))
+                change = max(change, float(abs(columns - scores[start:, span]).max()))
+                scores[start:, span] = columns
+                scores[span, end:] = columns[end - start :].T
+        if change * decay / (1 - decay) < ALL_PAIRS_ERROR:  # a sweep shrinks every error by the factor c, at least
+            break
+    np.fill_diagonal(scores, before_reset)
+    return scores, groups
+
+
+def _stage_bounds(degrees: np.ndarray) -> list[int]:
+    """Cuts sorted degrees into stages. Equal degrees stay together, so no score depends on how nodes are numbered."""
+    cuts = [0]
+    for cut in np.flatnonzero(np.diff(degrees)) + 1:
+        if cut - cuts[-1] >= STAGE_ROWS:
+            cuts.append(int(cut))
+    return [*cuts, len(degrees)]
+
+
+def sampled_diagonal(adjacency: sparse.csr_array, decay: float, importance: np.ndarray) -> np.ndarray:
+    """Estimates D, (nodes,), from pairs of random walks, for graphs whose (nodes, nodes) matrix is too costly.
+
+    D_k is the chance that two walks from k, which take each step with chance c, never meet again. The first step is
+    worked out exactly. Walks are shared out by `importance`, the weight of each D_k in the wanted rows, so a row's
+    standard error is at most c² / (2 (1 - c) √WALK_PAIRS).
+    """
+    rng = np.random.default_rng(0)
+    degrees = np.diff(adjacency.indptr)
+    importance = importance * (degrees > 1)
+    pair_counts = np.ceil(WALK_PAIRS * importance / max(importance.sum(), 1e-30)).astype(np.int64)
+    origins = np.repeat(np.arange(len(degrees)), pair_counts)
+
+    # The two walks of a pair begin at different neighbours.
+    first = rng.integers(degrees[origins])
+    second = (first + 1 + rng.integers(degrees[origins] - 1)) % degrees[origins]
+    walkers = adjacency.indices[adjacency.indptr[origins] + np.array([first, second])]  # (2, pairs)
+
+    meetings = np.zeros(len(degrees))
+    while len(origins):
+        going_on = np.flatnonzero(rng.random(len(origins)) < decay)
+        origins, walkers = origins[going_on], walkers[:, going_on]
+        choices = (rng.random(walkers.shape) * degrees[walkers]).astype(np.int64)
+        walkers = adjacency.indices[adjacency.indptr[walkers] + choices]
+        met = walkers[0] == walkers[1]
+        meetings += np.bincount(origins[met], minlength=len(degrees))
+        origins, walkers = origins[~met], walkers[:, ~met]
+
+    same_first_step = inverse(degrees)
+    return 1 - decay * (same_first_step + (1 - same_first_step) * meetings * inverse(pair_counts))

@@ -1,4 +1,4 @@
-"""Pairs of nodes that are related without being linked. Every run records the embeddings of their ends."""
+"""The job that samples a graph's two-hop and SimRank pairs. Every run records the embeddings of their nodes."""
 
 from typing import ClassVar
 
@@ -10,17 +10,20 @@ from gssl.jobs.array_job import ArrayJob
 from gssl.jobs.job import Watcher
 from gssl.runs.simrank_jobs import SimRankDiagonal
 
-PAIRS_OF_LARGE_GRAPHS = 1000  # their ends add to every frame of every run
+PAIRS_OF_LARGE_GRAPHS = 1000  # their nodes add to every snapshot of every run
 
 
 class RelatedPairs(ArrayJob[dict[str, Related]]):
+    """Samples the pairs of the relations "two-hop" and "simrank". A collection of graphs has neither."""
+
     gives: ClassVar = dict[str, Related]
     activity: ClassVar[str] = "Finding two-hop and SimRank pairs"
     graph: GraphRef
 
     def compute(self, report: Watcher) -> dict[str, Related]:
-        if self.graph.graphs:  # nothing relates the graphs of a collection
+        if self.graph.graphs:
             return {}
-        graph, diagonal = self.graph.open(), SimRankDiagonal(graph=self.graph, decay=DEFAULT_DECAY).get(report)
+        graph = self.graph.open()
+        diagonal = SimRankDiagonal(graph=self.graph, decay=DEFAULT_DECAY).get(report)
         most = pairs.PAIRS if graph.node_count <= pairs.WHOLE_UP_TO else PAIRS_OF_LARGE_GRAPHS
         return {"two-hop": two_hop_pairs(graph, most), "simrank": simrank_pairs(graph, diagonal, most)}

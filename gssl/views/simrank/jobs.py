@@ -1,98 +1,125 @@
-"""What the SimRank page shows."""
+"""The jobs behind the SimRank page, one for each of its views."""
 
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
-from gssl.analysis import rankings
 from gssl.analysis.neighbourhood import Piece, hop_distances, neighbours
 from gssl.data.stored import GraphRef
 from gssl.jobs.array_job import ArrayJob
 from gssl.jobs.job import Watcher
 from gssl.runs.run import Run
-from gssl.runs.simrank_jobs import SimRankDiagonal, exact_diagonal
+from gssl.runs.simrank_jobs import SimRankDiagonal, diagonal_if_exact
 from gssl.runs.spec import RunSpec
+from gssl.store.files import Matrix
+from gssl.views.simrank.rankings import Survey, contributions, rank_one, survey
 
-EXPLAINED_PAIRS, DRAWN_NEIGHBOURS = 8, 14
+EXPLAINED_PAIRS = 8
+DRAWN_NEIGHBOURS = 14  # of each of the two nodes
+
+
+def _final_embedding(run: RunSpec | None) -> Matrix | None:
+    return Run(run).embedding() if run else None
 
 
 @dataclass(frozen=True)
-class Ranking:
-    places: np.ndarray  # in the piece, best first
+class SubgraphRanking:
+    """A ranking whose nodes are given by their positions in a subgraph, best first."""
+
+    places: np.ndarray
     scores: np.ndarray
 
 
 @dataclass(frozen=True)
-class Lookalikes:
+class NodeRankings:
+    """One node's most similar nodes by each measure."""
+
     piece: Piece  # the node first, then all that any ranking lists
-    hops: np.ndarray
-    rankings: dict[str, Ranking]
-    chance: float  # that another labelled node has its class
+    hops: np.ndarray  # each one's distance from the node
+    rankings: dict[str, SubgraphRanking]
+    chance: float  # that another labelled node has the node's class
+
+    def top(self, measure: str, count: int) -> np.ndarray:
+        """Returns the positions in the subgraph of the `count` best nodes by this measure."""
+        return self.rankings[measure].places[:count]
 
 
-class FindLookalikes(ArrayJob[Lookalikes]):
-    gives: ClassVar = Lookalikes
+class FindLookalikes(ArrayJob[NodeRankings]):
+    """Ranks the nodes most similar to one node, by the run's final embedding too if there is a run."""
+
+    gives: ClassVar = NodeRankings
     activity: ClassVar[str] = "Finding similar nodes"
     graph: GraphRef
     run: RunSpec | None
     node: int
     decay: float
 
-    def compute(self, report: Watcher) -> Lookalikes:
-        graph, embedding = self.graph.open(), Run(self.run).embedding() if self.run else None
-        lists = rankings.of_node(
-            graph, self.node, self.decay, exact_diagonal(self.graph, self.decay, report), embedding
-        )
-        listed = {
-            kind: (found.nodes[found.nodes >= 0], found.scores[found.nodes >= 0]) for kind, found in lists.items()
+    def compute(self, report: Watcher) -> NodeRankings:
+        graph = self.graph.open()
+        diagonal = diagonal_if_exact(self.graph, self.decay, report)
+        rankings = rank_one(graph, self.node, self.decay, diagonal, _final_embedding(self.run))
+
+        others = np.unique(np.concatenate([ranking.nodes for ranking in rankings.values()]))
+        nodes = np.append(self.node, others)
+        renumbered = {
+            measure: SubgraphRanking(1 + np.searchsorted(others, ranking.nodes), ranking.scores)
+            for measure, ranking in rankings.items()
         }
-        others = np.unique(np.concatenate([nodes for nodes, _ in listed.values()]))
-        ranked = {kind: Ranking(1 + np.searchsorted(others, nodes), scores) for kind, (nodes, scores) in listed.items()}
-        piece, labels = Piece.of(graph, np.append(self.node, others)), graph.labels
-        chance = ((labels == labels[self.node]).sum() - 1) / max((labels >= 0).sum() - 1, 1)
-        return Lookalikes(piece, hop_distances(graph, self.node, piece.nodes), ranked, chance)
+        others_in_class = (graph.labels == graph.labels[self.node]).sum() - 1
+        others_labelled = (graph.labels >= 0).sum() - 1
+        chance = others_in_class / max(others_labelled, 1)
+        return NodeRankings(Piece.of(graph, nodes), hop_distances(graph, self.node, nodes), renumbered, chance)
 
 
 @dataclass(frozen=True)
-class Reasons:
-    piece: Piece  # the two nodes, then neighbours of theirs
-    sides: np.ndarray  # (2, piece) whether a node is a neighbour of the first, and of the second
-    pairs: np.ndarray  # (2, pairs) places in the piece
-    terms: np.ndarray  # what each pair adds to the two nodes' score
-    complete: bool  # every pair of neighbours was looked at
+class Explanation:
+    """The pairs of neighbours that add most to two nodes' SimRank."""
+
+    piece: Piece  # the two nodes, then some of their neighbours
+    is_neighbour: np.ndarray  # (2, subgraph nodes) of the first node, and of the second
+    pairs: np.ndarray  # (2, pairs) positions in the subgraph
+    terms: np.ndarray  # (pairs,) what each adds to the score
+    complete: bool  # whether every pair of neighbours was examined
 
 
-class ExplainSimilarity(ArrayJob[Reasons]):
-    gives: ClassVar = Reasons
+class ExplainSimilarity(ArrayJob[Explanation]):
+    """Breaks the SimRank of the two `nodes` down into pairs of their neighbours."""
+
+    gives: ClassVar = Explanation
     activity: ClassVar[str] = "Comparing the two nodes' neighbours"
     graph: GraphRef
-    ends: tuple[int, int]
+    nodes: tuple[int, int]
     decay: float
 
-    def compute(self, report: Watcher) -> Reasons:
-        graph, diagonal = self.graph.open(), exact_diagonal(self.graph, self.decay, report)
-        pairs, terms, complete = rankings.contributions(graph, *self.ends, self.decay, diagonal, EXPLAINED_PAIRS)
-        near = [neighbours(graph, end) for end in self.ends]
-        drawn = [
-            list(
-                dict.fromkeys([*used.tolist(), *np.random.default_rng(0).permutation(side)[:DRAWN_NEIGHBOURS].tolist()])
-            )
-            for used, side in zip(pairs, near, strict=True)
-        ]
-        others = np.unique(np.concatenate([side[:DRAWN_NEIGHBOURS] for side in drawn]))
-        nodes = np.append(self.ends, others)  # where the two are linked, each stands a second time, as a neighbour
-        sides = np.array([np.append([False, False], np.isin(others, side)) for side in near])
-        return Reasons(Piece.of(graph, nodes), sides, 2 + np.searchsorted(others, pairs), terms, complete)
+    def compute(self, report: Watcher) -> Explanation:
+        graph = self.graph.open()
+        diagonal = diagonal_if_exact(self.graph, self.decay, report)
+        pairs, terms, complete = contributions(graph, *self.nodes, self.decay, diagonal, EXPLAINED_PAIRS)
+
+        neighbourhoods = [neighbours(graph, node) for node in self.nodes]
+        drawn = np.union1d(*map(_drawn_neighbours, neighbourhoods, pairs))
+        subgraph = Piece.of(graph, np.append(self.nodes, drawn))  # linked nodes appear again, as neighbours
+        is_neighbour = np.array([np.append([False, False], np.isin(drawn, nodes)) for nodes in neighbourhoods])
+        return Explanation(subgraph, is_neighbour, 2 + np.searchsorted(drawn, pairs), terms, complete)
 
 
-class SurveyLookalikes(ArrayJob[rankings.Survey]):
-    gives: ClassVar = rankings.Survey
+def _drawn_neighbours(neighbourhood: np.ndarray, contributing: np.ndarray) -> list[int]:
+    """Returns the contributing neighbours, filled up with a random few of the others."""
+    at_random = np.random.default_rng(0).permutation(neighbourhood)[:DRAWN_NEIGHBOURS]
+    distinct = dict.fromkeys([*contributing.tolist(), *at_random.tolist()])
+    return list(distinct)[:DRAWN_NEIGHBOURS]
+
+
+class SurveyLookalikes(ArrayJob[Survey]):
+    """Compares the measures over the whole graph."""
+
+    gives: ClassVar = Survey
     activity: ClassVar[str] = "Finding similar nodes across the graph"
     graph: GraphRef
     run: RunSpec | None
     decay: float
 
-    def compute(self, report: Watcher) -> rankings.Survey:
+    def compute(self, report: Watcher) -> Survey:
         diagonal = SimRankDiagonal(graph=self.graph, decay=self.decay).get(report)
-        return rankings.survey(self.graph.open(), self.decay, diagonal, Run(self.run).embedding() if self.run else None)
+        return survey(self.graph.open(), self.decay, diagonal, _final_embedding(self.run))
