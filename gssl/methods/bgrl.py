@@ -1,4 +1,7 @@
-"""BGRL is the method of "Large-Scale Representation Learning on Graphs via Bootstrapping" (Thakoor et al., 2022)."""
+"""BGRL learns from two augmented views of a graph by bootstrapping, without negatives.
+
+The paper is "Large-Scale Representation Learning on Graphs via Bootstrapping" (Thakoor et al., ICLR 2022).
+"""
 
 from functools import partial
 

@@ -1,11 +1,14 @@
-"""CaliGCL is the method of "Calibrated Graph Contrastive Learning via Partitioned Similarity and Consistency
-Discrimination" (NeurIPS 2025). It keeps GRACE's views, encoder and projector, and trains in three phases:
+"""CaliGCL calibrates GRACE's similarity and its choice of positive pairs.
+
+The paper is "CaliGCL: Calibrated Graph Contrastive Learning via Partitioned Similarity and Consistency Discrimination"
+(NeurIPS 2025). This is re-implemented from its two losses and its authors' rebuttal, with inferred defaults.
+The augmented views, encoder and projector are GRACE's. Training has three phases:
 
 1. Pre-train the encoder with InfoNCE on a partitioned similarity.
 2. Pre-train a discriminator to recognise pairs of nodes that are both linked and nearest neighbours.
 3. Alternate: train the encoder on the pairs that the discriminator labels positive, and fine-tune the discriminator.
 
-It is re-implemented from the paper's two losses and its authors' rebuttal, with inferred defaults.
+In shapes, B is the batch size and d the hidden size. The other letters are the symbols of the settings.
 """
 
 import math
@@ -41,41 +44,22 @@ LARGEST_EXPONENT = 60  # of K / τ; single precision overflows near 88
 
 class CaliGCLSettings(GRACESettings):
     blocks: int = labelled(
-        "Partitions",
-        "K",
-        default=2,
-        ge=1,
-        le=16,
-        description="Blocks of the partitioned similarity; 1 is plain cosine.",
+        "Partitions", "K", default=2, ge=1, le=16, description="Blocks in the similarity; 1 is plain cosine."
     )
     shuffle: bool = labelled("Shuffle partitions", default=True, description="Permute the dimensions in each step.")
     discriminator: bool = labelled("Discriminator", default=True, description="Let it label the positive pairs.")
     calibrated_share: float = labelled(
-        "Calibrated share",
-        default=0.25,
-        ge=0,
-        le=1,
-        description="Share of the epochs, at the end, with the discriminator.",
+        "Calibrated share", default=0.25, ge=0, le=1, description="Final share of epochs with the discriminator."
     )
     threshold: float = labelled(
-        "Threshold",
-        "η",
-        default=0.5,
-        ge=0,
-        le=1,
-        description="The discriminator's score from which a pair is positive.",
+        "Threshold", "η", default=0.5, ge=0, le=1, description="A pair with this score or more is positive."
     )
     balanced: bool = labelled("Balanced softmax", default=True, description="Correct for the surplus of negatives.")
     neighbours: int = labelled(
         "Nearest neighbours", "k", default=10, ge=1, le=200, description="Edges to these train the discriminator."
     )
     shortlist: int = labelled(
-        "Shortlist size",
-        "m",
-        default=32,
-        ge=0,
-        le=256,
-        description="Nearest nodes that may become an anchor's positives.",
+        "Shortlist size", "m", default=32, ge=0, le=256, description="Nearest nodes that may become positives."
     )
     structure_size: int = labelled(
         "Eigenvectors", "t", default=32, ge=0, le=256, description="Size of the discriminator's positional encoding."
@@ -105,25 +89,29 @@ class CaliGCL(GRACE):
     def step(self, epoch: int) -> dict[str, Tensor]:
         settings = self.settings
         graph = self.trace.graph = self.graph.sample(settings.sample_nodes)
-        discriminator_loss = self.train_discriminator(graph) if epoch in self.round_starts else {}  # phases 2 and 3
+
+        # Phase 2 in the first round, and the discriminator's half of phase 3 in the later ones.
+        curves = self.train_discriminator(graph) if epoch in self.round_starts else {}
 
         batch = some(graph.node_count, settings.batch_size, self.device)  # (B,)
-        views = self.augmented_views(graph)
-        h = self.encode(views, batch)  # (2B, d)
+        views = self.augmented_views(graph)  # two, with edges dropped and features masked
+        h = self.encode(views, batch)  # (2B, d), view 1 above view 2
         z = unit(self.projector(h))  # (2B, d)
         # S = mean over K blocks of exp(K ⟨z_k, z'_k⟩ / τ), (2B, 2B)
         similarity = contrastive.partitioned_similarity(z, settings.temperature, settings.blocks, settings.shuffle)
 
-        if self.pretraining:  # phase 1: a node's two views are the only positive pair
+        # Phase 1: a node's two views are the only positive pair.
+        if self.pretraining:
             loss = contrastive.info_nce(similarity)
             self.optimiser.minimise(loss, settings.learning_rate)
             return {"contrastive": loss}
 
-        nodes = graph.positions[batch].repeat(2)  # (2B,)
-        labels = self.label_pairs(h, nodes)  # phase 3: the discriminator chooses the positive pairs
+        # Phase 3: the discriminator chooses the positive pairs.
+        nodes = graph.positions[batch].repeat(2)  # (2B,), the node of each row of h
+        labels = self.label_pairs(h, nodes)
         loss = contrastive.calibrated_info_nce(similarity, labels)  # Eq. 13
         self.optimiser.minimise(loss, settings.learning_rate, skip=~labels.positive.any())
-        return {"calibrated": loss} | discriminator_loss | self.trace.record_labels(nodes, labels)
+        return {"calibrated": loss} | curves | self.trace.record_labels(nodes, labels)
 
     def train_discriminator(self, graph: Subgraph) -> dict[str, Tensor]:
         """Pre-trains (phase 2) or fine-tunes (phase 3) the discriminator on the clean graph, and returns its loss."""
@@ -149,7 +137,7 @@ class CaliGCL(GRACE):
 
     def label_pairs(self, h: Tensor, nodes: Tensor) -> contrastive.PairLabels:
         """Labels the pairs among the augmented embeddings `h` (2B, d) of `nodes` (2B,) as positive or negative."""
-        candidates = contrastive.shortlist(h, self.settings.shortlist)  # (2B, 1 + m): the counterpart, the m nearest
+        candidates = contrastive.shortlist(h, self.settings.shortlist)  # (2B, 1 + m): its other view, its m nearest
         f = self.discriminator.node_features(h, nodes)  # (2B, d + t)
         p = contrastive.candidate_logits(self.discriminator.mlp, f, candidates).sigmoid()  # (2B, 1 + m)
         return contrastive.PairLabels(candidates, positive=p >= self.settings.threshold)  # l = [p ≥ η]

@@ -1,5 +1,7 @@
-"""CCA-SSG is the method of "From Canonical Correlation Analysis to Self-supervised Graph Neural Networks"
-(Zhang et al., NeurIPS 2021).
+"""CCA-SSG applies canonical correlation analysis to two augmented views of a graph.
+
+The paper is "From Canonical Correlation Analysis to Self-supervised Graph Neural Networks" (Zhang et al.,
+NeurIPS 2021).
 """
 
 import torch

@@ -1,4 +1,7 @@
-"""DGI is the method of "Deep Graph Infomax" (Veličković et al., ICLR 2019)."""
+"""DGI maximises the mutual information between node embeddings and a summary of their graph.
+
+The paper is "Deep Graph Infomax" (Veličković et al., ICLR 2019).
+"""
 
 import math
 

@@ -1,6 +1,7 @@
-"""GRACE is the method of "Deep Graph Contrastive Representation Learning" (Zhu et al., 2020).
+"""GRACE contrasts two augmented views of a graph, node against node.
 
-It follows its authors' code, but contrasts a batch of B nodes and drops both directions of an edge together.
+The paper is "Deep Graph Contrastive Representation Learning" (Zhu et al., 2020). This follows its authors' code, but
+contrasts a batch of B nodes and drops both directions of an edge together. In shapes, d is the hidden size.
 """
 
 from typing import ClassVar, Literal

@@ -1,5 +1,7 @@
-"""GraphACL is the method of "Simple and Asymmetric Graph Contrastive Learning without Augmentations"
-(Xiao et al., NeurIPS 2023). Its authors' code has one recipe for homophilic graphs and one for heterophilic ones.
+"""GraphACL contrasts nodes with their neighbours asymmetrically, through a predictor.
+
+The paper is "Simple and Asymmetric Graph Contrastive Learning without Augmentations" (Xiao et al., NeurIPS 2023).
+Its authors' code has one recipe for homophilic graphs and one for heterophilic ones.
 """
 
 import copy

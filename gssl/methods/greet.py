@@ -1,5 +1,7 @@
-"""GREET is the method of "Beyond Smoothing: Unsupervised Graph Representation Learning with Edge Heterophily
-Discriminating" (Liu et al., AAAI 2023). It ends on its last epoch, whereas its authors let labels pick the best one.
+"""GREET learns node embeddings while it learns which edges are heterophilic.
+
+The paper is "Beyond Smoothing: Unsupervised Graph Representation Learning with Edge Heterophily Discriminating"
+(Liu et al., AAAI 2023). This ends on its last epoch, whereas its authors let labels pick the best one.
 """
 
 import torch
@@ -107,11 +109,9 @@ class GREET(Method):
             once = spmm(edges.pattern, graph_filter, linear(x).relu())
             return spmm(edges.pattern, graph_filter, once)  # F² ReLU(X Θ + b)
 
-        low_pass = normalised(edges.pattern, edges.spread(w))  # N(W + I)
-        heterophilic = normalised(edges.pattern, edges.spread(1 - w))
-        high_pass = (-settings.high_pass * heterophilic).masked_fill(
-            edges.loops, 1
-        )  # I - α N(W' + I), off its diagonal
+        low_pass = normalised(edges.pattern, edges.spread(w))  # N(W + I), N the symmetric normalisation
+        heterophilic = normalised(edges.pattern, edges.spread(1 - w))  # N(W' + I)
+        high_pass = (-settings.high_pass * heterophilic).masked_fill(edges.loops, 1)  # I - α (its off-diagonal part)
         h_low = channel(self.low_linear, low_pass, settings.feature_drop_low, settings.edge_drop_low)
         h_high = channel(self.high_linear, high_pass, settings.feature_drop_high, settings.edge_drop_high)
         return h_low, h_high

@@ -89,10 +89,7 @@ def _discriminator_panels(model: "CaliGCL", truth: Truth, h: Tensor, nodes: Tens
         return [panels.scatter("histogram", SCORES_TITLE, {}, note)]
 
     counterparts, pairs = _sample_pairs(len(nodes) // 2, model.device)
-    first, second = truth.labels[nodes[pairs].numpy(force=True)]
-    known = (first >= 0) & (second >= 0)
-    same_class = first == second
-
+    known, same_class = _compare_classes(truth, nodes[pairs])
     scores = _scores(model, h, nodes, pairs)
     groups = {
         "same class": scores[known & same_class],
@@ -108,11 +105,8 @@ def _discriminator_panels(model: "CaliGCL", truth: Truth, h: Tensor, nodes: Tens
 
     purity = _purity_panel(truth, model.graph.edges.pairs, trace.training_positives, *trace.shortlisted)
     agreement = {
-        view: [
-            values[known].mean() if known.any() else np.nan
-            for values in _agreement(model, rows, nodes, pairs, same_class)
-        ]
-        for view, rows in (("clean", model.embed()[nodes]), ("augmented", h))
+        "clean": _agreement(model, truth, model.embed()[nodes], nodes, pairs),
+        "augmented": _agreement(model, truth, h, nodes, pairs),
     }
     measures = ("discriminator", "sign of z·z′", "aligned blocks", "hardness")
     note = (
@@ -132,21 +126,31 @@ def _sample_pairs(batch_size: int, device: torch.device) -> tuple[Tensor, Tensor
     return counterparts, torch.stack([in_view_1, in_view_2])[:, different]
 
 
+def _compare_classes(truth: Truth, pairs: Tensor) -> tuple[np.ndarray, np.ndarray]:
+    """Tells for each of the `pairs` (2, count) of nodes whether both have a label, and whether the labels are equal."""
+    first, second = truth.labels[pairs.numpy(force=True)]
+    return (first >= 0) & (second >= 0), first == second
+
+
 def _scores(model: "CaliGCL", h: Tensor, nodes: Tensor, pairs: Tensor) -> np.ndarray:
     """Returns the discriminator's score p for each of the `pairs` of rows of `h`."""
     f = model.discriminator.node_features(h, nodes)
     return model.discriminator(f, pairs).sigmoid().numpy(force=True)
 
 
-def _agreement(model: "CaliGCL", h: Tensor, nodes: Tensor, pairs: Tensor, same_class: np.ndarray) -> list[np.ndarray]:
-    """Returns the four measures of the rebuttal, each with a row for each of the `pairs` of rows of `h`."""
+def _agreement(model: "CaliGCL", truth: Truth, h: Tensor, nodes: Tensor, pairs: Tensor) -> list[float]:
+    """Returns the rebuttal's four measures, averaged over those `pairs` of rows of `h` whose classes are known."""
+    known, same_class = _compare_classes(truth, nodes[pairs])
+    if not known.any():
+        return [np.nan] * 4
     threshold = model.settings.threshold
     scores = _scores(model, h, nodes, pairs)
     first, second = model.projector(h)[pairs]
     products = _block_products(first, second, model.settings.blocks).numpy(force=True)
     discriminator_right = (scores >= threshold) == same_class
     sign_right = (products.sum(axis=1) > 0) == same_class
-    return [discriminator_right, sign_right, products > 0, 1 - abs(scores - threshold)]
+    hardness = 1 - abs(scores - threshold)
+    return [values[known].mean() for values in (discriminator_right, sign_right, products > 0, hardness)]
 
 
 def _purity_panel(truth: Truth, edges: Tensor, training_positives: Tensor, nodes: Tensor, labels: PairLabels) -> Panel:
