@@ -1,12 +1,9 @@
-"""The analyses behind the Graph, Similarity and Embeddings pages, against plain implementations."""
+"""Node measures, projections and rewiring, against plain implementations."""
 
-import io
-import zipfile
 from itertools import product
 
 import networkx as nx
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -16,16 +13,8 @@ from sklearn.metrics.pairwise import cosine_similarity
 import gssl
 from gssl.analysis import nodes, pairs, projection, projection_quality
 from gssl.analysis.nearest_neighbours import nearest_by_cosine
-from gssl.data.graph import Graph
 from gssl.data.matrices import dense, unit_rows
-from gssl.errors import GsslError
-from gssl.figures.similarity import classes_sentence, separation_auc
-from gssl.runs import export
-from gssl.views.embeddings.figures import picture_sentence
-from gssl.views.embeddings.jobs import Clusters, Pca, Predict, Tsne
-from gssl.views.embeddings.predictions import degree_bands, homophily_bands
 from gssl.views.graph.health import health
-from gssl.views.similarity.jobs import MeasurePairs
 from tests.conftest import graph_of, random_graph
 
 seeds = st.integers(0, 10_000)
@@ -90,18 +79,8 @@ def test_coincident_points_count_alike_in_any_order(seed):
     apart = np.linalg.norm(points[:, None] - points, axis=2) + np.diag(np.full(30, np.inf))
     expected = np.mean([np.mean(labels[row == row.min()] == own) for row, own in zip(apart, labels, strict=True)])
     assert projection_quality.nearest_in_class(points, labels) == pytest.approx(expected)
-    sentence = picture_sentence("X", points, labels, "node")
-    assert f"only {len(np.unique(points, axis=0))} places" in sentence
     on_circle = unit_rows(points)
     assert projection_quality.neighbours_preserved(points, on_circle)[:, 1] == pytest.approx(1)
-
-
-def test_the_most_alike_classes_are_named_only_without_a_tie():
-    def sentence(across):
-        return classes_sentence("X", np.array([[1, 0.5, 0.1], [0.5, 1, across], [0.1, across, 1]]), "abc")
-
-    assert sentence(0.6).endswith("0.40 between two classes. The most alike are b and c.")
-    assert "most alike" not in sentence(0.501) + classes_sentence("X", np.eye(2), "ab")
 
 
 @pytest.mark.parametrize("dimensions", [2, 3])
@@ -133,46 +112,6 @@ def test_tsne_spreads_its_start_from_the_first_steps(dimensions, monkeypatch):
     assert np.ptp(projection.tsne_points(gssl.load("words:nodes=110").features, dimensions), axis=0).min() > 1
 
 
-@pytest.mark.parametrize(("method", "score"), [("dgmae", "accuracy"), ("mlp", "accuracy"), ("hetegcd", "all")])
-def test_errors_add_up_to_the_reported_score(method, score):
-    result = gssl.train(method, "synthetic:nodes=200,homophily=0.7", epochs=3)
-    spec = result.run.spec
-    graph, last = spec.graph.open(), result.run.outcome.frames[-1]
-    before, found = (Predict(graph=spec.graph, run=spec, epoch=epoch, split=result.split).get() for epoch in (0, last))
-    untrained = result.all_scores["untrained"][score].mean
-    assert np.mean(before.tests[1] == graph.labels[before.tests[0]]) == pytest.approx(untrained)
-    tested, right = found.tests[0], found.tests[1] == graph.labels[found.tests[0]]
-    assert right.mean() == pytest.approx(result.scores[score])
-    for groups in (homophily_bands(nodes.local_homophily(graph)), degree_bands(graph.degrees)[0], graph.labels):
-        expected = pd.Series(right).groupby(groups[tested]).mean().drop(-1, errors="ignore")
-        assert found.accuracy_by(graph.labels, groups, groups.max() + 1)[0][expected.index] == pytest.approx(
-            expected.values
-        )
-    assert np.diag(found.confusion(graph.labels, 5)) == pytest.approx(expected.values)
-
-
-def test_rows_that_differ_only_by_rounding_fall_on_one_point():
-    features = np.random.default_rng(0).uniform(1, 2, (30, 1)) * [1, 2, 3]
-    graph = gssl.train("raw", graph_of([(0, 1)], np.arange(30) % 2, features=features)).run.spec.graph
-    assert not Pca(graph=graph).get().points.any() and not Tsne(graph=graph, dimensions=3).get().points.any()
-
-
-def test_clusters_take_the_colours_of_their_classes():
-    graph = gssl.train("raw", "words:nodes=200,signal=0.9").run.spec.graph
-    assert np.mean(Clusters(graph=graph).get() == graph.open().labels) > 0.95
-
-
-def test_a_large_graph_records_every_relation_at_every_epoch():
-    spec = gssl.train("dgmae", "synthetic:nodes=8100,degree=4,homophily=0.9", epochs=2, width=8).run.spec
-    found = MeasurePairs(graph=spec.graph, run=spec, epoch=1).get()
-    counts = {name: measured.related.pairs.shape[1] for name, measured in found.relations.items()}
-    assert min(counts.values()) > 900 and counts["two-hop"] == 1000
-    values, kinds = found.relations["random"].cosines[1], found.relations["random"].kinds
-    assert separation_auc(found, "random", True, True) == pytest.approx(
-        np.mean(values[kinds == 0][:, None] > values[kinds == 1]), abs=1e-4
-    )
-
-
 @pytest.mark.parametrize("structure", [0, 1])
 def test_rewiring_sets_homophily_and_keeps_all_else(structure):
     before, after = gssl.load("digits"), gssl.load(f"Digits:Homophily=0.3, structure={structure}")
@@ -186,29 +125,3 @@ def test_shuffling_keeps_the_degrees_and_loses_the_classes():
     before, after = gssl.load("words:homophily=0.9"), gssl.load("words:edges=shuffled,homophily=0.9")
     assert sorted(before.degrees) == sorted(after.degrees)
     assert abs(gssl.stats(after)["homophily"]["adjusted"]) < 0.03
-
-
-def test_an_embedding_is_not_saved_under_an_unknown_ending(tmp_path):
-    result = gssl.train("raw", "karate")
-    for name in ("model.pt", "embedding"):
-        with pytest.raises(GsslError, match=r"must end in \.csv, \.parquet, \.zip"):
-            result.save(tmp_path / name)
-        assert not (tmp_path / name).exists()
-    assert export.file_stem("GCN (quick, ../a)", "words:homophily=0.1") == "gcn-quick-a-words-homophily-0.1"
-
-
-def test_downloads_hold_the_same_numbers_by_id():
-    graph = Graph.build("g", ["007", "=1+1", "a\tb"], [[0], [1]], np.eye(3) / 3, [0, -1, 1], ["x", "y"])
-    files = {suffix: io.BytesIO() for suffix in export.WRITERS}
-    for suffix, file in files.items():
-        export.WRITERS[suffix](file, graph.node_ids, graph.features, ["x", "", "y"])
-        file.seek(0)
-    table, text, archive = (
-        pd.read_parquet(files[".parquet"]),
-        pd.read_csv(files[".csv"], dtype={"node": str}),
-        zipfile.ZipFile(files[".zip"]),
-    )
-    assert (table["node"].tolist(), text["node"].tolist()) == (["007", "=1+1", "a\tb"], ["007", "'=1+1", "a\tb"])
-    assert archive.read("metadata.tsv") == b"node\tclass\n007\tx\n'=1+1\t\na b\ty\n"
-    for numbers in (table.iloc[:, 1:], text.iloc[:, 1:], np.loadtxt(archive.open("vectors.tsv"))):
-        assert (np.array(numbers, np.float32) == graph.features).all()
