@@ -1,4 +1,4 @@
-"""Category discovery: which classes are known, k-means that respects labels, and the All / Old / New scores."""
+"""This module serves category discovery: choosing the known classes, semi-supervised k-means, and the scores."""
 
 import math
 from itertools import combinations
@@ -11,74 +11,111 @@ from gssl.data.matrices import dense, inverse, one_hot, row_dots, scale_rows, su
 from gssl.data.splits import repeats
 from gssl.store.files import Matrix
 
-MOST_PARTITIONS, BLOCK_VALUES = 50_000, 1_000_000
+MAX_PARTITIONS = 50_000  # past this many ways to choose the known classes, only a sample is ranked
+SAMPLED_PARTITIONS = 2000
+BLOCK_VALUES = 1_000_000
 KMEANS_STARTS, KMEANS_STEPS = 10, 100
 
 
 def class_means(rows: Matrix, labels: np.ndarray, classes: int) -> np.ndarray:
-    """Of the rows with a label; an empty class gets zeros."""
+    """Returns each class's mean row, (classes, columns). Negative labels are ignored, and an empty class gets zeros."""
     members = one_hot(labels, classes)
     return scale_rows(dense(members.T @ rows), inverse(members.sum(axis=0)))
 
 
 def ranked_partitions(graph: Graph) -> list[tuple[int, ...]]:
-    """Five choices of known classes, from easy to hard.
+    """Returns five ways to make half of the classes known, from easy to hard.
 
     Harder means more edges between known and novel classes, and novel centroids nearer to known ones.
     """
-    classes, rng = graph.class_count, np.random.default_rng(0)
-    if math.comb(classes, classes // 2) <= MOST_PARTITIONS:
-        known = np.array(list(combinations(range(classes), classes // 2)))
-    else:
-        known = np.unique(np.sort(rng.random((2000, classes)).argsort()[:, : classes // 2]), axis=0)
+    classes = graph.class_count
+    known = _partitions(classes)  # (partitions, classes // 2)
     is_known = np.zeros((len(known), classes))
     np.put_along_axis(is_known, known, 1, axis=1)
-    links = one_hot(graph.labels, classes).T @ sums_by_code(graph.adjacency, graph.labels, classes)
-    crossing = row_dots(is_known @ dense(links), 1 - is_known)
+    is_novel = 1 - is_known
+
+    class_edges = one_hot(graph.labels, classes).T @ sums_by_code(graph.adjacency, graph.labels, classes)
+    crossing_edges = row_dots(is_known @ dense(class_edges), is_novel)  # (partitions,)
+
     centroids = unit_rows(class_means(unit_rows(graph.inputs), graph.labels, classes))
-    cosines, blocks = centroids @ centroids.T, math.ceil(known.size * classes / BLOCK_VALUES)
-    nearest_known = np.vstack([cosines[part].max(axis=1) for part in np.array_split(known, min(blocks, len(known)))])
-    nearness = row_dots(nearest_known, 1 - is_known)
-    ranks = sum(np.searchsorted(np.sort(values), values) for values in (crossing, nearness.round(9)))
-    order = np.argsort(ranks, kind="stable")
-    return [tuple(known[order[int(share * (len(order) - 1) + 0.5)]].tolist()) for share in np.linspace(0, 1, 5)]
+    cosines = centroids @ centroids.T
+    blocks = np.array_split(known, min(math.ceil(known.size * classes / BLOCK_VALUES), len(known)))
+    nearest_known = np.vstack([cosines[block].max(axis=1) for block in blocks])  # (partitions, classes)
+    nearness = row_dots(nearest_known, is_novel).round(9)  # rounded, so that equal sums tie
+
+    order = np.argsort(_ranks(crossing_edges) + _ranks(nearness), kind="stable")
+    chosen = [order[int(quantile * (len(order) - 1) + 0.5)] for quantile in np.linspace(0, 1, 5)]
+    return [tuple(known[partition].tolist()) for partition in chosen]
+
+
+def _partitions(classes: int) -> np.ndarray:
+    """Returns the known classes of every partition or, if there are too many, of a sample."""
+    half = classes // 2
+    if math.comb(classes, half) <= MAX_PARTITIONS:
+        return np.array(list(combinations(range(classes), half)))
+    permutations = np.random.default_rng(0).random((SAMPLED_PARTITIONS, classes)).argsort()
+    return np.unique(np.sort(permutations[:, :half]), axis=0)
+
+
+def _ranks(values: np.ndarray) -> np.ndarray:
+    return np.searchsorted(np.sort(values), values)
 
 
 def constrained_kmeans(
-    x: Matrix, fixed: np.ndarray, clusters: int, rng: np.random.Generator
+    x: Matrix, labels: np.ndarray, clusters: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Centres and assignments. A node whose `fixed` is not negative stays in that cluster; those come first."""
-    lengths, free, known = row_dots(x, x)[:, None], fixed < 0, int(fixed.max()) + 1
+    """Runs semi-supervised k-means on `x` (nodes, features), in which a labelled node stays in its class's cluster.
 
-    def distances(centres: np.ndarray) -> np.ndarray:
-        return np.maximum(lengths - 2 * (x @ centres.T) + row_dots(centres, centres), 0)
+    `labels` (nodes,) is negative for the unlabelled nodes, and numbers the known classes from 0.
+    Returns the centres (clusters, features) and each node's cluster, from the best of several starts.
+    """
+    unlabelled = labels < 0
+    squared_norms = row_dots(x, x)[:, None]
 
-    def one_start() -> tuple[float, np.ndarray, np.ndarray]:
-        centres, assigned = class_means(x, fixed, known), fixed
-        nearest = distances(centres).min(axis=1)
-        while len(centres) < clusters:  # k-means++ among the unlabelled nodes
-            chances = (nearest + 1e-12) * free
-            centres = np.vstack([centres, dense(x[[rng.choice(len(fixed), p=chances / chances.sum())]])])
-            nearest = np.minimum(nearest, distances(centres[-1:])[:, 0])
+    def squared_distances(centres: np.ndarray) -> np.ndarray:
+        return np.maximum(squared_norms - 2 * (x @ centres.T) + row_dots(centres, centres), 0)
+
+    def initial_centres() -> np.ndarray:
+        """Starts the known classes at their means, and the others by k-means++ on the unlabelled nodes."""
+        centres = class_means(x, labels, int(labels.max()) + 1)
+        nearest = squared_distances(centres).min(axis=1)
+        while len(centres) < clusters:
+            weights = (nearest + 1e-12) * unlabelled
+            node = rng.choice(len(labels), p=weights / weights.sum())
+            centres = np.vstack([centres, dense(x[[node]])])
+            nearest = np.minimum(nearest, squared_distances(centres[-1:])[:, 0])
+        return centres
+
+    def lloyd(centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        assigned = labels
         for _ in range(KMEANS_STEPS):
-            previous, assigned = assigned, np.where(free, distances(centres).argmin(axis=1), fixed)
+            previous = assigned
+            assigned = np.where(unlabelled, squared_distances(centres).argmin(axis=1), labels)
             if (assigned == previous).all():
                 break
-            filled = np.bincount(assigned, minlength=clusters)[:, None] > 0
-            centres = np.where(filled, class_means(x, assigned, clusters), centres)
-        return float(distances(centres)[np.arange(len(fixed)), assigned].sum()), centres, assigned
+            has_members = np.bincount(assigned, minlength=clusters)[:, None] > 0
+            centres = np.where(has_members, class_means(x, assigned, clusters), centres)
+        return centres, assigned
 
-    return min((one_start() for _ in range(repeats(KMEANS_STARTS, clusters))), key=lambda found: found[0])[1:]
+    def inertia(result: tuple[np.ndarray, np.ndarray]) -> float:
+        centres, assigned = result
+        return float(squared_distances(centres)[np.arange(len(labels)), assigned].sum())
+
+    results = (lloyd(initial_centres()) for _ in range(repeats(KMEANS_STARTS, clusters)))
+    return min(results, key=inertia)
 
 
 def matching(clusters: np.ndarray, labels: np.ndarray, size: int) -> np.ndarray:
-    """Each cluster's class, under the one-to-one matching that gets most nodes right."""
+    """Returns the class of each of `size` clusters, under the Hungarian matching that gets the most nodes right."""
     counts = np.bincount(clusters * size + labels, minlength=size * size).reshape(size, size)
     return optimize.linear_sum_assignment(counts, maximize=True)[1]
 
 
-def all_old_new(slots: np.ndarray, labels: np.ndarray, old: np.ndarray, classes: int) -> dict[str, float]:
-    """Accuracies under one matching. `old` marks the nodes of known classes; an empty group gives NaN."""
-    right = matching(slots, labels, classes)[slots] == labels
+def all_old_new(clusters: np.ndarray, labels: np.ndarray, old: np.ndarray, classes: int) -> dict[str, float]:
+    """Returns the accuracy on all nodes, on those of known classes, which `old` marks, and on the others.
+
+    All three use one Hungarian matching. An empty group gives NaN.
+    """
+    right = matching(clusters, labels, classes)[clusters] == labels
     groups = {"all": right, "old": right[old], "new": right[~old]}
     return {name: float(group.mean()) if len(group) else math.nan for name, group in groups.items()}

@@ -1,4 +1,4 @@
-"""Diagnostics as plain data. A method names what it wants shown, and one generic figure draws it."""
+"""A panel is one diagnostic chart as plain data. A method says what to show, and one generic figure draws it."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
@@ -18,6 +18,8 @@ class Series(Record):
 
 
 class Panel(Record):
+    """Describes one chart. Make it with `curve`, `by_category`, `scatter` or `histogram`."""
+
     kind: Kind
     title: str
     note: str = ""  # how to read it
@@ -29,13 +31,13 @@ class Panel(Record):
 
 
 def _numbers(values: Any) -> list[Number]:
-    """From arrays, tensors or lists; NaN becomes a gap."""
+    """Converts an array, tensor or list to a flat list for JSON, in which NaN becomes None."""
     array = np.array(values.tolist() if hasattr(values, "tolist") else values, dtype=float).ravel()
     return np.where(np.isfinite(array), array.round(5), np.array(None)).tolist()
 
 
 def curve(title: str, values: Mapping[str, Any], note: str = "", y_title: str = "") -> Panel:
-    """This frame's values; the recorder joins the frames into lines."""
+    """Makes a panel with one number for each named line. The recorder joins the snapshots' numbers into curves."""
     series = {name: Series(y=_numbers(value)) for name, value in values.items()}
     return Panel(kind="curve", title=title, note=note, x_title="Epoch", y_title=y_title, series=series)
 
@@ -43,13 +45,13 @@ def curve(title: str, values: Mapping[str, Any], note: str = "", y_title: str = 
 def by_category(
     kind: Kind, title: str, categories: Sequence[object], rows: Mapping[str, Any], note: str = "", **axes: Any
 ) -> Panel:
-    """Bars, a heatmap or a table: each named row has one value per category."""
+    """Makes bars, a heatmap or a table, in which each named row has one value for each category."""
     series = {name: Series(y=_numbers(values)) for name, values in rows.items()}
     return Panel(kind=kind, title=title, note=note, categories=list(map(str, categories)), series=series, **axes)
 
 
 def scatter(kind: Kind, title: str, groups: Mapping[str, Any], note: str = "", **axes: Any) -> Panel:
-    """Each group is (x, y): points, a line, or segments separated by NaN."""
+    """Makes a panel from named groups of (x, y) arrays. In the kind `segments`, NaN separates the segments."""
     series = {name: Series(x=_numbers(x), y=_numbers(y)) for name, (x, y) in groups.items()}
     return Panel(kind=kind, title=title, note=note, series=series, **axes)
 
@@ -62,29 +64,41 @@ def histogram(
     kind: Kind = "histogram",
     **axes: Any,
 ) -> Panel:
-    """On fixed bins, each group as shares of its own total. Values outside `span` count in the end bins."""
-    edges, shares = np.linspace(*span, 31), {}
+    """Makes a histogram of each named group of values, as shares of that group.
+
+    Its 30 bins cover `span`, and values outside it count in the end bins.
+    """
+    edges = np.linspace(*span, 31)
+    centres = (edges[1:] + edges[:-1]) / 2
+    shares = {}
     for name, values in groups.items():
         if len(values):
-            counts = np.histogram(np.clip(np.array(values.tolist(), dtype=float), *span), edges)[0]
-            shares[name] = (edges[1:] + edges[:-1]) / 2, counts / len(values)
+            clipped = np.clip(np.array(values.tolist(), dtype=float), *span)
+            counts, _ = np.histogram(clipped, edges)
+            shares[name] = centres, counts / len(values)
     return scatter(kind, title, shares, note, **{"y_title": "Share"} | axes)
 
 
 def until(panel: Panel, epoch: float) -> Panel:
-    """A curve's lines up to and including `epoch`. Other kinds stand alone."""
+    """Cuts a curve panel's lines off after `epoch`. Any other kind of panel is returned as it is."""
     if panel.kind != "curve":
         return panel
-    counts = {name: sum(x is not None and x <= epoch for x in line.x) for name, line in panel.series.items()}
-    lines = {name: Series(x=line.x[: counts[name]], y=line.y[: counts[name]]) for name, line in panel.series.items()}
+    lines = {}
+    for name, line in panel.series.items():
+        count = sum(x is not None and x <= epoch for x in line.x)
+        lines[name] = Series(x=line.x[:count], y=line.y[:count])
     return panel.model_copy(update={"series": lines})
 
 
 def extended(panel: Panel, earlier: Sequence[Panel], epoch: int) -> Panel:
-    """A curve's lines before `epoch`, with this frame's values added. Other kinds stand alone."""
+    """Appends a curve panel's values at `epoch` to the lines of the `earlier` panel with the same title.
+
+    Points from `epoch` on are replaced. Any other kind of panel is returned as it is.
+    """
     if panel.kind != "curve":
         return panel
-    lines = next((dict(until(other, epoch - 1).series) for other in earlier if other.title == panel.title), {})
+    previous = next((other for other in earlier if other.title == panel.title), None)
+    lines = dict(until(previous, epoch - 1).series) if previous else {}
     for name, point in panel.series.items():
         line = lines.get(name, Series(y=[]))
         lines[name] = Series(x=[*line.x, epoch], y=[*line.y, *point.y])
@@ -92,7 +106,7 @@ def extended(panel: Panel, earlier: Sequence[Panel], epoch: int) -> Panel:
 
 
 def same_class_share(labels: np.ndarray, pairs: Any) -> float:
-    """Among the (2, count) pairs whose ends both have a label; NaN if none has."""
+    """Returns the share of same-class pairs among the (2, count) `pairs` with two labelled ends, or NaN if none."""
     first, second = labels[np.asarray(pairs.cpu() if hasattr(pairs, "cpu") else pairs)]
-    known = (first >= 0) & (second >= 0)
-    return float(np.mean(first[known] == second[known])) if known.any() else float("nan")
+    labelled = (first >= 0) & (second >= 0)
+    return float(np.mean(first[labelled] == second[labelled])) if labelled.any() else float("nan")

@@ -1,4 +1,4 @@
-"""Facts about a graph that need no labels. The `quick` presets choose their settings from these."""
+"""A graph's profile holds statistics that need no labels. The `quick` presets choose their settings from it."""
 
 import numpy as np
 
@@ -8,14 +8,18 @@ from gssl.data.matrices import rows_summing_to_one, unit_rows
 
 
 def smoothness(graph: Graph) -> float:
-    """Moran's I of the top four principal components of the unit-length features: high when neighbours are alike."""
+    """Returns Moran's I of the top four principal components of the unit-length features.
+
+    It is high when neighbours have similar features.
+    """
     components, _ = principal_components(unit_rows(graph.inputs), 4)
-    around = rows_summing_to_one(graph.adjacency) @ components
+    neighbour_means = rows_summing_to_one(graph.adjacency) @ components
     total = float(np.square(components[graph.degrees > 0]).sum())
-    return float((components * around).sum()) / total if total > 1e-9 else 0.0
+    return float((components * neighbour_means).sum()) / total if total > 1e-9 else 0.0
 
 
 def profile(graph: Graph) -> dict[str, float]:
+    """Returns the statistics that the rules of a `quick` preset can test, by name."""
     inputs = graph.inputs
     return {
         "nodes": graph.node_count,
