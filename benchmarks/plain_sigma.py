@@ -1,4 +1,4 @@
-"""SIGMA on stock PyG layers, with dense features and fused Adam. It is handed the same top-k SimRank."""
+"""This is SIGMA on stock PyG layers, with dense features and fused Adam. It is handed the same top-k SimRank."""
 
 import torch
 from torch import Tensor, nn
@@ -6,47 +6,64 @@ from torch.nn import functional
 from torch_geometric.nn import SimpleConv
 
 from benchmarks.plain_parts import adjacency_of, both_ways, dense_features, linear_like
-from gssl.methods.sigma import SIGMA
+from gssl.methods.sigma import SIGMA, Encoder
 from gssl.nn.kernels.sparse import Pattern
 
 
 class PlainSIGMA(nn.Module):
+    """Starts from the weights of `fast`. If `sparse`, PyG gets sparse matrices, and otherwise edge lists."""
+
     def __init__(self, fast: SIGMA, sparse: bool) -> None:
         super().__init__()
-        self.settings, self.sparse, self.x = fast.settings, sparse, dense_features(fast.x, fast.device)
-        links = Pattern.of(fast.given.graph.adjacency, fast.device)
-        self.links = adjacency_of(links, self.x.new_ones(len(links.rows)), sparse=True)[0]
-        self.edges = both_ways(fast.tensor(fast.given.graph.undirected_edges))
-        self.similar = adjacency_of(fast.similar, fast.weights, sparse)
-        self.link_weight = nn.Parameter(fast.from_links.weight.detach().clone())
-        self.link_bias = nn.Parameter(fast.from_links.bias.detach().clone())
-        self.from_features, self.middle, self.head = map(linear_like, (fast.from_features, fast.middle[0], fast.head))
-        self.skip, self.sum = nn.Parameter(fast.skip.detach().clone()), SimpleConv()
-        self.drop = nn.Dropout(self.settings.dropout)
-        self.parts = [(part.nodes, part.labels) for part in (fast.taught, fast.held_out)]
-        self.best, self.kept = -1.0, dict[str, Tensor]()
+        graph, encoder = fast.given.graph, fast.encoder
+        assert isinstance(encoder, Encoder)
+        self.settings, self.sparse = fast.settings, sparse
+        self.train_set, self.validation_set = fast.train_set, fast.validation_set
+        self.x = dense_features(fast.x, fast.device)
+        pattern = Pattern.of(graph.adjacency, fast.device)
+        (self.adjacency,) = adjacency_of(pattern, self.x.new_ones(len(pattern.rows)), sparse=True)
+        self.edges = both_ways(fast.tensor(graph.undirected_edges))
+        self.top_k = adjacency_of(fast.top_k.pattern, fast.top_k.weights, sparse)
+
+        self.adjacency_weight = nn.Parameter(encoder.adjacency_layer.weight.detach().clone())
+        self.adjacency_bias = nn.Parameter(encoder.adjacency_layer.bias.detach().clone())
+        self.feature_layer = linear_like(encoder.feature_layer)
+        self.hidden_layer = linear_like(encoder.hidden_layer)
+        self.output_layer = linear_like(fast.output_layer)
+        self.beta = nn.Parameter(encoder.beta.detach().clone())
+        self.propagate = SimpleConv()
+        self.dropout = nn.Dropout(self.settings.dropout)
         self.optimiser = torch.optim.Adam(
             self.parameters(), self.settings.learning_rate, weight_decay=self.settings.weight_decay, fused=True
         )
+        self.best_accuracy = -1.0
+        self.checkpoint: dict[str, Tensor] = {}
+
+    def dropped_adjacency(self) -> tuple[Tensor, ...]:
+        full = self.adjacency
+        weights = self.dropout(full.values())
+        if self.sparse:
+            return (torch.sparse_csr_tensor(full.crow_indices(), full.col_indices(), weights, full.shape),)
+        return self.edges, weights
 
     def predict(self) -> Tensor:
-        links, weights = self.links, self.drop(self.links.values())
-        dropped: tuple[Tensor, ...] = self.edges, weights
-        if self.sparse:
-            dropped = (torch.sparse_csr_tensor(links.crow_indices(), links.col_indices(), weights, links.shape),)
-        linked = (self.sum(self.link_weight, *dropped) + self.link_bias).relu()
-        own = self.from_features(self.drop(self.x)).relu()
-        rows = self.drop(torch.lerp(linked, own, self.settings.feature_share))
-        scores = self.head(torch.lerp(self.drop(self.middle(rows).relu()), rows, self.skip))
-        return torch.lerp(self.sum(scores, *self.similar), scores, self.settings.own_share)
+        h_a = (self.propagate(self.adjacency_weight, *self.dropped_adjacency()) + self.adjacency_bias).relu()
+        h_x = self.feature_layer(self.dropout(self.x)).relu()
+        u = self.dropout(torch.lerp(h_a, h_x, self.settings.feature_share))
+        v = torch.lerp(self.dropout(self.hidden_layer(u).relu()), u, self.beta)
+        h = self.output_layer(v)
+        return torch.lerp(self.propagate(h, *self.top_k), h, self.settings.own_share)
 
     def step(self, epoch: int) -> None:
-        nodes, labels = self.parts[0]
         self.optimiser.zero_grad()
-        functional.cross_entropy(self.train().predict()[nodes], labels).backward()
+        functional.cross_entropy(self.train().predict()[self.train_set.nodes], self.train_set.labels).backward()
         self.optimiser.step()
         with torch.no_grad():
-            classes = self.eval().predict().argmax(dim=1)
-        _, validation = (float((classes[nodes] == labels).float().mean()) for nodes, labels in self.parts)
-        if validation > self.best:
-            self.best, self.kept = validation, {name: value.clone() for name, value in self.state_dict().items()}
+            predicted = self.eval().predict().argmax(dim=1)
+        _, validation_accuracy = (  # SIGMA records the training accuracy too
+            float((predicted[part.nodes] == part.labels).float().mean())
+            for part in (self.train_set, self.validation_set)
+        )
+        if validation_accuracy > self.best_accuracy:
+            self.best_accuracy = validation_accuracy
+            self.checkpoint = {name: value.clone() for name, value in self.state_dict().items()}

@@ -1,4 +1,4 @@
-"""An embedding that was trained elsewhere, standing in as a method so that it is scored and shown like any other."""
+"""This method returns an embedding that was trained elsewhere, so that it is scored and shown like any other."""
 
 import numpy as np
 import torch
@@ -29,7 +29,7 @@ class Added(Method):
         entry = Entry.at("embeddings", settings.content)
         if not entry.complete:
             raise GsslError("The stored copy of this embedding is gone or damaged. Add it again.")
-        self.rows = entry.read_arrays("embedding")["rows"]
+        self.embedding = entry.read_arrays("embedding")["rows"]
 
     def embed(self) -> np.ndarray:
-        return self.rows
+        return self.embedding

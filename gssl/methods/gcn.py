@@ -1,4 +1,7 @@
-"""A supervised two-layer graph convolutional network."""
+"""GCN: "Semi-Supervised Classification with Graph Convolutional Networks" (Kipf and Welling, ICLR 2017).
+
+The logits are Â ReLU(Â X W₀) W₁, with Â = D^-½ (A + I) D^-½. It trains as the MLP does.
+"""
 
 from torch import Tensor
 
@@ -11,13 +14,14 @@ from gssl.nn.layers import GCNLayer
 class GCN(MLP):
     about = read_about("gcn.toml")
 
-    def build(self, inputs: int, width: int, classes: int) -> None:
-        edges = Pattern.with_loops(self.given.graph.adjacency, self.device)
-        self.smoothing = edges, normalised(edges)
-        self.first, self.second = GCNLayer(inputs, width), GCNLayer(width, classes)
+    def build(self, inputs: int, hidden: int, classes: int) -> None:
+        self.edges = Pattern.with_loops(self.given.graph.adjacency, self.device)  # A + I
+        self.edge_weights = normalised(self.edges)  # Â
+        self.conv1 = GCNLayer(inputs, hidden)
+        self.conv2 = GCNLayer(hidden, classes)
 
     def embed(self) -> Tensor:
-        return self.first(self.drop(self.x), *self.smoothing).relu()
+        return self.conv1(self.dropout(self.x), self.edges, self.edge_weights).relu()  # (nodes, hidden)
 
     def predict(self) -> Tensor:
-        return self.second(self.drop(self.embed()), *self.smoothing)
+        return self.conv2(self.dropout(self.embed()), self.edges, self.edge_weights)  # (nodes, classes)

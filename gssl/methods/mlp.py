@@ -1,11 +1,12 @@
-"""A supervised two-layer perceptron, and the training that the other supervised classifiers share with it."""
+"""A supervised two-layer perceptron is the baseline that ignores the graph.
+
+Other supervised classifiers inherit its training with early stopping, and replace `build`, `embed` and `predict`.
+"""
 
 from typing import ClassVar
 
 import torch
-from pydantic import Field
 from torch import Tensor
-from torch.nn import functional
 
 from gssl.methods import fields
 from gssl.methods.about_file import read_about
@@ -15,13 +16,17 @@ from gssl.nn import features
 from gssl.nn.layers import Dropout, Linear
 from gssl.nn.optimiser import Adam
 from gssl.nn.scores import Marking
-from gssl.settings import Record
+from gssl.settings import Record, labelled
 
 
 class ClassifierSettings(Record):
     epochs: fields.Epochs = 200
-    patience: int = Field(
-        40, ge=1, le=100_000, description="Stop after this many epochs without a better validation score."
+    patience: int = labelled(
+        "Early-stopping patience",
+        default=40,
+        ge=1,
+        le=100_000,
+        description="Stop after this many epochs without a better validation score.",
     )
     width: fields.Width = 64
     dropout: fields.DropoutRate = 0.5
@@ -38,38 +43,47 @@ class MLP(Method):
         super().__init__(settings, given, device)
         assert given.supervision
         self.settings, self.supervision = settings, given.supervision
+        train, validation = self.supervision.train, self.supervision.validation
+        self.train_set = Marking(train.nodes, train.labels, device)
+        self.validation_set = Marking(validation.nodes, validation.labels, device)
         self.x = features.on_device(given.graph.inputs, settings.scaling, device)
-        self.drop = Dropout(settings.dropout)
+        self.dropout = Dropout(settings.dropout)
         self.build(self.x.shape[1], settings.width, self.supervision.classes)
         self.optimiser = Adam(self.to(device).parameters(), settings.weight_decay)
-        self.taught, self.held_out = (
-            Marking(part.nodes, part.labels, device) for part in (self.supervision.train, self.supervision.validation)
-        )
-        self.best, self.waited = self.tensor(-1.0), self.tensor(0)
+        self.best_score = self.tensor(-1.0)
+        self.epochs_since_best = self.tensor(0)
 
-    def build(self, inputs: int, width: int, classes: int) -> None:
-        self.hidden, self.head = Linear(inputs, width), Linear(width, classes)
+    def build(self, inputs: int, hidden: int, classes: int) -> None:
+        """Creates the layers."""
+        self.hidden_layer = Linear(inputs, hidden)
+        self.output_layer = Linear(hidden, classes)
 
     def embed(self) -> Tensor:
-        return self.hidden(self.drop(self.x)).relu()
+        return self.hidden_layer(self.dropout(self.x)).relu()  # (nodes, hidden)
 
     def predict(self) -> Tensor:
-        return self.head(self.drop(self.embed()))
+        return self.output_layer(self.dropout(self.embed()))  # (nodes, classes)
 
     def step(self, epoch: int) -> dict[str, Tensor]:
-        loss = functional.cross_entropy(self.predict().index_select(0, self.taught.nodes), self.taught.labels)
+        logits = self.predict()
+        loss = self.train_set.cross_entropy(logits)
         self.optimiser.minimise(loss, self.settings.learning_rate)
+        return {"loss": loss} | self.validate(epoch + 1)
+
+    def validate(self, epochs_done: int) -> dict[str, Tensor]:
+        """Keeps the best epoch and stops early, without waiting for the device. Returns the scores as curves."""
         with torch.no_grad():
             logits = self.eval().predict()
         self.train()
-        score = self.held_out.selection_score(logits)
-        better = (score > self.best) & (self.waited < self.settings.patience)
-        self.keep(epoch + 1, when=better)
-        self.best, self.waited = torch.where(better, score, self.best), torch.where(better, 0, self.waited + 1)
-        self.stopped = self.waited >= self.settings.patience
+        score = self.validation_set.selection_score(logits)
+        # A GPU may run a few epochs past the stop, and those must not count.
+        improved = (score > self.best_score) & (self.epochs_since_best < self.settings.patience)
+        self.keep(epochs_done, when=improved)
+        self.best_score = torch.where(improved, score, self.best_score)
+        self.epochs_since_best = torch.where(improved, 0, self.epochs_since_best + 1)
+        self.stopped = self.epochs_since_best >= self.settings.patience
         metric = "Mean of accuracy and ROC AUC" if logits.shape[1] == 2 else "Accuracy"
         return {
-            "loss": loss,
-            f"{metric} on the first split/training": self.taught.selection_score(logits),
+            f"{metric} on the first split/training": self.train_set.selection_score(logits),
             f"{metric} on the first split/validation": score,
         }

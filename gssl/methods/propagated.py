@@ -1,8 +1,7 @@
-"""The graph without training: features beside their smoothed and sharpened versions."""
+"""This baseline uses the graph without training: it concatenates the features with filtered versions of them."""
 
 import numpy as np
 import torch
-from pydantic import Field
 
 from gssl.analysis.projection import principal_components
 from gssl.analysis.spectrum import smoothing
@@ -10,12 +9,16 @@ from gssl.data.matrices import dense
 from gssl.methods.about_file import read_about
 from gssl.methods.base import Method
 from gssl.methods.given import Given
-from gssl.settings import Record
+from gssl.settings import Record, labelled
 
 
 class PropagatedSettings(Record):
-    components: int = Field(
-        128, ge=2, le=2048, description="Wider features are first cut to this many principal components."
+    components: int = labelled(
+        "Principal components",
+        default=128,
+        ge=2,
+        le=2048,
+        description="If there are more features than this, PCA first reduces them to this many.",
     )
 
 
@@ -25,13 +28,16 @@ class Propagated(Method):
 
     def __init__(self, settings: PropagatedSettings, given: Given, device: torch.device) -> None:
         super().__init__(settings, given, device)
-        x, smooth = given.graph.inputs, smoothing(given.graph.adjacency)
+        a_hat = smoothing(given.graph.adjacency)  # Â = D^-½ (A + I) D^-½
+        x = given.graph.inputs
         if x.shape[1] > settings.components:
             x = principal_components(x, settings.components)[0]
-        x = dense(x)
-        once = smooth @ x
-        twice = smooth @ once
-        self.rows = np.hstack([x, once, twice, x - once, x - 2 * once + twice]).astype(np.float32)
+        x = dense(x)  # (nodes, components)
+        low_pass_1 = a_hat @ x  # Â X
+        low_pass_2 = a_hat @ low_pass_1  # Â² X
+        high_pass_1 = x - low_pass_1  # (I − Â) X
+        high_pass_2 = x - 2 * low_pass_1 + low_pass_2  # (I − Â)² X
+        self.embedding = np.hstack([x, low_pass_1, low_pass_2, high_pass_1, high_pass_2]).astype(np.float32)
 
     def embed(self) -> np.ndarray:
-        return self.rows
+        return self.embedding

@@ -1,4 +1,4 @@
-"""The baseline that every method has to beat: the features as they are."""
+"""The raw features, with no graph and no training, are the baseline that every method has to beat."""
 
 import torch
 
@@ -14,7 +14,7 @@ class Raw(Method):
 
     def __init__(self, settings: Record, given: Given, device: torch.device) -> None:
         super().__init__(settings, given, device)
-        self.features = given.graph.items.inputs
+        self.features = given.graph.items.inputs  # one row for each node or, in a collection, for each graph
 
     def embed(self) -> Matrix:
         return self.features

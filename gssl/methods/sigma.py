@@ -1,42 +1,78 @@
-"""SIGMA: "An Efficient Heterophilous Graph Neural Network with Fast Global Aggregation" (ICDE 2025).
+"""SIGMA: "An Efficient Heterophilous Graph Neural Network with Fast Global Aggregation" (Liu et al., ICDE 2025).
 
-The network follows its authors' code; top-k and the mixing rule follow their description of the paper.
+1. SimRank scores every pair of nodes, once, before training.
+2. S_k keeps the k largest scores of each node.
+3. An MLP computes class scores H from each node's features and its row of the adjacency matrix.
+4. Global aggregation gives the logits Z = (1 − α) S_k H + α H, which are trained with labels on the whole graph.
+
+The network follows the authors' code. Top-k and the aggregation follow their description of the paper.
 """
 
 import time
 from typing import Literal
 
-import numpy as np
 import torch
-from pydantic import Field
 from torch import Tensor, nn
 
-from gssl.analysis import panels
+from gssl.analysis.pagerank import top_pagerank
+from gssl.analysis.panels import Panel
+from gssl.analysis.simrank import top_simrank
 from gssl.methods.about_file import read_about
 from gssl.methods.base import once_per_snapshot
+from gssl.methods.diagnostics import sigma as diagnostics
 from gssl.methods.given import Truth
 from gssl.methods.mlp import MLP, ClassifierSettings
+from gssl.methods.variants import sigma as variants
 from gssl.nn import features
-from gssl.nn.kernels.sparse import Pattern, row_means, spmm
-from gssl.nn.layers import Linear
-from gssl.nn.neighbours import top_pagerank, top_simrank
+from gssl.nn.aggregation import GlobalAggregation, TopK
+from gssl.nn.layers import Dropout, Linear
+from gssl.nn.random_walk import DeviceWalk
+from gssl.settings import labelled
 
 
 class SIGMASettings(ClassifierSettings):
-    own_share: float = Field(0.5, ge=0, le=1, description="α: weight of a node's own scores; 1 switches SimRank off.")
-    feature_share: float = Field(
-        0.5, ge=0, le=1, description="δ: weight of a node's features against its list of neighbours."
+    own_share: float = labelled(
+        "Self weight", "α", default=0.5, ge=0, le=1, description="Weight of a node's own scores; 1 turns SimRank off."
     )
-    top: int = Field(32, ge=1, le=1024, description="k: similar nodes kept for each node, itself included.")
-    similarity: Literal["simrank", "ppr"] = Field(
-        "simrank", description="SimRank, or personalised PageRank for contrast."
+    feature_share: float = labelled(
+        "Feature weight", "δ", default=0.5, ge=0, le=1, description="Weight of the features against the adjacency row."
     )
-    decay: float = Field(0.6, ge=0.01, le=0.95, description="SimRank's c: higher values look further.")
-    normalised: bool = Field(False, description="Leave the node itself out and scale the others' weights to sum to 1.")
-    variant: Literal["after", "before", "iterative"] = Field(
-        "after", description="Aggregate after the network, before it, or in every layer like a GCN."
+    top: int = labelled(
+        "Top similar nodes", "k", default=32, ge=1, le=1024, description="Nodes kept for each node, itself included."
     )
-    layers: int = Field(2, ge=1, le=8, description="For the iterative variant: rounds of aggregation.")
+    similarity: Literal["simrank", "ppr"] = labelled(
+        "Similarity", default="simrank", description="SimRank or, as an ablation, personalised PageRank."
+    )
+    decay: float = labelled(
+        "SimRank decay", "c", default=0.6, ge=0.01, le=0.95, description="Higher values give distant nodes more weight."
+    )
+    normalised: bool = labelled(
+        "Row-normalise", default=False, description="Leave the node itself out and scale the other weights to sum to 1."
+    )
+    variant: Literal["after", "before", "iterative"] = labelled(
+        "Aggregation", default="after", description="After the MLP, before it (SIGMA-Pre), or in every layer (SIGMA-L)."
+    )
+    layers: int = labelled("Layers", "L", default=2, ge=1, le=8, description="Only for the iterative aggregation.")
+
+
+class Encoder(nn.Module):
+    """Embeds each node from its features and its row of the adjacency matrix (step 3)."""
+
+    def __init__(self, inputs: int, nodes: int, settings: SIGMASettings) -> None:
+        super().__init__()
+        self.feature_layer = Linear(inputs, settings.width)  # W_X
+        self.adjacency_layer = Linear(nodes, settings.width)  # W_A
+        self.hidden_layer = Linear(settings.width, settings.width)  # W_1
+        self.dropout = Dropout(settings.dropout)
+        self.delta = settings.feature_share
+        self.beta = nn.Parameter(torch.tensor(0.5))  # the weight of the skip connection
+
+    def forward(self, x: features.Features, adjacency: features.Features) -> Tensor:
+        h_a = self.adjacency_layer(self.dropout(adjacency)).relu()  # (nodes, hidden)
+        h_x = self.feature_layer(self.dropout(x)).relu()  # (nodes, hidden)
+        u = self.dropout(torch.lerp(h_a, h_x, self.delta))  # (1 − δ) h_a + δ h_x
+        h_u = self.dropout(self.hidden_layer(u).relu())
+        return torch.lerp(h_u, u, self.beta)  # V = (1 − β) h_u + β u
 
 
 class SIGMA(MLP):
@@ -44,122 +80,54 @@ class SIGMA(MLP):
     settings: SIGMASettings
     about = read_about("sigma.toml")
 
-    def build(self, inputs: int, width: int, classes: int) -> None:
-        settings, shared = self.settings, self.given.shared
-        if "similar" not in shared:
-            started = time.perf_counter()
-            shared["similar"] = *self.find_similar(), time.perf_counter() - started
-        self.similar, self.weights, self.seconds = shared["similar"]
-        if "links" not in shared:
-            shared["links"] = features.on_device(self.given.graph.adjacency, "none", self.device)
-        self.links = shared["links"]
-        self.from_features, self.from_links = Linear(inputs, width), Linear(self.links.shape[1], width)
-        extra = max(settings.layers - 2, 0) if settings.variant == "iterative" else 1
-        self.middle, self.head = nn.ModuleList(Linear(width, width) for _ in range(extra)), Linear(width, classes)
-        self.skip = nn.Parameter(torch.tensor(0.5))  # β
+    def build(self, inputs: int, hidden: int, classes: int) -> None:
+        graph, shared = self.given.graph, self.given.shared
+        if "top k" not in shared:
+            shared["top k"] = self.precompute()
+            shared["adjacency"] = features.on_device(graph.adjacency, "none", self.device)
+        self.top_k: TopK = shared["top k"]
+        self.adjacency = shared["adjacency"]
+        self.encoder, self.aggregate = self.choose_variant(inputs, graph.node_count)
+        self.output_layer = Linear(hidden, classes)  # W_2
 
-    def find_similar(self) -> tuple[Pattern, Tensor]:
-        settings, graph = self.settings, self.given.graph
-        if settings.similarity == "ppr":
-            pattern, weights = top_pagerank(graph, settings.top, self.device)
-        else:
+    def precompute(self) -> TopK:
+        """Returns S_k (steps 1 and 2)."""
+        settings, started = self.settings, time.perf_counter()
+        walk = DeviceWalk(self.given.graph.adjacency, self.device)
+        if settings.similarity == "simrank":
             assert self.given.simrank_diagonal
-            pattern, weights = top_simrank(
-                graph, self.given.simrank_diagonal(settings.decay), settings.decay, settings.top, self.device
-            )
-        return pattern, row_means(
-            pattern, weights * (pattern.rows != pattern.columns)
-        ) if settings.normalised else weights
-
-    def mixed(self, rows: Tensor) -> Tensor:
-        return torch.lerp(spmm(self.similar, self.weights, rows), rows, self.settings.own_share)
-
-    @once_per_snapshot
-    def own_rows(self) -> Tensor:
-        """V: each node's representation before the last aggregation."""
-        settings = self.settings
-        inputs = self.from_links(self.drop(self.links)), self.from_features(self.drop(self.x))
-        if settings.variant == "iterative":
-            rows = torch.lerp(*inputs, settings.feature_share)
-            for layer in [nn.Identity(), *self.middle][: settings.layers - 1]:
-                rows = self.drop(spmm(self.similar, self.weights, layer(rows)).relu())
-            return rows
-        links, own = ((self.mixed(part) if settings.variant == "before" else part).relu() for part in inputs)
-        rows = self.drop(torch.lerp(links, own, settings.feature_share))
-        return torch.lerp(self.drop(self.middle[0](rows).relu()), rows, self.skip)
-
-    def aggregated(self, rows: Tensor) -> Tensor:
-        if self.settings.variant == "iterative":
-            return spmm(self.similar, self.weights, rows)
-        return self.mixed(rows) if self.settings.variant == "after" else rows
-
-    def embed(self) -> Tensor:
-        return self.aggregated(self.own_rows())
-
-    def predict(self) -> Tensor:
-        return self.aggregated(self.head(self.own_rows()))
+            scores = top_simrank(walk, self.given.simrank_diagonal(settings.decay), settings.decay, settings.top)
+        else:
+            scores = top_pagerank(walk, settings.top)
+        return TopK(scores, settings.normalised, self.device, seconds=time.perf_counter() - started)
 
     def step(self, epoch: int) -> dict[str, Tensor]:
-        return super().step(epoch) | {"Learned weight of the skip connection/β": self.skip.detach().clone()}
+        v = self.encode()  # step 3: (nodes, hidden)
+        h = self.output_layer(v)  # (nodes, classes)
+        z = self.aggregate(h)  # step 4: (1 − α) S_k H + α H
+        loss = self.train_set.cross_entropy(z)
+        self.optimiser.minimise(loss, self.settings.learning_rate)
+        return {"loss": loss} | self.validate(epoch + 1) | diagnostics.skip_weight(self)
 
-    def diagnostics(self, truth: Truth) -> list[panels.Panel]:
-        if "similarity panels" not in self.given.shared:
-            self.given.shared["similarity panels"] = self.similarity_panels(truth)
-        found = self.given.shared["similarity panels"]
+    @once_per_snapshot
+    def encode(self) -> Tensor:
+        return self.encoder(self.x, self.adjacency)
+
+    def embed(self) -> Tensor:
+        return self.aggregate(self.encode())
+
+    def predict(self) -> Tensor:
+        return self.aggregate(self.output_layer(self.encode()))
+
+    def choose_variant(self, inputs: int, nodes: int) -> tuple[nn.Module, nn.Module]:
+        """Returns the encoder, and the aggregation that follows it."""
+        if self.settings.variant == "iterative":
+            return variants.IterativeEncoder(inputs, nodes, self.settings, self.top_k), self.top_k
+        encoder = Encoder(inputs, nodes, self.settings)
+        aggregate = GlobalAggregation(self.top_k, alpha=self.settings.own_share)
         if self.settings.variant == "before":
-            return found
-        nodes, own = self.supervision.validation.nodes, self.head(self.own_rows())
-        before, after = (
-            scores.argmax(dim=1).numpy(force=True)[nodes] == truth.labels[nodes]
-            for scores in (own, self.aggregated(own))
-        )
-        counts = {"fixed": (after & ~before).sum(), "broken": (before & ~after).sum()}
-        note = f"Of {len(nodes):,} validation nodes: wrong alone and right after aggregation, and the reverse."
-        return [panels.curve("What aggregation fixes and breaks", counts, note, "Nodes"), *found]
+            return variants.aggregate_inputs(encoder, aggregate), nn.Identity()
+        return encoder, aggregate
 
-    def similarity_panels(self, truth: Truth) -> list[panels.Panel]:
-        def entries(pattern: Pattern, weights: Tensor) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-            """Rows, weights, and whether both ends share a class, for pairs of distinct labelled nodes."""
-            rows, columns, values = (part.numpy(force=True) for part in (pattern.rows, pattern.columns, weights))
-            kept = (rows != columns) & (labels[rows] >= 0) & (labels[columns] >= 0) & (values > 0)
-            return rows[kept], values[kept], labels[rows[kept]] == labels[columns[kept]]
-
-        def share(rows: np.ndarray, weights: np.ndarray, same: np.ndarray) -> float:
-            totals = np.bincount(rows, weights)
-            return (
-                float(np.mean(np.bincount(rows, weights * same)[totals > 0] / totals[totals > 0]))
-                if len(rows)
-                else np.nan
-            )
-
-        labels, graph = truth.labels, self.given.graph
-        name, edges = (
-            f"top {self.settings.top} by {'SimRank' if self.settings.similarity == 'simrank' else 'PPR'}",
-            Pattern.of(graph.adjacency, self.device),
-        )
-        rows, weights, same = entries(self.similar, self.weights)
-        sizes = np.bincount(labels[labels >= 0])
-        shares = [
-            np.square(sizes / sizes.sum()).sum(),
-            share(*entries(edges, row_means(edges))),
-            share(rows, weights, same),
-        ]
-        groups, largest = (
-            {"same class": weights[same], "different class": weights[~same]},
-            float(weights.max(initial=0.01)),
-        )
-        note = (
-            f"Other nodes' weights sum to {weights.sum() / graph.node_count:.2f} on average. "
-            f"Finding them took {self.seconds:.1f} s."
-        )
-        return [
-            panels.by_category(
-                "bars",
-                "Does it find classmates?",
-                ("chance", "neighbours", name),
-                {"nodes": shares},
-                "Weighted by similarity, averaged over nodes.",
-                y_title="Same-class share",
-            ),
-            panels.histogram("Weights of the kept pairs", groups, (0, largest), note, x_title="Weight"),
-        ]
+    def diagnostics(self, truth: Truth) -> list[Panel]:
+        return diagnostics.all_panels(self, truth)

@@ -1,24 +1,175 @@
-"""SimGCD (ICCV 2023): HeteGCD's code with a plain encoder, random prototypes and no neighbourhood prototypes."""
+"""SimGCD: "Parametric Classification for Generalized Category Discovery: A Baseline Study" (Wen et al., ICCV 2023).
 
-from typing import Literal
+Every class, known or novel, has a learned prototype. Labelled nodes train the known ones, and self-distillation
+between two augmented views trains the rest. The paper is about images; variants/simgcd.py has the encoders for graphs.
+"""
+
+from typing import Any, ClassVar, Literal
 
 import torch
-from pydantic import Field
+from torch import Tensor, nn
 
+from gssl.methods import fields
 from gssl.methods.about_file import read_about
+from gssl.methods.base import Method, once_per_snapshot
 from gssl.methods.given import Given
-from gssl.methods.hetegcd import DiscoverySettings, HeteGCD, HeteGCDSettings
+from gssl.methods.variants.simgcd import ENCODERS, Encoder
+from gssl.nn import discovery_losses as losses
+from gssl.nn import features
+from gssl.nn.edges import Edges, some
+from gssl.nn.kernels.dense import matmul, start_small
+from gssl.nn.layers import Linear
+from gssl.nn.losses import unit
+from gssl.nn.optimiser import Adam
+from gssl.nn.scores import Marking
+from gssl.nn.subgraphs import Subgraph
+from gssl.settings import Record, labelled
+
+STUDENT_TEMPERATURE = 0.1
+BATCH_SIZE = 128  # nodes in each contrastive loss
+WARM_UP, VALIDATE_EVERY = 20, 5  # epochs
+NEAR_BEST = 0.97  # a checkpoint needs this share of the best validation accuracy
+
+
+class DiscoverySettings(Record):
+    """Holds the settings that do not depend on the encoder."""
+
+    epochs: fields.Epochs = 200
+    balance_weight: float = labelled(
+        "Entropy weight",
+        "ε",
+        default=1.0,
+        ge=0,
+        le=10,
+        description="Weight of the mean-entropy regulariser, which favours equal classes. Try 0.3 for unequal ones.",
+    )
+    supervised_weight: float = labelled(
+        "Supervised weight",
+        "λ",
+        default=0.35,
+        ge=0,
+        le=1,
+        description="Weight of the supervised losses; the unsupervised ones get 1 − λ.",
+    )
+    width: fields.Width = 64
+    feature_drop: fields.FeatureDrop = 0.3
+    edge_drop: fields.EdgeDrop = 0.3
+    learning_rate: fields.LearningRate = 0.005
+    weight_decay: fields.WeightDecay = 5e-4
+    scaling: fields.Scaling = "unit-length"
 
 
 class SimGCDSettings(DiscoverySettings):
-    encoder: Literal["mlp", "gcn", "h2gcn"] = Field("mlp", description="mlp ignores the graph; only gcn drops edges.")
+    encoder: Literal["mlp", "gcn", "h2gcn"] = labelled(
+        "Encoder", default="mlp", description="The MLP ignores the graph. Only the GCN is affected by dropped edges."
+    )
 
 
-class SimGCD(HeteGCD):
-    Settings = SimGCDSettings
+def teacher_temperature(epoch: int) -> float:
+    """Returns τ_e, which falls from 0.07 to 0.04 over the first 30 epochs."""
+    return 0.07 - 0.03 * min(epoch / 30, 1)
+
+
+def is_validated(epochs_done: int) -> bool:
+    return epochs_done >= WARM_UP and epochs_done % VALIDATE_EVERY == 0
+
+
+class SimGCD(Method):
+    Settings: ClassVar[type[Record]] = SimGCDSettings
     about = read_about("simgcd.toml")
 
-    def __init__(self, settings: SimGCDSettings, given: Given, device: torch.device) -> None:
-        shared = settings.model_dump(exclude={"encoder"})
-        full = HeteGCDSettings(**shared, distribution_weight=0, difference_stream=False, start="random")
-        super().__init__(full, given, device, "dual" if settings.encoder == "mlp" else settings.encoder)
+    def __init__(self, settings: DiscoverySettings, given: Given, device: torch.device) -> None:
+        super().__init__(settings, given, device)
+        assert given.supervision
+        self.settings, self.supervision = settings, given.supervision
+        train, validation = self.supervision.train, self.supervision.validation
+        self.train_set = Marking(train.nodes, train.labels, device)
+        self.validation_set = Marking(validation.nodes, validation.labels, device)
+        if "whole" not in given.shared:
+            x = features.on_device(given.graph.inputs, settings.scaling, device)
+            given.shared["whole"] = Subgraph.whole(x, given.graph.adjacency, device)
+        self.whole: Subgraph = given.shared["whole"]
+
+        hidden = settings.width
+        self.encoder = self.build_encoder(settings)
+        self.projector = nn.Sequential(Linear(hidden, hidden), nn.GELU(), Linear(hidden, hidden))
+        start_small(self.projector[0].weight, self.projector[2].weight, *self.encoder.small_weights())
+        self.prototypes = nn.Parameter(unit(torch.randn(self.supervision.classes, hidden)))
+        self.optimiser = Adam(self.to(device).parameters(), settings.weight_decay)
+        self.best_accuracy = self.tensor(0.0)
+
+    def build_encoder(self, settings: Any) -> Encoder:
+        return ENCODERS[settings.encoder](self.given.graph, settings.width, self.device)
+
+    def step(self, epoch: int) -> dict[str, Tensor]:
+        loss, terms = self.loss(self.whole, self.train_set, epoch)
+        self.optimiser.minimise(loss, self.settings.learning_rate)
+        if is_validated(epoch + 1):
+            with torch.no_grad():
+                self.select_checkpoint(epoch + 1, self.predict())
+        return {"loss": loss} | terms
+
+    def loss(self, graph: Subgraph, train: Marking, epoch: int) -> tuple[Tensor, dict[str, Tensor]]:
+        """Returns the loss on two augmented views of `graph`, and its five terms as curves."""
+        lam, epsilon = self.settings.supervised_weight, self.settings.balance_weight
+        z = torch.stack([self.encoder(*self.augment(graph)) for _ in range(2)])  # (views, nodes, hidden)
+
+        # Parametric classification
+        logits = self.logits(z, graph).mT.contiguous()  # (views, classes, nodes)
+        log_p = (logits / STUDENT_TEMPERATURE).log_softmax(dim=1)  # the student
+        q = (logits.detach() / teacher_temperature(epoch)).softmax(dim=1)  # the teacher
+        cross_entropy = losses.cross_entropy(log_p, train.nodes, train.labels)
+        distillation = losses.self_distillation(log_p, q)
+        balance = losses.mean_entropy_regulariser(log_p)
+
+        # Representation learning
+        batch = some(graph.node_count, BATCH_SIZE, self.device)
+        labelled_batch = some(len(train.nodes), BATCH_SIZE, self.device)
+        u_labelled, u = self.project(z, train.nodes[labelled_batch], batch)  # (views, batch, hidden) each
+        sup_con = losses.supervised_contrastive(u_labelled, train.labels[labelled_batch], temperature=0.07)
+        con = losses.supervised_contrastive(u, batch, temperature=1.0)  # a node's only positive is its other view
+
+        loss = lam * (cross_entropy + sup_con) + (1 - lam) * (distillation + epsilon * balance + con)
+        terms = {
+            "cross-entropy": cross_entropy,
+            "supervised contrastive": sup_con,
+            "self-distillation": distillation,
+            "mean-entropy regulariser": balance,
+            "contrastive": con,
+        }
+        return loss, {f"The five loss terms/{name}": term for name, term in terms.items()}
+
+    def augment(self, graph: Subgraph) -> tuple[features.Features, Edges, Tensor]:
+        """Returns the encoder's arguments for one view: masked features, the edges, and which of those are kept."""
+        feature_drop, edge_drop = self.settings.feature_drop, self.settings.edge_drop
+        x = features.drop_columns(graph.x, feature_drop) if feature_drop else graph.x
+        kept = graph.edges.kept(edge_drop) if edge_drop else torch.ones_like(graph.edges.keys)
+        return x, graph.edges, kept
+
+    def logits(self, z: Tensor, graph: Subgraph) -> Tensor:
+        """Returns the cosine of each embedding (..., nodes, hidden) with each prototype: (..., nodes, classes)."""
+        cosines = matmul(unit(z.flatten(end_dim=-2)), unit(self.prototypes).T)
+        return cosines.unflatten(0, z.shape[:-1])
+
+    def project(self, z: Tensor, *batches: Tensor) -> tuple[Tensor, ...]:
+        """Returns the unit-length projections of each batch of nodes, from one pass through the projection head."""
+        rows = z.index_select(1, torch.cat(batches))
+        projections = unit(self.projector(rows.flatten(0, 1))).view_as(rows)
+        return projections.split([len(batch) for batch in batches], dim=1)
+
+    def select_checkpoint(self, epochs_done: int, logits: Tensor) -> None:
+        """Keeps the latest epoch whose accuracy on the known classes' validation nodes is near the best so far."""
+        accuracy = self.validation_set.accuracy(logits)
+        self.best_accuracy = self.best_accuracy.maximum(accuracy)
+        self.keep(epochs_done, when=accuracy >= NEAR_BEST * self.best_accuracy)
+
+    def encode(self, graph: Subgraph) -> Tensor:
+        """Returns the embedding (nodes, hidden) of a graph without augmentation."""
+        return self.encoder(graph.x, graph.edges, torch.ones_like(graph.edges.keys))
+
+    @once_per_snapshot
+    def embed(self) -> Tensor:
+        return self.encode(self.whole)
+
+    def predict(self) -> Tensor:
+        return self.logits(self.embed(), self.whole)

@@ -1,4 +1,7 @@
-"""Semi-supervised k-means on the features: the simplest way to discover classes."""
+"""Semi-supervised k-means, from "Generalized Category Discovery" (Vaze et al., CVPR 2022).
+
+The paper clusters contrastively trained embeddings. This baseline clusters the features, scaled to unit length.
+"""
 
 import numpy as np
 import torch
@@ -19,14 +22,14 @@ class SemiSupervisedKMeans(Method):
     def __init__(self, settings: Record, given: Given, device: torch.device) -> None:
         super().__init__(settings, given, device)
         assert given.supervision
-        self.rows, self.classes = unit_rows(given.graph.inputs), given.supervision.classes
+        self.classes = given.supervision.classes
+        self.x = unit_rows(given.graph.inputs)  # (nodes, features)
+        labels = given.supervision.train.spread(given.graph.node_count)  # negative for the unlabelled nodes
         rng = np.random.default_rng(torch.initial_seed())
-        self.slots = constrained_kmeans(
-            self.rows, given.supervision.train.spread(given.graph.node_count), self.classes, rng
-        )[1]
+        _, self.clusters = constrained_kmeans(self.x, labels, self.classes, rng)
 
     def embed(self) -> Matrix:
-        return self.rows
+        return self.x
 
     def predict(self) -> Tensor:
-        return self.tensor(np.eye(self.classes)[self.slots])
+        return self.tensor(np.eye(self.classes)[self.clusters])  # one-hot: (nodes, classes)
