@@ -73,11 +73,11 @@ def similarity_rows(
     start, at_sources = walk.start(sources)
     distributions = [start]
     for step in range(_steps_until(TOLERANCE, decay)):
+        per_edge = distributions[-1] * walk.inverse_degrees
         # The most probability that one edge carries never grows, so it bounds every later term.
-        most_on_an_edge = (distributions[-1] * walk.inverse_degrees).max()
-        if decay**step * most_on_an_edge * walk.degrees.max() < TOLERANCE:
+        if decay**step * per_edge.max() * walk.degrees.max() < TOLERANCE:
             break
-        distributions.append(walk.step(distributions[-1]))
+        distributions.append(walk.sum_neighbours(per_edge))
 
     if diagonal is None:
         importance = np.zeros(walk.node_count)

@@ -1,5 +1,6 @@
-"""The random walk on an undirected graph, which SimRank and personalised PageRank are sums over."""
+"""SimRank and personalised PageRank are both sums over the steps of a random walk on the undirected graph."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -22,7 +23,8 @@ class RandomWalk:
         self.inverse_degrees = inverse(self.degrees).astype(np.float32)[:, None]  # (nodes, 1)
 
     @cached_property
-    def _sum_neighbours(self) -> Any:
+    def sum_neighbours(self) -> Callable[[np.ndarray], np.ndarray]:
+        """Computes A x, in NumPy."""
         return multiplier(self.adjacency)
 
     def array(self, values: np.ndarray) -> Array:
@@ -41,10 +43,10 @@ class RandomWalk:
 
     def step(self, distributions: Array, damping: float = 1) -> Array:
         """Returns damping · Pᵀ x, which moves each column's probabilities one step along the edges."""
-        return self._sum_neighbours(distributions * (damping * self.inverse_degrees))
+        return self.sum_neighbours(distributions * (damping * self.inverse_degrees))
 
     def average(self, values: Array, damping: float = 1) -> Array:
         """Returns damping · P x, which gives each node the mean of its neighbours' values."""
-        sums = self._sum_neighbours(values)
+        sums = self.sum_neighbours(values)
         sums *= damping * self.inverse_degrees
         return sums

@@ -16,12 +16,13 @@ SHARED_FROM = 500_000  # entries; a smaller product is over before threads have 
 
 
 def thread_count() -> int:
+    """Returns the number of cores that this process may use, up to MOST_THREADS."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return min(cores, MOST_THREADS)
 
 
 def in_threads(work: Callable[[Block], Result], blocks: Iterable[Block]) -> list[Result]:
-    """The results, in the order of `blocks`."""
+    """Runs `work` on the blocks in parallel, and returns the results in the blocks' order."""
     blocks = list(blocks)
     if len(blocks) < 2:
         return [work(block) for block in blocks]
@@ -30,7 +31,7 @@ def in_threads(work: Callable[[Block], Result], blocks: Iterable[Block]) -> list
 
 
 def multiplier(matrix: sparse.csr_array) -> Callable[[np.ndarray], np.ndarray]:
-    """A function for `matrix @ dense`, which shares out the rows of a large matrix."""
+    """Returns a function that computes `matrix @ dense`, sharing the rows of a large matrix among threads."""
     if matrix.nnz < SHARED_FROM:
         return lambda dense: matrix @ dense
     cuts = np.searchsorted(matrix.indptr, np.linspace(0, matrix.nnz, thread_count() + 1)[1:-1])
