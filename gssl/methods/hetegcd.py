@@ -24,7 +24,7 @@ from gssl.methods.diagnostics import hetegcd as diagnostics
 from gssl.methods.given import Given, Truth
 from gssl.methods.simgcd import STUDENT_TEMPERATURE, WARM_UP, DiscoverySettings, SimGCD, is_validated
 from gssl.methods.variants.hetegcd import single_stream
-from gssl.methods.variants.simgcd import Encoder, output_layers
+from gssl.nn.discovery_encoders import Encoder, output_layers
 from gssl.nn.edges import Edges
 from gssl.nn.features import Features
 from gssl.nn.heterophily import DifferenceLinear, distribution_scores

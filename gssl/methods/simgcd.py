@@ -1,7 +1,7 @@
 """SimGCD: "Parametric Classification for Generalized Category Discovery: A Baseline Study" (Wen et al., ICCV 2023).
 
 Every class, known or novel, has a learned prototype. Labelled nodes train the known ones, and self-distillation
-between two augmented views trains the rest. The paper is about images; variants/simgcd.py has the encoders for graphs.
+between two augmented views trains the rest. The paper is about images, so graph encoders replace its backbone.
 """
 
 from typing import Any, ClassVar, Literal
@@ -13,9 +13,9 @@ from gssl.methods import fields
 from gssl.methods.about_file import read_about
 from gssl.methods.base import Method, once_per_snapshot
 from gssl.methods.given import Given
-from gssl.methods.variants.simgcd import ENCODERS, Encoder
 from gssl.nn import discovery_losses as losses
 from gssl.nn import features
+from gssl.nn.discovery_encoders import ENCODERS, Encoder, weight_matrices
 from gssl.nn.edges import Edges, some
 from gssl.nn.kernels.dense import matmul, start_small
 from gssl.nn.layers import Linear
@@ -71,6 +71,7 @@ def teacher_temperature(epoch: int) -> float:
 
 
 def is_validated(epochs_done: int) -> bool:
+    """Tells whether this epoch is scored on the validation nodes, and so may become the checkpoint."""
     return epochs_done >= WARM_UP and epochs_done % VALIDATE_EVERY == 0
 
 
@@ -93,12 +94,13 @@ class SimGCD(Method):
         hidden = settings.width
         self.encoder = self.build_encoder(settings)
         self.projector = nn.Sequential(Linear(hidden, hidden), nn.GELU(), Linear(hidden, hidden))
-        start_small(self.projector[0].weight, self.projector[2].weight, *self.encoder.small_weights())
+        start_small(*weight_matrices(self.projector), *self.encoder.small_weights())
         self.prototypes = nn.Parameter(unit(torch.randn(self.supervision.classes, hidden)))
         self.optimiser = Adam(self.to(device).parameters(), settings.weight_decay)
         self.best_accuracy = self.tensor(0.0)
 
     def build_encoder(self, settings: Any) -> Encoder:
+        """Returns the backbone. A subclass with other `Settings` chooses its own."""
         return ENCODERS[settings.encoder](self.given.graph, settings.width, self.device)
 
     def step(self, epoch: int) -> dict[str, Tensor]:

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from gssl.data.graph import Graph
 from gssl.errors import GsslError
-from gssl.methods.variants.simgcd import MLP, Encoder
+from gssl.nn.discovery_encoders import MLP, Encoder
 from gssl.nn.edges import Edges
 from gssl.nn.features import Features
 from gssl.nn.heterophily import DifferenceLinear

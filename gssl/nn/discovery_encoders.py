@@ -22,7 +22,11 @@ class Encoder(nn.Module):
 
     def small_weights(self) -> list[Tensor]:
         """Lists the weight matrices to initialise as `nn.Linear` does. By default that is all of them."""
-        return [weight for weight in self.parameters() if weight.dim() == 2]
+        return weight_matrices(self)
+
+
+def weight_matrices(module: nn.Module) -> list[Tensor]:
+    return [weight for weight in module.parameters() if weight.dim() == 2]
 
 
 def output_layers(hidden: int) -> nn.Module:
