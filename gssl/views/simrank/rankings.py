@@ -44,7 +44,7 @@ class Ranker:
         self.unit = {name: unit_rows(rows) for name, rows in representations.items() if rows is not None}
 
     def rank(
-        self, sources: np.ndarray, simrank_rows: np.ndarray, random_simrank_ties: bool
+        self, sources: np.ndarray, simrank_scores: np.ndarray, random_simrank_ties: bool
     ) -> dict[str, list[Ranking]]:
         """Returns each measure's ranking for each source, given the sources' SimRank, (sources, nodes).
 
@@ -52,7 +52,7 @@ class Ranker:
         """
         rankings = {
             "adjacency": self._by_adjacency(sources),
-            "simrank": _by_score(simrank_rows, sources, random_simrank_ties),
+            "simrank": _by_score(simrank_scores, sources, random_simrank_ties),
             "pagerank": _by_score(np.ascontiguousarray(pagerank_rows(self.walk, sources)), sources),
         }
         for name, unit in self.unit.items():
