@@ -70,7 +70,11 @@ class About(Record):
     formulas: tuple[Formula, ...] = ()
     paper: Paper | None = None
     fidelity: Literal[
-        "follows the authors' code", "re-implemented from the paper", "reconstructed from a summary", ""
+        "follows the authors' code",
+        "re-implemented from the paper",
+        "re-implemented; defaults inferred",
+        "reconstructed from a summary",
+        "",
     ] = ""
     reading: str = ""  # what to bear in mind when looking at its curves
     tasks: tuple[str, ...] = ("nodes", "links")  # the usual one first
