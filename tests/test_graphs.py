@@ -1,4 +1,4 @@
-"""The Graph type, its names, the dials and splits."""
+"""These tests cover the Graph type, graph names, synthetic graphs and splits."""
 
 import networkx as nx
 import numpy as np
@@ -66,7 +66,7 @@ def test_bad_names_are_refused(name, message):
     classes=st.integers(2, 7),
     degrees=st.sampled_from(["even", "heavy-tailed"]),
 )
-def test_dial_is_exact_repeatable_and_changes_only_edges(homophily, structure, classes, degrees):
+def test_a_synthetic_graph_is_exact_repeatable_and_changes_only_edges(homophily, structure, classes, degrees):
     name = f"synthetic:nodes=301,degree=6,classes={classes}"
     turned = f"{name},homophily={homophily},structure={structure},degrees={degrees}"
     graph = make(turned)
@@ -177,8 +177,9 @@ def test_from_networkx_keeps_ids_direction_and_missing_labels():
 @pytest.mark.parametrize(("split", "shares"), [(None, (0.48, 0.32, 0.2)), ("random-10", (0.1, 0.1, 0.8))])
 def test_random_splits_divide_the_labelled_nodes(split, shares):
     graph = random_graph(0, nodes=500, unlabelled=0.2)
-    labelled, found = np.flatnonzero(graph.labels >= 0), folds(graph, split)
-    assert len({tuple(fold.train) for fold in found}) == 10
-    for fold in found:
-        np.testing.assert_array_equal(np.sort(np.concatenate(fold)), labelled)
-        assert [len(part) / len(labelled) for part in fold] == pytest.approx(shares, abs=0.005)
+    labelled = np.flatnonzero(graph.labels >= 0)
+    found = folds(graph, split)
+    assert len({tuple(parts.train) for parts in found}) == 10
+    for parts in found:
+        np.testing.assert_array_equal(np.sort(np.concatenate(parts)), labelled)
+        assert [len(part) / len(labelled) for part in parts] == pytest.approx(shares, abs=0.005)

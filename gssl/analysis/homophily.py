@@ -1,7 +1,8 @@
-"""Homophily and informativeness measures, each beside the value that label-blind wiring would give.
+"""This module measures homophily and label informativeness, each beside its value by chance.
 
-All use the cleaned graph (symmetric, no loops or repeats). Label measures use the labelled nodes only,
-and averages over neighbourhoods leave isolated nodes out. docs/measures.md has the formulas.
+Chance is what edges drawn without regard to labels would give. All measures use the undirected graph without loops or
+repeats. Label measures use the labelled nodes only, and averages over neighbourhoods leave isolated nodes out.
+docs/measures.md has the formulas.
 """
 
 from typing import Any, NamedTuple
@@ -64,7 +65,7 @@ MEASURES = {
     ),
     "two_hop": Definition(
         "Two-hop homophily",
-        "Share of the pairs exactly two steps apart that are in one class.",
+        "Share of the pairs exactly two hops apart that are in one class.",
         r"\operatorname{mean}_{d(u,v) = 2} \, [y_u = y_v]",
     ),
     "feature": Definition(
@@ -83,12 +84,16 @@ SHUFFLES = 5
 
 
 class Measure(Record):
+    """A measure has a value and a value by chance, which are None where it is undefined."""
+
     value: float | None = None
     chance: float | None = None
     note: str = ""  # why it is undefined, or how it was sampled
 
 
 class Statistics(Record):
+    """These are a graph's counts, its homophily measures by name, and two (classes, classes) matrices."""
+
     nodes: int
     edges: int
     features: int
@@ -103,7 +108,7 @@ class Statistics(Record):
     neighbourhood_similarity: list[list[float | None]]
 
     def of_largest_classes(self, most: int) -> "Statistics":
-        """Cut what is listed by class down to the largest classes, in their order. All else stays the whole graph's."""
+        """Returns a copy whose lists and matrices by class keep only the `most` largest classes, in their order."""
         kept = sorted(np.argsort(np.negative(self.class_sizes), kind="stable")[:most].tolist())
         lists = {name: tuple(getattr(self, name)[k] for k in kept) for name in ("class_names", "class_sizes")}
         matrices = {
@@ -113,7 +118,7 @@ class Statistics(Record):
         return self.model_copy(update=lists | matrices)
 
     def as_dict(self) -> dict[str, Any]:
-        """The form that `gssl stats --json` and `gssl.stats` give."""
+        """Returns the form that `gssl stats --json` and `gssl.stats` give."""
         measures = self.measures.items()
         return self.model_dump(mode="json", exclude={"measures"}) | {
             "homophily": {name: measure.value for name, measure in measures},
@@ -123,28 +128,25 @@ class Statistics(Record):
 
 
 def statistics(graph: Graph) -> Statistics:
+    """Computes a graph's counts, every measure in `MEASURES`, and the class compatibility matrix."""
     labelled = np.flatnonzero(graph.labels >= 0)
-    labels, classes = graph.labels[labelled], graph.class_count
+    labels = graph.labels[labelled]
+    classes = graph.class_count
     adjacency = graph.adjacency if len(labelled) == graph.node_count else graph.adjacency[labelled][:, labelled]
     members = one_hot(labels, classes)
     neighbours = sums_by_code(adjacency, labels, classes)  # (labelled nodes, classes) counts
-    pairs = (members.T @ neighbours).toarray()
-    reasons = (
-        (graph.collection, "in a collection, classes belong to whole graphs"),
-        (classes == 0, "the graph has no labels"),
-        (classes == 1, "there is only one class"),
-        (adjacency.nnz == 0, "no edge joins two labelled nodes"),
-    )
-    reason = next((reason for holds, reason in reasons if holds), "")
+    pairs = (members.T @ neighbours).toarray()  # (classes, classes) counts of edge ends
+    reason = _why_undefined(graph, adjacency)
     measures = dict.fromkeys(MEASURES, Measure(note=reason))
     if not reason:
-        measures |= _one_hop(pairs / pairs.sum(), neighbours, labels) | {"aggregation": _aggregation(adjacency, labels)}
+        measures |= _one_hop(pairs / pairs.sum(), neighbours, labels)
+        measures["aggregation"] = _aggregation(adjacency, labels)
     if classes > 1:
         measures["two_hop"] = _two_hop(graph)
     measures["feature"] = _feature(graph)
 
-    connected = members.T @ (np.diff(adjacency.indptr) > 0)
-    typical = scale_rows((members.T @ unit_rows(neighbours)).toarray(), inverse(connected))
+    connected = members.T @ (np.diff(adjacency.indptr) > 0)  # (classes,) nodes that have a neighbour
+    mean_histogram = scale_rows((members.T @ unit_rows(neighbours)).toarray(), inverse(connected))
     return Statistics(
         nodes=graph.node_count,
         edges=graph.adjacency.nnz // 2,
@@ -156,42 +158,59 @@ def statistics(graph: Graph) -> Statistics:
         unlabelled_nodes=graph.node_count - len(labelled),
         labelled_edge_share=adjacency.nnz / graph.adjacency.nnz if graph.adjacency.nnz else None,
         measures=measures,
-        compatibility=_where(connected[:, None] > 0, rows_summing_to_one(pairs)),
-        neighbourhood_similarity=_where(np.outer(connected, connected) > 0, typical @ typical.T),
+        compatibility=_none_unless(connected[:, None] > 0, rows_summing_to_one(pairs)),
+        neighbourhood_similarity=_none_unless(np.outer(connected, connected) > 0, mean_histogram @ mean_histogram.T),
     )
 
 
-def _where(defined: np.ndarray, values: np.ndarray) -> list[list[float | None]]:
+def _why_undefined(graph: Graph, labelled_adjacency: sparse.csr_array) -> str:
+    """Returns why the one-hop label measures are undefined on a graph, or "" if they are defined."""
+    if graph.collection:
+        return "in a collection, classes belong to whole graphs"
+    if graph.class_count == 0:
+        return "the graph has no labels"
+    if graph.class_count == 1:
+        return "there is only one class"
+    if labelled_adjacency.nnz == 0:
+        return "no edge joins two labelled nodes"
+    return ""
+
+
+def _none_unless(defined: np.ndarray, values: np.ndarray) -> list[list[float | None]]:
     return np.where(defined, values, np.array(None)).tolist()
 
 
 def _one_hop(joint: np.ndarray, neighbours: sparse.csr_array, labels: np.ndarray) -> dict[str, Measure]:
-    """`joint` is the class-pair matrix: the share of edge ends that run from class k to class l."""
-    inner, ends, sizes = np.diag(joint), joint.sum(axis=1), np.bincount(labels) / len(labels)
-    edge, chance = inner.sum(), ends @ ends
+    """Computes the measures that follow from `joint`, the matrix C of `NOTATION`, and the neighbours' classes."""
+    within = np.diag(joint)  # C_kk
+    end_shares = joint.sum(axis=1)  # p_k
+    node_shares = np.bincount(labels) / len(labels)  # q_k
+    edge = within.sum()
+    chance = end_shares @ end_shares
     degrees = neighbours.sum(axis=1)
     connected = degrees > 0
     own_share = neighbours[np.arange(len(labels)), labels][connected] / degrees[connected]
     measures = {
         "edge": Measure(value=edge, chance=chance),
-        "node": Measure(value=own_share.mean(), chance=ends[labels[connected]].mean()),
+        "node": Measure(value=own_share.mean(), chance=end_shares[labels[connected]].mean()),
         "class_insensitive": Measure(
-            value=np.maximum(inner * inverse(ends) - sizes, 0).sum() / (len(sizes) - 1),
-            chance=np.maximum(ends - sizes, 0).sum() / (len(sizes) - 1),
+            value=np.maximum(within * inverse(end_shares) - node_shares, 0).sum() / (len(joint) - 1),
+            chance=np.maximum(end_shares - node_shares, 0).sum() / (len(joint) - 1),
         ),
     }
-    if np.count_nonzero(ends) < 2:
+    if np.count_nonzero(end_shares) < 2:
         return measures | dict.fromkeys(
             ("adjusted", "unbiased", "label_informativeness"), Measure(note="only one class has edges")
         )
-    roots = np.sqrt(inner).sum() ** 2
-    # Few edges among many classes look informative by accident, so chance comes from as many label-blind edges.
-    rng, blind = np.random.default_rng(0), np.outer(ends, ends).ravel()
-    draws = (rng.multinomial(round(degrees.sum() / 2), blind).reshape(joint.shape) for _ in range(SHUFFLES))
+    s_squared = np.sqrt(within).sum() ** 2
+    # Few edges among many classes look informative by accident, so chance comes from as many random edges.
+    rng = np.random.default_rng(0)
+    independent = np.outer(end_shares, end_shares).ravel()
+    draws = (rng.multinomial(round(degrees.sum() / 2), independent).reshape(joint.shape) for _ in range(SHUFFLES))
     by_accident = np.mean([_informativeness((drawn + drawn.T) / (2 * drawn.sum())) for drawn in draws])
     return measures | {
         "adjusted": Measure(value=(edge - chance) / (1 - chance), chance=0),
-        "unbiased": Measure(value=(roots - 1) / (roots + 1 - 2 * edge), chance=0),
+        "unbiased": Measure(value=(s_squared - 1) / (s_squared + 1 - 2 * edge), chance=0),
         "label_informativeness": Measure(value=_informativeness(joint), chance=float(by_accident)),
     }
 
@@ -202,7 +221,7 @@ def _informativeness(joint: np.ndarray) -> float:
 
 
 def _aggregation(adjacency: sparse.csr_array, labels: np.ndarray) -> Measure:
-    """Its self-loops leak each node's label, so chance is far above one half; it is found by shuffling labels."""
+    """Computes aggregation homophily. Self-loops leak each node's label, so chance is found by shuffling labels."""
     sizes = np.bincount(labels)
     shares = 1 / (np.diff(adjacency.indptr) + 1)
 
@@ -221,23 +240,24 @@ def _aggregation(adjacency: sparse.csr_array, labels: np.ndarray) -> Measure:
 
 
 def _two_hop(graph: Graph) -> Measure:
-    """A path may pass through an unlabelled node."""
+    """Computes two-hop homophily over pairs of labelled nodes. The node between them may be unlabelled."""
     members = one_hot(graph.labels, graph.class_count)
     labelled = np.flatnonzero(graph.labels >= 0)
     sources = affordable_sources(graph, labelled)
-    note = f"from a random {len(sources):,} of {len(labelled):,} nodes" * (len(sources) < len(labelled))
+    note = f"from a random {len(sources):,} of {len(labelled):,} nodes" if len(sources) < len(labelled) else ""
     pairs = (members[sources].T @ two_hop_classes(graph, sources)).toarray()
     if not pairs.any():
-        return Measure(note="no two labelled nodes are exactly two steps apart")
+        return Measure(note="no two labelled nodes are exactly two hops apart")
     pairs /= pairs.sum()
     return Measure(value=np.trace(pairs), chance=pairs.sum(axis=0) @ pairs.sum(axis=1), note=note)
 
 
 def _feature(graph: Graph) -> Measure:
-    """Chance is the mean cosine over all pairs of distinct nodes."""
+    """Computes feature homophily. Chance is the mean cosine over all pairs of distinct nodes."""
     if graph.features is None or not graph.adjacency.nnz:
         return Measure(note=f"the graph has no {'features' if graph.features is None else 'edges'}")
-    unit, nodes = unit_rows(graph.features), graph.node_count
+    unit = unit_rows(graph.features)
+    nodes = graph.node_count
     sums = in_threads(lambda block: row_dots(unit[block], graph.adjacency[block] @ unit), row_blocks(nodes))
     cosines = np.concatenate(sums) * inverse(graph.degrees)
     total = sum(np.ones(unit[block].shape[0]) @ unit[block] for block in row_blocks(nodes))

@@ -1,4 +1,4 @@
-"""Small real graphs that come with our dependencies."""
+"""These small real graphs come with NetworkX and scikit-learn, so they need no download."""
 
 import numpy as np
 
@@ -8,12 +8,14 @@ DIGIT_NEIGHBOURS = 10
 
 
 def karate(name: str) -> Graph:
+    """Returns Zachary's karate club, labelled by the club that each member joined."""
     import networkx as nx
 
     return Graph.from_networkx(nx.karate_club_graph(), label="club", name=name)
 
 
 def southern_women(name: str) -> Graph:
+    """Returns the bipartite graph of women and the events they attended, labelled by the kind of node."""
     import networkx as nx
 
     graph = nx.davis_southern_women_graph()
@@ -23,6 +25,7 @@ def southern_women(name: str) -> Graph:
 
 
 def digits(name: str) -> Graph:
+    """Returns the k-nearest-neighbour graph of the 8 x 8 digit images, with their pixels as features."""
     from scipy.spatial.distance import cdist
     from sklearn.datasets import load_digits
 

@@ -1,4 +1,4 @@
-"""Every graph that can be named, and the grammar of names such as `words:homophily=0.1`."""
+"""The catalogue lists every graph that can be named, and parses names such as `words:homophily=0.1`."""
 
 import tomllib
 import warnings
@@ -29,15 +29,15 @@ _GENERATORS: dict[str, Callable[..., Graph]] = {
     "digits": builtin.digits,
 }
 _OPTIONS: dict[str, type[Record]] = {
-    "words": synthetic.WordsDial,
-    "synthetic": synthetic.GaussianDial,
+    "words": synthetic.WordsOptions,
+    "synthetic": synthetic.GaussianOptions,
     "syn-cora": SynCoraOptions,
 }
 
 
 @dataclass(frozen=True)
 class Listing:
-    """One entry of `catalogue.toml`."""
+    """A listing is one entry of `catalogue.toml`: a graph, or a family of graphs with options."""
 
     name: str
     title: str
@@ -55,29 +55,30 @@ class Listing:
 
 @dataclass(frozen=True)
 class Recipe:
-    """A listing with its options settled: all that is needed to make one graph."""
+    """A recipe is a listing with a value for each option, which is all that is needed to make one graph."""
 
     listing: Listing
     options: dict[str, Value]
 
     @property
     def name(self) -> str:
-        """The one spelling of this graph."""
+        """Returns the graph's canonical name, which is the same however the user spelled it."""
         options = stated(self.listing.options, self.options)
         return f"{self.listing.name}:{','.join(options)}" if options else self.listing.name
 
     @property
     def source_key(self) -> str:
-        """Its name in `sources.json`."""
+        """Returns the key of the graph's files in `sources.json`."""
         if self.listing.name == "syn-cora":
             return f"syn-cora/h{self.options['homophily']:.2f}-r{self.options['replicate']}"
         return self.listing.name
 
     def make(self, files: readers.Files) -> Graph:
+        """Generates the graph, or reads it from its raw files, which are given by file name."""
         family = self.listing.name
         if not self.listing.reader:
-            dial = [_OPTIONS[family].model_validate(self.options)] if family in _OPTIONS else []
-            return _GENERATORS[family](self.name, *dial)
+            options = [_OPTIONS[family].model_validate(self.options)] if family in _OPTIONS else []
+            return _GENERATORS[family](self.name, *options)
         try:
             with warnings.catch_warnings(action="ignore", category=UserWarning):  # of empty files, refused below
                 graph: Graph = getattr(readers, self.listing.reader)(self.name, files)
@@ -89,7 +90,7 @@ class Recipe:
 
 
 def stated(options: tuple[Setting, ...], values: dict[str, Value]) -> list[str]:
-    """The options that a name spells out: the homophily, and whatever differs from its default."""
+    """Returns `name=value` for the options in a canonical name: the homophily, and all that are not the default."""
     return [
         f"{option.name}={show(values[option.name])}"
         for option in options
@@ -98,16 +99,19 @@ def stated(options: tuple[Setting, ...], values: dict[str, Value]) -> list[str]:
 
 
 def has_options(family: str) -> bool:
+    """Returns whether a catalogue name has options of its own, as the synthetic graphs do."""
     return spelling(family) in _OPTIONS
 
 
 @cache
 def listings() -> dict[str, Listing]:
+    """Returns the catalogue's entries by name."""
     entries: dict[str, Any] = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
     return {name: Listing(name, **entry) for name, entry in entries.items()}
 
 
 def recipe(name: str) -> Recipe:
+    """Parses a name such as `words:homophily=0.1` into a recipe, and refuses unknown names and options."""
     listing = listings()[choose("graph", name.partition(":")[0], listings())]
     options = resolve(listing.options, split_options(name)[1], f"option of {listing.name}")
     if listing.name == "syn-cora" and options["homophily"] != round(float(options["homophily"]), 1):

@@ -1,4 +1,4 @@
-"""Finding a catalogue graph's raw files, and fetching the missing ones from pinned addresses."""
+"""This module finds a catalogue graph's raw files, and downloads the missing ones from pinned addresses."""
 
 import hashlib
 import json
@@ -15,11 +15,13 @@ from gssl.store import paths
 STALL_SECONDS = 20.0
 CHUNK_BYTES = 64 * 1024
 
-Report = Callable[[float | None], None]
+OnProgress = Callable[[float | None], None]  # gets the share that is done, or None if the size is unknown
 
 
 @dataclass(frozen=True)
 class Source:
+    """A source is one raw file of a catalogue graph, as `sources.json` lists it."""
+
     path: str  # in PyG's layout, under GSSL_DATA or the downloads folder
     url: str
     size: int | None = None
@@ -34,7 +36,7 @@ class Source:
         return paths.home() / "downloads" / self.path
 
     def find(self) -> dict[str, Path]:
-        """The file by name, if it is on this machine. PyG keeps a zip's contents in its place, which serves as well."""
+        """Returns `{file name: path}` if the file is on this machine, or a zip's contents if PyG unpacked it."""
         folder = paths.data_folder()
         for place in [folder / self.path, self.download_path] if folder else [self.download_path]:
             if place.is_file():
@@ -44,78 +46,83 @@ class Source:
         return {}
 
     def differs(self, path: Path) -> bool:
-        """Is this file known not to be the published one?"""
+        """Returns whether the file at `path` is known to differ from the published one."""
         return self.sha256 is not None and hashlib.sha256(path.read_bytes()).hexdigest() != self.sha256
 
 
 @cache
-def _table() -> dict[str, list[list[Any]]]:
+def _source_table() -> dict[str, list[list[Any]]]:
     return json.loads(Path(__file__).with_name("sources.json").read_bytes())
 
 
 def sources(recipe: Recipe) -> list[Source]:
-    return [Source(*row) for row in _table()[recipe.source_key]] if recipe.listing.reader else []
+    """Returns the raw files that a graph is read from. A built-in graph has none."""
+    return [Source(*row) for row in _source_table()[recipe.source_key]] if recipe.listing.reader else []
 
 
 def local_files(recipe: Recipe) -> dict[str, Path]:
+    """Returns the paths of a graph's raw files that are on this machine, by file name."""
     return {name: path for source in sources(recipe) for name, path in source.find().items()}
 
 
 def altered(recipe: Recipe) -> tuple[str, ...]:
-    """Local files that are not the published ones. They are the user's to change, so they are used all the same."""
+    """Returns the names of local files that differ from the published ones. They are used all the same."""
     return tuple(source.name for source in sources(recipe) if any(map(source.differs, source.find().values())))
 
 
 def missing(recipe: Recipe) -> list[Source]:
-    """The files to fetch before the graph can be read."""
+    """Returns the files to download before the graph can be read."""
     absent = [source for source in sources(recipe) if not source.find()]
     # PyG keeps Planetoid's extra splits in a folder that its users often lack; they are not worth a refusal.
     return absent if any("/geom-gcn/raw/" not in source.path for source in absent) else []
 
 
-def fetch(recipe: Recipe, report: Report) -> None:
-    """Download what is missing. A file gets its name only after it has passed its check."""
+def fetch(recipe: Recipe, report: OnProgress) -> None:
+    """Downloads a graph's missing files. A file gets its name only after it has passed its check."""
     wanted = missing(recipe)
     if wanted and paths.offline():
         raise GsslError(
             f"{recipe.name} is not on this machine ({wanted[0].path} is missing) and GSSL_OFFLINE forbids downloads. "
             "Unset it, or point GSSL_DATA at a folder that has the file."
         )
-    total, done = sum(source.size or 0 for source in wanted), 0
+    total = sum(source.size or 0 for source in wanted)
+    done = 0
     for source in wanted:
-        _fetch_file(recipe, source, _Meter(report, done, total))
+        _fetch_file(recipe, source, _ProgressBar(report, done, total))
         done += source.size or 0
 
 
 @dataclass
-class _Meter:
-    """The progress bar interface that pooch drives, turned into reports on the whole graph."""
+class _ProgressBar:
+    """Adapts the progress bar interface that pooch drives to reports on all of a graph's files."""
 
-    report: Report
+    report: OnProgress
     done: int
     graph_bytes: int
     total: int = 0  # of this file; pooch sets it
-    over: bool = False
+    finished: bool = False
 
     def update(self, count: int) -> None:
-        if not self.over:
+        if not self.finished:
             self.done += count
             whole = self.graph_bytes or self.total
             self.report(min(self.done / whole, 1.0) if whole else None)
 
     def reset(self) -> None:
-        self.over = True
+        self.finished = True
 
     def close(self) -> None:
         pass
 
 
-def _fetch_file(recipe: Recipe, source: Source, meter: _Meter) -> None:
+def _fetch_file(recipe: Recipe, source: Source, progress_bar: _ProgressBar) -> None:
     import pooch
     import requests
 
     def download_and_check(url: str, partial: str, _: object) -> None:
-        pooch.HTTPDownloader(progressbar=meter, chunk_size=CHUNK_BYTES, timeout=STALL_SECONDS)(url, partial, None)
+        pooch.HTTPDownloader(progressbar=progress_bar, chunk_size=CHUNK_BYTES, timeout=STALL_SECONDS)(
+            url, partial, None
+        )
         if source.differs(Path(partial)):
             raise GsslError(f"The download of {source.name} has the wrong SHA-256 digest and was discarded.")
         if source.sha256 is None:
@@ -131,8 +138,9 @@ def _fetch_file(recipe: Recipe, source: Source, meter: _Meter) -> None:
 
 
 def _check_counts(recipe: Recipe, source: Source, path: Path) -> None:
-    """Graphs without a digest come as one file each, so that file can be read on its own."""
-    graph, listing = recipe.make({source.name: path}), recipe.listing
+    """Checks a file without a digest by its node and class counts. Such a graph comes as one file."""
+    graph = recipe.make({source.name: path})
+    listing = recipe.listing
     if (graph.node_count, graph.items.class_count) != (listing.nodes, listing.classes):
         raise GsslError(
             f"The download of {source.name} has {graph.node_count:,} nodes and {graph.items.class_count} classes "

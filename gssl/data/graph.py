@@ -1,4 +1,4 @@
-"""The immutable graph that every layer shares."""
+"""`Graph` is the immutable graph that every layer of gssl shares."""
 
 import hashlib
 import json
@@ -17,24 +17,30 @@ from gssl.errors import GsslError, choose
 from gssl.store.files import Matrix
 
 UNLABELLED = -1
-# A split is an array (folds, nodes) of these roles.
+# A node's role in a split. The splits of one name, such as `geom-gcn`, are an array (splits, nodes) of roles.
 UNUSED, TRAIN, VALIDATION, TEST = range(4)
 # Above this share of non-zeros, dense products are the faster ones.
 SPARSE_BELOW = 0.15
-FEW_CLASSES, MOST_CLASSES = 20, 1000
+# A column with up to FEW_CLASSES different values can hold classes even if most of them occur only once.
+FEW_CLASSES = 20
+MOST_CLASSES = 1000
 
 
 @dataclass(frozen=True, eq=False)
 class Collection:
-    """Marks a graph as the disjoint union of many, with classes for whole graphs. Each one's nodes are consecutive."""
+    """A collection marks a graph as the disjoint union of many, like a PyG `Batch`, with a class for each."""
 
-    membership: np.ndarray  # (nodes,) the graph of each node
+    membership: np.ndarray  # (nodes,) the graph of each node; each graph's nodes are consecutive
     labels: np.ndarray  # (graphs,)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Graph:
-    """Nodes, edges as given, and optional features, labels and splits. Make one with `Graph.build`."""
+    """A graph has nodes, edges as they were given, and optional features, labels and splits.
+
+    Make one with `Graph.build`, `from_pyg`, `from_networkx` or `from_pandas`. Its arrays are read-only. A node's id is
+    its name as text, and its position is its row in the arrays.
+    """
 
     name: str
     node_ids: np.ndarray  # (nodes,) text
@@ -42,7 +48,7 @@ class Graph:
     features: Matrix | None  # (nodes, features) float32
     labels: np.ndarray  # (nodes,) positions in class_names, or UNLABELLED
     class_names: tuple[str, ...]
-    splits: Mapping[str, np.ndarray] = field(default_factory=dict)  # the first is the default
+    splits: Mapping[str, np.ndarray] = field(default_factory=dict)  # roles by split name; the first is the default
     collection: Collection | None = None
     attributes: Mapping[str, np.ndarray] = field(default_factory=dict)  # to colour by: text, or numbers with NaN gaps
 
@@ -64,7 +70,13 @@ class Graph:
         splits: Mapping[str, np.ndarray] | None = None,
         attributes: Mapping[str, Any] | None = None,
     ) -> Self:
-        """Check and copy the parts. `nodes` is a count or the ids; negative labels mean unlabelled."""
+        """Returns a graph made of checked copies of the parts, or raises `GsslError` if they do not fit together.
+
+        `nodes` is a count or the ids, and `edges` holds positions in the shape (2, edges). `features` is a dense or
+        sparse matrix (nodes, features). `labels` has a whole number for each node, negative if it is unlabelled, that
+        indexes `class_names`. `splits` maps a split name to roles (splits, nodes), and `attributes` maps a name to a
+        value for each node.
+        """
         ids = np.array([str(node) for node in (range(nodes) if isinstance(nodes, int | np.integer) else nodes)])
         count = len(ids)
         if count == 0:
@@ -79,32 +91,32 @@ class Graph:
         roles = {key: np.array(split, dtype=np.int8, ndmin=2, order="C") for key, split in (splits or {}).items()}
         if any(split.shape[1] != count for split in roles.values()):
             raise GsslError(f"A split must give a role to each of the {count} nodes.")
-        features, (labels, names) = _checked_features(features, count), _checked_labels(labels, class_names, count)
+        features = _checked_features(features, count)
+        labels, names = checked_labels(labels, class_names, count)
         columns = {str(key): _checked_attribute(key, values, count) for key, values in (attributes or {}).items()}
         return cls(name, ids, edges, features, labels, names, roles, attributes=columns)
 
     @classmethod
     def from_pyg(cls, data: Any, name: str = "pyg-graph") -> "Graph":
-        """From a PyG `Data`, with its `x`, `y` and masks where it has them."""
+        """Returns the graph in a PyG `Data`, with its `x`, `y` and masks where it has them.
+
+        The masks become the split named `given`. A `Batch` with a label for each graph becomes a collection.
+        """
         from gssl.data import convert
 
-        parts = convert.parts_of_pyg(data)
-        if getattr(data, "batch", None) is None or np.shape(parts["labels"]) in ((), (parts["nodes"],)):
-            return cls.build(name, **parts)
-        membership = data.batch.numpy(force=True).copy()
-        if np.diff(membership).min(initial=0) < 0 or not np.bincount(membership).all():
-            raise GsslError("In a collection, each graph needs at least one node, and its nodes must be consecutive.")
-        labels, _ = _checked_labels(parts.pop("labels"), None, int(membership[-1]) + 1)
-        return replace(cls.build(name, **parts), collection=Collection(membership, labels))
+        return convert.from_pyg(data, name)
 
     @classmethod
     def from_networkx(
         cls, graph: Any, label: str | None = None, features: str | None = None, name: str = "networkx-graph"
     ) -> "Graph":
-        """From a NetworkX graph. `label` and `features` name node attributes; "" means none."""
+        """Returns the graph in a NetworkX graph, whose nodes become the ids.
+
+        `label` and `features` each name a node attribute. They are guessed if left out, and "" means none.
+        """
         from gssl.data import convert
 
-        return cls.build(name, **convert.parts_of_networkx(graph, label, features))
+        return convert.from_networkx(graph, label, features, name)
 
     @classmethod
     def from_pandas(
@@ -122,9 +134,11 @@ class Graph:
         name: str = "pandas-graph",
         **options: Any,
     ) -> "Graph":
-        """From a frame of edges and one of nodes. Columns not named are guessed as for files; "" means none.
+        """Returns the graph in a data frame of edges and an optional one of nodes.
 
-        `options` are the others of `gssl import`, such as `bipartite`.
+        `source` and `target` name columns of `edges`; `id`, `label`, `split` and `feature_columns` name columns of
+        `nodes`. They are guessed if left out, and "" means none. `options` are the others of `gssl import`, such as
+        `bipartite`.
         """
         from gssl.importing.reading import graph_of_frames
 
@@ -134,26 +148,30 @@ class Graph:
         )
 
     def to_pyg(self, split: str | None = None) -> Any:
-        """A PyG `Data` with dense features and the masks of one of the graph's own splits."""
+        """Returns a PyG `Data` with dense features, and the masks of the named split or else of the first.
+
+        The masks have the shape (nodes,), or (nodes, splits) where the name stands for several splits.
+        """
         from gssl.data import convert
 
-        chosen = choose("split", split, self.splits) if split else next(iter(self.splits), "")
-        return convert.pyg_data(self, self.splits.get(chosen))
+        split_name = choose("split", split, self.splits) if split else next(iter(self.splits), "")
+        return convert.to_pyg(self, self.splits.get(split_name))
 
     def without_labels(self) -> Self:
-        parts = self.collection and replace(self.collection, labels=np.full_like(self.collection.labels, UNLABELLED))
-        return replace(
-            self,
-            labels=np.full(self.node_count, UNLABELLED),
-            class_names=(),
-            splits={},
-            collection=parts,
-            attributes={},
-        )
+        """Returns a copy without labels, splits or attributes, as a self-supervised method gets it."""
+        collection = self.collection
+        if collection is not None:
+            collection = replace(collection, labels=np.full_like(collection.labels, UNLABELLED))
+        labels = np.full(self.node_count, UNLABELLED)
+        return replace(self, labels=labels, class_names=(), splits={}, collection=collection, attributes={})
 
     @cached_property
     def items(self) -> "Graph":
-        """What gets an embedding, as the nodes of a graph: this one, or a collection's graphs with summed features."""
+        """Returns a graph whose nodes are the things that get an embedding.
+
+        That is this graph itself, or for a collection an edgeless graph with a node for each of its graphs, whose
+        features are summed.
+        """
         if self.collection is None:
             return self
         count = len(self.collection.labels)
@@ -174,27 +192,28 @@ class Graph:
 
     @cached_property
     def adjacency(self) -> sparse.csr_array:
-        """The cleaned view: symmetric 0/1, with no self-loops."""
+        """Returns the undirected adjacency matrix (nodes, nodes): symmetric and 0/1, with no self-loops."""
         directed = simple_adjacency(self.edges, self.node_count)
         return directed.maximum(directed.T)
 
     @cached_property
     def undirected_edges(self) -> np.ndarray:
-        """Each edge of the cleaned view once, as (2, edges) with the lower position first."""
+        """Returns each edge of `adjacency` once, as (2, edges) with the lower position first."""
         return np.array(sparse.triu(self.adjacency).coords, dtype=np.int64)
 
     @property
     def degrees(self) -> np.ndarray:
+        """Returns each node's number of neighbours in `adjacency`."""
         return np.diff(self.adjacency.indptr)
 
     @cached_property
     def inputs(self) -> Matrix:
-        """What a method trains on: the features, or structural ones where the graph has none."""
+        """Returns the matrix (nodes, features) that methods train on: the features, or else structural ones."""
         return self.features if self.features is not None else _compact(structural_features(self.adjacency))
 
     @cached_property
     def digest(self) -> str:
-        """Names the content; the graph's name is no part of it."""
+        """Returns a hash of all the graph's content except its name."""
         layout = [
             self.class_names,
             [*self.splits, *self.attributes],
@@ -207,9 +226,11 @@ class Graph:
         return digest.hexdigest()[:16]
 
     def position(self, node: object) -> int:
+        """Returns the position of the node with this id, or raises `GsslError`."""
         return position_of(node, self.node_ids, self.name)
 
     def class_of(self, position: int) -> str | None:
+        """Returns the class name of the node at a position, or None if it is unlabelled."""
         return self.class_names[self.labels[position]] if self.labels[position] >= 0 else None
 
     def _arrays(self) -> list[np.ndarray]:
@@ -230,7 +251,7 @@ class Graph:
 
 
 def position_of(node: object, ids: np.ndarray, graph_name: str) -> int:
-    """Where the node with this id stands."""
+    """Returns the position of a node among `ids`, or raises a `GsslError` that names the graph."""
     found = np.flatnonzero(ids == str(node))
     if not len(found):
         raise GsslError(
@@ -240,12 +261,12 @@ def position_of(node: object, ids: np.ndarray, graph_name: str) -> int:
 
 
 def could_name_classes(distinct: int, count: int) -> bool:
-    """Whether so many different values among so many recur as classes do, unlike titles and ids."""
+    """Returns whether `distinct` different values among `count` recur as classes do, unlike titles and ids."""
     return 0 < distinct <= MOST_CLASSES and (2 * distinct <= count or distinct <= min(FEW_CLASSES, count - 1))
 
 
 def simple_adjacency(edges: np.ndarray, nodes: int) -> sparse.csr_array:
-    """A 0/1 matrix with an entry (a, b) for each edge, without loops or repeats."""
+    """Returns a directed 0/1 matrix with an entry (a, b) for each of the (2, edges), without loops or repeats."""
     first, second = (ends.astype(np.int32)[edges[0] != edges[1]] for ends in edges)
     matrix = sparse.csr_array((np.ones(len(first), np.float32), (first, second)), shape=(nodes, nodes))
     matrix.data[:] = 1
@@ -253,7 +274,7 @@ def simple_adjacency(edges: np.ndarray, nodes: int) -> sparse.csr_array:
 
 
 def both_ways(edges: np.ndarray) -> np.ndarray:
-    """Undirected edges as directed ones: sorted, each direction once."""
+    """Returns the (2, edges) sorted and with each direction exactly once, like PyG's `to_undirected`."""
     edges = np.asarray(edges, dtype=np.int64).reshape(2, -1)
     base = int(edges.max(initial=0)) + 1
     keys = np.sort(np.concatenate([edges[0] * base + edges[1], edges[1] * base + edges[0]]))
@@ -261,7 +282,7 @@ def both_ways(edges: np.ndarray) -> np.ndarray:
 
 
 def _compact(features: Any) -> Matrix:
-    """One layout for equal values, so that the digest does not depend on how they arrived."""
+    """Picks dense or CSR by the share of non-zeros, so that equal features have equal digests."""
     is_sparse = sparse.issparse(features)
     filled = features.count_nonzero() if is_sparse else np.count_nonzero(features)
     if filled >= SPARSE_BELOW * features.shape[0] * features.shape[1]:
@@ -297,8 +318,8 @@ def _checked_attribute(name: str, values: Any, nodes: int) -> np.ndarray:
     return column.astype(np.float64 if column.dtype.kind in "iuf" else str)
 
 
-def _checked_labels(labels: Any, names: Sequence[str] | None, nodes: int) -> tuple[np.ndarray, tuple[str, ...]]:
-    """Number the classes that occur from 0."""
+def checked_labels(labels: Any, names: Sequence[str] | None, nodes: int) -> tuple[np.ndarray, tuple[str, ...]]:
+    """Returns the labels with the classes that occur numbered from 0, and the names of those classes."""
     given = np.full(nodes, UNLABELLED) if labels is None else np.asarray(labels)
     if given.shape != (nodes,):
         raise GsslError(f"Labels must be one class for each of the {nodes} nodes, not the shape {given.shape}.")

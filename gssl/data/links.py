@@ -1,4 +1,4 @@
-"""Holding edges out for link prediction."""
+"""This module holds edges out for link prediction."""
 
 from dataclasses import dataclass, replace
 
@@ -13,39 +13,45 @@ FEWEST_EDGES = 20
 
 @dataclass(frozen=True)
 class Pairs:
+    """These node pairs are scored in link prediction: held-out edges, and as many non-edges."""
+
     ends: np.ndarray  # (2, pairs)
     linked: np.ndarray  # (pairs,) 1 for an edge, 0 for a non-edge
 
 
 @dataclass(frozen=True)
 class LinkSplit:
+    """A link split has the graph to train on, and the pairs for validation and for testing."""
+
     visible: Graph  # without labels, and without either direction of a held-out edge
     validation: Pairs
     test: Pairs
 
 
 def split_links(graph: Graph, seed: int) -> LinkSplit:
-    """85/5/10 over undirected edges, each held-out part with equally many non-edges of the whole graph."""
-    rng, nodes = np.random.default_rng(seed), graph.node_count
+    """Splits the undirected edges 85/5/10, and gives each held-out part as many non-edges of the whole graph."""
+    rng = np.random.default_rng(seed)
+    nodes = graph.node_count
 
     def keys(pairs: np.ndarray) -> np.ndarray:
+        """Numbers each unordered pair of nodes."""
         return pairs.min(axis=0) * nodes + pairs.max(axis=0)
 
     edges = keys(graph.undirected_edges)
-    validating = round(VALIDATION_SHARE * len(edges))
-    held = rng.permutation(edges)[: validating + round(TEST_SHARE * len(edges))]
-    if 2 * len(held) > nodes * (nodes - 1) // 2 - len(edges):
+    validation_count = round(VALIDATION_SHARE * len(edges))
+    held_out = rng.permutation(edges)[: validation_count + round(TEST_SHARE * len(edges))]
+    if 2 * len(held_out) > nodes * (nodes - 1) // 2 - len(edges):
         raise GsslError(f"{graph.name} is nearly complete: it has too few non-edges to test link prediction.")
-    absent = np.zeros(0, np.int64)
-    while len(absent) < len(held):
-        drawn = rng.integers(nodes, size=(2, 2 * len(held)))
-        absent = np.union1d(absent, np.setdiff1d(keys(drawn[:, drawn[0] != drawn[1]]), edges))
-    absent = rng.permutation(absent)[: len(held)]
-    validation, test = (
-        Pairs(
-            np.array(np.divmod(np.concatenate([held[part], absent[part]]), nodes)), np.repeat([1, 0], len(held[part]))
-        )
-        for part in (slice(validating), slice(validating, None))
-    )
-    visible = replace(graph.without_labels(), edges=graph.edges[:, ~np.isin(keys(graph.edges), held)])
-    return LinkSplit(visible, validation, test)
+
+    non_edges = np.zeros(0, np.int64)
+    while len(non_edges) < len(held_out):
+        drawn = rng.integers(nodes, size=(2, 2 * len(held_out)))
+        non_edges = np.union1d(non_edges, np.setdiff1d(keys(drawn[:, drawn[0] != drawn[1]]), edges))
+    non_edges = rng.permutation(non_edges)[: len(held_out)]
+
+    def pairs(part: slice) -> Pairs:
+        ends = np.divmod(np.concatenate([held_out[part], non_edges[part]]), nodes)
+        return Pairs(np.array(ends), linked=np.repeat([1, 0], len(held_out[part])))
+
+    visible = replace(graph.without_labels(), edges=graph.edges[:, ~np.isin(keys(graph.edges), held_out)])
+    return LinkSplit(visible, validation=pairs(slice(validation_count)), test=pairs(slice(validation_count, None)))

@@ -1,4 +1,4 @@
-"""Row and column operations that work alike on dense and CSR matrices."""
+"""These row and column operations work alike on dense and CSR matrices."""
 
 import numpy as np
 from scipy import sparse
@@ -9,6 +9,7 @@ BLOCK_ROWS = 4096
 
 
 def row_blocks(rows: int) -> list[slice]:
+    """Returns slices that cover this many rows in blocks, to bound the size of temporary arrays."""
     return [slice(start, start + BLOCK_ROWS) for start in range(0, rows, BLOCK_ROWS)]
 
 
@@ -17,7 +18,7 @@ def dense(matrix: Matrix) -> np.ndarray:
 
 
 def inverse(values: np.ndarray) -> np.ndarray:
-    """1 / values, with 0 where the value is 0."""
+    """Returns 1 / values, with 0 where the value is 0."""
     result = np.zeros(values.shape, np.result_type(values, np.float32))
     return np.divide(1, values, out=result, where=values != 0)
 
@@ -36,21 +37,22 @@ def scale_columns(matrix: Matrix, factors: np.ndarray) -> Matrix:
 
 
 def row_dots(first: Matrix, second: Matrix) -> np.ndarray:
+    """Returns the dot product of each row of `first` with the same row of `second`."""
     return np.einsum("ij,ij->i", first, second) if isinstance(first, np.ndarray) else (first * second).sum(axis=1)
 
 
 def unit_rows(matrix: Matrix) -> Matrix:
-    """Rows of length 1; all-zero rows stay zero."""
+    """Returns the matrix with L2-normalised rows. All-zero rows stay zero."""
     return scale_rows(matrix, inverse(np.sqrt(row_dots(matrix, matrix))))
 
 
 def rows_summing_to_one(matrix: Matrix) -> Matrix:
-    """Each row over the sum of its absolute values; all-zero rows stay zero."""
+    """Returns the matrix with L1-normalised rows. All-zero rows stay zero."""
     return scale_rows(matrix, inverse(abs(matrix).sum(axis=1)))
 
 
 def column_moments(matrix: Matrix) -> tuple[np.ndarray, np.ndarray]:
-    """The mean and variance of each column, without making a sparse matrix dense."""
+    """Returns the mean and the variance of each column, without making a sparse matrix dense."""
     if isinstance(matrix, np.ndarray):
         mean = matrix.mean(axis=0, dtype=np.float64)
         squares = [np.square(matrix[block] - mean).sum(axis=0) for block in row_blocks(len(matrix))]
@@ -61,18 +63,19 @@ def column_moments(matrix: Matrix) -> tuple[np.ndarray, np.ndarray]:
 
 
 def one_hot(codes: np.ndarray, size: int) -> sparse.csr_array:
-    """A row with a single 1 for each code; negative codes give empty rows."""
+    """Returns the one-hot matrix (codes, size). A negative code gives an all-zero row."""
     rows = np.flatnonzero(codes >= 0)
     return sparse.csr_array((np.ones(len(rows)), (rows, codes[rows])), shape=(len(codes), size))
 
 
 def sums_by_code(matrix: sparse.csr_array, codes: np.ndarray, size: int) -> sparse.csr_array:
-    """`matrix @ one_hot(codes, size)`. Renaming the columns first keeps the product within the processor's cache."""
+    """Returns `matrix @ one_hot(codes, size)`, such as each node's number of neighbours in each class."""
+    # Renumbering the columns first keeps the product within the processor's cache.
     columns = (codes + 1).astype(matrix.indices.dtype)[matrix.indices]
     renamed = sparse.csr_array((matrix.data, columns, matrix.indptr), shape=(matrix.shape[0], size + 1))
     return (renamed @ sparse.eye_array(size + 1, size, k=-1, dtype=np.float32, format="csr")).astype(np.float64)
 
 
 def row_keys(matrix: sparse.csr_array) -> np.ndarray:
-    """For a 0/1 matrix. Equal rows have equal sums of random numbers, and unequal ones all but never."""
+    """Hashes each row of a 0/1 matrix to an integer. Unequal rows all but never get the same one."""
     return matrix.astype(np.int64) @ np.random.default_rng(0).integers(2**62, size=matrix.shape[1])

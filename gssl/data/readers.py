@@ -1,4 +1,4 @@
-"""The benchmark publishers' file formats. Each reader takes files by name and gives the graph PyG would."""
+"""Each reader takes a benchmark's raw files, by file name, and returns the graph that PyG's loader would."""
 
 import io
 import json
@@ -24,7 +24,7 @@ TU_DEGREE_CAP = 400
 
 
 class _ArrayUnpickler(pickle.Unpickler):
-    """Planetoid is published as pickles. This builds their arrays and containers, and nothing else."""
+    """Unpickles only the arrays and containers that Planetoid's files hold, so that a file can run no code."""
 
     ALLOWED = frozenset({
         ("__builtin__", "list"), ("collections", "defaultdict"), ("numpy", "dtype"), ("numpy", "ndarray"),
@@ -41,27 +41,32 @@ class _ArrayUnpickler(pickle.Unpickler):
 
 
 def planetoid(name: str, files: Files) -> Graph:
+    """Reads Cora, CiteSeer or PubMed, with the public split and any Geom-GCN splits."""
+
     def part(suffix: str) -> Any:
         with files[f"ind.{name}.{suffix}"].open("rb") as file:
             return _ArrayUnpickler(file, encoding="latin1").load()
 
     test = np.loadtxt(files[f"ind.{name}.test.index"], dtype=np.int64)
     classes = np.vstack([part("ally"), part("ty")]).argmax(axis=1)
-    places = np.concatenate([np.arange(len(classes) - len(test)), test])
+    positions = np.concatenate([np.arange(len(classes) - len(test)), test])
     nodes = int(test.max()) + 1
     # CiteSeer's test positions have gaps: those nodes get no features and class 0, as published.
-    features = one_hot(places, nodes).T @ sparse.vstack([part("allx"), part("tx")])
+    features = one_hot(positions, nodes).T @ sparse.vstack([part("allx"), part("tx")])
     labels = np.zeros(nodes, np.int64)
-    labels[places] = classes
+    labels[positions] = classes
     edges = np.array([(node, other) for node, others in part("graph").items() for other in others]).T
-    public, training = np.zeros(nodes, np.int8), len(part("y"))
-    public[:training], public[training : training + PUBLIC_VALIDATION_NODES], public[test] = TRAIN, VALIDATION, TEST
+    train_count = len(part("y"))
+    public = np.zeros(nodes, np.int8)
+    public[:train_count] = TRAIN
+    public[train_count : train_count + PUBLIC_VALIDATION_NODES] = VALIDATION
+    public[test] = TEST
     splits = {"public": public, **_geom_gcn_splits(files)}
     return Graph.build(name, nodes, both_ways(edges[:, edges[0] != edges[1]]), features, labels, splits=splits)
 
 
 def geom_gcn(name: str, files: Files) -> Graph:
-    """WebKB, Chameleon, Squirrel and Actor: directed, with self-loops."""
+    """Reads WebKB, Chameleon, Squirrel or Actor, which are directed and have self-loops."""
     header, *lines = files["out1_node_feature_label.txt"].read_text(encoding="utf-8").splitlines()
     ids, cells, classes = zip(*(line.split("\t") for line in lines if line.strip()), strict=True)
     order = np.argsort(np.array(ids, dtype=np.int64))
@@ -76,24 +81,15 @@ def geom_gcn(name: str, files: Files) -> Graph:
 
 
 def platonov(name: str, files: Files) -> Graph:
+    """Reads one of the heterophilous graphs of Platonov et al. (2023), with its ten public splits."""
     with np.load(_only(files)) as file:
-        parts = platonov_parts(file, "public")
-    return Graph.build(name, edges=both_ways(parts.pop("edges")), **parts)
-
-
-def platonov_parts(file: Mapping[str, np.ndarray], split: str) -> dict[str, Any]:
-    """The arguments of `Graph.build`, with each edge once. Users' files may lack labels, features or masks."""
-    edges, features, labels = file["edges"], file.get("node_features"), file.get("node_labels")
-    if edges.ndim != 2 or edges.shape[1] != 2 or edges.dtype.kind not in "iu":
-        raise ValueError(f"its edges must be whole numbers in the shape (edges, 2), not {edges.dtype} {edges.shape}")
-    nodes = next((len(part) for part in (labels, features) if part is not None), int(edges.max(initial=0)) + 1)
-    masks = ("train_masks", "val_masks", "test_masks")
-    splits = {split: roles_of_masks(*(file[key] for key in masks))} if any(key in file for key in masks) else {}
-    return {"nodes": nodes, "edges": edges.T, "features": features, "labels": labels, "splits": splits}
+        labels = file["node_labels"]
+        splits = {"public": roles_of_masks(file["train_masks"], file["val_masks"], file["test_masks"])}
+        return Graph.build(name, len(labels), both_ways(file["edges"].T), file["node_features"], labels, splits=splits)
 
 
 def gnn_benchmark(name: str, files: Files) -> Graph:
-    """Amazon, Coauthor and syn-cora. Word counts become 0 or 1."""
+    """Reads an Amazon, Coauthor or syn-cora graph. Word counts become 0 or 1."""
     with np.load(_only(files)) as file:
         parts = gnn_benchmark_parts(file)
     edges, counts = parts.pop("edges"), parts.pop("features")
@@ -101,7 +97,7 @@ def gnn_benchmark(name: str, files: Files) -> Graph:
 
 
 def gnn_benchmark_parts(file: Mapping[str, np.ndarray]) -> dict[str, Any]:
-    """The arguments of `Graph.build`, with edges and features as stored."""
+    """Returns the arguments of `Graph.build` from an `.npz` of CSR parts, with edges and features as stored."""
 
     def matrix(key: str) -> sparse.csr_array:
         parts = tuple(file[f"{key}_{part}"] for part in ("data", "indices", "indptr"))
@@ -124,13 +120,14 @@ def gnn_benchmark_parts(file: Mapping[str, np.ndarray]) -> dict[str, Any]:
 
 
 def attributed(name: str, files: Files) -> Graph:
+    """Reads BlogCatalog or Flickr, as PyG's `AttributedGraphDataset` does."""
     labels = np.loadtxt(files["labels.txt"], dtype=np.int64)[:, 1] - 1
     edges = np.loadtxt(files["edgelist.txt"], dtype=np.int64).T
     return Graph.build(name, len(labels), edges, sparse.load_npz(files["attrs.npz"]), labels)
 
 
 def facebook100(name: str, files: Files) -> Graph:
-    """The label is the second profile column (0 when not given); the others become one-hot features."""
+    """Reads a Facebook100 network. The second profile column is the label, and the others are one-hot features."""
     from scipy.io import loadmat
 
     with _only(files).open("rb") as stream:
@@ -142,6 +139,7 @@ def facebook100(name: str, files: Files) -> Graph:
 
 
 def wiki_cs(name: str, files: Files) -> Graph:
+    """Reads Wiki-CS, whose twenty public splits share one test set."""
     file = json.loads(_only(files).read_bytes())
     edges = both_ways(np.array([(node, other) for node, others in enumerate(file["links"]) for other in others]).T)
     splits = {"public": roles_of_masks(file["train_masks"], file["val_masks"], file["test_mask"])}
@@ -149,27 +147,24 @@ def wiki_cs(name: str, files: Files) -> Graph:
 
 
 def tu_collection(name: str, files: Files) -> Graph:
-    """Plain text files, loose or in the publisher's zip. Features are one-hot node labels, or else degrees."""
+    """Reads a TU dataset from loose or zipped text files. Features are one-hot node labels, or else degrees."""
     texts = {key: path.read_bytes() for key, path in files.items() if key.endswith(".txt")}
     for archive in (path for key, path in files.items() if key.endswith(".zip")):
         with zipfile.ZipFile(archive) as packed:
             texts = {member: packed.read(member) for member in packed.namelist() if member.endswith(TU_PARTS)}
-    edges, membership, classes, kinds = (
-        next(
-            (
-                np.loadtxt(io.BytesIO(text), np.int64, delimiter=",")
-                for key, text in texts.items()
-                if key.endswith(part)
-            ),
-            None,
-        )
-        for part in TU_PARTS
-    )
+
+    def numbers(suffix: str) -> np.ndarray | None:
+        for key, text in texts.items():
+            if key.endswith(suffix):
+                return np.loadtxt(io.BytesIO(text), np.int64, delimiter=",")
+        return None
+
+    edges, membership, classes, node_labels = map(numbers, TU_PARTS)
     if edges is None or membership is None or classes is None or (np.diff(membership) < 0).any():
         raise ValueError("they are not a collection in the TU format")
     edges = both_ways(edges[edges[:, 0] != edges[:, 1]].T - 1)
     degrees = np.minimum(np.bincount(edges[0], minlength=len(membership)), TU_DEGREE_CAP)
-    codes = degrees if kinds is None else kinds - kinds.min()
+    codes = degrees if node_labels is None else node_labels - node_labels.min()
     graph = Graph.build(name, len(membership), edges, one_hot(codes, int(codes.max()) + 1))
     return replace(graph, collection=Collection(membership - 1, np.unique(classes, return_inverse=True)[1]))
 

@@ -1,4 +1,4 @@
-"""Any graph with other edges: `cora:homophily=0.3,structure=1`, or the control `cora:edges=shuffled`."""
+"""Rewiring gives a graph other edges: `cora:homophily=0.3,structure=1`, or the control `cora:edges=shuffled`."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -7,7 +7,7 @@ import numpy as np
 
 from gssl.data import catalogue
 from gssl.data.graph import Graph, both_ways
-from gssl.data.synthetic import Wiring, dial_edges
+from gssl.data.synthetic import Wiring, sample_edges
 from gssl.errors import GsslError, choose
 from gssl.settings import Value, describe, resolve, show, split_options
 
@@ -15,21 +15,27 @@ OPTIONS = describe(Wiring)
 
 
 def split_name(name: str) -> tuple[str, Wiring | None, bool]:
-    """The graph to start from, how it is rewired, and whether its edges are then shuffled."""
+    """Parses a graph's name into the base graph's name, the options to rewire it with, and whether to shuffle it."""
     family, given = split_options(name)
     given = {key.lower(): value for key, value in given.items()}
-    shuffle = "edges" in given and bool(choose("value of edges", given.pop("edges"), ["shuffled"]))
+    shuffle = "edges" in given
+    if shuffle:
+        choose("value of edges", given.pop("edges"), ["shuffled"])  # refuses any other value
     if catalogue.has_options(family) or not given:
         return with_options(family, [f"{key}={value}" for key, value in given.items()]), None, shuffle
     return family, Wiring.model_validate(resolve(OPTIONS, given, f"option of {family}")), shuffle
 
 
 def with_options(name: str, options: list[str]) -> str:
-    return f"{name}{',' if ':' in name else ':'}{','.join(options)}" if options else name
+    """Returns a graph's name with options of the form `key=value` appended."""
+    if not options:
+        return name
+    separator = "," if ":" in name else ":"
+    return name + separator + ",".join(options)
 
 
 def dialled(name: str, options: Mapping[str, Value]) -> str:
-    """Later options replace those in the name."""
+    """Returns a graph's name with these option values appended, which override any that it already has."""
     return with_options(name, [f"{key}={show(value)}" for key, value in options.items()])
 
 
@@ -42,19 +48,21 @@ def shuffled_name(name: str) -> str:
 
 
 def rewired(graph: Graph, wiring: Wiring) -> Graph:
-    """The edges between labelled nodes are drawn anew, as many as there were. Edges to unlabelled nodes stay."""
+    """Returns the graph with its edges between labelled nodes resampled, as many as there were. The others stay."""
     if graph.class_count < 2:
         raise GsslError(f"Rewiring needs nodes of at least two classes; {graph.name} has {graph.class_count}.")
-    labelled, edges = np.flatnonzero(graph.labels >= 0), graph.undirected_edges
+    labelled = np.flatnonzero(graph.labels >= 0)
+    edges = graph.undirected_edges
     kept = edges[:, (graph.labels[edges] < 0).any(axis=0)]
-    count, rng = edges.shape[1] - kept.shape[1], np.random.default_rng(wiring.seed)
-    drawn = dial_edges(graph.labels[labelled], count, wiring.homophily, wiring.structure, np.ones(len(labelled)), rng)
+    count = edges.shape[1] - kept.shape[1]
+    rng = np.random.default_rng(wiring.seed)
+    drawn = sample_edges(graph.labels[labelled], count, wiring.homophily, wiring.structure, np.ones(len(labelled)), rng)
     return replace(graph, name=rewired_name(graph.name, wiring), edges=both_ways(np.hstack([kept, labelled[drawn]])))
 
 
 def shuffled(graph: Graph) -> Graph:
-    """The same network with the nodes dealt to random places in it, so that edges say nothing about them."""
+    """Returns the graph with its nodes randomly permuted under the edges, which then say nothing about them."""
     if graph.collection:
         raise GsslError(f"{graph.name} is a collection of graphs, whose edges cannot be shuffled.")
-    places = np.random.default_rng(0).permutation(graph.node_count)
-    return replace(graph, name=shuffled_name(graph.name), edges=places[graph.edges])
+    positions = np.random.default_rng(0).permutation(graph.node_count)
+    return replace(graph, name=shuffled_name(graph.name), edges=positions[graph.edges])

@@ -1,4 +1,7 @@
-"""Training, validation and test nodes: a graph's own splits, or seeded random ones."""
+"""A split divides the labelled nodes into training, validation and test nodes.
+
+A split name, such as `geom-gcn` or `random-48`, stands for one or more splits: the graph's own, or seeded random ones.
+"""
 
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -10,42 +13,53 @@ from gssl.errors import GsslError, choose
 
 # Shares of the labelled nodes for training and validation; the rest is for testing.
 RANDOM_SPLITS = {"random-48": (0.48, 0.32), "random-10": (0.1, 0.1), "random-50": (0.5, 0.25), "random-60": (0.6, 0.2)}
-RANDOM_FOLDS = 10
+RANDOM_SPLIT_COUNT = 10
 # From this many labelled nodes on, the literature trains on a tenth of them.
 TENTH_IS_ENOUGH = 5000
 MANY_CLASSES = 100
 
 
 class Split(NamedTuple):
+    """A split holds the positions of the training, validation and test nodes."""
+
     train: np.ndarray
     validation: np.ndarray
     test: np.ndarray
 
 
 def split_names(own: Iterable[str], labelled_nodes: int) -> list[str]:
-    """The splits on offer, the default first."""
+    """Returns the split names on offer for a graph that has the names `own`, the default first."""
     usual = "random-48" if labelled_nodes < TENTH_IS_ENOUGH else "random-10"
     return list(dict.fromkeys([*own, usual, *RANDOM_SPLITS]))
 
 
 def repeats(usual: int, classes: int) -> int:
-    """How many folds or starts to make. Each costs in proportion to the classes, so past `MANY_CLASSES` fewer are."""
+    """Returns how many splits or restarts to use: `usual`, or fewer past `MANY_CLASSES`, since each costs more."""
     return min(usual, max(usual * MANY_CLASSES // max(classes, 1), 1))
 
 
-def folds(graph: Graph, split: str | None = None) -> list[Split]:
-    """The labelled nodes of each fold. Folds that cannot be scored are left out."""
+def folds(graph: Graph, split_name: str | None = None) -> list[Split]:
+    """Returns the splits of this name, or of the graph's default, with labelled nodes only.
+
+    A split is left out if one of its parts is empty or its training nodes are all of one class.
+    """
     labelled = graph.labels >= 0
     names = split_names(graph.splits, int(labelled.sum()))
-    split = choose("split", split, names) if split else names[0]
-    roles = graph.splits[split] if split in graph.splits else _random_roles(labelled, *RANDOM_SPLITS[split])
-    every = (Split(*(np.flatnonzero((row == role) & labelled) for role in (TRAIN, VALIDATION, TEST))) for row in roles)
-    usable = [fold for fold in every if all(map(len, fold)) and np.ptp(graph.labels[fold.train]) > 0]
-    return usable[: repeats(len(usable), graph.class_count)]
+    split_name = choose("split", split_name, names) if split_name else names[0]
+    if split_name in graph.splits:
+        roles = graph.splits[split_name]
+    else:
+        roles = _random_roles(labelled, *RANDOM_SPLITS[split_name])
+    splits = []
+    for row in roles:
+        split = Split(*(np.flatnonzero((row == role) & labelled) for role in (TRAIN, VALIDATION, TEST)))
+        if all(len(part) for part in split) and np.ptp(graph.labels[split.train]) > 0:
+            splits.append(split)
+    return splits[: repeats(len(splits), graph.class_count)]
 
 
 def roles_of_masks(train: Any, validation: Any, test: Any) -> np.ndarray:
-    """Three masks of shape (nodes,) or (folds, nodes) and any number type, as one split."""
+    """Converts three masks of the shape (nodes,) or (splits, nodes) to one array (splits, nodes) of roles."""
     masks = np.array(np.broadcast_arrays(*map(np.atleast_2d, (train, validation, test)))) != 0
     if masks.sum(axis=0).max() > 1:
         raise GsslError("The training, validation and test masks overlap.")
@@ -53,12 +67,12 @@ def roles_of_masks(train: Any, validation: Any, test: Any) -> np.ndarray:
 
 
 def _random_roles(labelled: np.ndarray, train_share: float, validation_share: float) -> np.ndarray:
-    """Not stratified: classes of one node exist, and a split must not depend on test labels."""
+    """Draws unstratified splits: classes of one node exist, and a split must not depend on test labels."""
     rng = np.random.default_rng(0)
     count = int(labelled.sum())
     ends = np.round(np.array([train_share, train_share + validation_share]) * count)
     in_order = TRAIN + np.searchsorted(ends, np.arange(count), side="right")
-    roles = np.zeros((RANDOM_FOLDS, len(labelled)), np.int8)
+    roles = np.zeros((RANDOM_SPLIT_COUNT, len(labelled)), np.int8)
     for row in roles:
         row[labelled] = rng.permutation(in_order)
     return roles

@@ -1,4 +1,4 @@
-"""Graphs in the store, by digest, so that any process can open the one a job names."""
+"""Graphs are stored under their digest, so that any process can open the one that a job names."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -40,12 +40,12 @@ class GraphRef(Record):
 
     @property
     def digests(self) -> set[str]:
-        """Its own, and that of the graph that it was rewired from."""
+        """Returns the graph's digest, and that of the graph it was rewired from."""
         return {self.digest, self.origin} - {""}
 
     @property
     def imported_digests(self) -> set[str]:
-        """None for a graph of the catalogue, which is not an import's to take along even if their content is equal."""
+        """Returns the digests that tie it to an import. A catalogue graph has none, even if an import equals it."""
         return set() if self.listed else self.digests
 
     def class_names(self) -> list[str]:
@@ -55,12 +55,13 @@ class GraphRef(Record):
         return self._names().attributes
 
     def attribute(self, name: str) -> np.ndarray:
+        """Reads one attribute, with a value for each node, without opening the whole graph."""
         key = f"attribute{self.attribute_names().index(name)}"
         return self.entry.read_arrays("graph", key)[key]
 
     @contextmanager
     def _stored(self) -> Iterator[Entry]:
-        """Its entry, for reading. An import cannot be made anew, so the refusal says what will help."""
+        """Yields the entry for reading, and turns a missing or damaged one into an error that names the remedy."""
         with suppress(Damaged):
             if self.entry.complete:
                 self.entry.touch()
@@ -74,15 +75,17 @@ class GraphRef(Record):
             return entry.read("names", _Names)
 
     def check(self) -> None:
-        """Refuse if the stored copy cannot be used, and otherwise note its use."""
+        """Raises `GsslError` if the stored copy cannot be used, and otherwise marks it as recently used."""
         self._names()
 
     def open(self) -> Graph:
+        """Reads the whole graph from the store."""
         with self._stored() as entry:
             return _read(entry, self.name)
 
 
 def store(graph: Graph) -> GraphRef:
+    """Saves a graph, unless the store has it already, and returns a reference to it."""
     ref = GraphRef(
         name=graph.name,
         digest=graph.digest,

@@ -1,4 +1,4 @@
-"""Stand-in features for graphs that have none."""
+"""Structural features stand in where a graph has no node features."""
 
 import numpy as np
 from scipy import sparse
@@ -10,9 +10,9 @@ ADJACENCY_ROWS_UP_TO = 2000
 
 
 def structural_features(adjacency: sparse.csr_array) -> sparse.csr_array:
-    """A node's degree band, its neighbours' mix of bands and, on small graphs, who its neighbours are."""
-    bands = np.floor(2 * np.log2(1 + np.diff(adjacency.indptr))).astype(np.int64)
-    own = one_hot(bands, int(bands.max()) + 1)
+    """Returns each node's one-hot log-degree bin, its neighbours' mean of that and, if small, its adjacency row."""
+    bins = np.floor(2 * np.log2(1 + np.diff(adjacency.indptr))).astype(np.int64)
+    own = one_hot(bins, int(bins.max()) + 1)
     blocks = [own, rows_summing_to_one(adjacency) @ own]
     if adjacency.shape[0] <= ADJACENCY_ROWS_UP_TO:
         blocks.append(adjacency + sparse.eye_array(adjacency.shape[0]))

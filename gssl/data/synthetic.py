@@ -1,4 +1,4 @@
-"""The dials: graphs whose homophily is set exactly, with Gaussian or bag-of-words features."""
+"""Synthetic graphs have exactly the edge homophily that is asked for, and Gaussian or bag-of-words features."""
 
 from collections.abc import Callable
 from typing import Literal
@@ -17,6 +17,8 @@ WORDS_PER_NODE = 30
 
 
 class Wiring(Record):
+    """These options say how edges are sampled, in a synthetic graph or a rewired one."""
+
     homophily: float = Field(0.5, ge=0, le=1, description="Share of edges that join two nodes of one class.")
     structure: float = Field(
         0.0, ge=0, le=1, description="Cross-class edges go to any class (0) or only to the two adjacent ones (1)."
@@ -24,57 +26,59 @@ class Wiring(Record):
     seed: int = Field(0, ge=0, le=2**32 - 1, description="Which random draw.")
 
 
-class Dial(Wiring):
+class SyntheticOptions(Wiring):
     classes: int = Field(5, ge=2, le=1000, description="Number of classes, all of one size.")
     degree: float = Field(10.0, ge=0, le=1000, description="Mean number of neighbours.")
     degrees: Literal["even", "heavy-tailed"] = Field("even", description="Similar degrees, or a power law with hubs.")
 
 
-class GaussianDial(Dial):
+class GaussianOptions(SyntheticOptions):
     nodes: int = Field(1000, ge=2, le=5_000_000, description="Number of nodes.")
     features: int = Field(32, ge=2, le=100_000, description="Number of Gaussian features.")
     signal: float = Field(2.0, ge=0, le=100, description="Distance of each class mean from the origin; noise is 1.")
 
 
-class WordsDial(Dial):
+class WordsOptions(SyntheticOptions):
     nodes: int = Field(750, ge=2, le=5_000_000, description="Number of nodes.")
     features: int = Field(300, ge=2, le=100_000, description="Size of the vocabulary.")
     signal: float = Field(0.5, ge=0, le=1, description="Chance that a word comes from the class's own block.")
 
 
-def gaussian_graph(name: str, dial: GaussianDial) -> Graph:
-    """A contextual block model: each class shifts standard normal noise in its own direction."""
-    if dial.nodes * dial.features > MAX_FEATURE_VALUES:
+def gaussian_graph(name: str, options: GaussianOptions) -> Graph:
+    """Samples a contextual stochastic block model: each class shifts standard normal noise in its own direction."""
+    if options.nodes * options.features > MAX_FEATURE_VALUES:
         raise GsslError(f"nodes x features may be at most {MAX_FEATURE_VALUES:,}.")
-    labels, edges, rng = _wired_nodes(dial)
-    features = rng.standard_normal((dial.nodes, dial.features), dtype=np.float32)
+    labels, edges, rng = _labels_and_edges(options)
+    features = rng.standard_normal((options.nodes, options.features), dtype=np.float32)
     # Not the coordinate axes: a method that drops a column would then erase a whole class.
-    directions = np.linalg.qr(rng.standard_normal((dial.features, dial.classes)))[0].T.astype(np.float32)
-    features += (dial.signal * directions)[labels]
-    return Graph.build(name, dial.nodes, edges, features, labels)
+    directions = np.linalg.qr(rng.standard_normal((options.features, options.classes)))[0].T.astype(np.float32)
+    features += (options.signal * directions)[labels]
+    return Graph.build(name, options.nodes, edges, features, labels)
 
 
-def words_graph(name: str, dial: WordsDial) -> Graph:
-    """Each node draws words, from its class's block of the vocabulary or from all of it."""
-    labels, edges, rng = _wired_nodes(dial)
-    shape, block = (dial.nodes, WORDS_PER_NODE), dial.features // dial.classes
+def words_graph(name: str, options: WordsOptions) -> Graph:
+    """Samples a graph whose nodes draw words, from their class's block of the vocabulary or from all of it."""
+    labels, edges, rng = _labels_and_edges(options)
+    shape = (options.nodes, WORDS_PER_NODE)
+    block = options.features // options.classes
     topical = labels[:, None] * block + rng.integers(block, size=shape)
-    words = np.where(rng.random(shape) < dial.signal, topical, rng.integers(dial.features, size=shape))
-    rows = np.repeat(np.arange(dial.nodes), WORDS_PER_NODE)
+    words = np.where(rng.random(shape) < options.signal, topical, rng.integers(options.features, size=shape))
+    rows = np.repeat(np.arange(options.nodes), WORDS_PER_NODE)
     counts = sparse.csr_array(
-        (np.ones(words.size, np.float32), (rows, words.ravel())), shape=(dial.nodes, dial.features)
+        (np.ones(words.size, np.float32), (rows, words.ravel())), shape=(options.nodes, options.features)
     )
-    return Graph.build(name, dial.nodes, edges, counts.sign(), labels)
+    return Graph.build(name, options.nodes, edges, counts.sign(), labels)
 
 
-def dial_edges(
+def sample_edges(
     labels: np.ndarray, count: int, homophily: float, structure: float, weights: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
-    """Exactly `count` simple edges, round(homophily * count) of them inside a class.
+    """Samples exactly `count` distinct undirected edges (2, count), round(homophily * count) of them within a class.
 
-    Ends are drawn in proportion to `weights`. Classes must be numbered from 0 with none empty.
+    Endpoints are drawn in proportion to `weights`. Classes must be numbered from 0, with none empty.
     """
-    nodes, sizes = len(labels), np.bincount(labels)
+    nodes = len(labels)
+    sizes = np.bincount(labels)
     classes = len(sizes)
     inner = round(homophily * count)
     offsets = np.full(classes, (1 - structure) / (classes - 1))  # chance of going k classes further
@@ -108,24 +112,25 @@ def dial_edges(
 
 
 def _check_room(kind: str, wanted: int, pairs: int) -> None:
-    """Past half of the pairs, redrawing repeats might never end."""
+    """Refuses more than half of the possible pairs, past which rejection sampling might never end."""
     if 2 * wanted > pairs:
         raise GsslError(
-            f"The dial would need {wanted:,} {kind} edges, more than half of the {pairs:,} possible ones. "
+            f"The graph would need {wanted:,} {kind} edges, more than half of the {pairs:,} possible ones. "
             "Choose another homophily, or a sparser graph."
         )
 
 
-def _wired_nodes(dial: GaussianDial | WordsDial) -> tuple[np.ndarray, np.ndarray, np.random.Generator]:
-    """Labels, edges, and a stream for features that the edge options do not touch."""
-    count = round(dial.nodes * dial.degree / 2)
-    if min(dial.nodes, dial.features) < dial.classes:
-        raise GsslError(f"nodes and features must each be at least classes ({dial.classes}).")
+def _labels_and_edges(options: GaussianOptions | WordsOptions) -> tuple[np.ndarray, np.ndarray, np.random.Generator]:
+    """Returns the labels, the edges, and a random generator for the features that the edge options do not affect."""
+    count = round(options.nodes * options.degree / 2)
+    if min(options.nodes, options.features) < options.classes:
+        raise GsslError(f"nodes and features must each be at least classes ({options.classes}).")
     if count > MAX_EDGES:
-        raise GsslError(f"The dial makes at most {MAX_EDGES:,} edges, not {count:,}. Lower degree or nodes.")
-    node_rng, edge_rng = np.random.default_rng(dial.seed).spawn(2)
-    labels = node_rng.permutation(np.arange(dial.nodes) % dial.classes)
-    weights = np.ones(dial.nodes)
-    if dial.degrees == "heavy-tailed":  # expected degrees follow a power law of exponent 2.5
-        weights = (1.0 + edge_rng.permutation(dial.nodes)) ** (-2 / 3)
-    return labels, both_ways(dial_edges(labels, count, dial.homophily, dial.structure, weights, edge_rng)), node_rng
+        raise GsslError(f"A synthetic graph has at most {MAX_EDGES:,} edges, not {count:,}. Lower degree or nodes.")
+    node_rng, edge_rng = np.random.default_rng(options.seed).spawn(2)
+    labels = node_rng.permutation(np.arange(options.nodes) % options.classes)
+    weights = np.ones(options.nodes)
+    if options.degrees == "heavy-tailed":  # expected degrees follow a power law of exponent 2.5
+        weights = (1.0 + edge_rng.permutation(options.nodes)) ** (-2 / 3)
+    edges = sample_edges(labels, count, options.homophily, options.structure, weights, edge_rng)
+    return labels, both_ways(edges), node_rng
