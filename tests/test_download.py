@@ -18,7 +18,7 @@ def point_at(monkeypatch):
 
     def point(server, digest=True):
         checks = [len(server.body), hashlib.sha256(server.body).hexdigest()] if digest else [None, None]
-        monkeypatch.setattr(download, "_table", lambda: {NAME: [["Set/raw/graph.npz", server.url, *checks]]})
+        monkeypatch.setattr(download, "_source_table", lambda: {NAME: [["Set/raw/graph.npz", server.url, *checks]]})
         monkeypatch.delenv("GSSL_OFFLINE")
 
     monkeypatch.setenv("no_proxy", "127.0.0.1")

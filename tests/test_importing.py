@@ -16,7 +16,8 @@ from gssl.data.matrices import dense
 from gssl.data.splits import folds
 from gssl.errors import GsslError
 from gssl.importing.embeddings import read_embedding
-from gssl.importing.reading import preview, read_graph, sort_files
+from gssl.importing.file_roles import guess_file_roles
+from gssl.importing.reading import preview, read_graph
 from gssl.importing.request import ImportRequest, Preview, Report
 from gssl.runs.export import as_text
 from gssl.store import paths
@@ -277,11 +278,11 @@ def test_d3_links_count_the_nodes(load):
         ),
     ],
 )
-def test_doubts_show_in_the_preview_stop_the_import_and_yield_to_an_option(ask, load, files, doubt, answer, check):
-    with pytest.raises(GsslError, match=doubt) as refusal:
+def test_doubts_show_in_the_preview_stop_the_import_and_yield_to_an_option(ask, load, files, ambiguity, answer, check):
+    with pytest.raises(GsslError, match=ambiguity) as refusal:
         load(*files)
-    assert preview(ask(*files)).doubts == (str(refusal.value),)
-    assert preview(ask(*files, **answer)).doubts == ()
+    assert preview(ask(*files)).ambiguities == (str(refusal.value),)
+    assert preview(ask(*files, **answer)).ambiguities == ()
     assert load(*files, **answer)[1].model_dump(include=set(check)) == check
 
 
@@ -328,8 +329,8 @@ def test_refusals_name_file_row_and_cause(load, tmp_path, files, options, messag
 
 def test_the_sample_previews_and_imports_in_either_order():
     files = sorted((paths.APP / "assets" / "sample").glob("*.csv"))
-    request = sort_files(files)
-    assert request == sort_files(files[::-1]) == ImportRequest(file=str(files[0]), nodes=str(files[1]))
+    request = guess_file_roles(files)
+    assert request == guess_file_roles(files[::-1]) == ImportRequest(file=str(files[0]), nodes=str(files[1]))
     seen = preview(request)
     assert Preview.model_validate_json(seen.model_dump_json()) == seen
     assert [(table.file, len(table.rows)) for table in seen.tables] == [("edges.csv", 8), ("nodes.csv", 8)]
@@ -341,7 +342,7 @@ def test_the_sample_previews_and_imports_in_either_order():
 
 def test_files_are_sorted_by_content_where_names_say_nothing(ask):
     request = ask(("c.txt", "1 2\n1 3\n2 3\n"), ("a.txt", "1 x\n2 x\n3 y\n"), ("b.txt", "1 .1 .2\n2 .3 .4\n3 .5 .6\n"))
-    assert sort_files([request.features, request.nodes, request.file]) == request
+    assert guess_file_roles([request.features, request.nodes, request.file]) == request
 
 
 def test_the_request_is_light_to_import():
@@ -429,7 +430,7 @@ def test_bad_embeddings(tmp_path, content, message):
     ],
 )
 def test_published_graphs(folder, options, counts, homophily):
-    request = sort_files((paths.data_folder() / "uploads" / folder).iterdir())
+    request = guess_file_roles((paths.data_folder() / "uploads" / folder).iterdir())
     if options:
         with pytest.raises(GsslError, match=r"'mature' or 'partner'.*--label"):
             read_graph(request, folder)

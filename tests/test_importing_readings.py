@@ -17,8 +17,9 @@ from gssl.data.graph import Graph
 from gssl.data.matrices import dense
 from gssl.errors import GsslError
 from gssl.importing.embeddings import preview_embedding, read_embedding
+from gssl.importing.file_roles import guess_file_roles
 from gssl.importing.findings import OPTION, option_value
-from gssl.importing.reading import preview, read_graph, sort_files
+from gssl.importing.reading import preview, read_graph
 from gssl.importing.request import ImportRequest
 from tests.pages import labelled, settled, texts, visit
 
@@ -110,7 +111,7 @@ LAYOUTS = {
 def test_layouts(ask, load, kind):
     text, network = LAYOUTS[kind]
     assert_same(load(text), network)
-    assert preview(ask(text)).doubts == ()
+    assert preview(ask(text)).ambiguities == ()
 
 
 @pytest.mark.parametrize("inner", ["|", ";", ",", " "])
@@ -198,13 +199,13 @@ def test_each_option_that_a_stop_names_gives_its_reading(ask, kind):
     files, expected = AMBIGUOUS[kind]
     with pytest.raises(GsslError) as stop:
         read_graph(ask(*files), "g")
-    assert preview(ask(*files)).doubts == (str(stop.value),)
+    assert preview(ask(*files)).ambiguities == (str(stop.value),)
     found = {}
     for option in re.finditer(OPTION, str(stop.value)):
         request = ask(*files, **{option["name"].replace("-", "_"): option_value(option)})
         report = read_graph(request, "g")[1]
         found[option_value(option)] = report.nodes, report.edges, report.features, report.classes
-        assert preview(request).doubts == ()
+        assert preview(request).ambiguities == ()
     assert found == expected
 
 
@@ -300,7 +301,7 @@ def test_a_feature_file_cannot_give_the_class_away(load, tmp_path):
 
 def test_dropped_lists_are_the_edges(ask):
     request = ask(lines(neighbours(KITE)), node_table(label=KINDS))
-    assert sort_files([request.nodes, request.file]) == request
+    assert guess_file_roles([request.nodes, request.file]) == request
 
 
 def test_titles_and_places_in_networkx_are_no_classes():
@@ -347,8 +348,8 @@ def test_two_classes_may_be_embedded_as_themselves():
 @pytest.mark.parametrize("title", ["index", "row"])
 def test_ids_beside_row_numbers_are_asked_about(tmp_path, title):
     FRAME.reset_index(names=title).to_csv(path := tmp_path / "e.csv")
-    (doubt,) = preview_embedding(str(path), IN_ORDER, None, None).doubts
-    assert doubt.endswith(f'Give --id "unnamed 1" or --id {title}.')
+    (ambiguity,) = preview_embedding(str(path), IN_ORDER, None, None).ambiguities
+    assert ambiguity.endswith(f'Give --id "unnamed 1" or --id {title}.')
     np.testing.assert_array_equal(read_embedding(path, IN_ORDER, title), VALUES)
     np.testing.assert_array_equal(read_embedding(path, IN_ORDER, "unnamed 1"), VALUES[SHUFFLED])
 

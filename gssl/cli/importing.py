@@ -1,15 +1,15 @@
-"""Commands that bring a graph or an embedding into the store."""
+"""These commands bring a graph or an embedding into the store."""
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import gssl
 from gssl.cli.options import AsJson, GraphName, Replace, Share
 from gssl.cli.output import print_json, print_result, print_table, progress_bar
-from gssl.importing.choices import Ends, LabelLists, Layout, RowOrder
+from gssl.importing.choices import DecimalMark, Ends, FeatureLists, LabelLists, Layout, RowOrder, Separator
 
 
 def _column(meaning: str) -> Any:
@@ -43,13 +43,13 @@ def import_graph(
     ends: Annotated[Ends | None, Option(help="Whether edges name nodes by id, or count them from 0.")] = None,
     header: Annotated[bool | None, Option(help="Whether the edge table has a header or a line of counts.")] = None,
     nodes_header: Annotated[bool | None, Option(help="Whether the node table has one.")] = None,
-    separator: Annotated[Literal[",", ";", "|", "tab", "space"] | None, Option(help="In the edge table.")] = None,
-    decimal: Annotated[Literal[".", ","] | None, Option(help="The decimal mark.")] = None,
+    separator: Annotated[Separator | None, Option(help="In the edge table.")] = None,
+    decimal: Annotated[DecimalMark | None, Option(help="The decimal mark.")] = None,
     sheet: Annotated[str | None, Option(help="The workbook's sheet of edges.")] = None,
     nodes_sheet: Annotated[str | None, Option(help="Its sheet of nodes.")] = None,
     unlabelled: Annotated[str | None, Option(metavar="A,B", help="Labels that mean none.")] = None,
     label_lists: Annotated[LabelLists | None, Option(help="What to make of a label such as oak;elm.")] = None,
-    feature_lists: Annotated[Literal["positions", "values"] | None, Option(help="What lists of numbers hold.")] = None,
+    feature_lists: Annotated[FeatureLists | None, Option(help="What lists of numbers hold.")] = None,
     scale: Annotated[bool | None, Option(help="Whether to bring numeric columns to one scale.")] = None,
     replace: Replace = False,
     share: Share = False,

@@ -1,4 +1,7 @@
-"""The values of the import options that settle an ambiguous file. `gssl --help` reads them without pydantic."""
+"""These are the values of the import options that settle an ambiguous file.
+
+They stand apart from `request` so that `gssl --help` can list them without importing pydantic.
+"""
 
 from typing import Literal
 
@@ -6,3 +9,6 @@ Layout = Literal["edges", "matrix", "adjacency-list", "edge-index"]
 Ends = Literal["ids", "positions"]
 LabelLists = Literal["first", "unlabelled", "names"]
 RowOrder = Literal["number", "graph"]
+Separator = Literal[",", ";", "|", "tab", "space"]
+DecimalMark = Literal[".", ","]
+FeatureLists = Literal["positions", "values"]

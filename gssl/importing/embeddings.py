@@ -1,4 +1,4 @@
-"""Embeddings that were trained elsewhere, put in a graph's order."""
+"""This module reads embeddings that were trained elsewhere, and puts their rows in a graph's order."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -11,51 +11,64 @@ import pyarrow.compute as pc
 
 from gssl.data.graph import Graph
 from gssl.errors import GsslError, choose
-from gssl.importing import labels, names, roles
 from gssl.importing.choices import RowOrder
-from gssl.importing.column import Column, counting, names_of, natural_order, positions
-from gssl.importing.feature_files import read_matrix
-from gssl.importing.features import TELLING_ROWS, checked_numbers
-from gssl.importing.files import File, refusing
+from gssl.importing.columns.features import ENOUGH_ROWS, checked_numbers
+from gssl.importing.columns.labels import has_label_name, repeats_classes
+from gssl.importing.columns.node_ids import CLOSE_FIT, could_be_id, id_column, rows_of
+from gssl.importing.columns.number_lists import NumberLists
+from gssl.importing.columns.split import could_be_split
+from gssl.importing.files import File, reading_as
 from gssl.importing.findings import Findings, quoted
-from gssl.importing.lists import Lists
+from gssl.importing.formats.feature_files import read_matrix
+from gssl.importing.formats.opening import open_rows_by_id
 from gssl.importing.request import EmbeddingPreview
-from gssl.importing.sources import open_rows_by_id
-from gssl.importing.table import Table
+from gssl.importing.tables import column_names
+from gssl.importing.tables.column import Column, index_in, names_of, natural_order, numbered_ids
+from gssl.importing.tables.column_names import is_named
+from gssl.importing.tables.table import Table
 
 FRAME = "the data frame"
 
 
 def read_embedding(
-    source: Any, graph: Graph, id: str | None = None, row_order: str | None = None, findings: Findings | None = None
+    source: Any, graph: Graph, id: str | None = None, row_order: str | None = None, log: Findings | None = None
 ) -> np.ndarray:
-    """A float32 row for each node of `graph.items`, from a file, a data frame or an array."""
-    reader = _Reader(graph, id, row_order, findings or Findings())
+    """Returns a float32 matrix with a row for each node of `graph.items`, from a file, a data frame or an array.
+
+    Rows are joined by the column `id`, which is guessed if left out. Rows without ids go by `row_order`. Columns that
+    hold ids, labels or a split are left out.
+    """
+    reader = _Reader(graph, id, row_order, log or Findings())
     return reader.read(reader.open(source))
 
 
 def preview_embedding(path: str, graph: Graph, id: str | None, row_order: str | None) -> EmbeddingPreview:
-    """What would be read. A refusal counts as a doubt, since another id column may mend it."""
-    reader, doubts = _Reader(graph, id, row_order, Findings()), []
+    """Reports what `read_embedding` would do. An error counts as an ambiguity, since another id column may mend it."""
+    reader = _Reader(graph, id, row_order, Findings())
+    ambiguities = []
     opened = reader.open(path)
     try:
         reader.read(opened)
     except GsslError as error:
-        doubts.append(str(error))
-    columns = [c for c in opened.columns if roles.could_be_id(c, opened)] if isinstance(opened, Table) else []
-    return EmbeddingPreview(ids=names_of(columns), doubts=tuple(doubts), notes=tuple(reader.findings.notes))
+        ambiguities.append(str(error))
+    columns = [c for c in opened.columns if could_be_id(c, opened)] if isinstance(opened, Table) else []
+    return EmbeddingPreview(ids=names_of(columns), ambiguities=tuple(ambiguities), notes=tuple(reader.log.notes))
 
 
 class _Reader:
-    def __init__(self, graph: Graph, id: str | None, row_order: str | None, findings: Findings) -> None:
-        self.graph, self.id, self.findings, self.name = graph, id, findings, "the embedding"
-        self.row_order = row_order and choose("row order", row_order, get_args(RowOrder))
+    def __init__(self, graph: Graph, id: str | None, row_order: str | None, log: Findings) -> None:
+        self.graph = graph
+        self.id = id
+        self.log = log
+        self.name = "the embedding"  # for messages; `open` replaces it with the file's name
+        self.row_order = choose("row order", row_order, get_args(RowOrder)) if row_order else None
         self.nodes = Column.of("", graph.items.node_ids.tolist()).text
 
     def open(self, source: Any) -> Table | np.ndarray:
+        """Returns the source as a table if it may have ids, and otherwise as a matrix."""
         if isinstance(source, pd.DataFrame):
             self.name = FRAME
-            with refusing(FRAME, "a table"):
+            with reading_as(FRAME, "a table"):
                 index = source.index.to_frame(index=False).set_axis([name or "" for name in source.index.names], axis=1)
                 return Table.of_frame(FRAME, pd.concat([index, source.reset_index(drop=True)], axis=1))
         if not isinstance(source, str | Path):
@@ -65,20 +78,21 @@ class _Reader:
         if file.suffix == ".npy":
             return self._with_any_ids(read_matrix(file))
         # Exports put a ' before an id that a spreadsheet would take for a formula.
-        guarded = pc.replace_substring_regex(self.nodes, "^([-+=@])", r"'\1")
-        table = open_rows_by_id(file, pa.concat_arrays([self.nodes, guarded]), None, self.findings)
+        escaped = pc.replace_substring_regex(self.nodes, "^([-+=@])", r"'\1")
+        table = open_rows_by_id(file, pa.concat_arrays([self.nodes, escaped]), None, self.log)
         if table.row(0)[:3] == [str(len(table) - 1), str(len(table.columns) - 1), ""]:  # word2vec starts with its shape
             table = table.take(np.arange(1, len(table)))
-        return replace(table, columns=[_unguarded(column, self.nodes, guarded) for column in table.columns])
+        return replace(table, columns=[_unescaped(column, self.nodes, escaped) for column in table.columns])
 
     def _with_any_ids(self, matrix: np.ndarray) -> Table | np.ndarray:
-        """An array in which a column of node ids stands beside the dimensions is a table, to be joined by id."""
+        """Turns an array into a table if a column of node ids stands beside its dimensions."""
         whole = _whole_columns(matrix)
         if len(whole) < matrix.shape[1] and len(matrix) > 3 and any(map(self._holds_nodes, whole)):
             return Table.of_frame(self.name, pd.DataFrame(matrix).rename(columns=lambda place: str(place + 1)))
         return matrix
 
     def read(self, opened: Table | np.ndarray) -> np.ndarray:
+        """Returns the embedding (nodes, dimensions) in the graph's order."""
         if isinstance(opened, Table):
             matrix = self._of_table(opened)
         elif self.id:
@@ -86,22 +100,23 @@ class _Reader:
         else:
             matrix = opened[self._rows_by_order(len(opened))]
             columns = _whole_columns(matrix)
-            leaks = self._leaks(list(columns), np.arange(len(matrix)), len(columns) < matrix.shape[1])
+            leaks = self._label_leaks(list(columns), np.arange(len(matrix)), has_others=len(columns) < matrix.shape[1])
             matrix = np.delete(matrix, [columns[column] for column in leaks], axis=1)
-        self.findings.note("read", matrix.shape[1], f"Columns of numbers in {self.name} are the dimensions.")
+        self.log.note("read", matrix.shape[1], f"Columns of numbers in {self.name} are the dimensions.")
         return np.ascontiguousarray(matrix)
 
     def _of_table(self, table: Table) -> np.ndarray:
-        key = self._key(table)
+        key = self._id_column(table)
         rows = self._rows_by_order(len(table)) if key is None else self._rows_by_id(table, key)
         others = [column for column in table.columns if column is not key]
         extras = [column for column in others if _is_extra(column, table)]
         text = f"Columns of {self.name} that hold ids, labels or a split are no dimensions."
-        self.findings.note("ignored", len(extras), text, names_of(extras))
+        self.log.note("ignored", len(extras), text, names_of(extras))
         columns = [column for column in others if column not in extras]
-        columns = [part for c in columns for part in (Lists.of_cells(table, c).as_columns() if c.holds_lists else [c])]
-        leaks = self._leaks(columns, rows, False)
-        if not (columns := [column for column in columns if column not in leaks]):
+        columns = [part for column in columns for part in _dimensions(table, column)]
+        leaks = self._label_leaks(columns, rows, has_others=False)
+        columns = [column for column in columns if column not in leaks]
+        if not columns:
             raise GsslError(f"There is no column of numbers beside the ids in {self.name}.")
         matrix = np.empty((len(rows), len(columns)), np.float32)
         for place, column in enumerate(columns):
@@ -110,38 +125,42 @@ class _Reader:
             matrix[:, place] = values[rows]
         return matrix
 
-    def _key(self, table: Table) -> Column | None:
-        """None if the rows are only numbered, as pandas numbers those of any frame."""
+    def _id_column(self, table: Table) -> Column | None:
+        """Returns the id column, or None if the rows are only numbered, as pandas numbers those of any frame."""
         first = table.columns[0]
-        is_numbered = names.is_named(first.name, r"unnamed\d*") and first.text.equals(counting(len(table)))
+        is_numbered = is_named(first.name, r"unnamed\d*") and first.text.equals(numbered_ids(len(table)))
         if is_numbered and not self.id:
             rest = replace(table, columns=table.columns[1:])
-            ids = [c for c in rest.columns if names.is_named(c.name, names.ID) or self._holds_nodes(c)]
+            ids = [c for c in rest.columns if is_named(c.name, column_names.ID) or self._holds_nodes(c)]
             if not ids and (self.row_order or table.name == FRAME or self._holds_nodes(first)):
                 return None
             if ids and table.name == FRAME:  # a frame's default index was never chosen by anyone
                 table = rest
-        # With the wrong number of rows, the refusals that follow say more than a doubt would.
-        return roles.id_column(table, self.id, self.nodes, Findings(strict=len(table) == len(self.nodes)))
+        # With the wrong number of rows, the refusals that follow say more than an ambiguity would.
+        return id_column(table, self.id, self.nodes, Findings(strict=len(table) == len(self.nodes)))
 
     def _holds_nodes(self, column: Column) -> bool:
         if column.is_fractional or column.distinct < len(column.cells):
             return False
-        return bool(np.mean(roles.rows_of(column.text, self.nodes) >= 0) >= roles.NEARLY)
+        return bool(np.mean(rows_of(column.text, self.nodes) >= 0) >= CLOSE_FIT)
 
     def _rows_by_id(self, table: Table, key: Column) -> np.ndarray:
-        ids, graph = table.ids(key), self.graph.name
-        table.refuse(key, roles.rows_of(ids, self.nodes) < 0, f"is no node of {graph}.")
-        table.refuse(key, positions(ids, ids) != np.arange(len(ids)), "is listed a second time.")
-        rows = roles.rows_of(self.nodes, ids)
+        """Returns each node's row in the table, which must list every node once and nothing else."""
+        ids = table.ids(key)
+        graph = self.graph.name
+        table.refuse(key, rows_of(ids, self.nodes) < 0, f"is no node of {graph}.")
+        table.refuse(key, index_in(ids, ids) != np.arange(len(ids)), "is listed a second time.")
+        rows = rows_of(self.nodes, ids)
         if rows.min() < 0:
             absent = self.nodes.filter(rows < 0)
             raise GsslError(f"{self.name} lacks {len(absent):,} of the nodes of {graph}: {quoted(absent)}.")
-        self.findings.note("read", len(rows), f"Rows of {self.name} are joined by the column {key.name!r}.")
+        self.log.note("read", len(rows), f"Rows of {self.name} are joined by the column {key.name!r}.")
         return rows
 
     def _rows_by_order(self, count: int) -> np.ndarray:
-        graph, in_order = self.graph.name, np.arange(count)
+        """Returns each node's row among `count` rows without ids."""
+        graph = self.graph.name
+        in_order = np.arange(count)
         if count != len(self.nodes):
             raise GsslError(f"{self.name} has {count:,} rows, and {graph} needs {len(self.nodes):,}.")
         by_number = np.argsort(natural_order(self.nodes))
@@ -150,23 +169,23 @@ class _Reader:
             raise GsslError(f"The nodes of {graph} ({quoted(self.nodes[:3])}) have no numbers to order rows by.")
         if not self.row_order and (by_number != in_order).any() and ids.is_whole and np.ptp(ids.numbers) == count - 1:
             row = int(np.argmax(by_number != in_order))
-            self.findings.doubt(
+            self.log.ambiguous(
                 f"Row {row} of {self.name}, counted from 0, may be node {ids.numbers.min() + row:.0f}, by its number, "
                 f"or node {self.nodes[row]}, in the order of {graph}. "
                 "Give --row-order number or --row-order graph."
             )
         order = "the nodes' numbers" if self.row_order == "number" else graph
-        self.findings.note("read", count, f"Rows of {self.name} are taken in the order of {order}.")
+        self.log.note("read", count, f"Rows of {self.name} are taken in the order of {order}.")
         return by_number if self.row_order == "number" else in_order
 
-    def _leaks(self, columns: list[Column], rows: np.ndarray, has_others: bool) -> list[Column]:
-        """The columns that repeat the classes, unless nothing else varies: two classes may well be embedded so."""
+    def _label_leaks(self, columns: list[Column], rows: np.ndarray, has_others: bool) -> list[Column]:
+        """Returns the columns that repeat the classes, unless nothing else varies: two classes may be embedded so."""
         classes = Column.of("", pa.array(self.graph.items.labels[np.argsort(rows)]))
-        leaks = [column for column in columns if labels.repeats_classes(column, classes)]
+        leaks = [column for column in columns if repeats_classes(column, classes)]
         if not has_others and not any(column.distinct > 1 for column in columns if column not in leaks):
             leaks = [column for column in leaks if not column.is_numeric]
         text = f"Columns of {self.name} that repeat the classes are no dimensions."
-        self.findings.note("ignored", len(leaks), text, names_of(leaks))
+        self.log.note("ignored", len(leaks), text, names_of(leaks))
         return leaks
 
 
@@ -181,25 +200,30 @@ def _checked_array(rows: Any) -> np.ndarray:
 
 
 def _whole_columns(matrix: np.ndarray) -> dict[Column, int]:
-    """Gives the columns whose first rows hold only whole numbers, with their places."""
-    places = np.flatnonzero(~(matrix[:TELLING_ROWS] % 1).any(axis=0))
+    """Returns the columns whose first rows hold only whole numbers, each with its position."""
+    places = np.flatnonzero(~(matrix[:ENOUGH_ROWS] % 1).any(axis=0))
     return {Column.of(str(place + 1), pa.array(matrix[:, place])): place for place in places.tolist()}
 
 
+def _dimensions(table: Table, column: Column) -> list[Column]:
+    return NumberLists.of_cells(table, column).as_columns() if column.holds_lists else [column]
+
+
 def _is_extra(column: Column, table: Table) -> bool:
-    """Row numbers, labels and splits that were saved alongside would leak into the scores."""
-    if names.is_named(column.name, f"{names.ROW_NUMBER}|{names.ID}") or labels.could_be_split(column):
+    """Returns whether a column holds row numbers, labels or a split, which would leak into the scores."""
+    if is_named(column.name, f"{column_names.ROW_NUMBER}|{column_names.ID}") or could_be_split(column):
         return True
     if column.is_fractional:
         return False
-    if labels.has_label_name(column, table) or names.is_named(column.name, names.SPLIT):
+    if has_label_name(column, table) or is_named(column.name, column_names.SPLIT):
         return True
     numbers_rows = column.is_whole and column.distinct == len(table) == np.ptp(column.numbers) + 1
     return bool(numbers_rows) and len(table) > 3 and any(other.is_fractional for other in table.columns)
 
 
-def _unguarded(column: Column, nodes: pa.Array, guarded: pa.Array) -> Column:
+def _unescaped(column: Column, nodes: pa.Array, escaped: pa.Array) -> Column:
+    """Removes the ' that an export put before an id that looks like a formula."""
     if not column.is_text or not pc.any(pc.starts_with(column.text, "'")).as_py():
         return column
-    original = nodes.take(pc.index_in(column.text, guarded))
+    original = nodes.take(pc.index_in(column.text, escaped))
     return replace(column, cells=pc.coalesce(original, column.text))

@@ -1,4 +1,4 @@
-"""A file's kind and bytes, and the limits on what is read."""
+"""This module reads a file's bytes or text, within limits on size that also hold after unpacking."""
 
 import gzip
 import io
@@ -36,13 +36,14 @@ REFUSED = {
 
 
 def check_limit(name: str, what: str, count: int) -> None:
+    """Raises `GsslError` if the file `name` has more of `what`, a key of `LIMITS`, than is allowed."""
     if count > LIMITS[what]:
         raise GsslError(f"{name} has more than the limit of {LIMITS[what]:,} {what}.")
 
 
 @contextmanager
-def refusing(name: str, kind: str) -> Iterator[None]:
-    """Around a library's reader, which meets a damaged file with exceptions of any type."""
+def reading_as(name: str, kind: str) -> Iterator[None]:
+    """Turns any exception that a library's reader raises on a damaged file into a `GsslError` that names the file."""
     try:
         yield
     except GsslError:
@@ -54,7 +55,7 @@ def refusing(name: str, kind: str) -> Iterator[None]:
 
 @dataclass
 class File:
-    """Readers get its bytes and never its path, so that no library's message can show the folder."""
+    """This is a user's file. Libraries get its bytes and never its path, so that no message can show the folder."""
 
     path: Path
 
@@ -64,6 +65,7 @@ class File:
 
     @property
     def suffix(self) -> str:
+        """Returns the suffix in lower case, ignoring a final `.gz`."""
         return Path(self.name.lower().removesuffix(".gz")).suffix
 
     @cached_property
@@ -84,6 +86,7 @@ class File:
             raise GsslError(f"{self.name} unpacks to more than the {self.unpacked_limit:,} bytes allowed for its size.")
 
     def read(self) -> bytes:
+        """Returns the bytes, unpacked if gzipped. It refuses empty and oversized files, and formats such as pickles."""
         for advice, suffixes in REFUSED.items():
             if self.suffix in suffixes:
                 raise GsslError(f"Cannot read {self.name}. {advice}")
@@ -93,7 +96,7 @@ class File:
         except OSError as error:
             raise GsslError(f"Cannot read {self.name}: {error.strerror}.") from None
         if self.name.lower().endswith(".gz"):
-            with refusing(self.name, "gzip"):
+            with reading_as(self.name, "gzip"):
                 # Seeking measures the size without holding what it passes.
                 self.check_unpacked(gzip.GzipFile(fileobj=io.BytesIO(content)).seek(self.unpacked_limit + 1))
                 content = gzip.decompress(content)
@@ -104,6 +107,7 @@ class File:
         return content
 
     def text(self) -> str:
+        """Returns the content as UTF-8 text, or raises a `GsslError` that names the first row that is not."""
         try:
             text = io.TextIOWrapper(io.BytesIO(self.read()), encoding="utf-8-sig").read()
         except UnicodeDecodeError as error:
@@ -115,7 +119,7 @@ class File:
         raise GsslError(f"{self.name}, row {row}: this is not UTF-8 text. Save the file as UTF-8 (Excel: CSV UTF-8).")
 
     def archive(self) -> io.BytesIO:
-        """A zip's bytes. `zipfile` never unpacks more than the sizes that are checked here."""
+        """Returns the bytes of a zip file, after checking its unpacked size, which `zipfile` never exceeds."""
         stream = io.BytesIO(self.read())
         self.check_unpacked(sum(member.file_size for member in zipfile.ZipFile(stream).infolist()))
         stream.seek(0)

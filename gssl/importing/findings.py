@@ -1,4 +1,4 @@
-"""What an import notices on its way: notes for the report, and doubts that only the user can settle."""
+"""An import logs notes for its report, and ambiguities that only the user can settle."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -20,27 +20,32 @@ OPTION = (
 
 @dataclass
 class Findings:
+    """An import log collects the notes and the ambiguities of one import or preview."""
+
     strict: bool = True  # a preview goes on with the likelier reading; an import stops
     notes: list[Note] = field(default_factory=list)
-    doubts: list[str] = field(default_factory=list)
+    ambiguities: list[str] = field(default_factory=list)
 
     def note(self, kind: NoteKind, count: SupportsInt, text: str, examples: Iterable[object] = ()) -> None:
+        """Adds a line to the report, with the first few examples, unless `count` is 0."""
         if count:
             shown = tuple(shortened(str(example)) for example in islice(examples, EXAMPLES))
             self.notes.append(Note(kind=kind, text=text, count=int(count), examples=shown))
 
-    def doubt(self, sentence: str) -> None:
+    def ambiguous(self, sentence: str) -> None:
+        """Records a sentence that names two readings and the option for each. A strict log raises it as an error."""
         if self.strict:
             raise GsslError(sentence)
-        self.doubts.append(sentence)
+        self.ambiguities.append(sentence)
 
 
 @contextmanager
 def options_as_arguments() -> Iterator[None]:
-    """Refusals name Python's arguments where they would name the command's options."""
+    """Rewrites errors raised inside it to name Python's arguments (`header=False`) for options (`--no-header`)."""
 
     def argument(option: re.Match[str]) -> str:
-        name, value = option["name"].replace("-", "_"), option_value(option)
+        name = option["name"].replace("-", "_")
+        value = option_value(option)
         return f"{name}={'' if value is None else repr(value)}"
 
     try:
@@ -51,22 +56,22 @@ def options_as_arguments() -> Iterator[None]:
 
 
 def option_value(option: re.Match[str]) -> str | bool | None:
-    """What a match of `OPTION` sets its option to, if it says."""
+    """Returns the value that a match of `OPTION` gives its option, or None if it gives none."""
     if option["name"] in ("header", "nodes-header", "bipartite", "directed"):
         return not option["no"]
-    return option["value"] and option["value"].strip('"')
+    return option["value"].strip('"') if option["value"] else None
 
 
 def shortened(text: str, length: int = 80) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
-def either(option: str, values: Iterable[str]) -> str:
-    """The option with each of these values, ready to be typed."""
+def option_with_each(option: str, values: Iterable[str]) -> str:
+    """Returns `--option a or --option b` for these values, quoted so that they can be typed."""
     return " or ".join(f"--{option} " + (value if re.fullmatch(r"\w+", value) else f'"{value}"') for value in values)
 
 
 def quoted(values: Iterable[object], joint: str = ", ", most: int = EXAMPLES) -> str:
-    """The first few values, for a message."""
+    """Returns the first few values in quotes, for a message."""
     first = [repr(shortened(str(value))) for value in islice(values, most + 1)]
     return joint.join(first[:most]) + (", …" if len(first) > most else "")

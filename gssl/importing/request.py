@@ -1,4 +1,4 @@
-"""What an import is asked to do and what it answers, as plain data."""
+"""These records say what an import is asked to do and what it answers."""
 
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -6,14 +6,14 @@ from typing import Any, Literal, Self
 from pydantic import ValidationError
 
 from gssl.errors import GsslError
-from gssl.importing.choices import Ends, LabelLists, Layout
+from gssl.importing.choices import DecimalMark, Ends, FeatureLists, LabelLists, Layout, Separator
 from gssl.settings import Record
 
 NoteKind = Literal["read", "merged", "filled", "ignored"]
 
 
 class ImportRequest(Record):
-    """The files, and corrections to the guesses: None asks for a guess, and "" says there is no such column."""
+    """A request names the files and overrides guesses. None asks for a guess, and "" says there is no such column."""
 
     file: str  # the edge table, or a whole graph
     nodes: str | None = None
@@ -30,18 +30,18 @@ class ImportRequest(Record):
     ends: Ends | None = None  # how the edges name their nodes
     header: bool | None = None  # whether the edge table has one
     nodes_header: bool | None = None
-    separator: Literal[",", ";", "|", "tab", "space"] | None = None  # in the edge table
-    decimal: Literal[".", ","] | None = None
+    separator: Separator | None = None  # in the edge table
+    decimal: DecimalMark | None = None
     sheet: str | None = None  # of the edge table's workbook
     nodes_sheet: str | None = None  # of the node table's workbook, or else of the edge table's
     unlabelled: tuple[str, ...] | None = None  # the labels that mean "none", besides an empty cell
     label_lists: LabelLists | None = None  # what to make of a label such as "oak;elm"
-    feature_lists: Literal["positions", "values"] | None = None  # what lists of numbers hold, in JSON or in a cell
+    feature_lists: FeatureLists | None = None  # what lists of numbers hold, in JSON or in a cell
     scale: bool | None = None  # whether to bring numeric feature columns to one scale
 
     @classmethod
     def of(cls, **options: Any) -> Self:
-        """From options as a user gives them: with paths, and lists that may be text with commas."""
+        """Makes a request from options as a user gives them: with paths, and lists that may be text with commas."""
         given = {key: str(value) if isinstance(value, Path) else value for key, value in options.items()}
         for key in ("feature_columns", "unlabelled"):
             if isinstance(given.get(key), str):
@@ -54,7 +54,7 @@ class ImportRequest(Record):
 
 
 class Columns(Record):
-    """The column in each role; "" where there is none."""
+    """This names the column in each role, with "" where there is none."""
 
     source: str = ""
     target: str = ""
@@ -73,12 +73,16 @@ class TablePreview(Record):
 
 
 class Preview(Columns):
+    """A preview shows the guessed columns, the first rows of each table, and what the user has to settle."""
+
     tables: tuple[TablePreview, ...] = ()
     choices: dict[str, tuple[str, ...]] = {}  # noqa: RUF012  for each role, the columns that could fill it
-    doubts: tuple[str, ...] = ()
+    ambiguities: tuple[str, ...] = ()
 
 
 class Note(Record):
+    """A note is one line of a report: what was done to how many things, with examples."""
+
     kind: NoteKind
     text: str
     count: int
@@ -87,11 +91,13 @@ class Note(Record):
 
 class EmbeddingPreview(Record):
     ids: tuple[str, ...] = ()  # the columns that could hold them
-    doubts: tuple[str, ...] = ()
+    ambiguities: tuple[str, ...] = ()
     notes: tuple[Note, ...] = ()
 
 
 class Report(Columns):
+    """A report gives the columns that were used, the graph's counts, and the notes."""
+
     nodes: int
     edges: int  # undirected and simple
     edges_in_file: int

@@ -65,11 +65,11 @@ def add_embedding() -> None:
             _choice(ROLES["id"], "id", found.ids, chosen)
         _choice(option_title("row_order"), "row_order", get_args(RowOrder), chosen, ROW_ORDER_HELP)
     with st.container():  # one place for whatever is said, so that the button below keeps its own
-        ask(found.doubts, {"id": found.ids, "row_order": get_args(RowOrder)}, chosen.__setitem__)
-        if not found.doubts:
+        ask(found.ambiguities, {"id": found.ids, "row_order": get_args(RowOrder)}, chosen.__setitem__)
+        if not found.ambiguities:
             note_lines(found.notes)
     default = Path(path).name.partition(".")[0][:50] or "my embedding"
-    name, replace, pressed = name_and_button(default, upload, "Add", bool(found.doubts), graph)
+    name, replace, pressed = name_and_button(default, upload, "Add", bool(found.ambiguities), graph)
     job = AddEmbedding(
         upload=upload, file=path, graph=graph, name=name, owner=hosting.owner(), replace=replace, **chosen
     )

@@ -22,7 +22,7 @@ from gssl.ui.selection import selection
 from gssl.ui.text import escape
 from gssl.ui.waiting import obtain
 from gssl.ui.widgets import bound
-from gssl.views.library.jobs import ImportGraph, PreviewImport, SortFiles
+from gssl.views.library.jobs import GuessFileRoles, ImportGraph, PreviewImport
 from gssl.views.library.uploads import (
     ROLES,
     ask,
@@ -76,7 +76,7 @@ def add_graph() -> None:
     if item := finished_import(upload):
         _imported(item)
     state = st.session_state.setdefault(f"choices-{upload}", {"corrections": {}, "preview": Preview()})
-    request, fault = obtain(SortFiles(upload=upload, files=staged)), ""
+    request, fault = obtain(GuessFileRoles(upload=upload, files=staged)), ""
     request = request.model_copy(update=state["corrections"])
     try:
         state["preview"] = obtain(PreviewImport(upload=upload, options=request))
@@ -87,11 +87,11 @@ def add_graph() -> None:
         if fault:
             st.error(on_page(fault))
         else:
-            ask(state["preview"].doubts, _readings(state["preview"]), partial(_correct, state["corrections"]))
+            ask(state["preview"].ambiguities, _readings(state["preview"]), partial(_correct, state["corrections"]))
     default = Path(request.file).name.partition(".")[0]
     default = re.sub(r"[ _-]*edge(s|list)?$", "", default, flags=re.IGNORECASE)[:50] or "my graph"
     default = f"my {default}" if hosting.library().reserved(default) else default
-    name, replace, pressed = name_and_button(default, upload, "Import", bool(fault or state["preview"].doubts))
+    name, replace, pressed = name_and_button(default, upload, "Import", bool(fault or state["preview"].ambiguities))
     _tables(state["preview"])
     if pressed:
         allowed = hosting.limits()
@@ -127,7 +127,7 @@ def _corrections(found: Preview, corrections: dict[str, Any], staged: list[str],
     def control(name: str, value: Any, convert: Any = lambda value: value) -> dict[str, Any]:
         return bound(f"import-{name}", value, lambda new: _correct(corrections, name, convert(new)))
 
-    asked = {option["name"] for doubt in found.doubts for option in re.finditer(OPTION, doubt)}
+    asked = {option["name"] for ambiguity in found.ambiguities for option in re.finditer(OPTION, ambiguity)}
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
         for role, label in ROLES.items():
             if role in found.choices:

@@ -33,15 +33,15 @@ class UploadJob(Job[Result], Generic[Result]):
         return self.gives.model_validate(self.entry.read_json("result"))  # type: ignore[return-value]
 
 
-class SortFiles(UploadJob[ImportRequest]):
+class GuessFileRoles(UploadJob[ImportRequest]):
     gives: ClassVar = ImportRequest
     activity: ClassVar[str] = "Looking at the files"
     files: list[str]
 
     def read(self) -> ImportRequest:
-        from gssl.importing.reading import sort_files
+        from gssl.importing.file_roles import guess_file_roles
 
-        return sort_files(self.files)
+        return guess_file_roles(self.files)
 
 
 class PreviewImport(UploadJob[Preview]):

@@ -70,12 +70,12 @@ def on_page(message: object) -> str:
     )
 
 
-def ask(doubts: Iterable[str], choices: Mapping[str, Collection[Any]], answer: Callable[[str, Any], None]) -> None:
+def ask(ambiguities: Iterable[str], choices: Mapping[str, Collection[Any]], answer: Callable[[str, Any], None]) -> None:
     """Each doubt, with a button for each reading that it names. A doubt quotes the file, so only `choices` count."""
-    for number, doubt in enumerate(doubts):
-        st.warning(on_page(doubt))
+    for number, ambiguity in enumerate(ambiguities):
+        st.warning(on_page(ambiguity))
         with st.container(horizontal=True):
-            for place, option in enumerate(re.finditer(OPTION, doubt)):
+            for place, option in enumerate(re.finditer(OPTION, ambiguity)):
                 name, value = option["name"].replace("-", "_"), option_value(option)
                 if value in choices.get(name, ()):
                     st.button(escape(_choice(option)), f"reading-{number}-{place}", on_click=answer, args=(name, value))

@@ -1,4 +1,4 @@
-"""Named columns that remember their file and row numbers, whatever format they came from."""
+"""Whatever its format, a file becomes a `Table`, which remembers its name and row numbers for messages."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -11,10 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gssl.errors import GsslError, choose
-from gssl.importing.column import NUMBER, Column, flags, names_of
 from gssl.importing.files import check_limit
 from gssl.importing.findings import Findings, quoted
-from gssl.importing.names import DRAWING, LABEL, is_named
+from gssl.importing.tables.column import NUMBER, Column, names_of, to_numpy
+from gssl.importing.tables.column_names import DRAWING, LABEL, is_named
 
 # Ids are stored at the width of the longest.
 LONGEST_ID = 300
@@ -30,13 +30,13 @@ class Table:
 
     @classmethod
     def of(cls, name: str, columns: Iterable[tuple[Any, Any]], length: int) -> "Table":
-        """From pairs of a name and values. A column of equally long lists becomes a column for each place."""
+        """Makes a table from pairs of a name and values. A column of equally long lists becomes several columns."""
         flat = [part for title, values in columns for part in _flattened(name, str(title), values)]
         return cls(name, flat, np.arange(1, length + 1)).renamed(names_of(flat))
 
     @classmethod
     def of_records(cls, name: str, records: Sequence[Mapping[str, Any]]) -> "Table":
-        """A value in an inner object goes by its own key, or by its whole path where two have the same key."""
+        """Makes a table from dictionaries. An inner value goes by its own key, or by its path if two share a key."""
         flat = [dict(_leaves(record)) for record in records]
         paths = dict.fromkeys(path for record in flat for path in record)
         check_limit(name, "columns", len(paths))
@@ -61,6 +61,7 @@ class Table:
         return len(self.rows)
 
     def renamed(self, names: Iterable[str]) -> Self:
+        """Returns the table with these column names, made unique and non-empty."""
         seen: Counter[str] = Counter()
         columns = []
         for place, (name, column) in enumerate(zip(names, self.columns, strict=True), 1):
@@ -70,16 +71,19 @@ class Table:
         return replace(self, columns=columns)
 
     def take(self, places: np.ndarray) -> Self:
+        """Returns the rows at these positions."""
         columns = [replace(column, cells=column.cells.take(places)) for column in self.columns]
         return replace(self, columns=columns, rows=self.rows[places])
 
     def without(self, dropped: np.ndarray) -> Self:
+        """Returns the table without the rows in the mask `dropped`."""
         return self.take(np.flatnonzero(~dropped)) if dropped.any() else self
 
     def row(self, place: int) -> list[str]:
         return [column.cell(place) for column in self.columns]
 
     def column(self, name: str) -> Column:
+        """Returns the column of this name, ignoring case, or raises a `GsslError` that lists the columns."""
         by_name = {column.name: column for column in self.columns}
         try:
             return by_name.get(name) or by_name[choose("column", name, by_name)]
@@ -87,29 +91,31 @@ class Table:
             raise GsslError(f"{self.name} has no column {name!r}. It has {quoted(by_name, most=12)}.") from None
 
     def refuse(self, column: Column, bad: np.ndarray, cause: str) -> None:
-        """Stop at the first bad cell, if there is one."""
+        """Raises a `GsslError` that names the first cell in the mask `bad`, if there is one, and ends with `cause`."""
         if bad.any():
-            place, others = int(bad.argmax()), int(bad.sum()) - 1
+            place = int(bad.argmax())
+            others = int(bad.sum()) - 1
             cell = quoted([column.cell(place)]) if column.cell(place) else "an empty cell"
             where = f"{self.name}, row {self.rows[place]}" + (f" (and {others:,} more)" if others else "")
             raise GsslError(f"{where}: {cell} in column {column.name!r} {cause}")
 
     def ids(self, column: Column) -> pa.Array:
-        """The column as node ids. Only an empty cell is missing: NA is an id."""
-        lengths = flags(pc.utf8_length(column.text))
+        """Returns a column as node ids, and refuses empty, overlong and rounded ones. `NA` is an id."""
+        lengths = to_numpy(pc.utf8_length(column.text))
         self.refuse(column, lengths == 0, "is no node id. Fill it in, or remove the row.")
         self.refuse(column, lengths > LONGEST_ID, f"is longer than the {LONGEST_ID} characters an id may have.")
         if pa.types.is_floating(column.cells.type):
-            rounded = np.abs(column.numbers) >= 2 ** (np.finfo(flags(column.cells).dtype).nmant + 1)
+            rounded = np.abs(column.numbers) >= 2 ** (np.finfo(to_numpy(column.cells).dtype).nmant + 1)
         else:
-            rounded = flags(pc.match_substring(column.text, "+"))
+            rounded = to_numpy(pc.match_substring(column.text, "+"))
             rounded = column.matches(r"^[0-9]([.,][0-9]+)?[eE]\+[0-9]{2}$") if rounded.any() else rounded
         self.refuse(column, rounded, "is a long id that was rounded as a number. Save the ids as text.")
         return column.text
 
-    def with_decimal(self, given: str | None, findings: Findings) -> Self:
-        """Settle on one decimal mark, from the first column that can be read in only one way."""
-        mark, unsure = given, None
+    def with_decimal(self, given: str | None, log: Findings) -> Self:
+        """Returns the table with one decimal mark: `given`, or that of the first column that allows only one."""
+        mark = given
+        unsure = None
         for column in self.columns:
             if mark or not column.is_text or not column.matches("[.,]").any():
                 continue
@@ -120,10 +126,13 @@ class Table:
                 continue
             if (point != comma).any():
                 mark = "." if point.sum() >= comma.sum() else ","
-            elif (either := point & column.matches("[.,]" if self.semicolons else ",")).any():
-                unsure = unsure or f"row {self.rows[either.argmax()]}: the mark in {column.cell(either.argmax())!r}"
+            elif not unsure:
+                fits_both = point & column.matches("[.,]" if self.semicolons else ",")
+                if fits_both.any():
+                    row = int(fits_both.argmax())
+                    unsure = f"row {self.rows[row]}: the mark in {column.cell(row)!r}"
         if unsure and not mark:
-            findings.doubt(f"{self.name}, {unsure} may be decimal or group thousands. Give --decimal . or --decimal ,")
+            log.ambiguous(f"{self.name}, {unsure} may be decimal or group thousands. Give --decimal . or --decimal ,")
         return replace(self, columns=[replace(column, decimal=",") for column in self.columns]) if mark == "," else self
 
 
@@ -136,8 +145,9 @@ def _leaves(record: Mapping[Any, Any], path: tuple[str, ...] = ()) -> Iterator[t
 
 
 def _flattened(file: str, name: str, values: Any) -> Iterator[Column]:
+    """Yields the values as one column, or as a column for each place if they are equally long lists of numbers."""
     if isinstance(values, pa.Array) and pa.types.is_nested(values.type):
-        values = flags(values)
+        values = to_numpy(values)
     first = None if isinstance(values, pa.Array) else next((value for value in values if value is not None), None)
     if isinstance(first, list | np.ndarray) and len(first) and not is_named(name, LABEL):
         try:

@@ -1,4 +1,4 @@
-"""The names that people give to columns."""
+"""These patterns match the names that people give to columns. Test a name against one with `is_named`."""
 
 import re
 
@@ -34,19 +34,20 @@ ANY = "|".join([SOURCE, TARGET, NOT_AN_END, ID, LABEL, LIKELY_LABEL, SPLIT])
 
 
 def is_named(name: str, pattern: str) -> bool:
-    """Whatever the case, spaces and punctuation."""
+    """Returns whether a name matches the whole pattern, ignoring case, spaces and punctuation."""
     return re.fullmatch(pattern, re.sub(r"[\W_]", "", name.lower())) is not None
 
 
 def is_heading(cell: str, pattern: str = ANY) -> bool:
-    """Short ones such as `y`, `v1` and `NA` are as likely to be data."""
+    """Returns whether a cell is a familiar column name. Short ones such as `y` and `v1` are as likely to be data."""
     return is_named(cell, pattern) and not is_named(cell, r"\w[12ab]?")
 
 
 def is_outcome(name: str) -> bool:
-    """Such as `churned`, `is_active` or `isFraud`."""
+    """Returns whether a name is like `churned`, `is_active` or `isFraud`."""
     return is_named(name, OUTCOME) or re.match(r"(?i:is)([\W_]|[A-Z][a-z])", name) is not None
 
 
 def names_both_ends(cells: list[str]) -> bool:
+    """Returns whether a row has a heading for the source and one for the target."""
     return all(any(is_heading(cell, end) for cell in cells[:MOST_HEADINGS]) for end in (SOURCE, TARGET))

@@ -1,4 +1,4 @@
-"""Excel workbooks and Parquet files as tables."""
+"""Excel workbooks and Parquet files are read as tables."""
 
 import warnings
 from dataclasses import replace
@@ -8,23 +8,26 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gssl.errors import GsslError
-from gssl.importing.files import File, check_limit, refusing
-from gssl.importing.table import Table
+from gssl.importing.files import File, check_limit, reading_as
+from gssl.importing.tables.table import Table
 
 WORKBOOKS, PARQUET = (".xlsx", ".xlsm"), (".parquet", ".pq")
 
 
 def read_sheets(file: File) -> dict[str, Table]:
-    """The visible sheets that hold anything, with any title and header still in them."""
+    """Returns the visible sheets that hold anything, by title, with any title rows and header still in them."""
     import openpyxl
 
     sheets = {}
-    with refusing(file.name, "an Excel workbook"), warnings.catch_warnings(action="ignore"):
+    with reading_as(file.name, "an Excel workbook"), warnings.catch_warnings(action="ignore"):
         # Streamed: other readers make room for the whole rectangle up to one far-off cell.
         for sheet in openpyxl.load_workbook(file.archive(), read_only=True, data_only=True).worksheets:
             sheet.reset_dimensions()
-            rows, width = [], 1
-            for row in sheet.iter_rows(values_only=True) if sheet.sheet_state == "visible" else ():
+            if sheet.sheet_state != "visible":
+                continue
+            rows = []
+            width = 1
+            for row in sheet.iter_rows(values_only=True):
                 rows.append([_as_shown(cell) for cell in row])
                 width = max(width, len(row))
                 check_limit(file.name, "cells in a sheet", width * len(rows))
@@ -42,9 +45,10 @@ def _as_shown(cell: object) -> object:
 
 
 def read_parquet(file: File) -> Table:
+    """Returns a Parquet file as a table with any pandas index first. Its size is checked before it is unpacked."""
     from pyarrow import parquet
 
-    with refusing(file.name, "Parquet"):
+    with reading_as(file.name, "Parquet"):
         content = pa.BufferReader(file.read())
         layout = parquet.read_metadata(content)
         check_limit(file.name, "rows", layout.num_rows)
@@ -75,6 +79,7 @@ def read_parquet(file: File) -> Table:
 
 
 def _text_size(array: pa.Array) -> int:
+    """Returns the bytes that an array's dictionary-coded text takes once it is decoded."""
     if pa.types.is_struct(array.type):
         return sum(map(_text_size, array.flatten()))
     if pa.types.is_nested(array.type):

@@ -1,4 +1,4 @@
-"""Lists of numbers, one for each node, that hold either its values or the positions of its ones."""
+"""A list of numbers in a cell or in JSON holds either a node's feature values or the positions of its ones."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -7,14 +7,16 @@ import numpy as np
 import pyarrow.compute as pc
 from scipy import sparse
 
-from gssl.importing.column import Column, flags
 from gssl.importing.files import check_limit
 from gssl.importing.findings import Findings
-from gssl.importing.table import Table
+from gssl.importing.tables.column import Column, to_numpy
+from gssl.importing.tables.table import Table
 
 
 @dataclass
-class Lists:
+class NumberLists:
+    """These are the lists of a table's rows, flattened into one array."""
+
     table: Table
     column: Column  # to name a row by
     values: np.ndarray
@@ -23,9 +25,11 @@ class Lists:
 
     @classmethod
     def of_cells(cls, table: Table, column: Column) -> Self:
+        """Parses the lists in a column's cells."""
         parts = pc.split_pattern_regex(pc.if_else(column.missing, "", column.text), r"[\s,;|()\[\]{}]+")
-        numbers, rows = parts.flatten(), flags(parts.value_parent_indices())
-        filled = flags(pc.not_equal(numbers, ""))
+        numbers = parts.flatten()
+        rows = to_numpy(parts.value_parent_indices())
+        filled = to_numpy(pc.not_equal(numbers, ""))
         lists = cls(table, column, Column("", numbers.filter(filled)).numbers, rows[filled], ~column.missing)
         lists._refuse(~(np.abs(lists.values) < 1e38), "holds what is no finite number.")
         return lists
@@ -34,7 +38,8 @@ class Lists:
     def lengths(self) -> np.ndarray:
         return np.bincount(self.rows, minlength=len(self.table))
 
-    def meaning(self, given: str | None, findings: Findings) -> str:
+    def meaning(self, given: str | None, log: Findings) -> str:
+        """Returns "values" or "positions": `given` if the user said, and otherwise whichever the numbers fit."""
         if given or (self.values < 0).any() or (self.values % 1).any():
             return given or "values"
         within = np.diff(self.rows) == 0
@@ -43,14 +48,14 @@ class Lists:
             return "values" if 4 * repeats > len(self.values) else "positions"
         rows = self.as_values()[self.given]
         if (np.diff(np.sort(rows)) > 0).all():  # a node has each position once
-            findings.doubt(
+            log.ambiguous(
                 f"The lists in {self.table.name} may hold each node's values or the positions of its ones. "
                 "Give --feature-lists values or --feature-lists positions."
             )
         return "values"
 
     def as_values(self) -> np.ndarray:
-        """With NaN for a node that has no list."""
+        """Returns the lists as the rows of a matrix, with NaN for a row that has no list."""
         given = self.given
         width = self.lengths[given][0]
         self.table.refuse(
@@ -61,16 +66,18 @@ class Lists:
         return matrix
 
     def as_columns(self) -> list[Column]:
+        """Returns a column for each place in the lists."""
         matrix = self.as_values()
         return Table.of(self.table.name, [(self.column.name, list(matrix))], len(matrix)).columns
 
-    def as_positions(self, findings: Findings) -> sparse.csr_array:
+    def as_positions(self, log: Findings) -> sparse.csr_array:
+        """Returns a multi-hot matrix with a 1 at each position that a row lists."""
         self._refuse((self.values < 0) | (self.values % 1 != 0), "lists what is no position.")
         shape = len(self.table), int(self.values.max(initial=-1)) + 1
         check_limit(self.table.name, "features", shape[1])
         matrix = sparse.csr_array((np.ones(len(self.rows)), (self.rows, self.values.astype(np.int64))), shape).sign()
         repeats = len(self.rows) - matrix.nnz
-        findings.note("merged", repeats, f"Positions that a list of {self.table.name} repeats count once.")
+        log.note("merged", repeats, f"Positions that a list of {self.table.name} repeats count once.")
         return matrix
 
     def _refuse(self, bad_values: np.ndarray, cause: str) -> None:

@@ -1,4 +1,4 @@
-"""GraphML, GEXF, GML and node-link JSON as an edge table and a node table."""
+"""GraphML, GEXF, GML and node-link JSON are read into an edge table and a node table."""
 
 import io
 import json
@@ -7,28 +7,30 @@ import warnings
 from typing import Any
 
 from gssl.errors import GsslError
-from gssl.importing.column import cell_text
-from gssl.importing.files import File, refusing
+from gssl.importing.files import File, reading_as
 from gssl.importing.findings import Findings
-from gssl.importing.network import Network
-from gssl.importing.table import Table
+from gssl.importing.tables.column import cell_text
+from gssl.importing.tables.raw_cells import GraphTables
+from gssl.importing.tables.table import Table
 
-NETWORKS = {".graphml": "GraphML", ".xml": "GraphML", ".gexf": "GEXF", ".gml": "GML", ".json": "node-link JSON"}
+GRAPH_FORMATS = {".graphml": "GraphML", ".xml": "GraphML", ".gexf": "GEXF", ".gml": "GML", ".json": "node-link JSON"}
 
 # GML wants a point in every real number, so NetworkX reads 2e-04 as 2, followed by a key `e` with the value -4.
 GML_EXPONENT = r'"[^"]*"|#.*|(?<![\w.])([0-9]+)([eE][-+]?[0-9]+)\b'
 
 
-def read_network(file: File, id: str | None, findings: Findings) -> Network:
-    with refusing(file.name, NETWORKS[file.suffix]), warnings.catch_warnings(action="ignore"):
-        return _node_link(file) if file.suffix == ".json" else _tables(file, _parsed(file, findings), id)
+def read_graph_file(file: File, id: str | None, log: Findings) -> GraphTables:
+    """Reads a file in one of the `GRAPH_FORMATS`. `id` names the node attribute to use as the id, if any."""
+    with reading_as(file.name, GRAPH_FORMATS[file.suffix]), warnings.catch_warnings(action="ignore"):
+        return _read_node_link(file) if file.suffix == ".json" else _tables_of_networkx(file, _parse(file, log), id)
 
 
 def is_node_link(document: Any) -> bool:
+    """Returns whether parsed JSON is a node-link graph, unlike a feature file."""
     return isinstance(document, dict) and "nodes" in document and ("links" in document or "edges" in document)
 
 
-def _node_link(file: File) -> Network:
+def _read_node_link(file: File) -> GraphTables:
     document = json.loads(file.text())
     if not is_node_link(document):
         raise GsslError(f"{file.name} is not a node-link graph: it needs the lists 'nodes' and 'links' (or 'edges').")
@@ -39,10 +41,11 @@ def _node_link(file: File) -> Network:
     if not any(column.name.lower() == "id" for column in table.columns):  # D3's links then count the nodes from 0
         table = Table.of_records(table.name, [{"index": place, **node} for place, node in enumerate(nodes)])
     directed = bool(document["directed"]) if "directed" in document else None
-    return Network(Table.of_records(f"{file.name} (edges)", links), table, directed, is_one_file=True)
+    return GraphTables(Table.of_records(f"{file.name} (edges)", links), table, directed, is_graph_format=True)
 
 
-def _parsed(file: File, findings: Findings) -> Any:
+def _parse(file: File, log: Findings) -> Any:
+    """Parses GML, GEXF or GraphML into a NetworkX graph."""
     import networkx as nx
     from defusedxml import ElementTree, EntitiesForbidden
 
@@ -59,32 +62,36 @@ def _parsed(file: File, findings: Findings) -> Any:
         return nx.read_gexf(io.BytesIO(content))
     root = ElementTree.fromstring(content)
     if len(root.findall(".//{*}graph")) > 1:
-        _unnest(root, file.name, findings)
+        _unnest(root, file.name, log)
         content = ElementTree.tostring(root)
     del root
     return nx.read_graphml(io.BytesIO(content))
 
 
-def _unnest(root: Any, name: str, findings: Findings) -> None:
-    """Move the nodes and edges of GraphML's inner graphs into the outer one, which is all that NetworkX reads."""
+def _unnest(root: Any, name: str, log: Findings) -> None:
+    """Moves the nodes and edges of GraphML's inner graphs into the outer one, which is all that NetworkX reads."""
     outer, *others = root.findall("{*}graph")
-    findings.note("ignored", len(others), f"Only the first of the graphs in {name} is read.")
-    nodes, edges = outer.findall(".//{*}node"), outer.findall(".//{*}edge") + outer.findall(".//{*}hyperedge")
+    log.note("ignored", len(others), f"Only the first of the graphs in {name} is read.")
+    nodes = outer.findall(".//{*}node")
+    edges = outer.findall(".//{*}edge") + outer.findall(".//{*}hyperedge")
     linked = {edge.get(end) for edge in edges for end in ("source", "target")}
     groups = [node for node in nodes if node.find("{*}graph") is not None]
-    boxes = {node.get("id"): None for node in groups if node.get("id") not in linked}
+    edgeless_groups = {node.get("id"): None for node in groups if node.get("id") not in linked}
     for element in nodes + edges:
         element.attrib.pop("yfiles.foldertype", None)
         element[:] = [child for child in element if child not in element.findall("{*}graph")]
-    outer[:] = [node for node in nodes if node.get("id") not in boxes] + edges
+    outer[:] = [node for node in nodes if node.get("id") not in edgeless_groups] + edges
     kept = [node.get("id") for node in groups if node.get("id") in linked]
-    findings.note("merged", len(boxes), f"Groups in {name} are no nodes; their members are in the graph.", boxes)
-    findings.note(
-        "merged", len(kept), f"Groups in {name} that have edges are kept as nodes, as their members are.", kept
+    log.note(
+        "merged",
+        len(edgeless_groups),
+        f"Groups in {name} are no nodes; their members are in the graph.",
+        edgeless_groups,
     )
+    log.note("merged", len(kept), f"Groups in {name} that have edges are kept as nodes, as their members are.", kept)
 
 
-def _tables(file: File, graph: Any, id: str | None) -> Network:
+def _tables_of_networkx(file: File, graph: Any, id: str | None) -> GraphTables:
     defaults = graph.graph.get("node_default", {})
     records = [
         {"id": node} | {"id attribute" if key == "id" else key: value for key, value in (defaults | data).items()}
@@ -103,4 +110,5 @@ def _tables(file: File, graph: Any, id: str | None) -> Network:
         {"source": name_of[a], "target": name_of[b]} | {k: data[k] for k in data if k not in ("id", "source", "target")}
         for a, b, data in graph.edges(data=True)
     ]
-    return Network(Table.of_records(f"{file.name} (edges)", links), nodes, graph.is_directed(), key.name, True)
+    edges = Table.of_records(f"{file.name} (edges)", links)
+    return GraphTables(edges, nodes, directed=graph.is_directed(), id=key.name, is_graph_format=True)

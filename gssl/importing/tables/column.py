@@ -1,4 +1,4 @@
-"""One column of cells, seen as text, as ids or as numbers."""
+"""A `Column` holds one column of cells in Arrow, and reads them as text or as numbers."""
 
 import re
 import unicodedata
@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gssl.importing.names import CODE, is_named
+from gssl.importing.tables.column_names import CODE, is_named
 
 TEXT = pa.large_string()
 MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-", "–", "—", "\\n")
@@ -34,13 +34,15 @@ SAVETXT = r"^-?[0-9]\.[0-9]{18}e[-+][0-9]{2}$"
 
 @dataclass(eq=False)
 class Column:
+    """A column has a name and cells. Columns are compared by identity, so they can be keys of a dictionary."""
+
     name: str
     cells: pa.Array  # numbers where the format has them; otherwise trimmed text, with "" for an empty cell
     decimal: str = "."
 
     @classmethod
     def of(cls, name: str, values: Any) -> "Column":
-        """From an Arrow array, or from Python values of any mix of types."""
+        """Makes a column from an Arrow array or from Python values of any types, with text trimmed and normalised."""
         if not isinstance(values, pa.Array):
             values = pa.array([cell_text(value) for value in values], TEXT)
         if pa.types.is_dictionary(values.type):
@@ -50,7 +52,7 @@ class Column:
         if values.type not in (TEXT, pa.string(), pa.binary()):
             return cls.of(name, values.to_pylist())
         text = pc.utf8_trim(values.cast(TEXT).fill_null(""), " \t\r\n\0\u00a0\u200b\ufeff")
-        if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():  # é and the space have look-alike spellings
+        if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():  # é and the space have several encodings
             coded = text.dictionary_encode()
             composed = [
                 unicodedata.normalize("NFC", value).replace("\u00a0", " ") for value in coded.dictionary.to_pylist()
@@ -64,6 +66,7 @@ class Column:
 
     @cached_property
     def text(self) -> pa.Array:
+        """Returns the cells as text, with "" for a missing number."""
         if self.is_text:
             return self.cells
         cells = pc.if_else(self.missing, None, self.cells)
@@ -74,62 +77,74 @@ class Column:
     def cell(self, row: int) -> str:
         return cell_text(self.cells[int(row)].as_py())
 
-    def among(self, words: Iterable[str]) -> np.ndarray:
-        """Which cells are one of these lower-case words, in any case."""
-        return flags(pc.is_in(pc.utf8_lower(self.text), pa.array(words, TEXT)))
+    def is_any_of(self, words: Iterable[str]) -> np.ndarray:
+        """Returns a mask of the cells that are one of these lower-case words, in any case."""
+        return to_numpy(pc.is_in(pc.utf8_lower(self.text), pa.array(words, TEXT)))
 
     def matches(self, pattern: str) -> np.ndarray:
-        return flags(pc.match_substring_regex(self.text, pattern))
+        """Returns a mask of the cells in which the regular expression finds a match."""
+        return to_numpy(pc.match_substring_regex(self.text, pattern))
 
     @cached_property
     def missing(self) -> np.ndarray:
-        return self.among(MISSING) if self.is_text else flags(self.cells.is_null(nan_is_null=True))
+        """Returns a mask of the cells that are empty or hold a word such as NA."""
+        return self.is_any_of(MISSING) if self.is_text else to_numpy(self.cells.is_null(nan_is_null=True))
 
     @property
     def filled(self) -> int:
+        """Counts the cells that are not missing."""
         return int(np.sum(~self.missing))
 
     @cached_property
     def distinct(self) -> int:
+        """Counts the different values that are not missing."""
         return len(self.cells.filter(~self.missing).unique())
 
     @cached_property
     def numbers(self) -> np.ndarray:
-        """NaN where a cell is not a number."""
+        """Returns the cells as floats, with NaN where a cell is not a number."""
         if self.decimal == "." or not self.is_text:
             with suppress(pa.ArrowInvalid):
-                return flags(self.cells.cast(pa.float64(), safe=False))
+                return to_numpy(self.cells.cast(pa.float64(), safe=False))
         text = pc.if_else(self.matches(NUMBER[self.decimal]), self.cells, None)
         text = pc.replace_substring_regex(text, f"[{_GROUPING}{',.'.replace(self.decimal, '')}]", "")
-        return flags(pc.replace_substring(pc.replace_substring(text, ",", "."), "−", "-").cast(pa.float64()))
+        return to_numpy(pc.replace_substring(pc.replace_substring(text, ",", "."), "−", "-").cast(pa.float64()))
 
     @cached_property
     def is_numeric(self) -> bool:
+        """Returns whether it holds numbers, and nothing else but missing cells."""
         gaps = np.isnan(self.numbers)
         return not gaps.any() or bool(not gaps.all() and self.missing[gaps].all())
 
     @cached_property
     def is_fractional(self) -> bool:
-        """Mostly numbers, and not all whole: a measurement."""
+        """Returns whether it looks like a measurement: mostly numbers, and not all of them whole."""
         known = self.numbers[np.isfinite(self.numbers)]
         return bool((known % 1).any()) and (self.is_numeric or 2 * len(known) > self.filled)
 
     @cached_property
     def is_whole(self) -> bool:
+        """Returns whether every cell is a whole number."""
         return bool(np.isfinite(self.numbers).all() and not (self.numbers % 1).any())
 
     @cached_property
     def holds_lists(self) -> bool:
-        """Of numbers, such as `[0.1, 0.2]` or `0,0,1`. But `1,234` is one number, and `555 0123` is a code."""
-        if not self.is_text or self.is_numeric or not (lists := self.matches(NUMBER_LIST)).any():
+        """Returns whether the cells are lists of numbers, such as `[0.1, 0.2]` or `0,0,1`.
+
+        `1,234` is one number, and `555 0123` is a code.
+        """
+        if not self.is_text or self.is_numeric:
             return False
-        if is_named(self.name, CODE) or self.matches(r"^\+|(^|[\s(])0[0-9]+( |$)").any():
+        lists = self.matches(NUMBER_LIST)
+        if not lists.any() or is_named(self.name, CODE) or self.matches(r"^\+|(^|[\s(])0[0-9]+( |$)").any():
             return False
         single = self.matches(ANY_NUMBER)
-        return 2 * np.sum(lists & ~single) > self.filled - np.sum(single) and 4 * np.sum(lists & ~single) > self.filled
+        sure_lists = np.sum(lists & ~single)
+        return 2 * sure_lists > self.filled - np.sum(single) and 4 * sure_lists > self.filled
 
 
 def _with_plain_whole_numbers(text: pa.Array) -> pa.Array:
+    """Rewrites the whole numbers that `numpy.savetxt` wrote, such as 1.000000000000000000e+00, as 1."""
     if not any(re.match(SAVETXT, cell) for cell in text[len(text) // 2 :][:2].to_pylist()):
         return text
     numbers = pc.if_else(pc.match_substring_regex(text, SAVETXT), text, None).cast(pa.float64())
@@ -137,11 +152,12 @@ def _with_plain_whole_numbers(text: pa.Array) -> pa.Array:
     return pc.coalesce(pc.if_else(whole, numbers, None).cast(pa.int64()).cast(TEXT), text)
 
 
-def flags(array: pa.Array) -> np.ndarray:
+def to_numpy(array: pa.Array) -> np.ndarray:
     return array.to_numpy(zero_copy_only=False)
 
 
 def cell_text(value: Any) -> str:
+    """Returns a Python value as a cell's text: "" for None and NaN, and a whole float without its point."""
     if isinstance(value, float | np.floating):
         if np.isnan(value):
             return ""
@@ -150,36 +166,39 @@ def cell_text(value: Any) -> str:
 
 
 def without_point_zero(texts: pa.Array) -> pa.Array:
-    """Whole numbers that passed through a float column: 1.0 is 1. Any other value leaves them all as they are."""
+    """Turns `1.0` into `1` if all the texts are whole numbers, which may have passed through a float column."""
     if pc.all(pc.match_substring_regex(texts, r"^(-?[0-9]+([.,]0{1,2}|\.0{4,})?)?$")).as_py():
         return pc.replace_substring_regex(texts, r"[.,]0+$", "")
     return texts
 
 
-def counting(count: int, start: int = 0) -> pa.Array:
+def numbered_ids(count: int, start: int = 0) -> pa.Array:
+    """Returns `count` consecutive numbers as text."""
     return pa.array(np.arange(start, start + count)).cast(TEXT)
 
 
-def counts_rows(texts: pa.Array) -> bool:
-    """Whether they are 0, 1, 2, ... or 1, 2, 3, ..."""
-    return any(texts[:1].equals(counting(1, start)) and texts.equals(counting(len(texts), start)) for start in (0, 1))
+def are_row_numbers(texts: pa.Array) -> bool:
+    """Returns whether the texts are 0, 1, 2, ... or 1, 2, 3, ..."""
+    return any(
+        texts[:1].equals(numbered_ids(1, start)) and texts.equals(numbered_ids(len(texts), start)) for start in (0, 1)
+    )
 
 
-def of_kind(kind: str, ids: pa.Array) -> pa.Array:
-    """Ids such as `user:7`, for a graph in which each kind of node has its own."""
+def with_node_type(kind: str, ids: pa.Array) -> pa.Array:
+    """Prefixes ids with a node type, as in `user:7`, for a graph in which each type numbers its own nodes."""
     return pc.utf8_replace_slice(without_point_zero(ids), 0, 0, f"{kind}:")
 
 
 def natural_order(texts: pa.Array) -> np.ndarray:
-    """Positions that sort the texts, digits as numbers."""
+    """Returns the positions that sort the texts: whole numbers first and by value, then the rest."""
     lengths = pc.if_else(pc.ascii_is_decimal(texts), pc.binary_length(texts), np.iinfo(np.int32).max)
     keys = pa.table({"length": lengths, "text": texts})
-    return flags(pc.sort_indices(keys, [("length", "ascending"), ("text", "ascending")])).astype(np.int64)
+    return to_numpy(pc.sort_indices(keys, [("length", "ascending"), ("text", "ascending")])).astype(np.int64)
 
 
-def positions(texts: pa.Array, among: pa.Array) -> np.ndarray:
-    """Where each text first stands among the others, or -1."""
-    return flags(pc.index_in(texts, among).fill_null(-1))
+def index_in(texts: pa.Array, values: pa.Array) -> np.ndarray:
+    """Returns the position at which each text first occurs in `values`, or -1."""
+    return to_numpy(pc.index_in(texts, values).fill_null(-1))
 
 
 def names_of(columns: Sequence[Column]) -> tuple[str, ...]:

@@ -1,0 +1,145 @@
+"""This module joins an edge table, a node table and a feature file into a graph, and reports on it."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+
+from gssl.data.graph import UNLABELLED, UNUSED, Graph, both_ways, simple_adjacency
+from gssl.data.splits import folds
+from gssl.importing.columns.features import encode_features, read_attributes
+from gssl.importing.columns.labels import read_labels
+from gssl.importing.columns.split import read_split
+from gssl.importing.files import File, check_limit
+from gssl.importing.findings import EXAMPLES, Findings
+from gssl.importing.formats.feature_files import read_feature_file
+from gssl.importing.plan import ImportPlan
+from gssl.importing.request import Columns, ImportRequest, Report
+from gssl.importing.tables.column import TEXT, index_in, names_of, natural_order, to_numpy, without_point_zero
+from gssl.importing.tables.table import Table
+
+
+def join_by_id(plan: ImportPlan, log: Findings) -> tuple[pa.Array, np.ndarray]:
+    """Returns the node ids, and the edges (2, edges) as positions among them.
+
+    The ids that the files list come first, in their order. Those that occur only in edges follow, sorted.
+    """
+    listed = plan.id.text if plan.id else pa.array([], TEXT)
+    spelled = pa.concat_arrays([listed, plan.declared, plan.endpoints.dictionary])
+    plain = without_point_zero(spelled)
+    changed = spelled.filter(index_in(spelled, plain) < 0).unique()
+    log.note("merged", len(changed), "Ids such as 1.0 are read as the whole number.", changed)
+    known = len(listed) + len(plan.declared)
+    listed = plain[: len(listed)]
+    linked = plain[known:]
+    others = linked.filter(index_in(linked, plain[:known]) < 0).unique()
+    unlisted = pa.concat_arrays([plain[len(listed) : known], others.take(natural_order(others))])
+    unlisted = unlisted.filter(index_in(unlisted, listed) < 0)
+    if plan.nodes:
+        name = plan.nodes.name
+        isolated = listed.filter(index_in(listed, linked) < 0)
+        if plan.id and len(listed.unique()) < len(listed):
+            plan.nodes.refuse(plan.id, index_in(listed, listed) != np.arange(len(listed)), "repeats an id.")
+        log.note("read", len(listed), f"Rows of {name} are joined by the column {plan.columns.id!r}.")
+        log.note("read", len(isolated), f"Nodes of {name} that are in no edge are kept.", isolated)
+        log.note(
+            "filled", len(unlisted), f"Nodes missing from {name} have no label, and typical values for it.", unlisted
+        )
+    ids = pa.concat_arrays([listed, unlisted])
+    check_limit(plan.edges.name, "nodes", len(ids))
+    return ids, index_in(linked, ids)[to_numpy(plan.endpoints.indices)].reshape(2, -1)
+
+
+def file_features(
+    plan: ImportPlan, ids: pa.Array, request: ImportRequest, log: Findings
+) -> tuple[sparse.csr_array | None, Table | None]:
+    """Returns the feature file's matrix (nodes, features) and its table, each None if there is none."""
+    if not request.features:
+        return None, None
+    reserved = {column.name.lower() for column in (plan.id, plan.label, plan.split) if column}
+    return read_feature_file(File(Path(request.features)), ids, plan.label, reserved, request, log)
+
+
+def build_graph(plan: ImportPlan, request: ImportRequest, name: str, log: Findings) -> tuple[Graph, Report]:
+    """Carries a plan out, and returns the graph with its report."""
+    text = f"Edges of {plan.edges.name} run from {plan.source.name!r} to {plan.target.name!r}."
+    log.note("read", len(plan.edges), text)
+    unused = names_of([column for column in plan.edges.columns if column not in (plan.source, plan.target)])
+    log.note("ignored", len(unused), "Edge weights and the edges' other columns are not used.", unused)
+
+    ids, edges = join_by_id(plan, log)
+    from_file, _ = file_features(plan, ids, request, log)
+    parts = _node_table_parts(plan, plan.nodes, len(ids), request, log) if plan.nodes else {}
+    blocks = [block for block in (from_file, parts.pop("features", None)) if block is not None]
+    features = sparse.hstack(blocks, format="csr") if blocks else None
+    directed = _directed(plan, edges, request, log)
+    graph = Graph.build(name, ids.to_pylist(), edges if directed else both_ways(edges), features, **parts)
+    return graph, make_report(graph, edges, plan.columns, log)
+
+
+def _node_table_parts(
+    plan: ImportPlan, table: Table, nodes: int, request: ImportRequest, log: Findings
+) -> dict[str, Any]:
+    """Returns the arguments of `Graph.build` that come from the node table."""
+    rows = np.arange(nodes)
+    rows[len(table) :] = -1  # a node without a row picks the default that is appended to each column
+    parts: dict[str, Any] = {}
+    classes = np.full(len(table), UNLABELLED)
+    if plan.label:
+        classes, class_names = read_labels(table, plan.label, request, log)
+        parts["labels"] = np.append(classes, UNLABELLED)[rows]
+        parts["class_names"] = class_names
+        log.note("read", len(class_names), f"The classes are the values of {plan.label.name!r}.", class_names)
+    if plan.split:
+        roles = read_split(table, plan.split, classes, log)
+        parts["splits"] = {"given": np.append(roles, UNUSED)[rows]}
+    if plan.features:
+        parts["features"] = encode_features(table, plan.features, rows, request, log)
+    elif request.features:
+        text = f"The feature file is used in place of the other columns of {table.name}."
+        log.note("ignored", len(plan.other_columns), text, names_of(plan.other_columns))
+    parts["attributes"] = read_attributes(plan.other_columns, plan.features, rows, log)
+    return parts
+
+
+def _directed(plan: ImportPlan, edges: np.ndarray, request: ImportRequest, log: Findings) -> bool:
+    """Decides on direction. A list that never has both directions of an edge most likely is undirected."""
+    for stated in (request.directed, plan.directed):
+        if stated is not None:
+            return stated
+    adjacency = simple_adjacency(edges, int(edges.max()) + 1)
+    if (adjacency * adjacency.T).nnz:
+        return True
+    text = "No edge is listed both ways, so all are undirected. --directed keeps their direction."
+    log.note("read", adjacency.nnz, text)
+    return False
+
+
+def make_report(graph: Graph, edges: np.ndarray, columns: Columns, log: Findings) -> Report:
+    """Returns the graph's counts and the log's notes. `edges` are the file's own, with loops and repeats."""
+    ids = graph.node_ids
+    count = graph.node_count
+    loops = edges[0] == edges[1]
+    log.note("ignored", loops.sum(), "Self-loops do not count as edges.", ids[edges[0, loops][:EXAMPLES]])
+    pairs = np.sort((edges.min(axis=0).astype(np.int64) * count + edges.max(axis=0))[~loops])
+    repeated = pairs[1:][pairs[1:] == pairs[:-1]]
+    examples = (f"{ids[pair // count]} – {ids[pair % count]}" for pair in dict.fromkeys(repeated[:1000]))
+    log.note("merged", len(repeated), "Edges that repeat another, in either direction, count once.", examples)
+    if graph.features is None:
+        log.note("filled", count, "There are no features, so methods train on structural ones.")
+    if not graph.class_count:
+        log.note("read", count, "There are no labels, so there is no homophily or accuracy to measure.")
+    elif graph.splits and not folds(graph):
+        log.note("read", 1, "The split cannot be scored: each part needs labels, and training two classes.")
+    return Report(
+        **columns.model_dump(),
+        nodes=count,
+        edges=len(pairs) - len(repeated),
+        edges_in_file=edges.shape[1],
+        features=graph.feature_count,
+        classes=graph.class_count,
+        unlabelled=int(np.sum(graph.labels < 0)),
+        notes=tuple(log.notes),
+    )

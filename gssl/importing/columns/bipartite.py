@@ -1,0 +1,80 @@
+"""In a bipartite graph, sources and targets are two node types, each with ids of its own."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from gssl.errors import GsslError
+from gssl.importing.columns.node_ids import id_column, likely_id_columns, rows_of
+from gssl.importing.findings import Findings
+from gssl.importing.tables import column_names
+from gssl.importing.tables.column import Column, index_in, with_node_type, without_point_zero
+from gssl.importing.tables.column_names import is_named
+from gssl.importing.tables.raw_cells import GraphTables
+from gssl.importing.tables.table import Table
+
+
+def may_be_bipartite(tables: GraphTables, source: Column, target: Column, log: Findings) -> bool:
+    """Returns whether columns such as `user` and `item` may each number their own nodes, which is an ambiguity."""
+    first, second = _words_of_ends(source, target)
+    if not first or not second or tables.is_graph_format:
+        return False
+    if any(a.startswith(b[:4]) or b.startswith(a[:4]) for a in first for b in second):  # caller and callee
+        return False
+    sources, targets = (without_point_zero(column.text.unique()) for column in (source, target))
+    shared = sources.filter(index_in(sources, targets) >= 0)
+    if not len(shared) or not Column("", shared).is_whole:
+        return False
+    if tables.nodes:
+        ends = pa.concat_arrays([sources, targets])
+        key = next(iter(likely_id_columns(tables.nodes, None, ends.unique())), None)
+        if key and _words(key.name) not in (first, second) and rows_of(ends, key.text).min() >= 0:
+            return False  # one node table lists both sides
+    log.ambiguous(
+        f"In {tables.edges.name}, {source.name!r} {shared[0]} and {target.name!r} {shared[0]} may be two kinds of "
+        "node or one node. Give --bipartite or --no-bipartite."
+    )
+    return True
+
+
+def node_types(source: Column, target: Column) -> tuple[str, str]:
+    """Returns the names of the two node types, which go before the ids of each side."""
+    first, second = map(" ".join, _words_of_ends(source, target))
+    return (first, second) if first and second and first != second else ("source", "target")
+
+
+def with_typed_ids(table: Table, given: str | None, source: Column, target: Column, log: Findings) -> tuple[Table, str]:
+    """Prefixes a node table's ids with the node type it is about, and returns it with its id column's name."""
+    sides = dict(zip(node_types(source, target), (source.text.unique(), target.text.unique()), strict=True))
+    whole = pa.concat_arrays([with_node_type(kind, ids) for kind, ids in sides.items()])
+    if likely := likely_id_columns(table, given, whole):
+        return table, next(iter(likely)).name
+    key = id_column(table, given, pa.concat_arrays([*sides.values()]).unique(), log)
+
+    def fit(kind: str) -> tuple[bool, float]:
+        shared = np.sum(rows_of(sides[kind], key.text) >= 0)
+        return " ".join(_words(key.name)) == kind, shared / (len(sides[kind]) + len(table) - shared)
+
+    kind, other = sorted(sides, key=fit, reverse=True)
+    if fit(kind) == fit(other):
+        raise GsslError(f"The ids in {table.name} fit both kinds of node. Name their column {kind!r} or {other!r}.")
+    log.note("read", len(table), f"The rows of {table.name} are about the nodes of the kind {kind!r}.")
+    marked = Column(key.name, with_node_type(kind, table.ids(key)))
+    return replace(table, columns=[marked if column is key else column for column in table.columns]), key.name
+
+
+def _words_of_ends(source: Column, target: Column) -> tuple[list[str], list[str]]:
+    """Returns the words of both names. Single letters count only in `u` and `i`, which recommender datasets use."""
+    if is_named(source.name, "u(id)?") and is_named(target.name, "i(id)?"):
+        return ["user"], ["item"]
+    return _words(source.name), _words(target.name)
+
+
+def _words(name: str) -> list[str]:
+    """Returns the words of a name that say what the column holds: `movie` for `movieId` and `target_movie`."""
+    words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    return [
+        word for word in words if len(word) > 2 and not is_named(word, f"{column_names.ID_WORD}|{column_names.ROLE}")
+    ]

@@ -1,0 +1,107 @@
+"""This module finds a table's column of node ids, and matches rows to nodes by it."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gssl.errors import GsslError
+from gssl.importing.findings import EXAMPLES, Findings, option_with_each, quoted
+from gssl.importing.tables import column_names
+from gssl.importing.tables.column import Column, are_row_numbers, index_in, names_of, to_numpy, without_point_zero
+from gssl.importing.tables.column_names import is_named
+from gssl.importing.tables.table import Table
+
+# A second reading is plausible when it fits at least this well, compared with the best.
+CLOSE_FIT = 0.7
+
+
+def id_column(table: Table, given: str | None, known: pa.Array, log: Findings, advice: str = "") -> Column:
+    """Returns the column named `given`, or else the one that holds most of the `known` ids."""
+    if given == "":
+        raise GsslError(f"{table.name} needs an id column, since rows are joined by id.")
+    likely = likely_id_columns(table, given, known)
+    if not likely:
+        shown = table.column(given) if given else usual_id_columns(table)[0]
+        if log.ambiguities:  # the fault may lie with the reading that the preview tried
+            return shown
+        raise GsslError(
+            f"No node of the graph ({quoted(known[:3])}) is in {table.name}, whose column {shown.name!r} "
+            f"holds {quoted(shown.text[:3])}. Rows are joined by id, and ids must match as text."
+        )
+    best, *others = likely
+    found = likely[best]
+    usual = _usual_unless_row_numbers(table)
+    merit = (found, best in usual)
+    rivals = [c for c in others if (likely[c], c in usual) >= merit and not c.text.equals(best.text)]
+    if rivals:
+        titles = names_of([best, *rivals])
+        advice = advice or f"Give {option_with_each('id', titles[:EXAMPLES])}."
+        log.ambiguous(f"The id in {table.name} may be {quoted(titles, ' or ')}. {advice}")
+    elif not given and 2 * found < min(len(known), len(table)):
+        log.ambiguous(
+            f"Only {found:,} of the ids in column {best.name!r} of {table.name} are in the graph, so it may be "
+            f"the id or the files may not belong together. {advice or 'Choose with --id.'}"
+        )
+    return best
+
+
+def likely_id_columns(table: Table, given: str | None, known: pa.Array) -> dict[Column, int]:
+    """Returns the columns that hold about as many known ids as any does, the likeliest first, with how many."""
+    columns = [table.column(given)] if given else [c for c in table.columns if could_be_id(c, table)]
+    wanted = without_point_zero(known)
+    found = {c: int(np.sum(index_in(without_point_zero(c.text.unique()), wanted) >= 0)) for c in columns}
+    least = max(CLOSE_FIT * max(found.values()), 1)
+    likely = [column for column in columns if found[column] >= least]
+    # Row numbers fit any graph whose nodes are numbered, so they are the id only when nothing else is.
+    others = [column for column in likely if not is_named(column.name, column_names.ROW_NUMBER)]
+    if any(is_named(column.name, column_names.ID) or not are_row_numbers(column.text) for column in others):
+        likely = others
+    usual = _usual_unless_row_numbers(table)
+    return {
+        column: found[column] for column in sorted(likely, key=lambda column: (column not in usual, -found[column]))
+    }
+
+
+def usual_id_columns(table: Table) -> list[Column]:
+    """Returns the columns that are named like an id, or else the first column."""
+    named = [column for column in table.columns if is_named(column.name, column_names.ID)]
+    return sorted(named, key=lambda column: column.distinct < len(table)) or table.columns[:1]
+
+
+def _usual_unless_row_numbers(table: Table) -> list[Column]:
+    """Returns `usual_ids` without row numbers, which always stand first and so gain nothing by it."""
+    return [
+        column
+        for column in usual_id_columns(table)
+        if is_named(column.name, column_names.ID)
+        or not (is_named(column.name, column_names.ROW_NUMBER) or are_row_numbers(column.text))
+    ]
+
+
+def could_be_id(column: Column, table: Table) -> bool:
+    """Returns whether a column stands first, is named like an id, or has mostly distinct values."""
+    if column is table.columns[0] or is_named(column.name, column_names.ID):
+        return True
+    return not column.is_fractional and 2 * column.distinct > len(table)
+
+
+def first_row_of_each_id(table: Table, ids: pa.Array, log: Findings) -> np.ndarray:
+    """Returns the position of each id's first row, and refuses an id that recurs with other cells."""
+    first = index_in(ids, ids)
+    repeated = np.flatnonzero(first != np.arange(len(ids)))
+    for column in table.columns if len(repeated) else []:
+        differs = to_numpy(pc.not_equal(column.text.take(repeated), column.text.take(first[repeated])))
+        if differs.any() and not is_named(column.name, column_names.ROW_NUMBER):
+            place = repeated[differs.argmax()]
+            raise GsslError(
+                f"{table.name}, rows {table.rows[first[place]]} and {table.rows[place]}: the node "
+                f"{quoted([ids[place]])} is listed twice, with different values in column {column.name!r}."
+            )
+    log.note("merged", len(repeated), f"Repeated rows of {table.name} count once.", ids.take(repeated))
+    return np.flatnonzero(first == np.arange(len(ids)))
+
+
+def rows_of(nodes: pa.Array, ids: pa.Array) -> np.ndarray:
+    """Returns each node's position among a table's ids, or -1. Both `1` and `1.0` are the id 1."""
+    both = without_point_zero(pa.concat_arrays([nodes, ids]))
+    return index_in(both[: len(nodes)], both[len(nodes) :])
