@@ -13,7 +13,7 @@ from gssl.analysis.nodes import local_homophily, two_hop_homophily
 from gssl.analysis.panels import by_category
 from gssl.figures.comparisons import percent
 from gssl.views.graph.figures import hops_sentence, signals_sentence
-from gssl.views.graph.homophily_figures import verdict
+from gssl.views.graph.homophily_figures import homophily_sentence
 from gssl.views.graph.jobs import Signals
 from gssl.views.start.example import HETEROPHILIC, shipped_contrast
 from gssl.views.start.figures import contrast_sentence
@@ -56,8 +56,8 @@ def test_a_share_is_never_rounded_to_none_or_all():
         ),
     ],
 )
-def test_verdicts(name, words):
-    assert verdict(statistics(gssl.load(name))).startswith(words)
+def test_the_homophily_sentence_names_the_kind_of_graph(name, words):
+    assert homophily_sentence(statistics(gssl.load(name))).startswith(words)
 
 
 @settings(max_examples=80)
@@ -66,7 +66,7 @@ def test_sentences_on_any_small_graph_agree_with_a_count(seed, edges, classes, u
     graph = random_graph(seed, nodes=12, edges=edges, classes=classes, unlabelled=unlabelled)
     labels, pairs = graph.labels, np.array(graph.adjacency.nonzero())
     pairs = pairs[:, (labels[pairs] >= 0).all(axis=0)]
-    same, said = labels[pairs[0]] == labels[pairs[1]], verdict(statistics(graph))
+    same, said = labels[pairs[0]] == labels[pairs[1]], homophily_sentence(statistics(graph))
     if len(np.unique(labels[pairs])) < 2:
         assert re.fullmatch(r"Homophily by class is undefined here: .+\.", said)
     else:

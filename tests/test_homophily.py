@@ -110,7 +110,7 @@ def test_numbering_direction_repeats_loops_and_stray_nodes_change_nothing(seed):
     assert values(Graph.build("other", 31, edges, features, labels)) == pytest.approx(values(graph), abs=1e-6)
 
 
-def test_chance_is_what_a_label_blind_graph_scores():
+def test_chance_is_what_a_graph_with_random_edges_scores():
     for name, measure in homophily.statistics(gssl.load("synthetic:nodes=5000,homophily=0.2")).measures.items():
         assert measure.value == pytest.approx(measure.chance, abs=0.015), name
     many_classes = homophily.statistics(gssl.load("synthetic:homophily=0.01,classes=100,features=100"))

@@ -249,7 +249,7 @@ def test_d3_links_count_the_nodes(load):
 
 
 @pytest.mark.parametrize(
-    ("files", "doubt", "answer", "check"),
+    ("files", "ambiguity", "answer", "check"),
     [
         (["ann,bob\ncy,di\n"], "header or data. Give --header", {"header": False}, {"edges": 2}),
         (
@@ -278,7 +278,9 @@ def test_d3_links_count_the_nodes(load):
         ),
     ],
 )
-def test_doubts_show_in_the_preview_stop_the_import_and_yield_to_an_option(ask, load, files, ambiguity, answer, check):
+def test_ambiguities_show_in_the_preview_stop_the_import_and_yield_to_an_option(
+    ask, load, files, ambiguity, answer, check
+):
     with pytest.raises(GsslError, match=ambiguity) as refusal:
         load(*files)
     assert preview(ask(*files)).ambiguities == (str(refusal.value),)

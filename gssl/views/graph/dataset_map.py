@@ -1,4 +1,4 @@
-"""Where the catalogue's graphs lie by adjusted homophily and label informativeness. Written by `scripts.refresh`."""
+"""The dataset map places the catalogue's graphs by adjusted homophily and label informativeness."""
 
 from functools import cache
 
@@ -10,6 +10,8 @@ FILE = ASSETS / "dataset_map.json"
 
 
 class Place(Record):
+    """A place is a graph's pair of coordinates on the dataset map."""
+
     adjusted: float
     informativeness: float
     source: str = ""  # of figures that gssl did not measure
@@ -17,4 +19,5 @@ class Place(Record):
 
 @cache
 def shipped_atlas() -> dict[str, Place]:
+    """Returns each catalogue graph's place by name, as `scripts.refresh` wrote it."""
     return {name: Place(**place) for name, place in read_json(FILE).items()}

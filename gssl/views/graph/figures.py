@@ -1,4 +1,4 @@
-"""A graph drawn, its nodes' distributions, and the signals that carry its classes."""
+"""This module draws a graph, the distributions over its nodes, and the signals that carry its classes."""
 
 from collections.abc import Sequence
 
@@ -25,50 +25,56 @@ from gssl.figures.words import listed
 from gssl.runs.node_table import NodeTable
 from gssl.views.graph.jobs import Drawing, Signals
 
-SHARE_EDGES = np.arange(11) / 10
+BIN_EDGES = np.arange(11) / 10
 
 
 def graph_drawing(
     drawing: Drawing, class_names: Sequence[str], nodes: int, selected: int | None, legend: bool = True
 ) -> go.Figure:
-    piece, points = drawing.piece, drawing.points
-    degrees = np.bincount(piece.edges.ravel(), minlength=len(points))
+    """Draws a subgraph coloured by class, with a ring around the selected node. `nodes` counts the whole graph's."""
+    subgraph, points = drawing.subgraph, drawing.points
+    degrees = np.bincount(subgraph.edges.ravel(), minlength=len(points))
     sizes = np.clip(60 / len(points) ** 0.45, 6, 13) * (1 + 0.8 * np.sqrt(degrees / max(degrees.max(), 12)))
-    colouring = marks.Colouring.by_class(piece.labels, class_names)
-    traces = marks.edge_traces(points, piece.edges, piece.labels, 220)
-    traces += marks.node_traces(points, colouring, piece.ids, piece.nodes, sizes.round(1))
-    traces += [marks.ring(points[place], piece.ids[place], 24) for place in np.flatnonzero(piece.nodes == selected)]
-    what = "<b>The whole graph</b>"
+    colouring = marks.Colouring.by_class(subgraph.labels, class_names)
+    traces = marks.edge_traces(points, subgraph.edges, subgraph.labels, 220)
+    traces += marks.node_traces(points, colouring, subgraph.ids, subgraph.nodes, sizes.round(1))
+    traces += [
+        marks.ring(points[place], subgraph.ids[place], 24) for place in np.flatnonzero(subgraph.nodes == selected)
+    ]
+    title = "<b>The whole graph</b>"
     if len(points) < nodes:
-        what = f"<b>Around node {plain(marks.shortened(piece.ids[0]))}</b> · {len(points):,} of {nodes:,} nodes"
-    if piece.edges.shape[1] < drawing.edges:
-        what += f" · {piece.edges.shape[1]:,} of their {drawing.edges:,} edges"
-    elif len(kinds := pair_kinds(*piece.labels[piece.edges])) and (kinds < 2).all():
-        what += f" · {percent(kinds.mean())} of these edges cross"
-    return titled(what, traces, {"visible": False}, {"visible": False}, showlegend=legend)
+        title = f"<b>Around node {plain(marks.shortened(subgraph.ids[0]))}</b> · {len(points):,} of {nodes:,} nodes"
+    if subgraph.edges.shape[1] < drawing.edges:
+        title += f" · {subgraph.edges.shape[1]:,} of their {drawing.edges:,} edges"
+    else:
+        kinds = pair_kinds(*subgraph.labels[subgraph.edges])  # 0 within a class, 1 across, 2 with an unlabelled end
+        if len(kinds) and (kinds < 2).all():
+            title += f" · {percent(kinds.mean())} of these edges cross"
+    return titled(title, traces, {"visible": False}, {"visible": False}, showlegend=legend)
 
 
 def homophily_by_node(one_hop: np.ndarray, two_hops: np.ndarray, selected: int | None, table: NodeTable) -> go.Figure:
+    """Draws histograms of local homophily at one hop and at two, with a line at the selected node."""
     traces = []
-    for name, shares, colour in (("neighbours", one_hop, ACCENT), ("two steps away", two_hops, SERIES_COLOURS[2])):
+    for name, shares, colour in (("neighbours", one_hop, ACCENT), ("two hops away", two_hops, SERIES_COLOURS[2])):
         if len(defined := shares[~np.isnan(shares)]):
             counted = f"{len(defined):,} of {len(one_hop):,} nodes"
             traces.append({
                 "type": "bar",
                 "name": f"{name} ({counted})",
-                "x": (SHARE_EDGES[1:] + SHARE_EDGES[:-1]) / 2,
-                "y": np.histogram(np.minimum(defined + 1e-9, 1), SHARE_EDGES)[0] / len(defined),
+                "x": (BIN_EDGES[1:] + BIN_EDGES[:-1]) / 2,
+                "y": np.histogram(np.minimum(defined + 1e-9, 1), BIN_EDGES)[0] / len(defined),
                 "marker": {"color": colour},
                 "hovertemplate": "%{y:.1%} of nodes<extra></extra>",
-                **csv_columns({"From": SHARE_EDGES[:-1], "To": SHARE_EDGES[1:], "Share of nodes": "y"}),
+                **csv_columns({"From": BIN_EDGES[:-1], "To": BIN_EDGES[1:], "Share of nodes": "y"}),
             })  # fmt: skip
     x = {"title": {"text": "Share in the node's own class"}, "tickformat": ".0%", "range": [0, 1]}
     y = {"title": {"text": "Share of nodes"}, "tickformat": ".0%"}
-    return titled("<b>Homophily node by node</b>", traces, x, y, bargap=0.2, **_node_guide(one_hop, selected, table))
+    return titled("<b>Local homophily</b>", traces, x, y, bargap=0.2, **_node_guide(one_hop, selected, table))
 
 
 def degree_distribution(table: NodeTable, selected: int | None) -> go.Figure:
-    """As the share of nodes with at least each degree, which needs no bins."""
+    """Draws the share of nodes with at least each degree, which needs no bins, on log-log axes."""
     degrees, counts = np.unique(table.degrees, return_counts=True)
     at_least = counts[::-1].cumsum()[::-1] / counts.sum()
     line = {"type": "scatter", "mode": "lines+markers", "name": "nodes", "showlegend": False, "line": {"color": ACCENT}}
@@ -84,17 +90,19 @@ def degree_distribution(table: NodeTable, selected: int | None) -> go.Figure:
 
 
 def _node_guide(values: np.ndarray, selected: int | None, table: NodeTable) -> dict[str, list[dict[str, object]]]:
+    """Returns layout options for a line at the selected node's value, if it has one."""
     if selected is None or np.isnan(values[selected]):
         return {}
     return {"shapes": [guide("x", float(values[selected]), f"node {plain(marks.shortened(table.ids[selected]))}")]}
 
 
 def hops_sentence(one_hop: np.ndarray, two_hops: np.ndarray) -> str:
-    """Each array has a node's share of classmates, or NaN where it has no label or nobody with one to count."""
-    near, far = one_hop[~np.isnan(one_hop)], two_hops[~np.isnan(two_hops)]
+    """Sums up the nodes' local homophily at one hop and at two. The arrays hold NaN where it is undefined."""
+    near = one_hop[~np.isnan(one_hop)]
+    far = two_hops[~np.isnan(two_hops)]
     if not len(near):
         return "No edge joins two labelled nodes, so only the degrees can be shown."
-    further = f", and with {percent(far.mean())} of the nodes two steps away" if len(far) else ""
+    further = f", and with {percent(far.mean())} of the nodes two hops away" if len(far) else ""
     counted = "nodes" if len(near) == len(one_hop) else f"the {len(near):,} labelled nodes with a labelled neighbour"
     return (
         f"The average node shares its class with {percent(near.mean())} of its neighbours{further}. "
@@ -103,22 +111,35 @@ def hops_sentence(one_hop: np.ndarray, two_hops: np.ndarray) -> str:
 
 
 def signal_bars(table: Panel, classes: int) -> go.Figure:
-    panels, names = Panels(1, 2, column_gap=0.14), list(table.series)
-    down = {"type": "category", "categoryarray": names, "range": [len(names) - 0.5, -0.5], "fixedrange": True}
-    for column, (title, form) in enumerate((("Classes told apart", ".0%"), ("Geometry excess", ".2f"))):
-        values = [series.y[column] for series in table.series.values()]
-        bars = {"type": "bar", "orientation": "h", "name": title, "showlegend": False, "x": values, "y": names}
-        bars |= {"marker": {"color": translucent(NEUTRAL, 0.5) if column else translucent(ACCENT, 0.6)}}
-        bars |= {"texttemplate": f"%{{x:{form}}}", "hoverinfo": "skip", "cliponaxis": False}
-        unit = "Spread ratio above shuffled" if column else "Balanced accuracy"
-        bars |= csv_columns({"Signal": "y", unit: "x"})
-        x: marks.Trace = {"title": {"text": unit}}
-        x |= {"nticks": 4} if column else {"range": [0, 1], "tickformat": ".0%"}
-        panels.add(f"<b>{title}</b>", [bars], x, down | {"showticklabels": not column})
+    """Draws two bar charts with a row for each signal: its balanced accuracy, and its geometry excess."""
+    panels = Panels(1, 2, column_gap=0.14)
+    names = list(table.series)
+    y = {"type": "category", "categoryarray": names, "range": [len(names) - 0.5, -0.5], "fixedrange": True}
+
+    def add(column: int, title: str, unit: str, number_format: str, colour: str, x: marks.Trace) -> None:
+        bars = {
+            "type": "bar",
+            "orientation": "h",
+            "name": title,
+            "showlegend": False,
+            "x": [series.y[column] for series in table.series.values()],
+            "y": names,
+            "marker": {"color": colour},
+            "texttemplate": f"%{{x:{number_format}}}",
+            "hoverinfo": "skip",
+            "cliponaxis": False,
+            **csv_columns({"Signal": "y", unit: "x"}),
+        }
+        panels.add(f"<b>{title}</b>", [bars], {"title": {"text": unit}} | x, y | {"showticklabels": column == 0})
+
+    percent_axis = {"range": [0, 1], "tickformat": ".0%"}
+    add(0, "Classes told apart", "Balanced accuracy", ".0%", translucent(ACCENT, 0.6), percent_axis)
+    add(1, "Geometry excess", "Spread ratio above shuffled", ".2f", translucent(NEUTRAL, 0.5), {"nticks": 4})
     return panels.figure(shapes=[guide("x", 1 / classes, "chance")])
 
 
 def noise_lines(noise: Panel, classes: int) -> go.Figure:
+    """Draws the fused signal's accuracy against the share of wrong labels."""
     lines = [
         {
             "type": "scatter",
@@ -136,11 +157,12 @@ def noise_lines(noise: Panel, classes: int) -> go.Figure:
 
 
 def signals_sentence(signals: Signals) -> str:
-    """Name every signal that is level with the strongest, and none if that is no better than guessing."""
+    """Names every signal that is level with the strongest, and none if that is no better than guessing."""
     accuracies = {name: series.y[0] for name, series in signals.table.series.items() if series.y[0] is not None}
     if not accuracies:
         return "No signal can be measured: it takes two classes with at least two nodes each."
-    best, chance = max(accuracies.values()), 1 / signals.classes
+    best = max(accuracies.values())
+    chance = 1 / signals.classes
     numbers = f"{percent(best)} where chance is {percent(chance)}."
     if standing(best, chance) != Standing.ABOVE:
         return f"No signal clearly beats guessing: the highest accuracy is {numbers}"

@@ -1,4 +1,4 @@
-"""What the Graph page shows beyond the homophily measures."""
+"""These jobs compute what the Graph page shows."""
 
 from dataclasses import dataclass, replace
 from typing import ClassVar
@@ -12,16 +12,27 @@ from gssl.data.splits import folds
 from gssl.data.stored import GraphRef
 from gssl.jobs.array_job import ArrayJob
 from gssl.jobs.job import Job, Watcher
+from gssl.runs.graph_jobs import GraphStatistics
 from gssl.settings import Record
 from gssl.store.entry import Entry
-from gssl.views.graph.health import Finding, health
+from gssl.views.graph.health import HealthCheck, health
+
+SHOWN_CLASSES = 30
+
+
+class ShownStatistics(GraphStatistics):
+    """Computes a graph's statistics with only the largest classes in the matrices, so that a page reads them fast."""
+
+    def make(self, entry: Entry, report: Watcher) -> None:
+        whole = GraphStatistics(graph=self.graph).get(report)
+        entry.write_json("statistics", whole.of_largest_classes(SHOWN_CLASSES).model_dump())
 
 
 class TwoHopHomophily(ArrayJob[np.ndarray]):
-    """Of each node in a uniform sample."""
+    """Computes the local two-hop homophily of each node in a uniform sample."""
 
     gives: ClassVar = np.ndarray
-    activity: ClassVar[str] = "Looking two steps out"
+    activity: ClassVar[str] = "Measuring two-hop homophily"
     graph: GraphRef
 
     def compute(self, report: Watcher) -> np.ndarray:
@@ -30,51 +41,56 @@ class TwoHopHomophily(ArrayJob[np.ndarray]):
 
 @dataclass(frozen=True)
 class Drawing:
-    piece: neighbourhood.Piece
-    points: np.ndarray
-    edges: int  # between the piece's nodes, drawn or not
+    subgraph: neighbourhood.Piece  # with the edges that are drawn
+    points: np.ndarray  # (nodes, 2)
+    edges: int  # between the subgraph's nodes, drawn or not
 
 
 class DrawGraph(ArrayJob[Drawing]):
+    """Lays out a small graph whole, or the neighbourhood of one node of a large one."""
+
     gives: ClassVar = Drawing
     activity: ClassVar[str] = "Drawing the graph"
     graph: GraphRef
     centre: int | None  # None for the whole graph
+    most_edges: int = neighbourhood.DRAWN_EDGES
 
     @classmethod
     def around(cls, graph: GraphRef, node: int) -> "DrawGraph":
         return cls(graph=graph, centre=None if graph.nodes <= neighbourhood.DRAWN_WHOLE_UP_TO else node)
 
     def compute(self, report: Watcher) -> Drawing:
-        piece, points = neighbourhood.drawing(self.graph.open(), self.centre)
-        drawn = some(piece.edges.shape[1], neighbourhood.DRAWN_EDGES, np.random.default_rng(0))
-        return Drawing(replace(piece, edges=piece.edges[:, drawn]), points, piece.edges.shape[1])
+        subgraph, points = neighbourhood.drawing(self.graph.open(), self.centre)
+        drawn = some(subgraph.edges.shape[1], self.most_edges, np.random.default_rng(0))
+        return Drawing(replace(subgraph, edges=subgraph.edges[:, drawn]), points, subgraph.edges.shape[1])
 
 
-class CheckHealth(Job[list[Finding]]):
+class CheckHealth(Job[list[HealthCheck]]):
     activity: ClassVar[str] = "Checking the graph's health"
     graph: GraphRef
 
     def make(self, entry: Entry, report: Watcher) -> None:
-        entry.write_json("health", [finding.model_dump() for finding in health(self.graph.open())])
+        entry.write_json("health", [check.model_dump() for check in health(self.graph.open())])
 
-    def result(self) -> list[Finding]:
-        return [Finding(**finding) for finding in self.entry.read_json("health")]
+    def result(self) -> list[HealthCheck]:
+        return [HealthCheck(**check) for check in self.entry.read_json("health")]
 
 
 class Signals(Record):
-    table: Panel
-    noise: Panel
-    known: tuple[int, ...]
+    """These results say how well each class signal, such as the neighbours' classes, tells the classes apart."""
+
+    table: Panel  # each signal's balanced accuracy and geometry excess
+    noise: Panel  # the fused signal's accuracy at each level of label noise
+    known: tuple[int, ...]  # the classes whose training nodes count as labelled
     nodes: int  # those that were measured
     labelled: int
     classes: int  # those that the accuracies are over: the 50 largest at most, and none of a single node
 
 
 class ObserveSignals(Job[Signals]):
-    """Needs two classes. The known classes are those of the medium difficulty."""
+    """Measures the class signals of a graph with at least two classes, at category discovery's medium difficulty."""
 
-    activity: ClassVar[str] = "Finding which signal carries the classes"
+    activity: ClassVar[str] = "HealthCheck which signal carries the classes"
     graph: GraphRef
 
     def make(self, entry: Entry, report: Watcher) -> None:
@@ -82,13 +98,20 @@ class ObserveSignals(Job[Signals]):
         from gssl.analysis.discovery import ranked_partitions
 
         graph = self.graph.open()
-        observed, known = Observations(graph), ranked_partitions(graph)[2]
-        train = next((fold.train for fold in folds(graph, "random-60")), np.zeros(0, np.int64))
+        observed = Observations(graph)
+        known = ranked_partitions(graph)[2]
+        splits = folds(graph, "random-60")
+        train = splits[0].train if splits else np.zeros(0, np.int64)
         table, noise = observed.panels(known, train[np.isin(graph.labels[train], known)])
-        counts = {"nodes": len(observed.nodes), "labelled": int((graph.labels >= 0).sum())}
-        entry.write_json(
-            "signals", Signals(table=table, noise=noise, known=known, classes=observed.classes, **counts).model_dump()
+        signals = Signals(
+            table=table,
+            noise=noise,
+            known=known,
+            nodes=len(observed.nodes),
+            labelled=int((graph.labels >= 0).sum()),
+            classes=observed.classes,
         )
+        entry.write_json("signals", signals.model_dump())
 
     def result(self) -> Signals:
         return Signals.model_validate(self.entry.read_json("signals"))

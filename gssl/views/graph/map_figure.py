@@ -1,4 +1,4 @@
-"""Graphs on a map: adjusted homophily against label informativeness."""
+"""This module draws the dataset map, and says in a sentence where a graph lies on it."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -14,25 +14,30 @@ from gssl.views.graph.homophily_figures import INFORMATIVE, SLIGHTLY_HOMOPHILIC
 TICKS = (0, 0.01, 0.1, 0.25, 0.5, 1)
 
 
-def _root(values: Any) -> Any:
+def _signed_sqrt(values: Any) -> Any:
     return np.sign(values) * np.sqrt(np.abs(values))
 
 
 def _ticks(values: tuple[float, ...]) -> dict[str, Any]:
-    return {"tickvals": _root(values).tolist(), "ticktext": [f"{value:g}" for value in values], "showgrid": False}
+    return {
+        "tickvals": _signed_sqrt(values).tolist(),
+        "ticktext": [f"{value:g}" for value in values],
+        "showgrid": False,
+    }
 
 
 def _point(place: Place) -> np.ndarray:
-    """Square roots spread out the many graphs whose edges say next to nothing."""
-    return _root([place.adjusted, place.informativeness])
+    """Returns a place's position in the figure. Square roots spread out the many graphs near the origin."""
+    return _signed_sqrt([place.adjusted, place.informativeness])
 
 
-def graph_map(atlas: Mapping[str, Place], own: Mapping[str, Place]) -> go.Figure:
-    """`own` graphs stand out. A click reports a catalogue graph's name."""
-    places = {**own, **{name: place for name, place in atlas.items() if name not in own}}
+def graph_map(catalogue: Mapping[str, Place], own: Mapping[str, Place]) -> go.Figure:
+    """Draws the catalogue's graphs, with up to two `own` graphs highlighted. A click reports a graph's name."""
+    places = {**own, **{name: place for name, place in catalogue.items() if name not in own}}
     titles = [listings()[name].title if name in listings() else name for name in places]
     points = np.array([_point(place) for place in places.values()])
-    colours, rest = [ACCENT, DIFFERENT][: len(own)], len(places) - len(own)
+    colours = [ACCENT, DIFFERENT][: len(own)]
+    rest = len(places) - len(own)
     dots = {
         "type": "scatter",
         "mode": "markers+text",
@@ -60,10 +65,8 @@ def graph_map(atlas: Mapping[str, Place], own: Mapping[str, Place]) -> go.Figure
         "Label informativeness": [place.informativeness for place in places.values()],
         "Source": [place.source for place in places.values()],
     })  # fmt: skip
-    (across, up), border = (
-        _root([SLIGHTLY_HOMOPHILIC, INFORMATIVE]),
-        {"type": "line", "line": {"color": FAINT, "width": 3}, "layer": "below"},
-    )
+    across, up = _signed_sqrt([SLIGHTLY_HOMOPHILIC, INFORMATIVE])
+    border = {"type": "line", "line": {"color": FAINT, "width": 3}, "layer": "below"}
     regions = (
         ("Informative, not homophilic", -1.05, 0.85),
         ("Edges say little about classes", -1.05, 0.25),
@@ -91,10 +94,10 @@ def graph_map(atlas: Mapping[str, Place], own: Mapping[str, Place]) -> go.Figure
     )
 
 
-def map_sentence(atlas: Mapping[str, Place], name: str, place: Place) -> str:
-    others = sorted(
-        set(atlas) - {name}, key=lambda other: (float(np.linalg.norm(_point(atlas[other]) - _point(place))), other)
-    )
+def map_sentence(catalogue: Mapping[str, Place], name: str, place: Place) -> str:
+    """Names the two catalogue graphs that lie nearest to the graph `name`, which is at `place`."""
+    distances = {other: np.linalg.norm(_point(catalogue[other]) - _point(place)) for other in catalogue}
+    others = sorted(set(catalogue) - {name}, key=lambda other: (distances[other], other))
     first, second = (listings()[other].title for other in others[:2])
     return (
         f"With adjusted homophily {place.adjusted:z.2f} and label informativeness {place.informativeness:.2f}, "

@@ -1,4 +1,4 @@
-"""The Graph page's views. Each gives a sentence and its charts, which are laid out for one graph or for two."""
+"""Each view of the Graph page gives a sentence and its charts, which are laid out for one graph or for two."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -21,9 +21,9 @@ from gssl.ui.text import escape, say
 from gssl.ui.waiting import fetch, need
 from gssl.views.graph import figures, map_figure
 from gssl.views.graph.dataset_map import Place, shipped_atlas
-from gssl.views.graph.homophily_figures import measures_against_chance, verdict
-from gssl.views.graph.jobs import CheckHealth, DrawGraph, ObserveSignals, TwoHopHomophily
-from gssl.views.graph.shown_statistics import ShownStatistics
+from gssl.views.graph.health import HealthCheck
+from gssl.views.graph.homophily_figures import homophily_sentence, measures_against_chance
+from gssl.views.graph.jobs import CheckHealth, DrawGraph, ObserveSignals, ShownStatistics, TwoHopHomophily
 
 HEIGHT = 420
 
@@ -37,35 +37,44 @@ class Chart:
     note: str = ""
 
 
-# From a graph, its nodes and the selected one, to a sentence and charts.
-View = Callable[[GraphRef, NodeTable, int | None], tuple[str, list[Chart]]]
+# A view takes a graph, its nodes and the selected node's position, and returns a sentence and charts.
+Content = tuple[str, list[Chart]]
+View = Callable[[GraphRef, NodeTable, int | None], Content]
 
 
-def side_by_side(graphs: list[GraphRef], view: View) -> None:
-    """One graph's charts stand two to a row; two graphs get a column each. The selected node is the first graph's."""
+def show(view: View, graphs: list[GraphRef]) -> None:
+    """Shows a view of one graph, or of two side by side. The selected node belongs to the first graph."""
     tables = [need(ListNodes(graph=graph)) for graph in graphs]
-    shown = [
-        view(graph, table, None if index else selected_node(table))
-        for index, (graph, table) in enumerate(zip(graphs, tables, strict=True))
-    ]
+    first = view(graphs[0], tables[0], selected_node(tables[0]))
     if len(graphs) == 1:
-        ((sentence, charts),) = shown
-        say(sentence)
-        for one, column in zip(charts, cycle(st.columns(2, gap="large"))):
-            with column:
-                _draw(one, graphs[0])
-        return
-    # A phone stacks the columns, so whatever belongs to a graph shares a cell with that graph's name.
-    keys = list(dict.fromkeys(item.key for _, charts in sorted(shown, key=lambda one: -len(one[1])) for item in charts))
+        _show_one(graphs[0], first)
+    else:
+        _show_two(graphs, [first, view(graphs[1], tables[1], None)])
+
+
+def _show_one(graph: GraphRef, content: Content) -> None:
+    sentence, charts = content
+    say(sentence)
+    for item, column in zip(charts, cycle(st.columns(2, gap="large"))):
+        with column:
+            _draw(item, graph)
+
+
+def _show_two(graphs: list[GraphRef], contents: list[Content]) -> None:
+    """Gives each graph a column. A phone stacks the cells, so each cell repeats its graph's name."""
+    longest_first = sorted((charts for _, charts in contents), key=len, reverse=True)
+    keys = list(dict.fromkeys(item.key for charts in longest_first for item in charts))
     for row, key in enumerate(keys or [""]):
         columns = st.columns(2, gap="large", vertical_alignment="bottom")
-        for index, (graph, (sentence, charts)) in enumerate(zip(graphs, shown, strict=True)):
+        for column, graph, (sentence, charts) in zip(columns, graphs, contents, strict=True):
             item = next((item for item in charts if item.key == key), None)
-            with columns[index]:
-                if item or not row:
-                    st.markdown(_named(graph, "" if row else sentence))
+            with column:
+                if row == 0:
+                    st.markdown(_named(graph, sentence))
+                elif item:
+                    st.markdown(_named(graph))
                 if item:
-                    _draw(replace(item, key=f"{key}-beside", on_click=None) if index else item, graph)
+                    _draw(item if graph is graphs[0] else replace(item, key=f"{key}-beside", on_click=None), graph)
 
 
 def _named(graph: GraphRef, sentence: str = "") -> str:
@@ -78,57 +87,53 @@ def _draw(item: Chart, graph: GraphRef) -> None:
         st.caption(escape(item.note))
 
 
-def overview(graph: GraphRef, table: NodeTable, node: int | None) -> tuple[str, list[Chart]]:
-    statistics, job = (
-        need(ShownStatistics(graph=graph)),
-        DrawGraph.around(graph, table.typical if node is None else node),
-    )
+def overview(graph: GraphRef, table: NodeTable, node: int | None) -> Content:
+    """Gives the drawing of the graph and its homophily measures."""
+    statistics = need(ShownStatistics(graph=graph))
+    job = DrawGraph.around(graph, table.typical if node is None else node)
     drawing = figures.graph_drawing(need(job), graph.class_names(), graph.nodes, node)
     alt = "The graph" if job.centre is None else f"The graph around node {table.ids[job.centre]}"
-    return verdict(statistics), [
+    return homophily_sentence(statistics), [
         Chart(drawing, "drawing", alt, partial(choose_position, table)),
         Chart(measures_against_chance(statistics), "measures", "Each homophily measure beside its chance value"),
     ]
 
 
-def neighbours(graph: GraphRef, table: NodeTable, node: int | None) -> tuple[str, list[Chart]]:
+def neighbours(graph: GraphRef, table: NodeTable, node: int | None) -> Content:
+    """Gives the degree distribution and, where there are labels, local homophily and two class matrices."""
     if not graph.edges:
         return "This graph has no edges.", []
-    statistics, two_hops = need(ShownStatistics(graph=graph)), need(TwoHopHomophily(graph=graph))
-    charts = [Chart(figures.degree_distribution(table, node), "degrees", "The degree distribution")]
-    if not np.isnan(table.homophily).all():
-        names, whole = statistics.class_names, len(statistics.class_names) == graph.classes
-        cut = "" if whole else f"The {len(names)} largest of {graph.classes:,} classes."
-        links = class_matrices(
-            {"<b>Who links to whom</b>" + (" · rows sum to 1" if whole else ""): statistics.compatibility},
-            names,
-            "Node's class",
-            "Neighbour's class",
-            "share",
-        )
-        alike = class_matrices(
-            {"<b>Whose neighbourhoods look alike</b>": statistics.neighbourhood_similarity},
-            names,
-            "Class",
-            "Class",
-            "mean cosine",
-        )
-        charts = [
-            Chart(
-                figures.homophily_by_node(table.homophily, two_hops, node, table), "by-node", "Homophily node by node"
-            ),
-            Chart(links, "compatibility", "The compatibility matrix", note=cut),
-            *charts,
-            Chart(alike, "neighbourhoods", "Mean cosine between the neighbour mixes of two classes", note=cut),
-        ]
-    return figures.hops_sentence(table.homophily, two_hops), charts
+    statistics = need(ShownStatistics(graph=graph))
+    two_hops = need(TwoHopHomophily(graph=graph))
+    sentence = figures.hops_sentence(table.homophily, two_hops)
+    degrees = Chart(figures.degree_distribution(table, node), "degrees", "The degree distribution")
+    if np.isnan(table.homophily).all():
+        return sentence, [degrees]
+
+    names = statistics.class_names
+    has_all_classes = len(names) == graph.classes
+    note = "" if has_all_classes else f"The {len(names)} largest of {graph.classes:,} classes."
+    title = "<b>Class compatibility</b>" + (" · rows sum to 1" if has_all_classes else "")
+    compatibility = class_matrices(
+        {title: statistics.compatibility}, names, "Node's class", "Neighbour's class", "share"
+    )
+    title = "<b>Cross-class neighbourhood similarity</b>"
+    similarity = class_matrices({title: statistics.neighbourhood_similarity}, names, "Class", "Class", "mean cosine")
+    return sentence, [
+        Chart(figures.homophily_by_node(table.homophily, two_hops, node, table), "by-node", "Local homophily"),
+        Chart(compatibility, "compatibility", "The compatibility matrix", note=note),
+        degrees,
+        Chart(similarity, "neighbourhoods", "Mean cosine between the neighbour mixes of two classes", note=note),
+    ]
 
 
-def signals(graph: GraphRef, table: NodeTable, node: int | None) -> tuple[str, list[Chart]]:
+def signals(graph: GraphRef, table: NodeTable, node: int | None) -> Content:
+    """Gives how well each signal tells the classes apart, and how their fusion stands up to label noise."""
     if graph.classes < 2 or graph.graphs:
         cause = "here classes belong to whole graphs" if graph.graphs else "that takes at least two classes"
-        return f"Signals are judged by how well they tell the nodes' classes apart, and {cause}.", []
-    found, names = need(ObserveSignals(graph=graph)), graph.class_names()
+        return f"Signals are scored by how well they tell the nodes' classes apart, and {cause}.", []
+    found = need(ObserveSignals(graph=graph))
+    names = graph.class_names()
     if found.classes < 2:
         return figures.signals_sentence(found), []
     measured = (
@@ -146,21 +151,18 @@ def signals(graph: GraphRef, table: NodeTable, node: int | None) -> tuple[str, l
         f"As in HeteGCD, only training nodes of the known classes ({known}) count as labelled. On the second line, "
         "novel nodes are mistaken only for known classes."
     )
+    bars = figures.signal_bars(found.table, found.classes)
+    lines = figures.noise_lines(found.noise, found.classes)
     return figures.signals_sentence(found), [
-        Chart(
-            figures.signal_bars(found.table, found.classes),
-            "signals",
-            "How well each signal tells the classes apart",
-            note=measured,
-        ),
-        Chart(
-            figures.noise_lines(found.noise, found.classes), "noise", "The fused signal under label noise", note=noise
-        ),
+        Chart(bars, "signals", "How well each signal tells the classes apart", note=measured),
+        Chart(lines, "noise", "The fused signal under label noise", note=noise),
     ]
 
 
-def on_the_map(graphs: list[GraphRef], choose: Callable[[str], None]) -> None:
-    own, known = {}, shipped_atlas()
+def show_dataset_map(graphs: list[GraphRef], choose: Callable[[str], None]) -> None:
+    """Shows the graphs on the dataset map. `choose` gets the name of a graph that is clicked."""
+    catalogue = shipped_atlas()
+    own = {}
     for graph in graphs:
         measures = need(ShownStatistics(graph=graph)).measures
         adjusted, informative = measures["adjusted"], measures["label_informativeness"]
@@ -169,9 +171,9 @@ def on_the_map(graphs: list[GraphRef], choose: Callable[[str], None]) -> None:
             continue
         own[graph.name] = Place(adjusted=adjusted.value, informativeness=informative.value)
         if graph is graphs[0]:
-            say(map_figure.map_sentence(known, graph.name, own[graph.name]))
+            say(map_figure.map_sentence(catalogue, graph.name, own[graph.name]))
     chart(
-        map_figure.graph_map(known, own),
+        map_figure.graph_map(catalogue, own),
         "map",
         "Graphs by adjusted homophily and label informativeness",
         HEIGHT,
@@ -180,31 +182,38 @@ def on_the_map(graphs: list[GraphRef], choose: Callable[[str], None]) -> None:
     )
 
 
-def notes(graph: GraphRef, named: bool) -> None:
-    """Say where the graph comes from, and how healthy it is."""
+def show_credit_and_health(graph: GraphRef, named: bool) -> None:
+    """Shows where a graph comes from and what the health checks found, under its name if `named`."""
     if named:
         st.markdown(_named(graph))
     listing = listings().get(graph.name.partition(":")[0]) if graph.listed else None
     if listing:
-        st.caption(
-            escape(f"{listing.about} {listing.credit}." + " Its edges here are not the real ones." * bool(graph.origin))
-        )
+        rewired = " Its edges here are not the real ones." if graph.origin else ""
+        st.caption(escape(f"{listing.about} {listing.credit}.{rewired}"))
     if graph.altered:
         st.warning(escape(f"These files differ from the published ones: {', '.join(graph.altered)}."))
-    if (findings := fetch(CheckHealth(graph=graph))) is None:
-        return
-    found, caveat = [finding for finding in findings if finding.count], listing.caveat if listing else ""
-    summary = ", ".join(["a known fault"] * bool(caveat) + [finding.name.lower() for finding in found]) or "nothing odd"
+    checks = fetch(CheckHealth(graph=graph))
+    if checks is not None:
+        _show_health(checks, listing.caveat if listing else "")
+
+
+def _show_health(checks: list[HealthCheck], caveat: str) -> None:
+    found = [check for check in checks if check.count]
+    oddities = [check.name.lower() for check in found]
+    if caveat:
+        oddities.insert(0, "a known fault")
+    summary = ", ".join(oddities) or "nothing odd"
     with st.expander(f"Health: {summary}", icon=":material/warning:" if caveat else ":material/stethoscope:"):
         if caveat:
             st.warning(escape(caveat))
-        for finding in found:
-            st.markdown(f"**{finding.name}: {finding.count:,}.** {finding.meaning}")
-        if clean := [finding.name.lower() for finding in findings if not finding.count]:
+        for check in found:
+            st.markdown(f"**{check.name}: {check.count:,}.** {check.meaning}")
+        if clean := [check.name.lower() for check in checks if not check.count]:
             st.caption(f"None found: {', '.join(clean)}.")
 
 
-def definitions(graphs: list[GraphRef]) -> None:
+def show_definitions(graphs: list[GraphRef]) -> None:
+    """Shows each measure's meaning and formula in an expander, with any remarks on these graphs."""
     expander = st.expander(
         "What the measures mean, and how edges are counted", icon=":material/function:", on_change="rerun"
     )

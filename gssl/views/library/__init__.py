@@ -1,4 +1,8 @@
-"""The Library page imports graphs and embeddings, and lists what the store holds."""
+"""The Library page imports graphs and embeddings, and lists what the store holds.
+
+`graph_form` and `embedding_form` take uploads, with the parts in `uploads`, and have `jobs` read them. `page` lists the
+imports and the runs.
+"""
 
 from gssl.views import Page
 

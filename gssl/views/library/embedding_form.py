@@ -1,4 +1,4 @@
-"""Bringing in an embedding that was trained elsewhere."""
+"""This form brings in an embedding that was trained elsewhere."""
 
 from functools import partial
 from pathlib import Path
@@ -20,11 +20,11 @@ from gssl.ui.widgets import bound
 from gssl.views.library.jobs import AddEmbedding, PreviewEmbedding
 from gssl.views.library.uploads import (
     ROLES,
-    ask,
+    ask_about,
     finished_import,
     name_and_button,
-    note_lines,
     option_title,
+    show_notes,
     stage_files,
     uploader,
 )
@@ -33,8 +33,10 @@ ROW_ORDER_HELP = "For rows without ids. By number, row 0 is node 0; by graph, it
 
 
 def open_embedding(item: Item) -> None:
+    """Starts the run that scores an added embedding, and switches to the Embeddings page."""
     try:
-        start_runs([spec := plan(item.name, item.graph, obtain, library=hosting.library())])
+        spec = plan(item.name, item.graph, obtain, library=hosting.library())
+        start_runs([spec])
     except GsslError:
         del st.session_state["opening"]
         raise
@@ -45,6 +47,7 @@ def open_embedding(item: Item) -> None:
 
 
 def add_embedding() -> None:
+    """Shows the form: choose the graph, drop the file, settle how its rows match the nodes, and add it."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
         graph_picker()
     graph = chosen_graph()
@@ -52,36 +55,38 @@ def add_embedding() -> None:
         f"It needs a row for each of this graph's {graph.graphs or graph.nodes:,} "
         f"{'graphs' if graph.graphs else 'nodes'}. It is then scored, viewed and compared like any run."
     )
-    file = uploader("CSV or Parquet with a column of node ids, or .npy with a row for each node", False)
+    file = uploader("CSV or Parquet with a column of node ids, or .npy with a row for each node", several=False)
     if not file:
         return
     upload, (path,) = stage_files([file])
     if item := finished_import(upload):
-        _added(item)
+        _open_next(item)
     chosen = st.session_state.setdefault(f"choices-{upload}-{graph.digest}", {"id": None, "row_order": None})
-    found = obtain(PreviewEmbedding(upload=upload, file=path, graph=graph, **chosen))
+    preview = obtain(PreviewEmbedding(upload=upload, file=path, graph=graph, **chosen))
     with st.container(horizontal=True):
-        if found.ids:
-            _choice(ROLES["id"], "id", found.ids, chosen)
-        _choice(option_title("row_order"), "row_order", get_args(RowOrder), chosen, ROW_ORDER_HELP)
+        if preview.ids:
+            _option_box(ROLES["id"], "id", preview.ids, chosen)
+        _option_box(option_title("row_order"), "row_order", get_args(RowOrder), chosen, ROW_ORDER_HELP)
     with st.container():  # one place for whatever is said, so that the button below keeps its own
-        ask(found.ambiguities, {"id": found.ids, "row_order": get_args(RowOrder)}, chosen.__setitem__)
-        if not found.ambiguities:
-            note_lines(found.notes)
+        ask_about(preview.ambiguities, {"id": preview.ids, "row_order": get_args(RowOrder)}, chosen.__setitem__)
+        if not preview.ambiguities:
+            show_notes(preview.notes)
     default = Path(path).name.partition(".")[0][:50] or "my embedding"
-    name, replace, pressed = name_and_button(default, upload, "Add", bool(found.ambiguities), graph)
+    name, replace, pressed = name_and_button(default, upload, "Add", bool(preview.ambiguities), graph)
     job = AddEmbedding(
         upload=upload, file=path, graph=graph, name=name, owner=hosting.owner(), replace=replace, **chosen
     )
     if pressed and (item := finished_import(upload, job)):
-        _added(item)
+        _open_next(item)
 
 
-def _choice(label: str, name: str, options: tuple[str, ...], chosen: dict[str, Any], help: str | None = None) -> None:
+def _option_box(
+    label: str, name: str, options: tuple[str, ...], chosen: dict[str, Any], help: str | None = None
+) -> None:
     control = bound(f"embedding-{name}", chosen[name], partial(chosen.__setitem__, name))
     st.selectbox(label, options, None, help=help, placeholder="Guess", width=180, **control)
 
 
-def _added(item: Item) -> None:
+def _open_next(item: Item) -> None:
     st.session_state["opening"] = item
     st.rerun()

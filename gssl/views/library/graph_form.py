@@ -1,10 +1,10 @@
-"""Bringing in a graph: drop the files, correct the guesses, import."""
+"""This form brings in a graph: drop the files, correct the guessed columns, and import."""
 
 import io
 import re
 import zipfile
-from collections.abc import Collection
-from functools import partial
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, get_args
 
@@ -12,6 +12,7 @@ import pandas as pd
 import streamlit as st
 
 from gssl.errors import GsslError
+from gssl.importing.choices import DecimalMark, Ends, FeatureLists, LabelLists, Layout, Separator
 from gssl.importing.findings import OPTION
 from gssl.importing.request import ImportRequest, Preview
 from gssl.library.records import Item
@@ -25,171 +26,206 @@ from gssl.ui.widgets import bound
 from gssl.views.library.jobs import GuessFileRoles, ImportGraph, PreviewImport
 from gssl.views.library.uploads import (
     ROLES,
-    ask,
+    ask_about,
     finished_import,
+    in_page_words,
     name_and_button,
-    on_page,
     option_title,
-    report_lines,
+    show_notes,
     stage_files,
     uploader,
 )
 
-_YES_NO = {True: "Yes", False: "No"}
-# The options that settle rarer doubts, with their choices; None is free text.
-DETAILS: dict[str, dict[Any, str] | None] = {
-    **{
-        name: {value: value for value in get_args(get_args(ImportRequest.model_fields[name].annotation)[0])}
-        for name in ("layout", "ends", "separator", "decimal", "label_lists", "feature_lists")
-    },
-    **dict.fromkeys(("header", "nodes_header", "directed", "bipartite", "scale"), _YES_NO),
-    "sheet": None,
-    "nodes_sheet": None,
-    "unlabelled": None,
+MOST_FEATURE_CHOICES = 200  # a wider table gets no list of its columns
+FILE_ROLES = {"file": "Edges", "nodes": "Node table", "features": "Feature file"}
+# The options under Details, with their values. An option without any takes text.
+DETAILS: dict[str, tuple[Any, ...]] = {
+    "layout": get_args(Layout),
+    "ends": get_args(Ends),
+    "separator": get_args(Separator),
+    "decimal": get_args(DecimalMark),
+    "label_lists": get_args(LabelLists),
+    "feature_lists": get_args(FeatureLists),
+    **dict.fromkeys(("header", "nodes_header", "directed", "bipartite", "scale"), (True, False)),
+    **dict.fromkeys(("sheet", "nodes_sheet", "unlabelled"), ()),
 }
 
 
-def _sample() -> bytes:
-    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
-        for path in sorted((paths.ASSETS / "sample").glob("*.csv")):
-            archive.write(path, path.name)
-    return file.getvalue()
+@dataclass
+class Form:
+    """A form remembers the visitor's corrections to one upload, and the last preview that succeeded."""
+
+    corrections: dict[str, Any] = field(default_factory=dict)  # fields of `ImportRequest`
+    preview: Preview = field(default_factory=Preview)
+
+    def correct(self, name: str, value: Any) -> None:
+        if name in ("feature_columns", "unlabelled") and isinstance(value, str):
+            value = tuple(filter(None, value.split(",")))
+        if name in ("file", "layout", "separator", "header"):  # the edges' columns get other names
+            self.corrections.pop("source", None)
+            self.corrections.pop("target", None)
+        self.corrections[name] = value
+
+    def control(self, name: str, value: Any, convert: Callable[[Any], Any] = lambda value: value) -> dict[str, Any]:
+        """Returns the arguments for a widget that shows `value` and corrects the option `name` when it changes."""
+        return bound(f"import-{name}", value, lambda new: self.correct(name, convert(new)))
 
 
 def add_graph() -> None:
+    """Shows the uploader and, once it has files, their preview with the controls to correct and import them."""
     left, right = st.columns([3, 1], vertical_alignment="bottom")
     with left:
-        files = uploader(
-            "An edge table with an optional node table and feature file, or one file that holds a whole graph", True
-        )
-    right.download_button("Sample files", _sample, "gssl-sample.zip", icon=":material/download:", on_click="ignore")
+        label = "An edge table with an optional node table and feature file, or one file that holds a whole graph"
+        files = uploader(label, several=True)
+    right.download_button("Sample files", _sample_zip, "gssl-sample.zip", icon=":material/download:", on_click="ignore")
     if not files:
         if item := st.session_state.get("imported"):
-            _welcome(item)
+            _show_imported(item)
         st.caption(
             "Edge lists, adjacency matrices and adjacency lists as CSV, other text, Excel or Parquet; LINQS .cites "
             "with .content; GraphML, GEXF, GML and node-link JSON; .npz. Any of them may be gzipped. Ids stay text, "
             "and rows are joined by id." + (" Other visitors will not see your upload." if shared() else "")
         )
         return
+
     upload, staged = stage_files(files)
     if item := finished_import(upload):
-        _imported(item)
-    state = st.session_state.setdefault(f"choices-{upload}", {"corrections": {}, "preview": Preview()})
-    request, fault = obtain(GuessFileRoles(upload=upload, files=staged)), ""
-    request = request.model_copy(update=state["corrections"])
+        _finish(item)
+    form: Form = st.session_state.setdefault(f"choices-{upload}", Form())
+    request = obtain(GuessFileRoles(upload=upload, files=staged)).model_copy(update=form.corrections)
+    fault = ""
     try:
-        state["preview"] = obtain(PreviewImport(upload=upload, options=request))
+        form.preview = obtain(PreviewImport(upload=upload, options=request))
     except GsslError as error:  # the controls stay, since one of them may mend it
         fault = str(error)
-    _corrections(state["preview"], state["corrections"], staged, request)
-    with st.container():  # one place for any number of them, so that the button below keeps its own
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
+        _column_boxes(form)
+        _feature_box(form, request)
+        with st.popover("Details", icon=":material/tune:"), st.grid(3, width=560):
+            if len(staged) > 1:
+                _file_boxes(form, request, staged)
+            _detail_boxes(form)
+    with st.container():  # one place for any number of messages, so that the button below keeps its own
         if fault:
-            st.error(on_page(fault))
+            st.error(in_page_words(fault))
         else:
-            ask(state["preview"].ambiguities, _readings(state["preview"]), partial(_correct, state["corrections"]))
-    default = Path(request.file).name.partition(".")[0]
-    default = re.sub(r"[ _-]*edge(s|list)?$", "", default, flags=re.IGNORECASE)[:50] or "my graph"
-    default = f"my {default}" if hosting.library().reserved(default) else default
-    name, replace, pressed = name_and_button(default, upload, "Import", bool(fault or state["preview"].ambiguities))
-    _tables(state["preview"])
+            ask_about(form.preview.ambiguities, _possible_answers(form.preview), form.correct)
+
+    blocked = bool(fault or form.preview.ambiguities)
+    name, replace, pressed = name_and_button(_default_name(request), upload, "Import", blocked)
+    _show_tables(form.preview)
     if pressed:
         allowed = hosting.limits()
-        most = (allowed.nodes, hosting.EDGES_PER_NODE * allowed.nodes) if allowed else None
-        if item := finished_import(
-            upload,
-            ImportGraph(upload=upload, options=request, name=name, owner=hosting.owner(), replace=replace, most=most),
-        ):
-            _imported(item)
+        limits = (allowed.nodes, hosting.EDGES_PER_NODE * allowed.nodes) if allowed else None
+        owner = hosting.owner()
+        job = ImportGraph(upload=upload, options=request, name=name, owner=owner, replace=replace, limits=limits)
+        if item := finished_import(upload, job):
+            _finish(item)
 
 
-def _imported(item: Item) -> None:
+def _sample_zip() -> bytes:
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        for path in sorted((paths.ASSETS / "sample").glob("*.csv")):
+            archive.write(path, path.name)
+    return file.getvalue()
+
+
+def _default_name(request: ImportRequest) -> str:
+    stem = Path(request.file).name.partition(".")[0]
+    name = re.sub(r"[ _-]*edge(s|list)?$", "", stem, flags=re.IGNORECASE)[:50] or "my graph"
+    return f"my {name}" if hosting.library().reserved(name) else name
+
+
+def _finish(item: Item) -> None:
     st.session_state["imported"] = item
     selection().choose_graph(item.name)
     st.rerun()
 
 
-def _readings(found: Preview) -> dict[str, Collection[Any]]:
-    columns = {role: (*names, "") for role, names in found.choices.items()}
-    return {name: choices for name, choices in DETAILS.items() if choices} | columns | {"unlabelled": ("-1", "")}
+def _possible_answers(preview: Preview) -> dict[str, Collection[Any]]:
+    """Returns the values that the button under an ambiguity may give each option."""
+    columns = {role: (*names, "") for role, names in preview.choices.items()}
+    return {**DETAILS, **columns, "unlabelled": ("-1", "")}
 
 
-def _correct(corrections: dict[str, Any], name: str, value: Any) -> None:
-    if name in ("feature_columns", "unlabelled") and isinstance(value, str):
-        value = tuple(filter(None, value.split(",")))
-    if name in ("file", "layout", "separator", "header"):  # the edges' columns get other names
-        corrections.pop("source", None)
-        corrections.pop("target", None)
-    corrections[name] = value
+def _column_boxes(form: Form) -> None:
+    """Shows a box for the column in each role. It starts empty where the guess is ambiguous."""
+    preview = form.preview
+    ambiguous = {option["name"] for text in preview.ambiguities for option in re.finditer(OPTION, text)}
+    for role, label in ROLES.items():
+        if role not in preview.choices:
+            continue
+        value = getattr(preview, role) if form.corrections.get(role) is None else form.corrections[role]
+        columns = [*preview.choices[role], value]
+        if role in ("label", "split"):
+            columns.append("")
+        is_open = role in ambiguous and role not in form.corrections
+        st.selectbox(
+            label,
+            list(dict.fromkeys(columns)),
+            index=None if is_open else 0,
+            format_func=lambda name: name or "None",
+            width=140,
+            placeholder="Choose",
+            **form.control(role, None if is_open else value),
+        )
 
 
-def _corrections(found: Preview, corrections: dict[str, Any], staged: list[str], request: ImportRequest) -> None:
-    def control(name: str, value: Any, convert: Any = lambda value: value) -> dict[str, Any]:
-        return bound(f"import-{name}", value, lambda new: _correct(corrections, name, convert(new)))
-
-    asked = {option["name"] for ambiguity in found.ambiguities for option in re.finditer(OPTION, ambiguity)}
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
-        for role, label in ROLES.items():
-            if role in found.choices:
-                value = getattr(found, role) if corrections.get(role) is None else corrections[role]
-                doubted = role not in corrections and role in asked
-                columns = dict.fromkeys([*found.choices[role], value, *([""] if role in ("label", "split") else [])])
-                st.selectbox(
-                    label,
-                    list(columns),
-                    None if doubted else 0,
-                    lambda name: name or "None",
-                    width=140,
-                    placeholder="Choose",
-                    **control(role, None if doubted else value),
-                )
-        if 0 < len(columns := dict.fromkeys(found.choices.get("feature_columns", ()))) <= 200:
-            chosen = [name for name in corrections.get("feature_columns", found.feature_columns) if name in columns]
-            st.multiselect(
-                "Features",
-                list(columns),
-                width=280,
-                wrap=False,
-                placeholder="From the file" if request.features else "None",
-                **control("feature_columns", chosen, tuple),
-            )
-        with st.popover("Details", icon=":material/tune:"), st.grid(3, width=560):
-            for role, label in (
-                {"file": "Edges", "nodes": "Node table", "features": "Feature file"}.items() if len(staged) > 1 else ()
-            ):
-                options = [*staged, *([None] if role != "file" else [])]
-                st.selectbox(
-                    label,
-                    options,
-                    format_func=lambda path: Path(path).name if path else "None",
-                    **control(role, getattr(request, role), lambda new: new if new in staged else None),
-                )
-            for name, choices in DETAILS.items():
-                label, value = option_title(name), corrections.get(name)
-                if choices:
-                    st.selectbox(
-                        label, list(choices), None, choices.__getitem__, placeholder="Guess", **control(name, value)
-                    )
-                elif name == "unlabelled":
-                    st.text_input(
-                        label,
-                        placeholder="Guess",
-                        help="The labels that mean none, with commas.",
-                        **control(name, ",".join(value or ()), lambda text: text or None),
-                    )
-                else:
-                    st.text_input(label, placeholder="Guess", **control(name, value or "", lambda text: text or None))
+def _feature_box(form: Form, request: ImportRequest) -> None:
+    columns = list(dict.fromkeys(form.preview.choices.get("feature_columns", ())))
+    if not 0 < len(columns) <= MOST_FEATURE_CHOICES:
+        return
+    chosen = form.corrections.get("feature_columns", form.preview.feature_columns)
+    st.multiselect(
+        "Features",
+        columns,
+        width=280,
+        wrap=False,
+        placeholder="From the file" if request.features else "None",
+        **form.control("feature_columns", [name for name in chosen if name in columns], tuple),
+    )
 
 
-def _tables(found: Preview) -> None:
-    for table, column in zip(
-        found.tables, st.columns([min(len(table.columns), 6) + 1 for table in found.tables] or 1), strict=False
-    ):
+def _file_boxes(form: Form, request: ImportRequest, staged: list[str]) -> None:
+    """Shows a box for the file in each role. Only the upload's own paths are accepted."""
+    for role, label in FILE_ROLES.items():
+        options: list[str | None] = [*staged] if role == "file" else [*staged, None]
+        st.selectbox(
+            label,
+            options,
+            format_func=lambda path: Path(path).name if path else "None",
+            **form.control(role, getattr(request, role), lambda path: path if path in staged else None),
+        )
+
+
+def _detail_boxes(form: Form) -> None:
+    for name, values in DETAILS.items():
+        label = option_title(name)
+        value = form.corrections.get(name)
+        if values:
+            st.selectbox(label, values, None, _value_label, placeholder="Guess", **form.control(name, value))
+        elif name == "unlabelled":
+            control = form.control(name, ",".join(value or ()), lambda text: text or None)
+            st.text_input(label, placeholder="Guess", help="The labels that mean none, with commas.", **control)
+        else:
+            st.text_input(label, placeholder="Guess", **form.control(name, value or "", lambda text: text or None))
+
+
+def _value_label(value: str | bool) -> str:
+    if isinstance(value, bool):
+        return "Yes" if value else "No"
+    return value
+
+
+def _show_tables(preview: Preview) -> None:
+    widths = [min(len(table.columns), 6) + 1 for table in preview.tables]
+    for table, column in zip(preview.tables, st.columns(widths or 1), strict=False):
         column.caption(escape(f"{table.role.capitalize()}: {table.file}, {table.row_count:,} rows"))
         column.dataframe(pd.DataFrame(table.rows, columns=table.columns), hide_index=True, row_height=28, height=260)
 
 
-def _welcome(item: Item) -> None:
+def _show_imported(item: Item) -> None:
     graph = item.graph
     st.success(
         escape(
@@ -199,12 +235,10 @@ def _welcome(item: Item) -> None:
         icon=":material/check:",
     )
     with st.container(horizontal=True):
-        for label, page, kind in (
-            ("See what kind of graph it is", "graph", "primary"),
-            ("Train on it", "train", "secondary"),
-        ):
-            if st.button(label, type="primary" if kind == "primary" else "secondary"):
-                selection().choose_graph(item.name)
-                st.switch_page(f"pages/{page}.py")
+        inspect = st.button("See what kind of graph it is", type="primary")
+        train = st.button("Train on it")
+    if inspect or train:
+        selection().choose_graph(item.name)
+        st.switch_page("pages/graph.py" if inspect else "pages/train.py")
     if item.report:
-        report_lines(item.report)
+        show_notes(item.report.notes)

@@ -1,4 +1,4 @@
-"""Reading what a visitor has uploaded. The results lie in the upload's folder, and go when it does."""
+"""These jobs read what a visitor has uploaded."""
 
 from typing import ClassVar, Generic
 
@@ -15,6 +15,8 @@ from gssl.store.files import fingerprint
 
 
 class UploadJob(Job[Result], Generic[Result]):
+    """An upload job keeps its result in the upload's folder, so that it goes when the upload does."""
+
     lane: ClassVar[str] = "import"
     gives: ClassVar[type[Record]]
     upload: str  # its folder's name
@@ -62,17 +64,19 @@ class ImportGraph(UploadJob[Item]):
     name: str
     owner: str
     replace: bool
-    most: tuple[int, int] | None  # nodes and edges, on a shared server
+    limits: tuple[int, int] | None  # the most nodes and edges that a shared server allows
 
     def read(self) -> Item:
         from gssl.importing.reading import read_graph
 
         graph, report = read_graph(self.options, self.name)
-        if self.most and (report.nodes > self.most[0] or report.edges > self.most[1]):
-            raise GsslError(
-                f"This server is shared, so it allows at most {self.most[0]:,} nodes and {self.most[1]:,} edges, "
-                f"not {report.nodes:,} and {report.edges:,}."
-            )
+        if self.limits:
+            nodes, edges = self.limits
+            if report.nodes > nodes or report.edges > edges:
+                raise GsslError(
+                    f"This server is shared, so it allows at most {nodes:,} nodes and {edges:,} edges, "
+                    f"not {report.nodes:,} and {report.edges:,}."
+                )
         return Library(self.owner).add_graph(graph, report, self.replace)
 
 

@@ -1,4 +1,4 @@
-"""What the store holds for this visitor, with ways to open, keep and delete it."""
+"""These views list a visitor's runs and imports, with ways to open, keep and delete them."""
 
 from datetime import UTC, datetime
 
@@ -17,29 +17,32 @@ from gssl.store.entry import Entry
 from gssl.ui.selection import selection
 from gssl.ui.text import escape, refusals_shown, say
 from gssl.views.compare.sweep_results import open_run
-from gssl.views.library.uploads import report_lines
+from gssl.views.library.uploads import show_notes
 
 
-def _changed() -> None:
-    """The rows have moved, so the table's selection must go."""
+def _rerun_without_selection() -> None:
+    """Reruns the page with a new key for the table of runs, whose rows have moved."""
     st.session_state["store-changes"] = st.session_state.get("store-changes", 0) + 1
     st.rerun()
 
 
 def _delete(run: Run) -> None:
-    """On a shared server a visitor only lets go of a run, which stays for as long as anyone else has asked for it."""
+    """Deletes a run. On a shared server it stays for as long as another visitor owns it."""
     delete_runs([run.id], hosting.owner())
     if selection().run == run.id:
         selection().choose_runs([])
 
 
-def _warn_of(sentence: str, run_ids: list[str]) -> None:
+def _warn_about_runs(sentence: str, run_ids: list[str]) -> None:
     lines = [f"- {escape(line)}" for line in run_lines(run_ids, hosting.library())]
     st.warning("\n".join([sentence, *lines]), icon=":material/keep:")
 
 
-def runs() -> None:
-    me, library, sizes = hosting.owner(), hosting.library(), eviction.sizes()
+def show_runs() -> None:
+    """Shows the store's size, and a table of the visitor's finished runs."""
+    me = hosting.owner()
+    library = hosting.library()
+    sizes = eviction.sizes()
     mine = [run for run in finished_runs(library=library) if not shared() or me in Claims(run.id).owners()]
     kept = {run.id for run in mine if me in Claims(run.id).keepers()}
     say(
@@ -47,10 +50,10 @@ def runs() -> None:
         "Past that, the runs that were used longest ago go first. Imports and kept runs never do."
     )
     if damaged := damaged_runs(me):
-        _warn_of("These kept runs are damaged. Train them again, or delete them.", damaged)
+        _warn_about_runs("These kept runs are damaged. Train them again, or delete them.", damaged)
         if st.button("Delete the damaged runs", icon=":material/delete:"):
             delete_runs(damaged, me)
-            _changed()
+            _rerun_without_selection()
     if not mine:
         return say("You have no finished runs yet. The Train and Compare pages make them.")
     row = st.container(horizontal=True, vertical_alignment="center")
@@ -73,59 +76,67 @@ def runs() -> None:
     key = f"runs-{st.session_state.get('store-changes', 0)}-{mine[0].id}-{len(mine)}"
     columns = {"Finished": st.column_config.DatetimeColumn(format="distance")}
     ticked = st.dataframe(rows, hide_index=True, key=key, on_select="rerun", column_config=columns).selection.rows
-    chosen = [mine[index] for index in ticked]
     with row:
-        if st.button("Open", icon=":material/open_in_new:", disabled=len(chosen) != 1):
-            open_run(chosen[0].id)
-        keep = not chosen or any(run.id not in kept for run in chosen)
-        if st.button("Keep" if keep else "Stop keeping", icon=":material/keep:", disabled=not chosen):
-            if keep and shared() and len(kept | {run.id for run in chosen}) > hosting.MOST_KEPT:
-                raise GsslError(f"This server is shared, so each visitor may keep {hosting.MOST_KEPT} runs.")
+        _run_buttons([mine[index] for index in ticked], kept, key)
+
+
+def _run_buttons(chosen: list[Run], kept: set[str], key: str) -> None:
+    """Shows the buttons that act on the ticked runs. `kept` has the ids of all runs that the visitor keeps."""
+    if st.button("Open", icon=":material/open_in_new:", disabled=len(chosen) != 1):
+        open_run(chosen[0].id)
+    keep = not chosen or any(run.id not in kept for run in chosen)
+    if st.button("Keep" if keep else "Stop keeping", icon=":material/keep:", disabled=not chosen):
+        if keep and shared() and len(kept | {run.id for run in chosen}) > hosting.MOST_KEPT:
+            raise GsslError(f"This server is shared, so each visitor may keep {hosting.MOST_KEPT} runs.")
+        for run in chosen:
+            Claims(run.id).keep(hosting.owner(), keep)
+        _rerun_without_selection()
+    with st.popover("Delete", icon=":material/delete:", disabled=not chosen, key=f"delete-{key}"):
+        label = "Delete it for good" if len(chosen) == 1 else f"Delete {len(chosen)} runs for good"
+        if st.button(label, type="primary"):
             for run in chosen:
-                Claims(run.id).keep(me, keep)
-            _changed()
-        with st.popover("Delete", icon=":material/delete:", disabled=not chosen, key=f"delete-{key}"):
-            if st.button(
-                "Delete it for good" if len(chosen) == 1 else f"Delete {len(chosen)} runs for good", type="primary"
-            ):
-                for run in chosen:
-                    _delete(run)
-                _changed()
-        st.caption("Tick rows to choose them.")
+                _delete(run)
+            _rerun_without_selection()
+    st.caption("Tick rows to choose them.")
 
 
-def imports() -> None:
+def show_imports() -> None:
+    """Shows a card for each of the visitor's imported graphs and embeddings, the damaged ones first."""
     library = hosting.library()
-    items, unreadable = library.own(), library.unreadable()
+    items = library.own()
+    unreadable = library.unreadable()
     if not items and not unreadable:
         return say("You have imported nothing yet. Add a graph, or an embedding that you trained elsewhere.")
     for found in unreadable:
         with st.container(border=True), refusals_shown():
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.markdown(escape(f"{found.fault} Its data is kept until you replace or delete it."), width="stretch")
-                confirmed = _confirmed(deletion := Deletion([library.owner], [found]), found.path.stem)
+                deletion = Deletion([library.owner], [found])
+                confirmed = _confirm_deletion(deletion, found.path.stem)
             if confirmed:
                 deletion.carry_out()
                 st.rerun()
     for item in reversed(items):
         with st.container(border=True), refusals_shown():
-            _item(item)
+            _show_import(item)
 
 
-def _confirmed(deletion: Deletion, key: str) -> bool:
-    """Finding the kept runs reads the whole store, so it waits until the question is opened."""
+def _confirm_deletion(deletion: Deletion, key: str) -> bool:
+    """Shows a Delete button and returns whether it was confirmed. The store is searched only once it is opened."""
     popover = st.popover("Delete", icon=":material/delete:", key=f"delete-{key}", on_change="rerun")
     if not popover.open:
         return False
     with popover:
         say("Its runs, and all else that was derived from it, go with it.")
         if kept := deletion.kept_runs:
-            _warn_of("These kept runs go too:", kept)
+            _warn_about_runs("These kept runs go too:", kept)
         return st.button("Delete it for good", type="primary", key=f"confirm-{key}")
 
 
-def _item(item: Item) -> None:
-    library, graph, key = hosting.library(), item.graph, f"{item.kind}-{item.added}"
+def _show_import(item: Item) -> None:
+    library = hosting.library()
+    graph = item.graph
+    key = f"{item.kind}-{item.added}"
     facts = (
         f"an embedding of {library.name_of(graph)}"
         if item.kind == "embedding"
@@ -140,14 +151,15 @@ def _item(item: Item) -> None:
             library.share(item, not item.shared)
         if item.report:
             with st.popover("Report", icon=":material/description:", key=f"report-{key}"):
-                report_lines(item.report)
+                show_notes(item.report.notes)
         if st.button("Open", icon=":material/open_in_new:", key=f"open-{key}"):
             if item.kind == "embedding":
                 st.session_state["opening"] = item
                 st.rerun()
             selection().choose_graph(item.name)
             st.switch_page("pages/graph.py")
-        confirmed = _confirmed(deletion := library.deletion(item.name, item.parent), key)
+        deletion = library.deletion(item.name, item.parent)
+        confirmed = _confirm_deletion(deletion, key)
     if not entry.complete:
         st.warning("Its stored copy is gone or damaged. Add it again under the same name.", icon=":material/error:")
     if confirmed:

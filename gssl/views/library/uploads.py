@@ -1,4 +1,4 @@
-"""What the two upload forms share. No path on the server is ever taken from a visitor."""
+"""These are the parts that the two upload forms share. No path on the server is ever taken from a visitor."""
 
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -9,7 +9,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from gssl.errors import GsslError
 from gssl.importing.findings import OPTION, option_value
-from gssl.importing.request import Note, Report
+from gssl.importing.request import Note
 from gssl.library.records import Item
 from gssl.server import hosting
 from gssl.server.runtime import shared
@@ -23,6 +23,7 @@ ROLES = {"source": "Source", "target": "Target", "id": "Node id", "label": "Labe
 
 
 def uploader(label: str, several: bool) -> Any:
+    """Shows a file uploader, which empties after each finished import."""
     key = f"files-{several}-{st.session_state.get('uploads', 0)}"
     return st.file_uploader(
         label, accept_multiple_files=several, key=key, max_upload_size=hosting.UPLOAD_MB if shared() else None
@@ -30,14 +31,16 @@ def uploader(label: str, several: bool) -> Any:
 
 
 def stage_files(files: list[UploadedFile]) -> tuple[str, list[str]]:
-    """The upload's folder and its files' paths. Of a file's name only harmless characters are kept."""
-    upload, found = fingerprint([file.file_id for file in files]), []
+    """Saves uploaded files in the store under harmless names, and returns their folder's name and their paths."""
+    upload = fingerprint([file.file_id for file in files])
+    paths = []
     entry = Entry.at("uploads", upload)
     if not entry.own:
         entry.write_json("owner", hosting.owner())
     for index, file in enumerate(files):
         name = re.sub(r"[^\w .()+-]", "_", file.name)[-80:].strip(". ") or "file"
-        found.append(path := entry.folder / f"file{index}" / name)
+        path = entry.folder / f"file{index}" / name
+        paths.append(str(path))
         try:
             if not path.exists():
                 with atomic(path) as copy:
@@ -47,44 +50,55 @@ def stage_files(files: list[UploadedFile]) -> tuple[str, list[str]]:
     if (earlier := st.session_state.get("upload", upload)) != upload:
         Entry.at("uploads", earlier).remove()
     st.session_state["upload"] = upload
-    return upload, list(map(str, found))
+    return upload, paths
 
 
 def option_title(name: str) -> str:
-    """The label of the control for one of the command's options."""
+    """Returns the label of the control for one of `gssl import`'s options."""
     others = {"nodes": "Node table", "feature-columns": "Features"}
     return (ROLES | others).get(name, name.replace("-", " ").replace("_", " ").capitalize())
 
 
-def _choice(option: re.Match[str]) -> str:
-    title, value = option_title(option["name"]), option_value(option)
+def _option_label(option: re.Match[str]) -> str:
+    """Returns a match of `OPTION` in the page's words, such as "Header: No" for `--no-header`."""
+    title = option_title(option["name"])
+    value = option_value(option)
     if value is None:
         return title
-    return f"{title}: {('Yes' if value else 'No') if isinstance(value, bool) else value or 'None'}"
+    if isinstance(value, bool):
+        value = "Yes" if value else "No"
+    return f"{title}: {value or 'None'}"
 
 
-def on_page(message: object) -> str:
-    """The command's options, as the page's controls."""
-    return escape(
-        re.sub(OPTION, lambda option: f'"{_choice(option)}"', re.sub(r"\bGive(?= --)", "Choose", str(message)))
-    )
+def in_page_words(message: object) -> str:
+    """Returns an importer's message as escaped Markdown that names the page's controls for the command's options."""
+    text = re.sub(r"\bGive(?= --)", "Choose", str(message))
+    return escape(re.sub(OPTION, lambda option: f'"{_option_label(option)}"', text))
 
 
-def ask(ambiguities: Iterable[str], choices: Mapping[str, Collection[Any]], answer: Callable[[str, Any], None]) -> None:
-    """Each doubt, with a button for each reading that it names. A doubt quotes the file, so only `choices` count."""
+def ask_about(
+    ambiguities: Iterable[str], choices: Mapping[str, Collection[Any]], answer: Callable[[str, Any], None]
+) -> None:
+    """Shows each ambiguity with a button for each option that it names, which calls `answer(option, value)`.
+
+    An ambiguity quotes the user's file, so only the values in `choices` get a button.
+    """
     for number, ambiguity in enumerate(ambiguities):
-        st.warning(on_page(ambiguity))
+        st.warning(in_page_words(ambiguity))
         with st.container(horizontal=True):
             for place, option in enumerate(re.finditer(OPTION, ambiguity)):
-                name, value = option["name"].replace("-", "_"), option_value(option)
+                name = option["name"].replace("-", "_")
+                value = option_value(option)
                 if value in choices.get(name, ()):
-                    st.button(escape(_choice(option)), f"reading-{number}-{place}", on_click=answer, args=(name, value))
+                    st.button(
+                        escape(_option_label(option)), f"reading-{number}-{place}", on_click=answer, args=(name, value)
+                    )
 
 
 def name_and_button(
     default: str, upload: str, label: str, disabled: bool = False, graph: Any = None
 ) -> tuple[str, bool, bool]:
-    """The name, whether it replaces an earlier import, and whether the button was pressed."""
+    """Shows the name box and the button, and returns the name, whether to replace, and whether it was pressed."""
     library = hosting.library()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = library.check_name(st.text_input("Name", default, key=f"name-{upload}", width=280), True, graph)
@@ -105,7 +119,10 @@ def name_and_button(
 
 
 def finished_import(upload: str, job: UploadJob[Item] | None = None) -> Item | None:
-    """Starts `job`, or follows the one that this upload started. At its end the upload is cleared away."""
+    """Starts `job` or waits for the one that this upload started, then clears the upload and returns the import.
+
+    It returns None if there is no such job, or if it failed, in which case the error is shown.
+    """
     if job:
         st.session_state[f"job-{upload}"] = job
         start(job)
@@ -115,20 +132,18 @@ def finished_import(upload: str, job: UploadJob[Item] | None = None) -> Item | N
         item = obtain(job)
     except GsslError as error:
         del st.session_state[f"job-{upload}"]
-        st.error(on_page(error), icon=":material/error:")
+        st.error(in_page_words(error), icon=":material/error:")
         return None
     Entry.at("uploads", upload).remove()
     st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
     return item
 
 
-def report_lines(report: Report) -> None:
-    note_lines(report.notes)
+def show_notes(notes: Iterable[Note]) -> None:
+    """Shows the notes of an import's report as a list."""
 
-
-def note_lines(notes: Iterable[Note]) -> None:
     def line(note: Note) -> str:
         examples = f" :gray[{escape(', '.join(note.examples))}]" if note.examples else ""
-        return f"- **{note.kind.capitalize()} ({note.count:,}).** {on_page(note.text)}{examples}"
+        return f"- **{note.kind.capitalize()} ({note.count:,}).** {in_page_words(note.text)}{examples}"
 
     st.markdown("\n".join(map(line, notes)))
