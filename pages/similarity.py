@@ -1,18 +1,19 @@
-"""Which pairs does a representation pull together, and which does it push apart?"""
+"""The Similarity page asks which pairs an embedding pulls together, and which it pushes apart."""
 
 import streamlit as st
 
-from gssl.figures.similarity import RELATION_TITLES
+from gssl.runs.embedding import EmbeddingRef
 from gssl.runs.graph_jobs import GraphBackdrop
 from gssl.runs.node_table import ListNodes
+from gssl.ui.embeddings import by_name
 from gssl.ui.graph_picker import chosen_graph, graph_picker
 from gssl.ui.nodes import node_box, selected_node
 from gssl.ui.options import pick, switch, views
-from gssl.ui.representations import representations
 from gssl.ui.run_picker import runs_picker
-from gssl.ui.run_view import Moment, show_runs
+from gssl.ui.run_view import show_runs
 from gssl.ui.waiting import need
 from gssl.views.similarity import page
+from gssl.views.similarity.figures import RELATION_TITLES
 
 view = views({
     "Pairs": "Which pairs are pulled together, and which pushed apart?",
@@ -22,8 +23,9 @@ row = st.container(horizontal=True, vertical_alignment="bottom")
 with row:
     graph_picker()
 graph = chosen_graph()
-page.start_paper_picture(graph)
-backdrop, table = need(GraphBackdrop(graph=graph)), need(ListNodes(graph=graph, items=bool(graph.graphs)))
+page.start_paper_figure(graph)
+sample = need(GraphBackdrop(graph=graph))
+table = need(ListNodes(graph=graph, items=bool(graph.graphs)))
 with row:
     runs = runs_picker(graph, 4)
     relation = "random"
@@ -35,12 +37,12 @@ with row:
 node = None if graph.graphs else selected_node(table)
 
 
-def draw(moments: list[Moment | None]) -> None:
-    shown = representations(graph, backdrop, [None, *moments])
+def draw(at_epoch: list[EmbeddingRef | None]) -> None:
+    embeddings = by_name(graph, [None, *at_epoch])  # the raw features come first
     if view == "Pairs":
-        page.pairs(shown, relation, centred, backdrop, table, node)
+        page.pairs_view(embeddings, relation, centred, sample, table, node)
     else:
-        page.classes(shown, centred, backdrop)
+        page.classes_view(embeddings, centred, sample)
 
 
 show_runs(runs, draw)

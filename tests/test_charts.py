@@ -9,7 +9,7 @@ from gssl.analysis.pairs import BIN_EDGES
 from gssl.figures import marks
 from gssl.figures.marks import Colouring
 from gssl.figures.matrix import CLASSES_UP_TO, class_matrices
-from gssl.figures.projection import Cloud, Focus, projections
+from gssl.figures.projection import ScatterPlot, SelectedNode, scatter_plots
 from gssl.figures.theme import NEUTRAL, RAW, series_colours
 from gssl.methods.registry import descriptions
 from gssl.views.compare import figures as compare_figures
@@ -59,11 +59,16 @@ def test_the_csv_holds_values_where_square_roots_are_drawn():
 
 def test_the_csv_holds_each_node_once_at_its_own_place():
     points, labels = np.array([[0, 0], [0, 0], [1, 1], [9, -9]], np.float32), np.array([0, 1, 0, 1])
-    cloud = Cloud(
-        "", points, Colouring.by_class(labels, "ab"), ["w", "x", "y", "z"], extent=2,
-        edges=(np.array([[0], [2]]), labels), focus=Focus("w", 0, np.array([2])),
-    )  # fmt: skip
-    rows = sorted(tuple(row.values()) for row in records(projections([cloud], 1)))
+    plot = ScatterPlot(
+        "",
+        points,
+        Colouring.by_class(labels, "ab"),
+        ["w", "x", "y", "z"],
+        axis_limit=2,
+        edges=(np.array([[0], [2]]), labels),
+        selected=SelectedNode("w", 0, np.array([2])),
+    )
+    rows = sorted(tuple(row.values()) for row in records(scatter_plots([plot], 1)))
     assert rows == [(node, *point) for node, point in zip("wxyz", points.tolist(), strict=True)]
 
 
@@ -83,15 +88,17 @@ def test_points_that_share_a_place_are_drawn_apart_and_among_their_own_class(dim
 
 
 def test_a_node_outside_the_sample_is_ringed_at_its_own_place_and_in_view():
-    cloud = Cloud("", np.eye(2), Colouring.by_class(np.arange(2), "ab"), ["a", "b"], focus=Focus("c", np.full(2, 7.0)))
-    figure = projections([cloud], 1)
+    plot = ScatterPlot(
+        "", np.eye(2), Colouring.by_class(np.arange(2), "ab"), ["a", "b"], selected=SelectedNode("c", np.full(2, 7.0))
+    )
+    figure = scatter_plots([plot], 1)
     assert (figure.data[-1].x[0], figure.data[-1].y[0]) == (7, 7) and figure.layout.xaxis.range[1] > 7
 
 
 def test_figures_of_a_thousand_classes_stay_small_and_name_each_node_s_class():
     labels, names = np.arange(2000) % 1000, [f"class {label}" for label in range(1000)]
     points = np.random.default_rng(0).normal(size=(2000, 2))
-    figure = projections([Cloud("", points, Colouring.by_class(labels, names), np.arange(2000))], 1)
+    figure = scatter_plots([ScatterPlot("", points, Colouring.by_class(labels, names), np.arange(2000))], 1)
     assert len(figure.data) <= 60
     assert {int(row["Node"]): row["Series"] for row in records(figure)} == dict(enumerate(names * 2))
     matrix = class_matrices({"Links": np.eye(1000)}, names, "From", "To", "share")

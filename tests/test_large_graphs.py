@@ -5,7 +5,7 @@ import pytest
 from scipy.sparse import csgraph
 
 import gssl
-from gssl.analysis import homophily, simrank
+from gssl.analysis import homophily
 from gssl.data import hops, matrices, threads
 from gssl.data.matrices import dense, one_hot
 from tests.conftest import random_graph
@@ -36,18 +36,6 @@ def test_statistics_do_not_depend_on_the_blocks(monkeypatch):
     found = homophily.statistics(graph).as_dict()
     assert all(found[part] == pytest.approx(whole[part]) for part in ("homophily", "chance"))
     np.testing.assert_allclose(matrices.column_moments(graph.inputs)[1], graph.inputs.var(axis=0), rtol=1e-4)
-
-
-def test_a_simrank_row_stops_early_only_where_the_rest_is_below_the_tolerance():
-    graph = gssl.load(HUBS)
-    walk, term, series = dense(matrices.rows_summing_to_one(graph.adjacency)), np.eye(400), np.zeros((400, 400))
-    for _ in range(40):
-        term = 0.6 * walk @ term @ walk.T
-        series += term
-    np.fill_diagonal(series, 1)
-    for node in (graph.degrees.argmax(), 0):
-        (found,) = simrank.similarity_rows(graph.adjacency, np.array([node]), 0.6, np.ones(400))
-        np.testing.assert_allclose(found, series[node], atol=simrank.TOLERANCE)
 
 
 def test_drawn_two_hop_rows_hold_only_true_pairs_and_keep_short_rows_whole(monkeypatch):

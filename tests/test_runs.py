@@ -71,17 +71,18 @@ def test_zero_epochs_is_the_untrained_baseline():
     assert gssl.train("raw", "karate").scores == trained.baselines["raw"]
 
 
-def test_frames_are_few_aligned_and_end_on_the_embedding():
+def test_snapshots_are_few_aligned_and_end_on_the_embedding():
     result = train("words:homophily=0.1", epochs=80)
-    run, frames = result.run, result.run.outcome.frames
-    assert (frames[0], frames[-1]) == (0, 80) and 10 < len(frames) <= 30
+    run = result.run
+    epochs = run.snapshot_epochs
+    assert (epochs[0], epochs[-1]) == (0, 80) and 10 < len(epochs) <= 30
     np.testing.assert_allclose(run.sample_rows(80), result.embedding, atol=1e-3 * abs(result.embedding).max())
-    for earlier, later in pairwise(frames):
+    for earlier, later in pairwise(epochs):
         overlap = run.picture(earlier).points.T @ run.picture(later).points  # the best turn leaves this symmetric
         assert overlap[0, 1] == pytest.approx(overlap[1, 0], abs=0.01)
         assert np.linalg.eigvalsh(overlap).min() >= 0
     assert run.history().curves["loss"][:, 0].tolist() == list(range(1, 81))
-    assert run.history().validation[:, 0].tolist() == list(frames[:-1:2])
+    assert run.history().validation[:, 0].tolist() == list(epochs[:-1:2])
 
 
 def test_a_run_opens_from_its_folder_alone(tmp_path, monkeypatch):
@@ -90,7 +91,7 @@ def test_a_run_opens_from_its_folder_alone(tmp_path, monkeypatch):
     monkeypatch.setenv("GSSL_HOME", str(tmp_path / "other"))
     (run,) = finished_runs()
     np.testing.assert_array_equal(run.embedding(), result.embedding)
-    assert run.backdrop().class_names == ("Mr. Hi", "Officer")
+    assert run.sample().class_names == ("Mr. Hi", "Officer")
     assert Run.find(f"../runs/{run.id}") is None
 
 

@@ -38,7 +38,7 @@ def test_train_is_asked_for_only_while_it_can_be_pressed(figures):
 def test_the_train_page_passes_over_a_baseline_and_words_the_cosines_that_it_draws(figures):
     run = gssl.train("dgmae", "words:nodes=100", epochs=40, width=8).run
     gssl.train("raw", "words:nodes=100")
-    epoch = run.outcome.frames[1]
+    epoch = run.snapshot_epochs[1]
     said = texts(visit("train", graph="words:nodes=100", epoch=str(epoch), centred="true"))
     mean = run.picture(epoch).similarities.of(centred=True).means[0, 1]
     assert f"{mean:z.2f} under DGMAE" in said and "centred cosine" in said

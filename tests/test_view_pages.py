@@ -10,10 +10,11 @@ import pytest
 import gssl
 from gssl.analysis import pairs
 from gssl.data.graph import TEST, TRAIN, VALIDATION, Collection, Graph
+from gssl.figures.similarity import Brush
 from tests.conftest import graph_of, random_graph
 from tests.pages import labelled, settled, texts, visit
 
-# Splits of one fold are scored ten times sooner than the random ones.
+# One stored split is scored ten times sooner than the ten random ones.
 ROLES = np.resize([TRAIN, VALIDATION, TEST], (1, 100))
 GRAPH = replace(gssl.load("words:nodes=100,homophily=0.3,signal=0.2"), splits={"own": ROLES, "other": ROLES[:, ::-1]})
 
@@ -37,20 +38,20 @@ def selecting(test, prefix, run, value):
 
 def test_predictions_and_errors_belong_to_the_epoch_shown(figures):
     result = gssl.train("dgmae", GRAPH, epochs=4, width=8, learning_rate=0.05)
-    seen = []
+    colours = []
     for epoch, subject in ((0, "untrained"), (4, "trained")):
         test = visit("embeddings", run=result.run_id, epoch=str(epoch), view="Errors")
         assert f"{result.all_scores[subject]['accuracy'].mean:.1%} of test nodes" in texts(test)
         assert ("With DGMAE at epoch 0," in texts(test)) == (not epoch)
     for epoch in 0, 2, 4:
         visit("embeddings", run=result.run_id, epoch=str(epoch), colour="prediction")
-        seen.append(groups(figures[-1]))
-    assert seen[0] != seen[1] != seen[2] and all(len(found) == 5 for found in seen)
+        colours.append(groups(figures[-1]))
+    assert colours[0] != colours[1] != colours[2] and all(len(found) == 5 for found in colours)
 
 
 def test_an_epoch_without_predictions_says_so_and_borrows_none(figures):
     run = gssl.train("mlp", GRAPH, epochs=4).run
-    options = {"run": run.id, "epoch": str(run.outcome.frames[1])}
+    options = {"run": run.id, "epoch": str(run.snapshot_epochs[1])}
     assert "only for its first and last epoch" in texts(visit("embeddings", view="Errors", **options)) and not figures
     assert "only for its first and last epoch" in texts(visit("embeddings", colour="error", **options))
     assert list(groups(figures[-1])) == ["not known"]
@@ -74,14 +75,14 @@ def test_of_many_classes_the_largest_are_shown(figures, monkeypatch):
 
 def test_a_node_outside_the_sample_is_ringed_at_its_own_place(figures, monkeypatch):
     monkeypatch.setattr(pairs, "SHOWN_NODES", 20)
-    hidden = np.setdiff1d(np.arange(30), pairs.shown_nodes(30))[0]
+    undrawn = np.setdiff1d(np.arange(30), pairs.shown_nodes(30))[0]
     angles = np.linspace(0, 2 * np.pi, 30, endpoint=False)
     run = gssl.train("raw", graph_of([(0, 1)], np.arange(30) % 2, features=np.c_[np.cos(angles), np.sin(angles)])).run
     rings = []
     monkeypatch.setattr("gssl.figures.marks.ring", lambda point, *more: rings.append(point) or {"name": "ring"})
-    assert "where PCA puts it" in texts(visit("embeddings", run=run.id, node=str(hidden)))
+    assert "where PCA puts it" in texts(visit("embeddings", run=run.id, node=str(undrawn)))
     distances = np.linalg.norm(run.picture(0).points - rings[-1], axis=1)
-    chords = 2 * abs(np.sin((angles[pairs.shown_nodes(30)] - angles[hidden]) / 2))
+    chords = 2 * abs(np.sin((angles[pairs.shown_nodes(30)] - angles[undrawn]) / 2))
     assert distances / distances.max() == pytest.approx(chords / chords.max(), abs=0.01)
 
 
@@ -99,7 +100,7 @@ def test_a_collection_can_be_lassoed_brushed_and_downloaded(figures, downloads):
         selecting(test, "lassoed-{}", runs[0], [0, 1, 2])
     )
     assert downloads["bag-region.csv"]() == b"Graph,Class\n0,class 0\n1,class 1\n2,class 0\n"
-    test = selecting(visit("similarity", run=runs[0].id), "brushed-{}-random-False", runs[0], (1, -1, 1))
+    test = selecting(visit("similarity", run=runs[0].id), "brushed-{}-random-False", runs[0], Brush(1, -1, 1))
     assert "36 pairs (different class)" in texts(test)
     assert downloads["graphmae-bag-random-pairs.csv"]().startswith(b"Graph,Other,Cosine,Class,Other's\n")
 

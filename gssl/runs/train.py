@@ -1,7 +1,8 @@
-"""Training as a job."""
+"""The `Train` job runs the training loop and fills a run's folder."""
 
 import platform
 import time
+from collections.abc import Callable
 from functools import partial
 from importlib import metadata
 from typing import ClassVar
@@ -25,6 +26,8 @@ from gssl.store.files import Matrix
 
 
 class Train(Job[Run]):
+    """Trains the run that `spec` describes."""
+
     lane: ClassVar[str] = "training"
     spec: RunSpec
 
@@ -39,7 +42,7 @@ class Train(Job[Run]):
 
     @property
     def runs_here(self) -> bool:
-        """Only the code that this run needs must match. Its plugin is checked when it is loaded."""
+        """Whether this process has the code that the run needs. A plugin's code is checked when it is loaded."""
         here = sources.STARTED
         built_in = {name: version for name, version in self.spec.code.items() if name in registry.built_in(here)}
         return self.spec.engine == training_code(here) and registry.unchanged(built_in, here)
@@ -57,58 +60,79 @@ class Train(Job[Run]):
         from gssl.training.device import PeakMemory, free_memory
         from gssl.training.recorder import Recorder
 
-        spec, get = self.spec, partial(Job.get, watch=report)
+        spec = self.spec
+        get = partial(Job.get, watch=report)
         refuse_if_too_large(spec, get, free_memory(spec.device))
         graph = spec.graph.open()
         method, card = registry.load(spec.method, wanted=spec.code)
         if sorted(card.sources.values()) != sorted(spec.code.values()):  # on a cluster, the files lie elsewhere
             raise GsslError(f"The code of {spec.method} was edited while this run waited. Ask for it again.")
+
         entry.write_json("spec", spec.model_dump())
-        backdrop = GraphBackdrop(graph=spec.graph).get(report)
-        backdrop.write(entry)
+        sample = GraphBackdrop(graph=spec.graph).get(report)
+        sample.write(entry)
         task = spec.task.make(graph)
         entry.write_json("task", {"novel_classes": task.novel_classes})
-        recorder = Recorder(entry, spec.epochs, backdrop.sample, graph.items.labels)
-        first_epoch, trials, memory = 0.0, len(task.trials), PeakMemory(torch.device(spec.device))
+
+        device = torch.device(spec.device)
+        recorder = Recorder(entry, spec.epochs, sample, graph.items.labels)
+        memory = PeakMemory(device)
+        report_epoch = _epoch_reporter(report, len(task.trials), spec.epochs)
 
         def on_epoch(trial: int, done: int) -> None:
-            nonlocal first_epoch
             memory.look()
-            first_epoch, fraction = first_epoch or time.monotonic(), (trial + done / spec.epochs) / trials
-            left = (time.monotonic() - first_epoch) * (1 / fraction - 1) if fraction else None
-            message = f"Split {trial + 1} of {trials} · " * (trials > 1) + f"Epoch {done} of {spec.epochs}"
-            report(Progress(message=message, fraction=fraction, seconds_left=left))
+            report_epoch(trial, done)
 
         def simrank_diagonal(decay: float) -> np.ndarray:
             return SimRankDiagonal(graph=spec.graph, decay=decay).get(report)
 
-        trained = loop.train(method, spec.settings, task, spec.seed, spec.device, recorder, on_epoch, simrank_diagonal)
+        started = time.perf_counter()
+        result = loop.train(method, spec.settings, task, spec.seed, device, recorder, on_epoch, simrank_diagonal)
+        seconds = time.perf_counter() - started
+
         arrays = {
             "node_ids": graph.items.node_ids,
-            "trained": trained.embeddings[1],
-            "trained_outputs": trained.outputs[1],
+            "trained": result.trained,
+            "trained_outputs": np.array(result.trained_outputs),
         }
         if spec.epochs:
-            arrays |= {"untrained": trained.embeddings[0], "untrained_outputs": trained.outputs[0]}
+            arrays |= {"untrained": result.untrained, "untrained_outputs": np.array(result.untrained_outputs)}
         entry.write_arrays("embedding", arrays)
         versions = {name: metadata.version(name) for name in ("torch", "numpy", "scipy")}
         outcome = Outcome(
-            seconds=trained.seconds,
+            seconds=seconds,
             peak_bytes=memory.look(),
             finished=time.time(),
-            frames=tuple(recorder.kept),
-            chosen_epoch=trained.chosen_epoch,
-            collapsed=_collapsed(trained.embeddings[1]),
+            frames=tuple(sorted(recorder.kept_epochs)),
+            chosen_epoch=result.checkpoint_epoch,
+            collapsed=_collapsed(result.trained),
             versions=versions | {"gssl": gssl.__version__, "python": platform.python_version()},
         )
         entry.write_json("outcome", outcome.model_dump())
-        learn_pace(spec, get, trained.seconds)
+        learn_pace(spec, get, seconds)
 
     def result(self) -> Run:
         return Run(self.spec)
 
 
+def _epoch_reporter(report: Watcher, trials: int, epochs: int) -> Callable[[int, int], None]:
+    """Returns a callback that reports the epoch, and the time left at the pace since its first call."""
+    started = 0.0
+
+    def report_epoch(trial: int, done: int) -> None:
+        nonlocal started
+        started = started or time.monotonic()
+        fraction = (trial + done / epochs) / trials
+        seconds_left = (time.monotonic() - started) * (1 / fraction - 1) if fraction else None
+        message = f"Epoch {done} of {epochs}"
+        if trials > 1:
+            message = f"Split {trial + 1} of {trials} · {message}"
+        report(Progress(message=message, fraction=fraction, seconds_left=seconds_left))
+
+    return report_epoch
+
+
 def _collapsed(embedding: Matrix) -> bool:
-    """All nodes share one embedding, up to rounding."""
+    """Tells whether all nodes share one vector, up to rounding."""
     mean, variance = column_moments(embedding)
     return bool(variance.sum() <= 1e-10 * (mean @ mean))

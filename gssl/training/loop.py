@@ -1,14 +1,10 @@
-"""The training loop of every method."""
+"""Every method is trained by this loop. `fit` runs the epochs, and `train` calls it once for each trial of a task."""
 
 import gc
-import random
-import time
-from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -19,49 +15,56 @@ from gssl.methods.base import Method
 from gssl.settings import Value
 from gssl.store.files import Matrix
 from gssl.tasks.base import Task
+from gssl.training.curves import Curves, diverged
 from gssl.training.device import out_of_memory, reuse_freed_memory
-from gssl.training.recorder import Recorder, Snapshot
+from gssl.training.randomness import fork_rng, seed_everything
+from gssl.training.recorder import Recorder
 
-# Hears the trial and the epochs done in it, and may raise to stop the run.
-OnEpoch = Callable[[int, int], None]
 STOP_CHECK_EVERY = 10  # epochs; on a GPU, asking whether a method has stopped waits for all its work
+SEED_STRIDE = 1_000_003  # between trials, so that runs with nearby seeds share none
 
 
-@dataclass(frozen=True)
-class Trained:
-    """Before and after training: the first trial's embedding, and every trial's output."""
+@dataclass
+class TrainingResult:
+    """The first trial's embedding and every trial's task output, before and after training."""
 
-    embeddings: tuple[Matrix, Matrix]
-    outputs: tuple[np.ndarray, np.ndarray]
-    chosen_epoch: int | None  # of the first trial, if its method went back to a checkpoint
-    seconds: float
-
-
-class Seen(NamedTuple):
-    embedding: Matrix
-    output: np.ndarray  # the task's
+    untrained: Matrix  # (nodes, hidden size)
+    trained: Matrix
+    untrained_outputs: list[np.ndarray]
+    trained_outputs: list[np.ndarray]
+    checkpoint_epoch: int | None  # of the first trial, if its method went back to a checkpoint
 
 
-class Curves:
-    """Each epoch's scalars stay on the device until a snapshot needs them."""
+def fit(
+    method: Method, task: Task, epochs: int, recorder: Recorder | None, on_epoch: Callable[[int], None]
+) -> TrainingResult:
+    """Trains a method for `epochs`, or until it stops early. It ends on its checkpoint if it has kept one."""
+    curves = Curves()
+    evaluate = partial(_evaluate, method, task, epochs, curves, recorder)
 
-    def __init__(self) -> None:
-        self.waiting: dict[str, list[tuple[int, Tensor]]] = defaultdict(list)
-        self.fetched: dict[str, np.ndarray] = {}  # (points, 2): epoch and value
+    untrained, untrained_output = evaluate(epoch=0, last=epochs == 0)
 
-    def add(self, epoch: int, scalars: dict[str, Tensor]) -> None:
-        for name, value in scalars.items():
-            self.waiting[name].append((epoch, value.detach()))
+    epoch = 0
+    while epoch < epochs and not _stopped_early(method, epoch):
+        if epoch > 0 and recorder and recorder.due(epoch):
+            evaluate(epoch)
+        on_epoch(epoch)
+        losses = method.step(epoch)
+        epoch += 1
+        curves.add(epoch, losses)
 
-    def fetch(self) -> dict[str, np.ndarray]:
-        for name, points in self.waiting.items():
-            epochs, values = zip(*points, strict=True)
-            new = np.column_stack([epochs, torch.stack(values).float().numpy(force=True)])
-            if len(broken := new[~np.isfinite(new[:, 1])]):
-                raise _diverged(name, int(broken[0, 0]))
-            self.fetched[name] = np.vstack([self.fetched.get(name, new[:0]), new])
-        self.waiting.clear()
-        return self.fetched
+    checkpoint_epoch = None
+    if method.checkpoint:
+        if recorder:
+            evaluate(epoch, last=True)  # so that the curves end on the last epoch's own values
+        checkpoint_epoch = int(method.checkpoint[0])
+        method.load_state_dict(method.checkpoint[1])
+
+    if epochs > 0 or method.checkpoint:
+        trained, trained_output = evaluate(epoch, last=True, checkpoint_epoch=checkpoint_epoch)
+    else:
+        trained, trained_output = untrained, untrained_output
+    return TrainingResult(untrained, trained, [untrained_output], [trained_output], checkpoint_epoch)
 
 
 def train(
@@ -69,120 +72,91 @@ def train(
     settings: dict[str, Value],
     task: Task,
     seed: int,
-    device_name: str,
+    device: torch.device,
     recorder: Recorder,
-    on_epoch: OnEpoch,
+    on_epoch: Callable[[int, int], None],
     simrank_diagonal: Callable[[float], np.ndarray],
-) -> Trained:
-    reuse_freed_memory()
-    started, device, epochs = time.perf_counter(), torch.device(device_name), int(settings.get("epochs", 0))
+) -> TrainingResult:
+    """Builds and fits the method once for each of the task's trials, and records the first.
 
-    def run_trial(trial: int) -> tuple[Seen, Seen, int | None]:
-        with _own_randomness(device), torch.enable_grad():
-            _seed_everything(seed + trial * 1_000_003)
+    A method without labels has one trial, and one with labels has a trial for each split.
+    `on_epoch` is called with the trial and the epochs done in it, and may raise to cancel the run.
+    """
+    reuse_freed_memory()
+    epochs = int(settings.get("epochs", 0))
+
+    def fit_trial(trial: int) -> TrainingResult:
+        with fork_rng(device), torch.enable_grad():
+            seed_everything(seed + trial * SEED_STRIDE)
             given = replace(task.trials[trial], shared=task.trials[0].shared, simrank_diagonal=simrank_diagonal)
             method = method_class(method_class.Settings(**settings), given, device)
-            ends = _fit(method, task, epochs, None if trial else recorder, partial(on_epoch, trial))
-            return *ends, method.checkpoint and int(method.checkpoint[0])
+            return fit(method, task, epochs, recorder if trial == 0 else None, partial(on_epoch, trial))
 
     try:
-        before, after, chosen_epoch = run_trial(0)
-        outputs = [(before.output, after.output)]
-        outputs += [(first.output, last.output) for first, last, _ in map(run_trial, range(1, len(task.trials)))]
-        first, last = map(np.array, zip(*outputs, strict=True))
-        return Trained((before.embedding, after.embedding), (first, last), chosen_epoch, time.perf_counter() - started)
+        result = fit_trial(0)
+        for trial in range(1, len(task.trials)):
+            later = fit_trial(trial)
+            result.untrained_outputs += later.untrained_outputs
+            result.trained_outputs += later.trained_outputs
+        return result
     except RuntimeError as error:
         if not out_of_memory(error):
             raise
-    # Past the handler nothing refers to the failed run's tensors any more, so the next job finds the device empty.
+    # Past the handler nothing refers to the failed run's tensors, so the next job finds the device empty.
     task.trials[0].shared.clear()
     gc.collect()
-    advice = (
-        "a lower width, or sample_nodes=10000" if "sample_nodes" in settings else "a lower width or a smaller graph"
-    )
-    raise GsslError(f"Out of memory on {device_name}. Try {advice}.")
+    alternative = "sample_nodes=10000" if "sample_nodes" in settings else "a smaller graph"
+    raise GsslError(f"Out of memory on {device}. Try a lower width, or {alternative}.")
 
 
-def _fit(
-    method: Method, task: Task, epochs: int, recorder: Recorder | None, on_epoch: Callable[[int], None]
-) -> tuple[Seen, Seen]:
-    """What the method gives before and after training."""
-    curves, epoch = Curves(), 0
-
-    def look(last: bool, checkpoint: int | None = None) -> Seen:
-        """One pass over the graph serves the result, the frame and its diagnostics."""
-        fetched = curves.fetch()  # refuses a trial that diverged, even one that has a checkpoint to go back to
-        with _observing(method), recorder.recording() if recorder else nullcontext():
-            seen = _observe(method, task, epoch)
-            if recorder:
-                panels = task.diagnostics(seen.output) + method.diagnostics(task.truth)
-                snapshot = Snapshot(
-                    seen.embedding,
-                    task.validate(*seen) if task.validates_at(epoch, epochs) else np.nan,
-                    panels,
-                    checkpoint,
-                )
-                recorder.record(epoch, snapshot, fetched, last)
-        return seen
-
-    before = look(last=not epochs)
-    while epoch < epochs and not _stopped(method, epoch):
-        if epoch and recorder and recorder.due(epoch):
-            look(last=False)
-        on_epoch(epoch)
-        curves.add(epoch + 1, method.step(epoch))
-        epoch += 1
-    if method.checkpoint:
-        if recorder:
-            look(last=True)  # so that the curves end on the last epoch's own values
-        method.load_state_dict(method.checkpoint[1])
-        return before, look(last=True, checkpoint=int(method.checkpoint[0]))
-    return before, look(last=True) if epochs else before
+def _evaluate(
+    method: Method,
+    task: Task,
+    epochs: int,
+    curves: Curves,
+    recorder: Recorder | None,
+    epoch: int,
+    last: bool = False,
+    checkpoint_epoch: int | None = None,
+) -> tuple[Matrix, np.ndarray]:
+    """Returns the method's embedding and the task's output. With a recorder, it also records a snapshot."""
+    curves_so_far = curves.fetch()  # refuses a trial that diverged, even one that has a checkpoint to go back to
+    if recorder is None:
+        with _evaluation_mode(method):
+            return _embed(method, task, epoch)
+    with _evaluation_mode(method), recorder.recording():
+        embedding, output = _embed(method, task, epoch)
+        panels = task.diagnostics(output) + method.diagnostics(task.truth)
+        validation = task.validate(embedding, output) if task.validates_at(epoch, epochs) else np.nan
+        recorder.record(epoch, embedding, validation, panels, curves_so_far, last, checkpoint_epoch)
+    return embedding, output
 
 
-def _stopped(method: Method, epoch: int) -> bool:
-    free_to_ask = not isinstance(method.stopped, Tensor) or method.stopped.is_cpu
-    return (free_to_ask or epoch % STOP_CHECK_EVERY == 0) and bool(method.stopped)
-
-
-def _seed_everything(seed: int) -> None:
-    torch.manual_seed(seed)
-    np.random.seed(seed % 2**32)
-    random.seed(seed)
-
-
-@contextmanager
-def _own_randomness(device: torch.device) -> Iterator[None]:
-    """Puts the global generators of torch, NumPy and Python back as they were."""
-    numpy_state, python_state = np.random.get_state(), random.getstate()
-    try:
-        with torch.random.fork_rng([device] if device.type == "cuda" else []):
-            yield
-    finally:
-        np.random.set_state(numpy_state)
-        random.setstate(python_state)
-
-
-@contextmanager
-def _observing(method: Method) -> Iterator[None]:
-    with torch.no_grad(), _own_randomness(method.device):
-        method.eval().snapshot = {}
-        yield
-    method.train().snapshot = None
-
-
-def _observe(method: Method, task: Task, epoch: int) -> Seen:
+def _embed(method: Method, task: Task, epoch: int) -> tuple[Matrix, np.ndarray]:
     embedding = method.embed()
-    embedding = embedding.numpy(force=True).copy() if isinstance(embedding, Tensor) else embedding
+    if isinstance(embedding, Tensor):
+        embedding = embedding.numpy(force=True).copy()
     if not np.isfinite(embedding if isinstance(embedding, np.ndarray) else embedding.data).all():
-        raise _diverged("embedding", epoch)
+        raise diverged("embedding", epoch)
     output = task.output(method, embedding)
     if not np.isfinite(output).all():
-        raise _diverged("prediction", epoch)
-    return Seen(embedding, output)
+        raise diverged("prediction", epoch)
+    return embedding, output
 
 
-def _diverged(what: str, epoch: int) -> GsslError:
-    return GsslError(
-        f"Training diverged: the {what} was not finite at epoch {epoch}. Try a lower learning_rate or scaling=standard."
-    )
+@contextmanager
+def _evaluation_mode(method: Method) -> Iterator[None]:
+    """Turns off gradients and dropout. Random draws are undone, so that snapshots cannot change a run's result."""
+    with torch.no_grad(), fork_rng(method.device):
+        method.eval()
+        method.snapshot = {}  # the cache of `once_per_snapshot`
+        yield
+    method.snapshot = None
+    method.train()
+
+
+def _stopped_early(method: Method, epoch: int) -> bool:
+    on_gpu = isinstance(method.stopped, Tensor) and not method.stopped.is_cpu
+    if on_gpu and epoch % STOP_CHECK_EVERY != 0:
+        return False
+    return bool(method.stopped)

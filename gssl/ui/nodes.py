@@ -1,4 +1,4 @@
-"""The selected node: typed in, or clicked anywhere."""
+"""A visitor selects a node by typing its id, or by clicking it in any chart or table."""
 
 from functools import partial
 
@@ -23,6 +23,7 @@ def choose_position(table: NodeTable, position: int) -> None:
 
 
 def selected_node(table: NodeTable) -> int | None:
+    """Returns the selected node's position, or None. An id that the graph lacks gets a warning."""
     try:
         return table.position(selection().node) if selection().node else None
     except GsslError as error:
@@ -32,7 +33,7 @@ def selected_node(table: NodeTable) -> int | None:
 
 def node_box(placeholder: str = "Type an id") -> None:
     typed = bound("node", selection().node, lambda text: setattr(selection(), "node", text.strip()))
-    explanation = "Type an id, or click a node in any picture. It stays selected on every page."
+    explanation = "Type an id, or click a node in any chart. It stays selected on every page."
     st.text_input("Node", width=115, placeholder=placeholder, help=explanation, **typed)
 
 
@@ -42,17 +43,24 @@ def _cell_clicked(key: str, rows: pd.DataFrame, id_columns: list[str]) -> None:
 
 
 def node_rows(rows: pd.DataFrame, key: str, id_columns: list[str], height: int) -> None:
-    """A table in which a click selects a node, unless no column holds nodes."""
+    """Shows a table in which a click selects a node, unless no column holds nodes."""
     numbers = {name: st.column_config.NumberColumn(format="%.2f") for name in rows.select_dtypes(float)}
     on_select = partial(_cell_clicked, key, rows, id_columns)
     st.dataframe(
-        rows, height=height, hide_index=True, row_height=28, column_config=numbers, key=key,
-        on_select=on_select if id_columns else "ignore", selection_mode="single-cell", placeholder="",
-    )  # fmt: skip
+        rows,
+        height=height,
+        hide_index=True,
+        row_height=28,
+        column_config=numbers,
+        key=key,
+        on_select=on_select if id_columns else "ignore",
+        selection_mode="single-cell",
+        placeholder="",
+    )
 
 
 def save_and_clear(rows: pd.DataFrame, name: str, key: str) -> None:
-    """Buttons for a selection that is kept in the session under `key`."""
+    """Shows buttons that download and clear a selection that is kept in the session under `key`."""
     st.download_button(
         "CSV",
         lambda: csv_bytes([rows.columns, *rows.itertuples(index=False)]),

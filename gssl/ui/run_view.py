@@ -1,142 +1,129 @@
-"""Showing a run: live while it trains, and with an epoch slider afterwards."""
+"""Pages show runs through `show_runs`: live while they train, and with an epoch slider afterwards."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import streamlit as st
 
-from gssl.data.stored import GraphRef
-from gssl.runs.graph_jobs import Backdrop
-from gssl.runs.run import History, Run
+from gssl.runs.embedding import EmbeddingRef
+from gssl.runs.run import Run
 from gssl.runs.train import Train
 from gssl.server import hosting
 from gssl.server.runtime import jobs, poll_seconds, visitor
-from gssl.training.pictures import Picture
 from gssl.ui.options import linked
+from gssl.ui.reproduce import reproduce_button
 from gssl.ui.text import escape, refusals_shown
 from gssl.ui.waiting import progress_bar
-from gssl.views.train.reproduce import reproduce_button
 
 LIVE_BADGE = ":red-badge[:material/sensors: Live]"
 LIVE_SECONDS = 0.6
-LIVE_EXTENT = 2.4  # points have a root-mean-square radius of 1
-
-
-@dataclass(frozen=True)
-class Moment:
-    """A run at one epoch."""
-
-    run: Run
-    picture: Picture
-    history: History
-    live: bool
-    extent: float  # of the projection's axes, the same at every epoch
-
-    @property
-    def final(self) -> bool:
-        return not self.live and self.picture.epoch == self.run.outcome.frames[-1]
-
-    @property
-    def shown_epoch(self) -> int:
-        """The last frame of a method that keeps a checkpoint shows that checkpoint."""
-        chosen = self.run.outcome.chosen_epoch if self.final else None
-        return self.picture.epoch if chosen is None else chosen
-
-    @property
-    def is_checkpoint(self) -> bool:
-        return self.shown_epoch != self.picture.epoch
-
-    @property
-    def caption(self) -> str:
-        return f"epoch {self.shown_epoch}, its checkpoint" if self.is_checkpoint else f"epoch {self.shown_epoch}"
 
 
 def result_badge(run_ids: list[str]) -> str:
-    """Nobody should take a stored result for one that was computed before their eyes."""
+    """Returns a badge that says whether this visitor has just trained these runs, or they were stored."""
     if st.session_state.get("trained_here", set()).isdisjoint(run_ids):
         return ":blue-badge[:material/database: Stored]"
     return ":green-badge[:material/check: Just trained]"
 
 
 def is_training(run: Run) -> bool:
-    """Here or, as with a run started from the command line, in another process."""
+    """Tells whether the run is queued or training, on this server or in another process."""
     ticket = jobs.ticket(run.entry)
     if ticket and not ticket.ended.is_set():
         return ticket.active
     return not run.entry.complete and run.entry.being_made
 
 
-def show_runs(runs: Sequence[Run | None], draw: Callable[[list[Moment | None]], None]) -> None:
-    """A status line, then `draw`: again and again while a run trains. A run with nothing to show gives None."""
+def show_runs(runs: Sequence[Run | None], draw: Callable[[list[EmbeddingRef | None]], None]) -> None:
+    """Shows a status line and calls `draw`, again and again while a run trains.
 
-    def training() -> list[Run]:
+    `draw` gets each run's embedding at the epoch on view, or None where there is no run or it has nothing to show.
+    """
+
+    def runs_in_training() -> list[Run]:
         return [run for run in runs if run and is_training(run)]
 
-    live, interval = training(), poll_seconds(LIVE_SECONDS)
+    live = runs_in_training()
     if notice := st.session_state.pop("notice", None):
         st.toast(notice, icon=":material/info:", duration="long")
 
-    @st.fragment(run_every=interval if live else None)
+    @st.fragment(run_every=poll_seconds(LIVE_SECONDS) if live else None)
     def view() -> None:
-        if live != training():
+        if live != runs_in_training():
             st.rerun()  # the whole page, which also stops the polling
         with refusals_shown():
-            share = 1.0
-            if any(runs):
-                with st.container(horizontal=True, vertical_alignment="center", key="status"):
-                    finished = [run for run in runs if run and run not in live and _has_result(run)]
-                    if live:
-                        _live_status(live)
-                    elif finished:
-                        share = _replay(finished)
-                        reproduce_button(finished)
-            draw(
-                [
-                    None if run is None else _live_moment(run) if run in live else _stored_moment(run, share)
-                    for run in runs
-                ]
-            )
+            fraction = _status_line([run for run in runs if run], live) if any(runs) else 1.0
+            draw([_embedding_on_view(run, run in live, fraction) if run else None for run in runs])
 
     view()
 
 
-def _live_status(live: list[Run]) -> None:
-    """Of the run whose turn it is."""
-    run = min(live, key=lambda run: (ticket := jobs.ticket(run.entry)) is not None and ticket.state == "queued")
+def _embedding_on_view(run: Run, live: bool, fraction: float) -> EmbeddingRef | None:
+    if live:
+        embedding = EmbeddingRef.during_training(run)
+        if embedding is None and run.entry.complete:  # it ended just now
+            st.rerun()
+        return embedding
+    if not run.entry.complete:
+        return None
+    run.entry.touch()
+    return EmbeddingRef(run.spec.graph, run, run.epoch_near(fraction))
+
+
+def _status_line(runs: list[Run], live: list[Run]) -> float:
+    """Shows the progress or the epoch slider, and returns the fraction of training at which to show finished runs."""
+    fraction = 1.0
+    with st.container(horizontal=True, vertical_alignment="center", key="status"):
+        finished = [run for run in runs if run not in live and _has_result(run)]
+        if live:
+            _live_status(live)
+        elif finished:
+            fraction = _epoch_slider(finished)
+            reproduce_button(finished)
+    return fraction
+
+
+def _is_queued(run: Run) -> bool:
     ticket = jobs.ticket(run.entry)
-    queued = ticket is not None and ticket.state == "queued"
+    return ticket is not None and ticket.state == "queued"
+
+
+def _live_status(live: list[Run]) -> None:
+    """Shows the progress of the run whose turn it is, and a button that cancels all of them."""
+    run = min(live, key=_is_queued)
+    ticket = jobs.ticket(run.entry)
+    queued = _is_queued(run)
     badge = ":gray-badge[:material/schedule: Queued]" if queued else LIVE_BADGE
-    st.markdown(f"{badge} **{escape(run.label)}**" + f" and {len(live) - 1} more" * (len(live) > 1), width="content")
+    others = f" and {len(live) - 1} more" if len(live) > 1 else ""
+    st.markdown(f"{badge} **{escape(run.label)}**{others}", width="content")
     progress_bar(Train(spec=run.spec), ticket)
-    ahead = jobs.lane(Train.lane).current
-    if (
-        queued
-        and ahead
-        and isinstance(ahead.job, Train)
-        and visitor() in ahead.subscribers
-        and ahead.job.spec.run_id not in [run.id for run in live]
-    ):
-        spec = ahead.job.result().named(hosting.library().names()).spec
-        earlier = escape(f"{spec.title} on {spec.graph.name}")
-        st.button(f"Stop my {earlier}", icon=":material/skip_next:", on_click=jobs.cancel, args=(ahead, visitor()))
+    if queued:
+        _offer_to_stop_earlier_run(live)
     if ticket and ticket.active and visitor() in ticket.subscribers and st.button("Cancel", icon=":material/stop:"):
-        tickets = [ticket for run in live if (ticket := jobs.ticket(run.entry))]
-        for ticket in tickets:
-            jobs.cancel(ticket, visitor())
-        if any(ticket.active for ticket in tickets):
-            st.session_state["notice"] = "Others are waiting for this run too, so it goes on."
-        st.rerun()
+        _cancel(live)
 
 
-def _live_moment(run: Run) -> Moment | None:
-    latest = run.latest()
-    if latest is None and run.entry.complete:  # it ended just now
-        st.rerun()
-    return Moment(run, *latest, live=True, extent=LIVE_EXTENT) if latest else None
+def _offer_to_stop_earlier_run(live: list[Run]) -> None:
+    """Shows a button if these runs wait behind another run of the same visitor."""
+    ahead = jobs.lane(Train.lane).current
+    if not ahead or not isinstance(ahead.job, Train) or visitor() not in ahead.subscribers:
+        return
+    if ahead.job.spec.run_id not in [run.id for run in live]:
+        spec = ahead.job.result().named(hosting.library().names()).spec
+        label = f"Stop my {escape(f'{spec.title} on {spec.graph.name}')}"
+        st.button(label, icon=":material/skip_next:", on_click=jobs.cancel, args=(ahead, visitor()))
+
+
+def _cancel(runs: list[Run]) -> None:
+    tickets = [ticket for run in runs if (ticket := jobs.ticket(run.entry))]
+    for ticket in tickets:
+        jobs.cancel(ticket, visitor())
+    if any(ticket.active for ticket in tickets):
+        st.session_state["notice"] = "Others are waiting for this run too, so it goes on."
+    st.rerun()
 
 
 def _has_result(run: Run) -> bool:
-    """If not, says why."""
+    """Tells whether the run has a result, and shows the reason if it has none."""
     if run.entry.complete:
         return True
     ticket = jobs.ticket(run.entry)
@@ -148,41 +135,25 @@ def _has_result(run: Run) -> bool:
     return False
 
 
-def _replay(runs: list[Run]) -> float:
-    """The epoch slider of the first run that has epochs. Gives the share of its training, which the others follow."""
-    lead = next((run for run in runs if len(run.outcome.frames) > 1), runs[0])
-    frames, took = lead.outcome.frames, f"{lead.outcome.seconds:.1f} s on {lead.spec.device.upper()}"
-    what = (
-        f"**{escape(lead.label)}**" + f" · {took}" * (not lead.spec.added_embedding)
-        if len(runs) == 1
-        else f"**{len(runs)} runs**"
-    )
-    st.markdown(f"{result_badge([run.id for run in runs])} {what}", width="content")
-    if len(frames) == 1:
+def _epoch_slider(runs: list[Run]) -> float:
+    """Shows the slider of the first run that has epochs, and returns the chosen fraction of its training."""
+    lead = next((run for run in runs if len(run.snapshot_epochs) > 1), runs[0])
+    if len(runs) > 1:
+        description = f"**{len(runs)} runs**"
+    elif lead.spec.added_embedding:
+        description = f"**{escape(lead.label)}**"
+    else:
+        description = f"**{escape(lead.label)}** · {lead.outcome.seconds:.1f} s on {lead.spec.device.upper()}"
+    st.markdown(f"{result_badge([run.id for run in runs])} {description}", width="content")
+
+    epochs = lead.snapshot_epochs
+    if len(epochs) == 1:
         return 1.0
-    st.markdown(
-        ":gray[Replay epoch]",
-        width="content",
-        help="Other runs keep to the same share of their training." if len(runs) > 1 else None,
-    )
-    stops = {frame: str(frame) for frame in frames}
-    if lead.outcome.chosen_epoch not in (None, frames[-1]):
-        stops[frames[-1]] = "checkpoint"
-    state = linked("epoch", frames, frames[-1])
-    epoch = st.select_slider("Epoch", frames, format_func=stops.__getitem__, label_visibility="collapsed", **state)
-    return epoch / frames[-1]
-
-
-def _stored_moment(run: Run, share: float) -> Moment | None:
-    if not run.entry.complete:
-        return None
-    run.entry.touch()
-    extent = max(float(abs(run.picture(run.frame_at(1)).points).max()), 1.5)
-    return Moment(run, run.picture(run.frame_at(share)), run.history(), live=False, extent=extent)
-
-
-def sample_note(graph: GraphRef, backdrop: Backdrop) -> str:
-    shown = len(backdrop.labels)
-    if graph.graphs:
-        return " · one point per graph"
-    return f" · {shown:,} of {graph.nodes:,} nodes" if shown < graph.nodes else ""
+    explanation = "Other runs keep to the same share of their training." if len(runs) > 1 else None
+    st.markdown(":gray[Replay epoch]", width="content", help=explanation)
+    labels = {epoch: str(epoch) for epoch in epochs}
+    if lead.outcome.chosen_epoch not in (None, lead.last_epoch):
+        labels[lead.last_epoch] = "checkpoint"
+    state = linked("epoch", epochs, lead.last_epoch)
+    epoch = st.select_slider("Epoch", epochs, format_func=labels.__getitem__, label_visibility="collapsed", **state)
+    return epoch / lead.last_epoch

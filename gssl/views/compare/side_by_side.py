@@ -1,18 +1,22 @@
-"""Compare's first view: up to three methods on two graphs, live."""
+"""Compare's first view trains up to three methods on two graphs, and shows them live in a grid."""
 
 import re
+from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from gssl.analysis.pairs import RELATIONS
+from gssl.analysis.score import Score
 from gssl.data.stored import GraphRef
 from gssl.experiments.headlines import Entrant, picks_sentence
 from gssl.figures.marks import Colouring, shortened
-from gssl.figures.projection import Cloud
+from gssl.figures.projection import ScatterPlot
 from gssl.figures.theme import plain, series_colours
 from gssl.jobs.job import about
+from gssl.runs.embedding import EmbeddingRef
 from gssl.runs.estimate import estimate
 from gssl.runs.graph_jobs import GraphBackdrop
 from gssl.runs.run import Run
@@ -22,10 +26,12 @@ from gssl.runs.wording import main_metric
 from gssl.server import hosting
 from gssl.server.runtime import jobs, visitor
 from gssl.settings import show
+from gssl.training.snapshot import GraphSample, Snapshot
 from gssl.ui.chart import chart
+from gssl.ui.embeddings import axis_limit, epoch_caption
 from gssl.ui.graph_picker import dial, graph_box, named_graph
 from gssl.ui.options import set_option
-from gssl.ui.run_view import Moment, is_training, show_runs
+from gssl.ui.run_view import is_training, show_runs
 from gssl.ui.selection import selection, training_runs
 from gssl.ui.text import escape, say
 from gssl.ui.training import start_runs
@@ -39,113 +45,152 @@ LONGEST_NAME = 20
 
 
 def side_by_side(row: DeltaGenerator) -> None:
-    names = []
-    for key, label, default in zip(("first", "second"), ("Graph", "And"), good_graphs(), strict=True):
-        names.append(name := selection().options.get(key) or default)
-        with row:
-            graph_box(label, key, name, partial(set_option, key), width=170)
-            dial(f"{key}-dial", name, partial(set_option, key))
-    graphs = list({graph.digest: graph for graph in map(named_graph, names)}.values())
+    """Shows the view, with its controls in `row`."""
+    with row:
+        graph_names = [
+            _graph_control(key, label, default)
+            for key, label, default in zip(("first", "second"), ("Graph", "And"), good_graphs(), strict=True)
+        ]
+    graphs = list({graph.digest: graph for graph in map(named_graph, graph_names)}.values())
     with row:
         methods = methods_picker(["raw", "dgmae", "graphmae"], graphs, most=3, one_task=True)
-    specs = [[plan(method, graph, need, library=hosting.library()) for method in methods] for graph in graphs]
-    every = [Run(spec) for own in specs for spec in own]
-    joined = training_runs(visitor())  # pressing Train on another's run joins it, so that their Cancel cannot end it
-    missing = [run.spec for run in every if not run.entry.complete and run.id not in {other.id for other in joined}]
-    label = f"Train · {about(sum(estimate(spec, need).seconds for spec in missing))}" if missing else "Train"
-    if row.button(label, key="train-all", type="primary", icon=":material/play_arrow:", disabled=not missing):
-        start_runs(sorted((run.spec for run in every), key=lambda spec: estimate(spec, need).seconds))
-        st.rerun()
+    grid = [[plan(method, graph, need, library=hosting.library()) for method in methods] for graph in graphs]
+    runs = [Run(spec) for specs in grid for spec in specs]
+    can_train = _train_button(row, runs)
     show_earlier_sweep()
-    failed = {run.id for run in every if (ticket := jobs.ticket(run.entry)) and ticket.state == "failed"}
-    show_runs(
-        [run if run.entry.complete or is_training(run) or run.id in failed else None for run in every],
-        partial(_draw, graphs, specs, bool(missing)),
-    )
-    _differences(specs)
+    show_runs([run if _was_started(run) else None for run in runs], partial(_draw, graphs, grid, can_train))
+    _differing_settings([run.spec for run in runs])
 
 
-def _short_names(graphs: list[GraphRef]) -> list[str]:
-    """A row's heading has little room, so two forms of one graph are named by the options in which they differ."""
-    parts = [re.split("[:,]", graph.name) for graph in graphs]
-    if len(parts) == 1 or parts[0][0] != parts[1][0]:
-        return [
-            graph.name
-            if len(graph.name) <= LONGEST_NAME
-            else shortened(f"{own[0]}:…" if own[1:] else own[0], LONGEST_NAME)
-            for graph, own in zip(graphs, parts, strict=True)
-        ]
-    shared = set(parts[0]) & set(parts[1])
-    return [shortened(",".join(part for part in own if part not in shared) or own[0], LONGEST_NAME) for own in parts]
+def _graph_control(key: str, label: str, default: str) -> str:
+    name = selection().options.get(key) or default
+    graph_box(label, key, name, partial(set_option, key), width=170)
+    dial(f"{key}-dial", name, partial(set_option, key))
+    return name
 
 
-def _draw(graphs: list[GraphRef], specs: list[list[RunSpec]], can_train: bool, moments: list[Moment | None]) -> None:
-    found = {moment.run.id: moment for moment in moments if moment}
-    titles = [spec.title + " (labels)" * bool(spec.task.split) for spec in specs[0]]
-    colours = dict(zip(titles, series_colours(titles), strict=True))
-    scoring = {key: score_jobs(moment.run.spec)["trained"] for key, moment in found.items() if not moment.live}
-    when = "" if all(moment.final for moment in found.values()) else " after training"  # the slider moves no score
-    clouds, counts, rows, notes = [], [], [], []
-    contests, names = {}, _short_names(graphs)
-    for graph, name, own in zip(graphs, names, specs, strict=True):
-        backdrop, shown = (
-            need(GraphBackdrop(graph=graph)),
-            dict(zip(titles, (found.get(spec.run_id) for spec in own), strict=True)),
-        )
-        colouring = Colouring.by_class(backdrop.labels, backdrop.class_names)
-        pictures = {
-            title: moment.picture if moment else backdrop.raw if spec.method == "raw" else None
-            for (title, moment), spec in zip(shown.items(), own, strict=True)
-        }
-        for (title, moment), picture in zip(shown.items(), pictures.values(), strict=True):
-            detail = " · not trained" if not picture else f" · {moment.caption}" if moment and not moment.final else ""
-            lit = np.full(len(backdrop.labels), picture is not None)
-            clouds.append(
-                Cloud(
-                    f"<b>{plain(shortened(title, 22))}</b>{detail}",
-                    (picture or backdrop.raw).points,
-                    colouring,
-                    backdrop.node_ids,
-                    moment.extent if moment and not moment.final else None,
-                    lit=lit,
-                )
-            )
-        counts.append(
-            {title: picture.similarities.of(centred=False).counts[0] for title, picture in pictures.items() if picture}
-        )
-        key, metric = main_metric(own[0])
-        done = [job.result() if (job := scoring.get(spec.run_id)) and job.done else {} for spec in own]
-        rows.append((metric + when, {title: one.get(key) for title, one in zip(titles, done, strict=True)}))
-        if all(key in one for one in done):
-            contests[f"on {graph.name}"] = {
-                title: Entrant(one["validation"].mean, one[key].mean, spec.method == "raw")
-                for title, one, spec in zip(titles, done, own, strict=True)
+def _train_button(row: DeltaGenerator, runs: list[Run]) -> bool:
+    """Shows the button that trains the missing runs, the quickest first, and returns whether it can be pressed."""
+
+    def seconds(spec: RunSpec) -> float:
+        return estimate(spec, need).seconds
+
+    # Another visitor's run counts as missing: pressing Train joins it, so that their Cancel cannot end it.
+    joined = {run.id for run in training_runs(visitor())}
+    missing = [run.spec for run in runs if not run.entry.complete and run.id not in joined]
+    label = f"Train · {about(sum(map(seconds, missing)))}" if missing else "Train"
+    if row.button(label, key="train-all", type="primary", icon=":material/play_arrow:", disabled=not missing):
+        start_runs(sorted((run.spec for run in runs), key=seconds))
+        st.rerun()
+    return bool(missing)
+
+
+def _was_started(run: Run) -> bool:
+    ticket = jobs.ticket(run.entry)
+    return run.entry.complete or is_training(run) or (ticket is not None and ticket.state == "failed")
+
+
+def _draw(
+    graphs: list[GraphRef], grid: list[list[RunSpec]], can_train: bool, at_epoch: list[EmbeddingRef | None]
+) -> None:
+    """Draws a row for each graph: each method's projection, then their histograms, then their test scores."""
+    embeddings = {embedding.run.id: embedding for embedding in at_epoch if embedding and embedding.run}
+    finished = [embedding.run for embedding in embeddings.values() if embedding.run and not embedding.live]
+    scoring = {run.id: score_jobs(run.spec)["trained"] for run in finished}
+    scores = {run_id: job.result() for run_id, job in scoring.items() if job.done}
+    # The slider moves no score.
+    when = "" if all(embedding.final for embedding in embeddings.values()) else " after training"
+    titles = [f"{spec.title} (labels)" if spec.task.split else spec.title for spec in grid[0]]
+    graph_names = _short_names(graphs)
+
+    plots, histograms, bars, headings = [], [], [], []
+    candidates = {}
+    for graph, graph_name, row in zip(graphs, graph_names, grid, strict=True):
+        sample = need(GraphBackdrop(graph=graph))
+        specs = dict(zip(titles, row, strict=True))
+        counts = {}
+        for title, spec in specs.items():
+            embedding = embeddings.get(spec.run_id)
+            snapshot = embedding.snapshot if embedding else sample.raw if spec.method == "raw" else None
+            plots.append(_plot(title, embedding, snapshot, sample))
+            if snapshot:
+                counts[title] = snapshot.similarities.of(centred=False).counts[RELATIONS.index("linked")]
+        histograms.append(counts)
+
+        key, metric = main_metric(row[0])
+        bars.append((metric + when, {title: scores.get(spec.run_id, {}).get(key) for title, spec in specs.items()}))
+        if all(key in scores.get(spec.run_id, {}) for spec in row):
+            candidates[f"on {graph.name}"] = {
+                title: _candidate(spec, scores[spec.run_id], key) for title, spec in specs.items()
             }
-        sampled = len(backdrop.labels) < graph.nodes and not graph.graphs
-        notes.append((name, f"{len(backdrop.labels):,} of {graph.nodes:,} nodes" * sampled))
+        sampled = len(sample.shown) < graph.nodes and not graph.graphs
+        headings.append((graph_name, f"{len(sample.shown):,} of {graph.nodes:,} nodes" if sampled else ""))
+
     hint = " Press Train to fill them in." if can_train else ""
-    say(picks_sentence(contests) or f"Each picture is one method on one graph, by PCA.{hint}")
+    say(picks_sentence(candidates) or f"Each projection is one method on one graph, by PCA.{hint}")
+    colours = dict(zip(titles, series_colours(titles), strict=True))
+    charts = [
+        ("grid", figures.projection_grid(plots, headings), "Each method's embedding of each graph, by PCA"),
+        (
+            "grid-histograms",
+            figures.linked_histograms(histograms, colours, graph_names),
+            "Cosine similarity of linked pairs",
+        ),
+        ("grid-scores", figures.score_bars(bars, colours, graph_names), "Test scores"),
+    ]
     revision = " ".join(graph.digest for graph in graphs)
-    charts = {
-        "grid": (figures.cloud_grid(clouds, notes), "Each method's embedding of each graph, by PCA"),
-        "grid-histograms": (figures.linked_histograms(counts, colours, names), "Cosine similarity of linked pairs"),
-        "grid-scores": (figures.score_bars(rows, colours, names), "Test scores"),
-    }
     columns = st.columns([2 * len(titles) + 1, 3, 2.6], gap="xsmall")
-    for column, (key, (figure, alt)) in zip(columns, charts.items(), strict=True):
+    for column, (key, figure, alt) in zip(columns, charts, strict=True):
         with column:
             chart(figure, key, alt, HEIGHT, revision, subject=[*titles, *(graph.name for graph in graphs)])
     fetch_all(scoring, patience=0)
 
 
-def _differences(specs: list[list[RunSpec]]) -> None:
-    every = [spec for own in specs for spec in own if spec.settings and not spec.added_embedding]
-    names = dict.fromkeys(name for spec in every for name in spec.settings)
-    differing = [name for name in names if len({spec.settings[name] for spec in every if name in spec.settings}) > 1]
+def _plot(title: str, embedding: EmbeddingRef | None, snapshot: Snapshot | None, sample: GraphSample) -> ScatterPlot:
+    """Plots a method's snapshot. Without one, the raw features stand in faintly."""
+    title = f"<b>{plain(shortened(title, 22))}</b>"
+    limit = None
+    if snapshot is None:
+        title += " · not trained"
+    elif embedding and not embedding.final:
+        title += f" · {epoch_caption(embedding)}"
+        limit = axis_limit(embedding)
+    return ScatterPlot(
+        title,
+        (snapshot or sample.raw).points,
+        Colouring.by_class(sample.labels, sample.class_names),
+        sample.node_ids,
+        axis_limit=limit,
+        highlighted=np.full(len(sample.shown), snapshot is not None),
+    )
+
+
+def _candidate(spec: RunSpec, scores: Mapping[str, Score], metric: str) -> Entrant:
+    return Entrant(scores["validation"].mean, scores[metric].mean, spec.method == "raw")
+
+
+def _short_names(graphs: list[GraphRef]) -> list[str]:
+    """Names the graphs for the rows' headings. Two forms of one graph are named by the options that differ."""
+    parts = [re.split("[:,]", graph.name) for graph in graphs]
+    if len(parts) == 2 and parts[0][0] == parts[1][0]:
+        shared = set(parts[0]) & set(parts[1])
+        names = [",".join(part for part in own if part not in shared) or own[0] for own in parts]
+    else:
+        names = [
+            f"{base}:…" if options and len(graph.name) > LONGEST_NAME else graph.name
+            for graph, (base, *options) in zip(graphs, parts, strict=True)
+        ]
+    return [shortened(name, LONGEST_NAME) for name in names]
+
+
+def _differing_settings(specs: list[RunSpec]) -> None:
+    specs = [spec for spec in specs if spec.settings and not spec.added_embedding]
+    names = dict.fromkeys(name for spec in specs for name in spec.settings)
+    differing = [name for name in names if len({spec.settings[name] for spec in specs if name in spec.settings}) > 1]
     if differing:
         with st.expander(f"The {len(differing)} settings that differ between these runs", icon=":material/difference:"):
             columns = {
                 escape(f"{spec.title} on {spec.graph.name}"): [show(spec.settings.get(name, "")) for name in differing]
-                for spec in every
+                for spec in specs
             }
             st.table({"Setting": list(map(escape, differing))} | columns, border="horizontal", hide_index=True)

@@ -1,7 +1,8 @@
-"""What the Embeddings page shows."""
+"""The Embeddings page's jobs project an embedding, cluster it, and predict the classes from it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 from pydantic import Field
@@ -9,17 +10,17 @@ from pydantic import Field
 from gssl.analysis import projection, projection_quality
 from gssl.analysis.neighbourhood import neighbours
 from gssl.analysis.pairs import shown_nodes
+from gssl.data.graph import TEST, TRAIN, UNUSED, VALIDATION
 from gssl.data.matrices import unit_rows
+from gssl.data.splits import Split
 from gssl.data.stored import GraphRef
 from gssl.errors import GsslError
 from gssl.jobs.array_job import ArrayJob
 from gssl.jobs.job import Progress, Watcher
-from gssl.runs.representation import RepresentationJob
-from gssl.runs.run import Run
+from gssl.runs.embedding import EmbeddingJob
 from gssl.settings import Record, Value
 from gssl.store.files import Matrix
 from gssl.tasks.choice import TaskSpec
-from gssl.views.embeddings.predictions import Predicted
 
 FEWEST_POINTS = 5
 CLUSTERS_WITHOUT_CLASSES = 5
@@ -28,10 +29,12 @@ CLUSTERS_WITHOUT_CLASSES = 5
 @dataclass(frozen=True)
 class Projected:
     points: np.ndarray  # (shown nodes, dimensions)
-    preserved: np.ndarray  # (sizes, 2): k, and the share of the k nearest neighbours that the picture keeps
+    preserved: np.ndarray  # (sizes, 2): k, and the share of the k nearest neighbours that the projection preserves
 
 
-class Projection(RepresentationJob[Projected]):
+class Projection(EmbeddingJob[Projected]):
+    """Projects the shown nodes to two or three dimensions, rotated to match the snapshot's PCA."""
+
     gives: ClassVar = Projected
     title: ClassVar[str]
     linear: ClassVar[bool] = False
@@ -43,17 +46,18 @@ class Projection(RepresentationJob[Projected]):
     def activity(self) -> str:
         return f"Computing {self.title}"
 
-    def points(self, unit: Matrix) -> np.ndarray:
+    def project(self, unit: Matrix) -> np.ndarray:
+        """Returns (rows, dimensions) coordinates for rows of unit length."""
         raise NotImplementedError
 
     def compute(self, report: Watcher) -> Projected:
-        backdrop, rows = self.shown(report)
+        _, rows = self.embedding.shown_rows(report)
         if rows.shape[0] < FEWEST_POINTS:
             raise GsslError(f"{self.title} needs at least {FEWEST_POINTS} nodes.")
-        reference = Run(self.run).picture(self.epoch) if self.run else backdrop.raw
-        # UMAP and t-SNE would spread rows that are all the same into a cloud.
-        points = self.points(unit_rows(rows)) if reference.points.any() else np.zeros((rows.shape[0], self.dimensions))
-        points = projection.aligned(points, reference.points)
+        pca = self.embedding.snapshot.points
+        # UMAP and t-SNE would spread out rows that are all the same.
+        points = self.project(unit_rows(rows)) if pca.any() else np.zeros((rows.shape[0], self.dimensions))
+        points = projection.aligned(points, pca)
         return Projected(points, projection_quality.neighbours_preserved(rows, points))
 
 
@@ -61,7 +65,7 @@ class Pca(Projection):
     title: ClassVar[str] = "PCA"
     linear: ClassVar[bool] = True
 
-    def points(self, unit: Matrix) -> np.ndarray:
+    def project(self, unit: Matrix) -> np.ndarray:
         return projection.principal_components(unit, self.dimensions)[0]
 
 
@@ -75,8 +79,9 @@ class Umap(Projection):
     lane: ClassVar[str] = "projection"
     Settings: ClassVar[type[Record]] = UmapSettings
 
-    def points(self, unit: Matrix) -> np.ndarray:
-        return projection.umap_points(unit, self.dimensions, **UmapSettings.model_validate(self.settings).model_dump())
+    def project(self, unit: Matrix) -> np.ndarray:
+        settings = UmapSettings.model_validate(self.settings)
+        return projection.umap_points(unit, self.dimensions, settings.neighbours, settings.spacing)
 
 
 class TsneSettings(Record):
@@ -85,27 +90,29 @@ class TsneSettings(Record):
 
 class Tsne(Projection):
     title: ClassVar[str] = "t-SNE"
-    lane: ClassVar[str] = "t-sne"  # not behind UMAP's compilation
+    lane: ClassVar[str] = "t-sne"  # so that it does not wait for UMAP's compilation
     Settings: ClassVar[type[Record]] = TsneSettings
 
-    def points(self, unit: Matrix) -> np.ndarray:
+    def project(self, unit: Matrix) -> np.ndarray:
         return projection.tsne_points(unit, self.dimensions, TsneSettings.model_validate(self.settings).perplexity)
 
 
 PROJECTIONS: dict[str, type[Projection]] = {"pca": Pca, "umap": Umap, "tsne": Tsne}
 
 
-class SingularValues(RepresentationJob[np.ndarray]):
+class SingularValues(EmbeddingJob[np.ndarray]):
+    """Gives the singular values of the shown nodes' centred rows."""
+
     gives: ClassVar = np.ndarray
     activity: ClassVar[str] = "Counting the dimensions in use"
 
     def compute(self, report: Watcher) -> np.ndarray:
-        rows = self.shown(report)[1]
+        _, rows = self.embedding.shown_rows(report)
         return projection_quality.singular_values(rows)[: rows.shape[0] - 1]  # centring takes a dimension
 
 
-class Clusters(RepresentationJob[np.ndarray]):
-    """k-means on the shown nodes. A cluster has the number, and so the colour, of the class that it matches."""
+class Clusters(EmbeddingJob[np.ndarray]):
+    """Gives each shown node's k-means cluster. A cluster has the number, and so the colour, of its matching class."""
 
     gives: ClassVar = np.ndarray
     activity: ClassVar[str] = "Clustering"
@@ -114,44 +121,92 @@ class Clusters(RepresentationJob[np.ndarray]):
         from gssl.analysis.discovery import matching
         from gssl.analysis.scoring import kmeans
 
-        backdrop, rows = self.shown(report)
+        sample, rows = self.embedding.shown_rows(report)
         count = min(self.graph.classes if self.graph.classes > 1 else CLUSTERS_WITHOUT_CLASSES, rows.shape[0])
-        clusters, known = kmeans(rows, count), (backdrop.labels >= 0) & (backdrop.labels < count)
-        return matching(clusters[known], backdrop.labels[known], count)[clusters]
+        clusters = kmeans(rows, count)
+        labelled = (sample.labels >= 0) & (sample.labels < count)
+        return matching(clusters[labelled], sample.labels[labelled], count)[clusters]
 
 
-class Predict(RepresentationJob[Predicted]):
-    """Empty if no fold can be scored."""
+@dataclass(frozen=True)
+class Predictions:
+    """A classifier's predictions over all splits."""
 
-    gives: ClassVar = Predicted
+    classes: np.ndarray  # (nodes,) from the first split that tests the node, or else from the first split
+    held_out: np.ndarray  # (nodes,) whether that split neither trained nor validated on it
+    roles: np.ndarray  # (nodes,) in the first split
+    tests: np.ndarray  # (2, tests) the node and its predicted class, for every test node of every split
+
+    @classmethod
+    def of(cls, by_split: Sequence[tuple[Split, np.ndarray]], nodes: int) -> Self:
+        """Joins the splits, each of which comes with its predicted class for every node."""
+        roles = np.full(nodes, UNUSED)
+        if not by_split:
+            return cls(np.full(nodes, -1), np.zeros(nodes, bool), roles, np.zeros((2, 0), np.int64))
+        first_split, first_classes = by_split[0]
+        for role, members in zip((TRAIN, VALIDATION, TEST), first_split, strict=True):
+            roles[members] = role
+        classes = first_classes.copy()
+        held_out = roles == UNUSED
+        for split, predicted in reversed(by_split):
+            classes[split.test] = predicted[split.test]
+            held_out[split.test] = True
+        tests = np.hstack([[split.test, predicted[split.test]] for split, predicted in by_split])
+        return cls(classes, held_out, roles, tests)
+
+    def accuracy_by(self, labels: np.ndarray, groups: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """Returns each of `count` groups' test accuracy (NaN if untested), and its number of distinct test nodes.
+
+        `groups` has each node's group. Nodes in a negative group are skipped.
+        """
+        nodes, predicted = self.tests[:, groups[self.tests[0]] >= 0]
+        right = np.bincount(groups[nodes], weights=predicted == labels[nodes], minlength=count)
+        with np.errstate(invalid="ignore"):
+            accuracies = right / np.bincount(groups[nodes], minlength=count)
+        return accuracies, np.bincount(groups[np.unique(nodes)], minlength=count)
+
+    def confusion(self, labels: np.ndarray, classes: int) -> np.ndarray:
+        """Returns the (true, predicted) confusion matrix, whose rows sum to 1. An untested class has NaN."""
+        nodes, predicted = self.tests
+        counts = np.bincount(labels[nodes] * classes + predicted, minlength=classes**2).reshape(classes, classes)
+        with np.errstate(invalid="ignore"):
+            return counts / counts.sum(axis=1, keepdims=True)
+
+
+class Predict(EmbeddingJob[Predictions]):
+    """Predicts every node's class. The result has no tests if no split can be scored."""
+
+    gives: ClassVar = Predictions
     lane: ClassVar[str] = "scoring"
     activity: ClassVar[str] = "Predicting the classes"
-    split: str | None
+    split: str | None  # its name
 
     @property
     def uses_labels(self) -> bool:
-        """Such a method gives the classes itself. For all others a linear probe does."""
-        return bool(self.run and self.run.task.split)
+        """Whether the method predicts the classes itself. For all others a linear probe does."""
+        return self.run is not None and self.run.task.split is not None
 
     @property
     def possible(self) -> bool:
-        return self.at_an_end if self.uses_labels else self.has_all_rows
+        """Whether the run has stored what this epoch's predictions need."""
+        return self.embedding.first_or_last if self.uses_labels else self.embedding.has_all_rows
 
-    def compute(self, report: Watcher) -> Predicted:
+    def compute(self, report: Watcher) -> Predictions:
         from threadpoolctl import threadpool_limits
 
         from gssl.tasks.base import Protocol
 
+        embedding = self.embedding
         graph = self.graph.open()
         task = (self.run.task if self.run else TaskSpec()).make(graph)
-        outputs = Run(self.run).outputs(trained=self.final) if self.run else np.zeros((1, 0))
+        outputs = embedding.run.outputs(trained=embedding.final) if embedding.run else np.zeros((1, 0))
         protocol = Protocol(self.split, "logistic", 0, lambda: report(Progress(message=self.activity)))
         with threadpool_limits(1, "blas"):
-            return Predicted.of(task.predictions(self.all_rows(), outputs, protocol), graph.items.node_count)
+            return Predictions.of(task.predictions(embedding.all_rows(), outputs, protocol), graph.items.node_count)
 
 
 class ShownNeighbours(ArrayJob[np.ndarray]):
-    """The places of a node's neighbours among the shown nodes."""
+    """Gives the indices of a node's neighbours among the shown nodes."""
 
     gives: ClassVar = np.ndarray
     activity: ClassVar[str] = "Finding the node's neighbours"
@@ -162,13 +217,13 @@ class ShownNeighbours(ArrayJob[np.ndarray]):
         return np.flatnonzero(np.isin(shown_nodes(self.graph.nodes), neighbours(self.graph.open(), self.node)))
 
 
-class Locate(RepresentationJob[projection.Newcomer]):
-    """For a node that is not shown."""
+class LocateNode(EmbeddingJob[projection.Newcomer]):
+    """Describes a node that is not shown by the shown nodes, so that it can be placed in their projection."""
 
     gives: ClassVar = projection.Newcomer
     activity: ClassVar[str] = "Placing the node"
     node: int
 
     def compute(self, report: Watcher) -> projection.Newcomer:
-        rows = self.all_rows()
+        rows = self.embedding.all_rows()
         return projection.Newcomer.among(rows[shown_nodes(self.graph.nodes)], rows[[self.node]])

@@ -1,153 +1,269 @@
-"""The Embeddings page's picture, with the lassoed region or the selected node beside it."""
+"""The Embeddings page has three views: the projection, the classifier's errors, and the projection's quality."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-import pandas as pd
 import streamlit as st
 
+from gssl.analysis.pairs import shown_classes
 from gssl.analysis.projection import aligned
-from gssl.figures.projection import Cloud, Focus, projections
-from gssl.figures.theme import plain
-from gssl.figures.words import counted, listed
-from gssl.runs.export import class_column, file_stem
-from gssl.runs.graph_jobs import Backdrop
+from gssl.figures.projection import ScatterPlot, SelectedNode, scatter_plots
+from gssl.figures.theme import plain, spoken
+from gssl.figures.words import listed
+from gssl.runs.embedding import EmbeddingRef
 from gssl.runs.node_table import NodeTable
+from gssl.training.snapshot import GraphSample
 from gssl.ui.chart import chart
-from gssl.ui.nodes import choose_position, node_rows, save_and_clear
-from gssl.ui.representations import Representation, subject
-from gssl.ui.run_view import sample_note
+from gssl.ui.embeddings import (
+    Embeddings,
+    axis_limit,
+    chart_subject,
+    classes_note,
+    epoch_unless_last,
+    epochs_note,
+    item_noun,
+    sample_note,
+    with_epoch,
+)
+from gssl.ui.nodes import choose_position
 from gssl.ui.text import escape, say
-from gssl.ui.waiting import fetch, fetch_all
-from gssl.views.embeddings.controls import Looks, Project
-from gssl.views.embeddings.downloads import downloads
-from gssl.views.embeddings.figures import picture_sentence, usual_share
-from gssl.views.embeddings.jobs import FEWEST_POINTS, Locate, Pca, Projection, ShownNeighbours
+from gssl.ui.waiting import PATIENCE_SECONDS, fetch, fetch_all
+from gssl.views.embeddings import figures, side_panel
+from gssl.views.embeddings.controls import PointStyle, ProjectionJob, colouring, no_predictions_note, prediction_jobs
+from gssl.views.embeddings.jobs import (
+    FEWEST_POINTS,
+    LocateNode,
+    Pca,
+    Predict,
+    Projected,
+    Projection,
+    ShownNeighbours,
+    SingularValues,
+)
 
 HEIGHT = 385
 
 
-def picture(
-    shown: dict[str, Representation],
-    project: Project,
-    looks: Looks,
-    backdrop: Backdrop,
+def projection_view(
+    embeddings: Embeddings,
+    projection_job: ProjectionJob,
+    style: PointStyle,
+    sample: GraphSample,
     table: NodeTable,
     node: int | None,
 ) -> None:
-    (name, first), nodes = next(iter(shown.items())), backdrop.sample.nodes[backdrop.sample.shown]
-    graph, wanted, top = first.graph, {name: project(one) for name, one in shown.items()}, st.container()
+    """Shows each embedding's projection. Until the chosen one is computed, the snapshot's PCA stands in."""
+    first_name, first = next(iter(embeddings.items()))
+    graph = first.graph
+    lasso_key = f"lassoed-{graph.digest}"
+    lassoed = np.isin(sample.shown_nodes, st.session_state.get(lasso_key, []))
+    highlighted = lassoed if lassoed.any() else np.ones_like(lassoed)
+    if style.highlighted_class >= 0:
+        highlighted = highlighted & (sample.labels == style.highlighted_class)
+
+    top = st.container()
     left, right = st.columns([5, 2], gap="medium")
-    key = f"lassoed-{graph.digest}"
-    lassoed = np.isin(nodes, st.session_state.get(key, []))
-    flat, live = wanted[name] == Pca(**first.request), any(one.live for one in shown.values())
-    with right:
-        projected = None if live or len(nodes) < FEWEST_POINTS else fetch_all(wanted, 0 if flat else 0.25)
-        if not projected and not flat:
-            reason = (
-                "waits for training to end"
-                if live
-                else f"needs {FEWEST_POINTS} {first.noun}s"
-                if len(nodes) < FEWEST_POINTS
-                else "is on its way"
-            )
-            st.caption(f"This is PCA in 2D: {wanted[name].title} in {wanted[name].dimensions}D {reason}.")
-        kind = type(wanted[name]) if projected else Pca
-        clouds: list[Cloud] = []
-        for title, one in shown.items():
-            points = projected[title].points if projected and not flat else one.picture.points
-            points = aligned(points, clouds[0].points) if clouds else points
-            details = [f"<b>{plain(title)}</b>", kind.title, one.when]
-            if projected:
-                details.append(f"keeps {usual_share(projected[title].preserved)[1]:.0%} of neighbours")
-            clouds.append(Cloud(
-                " · ".join(filter(None, details)) + ("" if clouds else sample_note(graph, backdrop)),
+    plots: dict[str, ScatterPlot] = {}
+    with right:  # where progress bars and notes appear
+        projected = _projected(embeddings, projection_job, len(sample.shown))
+        projection = type(projection_job(first)) if projected else Pca
+        use_snapshots = not projected or _is_in_snapshot(projection_job(first))
+        for name, embedding in embeddings.items():
+            points = embedding.snapshot.points if use_snapshots else projected[name].points
+            title = _plot_title(name, embedding, projection, projected.get(name))
+            if name == first_name:
+                title += sample_note(graph, sample)
+            else:
+                points = aligned(points, plots[first_name].points)
+            plots[name] = ScatterPlot(
+                title,
                 points,
-                looks.colouring(title, shown, backdrop, table),
-                backdrop.node_ids,
-                one.moment.extent if one.moment and not one.moment.final and (flat or not projected) else None,
-                nodes,
-                looks.lit(backdrop.labels) & (lassoed | (not lassoed.any())),
-                (table.shown_edges, backdrop.labels) if looks.edges else None,
-                None if node is None else _focus(one, table, node, nodes, points, kind),
-            ))  # fmt: skip
+                colouring(style.colour_by, name, embeddings, sample, table),
+                sample.node_ids,
+                axis_limit=axis_limit(embedding) if use_snapshots and not embedding.final else None,
+                click_values=sample.shown_nodes,
+                highlighted=highlighted,
+                edges=(table.shown_edges, sample.labels) if style.show_edges else None,
+                selected=None if node is None else _selected(node, embedding, points, projection, sample, table),
+            )
+
+    points = plots[first_name].points
     with top:
-        say(picture_sentence(first.dated(name), clouds[0].points, backdrop.labels, first.noun))
+        say(figures.projection_sentence(with_epoch(first_name, first), points, sample.labels, item_noun(graph)))
     with left:
         chart(
-            projections(clouds, len(clouds), None, linked=True),
+            scatter_plots(list(plots.values()), len(plots), shared_axes=True),
             "projections",
-            f"The {first.noun}s, by {kind.title}",
+            f"The {item_noun(graph)}s, by {projection.title}",
             HEIGHT,
-            f"{graph.digest} {kind.title} {clouds[0].points.shape}",
+            revision=f"{graph.digest} {projection.title} {points.shape}",
             on_click=None if graph.graphs else partial(choose_position, table),
-            on_lasso=lambda positions: st.session_state.update({key: positions}),
-            subject=subject(shown),
+            on_lasso=lambda nodes: st.session_state.update({lasso_key: nodes}),
+            subject=chart_subject(embeddings),
         )
     with right:
         if lassoed.any():
-            return _region(first, backdrop, table, nodes[lassoed], key)
+            side_panel.lassoed_nodes(graph, sample, table, sample.shown_nodes[lassoed], lasso_key)
+            return
         if node is None:
-            solid = clouds[0].points.shape[1] == 3
-            drag = "**Drag** to turn the picture." if solid else "**Lasso** some points to see what they are."
-            st.caption(drag if graph.graphs else f"{drag} **Click** a point to see its edges.")
+            st.caption(_mouse_hint(dimensions=points.shape[1], clickable=not graph.graphs))
         else:
-            _node_card(backdrop, table, node)
-            if node not in nodes:
-                st.caption(escape(_undrawn_note(shown, kind)))
-        if not live:
-            downloads(shown, [cloud.points for cloud in clouds], kind.title, backdrop, table)
+            side_panel.node_summary(sample, table, node)
+            if node not in sample.shown_nodes:
+                st.caption(escape(_undrawn_note(embeddings, projection)))
+        if not any(embedding.live for embedding in embeddings.values()):
+            drawn = {name: plot.points for name, plot in plots.items()}
+            side_panel.downloads(embeddings, drawn, projection.title, sample, table)
 
 
-def _placeable(shown: Representation) -> bool:
-    return not shown.live and Pca(**shown.request).has_all_rows
+def errors_view(embeddings: Embeddings, table: NodeTable, class_names: Sequence[str]) -> None:
+    """Shows each embedding's test accuracy by kind of node, and its confusion matrix."""
+    if len(class_names) < 2:
+        say("Errors are wrong classes, so this view needs labels of at least two classes.")
+        return
+    jobs = {}
+    for name, job in prediction_jobs(_finished(embeddings)).items():
+        if job.possible:
+            jobs[name] = job
+        else:
+            say(no_predictions_note(name))
+    results = fetch_all(jobs)
+    if not results:
+        return
+    predictions = {name: own for name, own in results.items() if own.tests.size}
+    if not predictions:
+        say("There are too few labels to train a classifier and test it.")
+        return
+
+    embeddings = {name: embeddings[name] for name in predictions}
+    name, first = next(iter(embeddings.items()))
+    noun = item_noun(first.graph)
+    subject = chart_subject(embeddings)
+    classes = shown_classes(table.labels, len(class_names))
+    say(figures.errors_sentence(with_epoch(name, first), predictions[name], table, noun))
+    left, right = st.columns([2, 1], gap="medium") if len(predictions) == 1 else (st.container(), st.container())
+    with left:
+        figure = figures.accuracy_bars(predictions, table, class_names, noun)
+        chart(figure, "accuracies", "Test accuracy by group", HEIGHT, subject=subject)
+    with right:
+        figure = figures.confusion_matrices(predictions, table.labels, class_names, classes)
+        chart(figure, "confusion", "The confusion matrix", HEIGHT, subject=subject)
+    classifiers = [_classifier(name, jobs[name]) for name in embeddings]
+    caption = (
+        f"The test {noun}s of all splits, by {listed(classifiers)}. {epochs_note(embeddings)} "
+        f"Pale bars rest on fewer than {figures.FEWEST_TEST_NODES} {noun}s. "
+        f"{classes_note(len(classes), len(class_names))}"
+    )
+    st.caption(escape(caption))
 
 
-def _focus(
-    shown: Representation, table: NodeTable, node: int, nodes: np.ndarray, points: np.ndarray, kind: type[Projection]
-) -> Focus | None:
-    if (neighbours := fetch(ShownNeighbours(graph=shown.graph, node=node))) is None:
+def trust_view(embeddings: Embeddings, projection_job: ProjectionJob, sample: GraphSample) -> None:
+    """Shows how many nearest neighbours the projection preserves, and each embedding's singular values."""
+    embeddings = _finished(embeddings)
+    if not embeddings:
+        return
+    name, first = next(iter(embeddings.items()))
+    noun = item_noun(first.graph)
+    if len(sample.shown) < FEWEST_POINTS:
+        say(f"With fewer than {FEWEST_POINTS} {noun}s there are no neighbourhoods to preserve.")
+        return
+    singular_values = fetch_all({name: SingularValues.of(embedding) for name, embedding in embeddings.items()})
+    if not singular_values:
+        return
+    projected = fetch_all({name: projection_job(embedding) for name, embedding in embeddings.items()})
+    if not projected:
+        return
+
+    title = projection_job(first).title
+    preserved = {name: own.preserved for name, own in projected.items()}
+    subject = chart_subject(embeddings)
+    say(figures.trust_sentence(with_epoch(name, first), title, preserved[name], singular_values[name], noun))
+    left, right = st.columns(2, gap="large")
+    with left:
+        figure = figures.preserved_curves(preserved, title)
+        chart(figure, "preserved", "Neighbours preserved by the projection", HEIGHT, subject=subject)
+    with right:
+        chart(figures.spectra(singular_values), "spectra", "Singular values of the embedding", HEIGHT, subject=subject)
+    total = first.graph.graphs or first.graph.nodes
+    st.caption(
+        f"{escape(epochs_note(embeddings))} Among {len(sample.shown):,} of {total:,} {noun}s; "
+        "neighbours go by cosine, and ties count as kept. The effective rank is how many equally strong dimensions "
+        f"would spread the {noun}s as evenly. Near 1 or below, the embedding has collapsed."
+    )
+
+
+def _is_in_snapshot(job: Projection) -> bool:
+    return isinstance(job, Pca) and job.dimensions == 2
+
+
+def _projected(embeddings: Embeddings, projection_job: ProjectionJob, points: int) -> dict[str, Projected]:
+    """Returns every embedding's projection. If one is not there yet, it says why and returns none."""
+    jobs = {name: projection_job(embedding) for name, embedding in embeddings.items()}
+    job = next(iter(jobs.values()))
+    if any(embedding.live for embedding in embeddings.values()):
+        reason = "waits for training to end"
+    elif points < FEWEST_POINTS:
+        reason = f"needs {FEWEST_POINTS} {item_noun(job.graph)}s"
+    elif projected := fetch_all(jobs, patience=0 if _is_in_snapshot(job) else PATIENCE_SECONDS):
+        return projected
+    else:
+        reason = "is on its way"
+    if not _is_in_snapshot(job):
+        st.caption(f"This is PCA in 2D: {job.title} in {job.dimensions}D {reason}.")
+    return {}
+
+
+def _plot_title(name: str, embedding: EmbeddingRef, projection: type[Projection], projected: Projected | None) -> str:
+    parts = [f"<b>{plain(name)}</b>", projection.title, epoch_unless_last(embedding)]
+    if projected:
+        _, share = figures.usually_preserved(projected.preserved)
+        parts.append(f"keeps {share:.0%} of neighbours")
+    return " · ".join(filter(None, parts))
+
+
+def _selected(
+    node: int,
+    embedding: EmbeddingRef,
+    points: np.ndarray,
+    projection: type[Projection],
+    sample: GraphSample,
+    table: NodeTable,
+) -> SelectedNode | None:
+    """Finds the selected node and its neighbours among the points, or returns None while that is not possible."""
+    neighbours = fetch(ShownNeighbours(graph=embedding.graph, node=node))
+    if neighbours is None:
         return None
-    if node in nodes:
-        return Focus(str(table.ids[node]), int(np.searchsorted(nodes, node)), neighbours)
-    found = fetch(Locate(**shown.request, node=node)) if _placeable(shown) else None
-    return Focus(str(table.ids[node]), found.place(points, kind.linear), neighbours) if found else None
+    node_id = str(table.ids[node])
+    if node in sample.shown_nodes:
+        return SelectedNode(node_id, int(np.searchsorted(sample.shown_nodes, node)), neighbours)
+    located = fetch(LocateNode.of(embedding, node=node)) if embedding.has_all_rows else None
+    return SelectedNode(node_id, located.place(points, projection.linear), neighbours) if located else None
 
 
-def _undrawn_note(shown: dict[str, Representation], kind: type[Projection]) -> str:
+def _mouse_hint(dimensions: int, clickable: bool) -> str:
+    hint = "**Drag** to turn the projection." if dimensions == 3 else "**Lasso** some points to see what they are."
+    return f"{hint} **Click** a point to see its edges." if clickable else hint
+
+
+def _undrawn_note(embeddings: Embeddings, projection: type[Projection]) -> str:
     notes = ["It is not among the drawn nodes."]
-    unplaced = [name for name, one in shown.items() if not _placeable(one)]
-    if len(unplaced) < len(shown):
-        where = "where PCA puts it" if kind.linear else "the median of the drawn nodes that are most like it"
+    unplaced = [name for name, embedding in embeddings.items() if not embedding.has_all_rows]
+    if len(unplaced) < len(embeddings):
+        where = "where PCA puts it" if projection.linear else "the median of its nearest neighbours among them"
         notes.append(f"The ring marks {where}.")
     if unplaced:
         notes.append(f"Under {listed(unplaced)} its place at this epoch is not recorded.")
     return " ".join(notes)
 
 
-def _node_card(backdrop: Backdrop, table: NodeTable, node: int) -> None:
-    (name,), share = class_column(backdrop.class_names, table.labels[[node]]), table.homophily[node]
-    st.markdown(f"**Node {escape(table.ids[node])}** · {escape(name or 'unlabelled')}")
-    homophily = "" if np.isnan(share) else f", and a local homophily of {share:.2f}"
-    say(f"It has {counted(table.degrees[node], 'neighbour')}{homophily}.")
+def _finished(embeddings: Embeddings) -> Embeddings:
+    """Leaves out the runs that are still training, and says so."""
+    if any(embedding.live for embedding in embeddings.values()):
+        st.caption("A run appears here once it has finished.")
+    return {name: embedding for name, embedding in embeddings.items() if not embedding.live}
 
 
-def _region(shown: Representation, backdrop: Backdrop, table: NodeTable, nodes: np.ndarray, key: str) -> None:
-    graph = shown.graph
-    rows = pd.DataFrame({
-        shown.noun.capitalize(): table.ids[nodes],
-        "Class": class_column(backdrop.class_names, table.labels[nodes]),
-    })  # fmt: skip
-    if not graph.graphs:
-        rows = rows.assign(Degree=table.degrees[nodes], Homophily=table.homophily[nodes])
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(f"**{counted(len(nodes), shown.noun)} selected**", width="stretch")
-        save_and_clear(rows, file_stem(graph.name, "region"), key)
-    mix = rows["Class"].replace("", "unlabelled").value_counts(normalize=True)
-    shares = [f"{share:.0%} {name}" for name, share in mix.head(4).items()]
-    sentence = listed([*shares, "others"] if len(mix) > 4 else shares) + "."
-    if not np.isnan(table.homophily[nodes]).all():
-        here, overall = np.nanmean(table.homophily[nodes]), np.nanmean(table.homophily)
-        sentence += f" Local homophily is {here:.2f} here, and {overall:.2f} overall."
-    say(sentence)
-    node_rows(rows, "region", [] if graph.graphs else ["Node"], HEIGHT - 150)
+def _classifier(name: str, job: Predict) -> str:
+    classifier = f"{name}'s own classes" if job.uses_labels else f"a linear probe on {spoken(name)}"
+    return f"{classifier} ({job.split or job.graph.splits[0]} split)"

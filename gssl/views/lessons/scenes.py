@@ -15,7 +15,7 @@ from gssl.figures.bars import labelled_bars
 from gssl.figures.marks import Colouring
 from gssl.figures.matrix import class_matrices
 from gssl.figures.panels import panel_figure
-from gssl.figures.projection import Cloud, projections
+from gssl.figures.projection import ScatterPlot, scatter_plots
 from gssl.figures.theme import ACCENT, RAW, plain, series_colours
 from gssl.runs.graph_jobs import GraphBackdrop, GraphStatistics
 from gssl.runs.node_table import ListNodes
@@ -107,7 +107,7 @@ def scores(stage: Stage) -> Scene:
     runs, backdrop = _titled_runs(stage), stage.get(GraphBackdrop(graph=stage.graph))
     (facts, found), (_, metric) = _test_scores(stage), main_metric(next(iter(stage.specs.values())))
     clouds = [
-        Cloud(
+        ScatterPlot(
             f"<b>{plain(title)}</b>",
             run.picture(run.outcome.frames[-1]).points,
             Colouring.by_class(backdrop.labels, backdrop.class_names),
@@ -116,7 +116,7 @@ def scores(stage: Stage) -> Scene:
         for title, run in runs.items()
     ]
     figures = {
-        "Each method's embedding, by PCA": projections(clouds, len(clouds), None, legend=False),
+        "Each method's embedding, by PCA": scatter_plots(clouds, len(clouds), None, legend=False),
         "Test scores": compare_figures.score_bars(
             [(metric, found)], dict(zip(runs, series_colours(runs), strict=True))
         ),
@@ -132,7 +132,7 @@ def discovery(stage: Stage) -> Scene:
     """Show where each method puts the test nodes of each class. The runs must have one choice of known classes."""
     facts, found = _test_scores(stage)
     panels = {
-        f"<b>{plain(title)}</b> · {found[title]}%": _panels(run, run.frame_at(1))["Where each class ends up"]
+        f"<b>{plain(title)}</b> · {found[title]}%": _panels(run, run.epoch_near(1))["Where each class ends up"]
         for title, run in _titled_runs(stage).items()
     }
     shares = {title: [row.y for row in panel.series.values()] for title, panel in panels.items()}
@@ -141,7 +141,7 @@ def discovery(stage: Stage) -> Scene:
 
 
 def _epoch(stage: Stage, run: Run) -> int:
-    return run.frame_at(float(stage.value) if stage.step.control.replays else 1)
+    return run.epoch_near(float(stage.value) if stage.step.control.replays else 1)
 
 
 def pairs(stage: Stage) -> Scene:
@@ -153,7 +153,7 @@ def pairs(stage: Stage) -> Scene:
     found = {title: picture.similarities.of(centred=True) for title, picture in pictures.items()}
     means = {title: dict(zip(RELATIONS, one.means[:, different].tolist(), strict=True)) for title, one in found.items()}
     linked = {title: one.counts[RELATIONS.index("linked")] for title, one in found.items()}
-    histogram = similarity_figures.compared(linked, [different], True, None, None)
+    histogram = similarity_figures.histograms_by_kind(linked, [different], True)
     histogram.layout["annotations"][0]["text"] = "<b>The linked ones, pair by pair</b>"
     figures = {
         "Mean centred cosine of linked and of random pairs": labelled_bars(
@@ -222,7 +222,7 @@ def inside(stage: Stage) -> Scene:
 def discriminator(stage: Stage) -> Scene:
     """Show which pairs CaliGCL's discriminator accepts, and what it learned from."""
     (run,) = _titled_runs(stage).values()
-    every = _panels(run, run.frame_at(1))
+    every = _panels(run, run.epoch_near(1))
     judged, positives = every["The discriminator's scores"], every["Are its positives classmates?"]
     (threshold,) = judged.marks.values()
     accepted = {

@@ -1,4 +1,4 @@
-"""What the Similarity page shows."""
+"""The Similarity page's job measures an embedding's cosines for each relation between nodes."""
 
 from dataclasses import dataclass, replace
 from typing import ClassVar
@@ -6,50 +6,83 @@ from typing import ClassVar
 import numpy as np
 
 from gssl.analysis import pairs
+from gssl.analysis.pairs import BINS, DIFFERENT_CLASS, KIND_TITLES, SAME_CLASS
+from gssl.analysis.probe import separation
 from gssl.analysis.relations import Related
 from gssl.jobs.job import Watcher
+from gssl.runs.embedding import EmbeddingJob
 from gssl.runs.related_pairs import RelatedPairs
-from gssl.runs.representation import RepresentationJob
 
 
 @dataclass(frozen=True)
-class Measured:
+class RelationCosines:
+    """The sampled pairs of one relation, such as linked or two hops apart, with their cosines."""
+
     related: Related
-    kinds: np.ndarray  # of each pair
+    kinds: np.ndarray  # (pairs,)
     cosines: np.ndarray  # (centring, pairs)
+
+    def of_kind(self, kind: int, centred: bool) -> np.ndarray:
+        return self.cosines[int(centred), self.kinds == kind]
+
+    def counts(self, centred: bool) -> np.ndarray:
+        """Returns the (kinds, bins) histogram."""
+        cells = self.kinds * BINS + pairs.bins(self.cosines[int(centred)])
+        return np.bincount(cells, minlength=len(KIND_TITLES) * BINS).reshape(-1, BINS)
+
+    def means(self, centred: bool) -> np.ndarray:
+        """Returns the mean cosine of each kind of pair, or NaN where there is no such pair."""
+        by_kind = [self.of_kind(kind, centred) for kind in range(len(KIND_TITLES))]
+        return np.array([values.mean() if len(values) else np.nan for values in by_kind])
 
 
 @dataclass(frozen=True)
 class PairCosines:
-    relations: dict[str, Measured]
+    relations: dict[str, RelationCosines]
     classes: np.ndarray  # (centring, shown classes, shown classes) mean cosines among the shown nodes
 
+    def separation_auc(self, relation: str, centred: bool, by_class: bool) -> float:
+        """Returns the AUC with which cosine tells a relation's same-class pairs from its different-class pairs.
 
-class MeasurePairs(RepresentationJob[PairCosines]):
+        Without `by_class`, it tells the relation's pairs from random ones.
+        """
+        own = self.relations[relation]
+        if by_class:
+            return separation(own.of_kind(SAME_CLASS, centred), own.of_kind(DIFFERENT_CLASS, centred))
+        if relation == "random":
+            return np.nan
+        return separation(own.cosines[int(centred)], self.relations["random"].cosines[int(centred)])
+
+
+class MeasurePairs(EmbeddingJob[PairCosines]):
     gives: ClassVar = PairCosines
     activity: ClassVar[str] = "Measuring pairs"
 
     def compute(self, report: Watcher) -> PairCosines:
-        (backdrop, rows), items = self.sampled(report), self.graph.open().items
-        sample, count = backdrop.sample, items.node_count
-        related = {
+        sample, rows = self.embedding.sample_rows(report)
+        items = self.graph.open().items
+        count = items.node_count
+        relations = {
             "linked": Related(sample.nodes[sample.linked], 0 if self.graph.graphs else self.graph.edges, count),
             **RelatedPairs(graph=self.graph).get(report),
             "random": Related(sample.nodes[sample.random], count * (count - 1) // 2, count),
         }
-        recorded = {name: _among(found, sample.nodes) for name, found in related.items()}
-        every = np.searchsorted(sample.nodes, np.hstack([found.pairs for found in recorded.values()]))
-        ends = np.cumsum([found.pairs.shape[1] for found in recorded.values()])[:-1]
-        cosines = np.split(pairs.both_cosines(rows, every).astype(np.float32), ends, axis=1)
+        relations = {name: _within(related, sample.nodes) for name, related in relations.items()}
+
+        # All relations go through one call, which centres the rows once.
+        all_pairs = np.hstack([related.pairs for related in relations.values()])
+        all_cosines = pairs.both_cosines(rows, np.searchsorted(sample.nodes, all_pairs)).astype(np.float32)
+        ends = np.cumsum([related.pairs.shape[1] for related in relations.values()])
         measured = {
-            name: Measured(found, pairs.pair_kinds(*items.labels[found.pairs]), values)
-            for (name, found), values in zip(recorded.items(), cosines, strict=True)
+            name: RelationCosines(related, pairs.pair_kinds(*items.labels[related.pairs]), cosines)
+            for (name, related), cosines in zip(relations.items(), np.split(all_cosines, ends[:-1], 1), strict=True)
         }
-        classes = pairs.shown_classes(backdrop.labels, self.graph.classes)
-        places = pairs.class_places(backdrop.labels, classes)
-        return PairCosines(measured, pairs.class_cosines(rows[sample.shown], places, len(classes)))
+
+        classes = pairs.shown_classes(sample.labels, self.graph.classes)
+        labels = pairs.class_indices(sample.labels, classes)
+        return PairCosines(measured, pairs.class_cosines(rows[sample.shown], labels, len(classes)))
 
 
-def _among(related: Related, nodes: np.ndarray) -> Related:
-    """A run recorded by other code may lack some of the ends."""
+def _within(related: Related, nodes: np.ndarray) -> Related:
+    """Keeps the pairs with both ends among `nodes`. A run that other code recorded may lack some ends."""
     return replace(related, pairs=related.pairs[:, np.isin(related.pairs, nodes).all(axis=0)])

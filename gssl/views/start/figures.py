@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 from gssl.data.catalogue import recipe
 from gssl.figures.comparisons import standing
 from gssl.figures.marks import Colouring
-from gssl.figures.projection import Cloud, projections
+from gssl.figures.projection import ScatterPlot, scatter_plots
 from gssl.views.start.example import HETEROPHILIC, HOMOPHILIC, METHODS, Contrast
 
 _ROWS = {HOMOPHILIC: "Homophilic", HETEROPHILIC: "Heterophilic"}
@@ -17,12 +17,14 @@ def contrast_figure(contrast: Contrast) -> go.Figure:
     colouring = Colouring.by_class(np.array(contrast.labels), contrast.class_names)
     ids = [str(node) for node in range(len(contrast.labels))]
     corners = [contrast.corners[graph][method] for graph in _ROWS for method in METHODS]
-    clouds = [Cloud(f"<b>{c.title}</b> · accuracy {c.accuracy}%", np.array(c.points), colouring, ids) for c in corners]
+    clouds = [
+        ScatterPlot(f"<b>{c.title}</b> · accuracy {c.accuracy}%", np.array(c.points), colouring, ids) for c in corners
+    ]
     headings = [
         f"<b>{kind}</b><br>{recipe(graph).options['homophily']:.0%} of links<br>stay within<br>a class"
         for graph, kind in _ROWS.items()
     ]
-    return projections(clouds, len(METHODS), axis=None, headings=headings, upright=True)
+    return scatter_plots(clouds, len(METHODS), headings=headings, upright=True)
 
 
 def contrast_sentence(contrast: Contrast) -> str:

@@ -1,4 +1,4 @@
-"""How to get a run again, or show it to someone."""
+"""The Reproduce button gives the command, the Python lines and the link for the runs on view."""
 
 from urllib.parse import urlencode
 
@@ -7,7 +7,7 @@ import streamlit as st
 from gssl.runs import reproduce
 from gssl.runs.run import Run
 from gssl.server import hosting
-from gssl.views.train.scores import chosen_split
+from gssl.ui.run_picker import chosen_split
 
 
 def reproduce_button(runs: list[Run]) -> None:
@@ -15,6 +15,7 @@ def reproduce_button(runs: list[Run]) -> None:
     if not popover.open:
         return
     imported = hosting.library().graphs()
+    # A graph that was built in Python has no name that the command line knows.
     named = [run.spec.graph.listed or run.spec.graph.name.partition(":")[0] in imported for run in runs]
     splits = [chosen_split(run.spec) for run in runs]
     with popover, st.container(width=640):
