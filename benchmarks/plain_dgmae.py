@@ -1,9 +1,7 @@
-"""DGMAE as a competent PyG user would write it: stock layers, dense features, fused Adam.
+"""This is DGMAE as a competent PyG user would write it, with stock layers, dense features and fused Adam.
 
-It is the peer in timings, and the twin that the tests hold the fast code to.
+It is the baseline in timings, and the reference that the tests compare the fast code with.
 """
-
-from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -11,45 +9,51 @@ from torch.nn import functional
 from torch_geometric.nn import GATConv
 from torch_geometric.utils import scatter
 
-from gssl.methods.dgmae import BIAS_STEPS, DGMAE, PROJECTOR_DROPOUT
-from gssl.nn.features import linear
+from benchmarks.plain_parts import dense_features
+from gssl.methods.dgmae import DGMAE, PROJECTOR_DROPOUT, selection_probability
+from gssl.methods.variants.graphmae import BIAS_STEPS
+from gssl.nn.encoders import NORMS
+from gssl.nn.masking import mask_features, split_nodes
 
 
-def cosine_error(predicted: Tensor, wanted: Tensor, power: float, mask_zeros: bool = True) -> Tensor:
-    cosines = (functional.normalize(predicted) * functional.normalize(wanted)).sum(dim=1)
-    return (1 - (cosines * predicted.any(dim=1) if mask_zeros else cosines)).pow(power).mean()
+def cosine_error(prediction: Tensor, target: Tensor, power: float, ignore_zeros: bool = True) -> Tensor:
+    """Returns the scaled cosine error of two dense matrices."""
+    cosines = (functional.normalize(prediction) * functional.normalize(target)).sum(dim=1)
+    if ignore_zeros:
+        cosines = cosines * prediction.any(dim=1)
+    return (1 - cosines).pow(power).mean()
 
 
 class PlainDGMAE(nn.Module):
-    """Takes its graph, features, settings and random draws from `fast`."""
+    """Takes its graph, features and settings from `fast`, and draws the same masks and edges from the same seed."""
 
     def __init__(self, fast: DGMAE) -> None:
         super().__init__()
-        self.settings, (x, edges) = fast.settings, fast.whole
-        self.draw_mask, self.select_edges = partial(fast.draw_mask, x.shape[0]), partial(fast.select_edges, edges)
-        settings, device = fast.settings, fast.token.device
-        inputs, width, rate = x.shape[1], settings.width, settings.attention_dropout
-        self.x = linear(x, torch.eye(inputs, device=device))
+        self.settings = settings = fast.settings
+        self.ignore_zeros = fast.ignore_zeros
+        x, edges = fast.loader.whole
+        inputs, width = x.shape[1], settings.width
+        self.x = dense_features(x, fast.device)
         self.edges = torch.stack([edges.columns, edges.rows])
         sizes = [inputs] + [width] * (settings.layers - 1)
-        self.token = nn.Parameter(torch.zeros(1, inputs))
+        self.mask_token = nn.Parameter(torch.zeros(1, inputs))
         self.layers = nn.ModuleList(
             GATConv(
                 size,
                 width // settings.heads,
                 settings.heads,
-                dropout=rate,
+                dropout=settings.attention_dropout,
                 add_self_loops=False,
                 residual=settings.residual,
             )
             for size in sizes
         )
-        norm = {"none": nn.Identity, "batch": nn.BatchNorm1d, "layer": nn.LayerNorm}[settings.norm]
+        norm = NORMS[settings.norm]
         self.after = nn.ModuleList(
             nn.Sequential(norm(width), nn.PReLU() if len(sizes) > 1 else nn.Identity()) for _ in sizes
         )
-        self.bridge = nn.Linear(width, width, bias=False)
-        self.decoder = GATConv(width, inputs, dropout=rate, add_self_loops=False)
+        self.encoder_to_decoder = nn.Linear(width, width, bias=False)
+        self.decoder = GATConv(width, inputs, dropout=settings.attention_dropout, add_self_loops=False)
         if settings.decoder_bias == "fixed":
             nn.init.constant_(self.decoder.bias, BIAS_STEPS * settings.learning_rate).requires_grad_(False)
         self.projector = nn.Sequential(
@@ -58,7 +62,7 @@ class PlainDGMAE(nn.Module):
             nn.Dropout(PROJECTOR_DROPOUT),
             nn.Linear(width, inputs, bias=False),
         )
-        self.to(device)
+        self.to(fast.device)
         self.optimiser = torch.optim.Adam(
             self.parameters(), settings.learning_rate, weight_decay=settings.weight_decay, fused=True
         )
@@ -70,29 +74,32 @@ class PlainDGMAE(nn.Module):
             x = after(x)
         return x, attention.detach().mean(dim=1)
 
-    def loss(self, hidden: Tensor, visible: Tensor, source: Tensor) -> Tensor:
-        settings, nodes = self.settings, len(self.x)
-        encoded, attention = self.encode(torch.cat([self.x, self.token]).index_select(0, source))
-        remasked = self.bridge(encoded).index_fill(0, hidden, 0)
-        rebuilt = self.decoder(functional.dropout(remasked, settings.dropout, self.training), self.edges)
+    def loss(self) -> Tensor:
+        settings = self.settings
+        nodes = len(self.x)
+        masked, visible = split_nodes(nodes, settings.mask_rate, self.x.device)
+        x_masked = mask_features(self.x, masked, self.mask_token, settings.replace_rate)
+        assert isinstance(x_masked, Tensor)
+        h_masked, attention = self.encode(x_masked)
+        remasked = self.encoder_to_decoder(h_masked).index_fill(0, masked, 0)
+        z_hat = self.decoder(functional.dropout(remasked, settings.dropout, self.training), self.edges)
         reconstruction = cosine_error(
-            rebuilt.index_select(0, hidden),
-            self.x[hidden],
-            settings.reconstruction_power,
-            settings.decoder_bias != "authors",
+            z_hat.index_select(0, masked), self.x[masked], settings.reconstruction_power, self.ignore_zeros
         )
 
-        selected = self.edges[:, self.select_edges(attention).bool()]
+        probability = selection_probability(attention, settings.edge_rate, settings.edge_cap)
+        selected = self.edges[:, torch.rand_like(probability) < probability]
         scale = scatter(torch.ones_like(selected[0]).float(), selected[0], dim_size=nodes).rsqrt().nan_to_num(posinf=0)
         sampled = torch.sparse_coo_tensor(selected, scale[selected].prod(dim=0), (nodes, nodes)).to_sparse_csr()
         target = self.x
         for _ in range(settings.hops):
             target = target - sampled @ target
-        own = self.projector(self.encode(self.x)[0].index_select(0, visible))
-        discrepancy = cosine_error(own - rebuilt.index_select(0, visible), target[visible], settings.discrepancy_power)
+        h, _ = self.encode(self.x)
+        z = self.projector(h.index_select(0, visible))
+        discrepancy = cosine_error(z - z_hat.index_select(0, visible), target[visible], settings.discrepancy_power)
         return torch.lerp(reconstruction, discrepancy, settings.discrepancy_weight)
 
     def step(self, epoch: int) -> None:
         self.optimiser.zero_grad()
-        self.loss(*self.draw_mask()).backward()
+        self.loss().backward()
         self.optimiser.step()

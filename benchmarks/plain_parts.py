@@ -1,4 +1,4 @@
-"""What the plain PyG models share. Each starts from the weights of its fast twin, so tests can compare the two."""
+"""The plain PyG models share these parts. Each starts from a fast model's weights, so tests can compare the two."""
 
 from typing import Any
 
@@ -21,17 +21,19 @@ def _copy(weight: Tensor) -> nn.Parameter:
 
 
 def linear_of(weight: Tensor, bias: Tensor) -> nn.Linear:
+    """Returns an `nn.Linear` with copies of an (inputs, outputs) weight and a bias."""
     layer = nn.Linear(*weight.shape)
     layer.weight, layer.bias = _copy(weight.T), _copy(bias)
     return layer
 
 
 def linear_like(ours: Any) -> nn.Linear:
+    """Returns an `nn.Linear` that equals a `gssl.nn.layers.Linear`."""
     return linear_of(ours.weight, ours.bias)
 
 
 def gcn_like(ours: Any) -> GCNConv:
-    """It takes the result of `smoothing`, so that a graph is normalised once for all layers."""
+    """Returns a `GCNConv` that equals a `GCNLayer`. It takes an adjacency that is normalised once for all layers."""
     layer = GCNConv(*ours.weight.shape, normalize=False)
     layer.lin.weight, layer.bias = _copy(ours.weight.T), _copy(ours.bias)
     return layer
@@ -42,12 +44,12 @@ def both_ways(pairs: Tensor) -> Tensor:
 
 
 def smoothing(pairs: Tensor, nodes: int, sparse: bool) -> tuple[Tensor, ...]:
-    """Â of these undirected edges, as a sparse adjacency or as an edge list with weights."""
+    """Returns Â of these undirected edges, as a sparse adjacency or as an edge list with weights."""
     edges, weights = gcn_norm(both_ways(pairs), num_nodes=nodes)
     return (to_torch_csr_tensor(edges, weights, nodes),) if sparse else (edges, weights)
 
 
 def adjacency_of(pattern: Pattern, weights: Tensor, sparse: bool) -> tuple[Tensor, ...]:
-    """A fixed matrix in either form."""
-    edges = torch.stack([pattern.rows, pattern.columns])
+    """Returns a fixed matrix as a sparse adjacency or as an edge list with weights."""
+    edges = pattern.indices()
     return (to_torch_csr_tensor(edges, weights, pattern.shape),) if sparse else (edges.flip(0), weights)

@@ -1,3 +1,5 @@
+"""These tests check Cur-MGAE's curriculum against its formulas, and its model against plain PyG layers."""
+
 import math
 
 import numpy as np
@@ -5,18 +7,16 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from torch_geometric.nn import SAGEConv
 
 import gssl
 from benchmarks.plain_cur_mgae import PlainCurMGAE
-from gssl.methods.cur_mgae import VISIBLE, CurMGAE, CurMGAESettings, easiest_first, paced, split_mask, threshold
+from gssl.methods.cur_mgae import CurMGAE, CurMGAESettings
 from gssl.methods.given import Given, Truth
-from gssl.nn.edges import Edges, among, pair_keys
-from gssl.nn.kernels import cross_correlation as crossing
-from gssl.nn.kernels.sparse import row_means
-from gssl.nn.layers import SAGELayer
+from gssl.nn.curriculum import VISIBLE, easiest_first, pace_threshold, self_paced_update, split_mask
+from gssl.nn.kernels import cross_correlation
+from gssl.nn.masking import sample_masked_edges
 from tests.conftest import graph_of, random_graph
-from tests.test_layers import CPU, close, edge_index
+from tests.test_layers import CPU, close
 
 
 def model(seed=0, **settings):
@@ -26,7 +26,7 @@ def model(seed=0, **settings):
 
 def test_the_closed_form_is_the_minimiser():
     residuals, grid = torch.tensor([0.04, 0.25, 0.81]), torch.linspace(0, 1, 101)[:, None]
-    found = paced(torch.full((3,), 0.4), residuals, 0.3, 1, 1)
+    found = self_paced_update(torch.full((3,), 0.4), residuals, 0.3, 1, 1)
     close(found, torch.tensor([0.66, 0.45, 0]))
     close(found, grid[(grid * residuals + 0.3 * (1 - grid) + (grid - 0.4).square() / 2).argmin(dim=0), 0])
 
@@ -34,30 +34,39 @@ def test_the_closed_form_is_the_minimiser():
 def test_without_inertia_the_selection_is_a_threshold():
     residuals = torch.linspace(0, 1, 50)
     for pace in (0.1, 0.7, 2.01):
-        assert torch.equal(paced(torch.rand(50), residuals, pace, 2, 0), (2 * residuals < pace).float())
+        assert torch.equal(self_paced_update(torch.rand(50), residuals, pace, 2, 0), (2 * residuals < pace).float())
 
 
 def test_the_threshold_rises_to_its_final_value():
-    paces = [threshold(epoch, 200, 1) for epoch in range(200)]
+    paces = [pace_threshold(epoch, 200, 1) for epoch in range(200)]
     assert paces == sorted(paces) and (paces[0], paces[132], paces[133], paces[199]) == (1 / 134, 0.5, 1, 1)
 
 
-@given(seed=st.integers(0, 100), ratio=st.floats(0, 1), curriculum=st.booleans())
-def test_the_mask_is_distinct_edges_between_floor_and_cap_and_choosing_it_trains_nothing(seed, ratio, curriculum):
-    method = model(seed, split_ratio=ratio, curriculum=curriculum)
-    edges, weights = method.whole.edges, [parameter.clone() for parameter in method.parameters()]
+@given(seed=st.integers(0, 100), ratio=st.floats(0, 1))
+def test_the_mask_is_the_admitted_count_between_floor_and_cap_and_choosing_it_trains_nothing(seed, ratio):
+    method = model(seed, split_ratio=ratio)
+    edges = method.whole.edges
+    weights = [parameter.clone() for parameter in method.parameters()]
+    floor, cap = 5, 40
     for epoch in range(12):
-        count = method.choose_mask(epoch).get("The pace, in shares of all edges/hidden")
-        hidden = (method.roles != VISIBLE).nonzero()[:, 0]
-        assert count is None or len(hidden) == round(float(count) * len(edges))
-        assert int(0.1 * len(edges)) <= len(hidden) <= int(0.7 * len(edges))
-    assert len(hidden) == int(0.7 * len(edges))
-    entries = edges.spread(torch.ones(len(edges)).index_fill(0, hidden, 0))
-    assert (entries == 0).sum() == 2 * len(hidden) and torch.equal(entries, entries[edges.pattern.transposed[1]])
-    assert all(
-        torch.equal(now, then) and now.grad is None for now, then in zip(method.parameters(), weights, strict=True)
-    )
-    assert method.training
+        method.curriculum_mask(epoch, floor, cap)
+        assert (method.roles != VISIBLE).sum() == (method.scores >= 0.5).sum().clamp(floor, cap)
+    entries = edges.spread(method.roles == VISIBLE)
+    assert (entries == 0).sum() == 2 * cap and torch.equal(entries, entries[edges.pattern.transposed[1]])
+    for parameter, before in zip(method.parameters(), weights, strict=True):
+        assert torch.equal(parameter, before) and parameter.grad is None
+    assert all(module.training for module in method.modules())
+
+
+@pytest.mark.parametrize(("curriculum", "first_share"), [(True, 0.1), (False, 0.7)])
+def test_the_mask_grows_from_a_tenth_to_the_mask_ratio_unless_the_curriculum_is_off(curriculum, first_share):
+    method = model(curriculum=curriculum, learning_rate=0)
+    sizes = []
+    for epoch in range(12):
+        method.step(epoch)
+        sizes.append(int((method.roles != VISIBLE).sum()))
+    total = len(method.whole.edges)
+    assert (sizes[0], sizes[-1]) == (int(first_share * total), int(0.7 * total)) == (min(sizes), max(sizes))
 
 
 def test_the_split_ratio_moves_from_uniform_to_easiest():
@@ -78,23 +87,25 @@ def test_one_sort_orders_by_score_and_then_by_residual():
 @pytest.mark.parametrize("layers", [1, 2, 3])
 @pytest.mark.parametrize("sparse", [False, True])
 def test_scores_loss_and_gradients_equal_the_plain_pyg_model(monkeypatch, layers, sparse):
-    monkeypatch.setattr(crossing, "block_rows", lambda *_: 16)
+    monkeypatch.setattr(cross_correlation, "block_rows", lambda *_: 16)
     fast = model(layers=layers, dropout=0)
     for parameter in fast.parameters():
         torch.nn.init.normal_(parameter, std=0.3)
-    plain, pairs = PlainCurMGAE(fast, sparse), torch.randint(30, (2, 50))
+    plain = PlainCurMGAE(fast, sparse)
+    pairs = torch.randint(30, (2, 50))
     close(fast.score_pairs(plain.pairs), plain.score_edges())
-    signs, weights = torch.randn(50).sign(), torch.rand(50)
-    ours = fast.decoder.loss(fast.encode(fast.whole), pairs, signs, weights)
-    theirs = torch.nn.functional.softplus(-signs * plain.decode(plain.encode(plain.whole), pairs)) @ weights
+    signs = torch.tensor([1.0, -1.0]).repeat_interleave(25)
+    weights = torch.rand(25)
+    ours = fast.decoder.loss(fast.encoder(fast.whole.x, fast.whole.edges), pairs[:, :25], pairs[:, 25:], weights)
+    theirs = torch.nn.functional.softplus(-signs * plain.decode(plain.encode(plain.whole), pairs)) @ weights.repeat(2)
     close(ours, theirs)
     (ours + theirs).backward()
-    close(fast.encoder.layers[0].weight.grad, plain.layers[0].lin.weight.grad.T)
+    close(fast.encoder.stack.layers[0].weight.grad, plain.layers[0].lin.weight.grad.T)
     close(fast.decoder.first.weight.grad, plain.decoder[0].weight.grad.T)
     close(fast.decoder.first.bias.grad, plain.decoder[0].bias.grad)
 
 
-def test_decoder():
+def test_scores_are_symmetric_and_zero_logits_give_the_known_loss_and_residuals():
     method = model(layers=3)
     pairs = method.whole.edges.pairs
     close(method.score_pairs(pairs), method.score_pairs(pairs.flip(0)))
@@ -106,7 +117,8 @@ def test_decoder():
 
 @pytest.mark.parametrize("sample_nodes", [0, 20])
 def test_a_checkpoint_never_shows_a_later_epochs_mask(sample_nodes):
-    method, truth = model(sample_nodes=sample_nodes), Truth(np.arange(30) % 2, ("a", "b"))
+    method = model(sample_nodes=sample_nodes)
+    truth = Truth(np.arange(30) % 2, ("a", "b"))
     method.step(0)
     method.keep(1)
     then = method.diagnostics(truth)
@@ -117,24 +129,13 @@ def test_a_checkpoint_never_shows_a_later_epochs_mask(sample_nodes):
     assert method.diagnostics(truth) == ([] if sample_nodes else then)
 
 
-def test_sage_equals_pyg():
-    graph = random_graph(0, density=0.9)
-    ours, theirs, edges, x = SAGELayer(40, 8), SAGEConv(40, 8), Edges(graph, CPU), torch.tensor(graph.features)
-    ours.neighbours.weight.data, ours.neighbours.bias.data = theirs.lin_l.weight.T, theirs.lin_l.bias
-    ours.own.data = theirs.lin_r.weight.T
-    close(
-        ours(x, edges.pattern, row_means(edges.pattern, (~edges.loops).float())),
-        theirs(x, edge_index(graph.adjacency, "cpu")),
-    )
-
-
-def test_drawn_pairs_are_uniform_non_edges_and_walks_follow_edges():
-    torch.manual_seed(0)
-    edges = Edges(graph_of([(0, 1), (1, 2), (2, 0), (2, 3)], nodes=5), CPU)
-    keys, counts = pair_keys(edges.non_edges(6000), 5).unique(return_counts=True)
-    assert keys.tolist() == [3, 4, 8, 9, 14, 19] and not among(keys, edges.keys).any()
-    assert counts.tolist() == pytest.approx([1000] * 6, rel=0.1)
-    assert [edges.walk(torch.full((99,), node)).unique().tolist() for node in (2, 3, 4)] == [[0, 1, 3], [2], [4]]
+def test_on_a_gpu_padding_leaves_the_loss_on_the_masked_edges_alone(monkeypatch):
+    pairs = model().whole.edges.pairs
+    masked = torch.arange(pairs.shape[1]) % 5 == 0
+    monkeypatch.setattr(torch.Tensor, "is_cpu", False)
+    sample, weights = sample_masked_edges(pairs, masked, most_masked=40, limit=1000)
+    assert len(weights) == 40 > masked.sum() and weights.sum() == pytest.approx(1)
+    assert sorted(map(sorted, sample[:, weights > 0].T.tolist())) == pairs[:, masked].T.tolist()
 
 
 @pytest.mark.parametrize(("edges", "cause"), [([(0, 1)], "needs 2"), ([(0, 1), (1, 2), (0, 2)], "no non-edge")])

@@ -1,3 +1,5 @@
+"""These tests check DGMAE and GraphMAE against their formulas, and against the same model on plain PyG layers."""
+
 import numpy as np
 import pytest
 import torch
@@ -8,15 +10,16 @@ import gssl
 from benchmarks.plain_dgmae import PlainDGMAE, cosine_error
 from gssl.data.matrices import dense
 from gssl.methods import registry
-from gssl.methods.dgmae import DGMAE, DGMAESettings
+from gssl.methods.dgmae import DGMAE, DGMAESettings, selection_probability
 from gssl.methods.given import Given
 from gssl.methods.graphmae import GraphMAE
-from gssl.nn.kernels.sparse import Pattern
-from gssl.nn.losses import Target
+from gssl.methods.variants.dgmae import Variant, pair_discrepancy, printed_high_pass
+from gssl.nn.filters import high_pass
+from gssl.nn.kernels.lazy import LowRank
+from gssl.nn.kernels.sparse import Pattern, SparseMatrix
+from gssl.nn.masking import mask_features, split_nodes
 from tests.conftest import graph_of, random_graph
 from tests.test_layers import CPU, DEVICES, check_gradients, close, copy_weights, decoder_pairs, gat_pairs
-
-LONG = Pattern.of_lists(torch.zeros(100_000, 1, dtype=torch.int64), 1)
 
 
 def model(graph, device=CPU, **settings):
@@ -39,61 +42,66 @@ def test_loss_and_gradients_equal_the_plain_pyg_model(device, seed, shape, hops,
     options = {"layers": layers, "residual": residual, "width": width, "hops": hops, "scaling": scaling}
     fast = model(graph, device, discrepancy_weight=0.4, replace_rate=0.2, decoder_bias=bias, **options).eval()
     plain = PlainDGMAE(fast).eval()
-    torch.nn.init.normal_(plain.token)
+    torch.nn.init.normal_(plain.mask_token)
     pairs = [
-        (fast.token, lambda get: get(plain.token)),
-        (fast.bridge.weight, lambda get: get(plain.bridge.weight)),
-        (fast.projector_in, lambda get: get(plain.projector[0].weight).T),
-        (fast.projector_out, lambda get: get(plain.projector[3].weight)),
+        (fast.mask_token, lambda get: get(plain.mask_token)),
+        (fast.encoder_to_decoder.weight, lambda get: get(plain.encoder_to_decoder.weight)),
+        (fast.projector.first, lambda get: get(plain.projector[0].weight).T),
+        (fast.projector.last, lambda get: get(plain.projector[3].weight)),
         *decoder_pairs(fast.decoder, plain.decoder),
         *(pair for both in zip(fast.encoder.layers, plain.layers, strict=True) for pair in gat_pairs(*both)),
     ]
     copy_weights(pairs)
-    mask, losses = fast.draw_mask(60), []
-    for loss in (lambda: fast.losses(fast.whole, *mask)["loss"], lambda: plain.loss(*mask)):
-        torch.manual_seed(seed)  # the same edges are selected
+    losses = []
+    for loss in (lambda: fast.loss(*fast.loader.whole)["loss"], plain.loss):
+        torch.manual_seed(seed)  # the same nodes are masked and the same edges selected
         losses.append(loss())
         losses[-1].backward()
     close(*losses)
     check_gradients(pairs)
 
 
-def target(method, selected):
-    x, edges = method.whole
-    return Target(x, torch.arange(len(x)), (method.high_pass(edges, selected),)).apply(x)
+@pytest.mark.parametrize("density", [0.06, 0.9])
+def test_the_variants_loss_equals_the_main_one_on_the_default_settings(density):
+    graph = random_graph(0, density=density)
+    method = model(graph, hops=2)
+    assert method.variant is None
+    torch.manual_seed(0)
+    expected = method.loss(*method.loader.whole)
+    torch.manual_seed(0)
+    assert Variant(method.settings, graph, CPU).loss(method, *method.loader.whole) == expected
 
 
 def test_high_pass_targets_known_on_paper():
     graph = random_graph(0, density=0.9)
-    method, x = model(graph, direction="both"), torch.tensor(graph.features)
-    loops = (method.whole.edges.rows == method.whole.edges.columns).float()
-    close(target(method, 0 * loops), x)
-    close(target(method, loops), 0 * x)
+    x, edges = model(graph, direction="both").loader.whole
+    loops = edges.is_loop.float()
     adjacency = torch.tensor(dense(graph.adjacency)) + torch.eye(30)
     scale = adjacency.sum(dim=1).rsqrt()
-    close(target(method, torch.ones_like(loops)), x - (scale[:, None] * adjacency * scale) @ x)
+    smoothed = (scale[:, None] * adjacency * scale) @ x
+    for selected, expected in ((0 * loops, x), (loops, 0 * x), (torch.ones_like(loops), x - smoothed)):
+        close(high_pass(x, SparseMatrix(edges, selected)).dense(), expected)
 
 
-def test_a_page_listens_to_the_pages_it_links_to():
-    edges = model(graph_of([(0, 1), (1, 1)], nodes=2)).whole.edges
-    assert list(zip(edges.rows.tolist(), edges.columns.tolist(), strict=True)) == [(0, 0), (0, 1), (1, 1)]
+def test_a_page_aggregates_from_the_pages_it_links_to():
+    edges = model(graph_of([(0, 1), (1, 1)], nodes=2)).loader.whole.edges
+    assert edges.indices().T.tolist() == [[0, 0], [0, 1], [1, 1]]
 
 
 @pytest.mark.parametrize(
-    ("rate", "replace", "hidden", "tokens"), [(0.5, 0.1, 50, 45), (0.1, 0.05, 10, 9), (0, 0, 1, 1), (1, 0, 99, 99)]
+    ("rate", "replace", "count", "tokens"), [(0.5, 0.1, 50, 45), (0.1, 0.05, 10, 9), (0, 0, 1, 1), (1, 0, 99, 99)]
 )
-def test_mask_counts(rate, replace, hidden, tokens):
-    masked, visible, source = model(random_graph(0, nodes=100), mask_rate=rate, replace_rate=replace).draw_mask(100)
-    assert (len(masked), len(visible), int((source == 100).sum())) == (hidden, 100 - hidden, tokens)
-    assert torch.equal(source[visible], visible)
+def test_mask_counts(rate, replace, count, tokens):
+    x = torch.arange(100.0)[:, None]
+    masked, visible = split_nodes(100, rate, CPU)
+    x_masked = mask_features(x, masked, torch.tensor([[-1.0]]), replace)
+    assert (len(masked), len(visible), int((x_masked == -1).sum())) == (count, 100 - count, tokens)
+    assert torch.equal(x_masked[visible], x[visible])
 
 
-def test_low_attention_edges_are_selected_more_often_up_to_the_cap():
-    torch.manual_seed(0)
-    attention = torch.tensor([0.0, 1.0]).repeat(50_000)
-    for cap, expected in ((1, [0.390, 0.210]), (0.25, [0.25, 0.210])):
-        selected = model(random_graph(0), edge_cap=cap).select_edges(LONG, attention)
-        assert selected.view(-1, 2).mean(dim=0).tolist() == pytest.approx(expected, abs=0.01)
+@pytest.mark.parametrize(("cap", "expected"), [(1, [0.390, 0.210]), (0.25, [0.25, 0.210])])
+def test_low_attention_edges_are_selected_more_often_up_to_the_cap(cap, expected):
+    assert selection_probability(torch.tensor([0.0, 1.0]), 0.3, cap).tolist() == pytest.approx(expected, abs=0.001)
 
 
 @pytest.mark.parametrize(
@@ -101,34 +109,41 @@ def test_low_attention_edges_are_selected_more_often_up_to_the_cap():
     [
         ({"selection": "reversed"}, [0.244, 0.356]),
         ({"selection": "random"}, [0.3, 0.3]),
+        ({"selection": "random", "edge_cap": 0.25}, [0.25, 0.25]),
         ({"selection": "none"}, [1, 1]),
         ({"formulation": "printed"}, [0.3, 0]),
     ],
 )
 def test_other_selection_rules(settings, expected):
     torch.manual_seed(0)
-    selected = model(random_graph(0), **settings).select_edges(LONG, torch.tensor([0.0, 1.0]).repeat(50_000))
-    assert selected.view(-1, 2).mean(dim=0).tolist() == pytest.approx(expected, abs=0.01)
+    edges = Pattern.of_lists(torch.zeros(100_000, 1, dtype=torch.int64), 1)
+    attention = torch.tensor([0.0, 1.0]).repeat(50_000)
+    selected = model(random_graph(0), **settings).variant.select_edges(edges, attention)
+    assert selected.values.view(-1, 2).mean(dim=0).tolist() == pytest.approx(expected, abs=0.01)
 
 
 def test_the_printed_target_is_equation_nine():
     torch.manual_seed(0)
     graph = random_graph(0, density=0.9)
-    method, expected = model(graph, direction="both", formulation="printed"), torch.zeros(30, 40)
-    (x, edges), degrees = method.whole, graph.degrees + 1
+    x, edges = model(graph, direction="both").loader.whole
+    degrees = graph.degrees + 1
     selected = (torch.rand(len(edges.rows)) < 0.5).float()
+    expected = torch.zeros(30, 40)
     for i, j, chosen in zip(edges.rows, edges.columns, selected, strict=True):
         expected[i] += chosen * (x[i] - x[j]) / (degrees[i] * degrees[j]) ** 0.5
-    close(target(method, selected), expected)
+    close(printed_high_pass(x, SparseMatrix(edges, selected)).dense(), expected)
 
 
 @pytest.mark.parametrize("density", [0.06, 0.9])
 def test_pair_discrepancy_equals_its_formula(density):
     torch.manual_seed(0)
     graph = random_graph(0, density=density)
-    method, projected, (first, second) = model(graph, direction="both"), torch.randn(30, 8), graph.undirected_edges
-    x, z = torch.tensor(dense(graph.features)), projected @ method.projector_out.T
-    close(method.pair_discrepancy(method.whole, projected), cosine_error(z[first] - z[second], x[first] - x[second], 3))
+    low_rank = LowRank(torch.randn(30, 8), torch.randn(40, 8))
+    z = low_rank.dense()
+    x = torch.tensor(dense(graph.features))
+    i, j = graph.undirected_edges
+    batch = model(graph, direction="both").loader.whole
+    close(pair_discrepancy(low_rank, *batch, power=3), cosine_error(z[i] - z[j], x[i] - x[j], 3))
 
 
 def test_pair_discrepancy_outlasts_a_subgraph_without_edges():

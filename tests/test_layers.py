@@ -1,4 +1,4 @@
-"""The shared kernels against PyG's layers and plain torch, outputs and gradients."""
+"""These tests compare the outputs and gradients of gssl.nn with those of PyG's layers and plain torch."""
 
 import numpy as np
 import pytest
@@ -6,18 +6,23 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from torch.testing import assert_close
-from torch_geometric.nn import GATConv, GCNConv
+from torch_geometric.nn import GATConv, GCNConv, SAGEConv
 
 from gssl.analysis import probe
 from gssl.data.graph import simple_adjacency
 from gssl.data.matrices import dense
 from gssl.nn import features, losses
+from gssl.nn.decoders import GATDecoder
+from gssl.nn.edges import Edges, among, pair_keys
+from gssl.nn.filters import graph_filter
+from gssl.nn.kernels import attention as attention_kernels
+from gssl.nn.kernels import lazy
 from gssl.nn.kernels.dense import PReLU, dropout_factors, matmul
-from gssl.nn.kernels.sparse import Pattern, edge_dots, normalised
-from gssl.nn.layers import GATDecoder, GATLayer, GCNLayer
+from gssl.nn.kernels.sparse import Pattern, SparseMatrix, edge_dots, normalised, row_means
+from gssl.nn.layers import GATLayer, GCNLayer, SAGELayer
 from gssl.nn.optimiser import Adam
 from gssl.nn.scores import Marking
-from tests.conftest import random_graph
+from tests.conftest import graph_of, random_graph
 
 CPU = torch.device("cpu")
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)]
@@ -28,10 +33,10 @@ def close(first, second):
 
 
 def gat_pairs(ours, theirs):
-    """Our parameters, each with the same numbers in PyG's layer as a function of a per-parameter getter."""
+    """Pairs each of our parameters with a function that assembles it from PyG's, or from their gradients."""
     pairs = [
         (ours.weight, lambda get: get(theirs.lin.weight).T),
-        (ours.ends, lambda get: torch.cat([get(theirs.att_src), get(theirs.att_dst)])),
+        (ours.attention_vectors, lambda get: torch.cat([get(theirs.att_src), get(theirs.att_dst)])),
         (ours.bias, lambda get: get(theirs.bias)),
     ]
     return pairs + ([(ours.residual_weight, lambda get: get(theirs.res.weight).T)] if ours.residual else [])
@@ -39,8 +44,8 @@ def gat_pairs(ours, theirs):
 
 def decoder_pairs(ours, theirs):
     return [
-        (ours.learned, lambda get: torch.cat([get(theirs.lin.weight), get(theirs.bias)[:, None]], dim=1)),
-        (ours.ends, lambda get: torch.cat([get(theirs.att_src), get(theirs.att_dst)])[:, 0]),
+        (ours.weight_and_bias, lambda get: torch.cat([get(theirs.lin.weight), get(theirs.bias)[:, None]], dim=1)),
+        (ours.attention_vectors, lambda get: torch.cat([get(theirs.att_src), get(theirs.att_dst)])[:, 0]),
     ]
 
 
@@ -86,7 +91,8 @@ def test_gat_equals_pyg(device, training, seed, heads, residual, is_sparse):
     ours = GATLayer(40, 8, heads, residual, 0, 0).to(device).train(training)
     theirs = GATConv(40, 8 // heads, heads, residual=residual).to(device)
     torch.nn.init.normal_(theirs.bias)
-    copy_weights(pairs := gat_pairs(ours, theirs))
+    pairs = gat_pairs(ours, theirs)
+    copy_weights(pairs)
     edges = Pattern.with_loops(directed, torch.device(device))
     output, attention = ours(x, edges)
     expected, (ends, weights) = theirs(plain, edge_index(directed, device), return_attention_weights=True)
@@ -100,8 +106,9 @@ def test_factored_decoder_equals_pyg(device, seed):
     graph, x, plain = inputs(seed, False, device)
     ours, theirs = GATDecoder(40, 90, (0, 0)).to(device), GATConv(40, 90).to(device)
     torch.nn.init.normal_(theirs.bias)
-    copy_weights(pairs := decoder_pairs(ours, theirs))
-    output = ours(x, Pattern.with_loops(graph.adjacency, torch.device(device))) @ ours.weight.T
+    pairs = decoder_pairs(ours, theirs)
+    copy_weights(pairs)
+    output = ours(x, Pattern.with_loops(graph.adjacency, torch.device(device))).dense()
     compare(pairs, output, theirs(plain, edge_index(graph.adjacency, device)), x, plain)
 
 
@@ -111,26 +118,28 @@ def test_gcn_equals_pyg(device, seed, outputs, is_sparse):
     graph, x, plain = inputs(seed, is_sparse, device)
     ours, theirs = GCNLayer(40, outputs).to(device), GCNConv(40, outputs).to(device)
     torch.nn.init.normal_(theirs.bias)
-    copy_weights(
-        pairs := [(ours.weight, lambda get: get(theirs.lin.weight).T), (ours.bias, lambda get: get(theirs.bias))]
-    )
+    pairs = [(ours.weight, lambda get: get(theirs.lin.weight).T), (ours.bias, lambda get: get(theirs.bias))]
+    copy_weights(pairs)
     edges = Pattern.with_loops(graph.adjacency, torch.device(device))
     compare(pairs, ours(x, edges, normalised(edges)), theirs(plain, edge_index(graph.adjacency, device)), x, plain)
 
 
-@pytest.mark.parametrize("gather_first", [True, False])
+@pytest.mark.parametrize("aggregate_first", [True, False])
 @given(seed=st.integers(0, 1000), heads=st.sampled_from([1, 4]), residual=st.booleans())
-def test_some_rows_of_a_gat_layer_equal_pyg(gather_first, seed, heads, residual):
+def test_some_rows_of_a_gat_layer_equal_pyg(aggregate_first, seed, heads, residual):
     graph, x, plain = inputs(seed, False, "cpu")
     ours, theirs = GATLayer(40, 8, heads, residual, 0, 0), GATConv(40, 8 // heads, heads, residual=residual)
     torch.nn.init.normal_(theirs.bias)
-    copy_weights(pairs := gat_pairs(ours, theirs))
-    ours.gathering_first_pays, rows = lambda *_: gather_first, torch.randperm(30)[:9]
-    output, _ = ours(x, Pattern.with_loops(graph.adjacency, CPU), rows)
+    pairs = gat_pairs(ours, theirs)
+    copy_weights(pairs)
+    rows = torch.randperm(30)[:9]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(attention_kernels, "aggregating_first_pays", lambda *_: aggregate_first)
+        output, _ = ours(x, Pattern.with_loops(graph.adjacency, CPU), rows)
     compare(pairs, output, theirs(plain, edge_index(graph.adjacency, "cpu"))[rows], x, plain)
 
 
-def test_residual_of_equal_width_is_the_input():
+def test_residual_of_equal_size_is_the_input():
     graph, x, plain = inputs(0, True, "cpu")
     layer, edges = GATLayer(40, 40, 2, True, 0, 0), Pattern.with_loops(graph.adjacency, CPU)
     with_residual = layer(x, edges)[0]
@@ -203,16 +212,25 @@ def test_sparse_dropout_drops_whole_entries_of_the_dense_matrix(scaling):
 
 
 @pytest.mark.parametrize("hops", [1, 2])
-def test_both_ways_to_a_filtered_targets_lengths_agree(monkeypatch, hops):
-    monkeypatch.setattr(losses, "block_rows", lambda *_: 16)
+def test_filtered_features_and_their_norms_equal_the_dense_product_on_either_device(monkeypatch, hops):
+    monkeypatch.setattr(lazy, "block_rows", lambda *_: 16)
     graph, x, plain = inputs(0, True, "cpu")
     edges = Pattern.with_loops(graph.adjacency, CPU)
-    target = losses.Target(x, torch.randperm(30)[:9], ((edges, torch.randn(len(edges.rows)).relu()),) * hops)
-    expected = (torch.matrix_power(edges.matrix(target.filters[0][1]).to_dense(), hops) @ plain)[target.rows]
-    close(target.apply(plain), expected)
-    close(target.by_sparse_products(x), expected.square().sum(dim=1))
-    monkeypatch.setattr(torch.Tensor, "is_cpu", False)
-    close(target.by_blocks(x), expected.square().sum(dim=1))
+    values = torch.randn(len(edges.rows)).relu()
+    rows = torch.randperm(30)[:9]
+    target = graph_filter(x, SparseMatrix(edges, values), hops)[rows]
+    expected = (torch.matrix_power(edges.matrix(values).to_dense(), hops) @ plain)[rows]
+    for is_cpu in (True, False):
+        monkeypatch.setattr(torch.Tensor, "is_cpu", is_cpu)
+        close(target.dense(), expected)
+        close(target.squared_norms(), expected.square().sum(dim=1))
+
+
+def test_low_rank_matrices_subtract_and_select_rows_as_dense_ones_do():
+    torch.manual_seed(0)
+    first, second = (lazy.LowRank(torch.randn(6, rank), torch.randn(9, rank)) for rank in (2, 3))
+    rows = torch.tensor([4, 0, 4])
+    close((first - second)[rows].dense(), (first.hidden @ first.weight.T - second.hidden @ second.weight.T)[rows])
 
 
 @given(seed=st.integers(0, 1000), classes=st.integers(2, 3), count=st.sampled_from([1, 20]))
@@ -234,3 +252,25 @@ def test_edge_dots_take_repeated_and_unordered_entries(device):
     theirs = (sides[0] @ sides[1].T).gather(1, lists).flatten()
     close(ours, theirs)
     close(*(torch.autograd.grad(dots.square().sum(), sides) for dots in (ours, theirs)))
+
+
+def test_sage_equals_pyg():
+    graph = random_graph(0, density=0.9)
+    ours, theirs = SAGELayer(40, 8), SAGEConv(40, 8)
+    edges = Edges(graph, CPU)
+    x = torch.tensor(graph.features)
+    ours.neighbours.weight.data, ours.neighbours.bias.data = theirs.lin_l.weight.T, theirs.lin_l.bias
+    ours.root_weight.data = theirs.lin_r.weight.T
+    close(
+        ours(x, edges.pattern, row_means(edges.pattern, (~edges.loops).float())),
+        theirs(x, edge_index(graph.adjacency, "cpu")),
+    )
+
+
+def test_drawn_pairs_are_uniform_non_edges_and_walks_follow_edges():
+    torch.manual_seed(0)
+    edges = Edges(graph_of([(0, 1), (1, 2), (2, 0), (2, 3)], nodes=5), CPU)
+    keys, counts = pair_keys(edges.non_edges(6000), 5).unique(return_counts=True)
+    assert keys.tolist() == [3, 4, 8, 9, 14, 19] and not among(keys, edges.keys).any()
+    assert counts.tolist() == pytest.approx([1000] * 6, rel=0.1)
+    assert [edges.walk(torch.full((99,), node)).unique().tolist() for node in (2, 3, 4)] == [[0, 1, 3], [2], [4]]

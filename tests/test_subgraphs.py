@@ -1,4 +1,4 @@
-"""Training on sampled subgraphs."""
+"""These tests check subgraph sampling, and training on the samples."""
 
 import numpy as np
 import pytest
@@ -10,7 +10,7 @@ import gssl
 from gssl.data.matrices import dense
 from gssl.methods import registry
 from gssl.nn import features
-from gssl.nn.subgraphs import Subgraph, walked_nodes
+from gssl.nn.subgraphs import Subgraph, random_walk_nodes
 from tests.conftest import graph_of, random_graph
 from tests.test_layers import CPU, close
 from tests.test_method_checks import AWKWARD, CARDS, short
@@ -23,18 +23,18 @@ def test_a_sample_holds_its_nodes_features_and_every_edge_among_them(seed, densi
     torch.manual_seed(seed)
     graph = random_graph(seed, nodes=60, density=density)
     whole = Subgraph.whole(features.on_device(graph.features, "standard", CPU), graph.adjacency, CPU)
-    part = whole.sample(size, including=np.array([7]))
-    assert 7 in part.nodes and (np.diff(part.nodes) > 0).all() and part.node_count <= max(size, 8)
-    close(features.linear(part.x, torch.eye(40)), features.linear(whole.x, torch.eye(40))[part.nodes])
-    expected = np.triu(dense(graph.adjacency)[part.nodes][:, part.nodes]).nonzero()
-    np.testing.assert_array_equal(part.edges.pairs, expected)
+    subgraph = whole.sample(size, including=np.array([7]))
+    assert 7 in subgraph.nodes and (np.diff(subgraph.nodes) > 0).all() and subgraph.node_count <= max(size, 8)
+    close(features.linear(subgraph.x, torch.eye(40)), features.linear(whole.x, torch.eye(40))[subgraph.nodes])
+    expected = np.triu(dense(graph.adjacency)[subgraph.nodes][:, subgraph.nodes]).nonzero()
+    np.testing.assert_array_equal(subgraph.edges.pairs, expected)
     assert whole.sample(0) is whole.sample(60) is whole
 
 
 def test_walks_fill_the_sample_and_keep_more_edges_than_uniform_nodes():
     torch.manual_seed(0)
     adjacency = gssl.load("synthetic:nodes=5000").adjacency
-    nodes = walked_nodes(adjacency, 300)
+    nodes = random_walk_nodes(adjacency, 300)
     assert len(nodes) == 300 and adjacency[nodes][:, nodes].nnz > 2 * adjacency[:300, :300].nnz
 
 

@@ -1,4 +1,7 @@
-"""Cur-MGAE: "Self-supervised Masked Graph Autoencoder via Structure-aware Curriculum" (ICML 2025).
+"""Cur-MGAE comes from "Self-supervised Masked Graph Autoencoder via Structure-aware Curriculum" (ICML 2025).
+
+It masks edges and tells them from non-edges, beginning with the edges that it already predicts well. `CurMGAE.step`
+is the algorithm, and `curriculum_mask` its steps 1 to 5.
 
 No code by its authors was found. The backbone follows S2GAE's code; the schedule and defaults are inferred.
 """
@@ -7,80 +10,64 @@ from typing import Literal
 
 import numpy as np
 import torch
-from pydantic import Field
 from torch import Tensor, nn
 
-from gssl.analysis import panels
-from gssl.analysis.neighbourhood import patch
-from gssl.data.graph import Graph
+from gssl.analysis.panels import Panel
 from gssl.methods import fields
 from gssl.methods.about_file import read_about
 from gssl.methods.base import Method, once_per_snapshot
+from gssl.methods.diagnostics.cur_mgae import CurriculumMonitor, pace_curves
 from gssl.methods.given import Given, Truth
 from gssl.nn import features
-from gssl.nn.encoders import Stack
-from gssl.nn.kernels.cross_correlation import CrossDecoder
-from gssl.nn.kernels.sparse import normalised, row_means
-from gssl.nn.layers import Dropout, GCNLayer, SAGELayer
+from gssl.nn.curriculum import VISIBLE, easiest_first, pace_threshold, random_mask, self_paced_update, split_mask
+from gssl.nn.decoders import CrossCorrelationDecoder
+from gssl.nn.encoders import LayerwiseEncoder
+from gssl.nn.masking import sample_masked_edges
 from gssl.nn.optimiser import Adam
 from gssl.nn.scores import separation
 from gssl.nn.subgraphs import Subgraph
-from gssl.settings import Record
+from gssl.settings import Record, labelled
 
-FLOOR = 0.1  # of the edges; an untrained model finds none easy, and would otherwise never start
-CHECK_EVERY = 5
-VISIBLE, EASY, RANDOM = range(3)  # an edge's role in a step
+MIN_MASK_RATIO = 0.1  # an untrained model finds no edge easy, and would otherwise never start
+VALIDATE_EVERY = 5  # epochs
 
 
 class CurMGAESettings(Record):
     epochs: fields.Epochs = 200
-    curriculum: bool = Field(True, description="Off is the control: the full mask ratio from the start, all at random.")
-    split_ratio: float = Field(0.5, ge=0, le=1, description="ρ: share of the mask taken from the easiest edges.")
-    mask_ratio: float = Field(0.7, ge=0.1, le=1, description="Largest share of the edges that is hidden.")
-    pace: float = Field(
-        1.0, ge=0, le=1000, description="λ₀: the final threshold. Higher values admit hard edges sooner."
+    curriculum: bool = labelled(
+        "Curriculum", default=True, description="Off is the control: the full mask ratio from the start, all at random."
     )
-    difficulty_weight: float = Field(
-        1.0, ge=0.001, le=1000, description="β: how much an edge's error counts against it."
+    split_ratio: float = labelled(
+        "Split ratio", "ρ", default=0.5, ge=0, le=1, description="Share of the mask taken from the easiest edges."
     )
-    inertia: float = Field(1.0, ge=0, le=1000, description="γ: how slowly the selection may change; 0 is at once.")
-    backbone: Literal["gcn", "sage"] = Field("gcn", description="Kind of encoder layer.")
+    mask_ratio: float = labelled(
+        "Mask ratio", default=0.7, ge=0.1, le=1, description="Largest share of the edges that is masked."
+    )
+    pace: float = labelled(
+        "Pace", "λ₀", default=1.0, ge=0, le=1000, description="The final threshold. Higher admits hard edges sooner."
+    )
+    difficulty_weight: float = labelled(
+        "Difficulty weight", "β", default=1.0, ge=0.001, le=1000, description="How much an edge's residual counts."
+    )
+    inertia: float = labelled(
+        "Inertia", "γ", default=1.0, ge=0, le=1000, description="How slowly the selection may change; 0 is at once."
+    )
+    backbone: Literal["gcn", "sage"] = labelled("Encoder", default="gcn", description="Kind of encoder layer.")
     layers: fields.Layers = 2
     width: fields.Width = 128
-    decoder_width: int = Field(64, ge=2, le=2048, description="Hidden size of the decoder.")
+    decoder_width: int = labelled(
+        "Decoder hidden size", default=64, ge=2, le=2048, description="Hidden size of the decoder's MLP."
+    )
     dropout: fields.DropoutRate = 0.5
     learning_rate: fields.LearningRate = 0.01
     scaling: fields.Scaling = "none"
-    refresh_every: int = Field(1, ge=1, le=1000, description="Epochs between measurements of each edge's difficulty.")
-    most_pairs: int = Field(50_000, ge=1, le=1_000_000, description="Most hidden edges in one step's loss.")
+    refresh_every: int = labelled(
+        "Difficulty interval", default=1, ge=1, le=1000, description="Epochs between measurements of edge difficulty."
+    )
+    most_pairs: int = labelled(
+        "Edge batch size", default=50_000, ge=1, le=1_000_000, description="Most masked edges in one step's loss."
+    )
     sample_nodes: fields.SampleNodes = 0
-
-
-def threshold(epoch: int, epochs: int, final: float) -> float:
-    """λ rises slowly, then fast, and reaches `final` after two thirds of training."""
-    return final / max(2 * epochs // 3 + 1 - epoch, 1)
-
-
-def paced(scores: Tensor, residuals: Tensor, pace: float, weight: float, inertia: float) -> Tensor:
-    """The exact minimiser of β Σ s R + λ Σ (1 - s) + γ/2 Σ (s - s_old)² over s in [0, 1]."""
-    margin = pace - weight * residuals
-    return (scores + margin / inertia).clamp(0, 1) if inertia else (margin > 0).float()
-
-
-def easiest_first(scores: Tensor, residuals: Tensor) -> Tensor:
-    """By score, then by residual, then at random."""
-    order = torch.randperm(len(scores), device=scores.device)
-    # Floats that are not negative sort as their bits do, so one key holds both.
-    keys = residuals.view(torch.int32) - (scores.abs().view(torch.int32).long() << 32)
-    return order[keys[order].argsort(stable=True)]
-
-
-def split_mask(order: Tensor, count: Tensor, ratio: float) -> Tensor:
-    """Each edge's role in a mask of `count` edges. No shape depends on `count`, so it can stay on the device."""
-    easy, places = (ratio * count.double()).long(), torch.randperm(len(order), device=order.device)
-    rest = places >= easy
-    roles = torch.where(rest, RANDOM * (rest.cumsum(0) <= count - easy), EASY)
-    return torch.empty_like(order).index_copy_(0, order[places], roles)
 
 
 class CurMGAE(Method):
@@ -89,171 +76,115 @@ class CurMGAE(Method):
 
     def __init__(self, settings: CurMGAESettings, given: Given, device: torch.device) -> None:
         super().__init__(settings, given, device)
-        self.settings, x = settings, features.on_device(given.graph.inputs, settings.scaling, device)
-        self.whole = self.part = Subgraph.whole(x, given.graph.adjacency, device)  # `part` is what the last step saw
-        self.encoder = Stack(
-            [x.shape[1]] + [settings.width] * settings.layers,
-            lambda width, last: nn.ReLU() if last else nn.Sequential(nn.ReLU(), Dropout(settings.dropout)),
-            layer=GCNLayer if settings.backbone == "gcn" else SAGELayer,
+        self.settings = settings
+        x = features.on_device(given.graph.inputs, settings.scaling, device)
+        self.whole = self.subgraph = Subgraph.whole(x, given.graph.adjacency, device)
+        self.sampled = self.whole.is_sampled(settings.sample_nodes)
+        self.encoder = LayerwiseEncoder(
+            settings.backbone, x.shape[1], settings.width, settings.layers, settings.dropout
         )
-        self.decoder = CrossDecoder(settings.layers, settings.width, settings.decoder_width, settings.dropout)
-        self.to(device)
-        self.optimiser = Adam(self.parameters())
-        # A checkpoint keeps its own mask, unless that is of a subgraph, whose size changes.
-        zeros, kept = (
-            torch.zeros(len(self.whole.edges), device=device),
-            not self.whole.is_sampled(settings.sample_nodes),
+        self.decoder = CrossCorrelationDecoder(
+            settings.layers, settings.width, settings.decoder_width, settings.dropout
         )
-        self.scores: Tensor = nn.Buffer(zeros.clone(), persistent=kept)
-        self.residuals: Tensor = nn.Buffer(zeros.clone(), persistent=kept)
-        self.roles: Tensor = nn.Buffer(zeros.long(), persistent=kept)
-        self.pace: Tensor = nn.Buffer(self.tensor(0.0))
-        self.epoch: Tensor = nn.Buffer(self.tensor(0))
-        self.last_epoch, self.best_auc = 0, self.tensor(-1.0)
-        held_out = given.validation_links
-        self.held_out = held_out and [self.tensor(held_out.ends[:, held_out.linked == side]) for side in (1, 0)]
-        self.drawn: tuple[np.ndarray, np.ndarray] | None = None  # a small piece of `part`, for the diagnostics
+        self.optimiser = Adam(self.to(device).parameters())
 
-    def encode(self, part: Subgraph, visible: Tensor | None = None) -> Tensor:
-        """(nodes, layers, width), seeing only the visible edges."""
-        edges = part.edges
-        if self.settings.backbone == "gcn":
-            weights = edges.weights if visible is None else normalised(edges.pattern, edges.spread(visible))
-        else:
-            weights = row_means(edges.pattern, (~edges.loops).float() if visible is None else edges.spread(visible, 0))
-        return torch.stack(self.encoder.every_layer(part.x, edges.pattern, weights), dim=1)
+        # Each edge has a residual R, a selection score s and a role in the mask. A checkpoint keeps them, unless
+        # they are a subgraph's, whose size changes.
+        zeros = torch.zeros(len(self.whole.edges), device=device)
+        self.residuals: Tensor = nn.Buffer(zeros.clone(), persistent=not self.sampled)
+        self.scores: Tensor = nn.Buffer(zeros.clone(), persistent=not self.sampled)
+        self.roles: Tensor = nn.Buffer(zeros.long(), persistent=not self.sampled)
+        self.monitor = CurriculumMonitor(device)
 
-    def clean(self, part: Subgraph) -> Tensor:
-        training = self.training
-        with torch.no_grad():
-            layers = self.eval().encode(part)
-        self.train(training)
-        return layers
-
-    @once_per_snapshot
-    def layers(self) -> Tensor:
-        return self.clean(self.whole)
-
-    def embed(self) -> Tensor:
-        return self.layers().flatten(1)
-
-    def score_pairs(self, pairs: Tensor) -> Tensor:
-        """The decoder is not symmetric, so this is the mean logit of both orders."""
-        return self.decoder.both_orders(self.layers(), pairs)
-
-    def refresh(self, pace: float) -> None:
-        """Measure each edge's difficulty; in a sampled run, on a new subgraph."""
-        settings, part = self.settings, self.whole.sample(self.settings.sample_nodes)
-        if part is not self.whole:
-            if not len(part.edges):  # it met only isolated nodes
-                part = self.whole.sample(settings.sample_nodes, including=np.flatnonzero(self.given.graph.degrees))
-            self.part, self.drawn = part, None
-        if settings.curriculum:
-            self.residuals = (-self.decoder.both_orders(self.clean(part), part.edges.pairs)).sigmoid().square()
-            if part is not self.whole:  # its edges have no history, so they start where the threshold puts them
-                self.scores = paced(self.scores, self.residuals, pace, settings.difficulty_weight, 0)
-
-    def bounds(self) -> tuple[int, int]:
-        """The fewest and the most edges to hide."""
-        floor = max(int(FLOOR * len(self.part.edges)), 1)
-        return floor, max(int(self.settings.mask_ratio * len(self.part.edges)), floor)
-
-    def choose_mask(self, epoch: int) -> dict[str, Tensor]:
-        settings, pace = self.settings, threshold(epoch, self.settings.epochs, self.settings.pace)
-        self.pace, self.epoch, self.last_epoch = self.tensor(pace), self.tensor(epoch), epoch
-        if epoch % settings.refresh_every == 0:
-            self.refresh(pace)
-        total, (floor, cap) = len(self.part.edges), self.bounds()
-        if not settings.curriculum:
-            self.roles = RANDOM * (torch.randperm(total, device=self.device) < cap)
-            return {}
-        self.scores = paced(self.scores, self.residuals, pace, settings.difficulty_weight, settings.inertia)
-        admitted = (self.scores >= 0.5).sum()
-        count = admitted.clamp(floor, cap)
-        self.roles = split_mask(easiest_first(self.scores, self.residuals), count, settings.split_ratio)
-        counts = {
-            "admitted": admitted,
-            "hidden": count,
-            "hidden as easy": (self.roles == EASY).sum(),
-            "floor": self.tensor(floor),
-            "cap": self.tensor(cap),
-        }
-        lines = {name: value / total for name, value in counts.items()} | {"λ": self.pace}
-        return {f"The pace, in shares of all edges/{name}": value for name, value in lines.items()}
-
-    def draw_hidden(self) -> tuple[Tensor, Tensor]:
-        """The hidden edges of this step's loss, each in either order, and their weights."""
-        order = torch.randperm(len(self.roles), device=self.device)
-        so_far = (self.roles[order] != VISIBLE).cumsum(0)
-        # A GPU pads with weightless edges instead of telling the host how many there are.
-        size = min(int(so_far[-1]) if so_far.is_cpu else self.bounds()[1], self.settings.most_pairs)
-        numbers = torch.arange(1, size + 1, device=self.device)
-        pairs = self.part.edges.pairs[:, order[torch.searchsorted(so_far, numbers.minimum(so_far[-1]))]]
-        real = numbers <= so_far[-1]
-        return torch.where(torch.rand(size, device=self.device) < 0.5, pairs, pairs.flip(0)), real / real.sum()
+        links = given.validation_links
+        self.validation_pairs = [self.tensor(links.ends[:, links.linked == side]) for side in (1, 0)] if links else []
+        self.best_auc = self.tensor(-1.0)
 
     def step(self, epoch: int) -> dict[str, Tensor]:
-        pace = self.choose_mask(epoch)
-        layers, (pairs, weights) = self.encode(self.part, self.roles == VISIBLE), self.draw_hidden()
-        pairs, ones = torch.cat([pairs, self.part.edges.non_edges(len(weights))], dim=1), torch.ones_like(weights)
-        loss = self.decoder.loss(layers, pairs, torch.cat([ones, -ones]), weights.repeat(2))
-        self.optimiser.minimise(loss, self.settings.learning_rate, clip=(self.encoder, self.decoder))
-        if self.held_out and (epoch + 1) % CHECK_EVERY == 0:
-            layers = self.layers()
-            auc = separation(*(self.decoder.both_orders(layers, pairs) for pairs in self.held_out))
-            self.keep(epoch + 1, when=auc >= self.best_auc)
-            self.best_auc = self.best_auc.maximum(auc)
-        return {"loss": loss} | pace
+        settings = self.settings
+        self.resample(epoch)
+        x, edges = self.subgraph.x, self.subgraph.edges
+        floor = max(int(MIN_MASK_RATIO * len(edges)), 1)
+        cap = max(int(settings.mask_ratio * len(edges)), floor)
 
-    def diagnostics(self, truth: Truth) -> list[panels.Panel]:
-        part, role = self.part, self.roles.numpy(force=True)
-        if part is not self.whole and self.epoch != self.last_epoch:  # a checkpoint, whose subgraph is gone
-            return []
-        if not self.drawn:
-            ends = part.edges.pairs.numpy(force=True)
-            self.drawn = patch(self.given.graph if part is self.whole else Graph.build("", part.node_count, ends))
-        drawn, segments = self.drawn
-        groups = {
-            name: segments[role[drawn] == number].reshape(-1, 2).T
-            for number, name in enumerate(("visible", "hidden as easy", "hidden at random"))
-        }
-        found = [
-            panels.scatter(
-                "segments",
-                "This epoch's mask",
-                groups,
-                "A small piece of the graph.",
-            )
-        ]
-        if not self.settings.curriculum or not self.pace:
-            return found
-        marks = {"λ / β": min(float(self.pace) / self.settings.difficulty_weight, 1)}
-        note = "Edges left of the line gain selection score, and those right of it lose some."
-        found.append(
-            panels.histogram(
-                "How hard each edge is",
-                {"edges": self.residuals},
-                (0, 1),
-                note,
-                x_title="Residual (1 − p)²",
-                marks=marks,
-            )
-        )
-        if truth.class_names:
-            ordered = part.positions[part.edges.pairs[:, easiest_first(self.scores, self.residuals)]]
-            shares = [panels.same_class_share(truth.labels, pairs) for pairs in (*ordered.tensor_split(4, 1), ordered)]
-            names, note = (
-                ("easiest", "second", "third", "hardest", "all edges"),
-                "Edges in quarters by difficulty. Falling bars mean yes.",
-            )
-            found.append(
-                panels.by_category(
-                    "bars",
-                    "Are cross-class edges the hard ones?",
-                    names,
-                    {"edges": shares},
-                    note,
-                    y_title="Same-class share",
-                )
-            )
-        return found
+        if settings.curriculum:
+            curves = self.curriculum_mask(epoch, floor, cap)  # steps 1 to 5
+        else:
+            self.roles = random_mask(len(edges), cap, self.device)
+            curves = {}
+
+        # 6. Encode the visible edges, and learn to tell the masked ones from equally many non-edges.
+        visible = self.roles == VISIBLE  # (edges,)
+        h = self.encoder(x, edges, visible)  # (nodes, layers, hidden)
+        positives, weights = sample_masked_edges(edges.pairs, ~visible, cap, settings.most_pairs)  # (2, K), (K,)
+        negatives = edges.non_edges(len(weights))  # (2, K)
+        loss = self.decoder.loss(h, positives, negatives, weights)
+        self.optimiser.minimise(loss, settings.learning_rate, clip=[self.encoder, self.decoder])
+
+        self.monitor.record(epoch)
+        self.keep_if_best(epoch + 1)
+        return {"loss": loss} | curves
+
+    def curriculum_mask(self, epoch: int, floor: int, cap: int) -> dict[str, Tensor]:
+        """Updates `residuals`, `scores` and `roles` to mask from `floor` to `cap` edges. Returns the pace's curves."""
+        settings = self.settings
+        beta = settings.difficulty_weight
+        refresh = epoch % settings.refresh_every == 0
+
+        # 1. Difficulty: an edge's residual is R = (1 - p)², where p is its probability on the unmasked graph.
+        if refresh:
+            logits = self.decoder.score(self.encode_unmasked(self.subgraph), self.subgraph.edges.pairs)  # (edges,)
+            self.residuals = (-logits).sigmoid().square()
+
+        # 2. Pace: the threshold λ rises during training.
+        threshold = pace_threshold(epoch, settings.epochs, settings.pace)
+
+        # 3. Self-paced selection: s ← clip(s + (λ - βR) / γ, 0, 1).
+        if refresh and self.sampled:  # a new subgraph's edges have no history, so they start where λ puts them
+            self.scores = self_paced_update(self.scores, self.residuals, threshold, beta, gamma=0)
+        self.scores = self_paced_update(self.scores, self.residuals, threshold, beta, settings.inertia)
+
+        # 4. Mask size: K is the number of admitted edges.
+        admitted = (self.scores >= 0.5).sum()
+        mask_size = admitted.clamp(floor, cap)
+
+        # 5. Mask: the ρK easiest edges, and the other (1 - ρ)K at random.
+        self.roles = split_mask(easiest_first(self.scores, self.residuals), mask_size, settings.split_ratio)
+        return pace_curves(self.roles, admitted, floor, cap, threshold)
+
+    def resample(self, epoch: int) -> None:
+        """Moves a sampled run to a new subgraph that has edges, whenever difficulty is due to be measured."""
+        if self.sampled and epoch % self.settings.refresh_every == 0:
+            size = self.settings.sample_nodes
+            self.subgraph = self.whole.sample(size)
+            if not len(self.subgraph.edges):
+                self.subgraph = self.whole.sample(size, including=np.flatnonzero(self.given.graph.degrees))
+
+    def keep_if_best(self, epochs_done: int) -> None:
+        """Keeps the checkpoint with the best ROC AUC on the validation edges, where the task has any."""
+        if self.validation_pairs and epochs_done % VALIDATE_EVERY == 0:
+            h = self.encode_whole_graph()
+            positives, negatives = self.validation_pairs
+            auc = separation(self.decoder.score(h, positives), self.decoder.score(h, negatives))
+            self.keep(epochs_done, when=auc >= self.best_auc)
+            self.best_auc = self.best_auc.maximum(auc)
+
+    @torch.no_grad()
+    def encode_unmasked(self, subgraph: Subgraph) -> Tensor:
+        """Returns every layer's output without masking or dropout, shape (nodes, layers, hidden)."""
+        h = self.encoder.eval()(subgraph.x, subgraph.edges)
+        self.encoder.train(self.training)
+        return h
+
+    @once_per_snapshot
+    def encode_whole_graph(self) -> Tensor:
+        return self.encode_unmasked(self.whole)
+
+    def embed(self) -> Tensor:
+        return self.encode_whole_graph().flatten(1)
+
+    def score_pairs(self, pairs: Tensor) -> Tensor:
+        return self.decoder.score(self.encode_whole_graph(), pairs)
+
+    def diagnostics(self, truth: Truth) -> list[Panel]:
+        return self.monitor.draw(self, truth)

@@ -1,7 +1,10 @@
-"""VGAE: "Variational Graph Auto-Encoders" (2016), with sampled non-edges in place of all pairs."""
+"""VGAE comes from "Variational Graph Auto-Encoders" (Kipf and Welling, 2016).
+
+It encodes each node as a Gaussian and reconstructs the edges from inner products. The paper scores all pairs of
+nodes; this samples as many non-edges as there are edges, which estimates the same loss.
+"""
 
 import torch
-from pydantic import Field
 from torch import Tensor
 
 from gssl.methods import fields
@@ -9,18 +12,21 @@ from gssl.methods.about_file import read_about
 from gssl.methods.base import Method
 from gssl.methods.given import Given
 from gssl.nn import features
+from gssl.nn.decoders import inner_product
 from gssl.nn.edges import Edges
 from gssl.nn.encoders import Stack, relu_between
 from gssl.nn.kernels.sparse import edge_dots
-from gssl.nn.losses import edge_loss
+from gssl.nn.losses import edge_loss, gaussian_kl
 from gssl.nn.optimiser import Adam
-from gssl.settings import Record
+from gssl.settings import Record, labelled
+
+MAX_LOG_STD = 10  # keeps exp() finite
 
 
 class VGAESettings(Record):
     epochs: fields.Epochs = 200
-    width: fields.Width = 16
-    hidden_width: int = Field(32, ge=2, le=8192, description="Size of the first layer.")
+    width: fields.Width = labelled("Latent size", default=16)
+    hidden_width: int = labelled("Hidden size", default=32, ge=2, le=8192, description="Size of the first layer.")
     learning_rate: fields.LearningRate = 0.01
     scaling: fields.Scaling = "none"
 
@@ -31,28 +37,32 @@ class VGAE(Method):
 
     def __init__(self, settings: VGAESettings, given: Given, device: torch.device) -> None:
         super().__init__(settings, given, device)
-        self.settings, self.edges = settings, Edges(given.graph, device)
+        self.settings = settings
         self.x = features.on_device(given.graph.inputs, settings.scaling, device)
+        self.edges = Edges(given.graph, device)
+        # The last GCN layer holds both heads, μ and log σ, side by side.
         self.encoder = Stack([self.x.shape[1], settings.hidden_width, 2 * settings.width], relu_between)
         self.optimiser = Adam(self.to(device).parameters())
 
-    def encode(self) -> tuple[Tensor, Tensor]:
-        mean, log_spread = self.encoder(self.x, self.edges.pattern, self.edges.weights).chunk(2, dim=1)
-        return mean, log_spread.clamp(max=10)
-
-    def embed(self) -> Tensor:
-        return self.encode()[0]
-
-    def score_pairs(self, pairs: Tensor) -> Tensor:
-        return torch.linalg.vecdot(*self.embed()[pairs])
-
     def step(self, epoch: int) -> dict[str, Tensor]:
-        mean, log_spread = self.encode()
-        z = mean + log_spread.exp() * torch.randn_like(mean)
-        negative = torch.linalg.vecdot(
-            *(z.index_select(0, ends) for ends in self.edges.non_edges(len(self.edges.weights)))
-        )
-        divergence = (mean.square() + (2 * log_spread).exp() - 1 - 2 * log_spread).sum(dim=1).mean() / 2
-        loss = edge_loss(edge_dots(self.edges.pattern, z, z), negative) / 2 + divergence / len(z)
+        mean, log_std = self.encode()  # (nodes, latent) each
+        z = mean + log_std.exp() * torch.randn_like(mean)  # the reparameterisation trick
+        negative_logits = inner_product(z, self.edges.non_edges(len(self.edges.weights)))
+        kl = gaussian_kl(mean, log_std)
+        positive_logits = edge_dots(self.edges.pattern, z, z)  # z_i · z_j for each entry of A + I
+        reconstruction = edge_loss(positive_logits, negative_logits) / 2
+        loss = reconstruction + kl / len(z)
         self.optimiser.minimise(loss, self.settings.learning_rate)
         return {"loss": loss}
+
+    def encode(self) -> tuple[Tensor, Tensor]:
+        """Returns the mean and the log standard deviation of each node's Gaussian."""
+        mean, log_std = self.encoder(self.x, self.edges.pattern, self.edges.weights).chunk(2, dim=1)
+        return mean, log_std.clamp(max=MAX_LOG_STD)
+
+    def embed(self) -> Tensor:
+        mean, _ = self.encode()
+        return mean
+
+    def score_pairs(self, pairs: Tensor) -> Tensor:
+        return inner_product(self.embed(), pairs)

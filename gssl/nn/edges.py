@@ -1,4 +1,4 @@
-"""A graph's undirected edges on the device: hiding some, walking along them, and drawing pairs that are not edges."""
+"""`Edges` keeps an undirected graph on the device, for masking edges, random walks and negative sampling."""
 
 from functools import cached_property
 from typing import Protocol
@@ -12,87 +12,100 @@ from gssl.nn.kernels.sparse import Pattern, normalised
 
 
 def pair_keys(pairs: Tensor, nodes: int) -> Tensor:
-    """One number for each unordered pair."""
+    """Returns one integer for each of the (2, count) pairs, the same for both orientations."""
     return torch.minimum(*pairs) * nodes + torch.maximum(*pairs)
 
 
 def among(keys: Tensor, sorted_keys: Tensor) -> Tensor:
+    """Tells for each key whether it is in `sorted_keys`, as `torch.isin` does, by binary search."""
     if not len(sorted_keys):
         return torch.zeros_like(keys, dtype=torch.bool)
-    return sorted_keys[torch.searchsorted(sorted_keys, keys).clamp(max=len(sorted_keys) - 1)] == keys
+    positions = torch.searchsorted(sorted_keys, keys).clamp(max=len(sorted_keys) - 1)
+    return sorted_keys[positions] == keys
+
+
+def some(count: int, most: int, device: torch.device) -> Tensor:
+    """Returns up to `most` distinct indices below `count`, in random order."""
+    return torch.randperm(count, device=device)[:most]
 
 
 class FreePairs:
-    """The pairs of distinct nodes whose keys are not among the distinct `excluded` ones."""
+    """Draws pairs of distinct nodes uniformly, except for those whose `pair_keys` are `excluded` (each listed once)."""
 
     def __init__(self, nodes: int, excluded: Tensor) -> None:
+        flipped = excluded % nodes * nodes + excluded // nodes
         loops = torch.arange(nodes, device=excluded.device) * (nodes + 1)
-        taken = torch.cat([excluded, excluded % nodes * nodes + excluded // nodes, loops]).sort().values
-        self.nodes, self.count = nodes, nodes**2 - len(taken)
+        taken = torch.cat([excluded, flipped, loops]).sort().values
+        self.nodes = nodes
+        self.count = nodes**2 - len(taken)
         if self.count <= 0:
             raise GsslError("Every pair of nodes is linked, so there is no non-edge to learn from.")
         self.free_before = taken - torch.arange(len(taken), device=taken.device)
 
     def draw(self, count: int) -> Tensor:
-        """(2, count), uniformly. Counting past the taken pairs needs no redraws, whose number a GPU would report."""
+        """Returns (2, count) pairs, drawn with replacement."""
+        # It counts past the excluded pairs, since rejecting and redrawing them would make the host wait for a GPU.
         ranks = torch.randint(2**62, (count,), device=self.free_before.device) % self.count
         keys = ranks + torch.searchsorted(self.free_before, ranks, right=True)
         return torch.stack([keys // self.nodes, keys % self.nodes])
 
 
-def some(count: int, most: int, device: torch.device) -> Tensor:
-    """Up to `most` of the positions below `count`, in random order."""
-    return torch.randperm(count, device=device)[:most]
-
-
-class Wired(Protocol):
+class HasAdjacency(Protocol):
     @property
     def adjacency(self) -> sparse.csr_array: ...
 
 
 class Edges:
-    """Hiding edges only zeroes values, so the pattern and its transpose are built once."""
+    """Holds the undirected edges of a `Graph` or a `Subgraph`. Its length is their number.
 
-    def __init__(self, graph: Wired, device: torch.device) -> None:
-        self.nodes, self.device = graph.adjacency.shape[0], device
+    An edge is one column of `pairs` and two entries of `pattern`, which also has the self-loops. Masking an edge
+    only zeroes values, so the pattern and its transpose are built once.
+    """
+
+    def __init__(self, graph: HasAdjacency, device: torch.device) -> None:
+        self.nodes = graph.adjacency.shape[0]
+        self.device = device
         self.pattern = Pattern.with_loops(graph.adjacency, device)
-        entries = torch.stack([self.pattern.rows, self.pattern.columns])
+        self.loops = self.pattern.is_loop  # (entries,)
+        self.weights = normalised(self.pattern)  # (entries,) the values of Â = D^-½ (A + I) D^-½
+        entries = self.pattern.indices()
         self.pairs = entries[:, entries[0] < entries[1]]  # (2, edges), sorted
-        self.keys = pair_keys(self.pairs, self.nodes)
-        self.loops = self.pattern.rows == self.pattern.columns
+        self.keys = pair_keys(self.pairs, self.nodes)  # (edges,), sorted
         entry_keys = pair_keys(entries, self.nodes)
-        self.edge_of_entry = torch.searchsorted(self.keys, entry_keys).masked_fill(self.loops, len(self))
-        self.weights = normalised(self.pattern)  # Â of the whole graph
-        self.starts = torch.tensor(graph.adjacency.indptr, dtype=torch.int64, device=device)
-        self.steps = torch.cat([self.pattern.columns[~self.loops], self.starts[:1]])
+        self._edge_of_entry = torch.searchsorted(self.keys, entry_keys).masked_fill(self.loops, len(self))
+        self._starts = torch.tensor(graph.adjacency.indptr, dtype=torch.int64, device=device)
+        # One entry of padding lets `walk` index past an isolated last node.
+        self._neighbours = torch.cat([self.pattern.columns[~self.loops], self._starts[:1]])
 
     def __len__(self) -> int:
         return len(self.keys)
 
     def spread(self, per_edge: Tensor, loop: float = 1.0) -> Tensor:
-        """A value for each undirected edge, as a value for each entry of the pattern."""
-        return torch.cat([per_edge.float(), self.weights.new_full((1,), loop)]).index_select(0, self.edge_of_entry)
+        """Turns a value for each edge into a value for each entry of the pattern. Self-loops get `loop`."""
+        values = torch.cat([per_edge.float(), self.weights.new_full((1,), loop)])
+        return values.index_select(0, self._edge_of_entry)
 
     def kept(self, rate: float) -> Tensor:
-        """For each undirected edge, whether it survives being dropped with probability `rate`."""
+        """Tells for each edge whether it survives being dropped with probability `rate`."""
         return torch.rand(len(self), device=self.device) >= rate
 
     def dropped(self, rate: float, both_directions: bool = False) -> Tensor:
-        """Â after dropping each edge, or by default each direction on its own, with probability `rate`."""
+        """Returns Â's values after dropping each direction of an edge, or both together, with probability `rate`."""
         if both_directions:
             return normalised(self.pattern, self.spread(self.kept(rate)))
         return normalised(self.pattern, ((torch.rand_like(self.weights) >= rate) | self.loops).float())
 
-    def walk(self, at: Tensor) -> Tensor:
-        """A uniform neighbour of each node in `at`; an isolated node stays where it is."""
-        first = self.starts[at]
-        degrees = self.starts[at + 1] - first
-        chosen = first + torch.randint(2**40, at.shape, device=self.device) % degrees.clamp(min=1)
-        return torch.where(degrees > 0, self.steps[chosen], at)
-
-    @cached_property
-    def unlinked(self) -> FreePairs:
-        return FreePairs(self.nodes, self.keys)
+    def walk(self, nodes: Tensor) -> Tensor:
+        """Takes one random-walk step from each of the nodes. An isolated node stays where it is."""
+        first = self._starts[nodes]
+        degrees = self._starts[nodes + 1] - first
+        chosen = first + torch.randint(2**40, nodes.shape, device=self.device) % degrees.clamp(min=1)
+        return torch.where(degrees > 0, self._neighbours[chosen], nodes)
 
     def non_edges(self, count: int) -> Tensor:
-        return self.unlinked.draw(count)
+        """Draws (2, count) negative pairs uniformly: distinct nodes that no edge joins."""
+        return self._negative_sampler.draw(count)
+
+    @cached_property
+    def _negative_sampler(self) -> FreePairs:
+        return FreePairs(self.nodes, self.keys)

@@ -1,41 +1,29 @@
-"""Graph layers on the sparse kernels. `edges` includes self-loops unless a layer says otherwise."""
-
-import math
+"""These layers take dense or sparse features, and `edges` as a `Pattern` that includes the self-loops."""
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from gssl.nn.features import Features, affine, dropout, linear
-from gssl.nn.kernels.dense import PReLU, glorot, matmul
-from gssl.nn.kernels.sparse import Pattern, row_softmax, spmm
-
-_SPARSE_COST = 10  # of a multiplication in a sparse product, in dense ones
-
-
-def _normal(shape: tuple[int, ...], fans: int) -> nn.Parameter:
-    """Glorot-normal with gain √2, as DGL starts its GAT layers."""
-    return nn.Parameter(torch.randn(shape) * (2 / math.sqrt(fans)))
-
-
-def _attention(edges: Pattern, ends: Tensor, rate: float, training: bool) -> Tensor:
-    """Each entry's weight, from every node's score as a sender (`ends[0]`) and as a receiver (`ends[1]`)."""
-    scores = ends[0].index_select(0, edges.columns) + ends[1].index_select(0, edges.rows)
-    return dropout(row_softmax(edges, functional.leaky_relu(scores, 0.2)), rate, training)
+from gssl.nn.kernels import attention as kernels
+from gssl.nn.kernels.dense import PReLU, glorot, glorot_normal, matmul
+from gssl.nn.kernels.sparse import Pattern, spmm
 
 
 class Linear(nn.Module):
-    """On dense or sparse features, with Glorot weights and a zero bias."""
+    """Computes X W + b. The (inputs, outputs) weight starts Glorot-uniform and the bias at zero."""
 
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
-        self.weight, self.bias = glorot(inputs, outputs), nn.Parameter(torch.zeros(outputs))
+        self.weight = glorot(inputs, outputs)
+        self.bias = nn.Parameter(torch.zeros(outputs))
 
     def forward(self, x: Features) -> Tensor:
         return affine(x, self.weight, self.bias)
 
 
 class Dropout(nn.Module):
+    """Works as `nn.Dropout` does, and on sparse features too."""
+
     def __init__(self, rate: float) -> None:
         super().__init__()
         self.rate = rate
@@ -45,7 +33,7 @@ class Dropout(nn.Module):
 
 
 class GCNLayer(nn.Module):
-    """Â X W + b, where `weights` holds Â's values (see `sparse.normalised`).
+    """Computes Â X W + b, where `weights` holds Â's values (see `kernels.sparse.normalised`).
 
     Before a batch norm, pass `bias=False`: its gradient there is rounding noise, which Adam would turn into steps.
     """
@@ -61,133 +49,95 @@ class GCNLayer(nn.Module):
         return spmm(edges, weights, linear(x, self.weight)) + self.bias
 
 
+class ResidualGCNLayer(nn.Module):
+    """Adds a linear map of the input to a GCN layer's output."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.layer = GCNLayer(inputs, outputs)
+        self.residual = Linear(inputs, outputs)
+
+    def forward(self, x: Features, edges: Pattern, weights: Tensor) -> Tensor:
+        return self.layer(x, edges, weights) + self.residual(x)
+
+
 class SAGELayer(nn.Module):
-    """GraphSAGE: the mean of the neighbours and the node itself, each with its own weights.
+    """Computes GraphSAGE's layer: the neighbours' mean and the node itself, each through its own weights.
 
     `weights` holds the values of a row-normalised adjacency with zeros on its self-loops.
     """
 
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
-        self.neighbours, self.own = GCNLayer(inputs, outputs), glorot(inputs, outputs)
+        self.neighbours = GCNLayer(inputs, outputs)
+        self.root_weight = glorot(inputs, outputs)
 
     def forward(self, x: Features, edges: Pattern, weights: Tensor) -> Tensor:
-        return self.neighbours(x, edges, weights) + linear(x, self.own)
+        return self.neighbours(x, edges, weights) + linear(x, self.root_weight)
 
 
 class GINLayer(nn.Module):
-    """A node plus its neighbourhood's sum, through linear, batch norm and PReLU. The caller adds a linear map."""
+    """Passes a node plus its neighbourhood's sum through linear, batch norm and PReLU. The caller adds a linear map."""
 
-    def __init__(self, inputs: int, outputs: int, rate: float) -> None:
+    def __init__(self, inputs: int, outputs: int, dropout_rate: float) -> None:
         super().__init__()
-        self.dropout, self.mlp = Dropout(rate), nn.Sequential(Linear(inputs, outputs), nn.BatchNorm1d(outputs), PReLU())
+        self.dropout = Dropout(dropout_rate)
+        self.mlp = nn.Sequential(Linear(inputs, outputs), nn.BatchNorm1d(outputs), PReLU())
 
     def forward(self, x: Tensor, edges: Pattern) -> Tensor:
-        return self.mlp(spmm(edges, 1 + (edges.rows == edges.columns).float(), self.dropout(x)))
+        return self.mlp(spmm(edges, 1 + edges.is_loop.float(), self.dropout(x)))
 
 
 class GATLayer(nn.Module):
-    """Multi-head attention with the heads concatenated, and an optional residual of the same dropped input."""
+    """Computes multi-head graph attention with concatenated heads, and an optional residual of the dropped input."""
 
     def __init__(
         self, inputs: int, outputs: int, heads: int, residual: bool, input_dropout: float, attention_dropout: float
     ) -> None:
         super().__init__()
-        self.heads, self.input_dropout, self.attention_dropout = heads, input_dropout, attention_dropout
+        self.heads = heads
         self.residual = residual
-        self.weight = _normal((inputs, outputs), inputs + outputs)
-        self.residual_weight = _normal((inputs, outputs), inputs + outputs) if residual and inputs != outputs else None
-        self.ends = _normal((2, heads, outputs // heads), (heads + 1) * outputs // heads)
+        self.input_dropout = input_dropout
+        self.attention_dropout = attention_dropout
+        self.weight = glorot_normal((inputs, outputs), fans=inputs + outputs)
+        needs_projection = residual and inputs != outputs
+        self.residual_weight = glorot_normal((inputs, outputs), fans=inputs + outputs) if needs_projection else None
+        # These are PyG's `att_src` and `att_dst`, stacked.
+        self.attention_vectors = glorot_normal((2, heads, outputs // heads), fans=(heads + 1) * outputs // heads)
         self.bias = nn.Parameter(torch.zeros(outputs))
 
     def forward(self, x: Features, edges: Pattern, rows: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        """The output, or its `rows`, and each edge's attention averaged over the heads (without a gradient)."""
+        """Returns the (nodes, outputs) output or only its `rows`, and each entry's mean attention over the heads."""
         x = dropout(x, self.input_dropout, self.training)
-        # One thin product gives both scores of every head: (nodes, outputs) x (outputs, 2 * heads).
-        readers = torch.cat([torch.block_diag(*end[:, None]) for end in self.ends]).T
-        if rows is not None and isinstance(x, Tensor) and self.gathering_first_pays(x, edges, rows):
-            weights, attention = self.attend(matmul(x, matmul(self.weight, readers)), edges)
-            return self.with_residual(self.gather_first(x, weights, edges, rows), x.index_select(0, rows)), attention
-        messages = linear(x, self.weight)  # (nodes, outputs)
-        if self.training:
-            weights, attention = self.attend(matmul(messages, readers), edges)
-            copies, _ = edges.per_head(self.heads)
-            output = spmm(copies, weights, messages.view(copies.shape[1], -1)).view_as(messages) + self.bias
-        else:
-            output, attention = self.head_by_head(messages, matmul(messages, readers), edges)
-        output = self.with_residual(output, x)
-        return output if rows is None else output.index_select(0, rows), attention
+        # With this (outputs, 2 x heads) matrix, one thin product gives both scores of every head.
+        to_scores = torch.cat([torch.block_diag(*vectors[:, None]) for vectors in self.attention_vectors]).T
 
-    def with_residual(self, output: Tensor, x: Features) -> Tensor:
+        if (
+            rows is not None
+            and isinstance(x, Tensor)
+            and kernels.aggregating_first_pays(x, edges, rows, self.heads, len(self.bias))
+        ):
+            scores = matmul(x, matmul(self.weight, to_scores))
+            weights, attention = kernels.multi_head_attention(edges, scores, self.attention_dropout, self.training)
+            output = kernels.aggregate_first(edges, weights, x, rows, self.heads, self.weight, self.bias)
+            return self._add_residual(output, x.index_select(0, rows)), attention
+
+        messages = linear(x, self.weight)  # (nodes, outputs)
+        scores = matmul(messages, to_scores)  # (nodes, 2 x heads)
+        if self.training:
+            weights, attention = kernels.multi_head_attention(edges, scores, self.attention_dropout, training=True)
+            output = kernels.aggregate(edges, weights, messages, self.heads) + self.bias
+        else:
+            output, attention = kernels.attend_head_by_head(edges, scores, messages)
+            output += self.bias
+        output = self._add_residual(output, x)
+        return (output if rows is None else output.index_select(0, rows)), attention
+
+    def _add_residual(self, output: Tensor, x: Features) -> Tensor:
+        if not self.residual:
+            return output
         if self.residual_weight is not None:
             return output + linear(x, self.residual_weight)
-        if self.residual:
-            return output + (x if isinstance(x, Tensor) else linear(x, torch.eye(x.shape[1], device=output.device)))
-        return output
-
-    def attend(self, ends: Tensor, edges: Pattern) -> tuple[Tensor, Tensor]:
-        """The weights of `edges.per_head`, and their means."""
-        copies, original = edges.per_head(self.heads)
-        ends = ends.view(-1, 2, self.heads).transpose(0, 1).reshape(2, -1)
-        weights = _attention(copies, ends, self.attention_dropout, self.training)
-        return weights, weights.new_zeros(len(edges.rows)).index_add_(0, original, weights.detach()) / self.heads
-
-    def gathering_first_pays(self, x: Tensor, edges: Pattern, rows: Tensor) -> bool:
-        """It spares the other nodes' dense products, but each head sums whole inputs. A GPU would report sizes."""
-        entries = len(edges.rows) * len(rows) / len(x)
-        return x.is_cpu and _SPARSE_COST * entries * (self.heads - 1) < (len(x) - len(rows)) * len(self.bias)
-
-    def gather_first(self, x: Tensor, weights: Tensor, edges: Pattern, rows: Tensor) -> Tensor:
-        heads = torch.arange(self.heads, device=x.device)[:, None]
-        wanted, places = edges.per_head(self.heads)[0].select_rows((rows * self.heads + heads).flatten())
-        senders = Pattern(wanted.rows, wanted.columns // self.heads, (wanted.shape[0], len(x)), wanted.canonical)
-        sums = spmm(senders, weights.index_select(0, places), x).chunk(self.heads)
-        parts = zip(sums, self.weight.chunk(self.heads, dim=1), self.bias.chunk(self.heads), strict=True)
-        return torch.cat([matmul(*part) for part in parts], dim=1)
-
-    def head_by_head(self, messages: Tensor, ends: Tensor, edges: Pattern) -> tuple[Tensor, Tensor]:
-        """In blocks of columns, for embedding a graph of any size: no copy of the edges for each head."""
-        output, attention = torch.empty_like(messages), messages.new_zeros(len(edges.rows))
-        for head, part in enumerate(messages.chunk(self.heads, dim=1)):
-            weights = _attention(edges, ends[:, head :: self.heads].T.contiguous(), 0, False)
-            output.narrow(1, head * part.shape[1], part.shape[1]).copy_(spmm(edges, weights, part))
-            attention += weights.detach()
-        return output.add_(self.bias), attention / self.heads
-
-
-class GATDecoder(nn.Module):
-    """A one-head GAT layer to a much wider output, left in two factors: its output is `forward(...) @ weight.T`.
-
-    Aggregating first keeps the sparse product narrow, and a loss may never need the wide matrix at all.
-    The bias is the last column of `weight`. It is learned from zero, unless a `fixed_bias` is given. That gives a
-    cosine loss a scale, without which weight decay shrinks the model at no cost.
-    """
-
-    def __init__(self, inputs: int, outputs: int, dropouts: tuple[float, float], fixed_bias: float = 0) -> None:
-        super().__init__()
-        self.input_dropout, self.attention_dropout = dropouts
-        self.fixed_bias = fixed_bias
-        self.learned = _normal((outputs, inputs + 1), inputs + outputs)
-        nn.init.zeros_(self.learned[:, -1])
-        self.ends = _normal((2, outputs), 2 * outputs)
-
-    @property
-    def weight(self) -> Tensor:
-        return functional.pad(self.learned[:, :-1], (0, 1), value=self.fixed_bias) if self.fixed_bias else self.learned
-
-    def forward(self, x: Tensor, edges: Pattern) -> Tensor:
-        x = dropout(x, self.input_dropout, self.training)
-        ends = matmul(x, matmul(self.ends, self.learned)[:, :-1].T).T.contiguous()
-        gathered = spmm(edges, _attention(edges, ends, self.attention_dropout, self.training), x)
-        return functional.pad(gathered, (0, 1), value=1.0)
-
-
-class GINDecoder(nn.Module):
-    """A GIN layer in the two factors of `GATDecoder`."""
-
-    def __init__(self, inputs: int, outputs: int, rate: float) -> None:
-        super().__init__()
-        self.layer, self.weight = GINLayer(inputs, inputs, rate), glorot(outputs, inputs + 1)
-
-    def forward(self, x: Tensor, edges: Pattern) -> Tensor:
-        return functional.pad(self.layer(x, edges), (0, 1), value=1.0)
+        if isinstance(x, Tensor):
+            return output + x
+        return output + linear(x, torch.eye(x.shape[1], device=output.device))

@@ -1,1 +1,1 @@
-"""The fast algebra behind the layers and losses. The tests check each kernel against a plain version."""
+"""This package holds the fast algebra behind the layers and losses. Tests check each kernel against a plain version."""

@@ -1,21 +1,80 @@
-"""A decoder of node pairs that multiplies every layer of one end with every layer of the other.
+"""These kernels run the cross-correlation decoder on `h` (nodes, layers, width) and `pairs` (2, count).
 
-Pairs pass in blocks, so that those products stay in the processor's cache and are never all held at once.
+Pairs pass in blocks, so that their products stay in the processor's cache and are never all held at once.
 """
 
 from itertools import combinations
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from gssl.nn.kernels.dense import block_rows, product, with_gradients
-from gssl.nn.layers import Dropout, Linear
+
+if TYPE_CHECKING:
+    from gssl.nn.layers import Linear
 
 
-class _Crossed(torch.autograd.Function):
-    """From (2, pairs, layers, width) to (pairs, layers² x width)."""
+def cross_entropy(mlp: nn.Module, h: Tensor, pairs: Tensor, signs: Tensor, weights: Tensor) -> Tensor:
+    """Returns the weighted sum of softplus(-sign x logit), where `mlp` maps a pair's products to its logit."""
+    parameters = list(mlp.parameters())
+    loss = weights.new_zeros(())
+    grad_h = torch.zeros_like(h)
+    grad_parameters = [torch.zeros_like(parameter) for parameter in parameters]
+    size = _block_size(h)
+    for block, sign, weight in zip(pairs.split(size, dim=1), signs.split(size), weights.split(size), strict=True):
+        ends = _gather_ends(h.detach(), block).requires_grad_()
+        block_loss = functional.softplus(-sign * mlp(_CrossProducts.apply(ends))) @ weight
+        grad_ends, *gradients = torch.autograd.grad(block_loss, [ends, *parameters])
+        loss += block_loss.detach()
+        grad_h.flatten(1).index_add_(0, block.flatten(), grad_ends.flatten(0, 1).flatten(1))
+        for total, gradient in zip(grad_parameters, gradients, strict=True):
+            total += gradient
+    return with_gradients(loss, [h, *parameters], [grad_h, *grad_parameters])
+
+
+@torch.no_grad()
+def symmetric_logits(first: "Linear", last: "Linear", h: Tensor, pairs: Tensor) -> Tensor:
+    """Returns the mean of `last(relu(first(products)))` over both orientations of each pair.
+
+    Swapping the ends keeps an even part of the hidden layer and negates an odd part, so both cost as much as one.
+    """
+    _, layers, width = h.shape
+    weight = first.weight.unflatten(0, (layers, layers, -1))
+    mixed = list(combinations(range(layers), 2))
+    same_layer = [weight[a, a] for a in range(layers)]
+    even_weight = torch.cat(same_layer + [(weight[a, b] + weight[b, a]) / 2 for a, b in mixed])
+    odd_weight = torch.cat([even_weight[:0]] + [(weight[a, b] - weight[b, a]) / 2 for a, b in mixed])  # may be empty
+    logits = []
+    for block in pairs.split(_block_size(h), dim=1):
+        u, v = _gather_ends(h, block)
+        sums = u.new_empty(len(u), layers + len(mixed), width)
+        differences = u.new_empty(len(u), len(mixed), width)
+        torch.mul(u, v, out=sums[:, :layers])
+        for index, (a, b) in enumerate(mixed):
+            one_way = u[:, a] * v[:, b]
+            torch.addcmul(one_way, u[:, b], v[:, a], out=sums[:, layers + index])
+            torch.addcmul(one_way, u[:, b], v[:, a], value=-1, out=differences[:, index])
+        even = product(sums.flatten(1), even_weight, first.bias)
+        odd = product(differences.flatten(1), odd_weight)
+        hidden = (even + odd).relu_().add_(even.sub_(odd).relu_())
+        logits.append(product(hidden, last.weight / 2, last.bias)[:, 0])
+    return torch.cat(logits)
+
+
+def _block_size(h: Tensor) -> int:
+    _, layers, width = h.shape
+    return block_rows(layers**2 * width, h)
+
+
+def _gather_ends(h: Tensor, pairs: Tensor) -> Tensor:
+    """Returns both nodes of each pair, shape (2, pairs, layers, width)."""
+    return h.index_select(0, pairs.flatten()).unflatten(0, (2, -1))
+
+
+class _CrossProducts(torch.autograd.Function):
+    """Multiplies every layer of one end with every layer of the other, giving (pairs, layers² x width)."""
 
     @staticmethod
     def forward(ctx: Any, ends: Tensor) -> Tensor:
@@ -26,59 +85,11 @@ class _Crossed(torch.autograd.Function):
     def backward(ctx: Any, grad: Tensor) -> Tensor:
         (ends,) = ctx.saved_tensors
         _, pairs, layers, width = ends.shape
-        grad, found = grad.view(pairs, layers, layers, width), torch.empty_like(ends)
-        for own, other, by_other in ((found[0], ends[1], grad.transpose(1, 2)), (found[1], ends[0], grad)):
-            torch.mul(by_other[:, 0], other[:, :1], out=own)
+        grad = grad.view(pairs, layers, layers, width)
+        grad_ends = torch.empty_like(ends)
+        for end, by_other_layer in enumerate([grad.transpose(1, 2), grad]):
+            other = ends[1 - end]
+            torch.mul(by_other_layer[:, 0], other[:, :1], out=grad_ends[end])
             for layer in range(1, layers):
-                own.addcmul_(by_other[:, layer], other[:, layer, None])
-        return found
-
-
-class CrossDecoder(nn.Module):
-    """Its methods take `layers` as (nodes, layers, width) and `pairs` as (2, count)."""
-
-    def __init__(self, layers: int, width: int, hidden: int, rate: float) -> None:
-        super().__init__()
-        self.first, self.dropout, self.last = Linear(layers**2 * width, hidden), Dropout(rate), Linear(hidden, 1)
-
-    def loss(self, layers: Tensor, pairs: Tensor, signs: Tensor, weights: Tensor) -> Tensor:
-        """Weighted cross-entropy, where the sign is 1 for an edge and -1 for a non-edge."""
-        size, parameters = block_rows(len(self.first.weight), layers), list(self.parameters())
-        loss, by_layers, *by_parameters = map(torch.zeros_like, (weights[0], layers, *parameters))
-        for part, sign, weight in zip(pairs.split(size, dim=1), signs.split(size), weights.split(size), strict=True):
-            ends = _ends(layers.detach(), part).requires_grad_()
-            logits = self.last(self.dropout(self.first(_Crossed.apply(ends)).relu_()))[:, 0]
-            own = functional.softplus(-sign * logits) @ weight
-            by_ends, *others = torch.autograd.grad(own, [ends, *parameters])
-            by_layers.flatten(1).index_add_(0, part.flatten(), by_ends.flatten(0, 1).flatten(1))
-            for total, more in zip([loss, *by_parameters], [own.detach(), *others], strict=True):
-                total += more
-        return with_gradients(loss, [layers, *parameters], [by_layers, *by_parameters])
-
-    @torch.no_grad()
-    def both_orders(self, layers: Tensor, pairs: Tensor) -> Tensor:
-        """The mean logit of (u, v) and (v, u), without dropout.
-
-        Swapping the ends keeps one part of the hidden layer and negates the other, so both cost as much as one.
-        """
-        count = layers.shape[1]
-        weight, mixed = self.first.weight.unflatten(0, (count, count, -1)), list(combinations(range(count), 2))
-        kept = torch.cat([weight[a, a] for a in range(count)] + [(weight[a, b] + weight[b, a]) / 2 for a, b in mixed])
-        negated = torch.cat([kept[:0], *((weight[a, b] - weight[b, a]) / 2 for a, b in mixed)])
-        logits = []
-        for part in pairs.split(block_rows(len(self.first.weight), layers), dim=1):
-            u, v = _ends(layers, part)
-            sums, differences = (u.new_empty(len(u), size, u.shape[2]) for size in (count + len(mixed), len(mixed)))
-            torch.mul(u, v, out=sums[:, :count])
-            for place, (a, b) in enumerate(mixed):
-                there = u[:, a] * v[:, b]
-                torch.addcmul(there, u[:, b], v[:, a], out=sums[:, count + place])
-                torch.addcmul(there, u[:, b], v[:, a], value=-1, out=differences[:, place])
-            even, odd = product(sums.flatten(1), kept, self.first.bias), product(differences.flatten(1), negated)
-            hidden = (even + odd).relu_().add_(even.sub_(odd).relu_())
-            logits.append(product(hidden, self.last.weight / 2, self.last.bias)[:, 0])
-        return torch.cat(logits)
-
-
-def _ends(layers: Tensor, pairs: Tensor) -> Tensor:
-    return layers.index_select(0, pairs.flatten()).unflatten(0, (2, -1))
+                grad_ends[end].addcmul_(by_other_layer[:, layer], other[:, layer, None])
+        return grad_ends

@@ -1,4 +1,4 @@
-"""Dense building blocks, in the forms that are fastest on a CPU."""
+"""These are the dense building blocks, in the forms that are fastest on a CPU."""
 
 import math
 import platform
@@ -15,8 +15,10 @@ _BLOCK_VALUES = 2**20  # a few such tensors fit a processor's cache
 
 
 def product(first: Tensor, second: Tensor, bias: Tensor | None = None) -> Tensor:
-    """`first @ second + bias`, without a gradient."""
-    first, second, bias = first.detach(), second.detach(), None if bias is None else bias.detach()
+    """Returns `first @ second + bias`, without a gradient."""
+    first, second = first.detach(), second.detach()
+    if bias is not None:
+        bias = bias.detach()
     if _ONEDNN and first.is_cpu and first.dtype == torch.float32 and first.numel() * second.shape[1] >= _ONEDNN_FROM:
         # It copies a left side that is not contiguous, so let that be the smaller.
         if bias is None and not first.is_contiguous() and 4 * second.shape[1] < len(first):
@@ -27,8 +29,8 @@ def product(first: Tensor, second: Tensor, bias: Tensor | None = None) -> Tensor
     return first @ second if bias is None else torch.addmm(bias, first, second)
 
 
-def summed_outer(first: Tensor, second: Tensor) -> Tensor:
-    """`first.T @ second`, without a gradient. For two tall matrices of like width, oneDNN needs no transposing."""
+def _transposed_product(first: Tensor, second: Tensor) -> Tensor:
+    """Returns `first.T @ second`, without a gradient. oneDNN need not transpose two tall matrices of similar shape."""
     narrow, wide = sorted((first.shape[1], second.shape[1]))
     tall_and_alike = len(first) >= max(1024, 4 * wide) and 32 <= wide <= 4 * narrow
     if _ONEDNN and first.is_cpu and first.dtype == torch.float32 and tall_and_alike:
@@ -48,17 +50,21 @@ class _Matmul(torch.autograd.Function):
         first, second = ctx.saved_tensors
         return (
             product(grad, second.T) if ctx.needs_input_grad[0] else None,
-            summed_outer(first, grad) if ctx.needs_input_grad[1] else None,
+            _transposed_product(first, grad) if ctx.needs_input_grad[1] else None,
             grad.sum(dim=0) if ctx.needs_input_grad[2] else None,
         )
 
 
 def matmul(first: Tensor, second: Tensor, bias: Tensor | None = None) -> Tensor:
+    """Returns `first @ second + bias` for two matrices, using `product` in both passes."""
     return _Matmul.apply(first, second, bias)
 
 
 def block_rows(width: int, like: Tensor) -> int:
-    """How many rows of this width to work on at a time. Off the CPU, blocks only bound the memory."""
+    """Returns how many rows of `width` columns to work on at a time on the device of `like`.
+
+    On a CPU a block fits the cache. Elsewhere, blocks only bound the memory.
+    """
     return max(_BLOCK_VALUES * (1 if like.is_cpu else 32) // width, 16)
 
 
@@ -74,12 +80,12 @@ class _KnownGradients(torch.autograd.Function):
 
 
 def with_gradients(value: Tensor, inputs: Sequence[Tensor], gradients: Sequence[Tensor]) -> Tensor:
-    """A scalar as a function of `inputs`, for a loss that worked out its gradients block by block as it went."""
+    """Attaches known `gradients` with respect to `inputs` to a scalar, for a loss that is computed block by block."""
     return _KnownGradients.apply(value, gradients, *inputs)
 
 
 def dropout_factors(shape: tuple[int, ...], rate: float, like: Tensor) -> Tensor:
-    """0 with probability `rate`, else 1 / (1 - rate). Each 64-bit draw serves four entries."""
+    """Returns a dropout mask: 0 with probability `rate`, else 1 / (1 - rate). Each 64-bit draw serves four entries."""
     count = math.prod(shape)
     words = torch.empty((count + 3) // 4, dtype=torch.int64, device=like.device).random_(-(2**63), None)
     kept = words.view(torch.int16)[:count] >= round(rate * 2**16) - 2**15
@@ -87,13 +93,20 @@ def dropout_factors(shape: tuple[int, ...], rate: float, like: Tensor) -> Tensor
 
 
 def glorot(rows: int, columns: int) -> nn.Parameter:
+    """Returns a Glorot-uniform weight matrix."""
     return nn.Parameter(nn.init.xavier_uniform_(torch.empty(rows, columns)))
 
 
+def glorot_normal(shape: tuple[int, ...], fans: int) -> nn.Parameter:
+    """Returns Glorot-normal weights with gain √2, as in DGL's GAT layers. `fans` is fan-in plus fan-out."""
+    return nn.Parameter(torch.randn(shape) * (2 / math.sqrt(fans)))
+
+
 def start_small(*weights: Tensor) -> None:
-    """Redraw (inputs, outputs) weights as `nn.Linear` does. On wide inputs, less of the start is left to unlearn."""
+    """Reinitialises (inputs, outputs) weights as `nn.Linear` does: uniformly within ±1/√inputs."""
     for weight in weights:
-        nn.init.uniform_(weight, -(len(weight) ** -0.5), len(weight) ** -0.5)
+        bound = len(weight) ** -0.5
+        nn.init.uniform_(weight, -bound, bound)
 
 
 class _PReLU(torch.autograd.Function):
@@ -111,7 +124,7 @@ class _PReLU(torch.autograd.Function):
 
 
 class PReLU(nn.Module):
-    """`nn.PReLU` with one slope, whose own backward pass is not vectorised on the CPU."""
+    """Computes `nn.PReLU` with one slope. Unlike torch's, its backward pass is vectorised on the CPU."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -1,12 +1,12 @@
-"""Sparse products over a fixed pattern whose values may change and carry gradients.
+"""These kernels compute sparse products over a fixed pattern whose values may change and carry gradients.
 
-No operation here builds a tensor of size edges x width.
+No operation here builds a tensor of size edges x hidden.
 """
 
 import warnings
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from scipy import sparse
@@ -18,42 +18,52 @@ warnings.filterwarnings("ignore", message="Sparse (CSR tensor support is in beta
 
 @dataclass(eq=False)
 class Pattern:
-    """Where a matrix is non-zero, sorted by row. For a graph, row i lists the nodes that i listens to."""
+    """Holds the sparsity pattern of a matrix, sorted by row. Its values travel apart, one for each entry.
 
-    rows: Tensor
-    columns: Tensor
+    For a graph, row i lists the nodes that i aggregates from: `rows` is PyG's `edge_index[1]`, `columns` its `[0]`.
+    """
+
+    rows: Tensor  # (entries,)
+    columns: Tensor  # (entries,)
     shape: tuple[int, int]
     canonical: bool = False  # each row's columns are sorted and distinct, as torch's sparse tensors require
     _heads: dict[int, tuple["Pattern", Tensor]] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def of(cls, matrix: sparse.csr_array, device: torch.device) -> "Pattern":
+        """Returns the pattern of a SciPy matrix, with its entries in the order of `matrix.data`."""
         rows, columns = (torch.tensor(part, dtype=torch.int64, device=device) for part in matrix.tocoo().coords)
         return cls(rows, columns, matrix.shape, bool(matrix.has_canonical_format))
 
     @classmethod
     def with_loops(cls, adjacency: sparse.csr_array, device: torch.device) -> "Pattern":
-        """A loop-free adjacency with one self-loop added to each node."""
+        """Returns the pattern of A + I, for an adjacency A without self-loops."""
         return cls.of(sparse.csr_array(adjacency + sparse.eye_array(adjacency.shape[0])).sorted_indices(), device)
 
     @classmethod
     def of_lists(cls, columns: Tensor, width: int) -> "Pattern":
-        """From (rows, k): the same number of entries in each row, in any order and with any repeats."""
+        """Returns the pattern whose row i has the entries `columns[i]`, in any order and with any repeats."""
         rows = torch.arange(len(columns), device=columns.device).repeat_interleave(columns.shape[1])
         return cls(rows, columns.flatten(), (len(columns), width))
 
     @cached_property
+    def is_loop(self) -> Tensor:
+        """Tells for each entry whether it lies on the diagonal."""
+        return self.rows == self.columns
+
+    @cached_property
     def starts(self) -> Tensor:
+        """Returns the CSR row pointers, shape (rows + 1,)."""
         return torch.searchsorted(self.rows, torch.arange(self.shape[0] + 1, device=self.rows.device))
 
     @cached_property
     def transposed(self) -> tuple["Pattern", Tensor]:
-        """The transposed pattern, and for each of its entries the position of that entry here."""
+        """Returns the transposed pattern, and for each of its entries the position of that entry here."""
         rows, order = self.columns.sort(stable=True)
         return Pattern(rows, self.rows[order], self.shape[::-1], self.canonical), order
 
     def per_head(self, heads: int) -> tuple["Pattern", Tensor]:
-        """One copy per head, node i's head h being row i * heads + h; and each entry's original position."""
+        """Returns one copy per head, node i's head h being row i * heads + h, and each entry's position here."""
         if heads not in self._heads:
             head = torch.arange(heads, device=self.rows.device)
             rows, order = (self.rows[:, None] * heads + head).flatten().sort(stable=True)
@@ -63,23 +73,38 @@ class Pattern:
         return self._heads[heads]
 
     def select_rows(self, rows: Tensor) -> tuple["Pattern", Tensor]:
-        """Those rows alone, and the position that each of their entries has here."""
+        """Returns the pattern of those rows alone, and the position that each of their entries has here."""
         first = self.starts[rows]
         lengths = self.starts[rows + 1] - first
-        owners = torch.repeat_interleave(lengths)
-        places = torch.arange(len(owners), device=rows.device) + (first - lengths.cumsum(0) + lengths)[owners]
-        return Pattern(owners, self.columns[places], (len(rows), self.shape[1]), self.canonical), places
+        new_rows = torch.repeat_interleave(lengths)
+        positions = torch.arange(len(new_rows), device=rows.device) + (first - lengths.cumsum(0) + lengths)[new_rows]
+        return Pattern(new_rows, self.columns[positions], (len(rows), self.shape[1]), self.canonical), positions
 
-    def without_zeros(self, values: Tensor) -> tuple["Pattern", Tensor]:
+    def without_zeros(self, values: Tensor) -> "SparseMatrix":
+        """Returns the matrix of the entries whose value is not 0. On a GPU, this makes the host wait."""
         kept = values.nonzero()[:, 0]
-        return Pattern(self.rows[kept], self.columns[kept], self.shape, self.canonical), values[kept]
+        return SparseMatrix(Pattern(self.rows[kept], self.columns[kept], self.shape, self.canonical), values[kept])
 
     def reduce_rows(self, values: Tensor, how: str = "sum") -> Tensor:
+        """Returns the sum, or the "max", of each row's values."""
         return torch.segment_reduce(values, how, offsets=self.starts, unsafe=True)
 
+    def indices(self) -> Tensor:
+        """Returns each entry's row and column, shape (2, entries)."""
+        return torch.stack([self.rows, self.columns])
+
     def matrix(self, values: Tensor) -> Tensor:
-        entries = torch.stack([self.rows, self.columns])
-        return torch.sparse_coo_tensor(entries, values, self.shape, device=values.device, is_coalesced=self.canonical)
+        """Returns a torch COO tensor with these values."""
+        return torch.sparse_coo_tensor(
+            self.indices(), values, self.shape, device=values.device, is_coalesced=self.canonical
+        )
+
+
+class SparseMatrix(NamedTuple):
+    """Pairs a pattern with its values."""
+
+    pattern: Pattern
+    values: Tensor  # (entries,)
 
 
 def _weighted_sums(pattern: Pattern, values: Tensor, dense: Tensor) -> Tensor:
@@ -106,8 +131,8 @@ def _sampled_dots(pattern: Pattern, first: Tensor, second: Tensor) -> Tensor:
             first, second, pattern.columns, pattern.starts, pattern.rows, mode=0
         )
     zeros = first.new_zeros(len(pattern.rows))
-    places = torch.sparse_csr_tensor(pattern.starts, pattern.columns, zeros, pattern.shape, device=first.device)
-    return torch.sparse.sampled_addmm(places, first, second.T, beta=0).values()
+    mask = torch.sparse_csr_tensor(pattern.starts, pattern.columns, zeros, pattern.shape, device=first.device)
+    return torch.sparse.sampled_addmm(mask, first, second.T, beta=0).values()
 
 
 class _SparseProduct(torch.autograd.Function):
@@ -119,7 +144,9 @@ class _SparseProduct(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor | None, Tensor | None]:
-        pattern, (values, dense), grad = ctx.pattern, ctx.saved_tensors, grad.contiguous()
+        pattern = ctx.pattern
+        values, dense = ctx.saved_tensors
+        grad = grad.contiguous()
         return (
             None,
             _sampled_dots(pattern, grad, dense) if ctx.needs_input_grad[1] else None,
@@ -128,7 +155,7 @@ class _SparseProduct(torch.autograd.Function):
 
 
 def spmm(pattern: Pattern, values: Tensor, dense: Tensor) -> Tensor:
-    """The matrix with `values` at `pattern`, times `dense`."""
+    """Multiplies the sparse matrix that has `values` at `pattern` by `dense`. Both get gradients."""
     return _SparseProduct.apply(pattern, values, dense)
 
 
@@ -141,7 +168,9 @@ class _EdgeDots(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor | None, Tensor | None]:
-        pattern, (first, second), grad = ctx.pattern, ctx.saved_tensors, grad.contiguous()
+        pattern = ctx.pattern
+        first, second = ctx.saved_tensors
+        grad = grad.contiguous()
         return (
             None,
             _weighted_sums(pattern, grad, second) if ctx.needs_input_grad[1] else None,
@@ -150,7 +179,7 @@ class _EdgeDots(torch.autograd.Function):
 
 
 def edge_dots(pattern: Pattern, first: Tensor, second: Tensor) -> Tensor:
-    """`first[i] · second[j]` for each entry (i, j)."""
+    """Returns `first[i] · second[j]` for each entry (i, j)."""
     return _EdgeDots.apply(pattern, first, second)
 
 
@@ -165,17 +194,19 @@ class _RowSoftmax(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor]:
-        pattern, (weights,) = ctx.pattern, ctx.saved_tensors
+        pattern = ctx.pattern
+        (weights,) = ctx.saved_tensors
         weighted = grad * weights
         return None, weighted.addcmul_(weights, pattern.reduce_rows(weighted).index_select(0, pattern.rows), value=-1)
 
 
 def row_softmax(pattern: Pattern, scores: Tensor) -> Tensor:
+    """Returns the softmax of the (entries,) scores within each row."""
     return _RowSoftmax.apply(pattern, scores)
 
 
 def normalised(pattern: Pattern, weights: Tensor | None = None) -> Tensor:
-    """The values of D^-½ A D^-½, with D the row sums. An entry is 0 where either sum is."""
+    """Returns the values of D^-½ A D^-½, where A has `weights` (default 1) and D its row sums. 1/√0 counts as 0."""
     if weights is None:
         weights = torch.ones(len(pattern.rows), device=pattern.rows.device)
     scale = pattern.reduce_rows(weights).rsqrt().nan_to_num(posinf=0)
@@ -183,7 +214,7 @@ def normalised(pattern: Pattern, weights: Tensor | None = None) -> Tensor:
 
 
 def row_means(pattern: Pattern, weights: Tensor | None = None) -> Tensor:
-    """The values of D⁻¹ A. A row that sums to 0 stays 0."""
+    """Returns the values of D⁻¹ A, where A has `weights` (default 1). A row that sums to 0 stays 0."""
     if weights is None:
         weights = torch.ones(len(pattern.rows), device=pattern.rows.device)
     return weights / pattern.reduce_rows(weights).clamp(min=1e-12).index_select(0, pattern.rows)
