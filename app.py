@@ -1,11 +1,14 @@
-"""The dashboard's entry point: `streamlit run app.py`."""
+"""Assembles the dashboard. Start it with `gssl app` or `streamlit run app.py`."""
 
 import streamlit as st
 from starlette.middleware import Middleware
 
 from gssl import views
-from gssl.server import runtime
+from gssl.server.lifespan import lifespan
+from gssl.server.password import PasswordGate
+from gssl.server.plotly_js import PLOTLY_ROUTE
 from gssl.server.tab import TabScript
+from gssl.server.visitors import VisitorCookie, note_presence
 from gssl.store.paths import ASSETS
 from gssl.ui.selection import read_url
 from gssl.ui.text import refusals_shown
@@ -20,12 +23,11 @@ def main() -> None:
         for name, page in views.pages().items()
     ]
     current = st.navigation(pages, position="top")  # the first page is the default
-    runtime.note_presence()
+    note_presence()
     read_url()
     with refusals_shown():
         current.run()
 
 
-app = st.App(
-    main, lifespan=runtime.lifespan, routes=runtime.ROUTES, middleware=[*runtime.MIDDLEWARE, Middleware(TabScript)]
-)
+middleware = [Middleware(PasswordGate), Middleware(VisitorCookie), Middleware(TabScript)]
+app = st.App(main, lifespan=lifespan, routes=[PLOTLY_ROUTE], middleware=middleware)

@@ -1,4 +1,4 @@
-"""Thirty connections on a shared server for five minutes. All press Train together, then roam and train at times."""
+"""Thirty visitors use a shared server for five minutes. All press Train together, then browse and train at times."""
 
 import asyncio
 import os
@@ -14,16 +14,18 @@ from benchmarks.dashboard import dashboard
 from benchmarks.visitor import Visitor, visitor
 from gssl.runs.run import finished_runs
 
-VISITORS, SECONDS = 30, 300
+VISITORS = 30
+SECONDS = 300
 GRAPHS = ("cora", "texas", "words:homophily=0.1")
-PLACES = (
+VIEWS = (
     ("homophily", "Overview"), ("homophily", "Neighbours"), ("pairs", "Pairs"), ("neighbours", "One node"),
     ("projection", "Picture"), ("projection", "Errors"), ("training", "Embedding"), ("comparison", "Side by side"),
 )  # fmt: skip
 
 
 async def student(address: str, number: int, seconds: float) -> Visitor:
-    rng, end = random.Random(number), time.monotonic() + seconds
+    rng = random.Random(number)
+    end = time.monotonic() + seconds
     async with visitor(address) as me:
         await asyncio.sleep(rng.uniform(0, 3))
         await me.open("training", graph=GRAPHS[0])
@@ -36,7 +38,7 @@ async def student(address: str, number: int, seconds: float) -> Visitor:
                 await me.watch(10, until_still=True)
                 await me.press("Train on")
             else:
-                page, view = rng.choice(PLACES)
+                page, view = rng.choice(VIEWS)
                 await me.open(page, view=view, graph=rng.choice(GRAPHS), node=str(rng.randrange(150)))
             await me.watch(rng.uniform(4, 12))
     return me
@@ -49,10 +51,8 @@ async def lecture(address: str, server: psutil.Process, seconds: float) -> dict[
         await asyncio.sleep(seconds / 5)
         memory.append(f"{server.memory_info().rss / 1e6:.0f}")
     everyone = await students
-    times, errors = (
-        [value for one in everyone for value in one.seconds],
-        [error for one in everyone for error in one.errors],
-    )
+    times = [value for me in everyone for value in me.seconds]
+    errors = [error for me in everyone for error in me.errors]
     return {
         "Reruns": len(times),
         "Median, s": f"{np.median(times):.2f}",

@@ -1,9 +1,9 @@
-"""A visitor without a browser: a real Streamlit connection that opens pages, presses buttons and keeps their timers."""
+"""Plays a visitor without a browser, over a real Streamlit connection: it opens pages, presses buttons, runs timers."""
 
 import asyncio
 import secrets
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import Any
 from urllib.parse import urlencode
@@ -12,18 +12,22 @@ from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.asyncio.client import ClientConnection, connect
 
-from gssl.server.runtime import VISITOR_COOKIE
+from gssl.server.visitors import VISITOR_COOKIE
 
 
 class Visitor:
+    """One tab, with the elements that the server has sent it."""
+
     def __init__(self, socket: ClientConnection) -> None:
-        self.socket, self.page, self.page_hash, self.query = socket, "", "", ""
+        self.socket = socket
+        self.page = self.page_hash = self.query = ""
         self.elements: dict[tuple[int, ...], tuple[str, Any]] = {}  # by place: the fragment, and the element
         self.timers: dict[str, float] = {}  # seconds between reruns, by fragment
         self.seconds: list[float] = []  # of every rerun
         self.errors: list[str] = []
 
     def shown(self, kind: str) -> list[Any]:
+        """Returns the page's elements of one kind, such as "button"."""
         return [getattr(element, kind) for _, element in self.elements.values() if element.HasField(kind)]
 
     @property
@@ -31,11 +35,14 @@ class Visitor:
         return " ".join(part.body for part in self.shown("markdown") + self.shown("alert")).replace("\\", "")
 
     async def open(self, page: str, **options: str) -> float:
-        self.page, self.page_hash, self.query = page, "", urlencode(options)
+        """Opens a page with these URL parameters, and returns the seconds that it took."""
+        self.page = page
+        self.page_hash = ""
+        self.query = urlencode(options)
         return await self._rerun(by_url=True)
 
     async def press(self, label: str) -> bool:
-        """False if no such button can be pressed."""
+        """Presses the first enabled button whose label starts with `label`. Returns whether there was one."""
         for fragment, element in self.elements.values():
             if element.button.label.startswith(label) and not element.button.disabled:
                 await self._rerun(fragment, element.button.id)
@@ -43,18 +50,33 @@ class Visitor:
         return False
 
     async def watch(self, seconds: float, until_still: bool = False) -> None:
-        """Stay on the page, as its timers ask for reruns."""
+        """Stays on the page and runs its timers, for `seconds` or, with `until_still`, until it has none."""
         end = time.monotonic() + seconds
         while (left := end - time.monotonic()) > 0 and (self.timers or not until_still):
             await asyncio.sleep(min([left, *self.timers.values()]))
-            for fragment in list(self.timers) if time.monotonic() < end else ():
-                if fragment in self.timers:
-                    await self._rerun(fragment)
+            if time.monotonic() < end:
+                await self._run_timers()
+
+    async def wait_until(self, condition: Callable[[], object]) -> None:
+        """Runs the page's timers until `condition` holds. Raises an error if the page comes to rest without that."""
+        while not condition():
+            if not self.timers:
+                raise RuntimeError(f"The page came to rest in another state: {self.text}")
+            await asyncio.sleep(min(self.timers.values()))
+            await self._run_timers()
+
+    async def _run_timers(self) -> None:
+        for fragment in list(self.timers):
+            if fragment in self.timers:  # an earlier rerun may have stopped it
+                await self._rerun(fragment)
 
     async def _rerun(self, fragment: str = "", button: str = "", by_url: bool = False) -> float:
-        request, started = BackMsg(), time.perf_counter()
+        started = time.perf_counter()
+        request = BackMsg()
         state = request.rerun_script
-        state.page_name, state.query_string, state.fragment_id = self.page, self.query, fragment
+        state.page_name = self.page
+        state.query_string = self.query
+        state.fragment_id = fragment
         state.page_script_hash = self.page_hash
         state.is_history_navigation = by_url  # as after Back, the URL decides what the page shows
         if button:
@@ -66,9 +88,12 @@ class Visitor:
         return self.seconds[-1]
 
     def _ends_the_run(self, message: ForwardMsg) -> bool:
-        kind, element = message.WhichOneof("type"), message.delta.new_element
+        """Applies a message to the page, and tells whether it was the last of its rerun."""
+        kind = message.WhichOneof("type")
+        element = message.delta.new_element
         if kind == "new_session" and not message.metadata.run.fragment_ids:
-            self.elements, self.timers = {}, {}
+            self.elements.clear()
+            self.timers.clear()
         elif kind == "navigation":
             self.page_hash = message.navigation.page_script_hash
         elif kind == "page_info_changed":
@@ -88,6 +113,7 @@ class Visitor:
 
 @asynccontextmanager
 async def visitor(address: str) -> AsyncIterator[Visitor]:
+    """Connects a new visitor, with a cookie of their own, to the dashboard at `address`."""
     cookie = {"Cookie": f"{VISITOR_COOKIE}={secrets.token_hex(16)}"}
     stream = f"{address.replace('http', 'ws', 1)}/_stcore/stream"
     async with connect(

@@ -1,4 +1,4 @@
-"""The exceptions whose messages are written for users."""
+"""Defines the exceptions whose messages are written for users, and the lookup of a name that a user typed."""
 
 import difflib
 import unicodedata
@@ -13,13 +13,17 @@ class Cancelled(GsslError):
     """The job was stopped on request."""
 
 
+class FatalToProcess(GsslError):
+    """The failure has left this process unable to do further jobs, as a crashed GPU kernel does."""
+
+
 def spelling(name: str) -> str:
-    """Names match whatever their case, and whether words are joined by `-`, `_` or a space."""
+    """Returns the form in which names are compared: lower case, with `-` for `_` and for spaces."""
     return unicodedata.normalize("NFC", name).strip().lower().replace("_", "-").replace(" ", "-")
 
 
 def choose(kind: str, given: str, known: Iterable[str]) -> str:
-    """Find `given` among `known`, or refuse with a hint."""
+    """Returns the name in `known` that `given` spells, or raises a GsslError with a hint."""
     names = {spelling(name): name for name in known}
     if spelling(given) in names:
         return names[spelling(given)]

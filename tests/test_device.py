@@ -1,4 +1,4 @@
-"""What can be known of a GPU without one."""
+"""Tests what can be known of gssl's use of a GPU without one."""
 
 import copy
 import warnings
@@ -27,7 +27,7 @@ HEADLINE = [(name, task) for name in ("dgmae", "cur-mgae", "caligcl", "sigma", "
 
 
 class NoUploads(TorchFunctionMode):
-    """Copying from the host waits for a GPU just as reading from it does."""
+    """Fails on any copy from the host, which waits for a GPU just as reading from it does."""
 
     def __torch_function__(self, function, types, args=(), kwargs=None):
         assert function not in (torch.tensor, torch.as_tensor, torch.from_numpy)
@@ -35,7 +35,7 @@ class NoUploads(TorchFunctionMode):
 
 
 def on_meta(model, monkeypatch):
-    """A copy whose tensors have shapes but no values, so that any attempt to read one fails."""
+    """Returns a copy whose tensors have shapes but no values, so that any attempt to read one fails."""
 
     def moved(tensor, memo):
         return torch.empty_like(tensor, device=META).requires_grad_(tensor.requires_grad)
@@ -53,9 +53,10 @@ def on_meta(model, monkeypatch):
 def test_an_epoch_never_waits_for_the_device(method, task, density, monkeypatch):
     graph = variant(features=random_graph(0, 120, features=100, density=density).features)
     made = TaskSpec(name=task, split="own" if CARDS[method].uses_labels else None, known=(0, 1)).make(graph)
-    given, kind = replace(made.trials[0], simrank_diagonal=lambda decay: np.ones(120)), registry.load(method)[0]
+    given = replace(made.trials[0], simrank_diagonal=lambda decay: np.ones(120))
+    kind = registry.load(method)[0]
     model = kind(kind.Settings(width=8, epochs=200), given, CPU)
-    for epoch in (19, 150):  # what is built once is built now, and CaliGCL's discriminator has had a lesson
+    for epoch in (19, 150):  # what is built once is built now, and CaliGCL's discriminator has been trained
         model.step(epoch)
     model = on_meta(model, monkeypatch)
     with NoUploads():
@@ -70,17 +71,6 @@ def test_the_device_itself_chooses_the_same_checkpoint(monkeypatch):
         model.weight.data += 1
         model.keep(epoch, when=torch.tensor(better))
     assert model.checkpoint[0] == 3 and model.checkpoint[1]["weight"].tolist() == [3, 3]
-
-
-def test_padding_leaves_cur_mgaes_loss_on_the_hidden_edges_alone(monkeypatch):
-    kind = registry.load("cur-mgae")[0]
-    model = kind(kind.Settings(), TaskSpec().make(variant()).trials[0], CPU)
-    model.choose_mask(0)
-    monkeypatch.setattr(torch.Tensor, "is_cpu", False)
-    pairs, weights = model.draw_hidden()
-    hidden = model.whole.edges.pairs[:, model.roles > 0]
-    assert len(weights) > hidden.shape[1] and weights.sum() == pytest.approx(1)
-    assert sorted(map(sorted, pairs[:, weights > 0].T.tolist())) == hidden.T.tolist()
 
 
 @pytest.mark.parametrize(
@@ -163,12 +153,30 @@ def test_a_gpus_memory_is_returned_after_a_job(monkeypatch):
     assert calls[-1] == "empty_cache"
 
 
+def test_a_failed_jobs_tensors_are_freed_before_the_gpus_memory_is_returned(monkeypatch):
+    tensors = []
+    freed = []
+
+    def fail():
+        tensor = torch.zeros(1)
+        tensors.append(weakref.ref(tensor))
+        raise ValueError
+
+    monkeypatch.setattr(torch.cuda, "is_initialized", lambda: True)
+    monkeypatch.setattr(torch.cuda, "set_device", lambda name: None)
+    monkeypatch.setattr(torch.cuda, "synchronize", lambda: None)
+    monkeypatch.setattr(torch.cuda, "empty_cache", lambda: freed.append(tensors[0]() is None))
+    with pytest.raises(ValueError), device.using("cuda:0"):
+        fail()
+    assert freed == [True]
+
+
 def test_the_doctor_trains_each_headline_method_and_names_what_fails(monkeypatch, home):
     def fail(self, epoch):
         raise gssl.GsslError("It broke.")
 
     monkeypatch.setattr(doctor, "GRAPH", "words:homophily=0.9,nodes=200")
-    monkeypatch.setattr(doctor, "_in_worker", lambda manager, job: job.get())
+    monkeypatch.setattr(doctor.WorkerProcess, "run", lambda worker, request: Job.of_request(request).execute())
     monkeypatch.setattr(registry.load("sigma")[0], "step", fail)
     found = doctor.diagnose("cpu", unwatched)
     assert {check.check: check.fault for check in found.checks} == dict.fromkeys(

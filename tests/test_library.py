@@ -1,4 +1,4 @@
-"""Imported graphs, added embeddings, plugins, and keeping the store in order."""
+"""Tests imported graphs, added embeddings, plugins, and eviction from the store."""
 
 import json
 import os
@@ -28,6 +28,8 @@ pytestmark = pytest.mark.usefixtures("inline_jobs")
 
 @pytest.fixture
 def command(monkeypatch, capsys):
+    """Gives a function that runs a gssl command here, and returns its exit status, output and error output."""
+
     def run(*words):
         monkeypatch.setattr(sys, "argv", ["gssl", *map(str, words)])
         with pytest.raises(SystemExit) as ended:
@@ -39,6 +41,7 @@ def command(monkeypatch, capsys):
 
 
 def files(home):
+    """Returns the names of the store's top-level folders that have files in them."""
     return {path.relative_to(home).parts[0] for path in home.rglob("*") if path.is_file()} - {"locks"}
 
 
@@ -113,8 +116,12 @@ def test_the_real_uploads_by_command(words, counts, adjusted, command, monkeypat
 
 @pytest.mark.parametrize("suffix", [".csv", ".parquet", ".npy"])
 def test_an_exported_embedding_comes_back_with_the_same_scores(suffix, command, tmp_path):
-    trained, path = gssl.train("dgmae", "southern-women", epochs=3, width=8), tmp_path / f"e{suffix}"
-    np.save(path, trained.embedding) if suffix == ".npy" else trained.save(path)
+    trained = gssl.train("dgmae", "southern-women", epochs=3, width=8)
+    path = tmp_path / f"e{suffix}"
+    if suffix == ".npy":
+        np.save(path, trained.embedding)
+    else:
+        trained.save(path)
     status, added, _ = command("add-embedding", path, "southern-women", "--name", "From elsewhere", "--json")
     assert status == 0 and added["scores"] == pytest.approx(trained.scores)
     assert gssl.train("from-elsewhere", "southern-women").run_id == added["run_id"]
@@ -127,7 +134,7 @@ def test_an_exported_embedding_comes_back_with_the_same_scores(suffix, command, 
     assert finished_runs() == [trained.run]
 
 
-def test_the_example_plugin_is_short_learns_and_passes_the_battery(command, home):
+def test_the_example_plugin_is_short_learns_and_passes_the_checks(command, home):
     assert len(EXAMPLE.read_text().splitlines()) < 60
     status, rows, _ = command("check", EXAMPLE, "--json")
     assert status == 0 and len(rows) == 22 and files(home) == set()
@@ -165,7 +172,7 @@ def test_a_broken_plugin_is_reported_and_the_rest_works(old, new, cause, command
     assert cause in command("train", "mine", "karate")[2] and command("train", "raw", "karate")[0] == 0
 
 
-def test_a_plugins_faults_name_their_line_and_fail_the_battery(command, tmp_path):
+def test_a_plugins_faults_name_their_line_and_fail_the_checks(command, tmp_path):
     (plugin := tmp_path / "mine.py").write_text(EXAMPLE.read_text().replace("graph.degrees.clip(1)", "graph.degree"))
     assert "mine.py, line 33: AttributeError" in command("train", "mine", "karate", "--plugin", plugin)[2]
     plugin.write_text(EXAMPLE.read_text().replace("loss.backward()", "(loss * torch.ones(1)).backward()"))
@@ -226,9 +233,8 @@ def test_the_cap_evicts_the_least_recently_used_but_no_import_or_kept_run(comman
     age(home)
     newest = gssl.train("raw", "digits").run
     rows = command("runs", "--json")[1]
-    assert [(row["run_id"], row["kept"]) for row in rows] == [(newest.id, False), (kept.id, True)] and rows[1][
-        "bytes"
-    ] > 1000
+    assert [(row["run_id"], row["kept"]) for row in rows] == [(newest.id, False), (kept.id, True)]
+    assert rows[1]["bytes"] > 1000
     assert kept.spec.graph.open().digest == own.digest and gssl.load("mine").class_count > 1
     assert command("delete", kept.id)[0] == 0 and not Claims(kept.id).owners() and finished_runs() == [newest]
     assert command("delete", "../graphs")[0] == 2

@@ -1,4 +1,4 @@
-"""The password's cookie, across restarts."""
+"""Tests the password's cookie across restarts."""
 
 import asyncio
 
@@ -8,7 +8,8 @@ from gssl.server.password import COOKIE, VARIABLE, PasswordGate
 
 
 def status(gate, token):
-    sent, scope = [], {"type": "http", "method": "GET", "headers": [(b"cookie", f"{COOKIE}={token}".encode())]}
+    sent = []
+    scope = {"type": "http", "method": "GET", "headers": [(b"cookie", f"{COOKIE}={token}".encode())]}
 
     async def send(message):
         sent.append(message)
@@ -23,10 +24,8 @@ def test_a_cookie_outlives_a_restart_but_not_its_password_or_its_store(monkeypat
         return PasswordGate(Response())
 
     token = start("first").token
-    assert (status(start("first"), token), status(start("second"), token), status(start("first"), "")) == (
-        200,
-        401,
-        401,
-    )
+    assert status(start("first"), token) == 200
+    assert status(start("second"), token) == 401
+    assert status(start("first"), "") == 401
     monkeypatch.setenv("GSSL_HOME", str(tmp_path / "another"))
     assert status(start("first"), token) == 401

@@ -1,10 +1,9 @@
-"""Many visitors on one real server, and what happens when things break."""
+"""Tests real servers with many visitors, a shared server's limits, and what happens when things break."""
 
 import asyncio
 import errno
 import os
 import shutil
-import sys
 import time
 from contextlib import AsyncExitStack
 from pathlib import Path
@@ -12,18 +11,21 @@ from pathlib import Path
 import psutil
 import pytest
 import requests
+from streamlit.testing.v1 import AppTest
 from websockets.exceptions import InvalidStatus
 
 import gssl
 from benchmarks.dashboard import dashboard
 from benchmarks.visitor import visitor
+from gssl.importing.reading import read_graph
+from gssl.importing.request import ImportRequest
 from gssl.jobs.job import Job
 from gssl.jobs.worker_process import Bounds
 from gssl.runs.estimate import estimate
 from gssl.runs.loading import find_graph
 from gssl.runs.run import Run, finished_runs
 from gssl.runs.spec import plan
-from gssl.server import hosting
+from gssl.server import limits, visitors, workers
 from gssl.store import files
 from gssl.store.claims import Claims
 from gssl.store.paths import ASSETS
@@ -31,33 +33,56 @@ from gssl.training.memory import machine_memory
 from gssl.views.library import page as library_page
 from tests.pages import labelled, settled, texts, visit
 
+HANG_SECONDS = 600  # the tests wait on states; this only ends one that hangs
 SHARED = {"GSSL_SHARED": "1"}
 SAMPLE = {"file": ASSETS / "sample/edges.csv", "nodes": ASSETS / "sample/nodes.csv"}
 
 
-async def ready(me, page, **options):
-    await me.open(page, **options)
-    await me.watch(90, until_still=True)
+async def open_train_page(me, **options):
+    await me.open("training", **options)
+    await me.wait_until(lambda: not me.timers)
 
 
-def test_thirty_visitors_on_two_servers_of_one_store_train_once(home):
+def test_thirty_visitors_on_two_servers_of_one_store_train_once():
     async def lecture(addresses):
         async with AsyncExitStack() as stack:
             everyone = [await stack.enter_async_context(visitor(addresses[number % 2])) for number in range(30)]
             for me in everyone:
-                await ready(me, "training", graph="karate")
+                await open_train_page(me, graph="karate")
             assert all(await asyncio.gather(*(me.press("Train on") for me in everyone)))
             while not finished_runs():
                 await asyncio.sleep(0.1)
             first = finished_runs()[0].outcome
-            await asyncio.gather(*(me.watch(90, until_still=True) for me in everyone))
+            await asyncio.gather(*(me.wait_until(lambda me=me: "Test ROC AUC is" in me.text) for me in everyone))
         return first, everyone
 
     with dashboard(env=os.environ | SHARED) as (one, _), dashboard(env=os.environ | SHARED) as (other, _):
-        first, everyone = asyncio.run(lecture([one, other]))
+        first, everyone = asyncio.run(asyncio.wait_for(lecture([one, other]), HANG_SECONDS))
     (run,) = finished_runs()
-    assert run.outcome == first and len(Claims(run.id).owners() - {"host"}) == 30
-    assert all(not me.errors and "Test ROC AUC is" in me.text for me in everyone)
+    assert run.outcome == first
+    assert len(Claims(run.id).owners() - {"host"}) == 30
+    assert [error for me in everyone for error in me.errors] == []
+
+
+def test_a_result_that_arrives_while_a_page_is_drawn_is_shown(figures):
+    def page():
+        import streamlit as st
+
+        from gssl.ui.waiting import peek, ready
+        from tests.jobs import Idle
+
+        st.text(f"Result: {peek(Idle())}")
+        Idle().execute()  # as a worker might, just now
+        ready(Idle())
+
+    assert AppTest.from_function(page, default_timeout=60).run().text[0].value == "Result: 0"
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def test_a_killed_worker_and_a_killed_server_lose_nothing_and_leave_no_orphan():
@@ -67,32 +92,30 @@ def test_a_killed_worker_and_a_killed_server_lose_nothing_and_leave_no_orphan():
     Run(endless).entry.write_json("spec", endless.model_dump())  # a link to it fills in the form
 
     async def start_training(me):
-        await ready(me, "training", run=endless.run_id)
+        await open_train_page(me, run=endless.run_id)
         assert await me.press("Train on")
-        while "Epoch" not in "".join(bar.text for bar in me.shown("progress")):
-            await me.watch(1)
+        await me.wait_until(lambda: any("Epoch" in bar.text for bar in me.shown("progress")))
 
     async def break_things(address, server):
         async with visitor(address) as me:
             await start_training(me)
             next(child for child in server.children() if child.cmdline()[-1] == "training").kill()
-            await me.watch(60, until_still=True)
-            assert "worker process stopped unexpectedly" in me.text
+            await me.wait_until(lambda: "worker process stopped unexpectedly" in me.text)
             await start_training(me)
-            workers = server.children()
+            children = server.children()
             server.kill()
-            return me.query, workers
+            return me.query, children
 
     with dashboard() as (address, pid):
-        query, workers = asyncio.run(break_things(address, psutil.Process(pid)))
+        query, children = asyncio.run(asyncio.wait_for(break_things(address, psutil.Process(pid)), HANG_SECONDS))
     deadline = time.monotonic() + 60
-    while any(worker.is_running() and worker.status() != psutil.STATUS_ZOMBIE for worker in workers):
+    while any(map(is_alive, children)):
         assert time.monotonic() < deadline
         time.sleep(0.05)
 
     async def come_back(address):
         async with visitor(address) as me:
-            await ready(me, "training", run=query.partition("run=")[2][:16])
+            await open_train_page(me, run=query.partition("run=")[2][:16])
             return me.text
 
     with dashboard() as (address, _):
@@ -101,7 +124,7 @@ def test_a_killed_worker_and_a_killed_server_lose_nothing_and_leave_no_orphan():
 
 
 def test_a_password_guards_pages_and_sockets():
-    async def knock(address):
+    async def connect(address):
         async with visitor(address):
             pass
 
@@ -109,7 +132,7 @@ def test_a_password_guards_pages_and_sockets():
         browser.trust_env = False
         assert [browser.get(address + path).status_code for path in ("/", "/_stcore/host-config")] == [401, 401]
         with pytest.raises(InvalidStatus):
-            asyncio.run(knock(address))
+            asyncio.run(connect(address))
         assert "not the password" in browser.post(address, {"password": "guess"}).text
         entered = browser.post(f"{address}/pairs?graph=karate", {"password": "sésame"})
         assert (entered.status_code, entered.url) == (200, f"{address}/pairs?graph=karate")
@@ -117,7 +140,8 @@ def test_a_password_guards_pages_and_sockets():
 
 def test_a_full_disk_names_the_cause_and_loses_nothing(monkeypatch, home):
     gssl.import_graph(name="mine", **SAMPLE)
-    before, write = gssl.train("dgmae", "mine", epochs=2), files.write_arrays
+    before = gssl.train("dgmae", "mine", epochs=2)
+    write = files.write_arrays
 
     def full(path, arrays):
         if path.stem in ("embedding", "graph"):
@@ -147,7 +171,8 @@ def test_a_truncated_run_is_not_served(figures):
 
 def test_what_an_earlier_release_stored_still_opens(home, figures):
     shutil.copytree(Path(__file__).parent / "store-format-1", home)
-    graph, (run,) = gssl.load("office"), finished_runs()
+    graph = gssl.load("office")
+    (run,) = finished_runs()
     assert (graph.node_count, graph.class_count, list(graph.attributes)) == (60, 3, ["office", "years", "messages"])
     assert graph.digest == run.spec.graph.digest and run.embedding().shape == (60, 8) and run.outcome.frames == (0, 1)
     for page in ("train", "similarity", "simrank", "embeddings"):
@@ -157,59 +182,54 @@ def test_what_an_earlier_release_stored_still_opens(home, figures):
 
 
 @pytest.fixture
-def be(monkeypatch):
-    """Makes the server a shared one, and gives a way to act as any visitor."""
+def act_as(monkeypatch):
+    """Makes the server a shared one, and gives a function that switches to the named visitor."""
     monkeypatch.setenv("GSSL_SHARED", "1")
-    return lambda name: [
-        monkeypatch.setattr(sys.modules[f"gssl.{module}"], "visitor", lambda: name)
-        for module in ("server.hosting", "ui.waiting")
-    ]
+    return lambda name: monkeypatch.setattr(visitors, "_cookie_token", lambda: name)
 
 
-def test_visitors_see_only_their_own_imports_and_what_the_host_shares(be, figures):
-    from gssl.importing.reading import read_graph
-    from gssl.importing.request import ImportRequest
-
+def test_visitors_see_only_their_own_imports_and_what_the_host_shares(act_as, figures):
     gssl.import_graph(SAMPLE["file"], "private")
     gssl.import_graph(SAMPLE["file"], "handout", share=True)
-    be("ann")
-    hosting.library().add_graph(*read_graph(ImportRequest(**{key: str(path) for key, path in SAMPLE.items()}), "anns"))
+    act_as("ann")
+    visitors.library().add_graph(*read_graph(ImportRequest(**{key: str(path) for key, path in SAMPLE.items()}), "anns"))
     assert labelled(visit("graph").selectbox, "Graph").options[:3] == ["handout", "anns", "Words dial"]
-    be("bob")
+    act_as("bob")
     assert labelled(visit("graph").selectbox, "Graph").options[:2] == ["handout", "Words dial"]
     assert all("Unknown graph" in visit("graph", graph=name).error[0].value for name in ("anns", "private"))
     assert "imported nothing" in texts(visit("library", view="Imports"))
 
 
-def test_a_visitor_deletes_only_what_nobody_else_asked_for(be, monkeypatch):
+def test_a_visitor_deletes_only_what_nobody_else_asked_for(act_as, monkeypatch):
     monkeypatch.setattr(library_page, "selection", lambda: type("Selection", (), {"run": ""}))
     hosts, theirs = (gssl.train("raw", graph).run for graph in ("karate", "southern-women"))
     Claims(theirs.id).clear()  # as if only visitors had asked for it
     for name in ("ann", "bob"):
-        be(name)
-        Claims(theirs.id).add(hosting.owner())
-        hosting.claim(hosts.spec)
+        act_as(name)
+        Claims(theirs.id).add(visitors.owner())
+        visitors.own_run(hosts.id)
     for name, left in (("ann", 2), ("bob", 1)):
-        be(name)
-        library_page._delete(hosts), library_page._delete(theirs)
+        act_as(name)
+        for run in (hosts, theirs):
+            library_page._delete(run)
         assert len(finished_runs()) == left
     assert finished_runs() == [hosts]
 
 
-def test_a_shared_server_has_limits(be, figures, monkeypatch):
-    be("ann")
+def test_a_shared_server_has_limits(act_as, figures, monkeypatch):
+    act_as("ann")
     assert "at most 25,000 nodes" in visit("graph", graph="synthetic:nodes=30000").error[0].value.replace("\\", "")
     assert "edges" in visit("graph", graph="synthetic:nodes=20000,degree=900").error[0].value
     test = visit("train", graph="karate")
     labelled(test.number_input, "Epochs").set_value(1001).run()
     test.button(key="train").click()
     assert "1,000 epochs, not 1,001" in settled(test).error[0].value.replace("\\", "")
-    assert hosting.bounds("scoring") == Bounds(seconds=120, memory=min(4 * 10**9, machine_memory() // 2))
+    assert workers.lane_options("scoring").bounds == Bounds(seconds=120, memory=min(4 * 10**9, machine_memory() // 2))
     wide = plan(
         "dgmae", find_graph("words:nodes=4000", Job.get), Job.get, settings={"width": 8192, "epochs": 1}, device="cpu"
     )
     with pytest.raises(gssl.GsslError, match=r"is shared, so it allows .* GB\. With width="):
-        hosting.admit_run(wide, estimate(wide, Job.get))
+        limits.admit_run(wide, estimate(wide, Job.get))
     monkeypatch.setenv("GSSL_MAX_QUEUED", "2")
     test = visit("compare", first="karate", second="southern-women")
     test.button(key="train-all").click()

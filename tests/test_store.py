@@ -1,4 +1,4 @@
-"""Nothing is lost: not the user's own files, not another's runs, and not to a damaged file."""
+"""Tests that the store loses nothing: not the user's own files, not another's runs, and nothing to a damaged file."""
 
 import random
 import shutil
@@ -6,6 +6,7 @@ import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -18,24 +19,26 @@ from gssl.jobs.job import Job
 from gssl.library import eviction
 from gssl.library.deleting import delete_runs, forget_visitors
 from gssl.library.imports import Library
+from gssl.library.job_entries import hold_inputs
 from gssl.library.records import Import
 from gssl.methods.registry import ADDED
 from gssl.runs.estimate import estimate
 from gssl.runs.run import Outcome, Run, finished_runs
 from gssl.runs.spec import plan
 from gssl.runs.train import Train
-from gssl.server import hosting
+from gssl.server import visitors
 from gssl.store.claims import HOST, Claims
 from gssl.store.entry import MARKER, Entry
 from gssl.store.holds import held
 from tests.conftest import random_graph
 from tests.pages import labelled, settled, texts, visit
 from tests.test_library import EDGES, NODES, command, files  # noqa: F401
-from tests.test_serving import be  # noqa: F401
+from tests.test_serving import act_as  # noqa: F401
 
 RELEASED = Path(__file__).parent / "store-format-1"
 HEX = "0123456789abcdef"
-ANN, BOB = "a" * 24, "b" * 24
+ANN = "a" * 24
+BOB = "b" * 24
 GARBLINGS = {
     "noise": lambda text: b"\xff" * len(text),
     "list": lambda text: b"[1]".ljust(len(text)),
@@ -62,19 +65,22 @@ def spec_on():
     return lambda graph, **changes: raw.model_copy(update={"graph": graph} | changes)
 
 
-def finish(spec, *owners):
-    """A run's folder, without the cost of training."""
+def stored_run(spec, *owners):
+    """Returns a finished run with these owners, without the cost of training."""
     outcome = Outcome(seconds=1, peak_bytes=1, finished=1, frames=(0,), chosen_epoch=0, collapsed=False, versions={})
     run = Run(spec)
-    run.entry.create(
-        lambda entry: (entry.write_json("spec", spec.model_dump()), entry.write_json("outcome", outcome.model_dump()))
-    )
+
+    def write(entry):
+        entry.write_json("spec", spec.model_dump())
+        entry.write_json("outcome", outcome.model_dump())
+
+    run.entry.create(write)
     for owner in owners:
         Claims(run.id).add(owner)
     return run
 
 
-def bring(owner, name, seed=0, shared=False):
+def import_as(owner, name, seed=0, shared=False):
     return Library(owner).add_graph(replace(random_graph(seed), name=name), None, True, shared)
 
 
@@ -93,8 +99,8 @@ def contents(folder):
 
 
 def test_the_users_own_files_outlast_every_kind_of_deletion(home, tmp_path, evict, spec_on):
-    graph = bring(HOST, "g").graph
-    moved = finish(spec_on(graph))
+    graph = import_as(HOST, "g").graph
+    moved = stored_run(spec_on(graph))
     outside = shutil.move(moved.entry.folder, tmp_path / "outside")
     kinds = ("runs", "uploads", "graphs", "embeddings", "derived", "results", "claims", "imports")
     for kind in kinds:
@@ -129,7 +135,12 @@ def test_what_the_released_format_stored_is_evicted_and_deleted(home, evict):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_nobody_loses_anything_to_a_visitor_or_to_eviction(seed, home, evict, spec_on):
-    rng, asked, kept, waiting, named = random.Random(seed), set(), set(), [], {}
+    """Takes random steps as three owners, and checks after each that all that should have stayed is there."""
+    rng = random.Random(seed)
+    asked = set()  # (run id, owner)
+    kept = set()  # (run id, owner)
+    waiting = []  # (spec, hold)
+    named = {}  # items by owner, name and, for an embedding, its graph
     evict()
 
     def request(library):
@@ -139,48 +150,49 @@ def test_nobody_loses_anything_to_a_visitor_or_to_eviction(seed, home, evict, sp
 
     for _ in range(120):
         library = Library(owner := rng.choice([HOST, ANN, BOB]))
-        mine, at_stake = sorted(run for run, by in asked if by == owner), {run for run, _ in asked}
+        mine = sorted(run for run, by in asked if by == owner)
+        must_stay = {run for run, _ in asked}
         step = rng.choice(["import", "embed", "train", "train", "keep", "queue", "drop", "delete", "evict", "forget"])
         try:
             if step == "import" or not library.items():
-                item = bring(owner, rng.choice("xy"), rng.randrange(3), owner == HOST and rng.random() < 0.5)
+                item = import_as(owner, rng.choice("xy"), rng.randrange(3), owner == HOST and rng.random() < 0.5)
                 named[owner, item.name, None] = item
             elif step == "embed":
                 item = library.add_embedding("e", request(library).graph, np.full((30, 2), rng.randrange(2)), True)
                 named[owner, "e", item.graph.digest] = item
             elif step == "train":
-                asked.add((finish(request(library), owner).id, owner))
+                asked.add((stored_run(request(library), owner).id, owner))
             elif step == "keep" and mine:
                 Claims(run := rng.choice(mine)).keep(owner)
                 kept.add((run, owner))
             elif step == "queue" and waiting:
-                waiting.pop()[1].set()
+                waiting.pop()[1].release()
             elif step == "queue":
                 Claims((spec := request(library)).run_id).add(owner)
-                waiting.append((spec, eviction.Queued(Train(spec=spec))))
+                waiting.append((spec, hold_inputs(Train(spec=spec))))
             elif step == "drop" and mine:
                 delete_runs([run := rng.choice(mine)], owner)
-                at_stake = {run for run, by in asked if by != owner} if owner != HOST else at_stake - {run}
+                must_stay = {run for run, by in asked if by != owner} if owner != HOST else must_stay - {run}
             elif step == "delete" and library.own():
                 item = rng.choice(library.own())
                 deletion = library.deletion(item.name, item.parent)
                 announced = set(deletion.kept_runs)
                 deletion.carry_out()
-                at_stake = {run for run, by in asked if owner not in (by, HOST)} | {run for run, _ in kept} - announced
+                must_stay = {run for run, by in asked if owner not in (by, HOST)} | {run for run, _ in kept} - announced
                 named = {key: it for key, it in named.items() if key[0] != owner or it in library.own()}
                 assert item not in library.own()
             elif step == "evict":
                 evict()
-                at_stake = {run for run, _ in kept}
+                must_stay = {run for run, _ in kept}
             elif step == "forget" and rng.random() < 0.3:
                 forget_visitors()
-                at_stake = {run for run, by in asked if by == HOST}
+                must_stay = {run for run, by in asked if by == HOST}
                 named = {key: item for key, item in named.items() if key[0] == HOST}
                 assert not Library(ANN).own() and not Library(BOB).own()
         except gssl.GsslError as error:
             assert "training or waiting" in str(error) and waiting
         runs = {run.id: run.spec for run in finished_runs()}
-        assert at_stake <= runs.keys()
+        assert must_stay <= runs.keys()
         for spec in [*runs.values(), *(spec for spec, _ in waiting)]:
             assert spec.graph.entry.complete and (not spec.added_embedding or spec.added_embedding.complete)
         for (by, *_), item in named.items():
@@ -188,10 +200,11 @@ def test_nobody_loses_anything_to_a_visitor_or_to_eviction(seed, home, evict, sp
             assert Entry.at(f"{item.kind}s", item.content).complete
         lost = {(run, by) for run, by in asked if run not in runs or by not in Claims(run).owners()}
         assert step in ("evict", "forget") or owner == HOST or {by for _, by in lost} <= {owner}
-        asked, kept = asked - lost, kept - lost
+        asked -= lost
+        kept -= lost
 
-    for _, wait in waiting:
-        wait.set()
+    for _, hold in waiting:
+        hold.release()
     forget_visitors()
     delete_runs([run.id for run in finished_runs()])
     evict()
@@ -201,11 +214,11 @@ def test_nobody_loses_anything_to_a_visitor_or_to_eviction(seed, home, evict, sp
 
 
 def test_a_visitors_deletion_takes_all_that_is_only_theirs(home, spec_on):
-    hosts = finish(spec_on(bring(HOST, "g").graph), HOST)
+    hosts = stored_run(spec_on(import_as(HOST, "g").graph), HOST)
     Claims(hosts.id).keep(HOST)
-    bring(HOST, "g", seed=1)  # now only the host's run needs that graph
-    twin, private = bring(ANN, "twin"), bring(ANN, "private", seed=2)
-    anns = [finish(spec_on(item.graph, seed=1), ANN) for item in (twin, private)]
+    import_as(HOST, "g", seed=1)  # now only the host's run needs that graph
+    twin, private = import_as(ANN, "twin"), import_as(ANN, "private", seed=2)
+    anns = [stored_run(spec_on(item.graph, seed=1), ANN) for item in (twin, private)]
     for owner, name in ((HOST, HEX), (ANN, HEX[::-1])):
         Entry.at("uploads", name).write_json("owner", owner)
     Claims(anns[1].id).add(BOB)  # he came by a link
@@ -218,8 +231,8 @@ def test_a_visitors_deletion_takes_all_that_is_only_theirs(home, spec_on):
 
 
 def test_the_command_and_the_page_name_kept_runs_before_they_go(command, figures, spec_on):  # noqa: F811
-    item = bring(HOST, "g")
-    kept, other = (finish(spec_on(item.graph, seed=seed), HOST) for seed in range(2))
+    item = import_as(HOST, "g")
+    kept, other = (stored_run(spec_on(item.graph, seed=seed), HOST) for seed in range(2))
     command("keep", kept.id)
     status, _, error = command("delete", "--graph", "g")
     assert status == 2 and kept.id in error and other.id not in error and len(finished_runs()) == 2
@@ -231,8 +244,8 @@ def test_the_command_and_the_page_name_kept_runs_before_they_go(command, figures
 
 
 def test_the_library_shows_baselines_only_if_kept_or_asked_for(figures, spec_on):
-    graph = bring(HOST, "g").graph
-    kept, _, trained = (finish(spec_on(graph, seed=seed, settings={"epochs": seed // 2})) for seed in range(3))
+    graph = import_as(HOST, "g").graph
+    kept, _, trained = (stored_run(spec_on(graph, seed=seed, settings={"epochs": seed // 2})) for seed in range(3))
     Claims(kept.id).keep(HOST)
     page = visit("library", view="Runs")
     assert set(page.dataframe[0].value["Run"]) == {kept.id, trained.id}
@@ -255,8 +268,13 @@ def test_a_hold_is_seen_by_other_processes_and_ends_with_its_own(evict):
 @pytest.mark.parametrize("how", GARBLINGS)
 @pytest.mark.parametrize(("name", "released"), [("office", True), ("mine", False)])
 def test_an_unreadable_record_loses_nothing_and_stops_nothing(how, name, released, home, command, evict):  # noqa: F811
-    shutil.copytree(RELEASED, home) if released else bring(HOST, name)
-    graph, other, loose = Library().graphs()[name], bring(HOST, "other", 1).graph, stored.store(random_graph(2))
+    if released:
+        shutil.copytree(RELEASED, home)
+    else:
+        import_as(HOST, name)
+    graph = Library().graphs()[name]
+    other = import_as(HOST, "other", 1).graph
+    loose = stored.store(random_graph(2))
     garble(Import.path_of(HOST, name, None), how)
     evict()
     status, _, warning = command("delete", "--graph", "other")
@@ -269,7 +287,7 @@ def test_an_unreadable_record_loses_nothing_and_stops_nothing(how, name, release
 
 
 def test_a_changed_digit_is_damage_too_and_replacing_mends_it(figures):
-    item = bring(HOST, "g")
+    item = import_as(HOST, "g")
     for path in (Import.path_of(HOST, "g", None), item.graph.entry.folder / "names.json"):
         path.write_text(
             path.read_text().replace("1", "2", 1) if path.stem == "names" else path.read_text().replace("30", "31")
@@ -277,7 +295,7 @@ def test_a_changed_digit_is_damage_too_and_replacing_mends_it(figures):
         with pytest.raises(gssl.GsslError, match=r"damaged\..*--replace"):
             gssl.load("g")
         assert "damaged" in texts(visit("library", view="Imports"))
-        bring(HOST, "g")
+        import_as(HOST, "g")
         assert gssl.load("g").digest == item.content
 
 
@@ -286,8 +304,10 @@ def test_any_garbled_json_of_a_derived_thing_is_made_anew(how, home, command):  
     first = gssl.train("raw", "karate")
     command("keep", first.run_id)
     names = {path.name for path in home.rglob("*.json")}
-    assert {MARKER, "spec.json", "outcome.json", "names.json", "graph.json", "scores.json"} <= names
-    for chosen in ({MARKER}, names - {MARKER}, {"scores.json", "outcome.json"}):
+    assert {MARKER, "spec.json", "outcome.json", "names.json", "graph.json"} <= names
+    scores = {path.name for path in first.run.entry.folder.glob("derived/*/*.json")} - {MARKER}
+    assert scores
+    for chosen in ({MARKER}, names - {MARKER}, {*scores, "outcome.json"}):
         for path in [path for path in home.rglob("*.json") if path.name in chosen]:
             garble(path, how)
         status, rows, warning = command("runs", "--json")
@@ -313,42 +333,43 @@ def test_garbled_json_of_the_released_format_is_refused_and_can_be_deleted(name,
 def test_each_sees_a_shared_run_under_their_own_names(spec_on):
     items = {}
     for owner, name in ((ANN, "anns"), (BOB, "bobs")):
-        graph = bring(owner, f"{name} graph").graph
+        graph = import_as(owner, f"{name} graph").graph
         items[owner] = Library(owner).add_embedding(f"{name} model", graph, np.eye(30))
     first = items[ANN]
-    finish(spec_on(first.graph, method=ADDED, title=first.name, settings={"content": first.content}), ANN, BOB)
+    stored_run(spec_on(first.graph, method=ADDED, title=first.name, settings={"content": first.content}), ANN, BOB)
 
-    def seen(owner):
+    def names_for(owner):
         (run,) = finished_runs(library=Library(owner))
         assert run.named(Library(owner).names()) == run
         return run.spec.title, run.spec.graph.name
 
-    assert seen(ANN) == ("anns model", "anns graph") and seen(BOB) == ("bobs model", "bobs graph")
+    assert names_for(ANN) == ("anns model", "anns graph") and names_for(BOB) == ("bobs model", "bobs graph")
     Library(BOB).add_embedding("bobs model", items[BOB].graph, np.ones((30, 1)), replace=True)
-    bring(BOB, "bobs graph", seed=1)
-    assert seen(BOB) == ("bobs model (other version)", "bobs graph (other version)")
-    assert seen("c" * 24) == ("Added embedding", f"private graph {first.graph.digest[:6]}")
+    import_as(BOB, "bobs graph", seed=1)
+    assert names_for(BOB) == ("bobs model (other version)", "bobs graph (other version)")
+    assert names_for("c" * 24) == ("Added embedding", f"private graph {first.graph.digest[:6]}")
 
 
-def test_no_page_shows_a_visitor_the_names_of_another(be, figures):  # noqa: F811
+def test_no_page_shows_a_visitor_the_names_of_another(act_as, figures):  # noqa: F811
     gssl.import_graph(EDGES, "secret graph", nodes=NODES)
     run_id = gssl.add_embedding(np.eye(60), "secret graph", "secret model").run_id
-    be("stranger")
+    act_as("stranger")
     linked = visit("train", graph="secret graph", run=run_id)
     assert not linked.error and "Added embedding" in texts(linked) and "secret" not in str(linked._tree)
-    be("bob")
-    graph = hosting.library().add_graph(replace(gssl.load("secret graph"), name="bobs graph"), None).graph
-    hosting.library().add_embedding("bobs model", graph, Run.find(run_id).embedding())
-    Claims(run_id).add(hosting.owner())
+    act_as("bob")
+    graph = visitors.library().add_graph(replace(gssl.load("secret graph"), name="bobs graph"), None).graph
+    visitors.library().add_embedding("bobs model", graph, Run.find(run_id).embedding())
+    Claims(run_id).add(visitors.owner())
     page = visit("similarity", graph="bobs graph")
     assert labelled(page.multiselect, "Runs").options[0].startswith("bobs model") and "secret" not in str(figures)
     row = visit("library", view="Runs").dataframe[0].value.iloc[0]
     assert (row["Method"], row["Graph"]) == ("bobs model (added)", "bobs graph")
 
 
-def test_the_graph_of_a_queued_run_is_neither_evicted_nor_deleted(evict, inline_jobs, spec_on):
-    manager.Lane("training").add = lambda ticket, visitor: None  # nothing leaves the queue
-    graphs, jobs = [stored.store(random_graph(1)), bring(HOST, "g").graph], manager.JobManager()
+def test_the_graph_of_a_queued_run_is_neither_evicted_nor_deleted(evict, spec_on, monkeypatch):
+    monkeypatch.setattr(manager, "Lane", Mock())  # nothing leaves the queue
+    graphs = [stored.store(random_graph(1)), import_as(HOST, "g").graph]
+    jobs = manager.JobManager()
     for graph in graphs:
         jobs.submit(Evaluate(spec=spec_on(graph), split=None, probe="logistic", baselines=False), "sweep")
     evict()
@@ -370,7 +391,7 @@ def test_planning_a_sweep_does_not_evict_its_first_graphs(evict, inline_jobs, tm
 
 
 def test_garbled_files_beside_the_entries_are_ignored(home, spec_on):
-    run = finish(spec_on(stored.store(random_graph(0))))
+    run = stored_run(spec_on(stored.store(random_graph(0))))
     for text in ('{"a": 1}', '["a"]', "[-1]"):
         for path in (home / "derived/pace-cpu.json", run.entry.folder / "scratch/progress.json"):
             path.parent.mkdir(exist_ok=True)

@@ -1,4 +1,4 @@
-"""The command that checks an installation."""
+"""Defines the command that checks an installation."""
 
 from typing import Annotated
 
@@ -19,12 +19,10 @@ def doctor(device: Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")] = "
         print_json(found.model_dump())
     else:
         print(", ".join(f"{name} {version or 'is missing'}" for name, version in found.versions.items()), end="\n\n")
-        print_table(
-            ["Check", "Result", "Details"],
-            (
-                (one.check, "FAILED" if one.fault else "passed", "; ".join(filter(None, [one.detail, one.fault])))
-                for one in found.checks
-            ),
-        )
-    if any(one.fault for one in found.checks):
+        rows = [
+            (check.check, "FAILED" if check.fault else "passed", "; ".join(filter(None, [check.detail, check.fault])))
+            for check in found.checks
+        ]
+        print_table(["Check", "Result", "Details"], rows)
+    if any(check.fault for check in found.checks):
         raise typer.Exit(1)

@@ -1,4 +1,4 @@
-"""Commands that list, keep and delete what is stored."""
+"""Defines the commands that list, keep and delete what is stored."""
 
 import sys
 from typing import Annotated, Any
@@ -47,25 +47,18 @@ def runs(as_json: AsJson = False) -> None:
     elif not rows:
         print("No runs yet. Try: gssl train dgmae words:homophily=0.1")
     else:
-        print_table(
-            ["Run", "Method", "Graph", "Device", "Seconds", "MB", ""],
-            (
-                (
-                    run.id,
-                    run.label,
-                    row["graph"],
-                    row["device"],
-                    f"{row['seconds']:.1f}",
-                    f"{row['bytes'] / 1e6:.1f}",
-                    " ".join(word for word in ("kept", "outdated") if row[word]),
-                )
-                for run, row in zip(found, rows, strict=True)
-            ),
-        )
+        cells = [_cells(run.label, row) for run, row in zip(found, rows, strict=True)]
+        print_table(["Run", "Method", "Graph", "Device", "Seconds", "MB", ""], cells)
+
+
+def _cells(label: str, row: dict[str, Any]) -> list[str]:
+    marks = " ".join(word for word in ("kept", "outdated") if row[word])
+    megabytes = row["bytes"] / 1e6
+    return [row["run_id"], label, row["graph"], row["device"], f"{row['seconds']:.1f}", f"{megabytes:.1f}", marks]
 
 
 def _known(run_ids: list[str]) -> list[str]:
-    """A damaged run counts, so that it can be deleted."""
+    """Returns the ids, or refuses one that is not in the store. A damaged run counts, so that it can be deleted."""
     from gssl.store.entry import Entry
     from gssl.store.files import is_fingerprint
 

@@ -37,15 +37,9 @@ def app(
 
     from gssl.store.paths import APP
 
-    flags, names = [f"--server.port={port}"] if port else [], ["localhost", "127.0.0.1", *filter(None, [host, proxy])]
+    flags = [f"--server.port={port}"] if port else []
+    names = _host_names(host, proxy)
     if host in _EVERY_INTERFACE:
-        names = [
-            "localhost",
-            socket.gethostname(),
-            f"{socket.gethostname()}.local",
-            *_own_addresses(),
-            *filter(None, [proxy]),
-        ]
         # Streamlit's welcome message would ask an outside service for this machine's address.
         flags.append("--logger.hideWelcomeMessage=true")
         print(f"gssl is open to your network, on port {port or 8501} of: {', '.join(names)}", flush=True)
@@ -54,8 +48,14 @@ def app(
     cli.main(["run", str(APP / "app.py"), *flags], prog_name="streamlit")
 
 
-def _own_addresses() -> list[str]:
-    import psutil
+def _host_names(host: str | None, proxy: str | None) -> list[str]:
+    """Returns the names under which browsers may ask for the server."""
+    if host in _EVERY_INTERFACE:
+        import psutil
 
-    addresses = (address for interface in psutil.net_if_addrs().values() for address in interface)
-    return [address.address for address in addresses if address.family == socket.AF_INET]
+        addresses = (address for interface in psutil.net_if_addrs().values() for address in interface)
+        own = [address.address for address in addresses if address.family == socket.AF_INET]
+        names = ["localhost", socket.gethostname(), f"{socket.gethostname()}.local", *own, proxy]
+    else:
+        names = ["localhost", "127.0.0.1", host, proxy]
+    return [name for name in names if name]

@@ -1,4 +1,4 @@
-"""Runs on Dask workers that share no disk with us: the graph goes out as bytes, and the run's folder comes back so."""
+"""Trains a sweep's runs on Dask workers that share no disk with us, by sending them graphs and fetching run folders."""
 
 import os
 import shutil
@@ -11,9 +11,8 @@ from typing import Any
 from gssl import sources
 from gssl.errors import GsslError
 from gssl.experiments.evaluation import Evaluate
-from gssl.jobs.job import Job
-from gssl.jobs.manager import Lane, Ticket
-from gssl.jobs.versions import job_code
+from gssl.jobs.job import Job, code_version
+from gssl.jobs.worker_process import Request, WorkerOptions, WorkerProcess
 from gssl.library import eviction
 from gssl.methods import plugins, registry
 from gssl.runs.spec import RunSpec
@@ -26,13 +25,13 @@ Parcel = dict[str, bytes]  # files, by their paths within a store
 _thread = threading.local()
 
 
-def _packed(home: Path, folders: list[str]) -> Parcel:
+def _pack(home: Path, folders: list[str]) -> Parcel:
     files = (path for folder in folders for path in (home / folder).rglob("*") if path.is_file())
     return {path.relative_to(home).as_posix(): path.read_bytes() for path in files}
 
 
 def _unpack(home: Path, parcel: Parcel, folders: list[str]) -> None:
-    """Markers come last, so that nothing counts as complete before it is."""
+    """Writes the files that lie within `folders`. Markers come last, so that no entry is complete too early."""
     for name in sorted(parcel, key=lambda name: (name.endswith(MARKER), name)):
         if any((home / name).resolve().is_relative_to((home / folder).resolve()) for folder in folders):
             with atomic(home / name) as file:
@@ -43,34 +42,37 @@ def _within_store(*entries: Entry) -> list[str]:
     return [entry.folder.relative_to(paths.home()).as_posix() for entry in entries]
 
 
-def _work(request: dict[str, Any], given: Parcel, plugin: Parcel, wanted: list[str]) -> Parcel | str:
-    """On a Dask worker. Each of its threads keeps a store and a process of its own, as seeds are per process."""
+def _run_on_dask_worker(request: Request, inputs: Parcel, plugin: Parcel, wanted: list[str]) -> Parcel | str:
+    """Runs one job, and returns the `wanted` folders or else why it failed.
+
+    Each of the Dask worker's threads keeps a store and a process of its own, since random seeds are per process.
+    """
     from distributed import get_worker
 
-    job = Job.of_request(request)
-    if job.code != job_code(sources.current()):
+    if Job.of_request(request).code != code_version(sources.current()):
         return "The cluster has another version of gssl than this machine. Install the same one on both."
-    if not hasattr(_thread, "lane"):
+    if not hasattr(_thread, "worker"):
         _thread.home = Path(tempfile.mkdtemp(prefix="gssl-", dir=get_worker().local_directory))
         own = {"GSSL_HOME": str(_thread.home), plugins.VARIABLE: str(_thread.home / "plugins")}
-        _thread.lane = Lane("training", os.environ | own)
+        _thread.worker = WorkerProcess("training", WorkerOptions(environment=os.environ | own))
     try:
-        _unpack(_thread.home, given | plugin, ["."])
-        _thread.lane.add(ticket := Ticket(job))
-        ticket.ended.wait()
-        return ticket.failure or _packed(_thread.home, wanted)
+        _unpack(_thread.home, inputs | plugin, ["."])
+        _thread.worker.run(request)
+        return _pack(_thread.home, wanted)
+    except GsslError as error:
+        return str(error)
     finally:
         for folder in ("runs", "results", "graphs", "embeddings", "plugins"):
             shutil.rmtree(_thread.home / folder, ignore_errors=True)
 
 
-def _inputs(job: Evaluate) -> list[str]:
-    content = job.spec.added_embedding
-    return _within_store(job.spec.graph.entry, *([content] if content else []))
+def _input_folders(job: Evaluate) -> tuple[str, ...]:
+    entries = filter(None, [job.spec.graph.entry, job.spec.added_embedding])
+    return tuple(_within_store(*entries))
 
 
 def _plugin_files(spec: RunSpec) -> Parcel:
-    """Gives a plugin's file, with those that it imports from within its folder. The cluster must have any others."""
+    """Returns a plugin's file, with those that it imports from within its folder. The cluster must have any others."""
     keys = spec.code.keys() - registry.built_in().keys()
     if len(keys) > 1 and spec.method in plugins.installed():
         return {}  # it is part of a package, which the cluster must have too
@@ -78,47 +80,59 @@ def _plugin_files(spec: RunSpec) -> Parcel:
     return {f"plugins/{name}": path.read_bytes() for name, path in files.items() if path and path.is_file()}
 
 
-def on_cluster(jobs: list[Evaluate], address: str) -> Iterator[tuple[Evaluate, str]]:
-    """Dask hands the run of a lost worker to another."""
+def _connect(address: str) -> Any:
     try:
-        from distributed import Client, KilledWorker, as_completed
+        from distributed import Client
     except ImportError:
         raise GsslError("--scheduler needs Dask. In gssl's folder, run: pip install '.[cluster]'") from None
-    from dask import delayed
-
     try:
-        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise GsslError(f"No Dask scheduler answers at {address}: {error}") from None
-    parcels = {
-        folders: delayed(_packed(paths.home(), list(folders)), traverse=False)
-        for folders in {tuple(_inputs(job)) for job in jobs}
+
+
+def _tasks(jobs: list[Evaluate]) -> Iterator[Any]:
+    """Yields a Dask task for each job. Jobs on one graph share its parcel, so that it is sent once."""
+    from dask import delayed
+
+    inputs = {
+        folders: delayed(_pack(paths.home(), list(folders)), traverse=False)
+        for folders in set(map(_input_folders, jobs))
     }
-    wanted = [_within_store(job.training.entry, job.entry) for job in jobs]
-    tasks = [
-        delayed(_work)(
-            delayed(job.request(), traverse=False),
-            parcels[tuple(_inputs(job))],
-            delayed(_plugin_files(job.spec), traverse=False),
-            folders,
-        )
-        for job, folders in zip(jobs, wanted, strict=True)
-    ]
-    with client:
-        waiting = {
-            future: (job, folders) for future, job, folders in zip(client.compute(tasks), jobs, wanted, strict=True)
-        }
+    for job in jobs:
+        request = delayed(job.request(), traverse=False)
+        plugin = delayed(_plugin_files(job.spec), traverse=False)
+        wanted = _within_store(job.training.entry, job.entry)
+        yield delayed(_run_on_dask_worker)(request, inputs[_input_folders(job)], plugin, wanted)
+
+
+def _receive(job: Evaluate, future: Any) -> str:
+    """Stores what a finished task sent back. Returns why the job failed, if it did."""
+    from distributed import KilledWorker
+
+    try:
+        answer = future.result()
+    except KilledWorker:
+        return "This run killed every worker that tried it, perhaps for lack of memory."
+    except Exception as error:  # whatever the cluster or its network may raise
+        return f"The cluster failed: {type(error).__name__}: {error}"
+    finally:
+        future.release()
+    if isinstance(answer, str):
+        return answer
+    with job.training.entry.lock():
+        missing = [job.entry] if job.training.done else [job.training.entry, job.entry]
+        _unpack(paths.home(), answer, _within_store(*missing))
+    eviction.trim_after(job.training.entry)
+    return ""
+
+
+def on_cluster(jobs: list[Evaluate], address: str) -> Iterator[tuple[Evaluate, str]]:
+    """Yields each job as it ends, with why it failed if it did. Dask hands the job of a lost worker to another."""
+    with _connect(address) as client:
+        from distributed import as_completed
+
+        waiting = dict(zip(client.compute(list(_tasks(jobs))), jobs, strict=True))
         for future in as_completed(list(waiting), loop=client.loop):
-            job, folders = waiting.pop(future)
-            try:
-                answer = future.result()
-            except KilledWorker:
-                answer = "This run killed every worker that tried it, perhaps for lack of memory."
-            except Exception as error:  # whatever the cluster or its network may raise
-                answer = f"The cluster failed: {type(error).__name__}: {error}"
-            future.release()
-            if not isinstance(answer, str):
-                with job.training.entry.lock():
-                    _unpack(paths.home(), answer, folders[job.training.done :])
-                eviction.trim_after(job.training.entry)
-            yield job, answer if isinstance(answer, str) else ""
+            job = waiting.pop(future)
+            yield job, _receive(job, future)

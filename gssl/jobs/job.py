@@ -1,7 +1,8 @@
-"""A job is a request whose result is a stored entry. Equal requests, from any process, are worked once."""
+"""A job is a request whose result is stored. Equal requests, from any process, are computed once."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -10,28 +11,34 @@ from pydantic import Field
 
 from gssl import sources
 from gssl.errors import GsslError
-from gssl.jobs.versions import job_code
+from gssl.jobs.worker_process import Request, WorkerProcess
 from gssl.library import eviction
+from gssl.library.job_entries import result_entry
 from gssl.methods import plugins
 from gssl.settings import Record
 from gssl.store.entry import SCRATCH, Entry, disk_faults
-from gssl.store.files import fingerprint
+from gssl.store.values import read_value, write_value
 
 Result = TypeVar("Result")
 REPORT_SECONDS = 0.1
 
 
 def about(seconds: float) -> str:
+    """Words a duration roughly, as in "about 3 min"."""
     if seconds < 100:
         return f"about {max(round(seconds), 1)} s"
-    return f"about {round(seconds / 60)} min" if seconds < 6000 else f"about {seconds / 3600:.1f} h"
+    if seconds < 6000:
+        return f"about {round(seconds / 60)} min"
+    return f"about {seconds / 3600:.1f} h"
 
 
 class Progress(Record):
+    """A running job's report on how far it has come."""
+
     message: str
     fraction: float | None = None
     seconds_left: float | None = None
-    forecast: bool = False  # said once before the work, and worth leaving on the screen
+    forecast: bool = False  # an estimate given once before the work, which is worth leaving on the screen
 
     @property
     def time_left(self) -> str:
@@ -40,43 +47,64 @@ class Progress(Record):
         return f"{about(self.seconds_left)} left"
 
 
-# Hears of progress, and may raise to stop the job.
+# A progress callback. It may raise an exception to stop the job.
 Watcher = Callable[[Progress], None]
 
 
 def unwatched(progress: Progress) -> None:
-    pass
+    """Ignores a progress report."""
+
+
+def code_version(code: sources.Sources) -> str:
+    """Hashes the whole package. Most results are cheap, so any edit has them computed again."""
+    return code.fingerprint(("",))
 
 
 class Job(Record, Generic[Result]):
-    """Subclasses import what they compute with inside `make`, which keeps the server and cached commands light."""
+    """A piece of work, identified by its fields. A subclass declares those and implements `compute`.
 
-    lane: ClassVar[str] = "analysis"  # jobs wait only behind others of their lane
-    ends_worker: ClassVar[bool] = False  # it leaves its process unfit for other jobs
-    code: str = Field(default_factory=lambda: job_code(sources.current()))  # the version of gssl that it asks for
+        class CountWords(Job[dict[str, int]]):
+            activity: ClassVar[str] = "Counting words"
+            text: str
 
-    def request(self) -> dict[str, Any]:
-        """This job as JSON, for another process of ours."""
-        return {"module": type(self).__module__, "kind": type(self).__name__, "job": self.model_dump(mode="json")}
+            def compute(self, report: Watcher) -> dict[str, int]:
+                return Counter(self.text.split())
 
-    @staticmethod
-    def of_request(request: dict[str, Any]) -> "Job[Any]":
-        return getattr(import_module(request["module"]), request["kind"]).model_validate(request["job"])
+    The type argument says how the result is stored (see `gssl.store.values`); a job that needs its own files overrides
+    `make` and `result` instead. Import heavy libraries inside `compute`, because the server imports every job.
+    """
+
+    lane: ClassVar[str] = "analysis"  # a job waits only behind others of its lane
+    ends_worker: ClassVar[bool] = False  # whether its worker must be replaced afterwards
+    code: str = Field(default_factory=lambda: code_version(sources.current()))  # the version of gssl that it asks for
+
+    # What a subclass overrides
 
     @property
     def activity(self) -> str:
-        """What a waiting user is told."""
+        """The text that a waiting user sees."""
+        return "Computing"
+
+    def compute(self, report: Watcher) -> Result:
+        """Returns the result. A long job calls `report` now and then, which also lets it be cancelled."""
         raise NotImplementedError
+
+    def make(self, entry: Entry, report: Watcher) -> None:
+        """Computes the result and writes it into `entry`."""
+        write_value(entry, "result", self.compute(report), self._result_type())
+
+    def result(self) -> Result:
+        """Reads the stored result of a job that is done."""
+        return read_value(self.entry, "result", self._result_type())
+
+    def explain(self, error: Exception) -> GsslError | None:
+        """Returns a message for users about an unexpected exception of this job, if it has one."""
+        return plugins.blame(error)
 
     @property
     def entry(self) -> Entry:
-        """Beside the job's `run` or `graph`, if it has one, so that deleting that takes the result with it."""
-        run, graph = getattr(self, "run", None), getattr(self, "graph", None)
-        request = self.model_dump(exclude={"run", "graph"})
-        name = fingerprint([type(self).__name__, request, graph and graph.name])
-        if run:
-            return Entry.at("runs", run.run_id, "derived", name)
-        return Entry.at("derived", graph.digest if graph else "other", name)
+        """The folder that holds the result."""
+        return result_entry(self)
 
     @property
     def done(self) -> bool:
@@ -84,55 +112,73 @@ class Job(Record, Generic[Result]):
 
     @property
     def runs_here(self) -> bool:
-        """Tells whether this process has the code that the job asks for."""
-        return self.code == job_code(sources.STARTED)
+        """Whether this process has the code that the job asks for."""
+        return self.code == code_version(sources.STARTED)
 
-    def make(self, entry: Entry, report: Watcher) -> None:
-        raise NotImplementedError
+    # Running it
 
-    def result(self) -> Result:
-        """Only once the job is done."""
-        raise NotImplementedError
-
-    def progress(self) -> Progress:
-        """As last reported by whichever process is working on it."""
-        return self.entry.read_as(f"{SCRATCH}/progress", Progress) or Progress(message=self.activity)
+    def get(self, watch: Watcher = unwatched) -> Result:
+        """Returns the result, computing it first if it is not stored."""
+        self.execute(watch)
+        return self.result()
 
     def execute(self, watch: Watcher = unwatched) -> bool:
-        """Make the result in this process, unless it exists or another is making it. True if it was made here."""
+        """Makes sure that the result is stored. Returns False if it already was, or if another process made it."""
         entry = self.entry
         if self.done:
             entry.touch()
             return False
         if not self.runs_here:  # gssl was edited after this process imported it
-            from gssl.jobs.manager import execute_in_worker
-
-            execute_in_worker(self, watch)
+            with WorkerProcess() as worker:
+                worker.run(self.request(), poll=lambda: watch(self.progress()))
             return True
         try:
-            with disk_faults(self.activity), sources.as_started():
-                lock = entry.lock()
-                while not lock.is_locked:
-                    try:
-                        lock.acquire(timeout=REPORT_SECONDS)
-                    except Timeout:
-                        watch(self.progress())
-                try:
-                    return not self.done and self._make_whole(entry, watch)
-                finally:
-                    lock.release()
+            with disk_faults(self.activity), sources.as_started(), self._locked(entry, watch):
+                if self.done:
+                    return False
+                self._make_with_progress(entry, watch)
+                return True
         except MemoryError:
             raise GsslError(f"{self.activity} ran out of memory.") from None
         except GsslError:
             raise
         except Exception as error:
-            raise plugins.blame(error) or error from None
+            raise self.explain(error) or error from None
 
-    def get(self, watch: Watcher = unwatched) -> Result:
-        self.execute(watch)
-        return self.result()
+    def progress(self) -> Progress:
+        """Returns the latest report of whichever process is working on this job."""
+        return self.entry.read_as(f"{SCRATCH}/progress", Progress) or Progress(message=self.activity)
 
-    def _make_whole(self, entry: Entry, watch: Watcher) -> bool:
+    def request(self) -> Request:
+        """Returns this job as JSON, for `of_request` in a worker."""
+        return {"module": type(self).__module__, "kind": type(self).__name__, "job": self.model_dump(mode="json")}
+
+    @staticmethod
+    def of_request(request: Request) -> "Job[Any]":
+        """Returns the job that a request describes."""
+        return getattr(import_module(request["module"]), request["kind"]).model_validate(request["job"])
+
+    @classmethod
+    def _result_type(cls) -> Any:
+        """Returns the X of the nearest base class that is written `Job[X]` or `SomeJob[X]`."""
+        arguments = (base.__pydantic_generic_metadata__["args"] for base in cls.__mro__ if issubclass(base, Job))
+        return next(filter(None, arguments))[0]
+
+    @contextmanager
+    def _locked(self, entry: Entry, watch: Watcher) -> Iterator[None]:
+        """Holds the entry's lock. While another process has it, that one's progress is passed on."""
+        lock = entry.lock()
+        while not lock.is_locked:
+            try:
+                lock.acquire(timeout=REPORT_SECONDS)
+            except Timeout:
+                watch(self.progress())
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def _make_with_progress(self, entry: Entry, watch: Watcher) -> None:
         last_written = 0.0
 
         def report(progress: Progress) -> None:
@@ -148,8 +194,7 @@ class Job(Record, Generic[Result]):
 
         entry.make(write)
         eviction.trim_after(entry)
-        return True
 
 
-# Runs a job and gives its result: in this process for commands, through a worker for pages.
+# Returns a job's result: `Job.get` computes it in this process, and `gssl.ui.waiting.need` in a worker.
 Getter = Callable[[Job[Any]], Any]

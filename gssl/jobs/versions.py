@@ -1,4 +1,4 @@
-"""Which of gssl's own files decide a run, and which decide everything else in the store."""
+"""Says which of gssl's own files decide a run's result, and so are part of its id."""
 
 from gssl.methods import registry
 from gssl.sources import Sources
@@ -17,8 +17,3 @@ def training_code(code: Sources) -> str:
     """
     presets = (path for path in code.hashes if path.startswith("methods/") and path.endswith(".toml"))
     return code.fingerprint(_TRAINING, without=(*registry.built_in(code).values(), *presets))
-
-
-def job_code(code: Sources) -> str:
-    """Hashes the whole package. Derived results are cheap, so any change makes them anew."""
-    return code.fingerprint(("",))

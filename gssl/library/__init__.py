@@ -1,1 +1,1 @@
-"""What people keep in the store: their imports, and the rules for deleting and evicting."""
+"""Manages what people keep in the store: their imports, and the rules for deleting and evicting."""

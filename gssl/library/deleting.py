@@ -1,6 +1,6 @@
-"""Deleting on request, by one rule: you give up your own claim, and a thing goes once nobody else has one.
+"""Deletes runs and imports on request: you give up your ownership, and a thing goes once it has no other owner.
 
-The host, whose disk it is, also overrides visitors' claims on runs, except on what a visitor has imported too.
+The host, whose disk it is, also deletes visitors' runs, except those on what a visitor has imported too.
 """
 
 import re
@@ -12,7 +12,7 @@ from filelock import FileLock
 
 from gssl.data.stored import GraphRef
 from gssl.errors import GsslError
-from gssl.library.eviction import CONTENTS, Needs, stored_inputs
+from gssl.library.needs import CONTENT_FOLDERS, Needs, stored_inputs
 from gssl.library.records import Import, all_imports, imports_of
 from gssl.store import files, paths
 from gssl.store.claims import HOST, Claims
@@ -21,17 +21,17 @@ from gssl.store.holds import held
 
 
 def imports_lock() -> FileLock:
-    """Held to add or delete an import, so that nobody deletes the content that another is just giving a name."""
+    """Returns the lock for adding or deleting an import, which stops content from going just as it is being named."""
     return Entry.at("imports").lock()
 
 
-def _only_asked_by(run_id: str, owners: Collection[str]) -> bool:
-    """A run that nobody is known to have asked for is the host's."""
+def _owned_only_by(run_id: str, owners: Collection[str]) -> bool:
+    """Tells whether a run has no owners but these. One without a recorded owner is the host's."""
     return (Claims(run_id).owners() or {HOST}).issubset(owners)
 
 
 def _remove_runs(run_ids: Collection[str]) -> None:
-    """All of them, or none if one is busy."""
+    """Removes all of these runs and their scores in sweeps, or none if one is queued or training."""
     queued = held()
     if busy := [run_id for run_id in run_ids if run_id in queued or Entry.at("runs", run_id).being_made]:
         raise GsslError(f"The run {busy[0]} is still training or waiting. Cancel it first.")
@@ -45,7 +45,8 @@ def _remove_runs(run_ids: Collection[str]) -> None:
 
 
 def delete_runs(run_ids: Collection[str], owner: str = HOST) -> None:
-    _remove_runs({run_id for run_id in run_ids if owner == HOST or _only_asked_by(run_id, [owner])})
+    """Withdraws an owner from runs, and removes those that nobody else owns. The host removes them all."""
+    _remove_runs({run_id for run_id in run_ids if owner == HOST or _owned_only_by(run_id, [owner])})
     for run_id in run_ids:
         Claims(run_id).withdraw(owner)
 
@@ -56,7 +57,7 @@ def _contents(imports: Iterable[Import]) -> set[str]:
 
 @dataclass(frozen=True)
 class Deletion:
-    """Of some imports, with all that was derived from them. It can be looked at before it is carried out."""
+    """The deletion of imports with all that was derived from them, which can be inspected before `carry_out`."""
 
     owners: Collection[str]
     chosen: list[Import]
@@ -68,7 +69,7 @@ class Deletion:
         return [found for found in all_imports() if found.path not in chosen]
 
     def _given_up(self, imports: list[Import]) -> set[str]:
-        """Their contents, except what these owners still have under another name."""
+        """Returns the digests of these imports, except those that the owners can still use under another name."""
         rest = [found for found in self._others if found not in imports]
         shared = {found.item.content for found in rest if found.item and found.item.shared}
         own = _contents(found for found in rest if found.owner in self.owners)
@@ -76,7 +77,7 @@ class Deletion:
 
     @cached_property
     def imports(self) -> list[Import]:
-        """Those chosen, and the same owners' embeddings of them."""
+        """The imports that go: those chosen, and the same owners' embeddings of them."""
         graphs = self._given_up(self.chosen)
         return self.chosen + [
             found
@@ -86,7 +87,7 @@ class Deletion:
 
     @cached_property
     def _runs(self) -> dict[str, set[str]]:
-        """The runs that are given up, be they stored, queued or only a sweep's scores, and what each was made from."""
+        """The inputs of each run that is given up, by id, be it stored, queued or only a sweep's scores."""
         contents = self._given_up(self.imports)
         scored = {run.name: {digest} for digest in contents for run in files.listed(paths.home() / "results" / digest)}
         stored = {run_id: run.imported_digests for run_id, run in stored_inputs().items()}
@@ -96,24 +97,30 @@ class Deletion:
         }
 
     @cached_property
-    def _going(self) -> set[str]:
+    def _runs_to_remove(self) -> set[str]:
+        """The ids of the runs that are given up and that nobody else has a right to."""
         rest = [found for found in self._others if found not in self.imports]
         wanted = _contents(rest).union(*(found.needs for found in rest)) & _contents(self.imports)
         return {
             run_id
             for run_id, digests in self._runs.items()
-            if _only_asked_by(run_id, self.owners) or (HOST in self.owners and not digests & wanted)
+            if _owned_only_by(run_id, self.owners) or (HOST in self.owners and not digests & wanted)
         }
 
     @property
     def kept_runs(self) -> list[str]:
         """The ids of the kept runs that these owners lose, or take from others."""
-        keepers = {run_id: Claims(run_id).keepers() for run_id in sorted(self._runs)}
-        return [run_id for run_id, by in keepers.items() if by and (run_id in self._going or by & {*self.owners})]
+        lost = []
+        for run_id in sorted(self._runs):
+            keepers = Claims(run_id).keepers()
+            if keepers and (run_id in self._runs_to_remove or keepers.intersection(self.owners)):
+                lost.append(run_id)
+        return lost
 
     def carry_out(self) -> None:
+        """Deletes the imports, their runs, and the stored graphs and embeddings that nothing else needs."""
         with imports_lock():
-            _remove_runs(self._going)
+            _remove_runs(self._runs_to_remove)
             for run_id in self._runs:
                 Claims(run_id).withdraw(*self.owners)
             graphs = [found.item.graph.imported_digests for found in self.imports if found.item]
@@ -124,9 +131,9 @@ class Deletion:
 
 
 def _remove_unneeded(digests: set[str], needs: Needs) -> None:
-    """Graphs and embeddings, with what was derived from them, rewirings included."""
+    """Removes the graphs and embeddings that nothing needs, with their derived results and rewired copies."""
     for digest in filter(files.is_fingerprint, digests):
-        entries = [Entry.at(kind, digest) for kind in CONTENTS]
+        entries = [Entry.at(kind, digest) for kind in CONTENT_FOLDERS]
         if not any(entry in needs for entry in entries):
             derived = entries_in(paths.home() / "derived" / digest)
             rewired = {graph.digest for entry in derived if (graph := entry.read_as("graph", GraphRef))}
@@ -136,7 +143,7 @@ def _remove_unneeded(digests: set[str], needs: Needs) -> None:
 
 
 def forget_visitors() -> None:
-    """Delete all that the visitors of a shared server imported or uploaded, and let go of the runs that they kept."""
+    """Deletes all that a shared server's visitors imported or uploaded, and ends their ownership of runs."""
     # A file that neither reads as a record nor lies where a visitor's would may be the user's own.
     theirs = [
         found
@@ -145,13 +152,17 @@ def forget_visitors() -> None:
         and files.is_folder(found.path.parent)
         and (found.contents or re.fullmatch("[0-9a-f]{24}", found.owner))
     ]
-    claimed = Claims.every()
-    visitors = {found.owner for found in theirs}.union(*(claims.owners() for claims in claimed)) - {HOST}
+    ownerships = Claims.every()
+    visitors = {found.owner for found in theirs}.union(*(ownership.owners() for ownership in ownerships)) - {HOST}
     # What one visitor has deleted may have stayed for the run of another, who came by a link.
-    hosts, used = _contents(imports_of(HOST)), (run.imported_digests for run in stored_inputs().values())
-    Deletion(visitors, theirs, {digest for digests in used if not digests & hosts for digest in digests}).carry_out()
-    for claims in claimed:
-        claims.withdraw(*visitors)
+    hosts = _contents(imports_of(HOST))
+    left_behind: set[str] = set()
+    for inputs in stored_inputs().values():
+        if not inputs.imported_digests & hosts:
+            left_behind |= inputs.imported_digests
+    Deletion(visitors, theirs, left_behind).carry_out()
+    for ownership in ownerships:
+        ownership.withdraw(*visitors)
     for upload in entries_in(paths.home() / "uploads"):
         if upload.read_json("owner") != HOST:
             upload.remove()

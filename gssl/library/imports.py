@@ -1,4 +1,4 @@
-"""What one person has brought in: graphs, and embeddings that were trained elsewhere. Each has a name."""
+"""A library holds one person's imported graphs, and their embeddings that were trained elsewhere, by name."""
 
 import hashlib
 import time
@@ -25,21 +25,24 @@ OTHER_VERSION = " (other version)"
 
 @dataclass(frozen=True)
 class Names:
-    """What one person calls things. A stored run has the names of whoever asked first, which others must not see."""
+    """One person's names for graphs and embeddings. A stored run has its first owner's, which others must not see."""
 
     owner: str
     items: list[Item]
 
     def _of(self, content: str, preferred: str) -> tuple[str, str] | None:
-        """The name, and what to put after it."""
+        """Returns the name for a digest, and a suffix if that version has been replaced."""
         if current := [item.name for item in self.items if item.content == content]:
             return preferred if preferred in current else current[0], ""
         return next(((item.name, OTHER_VERSION) for item in self.items if content in item.earlier), None)
 
     def embedding(self, content: str, stored_as: str) -> str:
-        return "".join(self._of(content, stored_as) or "Added embedding")
+        """Returns this person's name for the embedding with the digest `content`."""
+        found = self._of(content, stored_as)
+        return "".join(found) if found else "Added embedding"
 
     def graph(self, graph: GraphRef) -> str:
+        """Returns this person's name for a graph, which may have been replaced since or be another's import."""
         if graph.listed:
             return graph.name
         head, colon, options = graph.name.removesuffix(OTHER_VERSION).partition(":")
@@ -56,22 +59,30 @@ class Names:
 
 @dataclass(frozen=True)
 class Library:
+    """The imports of one owner. Where a method takes a name and a `graph`, it means an embedding of that graph."""
+
     owner: str = HOST
 
     def own(self) -> list[Item]:
+        """Returns the owner's readable items, the oldest first."""
         return sorted((found.item for found in imports_of(self.owner) if found.item), key=lambda item: item.added)
 
     def unreadable(self) -> list[Import]:
+        """Returns the owner's damaged records."""
         return [found for found in imports_of(self.owner) if not found.item]
 
     def items(self) -> list[Item]:
-        """A visitor also sees what the host has shared."""
-        return self.own() if self.owner == HOST else [item for item in Library().own() if item.shared] + self.own()
+        """Returns the items that the owner can use: their own, and those that the host has shared."""
+        if self.owner == HOST:
+            return self.own()
+        return [item for item in Library(HOST).own() if item.shared] + self.own()
 
     def graphs(self) -> dict[str, GraphRef]:
+        """Returns the usable graphs by name."""
         return {item.name: item.graph for item in self.items() if item.kind == "graph"}
 
     def embeddings(self, graph: GraphRef) -> dict[str, Item]:
+        """Returns the usable embeddings of one graph by name."""
         return {
             item.name: item
             for item in self.items()
@@ -79,6 +90,7 @@ class Library:
         }
 
     def embedding_names(self) -> list[str]:
+        """Returns the names of the usable embeddings of all graphs."""
         return [
             item.name for item in self.items() if item.kind == "embedding" and not self.reserved(item.name, item.graph)
         ]
@@ -87,11 +99,11 @@ class Library:
         return Names(self.owner, self.items())
 
     def name_of(self, graph: GraphRef) -> str:
-        """What its owner here calls a run's graph, which may have been replaced since, or imported by another."""
+        """Returns the owner's name for a run's graph."""
         return graph.name if graph.listed else self.names().graph(graph)
 
     def record(self, name: str, graph: GraphRef | None = None) -> Import | None:
-        """Of one's own graph, or of one's own embedding of `graph`, whether or not it can be read."""
+        """Returns the owner's record of this name, readable or not, or None if there is none."""
         path = Import.path_of(self.owner, name, graph)
         return Import.read(path) if path.exists() else None
 
@@ -99,21 +111,25 @@ class Library:
         return self.record(name, graph) is not None
 
     def check_record(self, name: str, graph: GraphRef | None = None) -> None:
-        """Refuse a name that would otherwise pass for unknown."""
+        """Raises a GsslError if the record of this name is damaged, since the name would otherwise seem unknown."""
         if (found := self.record(name, graph)) and not found.item:
             raise GsslError(f"{found.fault} Import {name} again with --replace, or delete it.")
 
     def reserved(self, name: str, graph: GraphRef | None = None) -> bool:
-        """A plugin that comes later wins its name from an embedding."""
-        titles = (spelling(about.title) for about in registry.descriptions().values())
-        return spelling(name) in ([*registry.names(), registry.ADDED, *titles] if graph else catalogue.listings())
+        """Tells whether a graph's name is in the catalogue, or an embedding's is a method's, even a later plugin's."""
+        if graph is None:
+            return spelling(name) in catalogue.listings()
+        titles = [spelling(about.title) for about in registry.descriptions().values()]
+        return spelling(name) in [*registry.names(), registry.ADDED, *titles]
 
     def share(self, item: Item, shared: bool) -> None:
+        """Sets whether visitors can use one of the host's items."""
         Import.write(self.owner, item.model_copy(update={"shared": shared}))
 
     def check_name(self, name: str, replace: bool, graph: GraphRef | None = None) -> str:
-        """For a new graph or, given the graph that it belongs to, a new embedding. Gives the name, tidied."""
-        name, kind = unicodedata.normalize("NFC", " ".join(name.split())), "embedding" if graph else "graph"
+        """Returns the name for a new item, tidied, or raises a GsslError if it is invalid or taken."""
+        name = unicodedata.normalize("NFC", " ".join(name.split()))
+        kind = "embedding" if graph else "graph"
         if not 0 < len(name) <= LONGEST_NAME or set(name) & set(":|") or not name.isprintable():
             raise GsslError(f"A name has 1 to {LONGEST_NAME} characters, and neither : nor | among them.")
         if self.reserved(name, graph):
@@ -128,24 +144,26 @@ class Library:
         return name
 
     def add_graph(self, graph: Graph, report: Report, replace: bool = False, shared: bool = False) -> Item:
+        """Stores a graph under its own name, with the report of how it was read."""
         with disk_faults("Importing it"), imports_lock():
             self.check_name(graph.name, replace)
             ref = stored.store(graph)
-            return self._name(
+            return self._add_record(
                 kind="graph", name=graph.name, content=ref.digest, graph=ref, shared=shared, report=report
             )
 
     def add_embedding(
         self, name: str, graph: GraphRef, rows: np.ndarray, replace: bool = False, shared: bool = False
     ) -> Item:
+        """Stores an embedding of a graph under a name. `rows` has shape (nodes, dimensions)."""
         content = hashlib.sha256(f"{graph.digest} {rows.shape}".encode() + rows.tobytes()).hexdigest()[:16]
         with disk_faults("Adding it"), imports_lock():
             self.check_name(name, replace, graph)
             Entry.at("embeddings", content).create(lambda entry: entry.write_arrays("embedding", {"rows": rows}))
-            return self._name(kind="embedding", name=name, content=content, graph=graph, shared=shared)
+            return self._add_record(kind="embedding", name=name, content=content, graph=graph, shared=shared)
 
-    def _name(self, **fields: Any) -> Item:
-        """The name appears last, and in one step. What it replaces stays, with its runs, until evicted or deleted."""
+    def _add_record(self, **fields: Any) -> Item:
+        """Names stored content, atomically. What it replaces stays, with its runs, until evicted or deleted."""
         item = Item(added=time.time(), **fields)
         if before := self.record(item.name, item.parent):
             item = item.model_copy(update={"earlier": tuple(sorted(before.contents - {item.content}))})
@@ -153,12 +171,15 @@ class Library:
         return item
 
     def deletion(self, name: str, graph: GraphRef | None = None) -> Deletion:
-        """Of one's own graph, or of one's own embedding of `graph`."""
+        """Returns the deletion of one of the owner's items, without carrying it out."""
         if not self.has(name, graph):
-            wanted = graph and graph.digest
-            known = (item.name for item in self.own() if (item.parent and item.parent.digest) == wanted)
+            if graph:
+                known = [item.name for item in self.own() if item.parent and item.parent.digest == graph.digest]
+            else:
+                known = [item.name for item in self.own() if item.kind == "graph"]
             name = choose(f"imported {'embedding' if graph else 'graph'}", name, known)
         return Deletion([self.owner], [Import.read(Import.path_of(self.owner, name, graph))])
 
     def delete(self, item: Item) -> None:
+        """Deletes an item, with all that was derived from it and that nobody else owns."""
         self.deletion(item.name, item.parent).carry_out()

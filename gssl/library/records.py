@@ -1,4 +1,4 @@
-"""The records that give imported graphs and added embeddings their names, one file each."""
+"""Reads and writes the records that name imported graphs and added embeddings, one file each."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,11 +13,13 @@ from gssl.store.entry import FORMAT, check_format
 
 
 class Item(Record):
+    """An imported graph or an added embedding, under the name that its owner gave it."""
+
     format: int = FORMAT
     kind: Literal["graph", "embedding"]
     name: str
     content: str  # the digest of the stored graph or embedding
-    graph: GraphRef  # itself, or the one that it belongs to
+    graph: GraphRef  # the imported graph, or the graph that the embedding belongs to
     added: float  # Unix time
     shared: bool = False  # the host lets the visitors of a shared server see it
     report: Report | None = None
@@ -25,12 +27,13 @@ class Item(Record):
 
     @property
     def parent(self) -> GraphRef | None:
+        """The graph of an embedding. It is None for an imported graph."""
         return self.graph if self.kind == "embedding" else None
 
 
 @dataclass(frozen=True)
 class Import:
-    """A record as it was found. Empty files beside it are named after its contents, in case it becomes unreadable."""
+    """An item's file, which may be damaged. For that case, empty files beside it are named after its contents."""
 
     path: Path
     item: Item | None  # None if it is unreadable
@@ -38,10 +41,12 @@ class Import:
 
     @staticmethod
     def path_of(owner: str, name: str, graph: GraphRef | None) -> Path:
+        """Returns the path of the record for a graph's name or, given `graph`, for an embedding's."""
         return paths.home() / "imports" / owner / f"{files.fingerprint([spelling(name), graph and graph.digest])}.json"
 
     @classmethod
     def read(cls, path: Path) -> "Import":
+        """Reads a record. An unreadable one gives a `fault` in place of an `item`."""
         try:
             written = files.parse(path.read_bytes(), dict)
             check_format(written.get("format"), "The record of an import")
@@ -55,7 +60,9 @@ class Import:
 
     @classmethod
     def write(cls, owner: str, item: Item) -> None:
-        path, written = cls.path_of(owner, item.name, item.parent), item.model_dump(mode="json")
+        """Stores an item for an owner, replacing any of the same name."""
+        path = cls.path_of(owner, item.name, item.parent)
+        written = item.model_dump(mode="json")
         path.parent.mkdir(parents=True, exist_ok=True)
         for content in (item.content, *item.earlier):
             path.with_suffix(f".{content}").touch()
@@ -71,12 +78,12 @@ class Import:
 
     @property
     def contents(self) -> set[str]:
-        """The digests of all that has had this name. Empty only for a damaged record with no files beside it."""
+        """The digests of all that has had this name. A damaged record of version 0.1.0 has none."""
         return {self.item.content, *self.item.earlier} if self.item else {path.suffix[1:] for path in self._beside}
 
     @property
     def needs(self) -> set[str]:
-        """The digests that it is of no use without."""
+        """The digests of the entries that the item cannot be used without."""
         return {self.item.content, *self.item.graph.digests} if self.item else self.contents
 
     def remove(self) -> None:
@@ -85,9 +92,11 @@ class Import:
 
 
 def imports_of(owner: str) -> list[Import]:
+    """Returns one owner's records, readable or not."""
     found = files.listed(paths.home() / "imports" / owner)
     return [Import.read(path) for path in found if path.suffix == ".json" and files.is_fingerprint(path.stem)]
 
 
 def all_imports() -> list[Import]:
+    """Returns every owner's records, readable or not."""
     return [found for folder in files.listed(paths.home() / "imports") for found in imports_of(folder.name)]

@@ -1,4 +1,4 @@
-"""The devices on offer. Trying a GPU takes torch, so a worker does it and the answer is stored."""
+"""Lists the devices that runs can use. Trying a GPU takes torch, so a worker does it and the answer is stored."""
 
 import logging
 import os
@@ -16,18 +16,21 @@ from pydantic import Field
 from gssl.errors import GsslError, choose
 from gssl.jobs.job import Getter, Job, Watcher
 from gssl.settings import Record
-from gssl.store.entry import Entry
 
 RETRY_SECONDS = 3600  # a GPU that failed may work later; `gssl doctor` tries it at once
 
 
 class Gpus(Record):
+    """The outcome of trying each of this machine's GPUs."""
+
     working: dict[str, str] = Field(default_factory=dict)  # descriptions by device name
     faults: tuple[str, ...] = ()  # why the others are of no use
     tried: float = 0  # Unix time
 
 
 class TryGpus(Job[Gpus]):
+    """Runs a few kernels on each GPU."""
+
     activity: ClassVar[str] = "Looking for a GPU"
     lane: ClassVar[str] = "devices"
     ends_worker: ClassVar[bool] = True  # which would otherwise hold memory on every GPU
@@ -35,21 +38,22 @@ class TryGpus(Job[Gpus]):
 
     @classmethod
     def here(cls) -> "TryGpus":
+        """Returns the job for this machine as it is now."""
         visible = os.environ.get("CUDA_VISIBLE_DEVICES", "all")
         return cls(machine=[platform.node(), f"{psutil.boot_time() // 60}", _torch_version(), visible])
 
     @property
     def done(self) -> bool:
-        return self.entry.complete and not (self.result().faults and time.time() - self.result().tried > RETRY_SECONDS)
+        if not self.entry.complete:
+            return False
+        found = self.result()
+        return not found.faults or time.time() - found.tried <= RETRY_SECONDS
 
-    def make(self, entry: Entry, report: Watcher) -> None:
+    def compute(self, report: Watcher) -> Gpus:
         from gssl.training.device import try_gpus
 
         working, faults = try_gpus()
-        entry.write_json("gpus", Gpus(working=working, faults=tuple(faults), tried=time.time()).model_dump())
-
-    def result(self) -> Gpus:
-        return Gpus.model_validate(self.entry.read_json("gpus"))
+        return Gpus(working=working, faults=tuple(faults), tried=time.time())
 
 
 @cache
@@ -63,6 +67,7 @@ def _has_nvidia_driver() -> bool:
 
 
 def gpus(get: Getter) -> Gpus:
+    """Returns the working GPUs and the faults of the others. A CPU build of torch needs no job for that."""
     if not _torch_version().endswith("+cpu") and sys.platform != "darwin":
         found: Gpus = get(TryGpus.here())
         if found.working or found.faults or not _has_nvidia_driver() or "CUDA_VISIBLE_DEVICES" in os.environ:
@@ -72,7 +77,7 @@ def gpus(get: Getter) -> Gpus:
 
 
 def devices(get: Getter) -> dict[str, str]:
-    """Gives descriptions by device name, the preferred one first."""
+    """Returns descriptions by device name, the preferred one first."""
     return gpus(get).working | {"cpu": "CPU"}
 
 
@@ -88,10 +93,12 @@ def _say_once(message: str) -> None:
 
 
 def choose_device(wanted: str, get: Getter) -> str:
+    """Resolves "auto", "cpu", "cuda" or "cuda:N" to a working device's name, or raises a GsslError."""
     wanted = wanted.strip().lower()
     if wanted == "cpu":
         return wanted
-    offered, fault = list(devices(get)), why_not_gpu(get)
+    offered = list(devices(get))
+    fault = why_not_gpu(get)
     if wanted.startswith("cuda") and offered == ["cpu"]:
         cause = fault or f"torch {_torch_version()} sees no CUDA GPU here."
         raise GsslError(f"The device {wanted} is not available: {cause} Use cpu.")

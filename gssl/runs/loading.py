@@ -1,4 +1,4 @@
-"""From a graph's name to a stored graph."""
+"""Turns a graph's name into a stored graph, by jobs that download, read and rewire it."""
 
 from collections.abc import Mapping
 from typing import ClassVar
@@ -9,10 +9,13 @@ from gssl.data.synthetic import Wiring
 from gssl.errors import choose
 from gssl.jobs.job import Getter, Job, Progress, Watcher
 from gssl.library.imports import Library
+from gssl.sources import stamp
 from gssl.store.entry import Entry
 
 
 class Download(Job[None]):
+    """Downloads the raw files of a graph in the catalogue."""
+
     lane: ClassVar[str] = "download"
     name: str
 
@@ -25,54 +28,61 @@ class Download(Job[None]):
         return not download.missing(catalogue.recipe(self.name))
 
     def make(self, entry: Entry, report: Watcher) -> None:
-        download.fetch(
-            catalogue.recipe(self.name), lambda fraction: report(Progress(message=self.activity, fraction=fraction))
-        )
+        def report_fraction(fraction: float) -> None:
+            report(Progress(message=self.activity, fraction=fraction))
+
+        download.fetch(catalogue.recipe(self.name), report_fraction)
 
     def result(self) -> None:
         return None
 
 
 class StoreGraph(Job[GraphRef]):
-    def stored(self) -> GraphRef:
-        raise NotImplementedError
+    """A job whose `compute` stores a graph. It is done only as long as that graph has not been evicted."""
 
     @property
     def done(self) -> bool:
         return self.entry.complete and self.result().entry.complete
 
     def make(self, entry: Entry, report: Watcher) -> None:
-        entry.write_json("graph", self.stored().model_dump())
+        entry.write_json(
+            "graph", self.compute(report).model_dump()
+        )  # deleting a graph finds its rewirings by this file
 
     def result(self) -> GraphRef:
         return self.entry.read("graph", GraphRef)
 
 
 class ReadGraph(StoreGraph):
+    """Reads or generates a graph in the catalogue."""
+
     name: str
     files: list[tuple[str, int, int, int]]  # path, size and times, so that an edited file is read again
 
     @classmethod
     def of(cls, recipe: catalogue.Recipe) -> "ReadGraph":
-        found = ((str(path), path.stat()) for path in download.local_files(recipe).values())
-        return cls(name=recipe.name, files=[(path, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for path, s in found])
+        """Returns the job for a recipe, with its raw files as they are now."""
+        files = [(str(path), *stamp(path.stat())) for path in download.local_files(recipe).values()]
+        return cls(name=recipe.name, files=files)
 
     @property
     def activity(self) -> str:
         return f"Reading {self.name}"
 
-    def stored(self) -> GraphRef:
+    def compute(self, report: Watcher) -> GraphRef:
         recipe = catalogue.recipe(self.name)
         ref = stored.store(recipe.make(download.local_files(recipe)))
         return ref.model_copy(update={"listed": True, "altered": download.altered(recipe)})
 
 
 class Rewire(StoreGraph):
+    """Rewires a graph to a given homophily, or shuffles its edges."""
+
     activity: ClassVar[str] = "Rewiring the graph"
     graph: GraphRef
     wiring: Wiring | None  # None shuffles
 
-    def stored(self) -> GraphRef:
+    def compute(self, report: Watcher) -> GraphRef:
         graph = self.graph.open()
         return stored.store(rewiring.rewired(graph, self.wiring) if self.wiring else rewiring.shuffled(graph))
 
@@ -83,7 +93,7 @@ class Rewire(StoreGraph):
 
 
 def check_name(name: str, own: Mapping[str, GraphRef]) -> tuple[GraphRef | catalogue.Recipe, Wiring | None, bool]:
-    """What a name asks for: the graph to start from, how it is rewired, and whether it is then shuffled."""
+    """Parses a graph's name into the graph to start from, how it is rewired, and whether it is then shuffled."""
     if name in own:
         return own[name], None, False
     family = choose("graph", name.partition(":")[0], [*catalogue.listings(), *own])
@@ -92,15 +102,20 @@ def check_name(name: str, own: Mapping[str, GraphRef]) -> tuple[GraphRef | catal
 
 
 def find_graph(name: str, get: Getter, own: Mapping[str, GraphRef] | None = None) -> GraphRef:
-    """`own` holds the graphs that are in no catalogue; by default, the host's imports."""
+    """Returns the stored graph of this name. `own` holds imported graphs by name, and defaults to the host's."""
     if own is None:
         Library().check_record(name.partition(":")[0])
-    start, wiring, shuffle = check_name(name, Library().graphs() if own is None else own)
+        own = Library().graphs()
+    start, wiring, shuffle = check_name(name, own)
     if isinstance(start, catalogue.Recipe):
         get(Download(name=start.name))
-    graph = get(ReadGraph.of(start)) if isinstance(start, catalogue.Recipe) else start
+        graph = get(ReadGraph.of(start))
+    else:
+        graph = start
     graph.check()
-    graph = get(Rewire(graph=graph, wiring=wiring)) if wiring else graph
-    graph = get(Rewire(graph=graph, wiring=None)) if shuffle else graph
+    if wiring:
+        graph = get(Rewire(graph=graph, wiring=wiring))
+    if shuffle:
+        graph = get(Rewire(graph=graph, wiring=None))
     graph.entry.touch()
     return graph

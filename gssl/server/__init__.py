@@ -1,1 +1,1 @@
-"""What the dashboard adds to Streamlit's server: workers, a password, visitors and their limits."""
+"""Adds workers, a password, visitors and their limits to Streamlit's server. `app.py` puts the parts together."""

@@ -1,4 +1,4 @@
-"""An optional password for the whole server, asked for before any page, file or socket is served."""
+"""Asks for the server's password, if it has one, before any page, file or socket is served."""
 
 import asyncio
 import hmac
@@ -14,8 +14,11 @@ from starlette.websockets import WebSocketClose
 
 from gssl.store import paths
 
-VARIABLE, COOKIE = "GSSL_PASSWORD", "gssl_pass"
-WRONG_SECONDS, LONGEST_FORM, KEY_BYTES = 0.5, 4096, 32
+VARIABLE = "GSSL_PASSWORD"
+COOKIE = "gssl_pass"
+WRONG_SECONDS = 0.5  # the delay after a wrong guess
+LONGEST_FORM = 4096
+KEY_BYTES = 32
 _FORM = """<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <meta name="color-scheme" content="light dark"><link rel="icon" href="data:,"><title>gssl</title>
 <form method="post" style="font: 18px system-ui; display: grid; gap: .8rem; max-width: 20rem; margin: 20vh auto">
@@ -25,8 +28,9 @@ _FORM = """<!doctype html><html lang="en"><meta charset="utf-8"><meta name="view
 
 
 def _cookie_key() -> bytes:
-    """Kept in the store, so that a restart lets the same tabs in. With it, a cookie cannot be made from a guess."""
-    path, key = paths.home() / "gssl-cookie-key", secrets.token_bytes(KEY_BYTES)
+    """Returns the secret that signs the cookie. It is kept in the store, so that a restart lets the same tabs in."""
+    path = paths.home() / "gssl-cookie-key"
+    key = secrets.token_bytes(KEY_BYTES)
     with suppress(OSError):  # then the key lasts as long as this server
         if path.exists() and len(kept := path.read_bytes()) == KEY_BYTES:
             return kept
@@ -37,28 +41,34 @@ def _cookie_key() -> bytes:
 
 
 class PasswordGate:
+    """ASGI middleware that answers with a password form until the browser has the signed cookie."""
+
     def __init__(self, app: ASGIApp) -> None:
-        self.app, self.password = app, os.environ.get(VARIABLE, "").encode()
+        self.app = app
+        self.password = os.environ.get(VARIABLE, "").encode()
         self.token = hmac.new(_cookie_key(), self.password, "sha256").hexdigest() if self.password else ""
         self.guessing = asyncio.Lock()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        guarded = self.password and scope["type"] != "lifespan"
-        if not guarded or hmac.compare_digest(
-            HTTPConnection(scope).cookies.get(COOKIE, "").encode(), self.token.encode()
-        ):
+        if not self.password or scope["type"] == "lifespan" or self._has_cookie(scope):
             await self.app(scope, receive, send)
         elif scope["type"] == "websocket":
             await WebSocketClose(1008)(scope, receive, send)
         else:
-            await (await self._answer(Request(scope, receive)))(scope, receive, send)
+            response = await self._answer(Request(scope, receive))
+            await response(scope, receive, send)
+
+    def _has_cookie(self, scope: Scope) -> bool:
+        cookie = HTTPConnection(scope).cookies.get(COOKIE, "")
+        return hmac.compare_digest(cookie.encode(), self.token.encode())
 
     async def _answer(self, request: Request) -> Response:
         if request.method != "POST":
             return HTMLResponse(_FORM.format("The password for this server"), 401)
         body = b""
         async for chunk in request.stream():
-            if len(body := body + chunk) > LONGEST_FORM:
+            body += chunk
+            if len(body) > LONGEST_FORM:
                 break
         given = parse_qs(body.decode(errors="replace")).get("password", [""])[0]
         async with self.guessing:  # one guess at a time

@@ -11,6 +11,8 @@ _DROPPED = (b"accept-encoding", b"if-none-match", b"if-modified-since")
 
 
 class TabScript:
+    """ASGI middleware that inserts the script into the head of each page."""
+
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
 

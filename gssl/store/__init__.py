@@ -1,1 +1,1 @@
-"""Atomic, versioned folders under GSSL_HOME."""
+"""Keeps results in atomic, versioned folders under GSSL_HOME."""

@@ -1,4 +1,7 @@
-"""Who asked for a run, and who wants it kept. Each claim is an empty file, so claims never collide."""
+"""Records a run's owners, who asked for it, and which of them keep it from eviction.
+
+Each owner is an empty file in the store's `claims/RUN` folder, so that processes never write to the same file.
+"""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -7,49 +10,61 @@ from pathlib import Path
 from gssl.store import files, paths
 
 HOST = "host"  # whoever uses the command, Python, or a dashboard that is not shared
+_FOLDER = "claims"
 _KEPT = ".kept"
 
 
 @dataclass(frozen=True)
 class Claims:
-    key: str
+    """The ownership of one run."""
+
+    run_id: str
 
     @classmethod
     def every(cls) -> list["Claims"]:
-        return [cls(path.name) for path in files.listed(paths.home() / "claims") if files.is_fingerprint(path.name)]
-
-    @property
-    def _folder(self) -> Path:
-        return paths.home() / "claims" / self.key
-
-    def _names(self) -> set[str]:
-        """A file with anything in it is no claim, but someone else's."""
-        names = set()
-        for path in files.listed(self._folder) if files.is_folder(self._folder) else []:
-            with suppress(FileNotFoundError):
-                names |= set() if path.lstat().st_size else {path.name}
-        return names
+        """Returns the ownership of every run that has an owner."""
+        return [cls(path.name) for path in files.listed(paths.home() / _FOLDER) if files.is_fingerprint(path.name)]
 
     def owners(self) -> set[str]:
-        return {name.removesuffix(_KEPT) for name in self._names()}
+        return {name.removesuffix(_KEPT) for name in self._file_names()}
 
     def keepers(self) -> set[str]:
-        return {name.removesuffix(_KEPT) for name in self._names() if name.endswith(_KEPT)}
+        """Returns the owners who keep the run from eviction."""
+        return {name.removesuffix(_KEPT) for name in self._file_names() if name.endswith(_KEPT)}
 
     def add(self, owner: str) -> None:
         self._folder.mkdir(parents=True, exist_ok=True)
         (self._folder / owner).touch()
 
     def keep(self, owner: str, kept: bool = True) -> None:
+        """Adds an owner, and sets whether they keep the run from eviction."""
         self.add(owner)
         marker = self._folder / f"{owner}{_KEPT}"
-        marker.touch() if kept else marker.unlink(missing_ok=True)
+        if kept:
+            marker.touch()
+        else:
+            marker.unlink(missing_ok=True)
 
     def withdraw(self, *owners: str) -> None:
-        for name in self._names():
+        """Removes these owners. The run itself stays."""
+        for name in self._file_names():
             if name.removesuffix(_KEPT) in owners:
                 (self._folder / name).unlink(missing_ok=True)
         files.remove_if_empty(self._folder)
 
     def clear(self) -> None:
+        """Removes all owners."""
         self.withdraw(*self.owners())
+
+    @property
+    def _folder(self) -> Path:
+        return paths.home() / _FOLDER / self.run_id
+
+    def _file_names(self) -> set[str]:
+        names: set[str] = set()
+        if files.is_folder(self._folder):
+            for path in files.listed(self._folder):
+                with suppress(FileNotFoundError):
+                    if path.lstat().st_size == 0:  # a file with anything in it is not gssl's
+                        names.add(path.name)
+        return names

@@ -1,4 +1,4 @@
-"""One stored thing: a folder that counts only once it is marked complete, and is deleted only if gssl made it."""
+"""An entry is a folder in the store. It counts only once it is marked complete, and is deleted only if gssl made it."""
 
 import contextlib
 import os
@@ -22,18 +22,20 @@ MARKER = "complete.json"
 TAG = ".gssl"
 # Holds what only matters while the entry is being made: progress and the newest live frame.
 SCRATCH = "scratch"
-# What gives away a folder from before there were tags: an interrupted job, an upload, a graph, a run or an embedding.
+# The files that identify a folder of version 0.1.0, which has no tag: an interrupted job, an upload, a graph, a run or an embedding.
 _UNTAGGED = ((f"{SCRATCH}/progress.json",), ("file0",), (MARKER, "graph.npz"), (MARKER, "embedding.npz"))
 
 
 class Damaged(GsslError):
+    """A stored file could not be read."""
+
     def __init__(self, name: str) -> None:
         super().__init__(f"The stored file {name} was damaged. Ask again and it will be made anew.")
 
 
 @contextlib.contextmanager
 def disk_faults(activity: str) -> Iterator[None]:
-    """A full or read-only disk, as a refusal."""
+    """Turns an OSError, such as a full or read-only disk, into a GsslError that names the activity."""
     try:
         yield
     except OSError as error:
@@ -41,6 +43,7 @@ def disk_faults(activity: str) -> Iterator[None]:
 
 
 def check_format(version: object, subject: object) -> None:
+    """Refuses anything that was stored in a later format than this gssl knows."""
     if isinstance(version, int) and version > FORMAT:
         raise GsslError(f"{subject} was written by a newer gssl. Upgrade gssl to open it.")
 
@@ -53,10 +56,13 @@ class _Marker(BaseModel):
 
 @dataclass(frozen=True)
 class Entry:
+    """A folder of JSON and `.npz` files, whose methods take a file's name without its suffix."""
+
     folder: Path
 
     @classmethod
     def at(cls, *parts: str) -> "Entry":
+        """Returns the entry at this path below GSSL_HOME."""
         return cls(paths.home().joinpath(*parts))
 
     @property
@@ -65,7 +71,7 @@ class Entry:
 
     @property
     def complete(self) -> bool:
-        """Marked complete, with every file still as it was then."""
+        """Whether the entry is marked complete, and every file is still as it was then."""
         if not (marker := self._marker):
             return False
         check_format(marker.format, self.folder)
@@ -86,27 +92,30 @@ class Entry:
 
     @property
     def tagged(self) -> bool:
+        """Whether the folder has the file that says that gssl made it."""
         return (self.folder / TAG).is_file()
 
     @property
     def own(self) -> bool:
-        """Did gssl make this folder? The store may share its place with a user's own `runs` or `uploads`."""
-        with contextlib.suppress(PermissionError):
-            return files.is_folder(self.folder) and (
-                self.tagged
-                or bool((marker := self._marker) and marker.files)
-                or any(all((self.folder / name).exists() for name in names) for names in _UNTAGGED)
-            )
-        return False
+        """Whether gssl made this folder. The store may share its place with a user's own `runs` or `uploads`."""
+        try:
+            if not files.is_folder(self.folder):
+                return False
+            if self.tagged or ((marker := self._marker) and marker.files):
+                return True
+            return any(all((self.folder / name).exists() for name in names) for names in _UNTAGGED)
+        except PermissionError:
+            return False
 
     def lock(self) -> FileLock:
-        """Held by whichever process is making this entry; the system frees it if that process dies."""
+        """Returns the lock that a process holds while it makes this entry. The system frees it if the process dies."""
         path = paths.home() / "locks" / files.fingerprint(str(self.folder.resolve()))
         path.parent.mkdir(parents=True, exist_ok=True)
         return FileLock(path)
 
     @property
     def being_made(self) -> bool:
+        """Whether some process holds the entry's lock."""
         try:
             with self.lock().acquire(blocking=False):
                 return False
@@ -114,25 +123,29 @@ class Entry:
             return True
 
     def _clear(self) -> None:
-        """The one place that deletes a folder with its contents."""
+        """Deletes the folder if gssl made it, and otherwise only the entries in it. No other code deletes entries."""
         if not self.own:
-            for entry in entries_in(self.folder) if files.is_folder(self.folder) else []:
-                entry._clear()
+            if files.is_folder(self.folder):
+                for entry in entries_in(self.folder):
+                    entry._clear()
             return
         with contextlib.suppress(OSError):
             self._unmark()
             for path in set(self.folder.iterdir()) - {self.folder / TAG}:
-                shutil.rmtree(path) if files.is_folder(path) else path.unlink()
+                if files.is_folder(path):
+                    shutil.rmtree(path)
+                else:
+                    path.unlink()
             shutil.rmtree(self.folder)
 
     def _unmark(self) -> None:
-        """In one step and without needing room, it stops being complete and stays recognisable."""
+        """Makes the entry incomplete but still recognisable as gssl's, atomically and even on a full disk."""
         with contextlib.suppress(FileNotFoundError):
             if self.own:
                 (self.folder / MARKER).replace(self.folder / TAG)
 
     def remove(self) -> None:
-        """Delete what gssl made here, and the folders that this leaves empty."""
+        """Deletes what gssl made here, and the folders that this leaves empty."""
         self._clear()
         for folder in (self.folder, *self.folder.parents):
             if folder.parent == paths.home() or not _groups_entries(folder):
@@ -140,6 +153,7 @@ class Entry:
             files.remove_if_empty(folder)
 
     def remove_if_idle(self) -> bool:
+        """Deletes the entry unless a process is making it. Returns whether it did."""
         try:
             with self.lock().acquire(blocking=False):
                 self.remove()
@@ -148,19 +162,19 @@ class Entry:
         return True
 
     def touch(self) -> None:
-        """Note its use, which puts off its eviction."""
+        """Marks the entry as used, which puts off its eviction."""
         with contextlib.suppress(OSError):
             os.utime(self.folder)
 
     def create(self, write: Callable[["Entry"], None]) -> None:
-        """Unless it is there already. If `write` fails, nothing is left."""
+        """Takes the lock and makes the entry with `write`, unless it is complete already."""
         with disk_faults("Storing it"), self.lock():
             if not self.complete:
                 self.make(write)
             self.touch()
 
     def make(self, write: Callable[["Entry"], None]) -> None:
-        """For whoever holds the lock."""
+        """Fills the entry afresh with `write`, and leaves nothing if that fails. The caller holds the lock."""
         self._clear()
         self._begin()
         try:
@@ -171,7 +185,7 @@ class Entry:
             raise
 
     def _begin(self) -> None:
-        """Whatever is inside a tagged folder may be deleted, so none is tagged that holds another's files."""
+        """Creates and tags the folder. A tagged folder may be deleted whole, so one with other files is refused."""
         if self.own:
             return
         taken = self.folder.is_symlink() or self.folder.is_file()
@@ -181,6 +195,7 @@ class Entry:
         (self.folder / TAG).touch()
 
     def finish(self) -> None:
+        """Marks the entry complete, with the sizes and checksums of its files."""
         found = {path.relative_to(self.folder).as_posix(): path for path in self.folder.rglob("*") if path.is_file()}
         made = {name: path for name, path in found.items() if name != TAG and not name.startswith(f"{SCRATCH}/")}
         marker = _Marker(
@@ -196,18 +211,19 @@ class Entry:
         files.write_json(self.folder / f"{name}.json", value)
 
     def read_json(self, name: str) -> Any:
+        """Returns a JSON file's value, or None if the file is missing or unreadable."""
         return files.read_json(self.folder / f"{name}.json")
 
     def read_as(self, name: str, shape: type[files.Shape]) -> files.Shape | None:
-        """For a file that may not be there yet. None if it is missing, unreadable or of another type."""
+        """Returns a JSON file's value, or None if the file is missing, unreadable or of another type."""
         return files.read_as(self.folder / f"{name}.json", shape)
 
     def read(self, name: str, shape: type[files.Shape]) -> files.Shape:
-        """A JSON file that has to be there."""
+        """Returns a JSON file's value as the given type, or raises Damaged."""
         try:
             return files.parse((self.folder / f"{name}.json").read_bytes(), shape)
         except ValueError:
-            if not self.tagged:  # or else its checksum decides, and other code than ours may be able to read it
+            if not self.tagged:  # a tagged entry's checksums decide, since another version may be able to read it
                 self._unmark()
             raise Damaged(f"{name}.json") from None
 
@@ -216,6 +232,7 @@ class Entry:
         files.write_arrays(self.folder / f"{name}.npz", arrays)
 
     def read_arrays(self, name: str, *arrays: str) -> dict[str, Any]:
+        """Returns the named arrays of an `.npz` file, or all of them. Raises Damaged if it is unreadable."""
         try:
             return files.read_arrays(self.folder / f"{name}.npz", *arrays)
         except (zipfile.BadZipFile, EOFError, ValueError):
@@ -228,6 +245,6 @@ def _groups_entries(folder: Path) -> bool:
 
 
 def entries_in(folder: Path) -> list[Entry]:
-    """The outermost entries that gssl made below a folder. No link is followed, and no folder named otherwise."""
+    """Returns the outermost entries below a folder. It enters no link, and no folder with a name that gssl never gives."""
     found = (Entry(path) for path in files.listed(folder) if _groups_entries(path) and files.is_folder(path))
     return [entry for outer in found for entry in ([outer] if outer.own else entries_in(outer.folder))]

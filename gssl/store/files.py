@@ -1,4 +1,4 @@
-"""JSON and array files that appear whole or not at all. Nothing here reads or writes a pickle."""
+"""Reads and writes JSON and array files, which appear whole or not at all. Nothing here uses pickle."""
 
 import hashlib
 import json
@@ -19,7 +19,7 @@ Shape = TypeVar("Shape")
 
 
 def fingerprint(value: Any) -> str:
-    """A short, stable name for a JSON value."""
+    """Returns a stable hash of a JSON value, as 16 hexadecimal digits."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
@@ -28,12 +28,12 @@ def is_fingerprint(name: str) -> bool:
 
 
 def is_folder(path: Path) -> bool:
-    """A link to a folder does not count: gssl makes no links, so what lies behind one is someone else's."""
+    """Tells whether a path is a folder and not a link. gssl makes no links, so what one leads to is someone else's."""
     return path.is_dir() and not path.is_symlink()
 
 
 def listed(folder: Path) -> list[Path]:
-    """What is in a folder, which another process may be deleting."""
+    """Returns a folder's contents in order, or nothing if it is gone."""
     try:
         return sorted(folder.iterdir())
     except (FileNotFoundError, NotADirectoryError):
@@ -47,7 +47,7 @@ def remove_if_empty(folder: Path) -> None:
 
 @contextmanager
 def atomic(path: Path) -> Iterator[IO[bytes]]:
-    """Write beside `path`, then rename onto it."""
+    """Opens a temporary file for writing, and renames it to `path` if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
@@ -64,7 +64,7 @@ def write_json(path: Path, value: Any) -> None:
 
 
 def read_json(path: Path) -> Any:
-    """The file's value, or None if it is missing or unreadable."""
+    """Returns a JSON file's value, or None if the file is missing or unreadable."""
     try:
         return json.loads(path.read_bytes())
     except (OSError, ValueError, RecursionError):
@@ -72,17 +72,18 @@ def read_json(path: Path) -> Any:
 
 
 @cache
-def _adapter(shape: Any) -> TypeAdapter[Any]:
+def adapter(shape: Any) -> TypeAdapter[Any]:
+    """Returns pydantic's validator and serialiser for a type."""
     return TypeAdapter(shape)
 
 
 def parse(text: bytes, shape: type[Shape]) -> Shape:
-    """JSON as a value of this type. Anything else raises ValueError."""
-    return _adapter(shape).validate_json(text)  # type: ignore[arg-type]
+    """Parses JSON as a value of the given type, or raises ValueError."""
+    return adapter(shape).validate_json(text)  # type: ignore[arg-type]
 
 
 def read_as(path: Path, shape: type[Shape]) -> Shape | None:
-    """The file's value, or None if it is missing, unreadable or of another type."""
+    """Returns a JSON file's value, or None if the file is missing, unreadable or of another type."""
     try:
         return parse(path.read_bytes(), shape)
     except (OSError, ValueError):
@@ -90,7 +91,7 @@ def read_as(path: Path, shape: type[Shape]) -> Shape | None:
 
 
 def write_arrays(path: Path, arrays: Mapping[str, Matrix | None]) -> None:
-    """Save named dense or CSR arrays as one `.npz`; None is left out."""
+    """Saves named dense or CSR arrays as one `.npz`; None is left out."""
     flat: dict[str, Any] = {}
     for name, array in arrays.items():
         if isinstance(array, np.ndarray):
@@ -102,7 +103,7 @@ def write_arrays(path: Path, arrays: Mapping[str, Matrix | None]) -> None:
 
 
 def read_arrays(path: Path, *names: str) -> dict[str, Any]:
-    """The named arrays of `write_arrays`, or all of them."""
+    """Reads the named arrays from a file that `write_arrays` wrote, or all of them if none is named."""
     with path.open("rb") as stream, np.load(stream) as file:
         arrays = {key: file[key] for key in file if not names or key.partition(".")[0] in names}
     for name in [key.removesuffix(".indptr") for key in arrays if key.endswith(".indptr")]:

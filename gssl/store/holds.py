@@ -1,6 +1,6 @@
-"""What a process is about to need, made known to every other so that none evicts or deletes it meanwhile.
+"""A hold tells other processes not to evict or delete a graph or embedding that this one is about to need.
 
-A hold is an empty file whose name says all. It counts while its process has a lock, and so not after its death.
+It is an empty file named PROCESS-UNIQUE-RUN-DIGEST..., which counts only while its process has a lock, and so is alive.
 """
 
 import uuid
@@ -20,17 +20,18 @@ def _folder() -> Path:
 
 @cache
 def _process_lock(folder: Path) -> FileLock:
-    """One for all of a process's holds, since a sweep may queue more runs than a process may open files."""
+    """Returns the one lock behind all of this process's holds, since a sweep may queue more runs than it can open files."""
     lock = FileLock(folder / uuid.uuid4().hex[:16], thread_local=False)
     lock.acquire()
     return lock
 
 
 class Hold:
-    """On stored graphs and embeddings, by digest, and for the sake of a run if one is named."""
+    """Protects the stored graphs and embeddings with these digests, for a run if one is named, until released."""
 
     def __init__(self, digests: Iterable[str], run_id: str = "") -> None:
-        (folder := _folder()).mkdir(parents=True, exist_ok=True)
+        folder = _folder()
+        folder.mkdir(parents=True, exist_ok=True)
         process = Path(_process_lock(folder).lock_file).name
         self._path = folder / "-".join([process, uuid.uuid4().hex, run_id, *digests])
         self._path.touch()
@@ -48,10 +49,11 @@ def _alive(lock: Path) -> bool:
 
 
 def held() -> dict[str, set[str]]:
-    """The digests that are held, by the id of the run that waits for them, or by "" for none."""
-    found, alive = dict[str, set[str]](), cache(_alive)
+    """Returns the digests that are held, by the id of the run that waits for them, or by "" for none."""
+    found: dict[str, set[str]] = {}
+    alive = cache(_alive)
     for path in files.listed(_folder()):
-        with suppress(ValueError):  # a process's lock
+        with suppress(ValueError):  # the name of a process's lock has too few parts
             process, _, run_id, *digests = path.name.split("-")
             if alive(path.with_name(process)):
                 found.setdefault(run_id, set()).update(digests)

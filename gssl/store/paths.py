@@ -1,4 +1,4 @@
-"""Where things live. The environment is read on every call, so that it can change at run time."""
+"""Locates gssl's files. The environment is read on every call, so that it can change at run time."""
 
 import os
 from collections.abc import Iterator
@@ -14,14 +14,15 @@ ASSETS = APP / "assets"
 
 
 def home() -> Path:
-    """The writable folder for runs, graphs and downloads."""
+    """Returns the writable folder for runs, graphs and downloads."""
     return Path(os.environ.get("GSSL_HOME") or platformdirs.user_data_dir("gssl")).expanduser().absolute()
 
 
 @contextmanager
 def home_at(folder: str) -> Iterator[None]:
-    """Another store for a while, for this whole process and those that it starts."""
-    before, os.environ["GSSL_HOME"] = os.environ.get("GSSL_HOME", ""), folder
+    """Switches this whole process, and those that it starts, to another store until the block ends."""
+    before = os.environ.get("GSSL_HOME", "")
+    os.environ["GSSL_HOME"] = folder
     try:
         yield
     finally:
@@ -29,15 +30,16 @@ def home_at(folder: str) -> Iterator[None]:
 
 
 def data_folder() -> Path | None:
-    """The read-only folder of raw datasets, if one is set."""
+    """Returns the read-only folder of raw datasets that GSSL_DATA names, if it is set."""
     folder = os.environ.get("GSSL_DATA")
     return Path(folder).expanduser().absolute() if folder else None
 
 
 def offline() -> bool:
+    """Tells whether GSSL_OFFLINE forbids downloads."""
     return os.environ.get("GSSL_OFFLINE", "").strip().lower() not in ("", "0", "false", "no")
 
 
 def compiled_code() -> Path:
-    """Numba's cache. It belongs to the installation, so it stays when GSSL_HOME changes."""
+    """Returns the folder of Numba's cache. It belongs to the installation, so it stays when GSSL_HOME changes."""
     return Path(platformdirs.user_cache_dir("gssl")) / "numba"

@@ -1,9 +1,10 @@
-"""The devices that torch can use here, and their memory."""
+"""Finds the devices that torch can use here, and measures and frees their memory."""
 
 import ctypes
 import gc
 import os
 import platform
+import traceback
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +13,7 @@ from functools import cache
 import psutil
 import torch
 
-from gssl.errors import GsslError
+from gssl.errors import FatalToProcess, GsslError
 from gssl.training.memory import free_host_memory
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
@@ -24,12 +25,13 @@ def _has_glibc() -> bool:
 
 
 def try_gpus() -> tuple[dict[str, str], list[str]]:
-    """Gives the GPUs that torch can compute on, described by device name, and what is wrong with the others."""
-    with warnings.catch_warnings(record=True) as heard:  # torch only warns of a driver that is too old
+    """Returns descriptions of the working GPUs by device name, and a message for each GPU that fails."""
+    with warnings.catch_warnings(record=True) as caught:  # torch only warns of a driver that is too old
         warnings.simplefilter("always")
         if not torch.cuda.is_available():
-            return {}, [f"torch cannot start CUDA: {_first_line(warning.message)}" for warning in heard]
-        working, faults = {}, []
+            return {}, [f"torch cannot start CUDA: {_first_line(warning.message)}" for warning in caught]
+        working: dict[str, str] = {}
+        faults: list[str] = []
         for index in range(torch.cuda.device_count()):
             title = f"GPU {index}"
             try:
@@ -54,25 +56,33 @@ def _first_line(error: object) -> str:
 
 
 def out_of_memory(error: Exception) -> bool:
+    """Tells whether torch raised an error for lack of memory, on the CPU or on a GPU."""
     return any(words in str(error) for words in ("out of memory", "allocate memory", "ALLOC_FAILED"))
 
 
 def free_memory(name: str) -> int:
-    """Gives the bytes that a run can still have on a device, after this process has returned all that it can."""
-    release_memory()
-    return free_host_memory() if name == "cpu" else torch.cuda.mem_get_info(name)[0]
+    """Returns the bytes that a run can have on a device, including what this process has freed but still holds."""
+    if name == "cpu":
+        _trim_heap()
+        return free_host_memory()
+    cached = torch.cuda.memory_reserved(name) - torch.cuda.memory_allocated(name)
+    return torch.cuda.mem_get_info(name)[0] + cached
 
 
-def release_memory() -> None:
-    """Returns what the allocators have cached, so that other programs can have it."""
-    if torch.cuda.is_initialized():
-        gc.collect()  # a method's modules and optimisers refer to each other
-        torch.cuda.empty_cache()
+def _trim_heap() -> None:
+    """Returns freed host memory to the system, which otherwise counts it as in use."""
     if _has_glibc():
         ctypes.CDLL(None).malloc_trim(0)
 
 
-def cuda_is_lost() -> bool:
+def _release_memory() -> None:
+    if torch.cuda.is_initialized():
+        gc.collect()  # a method's modules and optimisers refer to each other
+        torch.cuda.empty_cache()
+    _trim_heap()
+
+
+def _cuda_is_lost() -> bool:
     """Tells whether an error has ruined this process's CUDA context, after which every call on it fails."""
     try:
         if torch.cuda.is_initialized():
@@ -82,42 +92,52 @@ def cuda_is_lost() -> bool:
     return False
 
 
+def _clear_locals(error: BaseException | None) -> None:
+    """Frees the tensors that an exception, and those that led to it, keep alive through their tracebacks."""
+    while error:
+        traceback.clear_frames(error.__traceback__)
+        error = error.__context__
+
+
 @contextmanager
 def using(name: str) -> Iterator[None]:
-    """Surrounds a job on a device: it becomes the current one, CUDA's errors are worded, and memory is returned."""
+    """Makes a device the current one for a job, and gives its memory back to other programs however the job ends."""
     try:
         if name != "cpu":
             torch.cuda.set_device(name)
         yield
-    except RuntimeError as error:
-        if name != "cpu" and cuda_is_lost():
-            raise GsslError(
+    except Exception as error:
+        if name != "cpu" and _cuda_is_lost():
+            raise FatalToProcess(
                 f"The GPU failed: {_first_line(error)} This process cannot use it again, but a new one can. "
                 "`gssl doctor` checks the GPU."
             ) from None
+        if name != "cpu" or isinstance(error, GsslError):  # a bug on the CPU keeps its locals for the debugger
+            _clear_locals(error)
         raise
     finally:
-        if not cuda_is_lost():
-            release_memory()
+        if not _cuda_is_lost():
+            _release_memory()
 
 
 @cache
 def reuse_freed_memory() -> None:
-    """By default glibc returns each large tensor to the system, and the next one pays for every page again."""
+    """Makes glibc keep freed memory. By default it unmaps each large tensor, and the next pays for every page."""
     if _has_glibc() and "MALLOC_MMAP_THRESHOLD_" not in os.environ:
         for parameter in (_M_MMAP_THRESHOLD, _M_TRIM_THRESHOLD):
             ctypes.CDLL(None).mallopt(parameter, 2**30)
 
 
 class PeakMemory:
-    """The most that a device has had in use beyond what it had at the start. The CPU's is seen only at each `look`."""
+    """Tracks the most memory in use on a device, beyond that at the start. The CPU's is sampled at each `look`."""
 
     def __init__(self, device: torch.device) -> None:
-        self.device, self.process = device, psutil.Process()
+        self.device = device
+        self.process = psutil.Process()
         if device.type == "cuda":
             torch.cuda.reset_peak_memory_stats(device)
         else:
-            release_memory()  # or this run would seem to need nothing, reusing what was freed before it
+            _trim_heap()  # or this run would seem to need nothing, reusing what was freed before it
         self.start = self.most = self._now()
 
     def _now(self) -> int:
@@ -125,5 +145,6 @@ class PeakMemory:
         return torch.cuda.max_memory_allocated(self.device) if on_gpu else self.process.memory_info().rss
 
     def look(self) -> int:
+        """Takes a sample, and returns the peak so far in bytes."""
         self.most = max(self.most, self._now())
         return self.most - self.start

@@ -1,4 +1,4 @@
-"""The machine's memory, or its container's where that has a limit."""
+"""Measures the machine's memory, or its container's where that has a limit."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -9,13 +9,14 @@ CGROUP = Path("/sys/fs/cgroup")
 
 
 def machine_memory() -> int:
+    """Returns the total memory in bytes."""
     with suppress(OSError, ValueError):  # no container, or no limit
         return min(int((CGROUP / "memory.max").read_text()), psutil.virtual_memory().total)
     return psutil.virtual_memory().total
 
 
 def free_host_memory() -> int:
-    """Gives the bytes that can be had without swapping. Cached files count as free."""
+    """Returns the bytes that can be had without swapping. Cached files count as free."""
     available = psutil.virtual_memory().available
     with suppress(OSError, KeyError, ValueError):
         used = dict(line.split() for line in (CGROUP / "memory.stat").read_text().splitlines())

@@ -1,19 +1,17 @@
-"""The one way that pages draw a figure."""
+"""Draws Plotly figures on pages, through a component that updates them in place (`chart.js`)."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import plotly
 import plotly.graph_objects as go
 import streamlit as st
 from plotly.io.json import to_json_plotly
 
 from gssl.runs.export import file_stem
+from gssl.server.plotly_js import PLOTLY_ROUTE
 
-PLOTLY_ROUTE = f"/gssl/plotly-{plotly.__version__}.min.js"
-PLOTLY_FILE = Path(plotly.__file__).parent / "package_data" / "plotly.min.js"
 _FILES = ("chart_export.js", "chart_layout.js", "chart.js")
 _SCRIPT = "\n".join(Path(__file__).with_name(name).read_text("utf-8") for name in _FILES)
 Handler = Callable[[Any], None] | None
@@ -30,7 +28,7 @@ def chart(
     on_brush: Handler = None,
     subject: Sequence[str] = (),
 ) -> None:
-    """Zoom survives redraws until `revision` changes.
+    """Draws a figure `height` pixels high, described by `alt`. Its zoom survives redraws until `revision` changes.
 
     `on_click` gets a point's `customdata`, `on_lasso` a list of them, and `on_brush` a panel's index and two x values.
     Saved files are named after the `subject`, such as the methods and the graph, and then after `alt`.
@@ -42,7 +40,7 @@ def chart(
 
     data = {
         "figure": to_json_plotly(figure.to_dict()),
-        "plotly": PLOTLY_ROUTE,
+        "plotly": PLOTLY_ROUTE.path,
         "alt": alt,
         "file": file_stem(*subject, alt),
         "height": height,
