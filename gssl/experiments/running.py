@@ -85,7 +85,7 @@ def _on_cluster_then_locally(jobs: list[Evaluate], scheduler: str) -> Iterator[E
 
 
 def plan_sweep(sweep: Sweep, get: Getter, scheduler: str | None) -> list[Cell]:
-    """Returns a sweep's cells. A cluster's devices cannot be seen, so there `cuda` is trusted and all else is the CPU."""
+    """Returns a sweep's cells. On a cluster, `cuda` is taken on trust and any other device means the CPU."""
     with holding_graphs(get) as get:  # or a long sweep could evict its first graphs
         cells = plan_cells(sweep, get, Library(), "cpu" if scheduler else None)
     device = "cuda:0" if sweep.device.lower().startswith("cuda") else "cpu"

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import Any, ClassVar, Generic, TypeVar
 
 from filelock import Timeout
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from gssl import sources
 from gssl.errors import GsslError
@@ -73,6 +73,9 @@ class Job(Record, Generic[Result]):
     The type argument says how the result is stored (see `gssl.store.values`); a job that needs its own files overrides
     `make` and `result` instead. Import heavy libraries inside `compute`, because the server imports every job.
     """
+
+    # Otherwise `x: float = 1` would be 1 here and 1.0 in a worker, and the two would name different folders.
+    model_config = ConfigDict(validate_default=True)
 
     lane: ClassVar[str] = "analysis"  # a job waits only behind others of its lane
     ends_worker: ClassVar[bool] = False  # whether its worker must be replaced afterwards

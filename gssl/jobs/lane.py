@@ -98,7 +98,7 @@ class Lane:
             return self._waiting.index(ticket) + (1 if self.current else 0)
 
     def cancel(self, ticket: Ticket) -> None:
-        """Drops a queued job. A running one is asked to stop, which keeps its worker warm, and is killed if it won't."""
+        """Drops a queued job. A running one is asked to stop, which keeps its worker warm, and killed if it won't."""
         with self._changed:
             if ticket.state == "queued":
                 self._waiting.remove(ticket)

@@ -22,7 +22,7 @@ MARKER = "complete.json"
 TAG = ".gssl"
 # Holds what only matters while the entry is being made: progress and the newest live frame.
 SCRATCH = "scratch"
-# The files that identify a folder of version 0.1.0, which has no tag: an interrupted job, an upload, a graph, a run or an embedding.
+# These files identify version 0.1.0's untagged folders: an interrupted job, an upload, a graph, a run or an embedding.
 _UNTAGGED = ((f"{SCRATCH}/progress.json",), ("file0",), (MARKER, "graph.npz"), (MARKER, "embedding.npz"))
 
 
@@ -245,6 +245,6 @@ def _groups_entries(folder: Path) -> bool:
 
 
 def entries_in(folder: Path) -> list[Entry]:
-    """Returns the outermost entries below a folder. It enters no link, and no folder with a name that gssl never gives."""
+    """Returns the outermost entries below a folder. It enters only folders that gssl could have named, and no link."""
     found = (Entry(path) for path in files.listed(folder) if _groups_entries(path) and files.is_folder(path))
     return [entry for outer in found for entry in ([outer] if outer.own else entries_in(outer.folder))]

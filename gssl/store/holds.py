@@ -20,7 +20,7 @@ def _folder() -> Path:
 
 @cache
 def _process_lock(folder: Path) -> FileLock:
-    """Returns the one lock behind all of this process's holds, since a sweep may queue more runs than it can open files."""
+    """Returns one lock for all of this process's holds, since a sweep may queue more runs than it can open files."""
     lock = FileLock(folder / uuid.uuid4().hex[:16], thread_local=False)
     lock.acquire()
     return lock
