@@ -45,9 +45,8 @@ class StoreGraph(Job[GraphRef]):
         return self.entry.complete and self.result().entry.complete
 
     def make(self, entry: Entry, report: Watcher) -> None:
-        entry.write_json(
-            "graph", self.compute(report).model_dump()
-        )  # deleting a graph finds its rewirings by this file
+        # Deleting a graph finds its rewired copies by this file.
+        entry.write_json("graph", self.compute(report).model_dump())
 
     def result(self) -> GraphRef:
         return self.entry.read("graph", GraphRef)
