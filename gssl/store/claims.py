@@ -18,7 +18,7 @@ _KEPT = ".kept"
 class Claims:
     """The ownership of one run."""
 
-    run_id: str
+    key: str  # the id of the run
 
     @classmethod
     def every(cls) -> list["Claims"]:
@@ -58,7 +58,7 @@ class Claims:
 
     @property
     def _folder(self) -> Path:
-        return paths.home() / _FOLDER / self.run_id
+        return paths.home() / _FOLDER / self.key
 
     def _file_names(self) -> set[str]:
         names: set[str] = set()
