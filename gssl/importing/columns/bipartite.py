@@ -48,12 +48,13 @@ def node_types(source: Column, target: Column) -> tuple[str, str]:
 def with_typed_ids(table: Table, given: str | None, source: Column, target: Column, log: Findings) -> tuple[Table, str]:
     """Prefixes a node table's ids with the node type it is about, and returns it with its id column's name."""
     sides = dict(zip(node_types(source, target), (source.text.unique(), target.text.unique()), strict=True))
-    whole = pa.concat_arrays([with_node_type(kind, ids) for kind, ids in sides.items()])
-    if likely := likely_id_columns(table, given, whole):
+    typed_ids = pa.concat_arrays([with_node_type(kind, ids) for kind, ids in sides.items()])
+    if likely := likely_id_columns(table, given, typed_ids):  # its ids have their prefix already
         return table, next(iter(likely)).name
     key = id_column(table, given, pa.concat_arrays([*sides.values()]).unique(), log)
 
     def fit(kind: str) -> tuple[bool, float]:
+        """Scores a node type by the id column's name, then by the Jaccard index of the ids."""
         shared = np.sum(rows_of(sides[kind], key.text) >= 0)
         return " ".join(_words(key.name)) == kind, shared / (len(sides[kind]) + len(table) - shared)
 

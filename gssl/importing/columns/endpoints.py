@@ -42,11 +42,13 @@ def endpoint_columns(table: Table, source: str | None, target: str | None, log: 
     # One name alone says little: `source` may be where an edge was found.
     if not any(given) and not all(ends) and len(table.columns) > 2:
         ends = [None, None]
-    rest = iter(() if all(ends) else _likely_ends(table, [end for end in ends if end], log))
-    return ends[0] or next(rest), ends[1] or next(rest)
+    settled = [end for end in ends if end]
+    guesses = _likely_endpoints(table, settled, log) if len(settled) < 2 else []
+    first, second = (end or guesses.pop(0) for end in ends)
+    return first, second
 
 
-def _likely_ends(table: Table, settled: list[Column], log: Findings) -> list[Column]:
+def _likely_endpoints(table: Table, settled: list[Column], log: Findings) -> list[Column]:
     """Ranks the other columns as endpoints: in order, weights last. If others share far more values, it asks."""
     candidates = [column for column in table.columns if column not in settled]
     alike = len(table.columns) == 2 and _is_weight(table.columns[0]) == _is_weight(table.columns[1])

@@ -2,7 +2,7 @@
 
 import re
 
-MOST_HEADINGS = 200  # that are looked at; a row may have millions of cells
+MOST_HEADINGS = 200  # only this many cells are looked at, since a row may have millions
 _END = r"(node|vertex)?(id|name|index|idx)?"
 _NODE = r"(node|vertex|id|nodeid|user|userid|numericid|protein|gene|v|n)"
 SOURCE = rf"(source|src|from|start|head|origin|sender|citing){_END}|{_NODE}(1|a|from)"

@@ -40,12 +40,12 @@ def _first_table_row(table: Table, top: np.ndarray, counts: np.ndarray) -> int:
     first = next((place for place in top if counts[place] > 1), top[0])
     for place in top[top >= first]:
         cells = [cell for cell in table.row(place) if cell]
-        known = sum(map(is_heading, cells[:SAMPLE_COLUMNS]))
-        spans = counts[place] >= counts[top].max() - 1
-        if place == first and spans and (known > 1 or is_named(cells[0], column_names.ID)):
+        headings = sum(map(is_heading, cells[:SAMPLE_COLUMNS]))
+        is_full = counts[place] >= counts[top].max() - 1
+        if place == first and is_full and (headings > 1 or is_named(cells[0], column_names.ID)):
             break
-        apart = counts[place - 1] == 0 or counts[place] > counts[:place].max(initial=0)
-        if place > first and spans and apart and known and not any(map(_is_number, cells[:2])):
+        stands_apart = counts[place - 1] == 0 or counts[place] > counts[:place].max(initial=0)
+        if place > first and is_full and stands_apart and headings and not any(map(_is_number, cells[:2])):
             return place
     return first
 
@@ -101,8 +101,8 @@ def counted_nodes(table: Table) -> int | None:
         readings = [(first, second)]
     for nodes, edges in readings:
         if len(table) - 1 in (edges, 2 * edges):
-            id_columns = pa.concat_arrays([column.text[1:] for column in table.columns[:2]]).unique()
-            if len(id_columns) <= nodes and (nodes <= 2 * len(id_columns) or len(table) > TOP_ROWS):
+            ids = pa.concat_arrays([column.text[1:] for column in table.columns[:2]]).unique()
+            if len(ids) <= nodes and (nodes <= 2 * len(ids) or len(table) > TOP_ROWS):
                 return nodes
     return None
 
@@ -127,7 +127,9 @@ def _is_header(first: list[str], body: Table, ids: Sequence[pa.Array], id_column
         return True
     if any(_is_number(cell) and (id_columns == 1 or not len(body) or column.is_numeric) for cell, column in pairs):
         return False
-    return False if any(cell and _contains(column.text, cell) for cell, column in pairs) else None
+    if any(cell and _contains(column.text, cell) for cell, column in pairs):
+        return False
+    return None
 
 
 def _is_pandas_header(first: list[str], leftmost: Column, id_columns: int) -> bool:

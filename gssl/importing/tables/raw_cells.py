@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from gssl.importing.tables.column import TEXT, Column, names_of, to_numpy
 from gssl.importing.tables.table import Table
 
-TOP_LINES = 60  # that are looked at to guess a file's separator and layout
+TOP_LINES = 60  # a file's separator and layout are guessed from this many lines
 
 # Whether raw cells have a certain layout.
 Match = Literal["yes", "perhaps", "no"]
@@ -114,7 +114,7 @@ class GraphTables(NamedTuple):
     nodes: Table | None
     directed: bool | None = None  # where the format says
     id: str | None = None  # the node table's column that the edges refer to, where the format settles it
-    is_graph_format: bool = False  # a graph format, whose nodes and edges surely belong together
+    is_graph_format: bool = False  # such as GraphML, whose nodes and edges surely belong together
     declared: pa.Array | None = None  # the nodes that the edges' file names, with an edge or without
     bipartite: bool = False  # where the file says
     raw: RawCells | None = None  # the file's own cells, if they are no edge table
