@@ -32,12 +32,7 @@ PROJECTOR_DROPOUT = 0.2  # as in the authors' code
 
 class DGMAESettings(GraphMAESettings):
     discrepancy_weight: float = labelled(
-        "Discrepancy weight",
-        "λ",
-        default=0.1,
-        ge=0,
-        le=1,
-        description="0 is reconstruction alone, 1 discrepancy alone.",
+        "Discrepancy weight", "λ", default=0.1, ge=0, le=1, description="0 is only reconstruction, 1 only discrepancy."
     )
     discrepancy_power: float = labelled(
         "Discrepancy exponent", "γ₂", default=3.0, ge=1, le=20, description="Higher values focus on large errors."
@@ -50,7 +45,7 @@ class DGMAESettings(GraphMAESettings):
         "Edge selection cap", "p_τ", default=0.7, ge=0, le=1, description="Highest probability for any one edge."
     )
 
-    # Any other value of these four chooses a variant.
+    # Changing any of these four chooses an ablation.
     formulation: Literal["code", "printed"] = labelled(
         "Formulation", default="code", description="The authors' code, or the paper's printed equations."
     )
@@ -87,8 +82,8 @@ class DGMAE(GraphMAE):
     def step(self, epoch: int) -> dict[str, Tensor]:
         batch_losses = []
         for x, edges in self.loader:  # the whole graph, one subgraph, or the batches of a collection
-            losses = self.variant.loss(self, x, edges) if self.variant else self.loss(x, edges)
-            self.optimiser.minimise(losses["loss"], self.learning_rate(epoch))  # one Adam update
+            losses = self.variant.loss(self, x, edges) if self.variant else self.loss(x, edges)  # steps 1 to 8
+            self.optimiser.minimise(losses["loss"], self.learning_rate(epoch))  # step 9: the Adam update
             batch_losses.append(losses)
         return mean_over_batches(batch_losses)
 
@@ -101,7 +96,7 @@ class DGMAE(GraphMAE):
         masked, visible = split_nodes(x.shape[0], settings.mask_rate, self.device)
         x_masked = mask_features(x, masked, self.mask_token, settings.replace_rate)  # (nodes, features)
 
-        # 2. Encode the masked graph and decode it: ẑ is what a node's context predicts.
+        # 2. Encode, re-mask and decode: ẑ is what a node's context predicts.
         h_masked, attention = self.encoder(x_masked, edges, rows=visible)  # (visible, hidden), (edges,)
         z_hat = self.decode(h_masked, edges, visible)  # (nodes, features)
 
@@ -122,8 +117,10 @@ class DGMAE(GraphMAE):
         # 7. Discrepancy loss L_d: on the visible nodes, z - ẑ should point along T (Eq. 12).
         discrepancy = scaled_cosine_error(z - z_hat[visible], target[visible], gamma_2)
 
-        loss = torch.lerp(reconstruction, discrepancy, settings.discrepancy_weight)  # (1 - λ) L_f + λ L_d
-        self.monitor.selected = selected
+        # 8. Mix the two: (1 - λ) L_f + λ L_d.
+        loss = torch.lerp(reconstruction, discrepancy, settings.discrepancy_weight)
+
+        self.monitor.selected = selected  # for the diagnostics
         return {"loss": loss, "reconstruction": reconstruction, "discrepancy": discrepancy}
 
     def diagnostics(self, truth: Truth) -> list[Panel]:

@@ -115,12 +115,18 @@ class GraphMAE(Method):
         return mean_over_batches(batch_losses)
 
     def loss(self, x: features.Features, edges: Pattern) -> dict[str, Tensor]:
-        """Masks, encodes, re-masks and decodes one batch, and returns the error of the reconstruction."""
+        """Returns the reconstruction loss for features X and edges with self-loops."""
         settings = self.settings
+
+        # 1. Mask: most masked nodes get the learned token, and a few get a random node's features.
         masked, visible = split_nodes(x.shape[0], settings.mask_rate, self.device)
         x_masked = mask_features(x, masked, self.mask_token, settings.replace_rate)  # (nodes, features)
+
+        # 2. Encode, re-mask and decode.
         h_masked, _ = self.encoder(x_masked, edges, rows=visible)  # (visible, hidden)
         x_hat = self.decode(h_masked, edges, visible)  # (nodes, features)
+
+        # 3. Scaled cosine error: on the masked nodes, the reconstruction should point along the features.
         loss = scaled_cosine_error(x_hat[masked], x[masked], settings.reconstruction_power, self.ignore_zeros)
         return {"loss": loss}
 

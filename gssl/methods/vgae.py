@@ -47,10 +47,10 @@ class VGAE(Method):
     def step(self, epoch: int) -> dict[str, Tensor]:
         mean, log_std = self.encode()  # (nodes, latent) each
         z = mean + log_std.exp() * torch.randn_like(mean)  # the reparameterisation trick
-        negative_logits = inner_product(z, self.edges.non_edges(len(self.edges.weights)))
-        kl = gaussian_kl(mean, log_std)
-        positive_logits = edge_dots(self.edges.pattern, z, z)  # z_i · z_j for each entry of A + I
+        negative_logits = inner_product(z, self.edges.non_edges(len(self.edges.weights)))  # z_i · z_j for non-edges
+        positive_logits = edge_dots(self.edges.pattern, z, z)  # and for each entry of A + I
         reconstruction = edge_loss(positive_logits, negative_logits) / 2
+        kl = gaussian_kl(mean, log_std)
         loss = reconstruction + kl / len(z)
         self.optimiser.minimise(loss, self.settings.learning_rate)
         return {"loss": loss}
