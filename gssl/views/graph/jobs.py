@@ -6,32 +6,32 @@ from typing import ClassVar
 import numpy as np
 
 from gssl.analysis import neighbourhood, nodes
+from gssl.analysis.homophily import Statistics
 from gssl.analysis.pairs import shown_nodes, some
 from gssl.analysis.panels import Panel
 from gssl.data.splits import folds
 from gssl.data.stored import GraphRef
-from gssl.jobs.array_job import ArrayJob
 from gssl.jobs.job import Job, Watcher
 from gssl.runs.graph_jobs import GraphStatistics
 from gssl.settings import Record
-from gssl.store.entry import Entry
 from gssl.views.graph.health import HealthCheck, health
 
 SHOWN_CLASSES = 30
 
 
-class ShownStatistics(GraphStatistics):
+class ShownStatistics(Job[Statistics]):
     """Computes a graph's statistics with only the largest classes in the matrices, so that a page reads them fast."""
 
-    def make(self, entry: Entry, report: Watcher) -> None:
-        whole = GraphStatistics(graph=self.graph).get(report)
-        entry.write_json("statistics", whole.of_largest_classes(SHOWN_CLASSES).model_dump())
+    activity: ClassVar[str] = "Measuring homophily"
+    graph: GraphRef
+
+    def compute(self, report: Watcher) -> Statistics:
+        return GraphStatistics(graph=self.graph).get(report).of_largest_classes(SHOWN_CLASSES)
 
 
-class TwoHopHomophily(ArrayJob[np.ndarray]):
+class TwoHopHomophily(Job[np.ndarray]):
     """Computes the local two-hop homophily of each node in a uniform sample."""
 
-    gives: ClassVar = np.ndarray
     activity: ClassVar[str] = "Measuring two-hop homophily"
     graph: GraphRef
 
@@ -46,14 +46,12 @@ class Drawing:
     edges: int  # between the subgraph's nodes, drawn or not
 
 
-class DrawGraph(ArrayJob[Drawing]):
+class DrawGraph(Job[Drawing]):
     """Lays out a small graph whole, or the neighbourhood of one node of a large one."""
 
-    gives: ClassVar = Drawing
     activity: ClassVar[str] = "Drawing the graph"
     graph: GraphRef
     centre: int | None  # None for the whole graph
-    most_edges: int = neighbourhood.DRAWN_EDGES
 
     @classmethod
     def around(cls, graph: GraphRef, node: int) -> "DrawGraph":
@@ -61,7 +59,7 @@ class DrawGraph(ArrayJob[Drawing]):
 
     def compute(self, report: Watcher) -> Drawing:
         subgraph, points = neighbourhood.drawing(self.graph.open(), self.centre)
-        drawn = some(subgraph.edges.shape[1], self.most_edges, np.random.default_rng(0))
+        drawn = some(subgraph.edges.shape[1], neighbourhood.DRAWN_EDGES, np.random.default_rng(0))
         return Drawing(replace(subgraph, edges=subgraph.edges[:, drawn]), points, subgraph.edges.shape[1])
 
 
@@ -69,11 +67,8 @@ class CheckHealth(Job[list[HealthCheck]]):
     activity: ClassVar[str] = "Checking the graph's health"
     graph: GraphRef
 
-    def make(self, entry: Entry, report: Watcher) -> None:
-        entry.write_json("health", [check.model_dump() for check in health(self.graph.open())])
-
-    def result(self) -> list[HealthCheck]:
-        return [HealthCheck(**check) for check in self.entry.read_json("health")]
+    def compute(self, report: Watcher) -> list[HealthCheck]:
+        return health(self.graph.open())
 
 
 class Signals(Record):
@@ -90,10 +85,10 @@ class Signals(Record):
 class ObserveSignals(Job[Signals]):
     """Measures the class signals of a graph with at least two classes, at category discovery's medium difficulty."""
 
-    activity: ClassVar[str] = "HealthCheck which signal carries the classes"
+    activity: ClassVar[str] = "Finding which signal carries the classes"
     graph: GraphRef
 
-    def make(self, entry: Entry, report: Watcher) -> None:
+    def compute(self, report: Watcher) -> Signals:
         from gssl.analysis.class_signals import Observations
         from gssl.analysis.discovery import ranked_partitions
 
@@ -103,7 +98,7 @@ class ObserveSignals(Job[Signals]):
         splits = folds(graph, "random-60")
         train = splits[0].train if splits else np.zeros(0, np.int64)
         table, noise = observed.panels(known, train[np.isin(graph.labels[train], known)])
-        signals = Signals(
+        return Signals(
             table=table,
             noise=noise,
             known=known,
@@ -111,7 +106,3 @@ class ObserveSignals(Job[Signals]):
             labelled=int((graph.labels >= 0).sum()),
             classes=observed.classes,
         )
-        entry.write_json("signals", signals.model_dump())
-
-    def result(self) -> Signals:
-        return Signals.model_validate(self.entry.read_json("signals"))
