@@ -1,4 +1,4 @@
-"""What is heterophily, and why does it break graph learning? Drawn from shipped results, so it needs no worker."""
+"""The Start page shows why heterophily breaks graph learning. It draws shipped results, so it needs no worker."""
 
 import streamlit as st
 
@@ -7,10 +7,10 @@ from gssl.ui.options import set_option
 from gssl.ui.text import say, title
 from gssl.views.lessons.text import lessons
 from gssl.views.start.example import HETEROPHILIC, shipped_contrast
-from gssl.views.start.figures import contrast_figure, contrast_sentence
+from gssl.views.start.figures import example_figure, example_sentence
 from gssl.views.train.form import train_live
 
-contrast = shipped_contrast()
+example = shipped_contrast()
 with st.container(horizontal=True, vertical_alignment="center"):
     title("What happens when linked nodes are not alike?")
     if st.button("Train DGMAE live", icon=":material/play_arrow:"):
@@ -19,11 +19,11 @@ with st.container(horizontal=True, vertical_alignment="center"):
         set_option("lesson", next(iter(lessons())))
         set_option("step", "")
         st.switch_page("pages/lessons.py")
-say(contrast_sentence(contrast))
+say(example_sentence(example))
 alt = "Raw features, GraphMAE and DGMAE on a homophilic and a heterophilic graph"
-chart(contrast_figure(contrast), "contrast", alt, 480)
+chart(example_figure(example), "contrast", alt, 480)
 st.caption(
-    f"Stored results for two synthetic graphs with the same {len(contrast.labels):,} documents and different links. "
+    f"Stored results for two synthetic graphs with the same {len(example.labels):,} documents and different links. "
     "Each point is a node, placed by UMAP and coloured by its class. Accuracy is a linear probe's, "
-    f"± over {contrast.corners[HETEROPHILIC]['raw'].accuracy.over}."
+    f"± over {example.corners[HETEROPHILIC]['raw'].accuracy.over}."
 )

@@ -1,4 +1,4 @@
-"""What all figures share: a method's colour, the values behind a drawing, and points that coincide."""
+"""These tests check what all figures share: a method's colour, the values behind a drawing and equal points."""
 
 import numpy as np
 import plotly.graph_objects as go
@@ -20,7 +20,7 @@ TITLES = [about.title for about in descriptions().values()]
 
 
 def records(figure):
-    """The rows that the traces give to the CSV. Building the figure again makes Plotly validate it."""
+    """Returns the rows that the traces give to the CSV. Building the figure again makes Plotly validate it."""
     rows = []
     for trace in go.Figure(figure.data, figure.layout).data:
         columns = {name: trace[cells] if isinstance(cells, str) else cells for name, cells in trace.meta["columns"]}

@@ -1,4 +1,4 @@
-"""The paths that only large graphs take, forced on small ones and checked against plain twins."""
+"""The paths that only large graphs take are forced on small ones, and checked against plain implementations."""
 
 import numpy as np
 import pytest

@@ -14,11 +14,12 @@ from gssl.runs.spec import plan
 from gssl.runs.train import Train
 from gssl.server import runtime
 from gssl.store.claims import Claims
-from gssl.views.lessons import preparing, staging
-from gssl.views.lessons.scenes import reveal
-from gssl.views.lessons.staging import setting, stage
+from gssl.views.lessons import jobs as lesson_jobs
+from gssl.views.lessons import preparing
+from gssl.views.lessons.figures import scene_of
+from gssl.views.lessons.jobs import plan_step, story_fields
 from gssl.views.lessons.text import lessons
-from tests.lesson_claims import check
+from tests.lesson_meanings import check
 from tests.pages import labelled, settled, texts, visit
 
 DATA = os.environ.get("GSSL_DATA", "")
@@ -45,13 +46,13 @@ def test_every_sentence_is_true_of_any_facts_at_every_choice():
         names, said = sorted(step.fact_names), set()
         for choice in step.control.values:
             for drawn in rng.choice(values, (200, len(names))).tolist():
-                reading = check(step, dict(zip(names, drawn, strict=True)), choice)
-                said |= {reading.answer, *reading.notes}
+                conclusion = check(step, dict(zip(names, drawn, strict=True)), choice)
+                said |= {conclusion.answer, *conclusion.notes}
         assert said == {*step.options, *(note.say for note in step.notes)}, step.title
         fixed = " ".join([step.title, step.story, step.question, step.result, step.moral, *said])
         assert not re.search(r"\d", re.sub("{.*?}", "", fixed)), f"{step.title} has a number that is not computed"
         with pytest.raises(GsslError, match=f"no value for {names[0]}"):
-            step.read(dict.fromkeys(names, 0.5) | {names[0]: np.nan}, step.control.start)
+            step.conclude(dict.fromkeys(names, 0.5) | {names[0]: np.nan}, step.control.start)
 
 
 def short_unless_stored(method, graph, get, settings, **task):
@@ -62,14 +63,14 @@ def short_unless_stored(method, graph, get, settings, **task):
 
 
 def trained(step, choice):
-    staged = stage(step, choice, Job.get)
-    for spec in staged.specs.values():
+    planned = plan_step(step, choice, Job.get)
+    for spec in planned.specs.values():
         Train(spec=spec).execute()
-    return staged
+    return planned
 
 
 def check_story(story, graph):
-    """Whatever it says of the wiring is what the graph measures."""
+    """Checks that what a story says of the edges is what the graph measures."""
     found = GraphStatistics(graph=graph).get()
     assert set(re.findall(r"\d+%", story)) <= {f"{found.measures['edge'].value:.0%}"}, story
     assert set(re.findall(r"(\d+) classes", story)) <= {str(graph.classes)}, story
@@ -83,7 +84,7 @@ def check_story(story, graph):
 
 
 def check_charts(step, scene):
-    """They draw the numbers that the text compares."""
+    """Checks that the charts draw the numbers that the text compares."""
     traces = [trace for figure in scene.figures.values() for trace in figure.to_dict()["data"]]
     compared = [scene.facts[name] for name in step.compare]
     if step.scene in ("pairs", "discriminator"):
@@ -98,24 +99,26 @@ def test_the_page_is_true_at_every_choice_and_the_prediction_is_final(name, figu
     """The prediction's own setting is trained in full beforehand, and the page trains the others for a few epochs."""
     for number, (step, answer) in enumerate(zip(lessons()[name].steps, ANSWERS[name], strict=True), start=1):
         figures.clear()
-        monkeypatch.setattr(staging, "plan", plan)
+        monkeypatch.setattr(lesson_jobs, "plan", plan)
         trained(step, step.control.start)
         test = visit("lessons", lesson=name, step=str(number))
         assert not figures and step.moral not in texts(test)
         labelled(test.button, answer).click()
         assert "Right." in texts(settled(test)) and figures
         assert all(labelled(test.button, option).disabled for option in step.options)
-        monkeypatch.setattr(staging, "plan", short_unless_stored)
+        monkeypatch.setattr(lesson_jobs, "plan", short_unless_stored)
         for choice in step.control.values:
             test.session_state[f"control-{name}-{number}"] = choice
-            shown, staged = texts(settled(test)), stage(step, choice, Job.get)
-            scene, story = reveal(staged), step.story.format_map(setting(step, choice))
-            reading = check(step, scene.facts, choice)
-            verdict = "Right." if choice == step.control.start else f"In this setting:** {reading.answer}."
-            assert all(text in shown for text in (story, verdict, reading.result))
-            assert [note.say for note in step.notes if note.say in shown] == reading.notes
+            shown = texts(settled(test))
+            planned = plan_step(step, choice, Job.get)
+            scene = scene_of(planned)
+            story = step.story.format_map(story_fields(step, choice))
+            conclusion = check(step, scene.facts, choice)
+            feedback = "Right." if choice == step.control.start else f"In this setting:** {conclusion.answer}."
+            assert all(text in shown for text in (story, feedback, conclusion.result))
+            assert [note.say for note in step.notes if note.say in shown] == conclusion.notes
             assert ("Right." in shown) == (choice == step.control.start)
-            check_story(story, staged.graph)
+            check_story(story, planned.graph)
             check_charts(step, scene)
 
 
@@ -124,18 +127,18 @@ def test_stories_are_true_of_the_real_graphs(monkeypatch):
     monkeypatch.setenv("GSSL_DATA", DATA)
     for step in (step for step in STEPS if len(step.graphs) > 1):
         for choice in step.control.values:
-            staged = stage(step, choice, Job.get)
-            story = step.story.format_map(setting(step, choice))
-            assert staged.graph.name.startswith(("cora", "texas"))
-            check_story(story, staged.graph)
-            if not staged.specs:
-                check(step, reveal(staged).facts, choice)
+            planned = plan_step(step, choice, Job.get)
+            story = step.story.format_map(story_fields(step, choice))
+            assert planned.graph.name.startswith(("cora", "texas"))
+            check_story(story, planned.graph)
+            if not planned.specs:
+                check(step, scene_of(planned).facts, choice)
 
 
 def test_blurring_is_told_from_a_shared_offset(monkeypatch):
     """GraphMAE's plain cosine is high for every pair, and its centred cosine for linked ones alone."""
-    monkeypatch.setattr(staging, "plan", short_unless_stored)
-    facts = reveal(trained(lessons()["dgmae"].steps[1], "Start")).facts
+    monkeypatch.setattr(lesson_jobs, "plan", short_unless_stored)
+    facts = scene_of(trained(lessons()["dgmae"].steps[1], "Start")).facts
     assert abs(facts["graphmae random"]) < 0.05 and facts["graphmae linked"] > 0.2 + facts["raw linked"]
 
 
@@ -154,6 +157,6 @@ def test_after_prepare_a_lesson_needs_no_job_and_says_that_it_is_stored(figures,
         labelled(test.button, step.options[2]).click().run()
         for choice in step.control.values:
             test.session_state[f"control-simrank-{number}"] = choice
-            verdict = "The result:" if choice == step.control.start else "In this setting:"
-            assert not settled(test).error and verdict in texts(test)
+            feedback = "The result:" if choice == step.control.start else "In this setting:"
+            assert not settled(test).error and feedback in texts(test)
     assert "Stored" in texts(test) and Train(spec=finished_runs()[0].spec).done

@@ -1,4 +1,4 @@
-"""The run store as a cache: what makes a new run, and what is never served."""
+"""The run store is a cache. These tests check what makes a new run, and what is never served."""
 
 import json
 import shutil
@@ -35,12 +35,8 @@ def command(*arguments, cwd=None):
 def test_the_same_request_is_served_from_the_store_in_any_process():
     first = train()
     again = command("train", "DGMAE", "Karate", "--set", "epochs=6", "--set", "width=16", "--device", "cpu")
-    assert (first.cached, again["cached"], again["run_id"], again["scores"]) == (
-        False,
-        True,
-        first.run_id,
-        first.scores,
-    )
+    assert not first.cached and again["cached"]
+    assert (again["run_id"], again["scores"]) == (first.run_id, first.scores)
 
 
 def test_any_change_of_data_setting_or_seed_makes_a_new_run():

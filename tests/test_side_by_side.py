@@ -1,4 +1,4 @@
-"""What Side by side and the Train page say of similarities and scores."""
+"""These tests check what Side by side and the Train page say of similarities and scores."""
 
 import numpy as np
 import pytest

@@ -1,4 +1,4 @@
-"""What the Embeddings and Similarity pages show at an epoch, in a selection and in a download."""
+"""These tests check what the Embeddings and Similarity pages show at an epoch, in a selection and in a download."""
 
 import io
 from dataclasses import replace
@@ -21,7 +21,7 @@ GRAPH = replace(gssl.load("words:nodes=100,homophily=0.3,signal=0.2"), splits={"
 
 @pytest.fixture
 def downloads(monkeypatch):
-    """By file name, the functions that write what the page offers."""
+    """Collects, by file name, the functions that write what the page offers."""
     offered = {}
     monkeypatch.setattr("streamlit.download_button", lambda _, data, name, **more: offered.update({name: data}))
     return offered

@@ -1,4 +1,4 @@
-"""Runs as files and plain values."""
+"""These functions export runs, embeddings and tables as files and plain values."""
 
 import csv
 import io
@@ -22,6 +22,7 @@ NAME_WORDS = 10  # from each part of a file's name
 
 
 def summary(run: Run) -> dict[str, Any]:
+    """Returns what `--json` prints of a finished run."""
     spec, outcome = run.spec, run.outcome
     return {
         "run_id": run.id,
@@ -41,19 +42,19 @@ def summary(run: Run) -> dict[str, Any]:
 
 
 def as_text(cell: str) -> str:
-    """Keep a spreadsheet from reading a cell as a formula. Signed numbers are harmless and stay as they are."""
+    """Keeps a spreadsheet from reading a cell as a formula. Signed numbers are harmless and stay as they are."""
     return f"'{cell}" if re.match(r"[=@\t\r]|[+-](?![\d.]+\Z)", cell) else cell
 
 
 def file_stem(*parts: str) -> str:
-    """A download's name without its ending: the parts' words and numbers, joined by hyphens."""
+    """Returns a download's name without its ending: the parts' words and numbers, joined by hyphens."""
     return "-".join(word for part in parts for word in re.findall(r"\w+(?:\.\d+)?", part.lower())[:NAME_WORDS])
 
 
 def check_destination(path: Path, endings: Collection[str] = ()) -> None:
-    """The file is put in place by renaming, which must never replace a folder, pipe or device.
+    """Raises unless a file can be written at `path`, with one of `endings` if any are given.
 
-    If `endings` are given, the name must have one of them.
+    The file is put in place by renaming, which must never replace a folder, pipe or device.
     """
     if path.exists() and not path.is_file():
         raise GsslError(f"Cannot write {path}: it is not an ordinary file.")
@@ -70,12 +71,15 @@ def csv_rows(file: IO[bytes], rows: Iterable[Iterable[object]], separator: str =
 
 
 def csv_bytes(rows: Iterable[Iterable[object]]) -> bytes:
-    """Text stays text, and what is missing is empty."""
+    """Returns a CSV file in which no text can be read as a formula, and NaN is empty."""
+
+    def safe(cell: object) -> object:
+        if isinstance(cell, str):
+            return as_text(cell)
+        return cell if cell == cell else ""  # only NaN differs from itself
+
     file = io.BytesIO()
-    csv_rows(
-        file,
-        ([as_text(cell) if isinstance(cell, str) else cell if cell == cell else "" for cell in row] for row in rows),
-    )
+    csv_rows(file, (map(safe, row) for row in rows))
     return file.getvalue()
 
 
@@ -101,7 +105,7 @@ def _write_parquet(file: IO[bytes], ids: np.ndarray, matrix: Matrix, classes: Se
 
 
 def _write_projector(file: IO[bytes], ids: np.ndarray, matrix: Matrix, classes: Sequence[str]) -> None:
-    """The two files that TensorBoard's Embedding Projector loads. It knows no quoting, so white space is flattened."""
+    """Zips the two files of TensorBoard's Embedding Projector. It knows no quoting, so white space is flattened."""
     lines = (
         "\t".join(as_text(" ".join(cell.split())) for cell in row) for row in zip(ids.tolist(), classes, strict=True)
     )
@@ -115,10 +119,12 @@ WRITERS = {".csv": _write_csv, ".parquet": _write_parquet, ".zip": _write_projec
 
 
 def class_column(class_names: Sequence[str], labels: np.ndarray) -> list[str]:
+    """Returns each label's class name, which is empty for an unlabelled node."""
     return np.array([*class_names, ""])[labels].tolist()
 
 
 def write_file(path: Path, write: Callable[[IO[bytes]], object]) -> None:
+    """Calls `write` on a file that appears at `path` only once it is whole."""
     check_destination(path)
     try:
         with atomic(path.resolve()) as file:
@@ -128,9 +134,10 @@ def write_file(path: Path, write: Callable[[IO[bytes]], object]) -> None:
 
 
 def write_embedding(run: Run, path: Path) -> None:
-    """As CSV, Parquet or the Projector's zip, by the name's ending. The node id comes first."""
+    """Writes the final embedding as CSV, Parquet or the Projector's zip, by the name's ending, with the node ids."""
     check_destination(path, WRITERS)
-    writer, classes = WRITERS[path.suffix.lower()], []
+    writer = WRITERS[path.suffix.lower()]
+    classes = []
     if writer is _write_projector:
         items = run.spec.graph.open().items
         classes = class_column(items.class_names, items.labels)

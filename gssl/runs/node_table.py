@@ -1,4 +1,4 @@
-"""The facts about every node that pages need in order to select and colour nodes."""
+"""The node table holds what pages need in order to select and colour nodes without opening the graph."""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -17,16 +17,17 @@ OVERLAID_EDGES = 3000
 
 @dataclass(frozen=True)
 class NodeTable:
-    """A value for every node, so that pages need not open the graph."""
+    """Every node's id, class, degree and local homophily."""
 
     ids: np.ndarray
     labels: np.ndarray
     degrees: np.ndarray
     homophily: np.ndarray
     typical: int  # the node to start from
-    shown_edges: np.ndarray  # (2, edges) places among the shown nodes: a uniform sample of the edges between them
+    shown_edges: np.ndarray  # (2, edges) indices among the shown nodes: a uniform sample of the edges between them
 
     def position(self, node: str) -> int:
+        """Returns the position of the node with this id. Raises if there is none."""
         return position_of(node, self.ids, "This graph")
 
 

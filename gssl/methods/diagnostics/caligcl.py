@@ -158,7 +158,7 @@ def _purity_panel(truth: Truth, edges: Tensor, training_positives: Tensor, nodes
     shortlist = torch.stack([nodes[:, None].expand_as(others), others])
     kinds = {
         "edges": edges,
-        "taught": training_positives,
+        "training positives": training_positives,
         "shortlist": shortlist.flatten(1),
         "promoted": shortlist[:, labels.positive[:, 1:]],
     }
@@ -167,5 +167,5 @@ def _purity_panel(truth: Truth, edges: Tensor, training_positives: Tensor, nodes
         f"The discriminator was trained on {training_positives.shape[1]:,} edges between nearest neighbours. "
         "Under heterophily, most of those join different classes."
     )
-    title = "Are its positives classmates?"
+    title = "Same-class share of the positive pairs"
     return panels.by_category("bars", title, list(kinds), shares, note, y_title="Same-class share")

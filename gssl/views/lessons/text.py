@@ -1,4 +1,4 @@
-"""A lesson as its file has it.
+"""These models read the lessons' files in `assets/lessons`.
 
 A step's control changes what is on view, so no text states a setting or a result as fixed words. The story and the
 question take the setting from fields in braces, the result takes the facts, and a note appears only when its condition
@@ -20,10 +20,12 @@ from gssl.settings import Record
 from gssl.store.paths import ASSETS
 
 Facts = Mapping[str, float]
-RELATIONS = {">": Standing.ABOVE, "~": Standing.LEVEL, "<": Standing.BELOW}
+SIGNS = {">": Standing.ABOVE, "~": Standing.LEVEL, "<": Standing.BELOW}
 
 
 class Control(Record):
+    """The one setting that a student can change after answering."""
+
     label: str
     values: dict[str, str]  # by what the student sees; the chosen one stands for {value} in graphs and runs
     replays: bool = False  # the values are shares of the training
@@ -31,25 +33,29 @@ class Control(Record):
 
 
 class Note(Record):
+    """A sentence that appears only when it is true of the facts on view."""
+
     say: str
     when: str  # comparisons of facts, as in "dgmae > graphmae and dgmae <~ raw"; ~ is level within the margin
     at: str = ""  # the only choice of the control that it is for
 
     @property
     def comparisons(self) -> list[list[str]]:
-        """Each is a fact, the relations that it may have, and another fact."""
+        """The clauses of `when`, each as a fact, the signs that may hold, and another fact."""
         return [re.split(" ([<~>]+) ", clause) for clause in self.when.split(" and ")]
 
     def holds(self, facts: Facts, choice: str, margin: float) -> bool:
-        return self.at in ("", choice) and all(
-            standing(facts[first], facts[second], margin) in map(RELATIONS.get, signs)
+        if self.at and self.at != choice:
+            return False
+        return all(
+            standing(facts[first], facts[second], margin) in map(SIGNS.get, signs)
             for first, signs, second in self.comparisons
         )
 
 
 @dataclass(frozen=True)
-class Reading:
-    """All that a step says of the facts on view."""
+class Conclusion:
+    """What a step says of the facts on view."""
 
     answer: str  # one of the options
     result: str
@@ -57,6 +63,8 @@ class Reading:
 
 
 class Step(Record):
+    """One question of a lesson, with the graph and the runs that answer it."""
+
     title: str
     story: str
     question: str
@@ -66,11 +74,11 @@ class Step(Record):
     result: str
     notes: tuple[Note, ...]
     moral: str
-    scene: str
-    graphs: tuple[str, ...]  # the first that is at hand serves; the last is built in
+    scene: str  # the name of a function in figures.py
+    graphs: tuple[str, ...]  # the first that needs no download is used; the last is built in
     runs: dict[str, str] = Field(default_factory=dict)  # methods or variants, by the name of their facts
     training: dict[str, str] = Field(default_factory=dict)  # task, split or known
-    panels: tuple[str, ...] = ()
+    panels: tuple[str, ...] = ()  # titles, for the scene `diagnostics`
     control: Control
 
     @property
@@ -79,13 +87,16 @@ class Step(Record):
         compared = (name for note in self.notes for first, _, second in note.comparisons for name in (first, second))
         return {*self.compare, *compared, *re.findall(r"{([^:}]+)", self.result)}
 
-    def read(self, facts: Facts, choice: str) -> Reading:
-        if missing := sorted(name for name in self.fact_names if not math.isfinite(facts.get(name, math.nan))):
+    def conclude(self, facts: Facts, choice: str) -> Conclusion:
+        """Returns the right option and the step's sentences for these facts. Raises if a fact is missing."""
+        missing = sorted(name for name in self.fact_names if not math.isfinite(facts.get(name, math.nan)))
+        if missing:
             raise GsslError(f"This step has no result here, since there is no value for {', '.join(missing)}.")
-        return Reading(
-            self.options[standing(facts[self.compare[0]], facts[self.compare[1]], self.margin)],
-            self.result.format_map(facts),
-            [note.say for note in self.notes if note.holds(facts, choice, self.margin)],
+        first, second = self.compare
+        return Conclusion(
+            answer=self.options[standing(facts[first], facts[second], self.margin)],
+            result=self.result.format_map(facts),
+            notes=[note.say for note in self.notes if note.holds(facts, choice, self.margin)],
         )
 
 
@@ -97,7 +108,7 @@ class Lesson(Record):
 
 @cache
 def lessons() -> dict[str, Lesson]:
-    """In order, by the file's name without its number."""
+    """Returns the lessons in order, each by its file's name without the number."""
     files = sorted((ASSETS / "lessons").glob("*.toml"))
     return {
         file.stem.partition("-")[2]: Lesson.model_validate(tomllib.loads(file.read_text("utf-8"))) for file in files

@@ -1,4 +1,4 @@
-"""The Start page's six pictures. `python -m scripts.refresh` trains them and writes the shipped file."""
+"""The Start page's results ship with gssl. `python -m scripts.refresh` trains them and writes their file."""
 
 from functools import cache
 
@@ -12,12 +12,16 @@ FILE = ASSETS / "start_example.json"
 
 
 class Corner(Record):
+    """One method's result on one graph."""
+
     title: str
     accuracy: Score
-    points: list[tuple[float, float]]
+    points: list[tuple[float, float]]  # by UMAP
 
 
 class Contrast(Record):
+    """Each method's result on the homophilic and on the heterophilic graph, which have the same nodes."""
+
     labels: list[int]
     class_names: tuple[str, ...]
     corners: dict[str, dict[str, Corner]]  # by graph, then method

@@ -1,4 +1,4 @@
-"""The Start page's figure and sentence."""
+"""The Start page's figure and sentence are made from its shipped results."""
 
 import numpy as np
 import plotly.graph_objects as go
@@ -10,31 +10,34 @@ from gssl.figures.projection import ScatterPlot, scatter_plots
 from gssl.views.start.example import HETEROPHILIC, HOMOPHILIC, METHODS, Contrast
 
 _ROWS = {HOMOPHILIC: "Homophilic", HETEROPHILIC: "Heterophilic"}
-_AGAINST_RAW = ("improves on the raw features", "preserves the classes", "blurs the classes")  # by standing
+_AGAINST_RAW = ("improves on the raw features", "preserves the classes", "blurs the classes")  # above, level, below
 
 
-def contrast_figure(contrast: Contrast) -> go.Figure:
-    colouring = Colouring.by_class(np.array(contrast.labels), contrast.class_names)
-    ids = [str(node) for node in range(len(contrast.labels))]
-    corners = [contrast.corners[graph][method] for graph in _ROWS for method in METHODS]
-    clouds = [
-        ScatterPlot(f"<b>{c.title}</b> · accuracy {c.accuracy}%", np.array(c.points), colouring, ids) for c in corners
+def example_figure(example: Contrast) -> go.Figure:
+    """Draws each method's projection, with a row for each graph."""
+    colouring = Colouring.by_class(np.array(example.labels), example.class_names)
+    ids = [str(node) for node in range(len(example.labels))]
+    results = [example.corners[graph][method] for graph in _ROWS for method in METHODS]
+    plots = [
+        ScatterPlot(f"<b>{result.title}</b> · accuracy {result.accuracy}%", np.array(result.points), colouring, ids)
+        for result in results
     ]
     headings = [
         f"<b>{kind}</b><br>{recipe(graph).options['homophily']:.0%} of links<br>stay within<br>a class"
         for graph, kind in _ROWS.items()
     ]
-    return scatter_plots(clouds, len(METHODS), headings=headings, upright=True)
+    return scatter_plots(plots, len(METHODS), headings=headings, upright=True)
 
 
-def contrast_sentence(contrast: Contrast) -> str:
-    scores = {method: corner.accuracy.mean for method, corner in contrast.corners[HETEROPHILIC].items()}
-    graphmae, dgmae = (
-        f"{_AGAINST_RAW[standing(scores[method], scores['raw'])]} ({scores[method]:.1%})"
-        for method in ("graphmae", "dgmae")
-    )
+def example_sentence(example: Contrast) -> str:
+    """Compares GraphMAE and DGMAE with the raw features on the heterophilic graph."""
+    accuracy = {method: result.accuracy.mean for method, result in example.corners[HETEROPHILIC].items()}
+
+    def effect(method: str) -> str:
+        return f"{_AGAINST_RAW[standing(accuracy[method], accuracy['raw'])]} ({accuracy[method]:.1%})"
+
     return (
-        f"Where neighbours belong to other classes, the raw features give an accuracy of {scores['raw']:.1%}. "
-        f"GraphMAE, which rebuilds each node from its neighbours, {graphmae}. "
-        f"DGMAE, which keeps the node itself and how it differs from them, {dgmae}."
+        f"Where neighbours belong to other classes, the raw features give an accuracy of {accuracy['raw']:.1%}. "
+        f"GraphMAE, which reconstructs each node from its neighbours, {effect('graphmae')}. "
+        f"DGMAE, which keeps the node itself and how it differs from them, {effect('dgmae')}."
     )
