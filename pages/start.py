@@ -7,7 +7,7 @@ from gssl.ui.options import set_option
 from gssl.ui.text import say, title
 from gssl.views.lessons.text import lessons
 from gssl.views.start.example import HETEROPHILIC, shipped_contrast
-from gssl.views.start.figures import example_figure, example_sentence
+from gssl.views.start.figures import contrast_sentence, example_figure
 from gssl.views.train.form import train_live
 
 example = shipped_contrast()
@@ -19,7 +19,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         set_option("lesson", next(iter(lessons())))
         set_option("step", "")
         st.switch_page("pages/lessons.py")
-say(example_sentence(example))
+say(contrast_sentence(example))
 alt = "Raw features, GraphMAE and DGMAE on a homophilic and a heterophilic graph"
 chart(example_figure(example), "contrast", alt, 480)
 st.caption(

@@ -6,8 +6,7 @@ from typing import Any, Generic, Self
 
 from gssl.analysis.pairs import WHOLE_UP_TO
 from gssl.data.stored import GraphRef
-from gssl.jobs.array_job import ArrayJob
-from gssl.jobs.job import Result, Watcher
+from gssl.jobs.job import Job, Result, Watcher
 from gssl.runs.graph_jobs import GraphBackdrop
 from gssl.runs.run import History, Run
 from gssl.runs.spec import RunSpec
@@ -93,7 +92,7 @@ class EmbeddingRef:
         return sample, rows[sample.shown]
 
 
-class EmbeddingJob(ArrayJob[Result], Generic[Result]):
+class EmbeddingJob(Job[Result], Generic[Result]):
     """A job that computes something from `self.embedding`. Its fields are an `EmbeddingRef` as plain data."""
 
     graph: GraphRef

@@ -41,16 +41,13 @@ class GraphProfile(Job[dict[str, float]]):
     def for_task(cls, graph: GraphRef, task: TaskSpec) -> "GraphProfile":
         return cls(graph=graph, edge_seed=task.edge_seed if task.name == "links" else None)
 
-    def make(self, entry: Entry, report: Watcher) -> None:
+    def compute(self, report: Watcher) -> dict[str, float]:
         from gssl.analysis.profile import profile
 
         graph = self.graph.open()
         if self.edge_seed is not None:
             graph = split_links(graph, self.edge_seed).visible
-        entry.write_json("profile", profile(graph))
-
-    def result(self) -> dict[str, float]:
-        return self.entry.read_json("profile")
+        return profile(graph)
 
 
 class GraphBackdrop(Job["GraphSample"]):

@@ -9,8 +9,7 @@ from gssl.analysis import neighbourhood, nodes
 from gssl.analysis.pairs import shown_nodes, some
 from gssl.data.graph import position_of
 from gssl.data.stored import GraphRef
-from gssl.jobs.array_job import ArrayJob
-from gssl.jobs.job import Watcher
+from gssl.jobs.job import Job, Watcher
 
 OVERLAID_EDGES = 3000
 
@@ -31,8 +30,7 @@ class NodeTable:
         return position_of(node, self.ids, "This graph")
 
 
-class ListNodes(ArrayJob[NodeTable]):
-    gives: ClassVar = NodeTable
+class ListNodes(Job[NodeTable]):
     activity: ClassVar[str] = "Listing the nodes"
     graph: GraphRef
     items: bool = False  # a collection's graphs instead of its nodes

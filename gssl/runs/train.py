@@ -15,7 +15,7 @@ from gssl.data.matrices import column_moments
 from gssl.errors import GsslError
 from gssl.jobs.job import Job, Progress, Watcher
 from gssl.jobs.versions import training_code
-from gssl.methods import registry
+from gssl.methods import plugins, registry
 from gssl.runs.estimate import learn_pace, refuse_if_too_large
 from gssl.runs.graph_jobs import GraphBackdrop
 from gssl.runs.run import Outcome, Run
@@ -113,6 +113,9 @@ class Train(Job[Run]):
 
     def result(self) -> Run:
         return Run(self.spec)
+
+    def explain(self, error: Exception) -> GsslError | None:
+        return plugins.blame(error)
 
 
 def _epoch_reporter(report: Watcher, trials: int, epochs: int) -> Callable[[int, int], None]:

@@ -15,8 +15,7 @@ from gssl.data.matrices import unit_rows
 from gssl.data.splits import Split
 from gssl.data.stored import GraphRef
 from gssl.errors import GsslError
-from gssl.jobs.array_job import ArrayJob
-from gssl.jobs.job import Progress, Watcher
+from gssl.jobs.job import Job, Progress, Watcher
 from gssl.runs.embedding import EmbeddingJob
 from gssl.settings import Record, Value
 from gssl.store.files import Matrix
@@ -35,7 +34,6 @@ class Projected:
 class Projection(EmbeddingJob[Projected]):
     """Projects the shown nodes to two or three dimensions, rotated to match the snapshot's PCA."""
 
-    gives: ClassVar = Projected
     title: ClassVar[str]
     linear: ClassVar[bool] = False
     Settings: ClassVar[type[Record]] = Record
@@ -103,7 +101,6 @@ PROJECTIONS: dict[str, type[Projection]] = {"pca": Pca, "umap": Umap, "tsne": Ts
 class SingularValues(EmbeddingJob[np.ndarray]):
     """Gives the singular values of the shown nodes' centred rows."""
 
-    gives: ClassVar = np.ndarray
     activity: ClassVar[str] = "Counting the dimensions in use"
 
     def compute(self, report: Watcher) -> np.ndarray:
@@ -114,7 +111,6 @@ class SingularValues(EmbeddingJob[np.ndarray]):
 class Clusters(EmbeddingJob[np.ndarray]):
     """Gives each shown node's k-means cluster. A cluster has the number, and so the colour, of its matching class."""
 
-    gives: ClassVar = np.ndarray
     activity: ClassVar[str] = "Clustering"
 
     def compute(self, report: Watcher) -> np.ndarray:
@@ -176,7 +172,6 @@ class Predictions:
 class Predict(EmbeddingJob[Predictions]):
     """Predicts every node's class. The result has no tests if no split can be scored."""
 
-    gives: ClassVar = Predictions
     lane: ClassVar[str] = "scoring"
     activity: ClassVar[str] = "Predicting the classes"
     split: str | None  # its name
@@ -205,10 +200,9 @@ class Predict(EmbeddingJob[Predictions]):
             return Predictions.of(task.predictions(embedding.all_rows(), outputs, protocol), graph.items.node_count)
 
 
-class ShownNeighbours(ArrayJob[np.ndarray]):
+class ShownNeighbours(Job[np.ndarray]):
     """Gives the indices of a node's neighbours among the shown nodes."""
 
-    gives: ClassVar = np.ndarray
     activity: ClassVar[str] = "Finding the node's neighbours"
     graph: GraphRef
     node: int
@@ -220,7 +214,6 @@ class ShownNeighbours(ArrayJob[np.ndarray]):
 class LocateNode(EmbeddingJob[projection.Newcomer]):
     """Describes a node that is not shown by the shown nodes, so that it can be placed in their projection."""
 
-    gives: ClassVar = projection.Newcomer
     activity: ClassVar[str] = "Placing the node"
     node: int
 

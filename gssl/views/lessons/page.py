@@ -1,4 +1,4 @@
-"""A lesson's step has its story and question on the left and, once the student has answered, its result on the right."""
+"""A step has its story and question on the left and, once the student has answered, its result on the right."""
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator

@@ -55,7 +55,6 @@ class PairCosines:
 
 
 class MeasurePairs(EmbeddingJob[PairCosines]):
-    gives: ClassVar = PairCosines
     activity: ClassVar[str] = "Measuring pairs"
 
     def compute(self, report: Watcher) -> PairCosines:

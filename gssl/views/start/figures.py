@@ -29,7 +29,7 @@ def example_figure(example: Contrast) -> go.Figure:
     return scatter_plots(plots, len(METHODS), headings=headings, upright=True)
 
 
-def example_sentence(example: Contrast) -> str:
+def contrast_sentence(example: Contrast) -> str:
     """Compares GraphMAE and DGMAE with the raw features on the heterophilic graph."""
     accuracy = {method: result.accuracy.mean for method, result in example.corners[HETEROPHILIC].items()}
 
