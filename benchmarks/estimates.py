@@ -1,31 +1,41 @@
-"""Whole `quick` runs on graphs that the estimates were not fitted to, and what their snapshots add."""
+"""Estimated and measured costs of runs that the factors were not fitted to, and what their snapshots add.
+
+`python -m benchmarks.estimates` fits the factors.
+"""
 
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 from unittest import mock
-
-import numpy as np
-from scipy import optimize
 
 from gssl.jobs.job import Job
 from gssl.methods import registry
 from gssl.runs import estimate
+from gssl.runs.cost_model import typical_cost
 from gssl.runs.loading import find_graph
 from gssl.runs.run import Outcome
 from gssl.runs.spec import RunSpec, plan
 from gssl.runs.train import Train
-from gssl.runs.workload import workload
-from gssl.store.files import write_json
 from gssl.training.recorder import Recorder
 
 HEADLINE = ("dgmae", "cur-mgae", "caligcl", "sigma", "hetegcd")
-FITTED_ON = ("texas", "cora", "amazon-photo", "synthetic:nodes=9000,features=64,degree=6")
-LARGE = "synthetic:nodes=50000,degree=10,features=64,degrees=heavy-tailed"
-CHECKED_ON = {"citeseer": None, "cornell": HEADLINE, "squirrel-filtered": HEADLINE}  # None: every method
-FEW_EPOCHS = 5
-PULL = 0.15  # of a method's factors towards those of all methods
+FITTED_ON = ("citeseer", "squirrel-filtered", "synthetic:nodes=20000,degree=10,features=64,degrees=heavy-tailed")
+FITTED_WHOLE_ON = ("cornell", "citeseer")
+CHECKED_ON = ("texas", "cora")
+FEW_EPOCHS = 3
+LEAST_MEMORY_FACTOR = 0.5
+HEADER = """\
+# Each method's time for an epoch and its memory, as multiples of a typical method's in cost_model.py.
+# As the figures show, a factor shared by all methods would admit runs that need several times their estimate.
+# A method that is not listed counts as typical. `python -m benchmarks.estimates` writes this file.
+"""
+
+
+class Measured(NamedTuple):
+    spec: RunSpec
+    step_seconds: list[float]
+    peak_bytes: int
 
 
 def request(method: str, graph: str, preset: str = "quick", **settings: object) -> RunSpec:
@@ -38,60 +48,48 @@ def outcome(spec: RunSpec) -> Outcome:
     return job.get().outcome
 
 
-def measure(spec: RunSpec) -> dict[str, Any]:
-    """For an epoch, the rest of the run and its memory: the amounts of each kind of work, and what they came to."""
-    kind, steps = registry.load(spec.method)[0], []
-    step = kind.step
+def measure(spec: RunSpec) -> Measured:
+    """Trains a run, and times each of its steps but the first, which also builds what the others reuse."""
+    method_class = registry.load(spec.method)[0]
+    step = method_class.step
+    seconds = []
 
-    def timed(method: Any, epoch: int) -> Any:
+    def timed_step(method: Any, epoch: int) -> Any:
         started = time.perf_counter()
         scalars = step(method, epoch)
-        steps.append(time.perf_counter() - started)
+        seconds.append(time.perf_counter() - started)
         return scalars
 
-    with mock.patch.object(kind, "step", timed):
-        found = outcome(spec)
-    later = steps[1:]  # the first also builds what the others reuse
-    epoch = float(np.mean(later)) if later else 0.0
-    measured = {"epoch": epoch, "rest": found.seconds - epoch * len(steps), "memory": max(found.peak_bytes, 2e7)}
-    load = workload(spec, Job.get)
-    return {"method": spec.method} | {part: (getattr(load, part), value) for part, value in measured.items()}
+    with mock.patch.object(method_class, "step", timed_step):
+        peak_bytes = outcome(spec).peak_bytes
+    return Measured(spec, seconds[1:], peak_bytes)
 
 
-def fitting_runs() -> Iterator[RunSpec]:
-    for method in registry.names():
-        short: dict[str, Any] = {"epochs": FEW_EPOCHS} if request(method, FITTED_ON[0]).epochs else {}
-        yield from (request(method, graph, **short) for graph in FITTED_ON)
-    for method in HEADLINE:
-        yield request(method, "texas")
-        yield request(method, "chameleon", "paper", epochs=FEW_EPOCHS)
-        yield request(method, LARGE, epochs=FEW_EPOCHS)
-    yield from (request(method, "mutag") for method in ("dgmae", "graphmae"))
+def fitting_runs(method: str) -> Iterator[RunSpec]:
+    settings = request(method, "karate").settings
+    short: dict[str, Any] = {"epochs": FEW_EPOCHS} if settings.get("epochs") else {}
+    for graph in FITTED_ON:
+        yield request(method, graph, **short)
+    if "batch_size" in settings:  # a paper's larger batches take most of its memory
+        yield request(method, "cora", "paper", **short)
+    if method in HEADLINE:
+        yield from (request(method, graph) for graph in FITTED_WHOLE_ON)
 
 
-def _factors(cases: list[tuple[dict[str, float], float]], prior: dict[str, float], pull: float) -> dict[str, float]:
-    """Least squares on the logarithm of estimate over measurement."""
-    amounts = np.array([list(amounts.values()) for amounts, value in cases if value > 0]).reshape(-1, len(prior))
-    values, start = np.array([value for _, value in cases if value > 0]), np.log(list(prior.values()))
-
-    def errors(logs: np.ndarray) -> np.ndarray:
-        return np.concatenate([np.log(amounts @ np.exp(logs) / values), pull * (logs - start)])
-
-    fitted = np.exp(optimize.least_squares(errors, start).x)
-    return {kind: float(f"{factor:.2g}") for kind, factor in zip(prior, fitted, strict=True)}
-
-
-def fit(measured: list[dict[str, Any]]) -> dict[str, dict[str, dict[str, float]]]:
-    parts = ("epoch", "rest", "memory")
-    common = {p: _factors([run[p] for run in measured], dict.fromkeys(measured[0][p][0], 1), 1) for p in parts}
-    return {estimate.ANY_METHOD: common} | {
-        method: {p: _factors([run[p] for run in measured if run["method"] == method], common[p], PULL) for p in parts}
-        for method in registry.names()
-    }
+def fit(method: str, runs: list[Measured]) -> str:
+    """Returns a method's line of factors: the overall ratio for time, and the worse of its largest runs' for memory."""
+    costs = [(run, typical_cost(run.spec, Job.get)) for run in runs]
+    measured_seconds = sum(sum(run.step_seconds) for run in runs)
+    typical_seconds = sum(len(run.step_seconds) * cost.epoch_seconds for run, cost in costs)
+    epoch = measured_seconds / typical_seconds if typical_seconds else 1
+    largest = sorted(costs, key=lambda pair: pair[1].memory)[-2:]  # in small runs, the allocator's slack dominates
+    memory = max(LEAST_MEMORY_FACTOR, *((run.peak_bytes - estimate.BASE_MEMORY) / cost.memory for run, cost in largest))
+    return f"{method} = {{ epoch = {epoch:.2f}, memory = {memory:.2f} }}\n"
 
 
 def row(spec: RunSpec) -> dict[str, Any]:
-    recording, snapshots = Recorder.recording, []
+    recording = Recorder.recording
+    snapshots = []
 
     @contextmanager
     def timed(recorder: Recorder) -> Iterator[None]:
@@ -101,7 +99,8 @@ def row(spec: RunSpec) -> dict[str, Any]:
         snapshots.append(time.perf_counter() - started)
 
     with mock.patch.object(Recorder, "recording", timed):
-        expected, found = estimate.on_reference_machine(spec, Job.get), outcome(spec)
+        found = outcome(spec)
+    expected = estimate.on_reference_machine(spec, Job.get)
     return {
         "Run": f"{spec.method} {spec.graph.name}",
         "Seconds, estimated / measured": f"{expected.seconds:.1f} / {found.seconds:.1f}",
@@ -111,12 +110,13 @@ def row(spec: RunSpec) -> dict[str, Any]:
 
 
 def rows(device: str) -> Iterator[dict[str, Any]]:
-    """Always on the CPU, which the factors describe."""
+    """Yields a row for each run. It always uses the CPU, which the factors describe."""
     outcome(request("dgmae", "karate"))  # a worker is warm
-    for graph, methods in CHECKED_ON.items():
-        yield from (row(request(method, graph)) for method in methods or registry.names())
+    for graph in CHECKED_ON:
+        yield from (row(request(method, graph)) for method in HEADLINE)
 
 
 if __name__ == "__main__":
     outcome(request("dgmae", "karate"))
-    write_json(estimate.COSTS, fit([measure(spec) for spec in fitting_runs()]))
+    lines = [fit(method, [measure(spec) for spec in fitting_runs(method)]) for method in registry.names()]
+    estimate.COST_FACTORS.write_text(HEADER + "".join(lines))

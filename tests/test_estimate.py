@@ -1,4 +1,4 @@
-"""Estimates before a run. How near they come is measured by `python -m benchmarks estimates`."""
+"""Tests the estimates before a run. `python -m benchmarks estimates` measures how near they come."""
 
 import subprocess
 import sys
@@ -19,6 +19,10 @@ GRAPH = "synthetic:nodes=12000"
 def test_a_larger_graph_never_costs_less(method):
     small, large = (estimate(request(method, f"synthetic:nodes={nodes}"), Job.get) for nodes in (100, 1500))
     assert 0 < small.seconds < large.seconds and 0 < small.memory < large.memory
+
+
+def test_every_factor_belongs_to_a_method():
+    assert estimates._cost_factors().keys() <= {*registry.names()}
 
 
 def test_an_unknown_method_is_sized_by_its_settings():

@@ -1,5 +1,7 @@
-"""What a run will cost, before it starts. `python -m benchmarks.estimates` fits the factors in costs.json."""
+"""Estimates a run's time and memory before it starts, and refuses one that cannot fit."""
 
+import tomllib
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from statistics import median
@@ -8,36 +10,41 @@ from pydantic import PositiveFloat
 
 from gssl.errors import GsslError
 from gssl.jobs.job import Getter
+from gssl.runs.cost_model import typical_cost
 from gssl.runs.spec import RunSpec
-from gssl.runs.workload import workload
 from gssl.settings import Record, Value
 from gssl.store import paths
-from gssl.store.files import read_as, read_json, write_json
+from gssl.store.files import read_as, write_json
 from gssl.training.memory import machine_memory
 
-COSTS = Path(__file__).with_name("costs.json")
-ANY_METHOD = "any"
-PACE_RUNS, PACE_FROM_SECONDS = 9, 2.0  # shorter runs say little about a machine
-SAMPLE_NODES, NARROWEST = 10_000, 16
+COST_FACTORS = Path(__file__).with_name("cost_factors.toml")
+BASE_MEMORY = 80_000_000  # bytes that a run takes however small its graph
+PACE_RUNS = 9
+PACE_FROM_SECONDS = 2.0  # shorter runs say little about a machine
+SAMPLE_NODES = 10_000
+SMALLEST_HIDDEN_SIZE = 16
 
 
 class Estimate(Record):
+    """The cost of a run's training, without the scoring that follows."""
+
     seconds: float
     memory: int  # bytes, beyond those of an idle worker
 
 
 @cache
-def _costs() -> dict[str, dict[str, dict[str, float]]]:
-    return read_json(COSTS)
+def _cost_factors() -> dict[str, dict[str, float]]:
+    return tomllib.loads(COST_FACTORS.read_text("utf-8"))
 
 
 def on_reference_machine(spec: RunSpec, get: Getter) -> Estimate:
-    load, factors = workload(spec, get), _costs().get(spec.method, _costs()[ANY_METHOD])
-    epoch, rest, memory = (
-        sum(amount * factors[part][kind] for kind, amount in getattr(load, part).items())
-        for part in ("epoch", "rest", "memory")
+    """Returns a typical method's cost for this run, times its own method's factors if it has any."""
+    cost = typical_cost(spec, get)
+    factors = _cost_factors().get(spec.method, {})
+    return Estimate(
+        seconds=factors.get("epoch", 1) * cost.epochs * cost.epoch_seconds + cost.other_seconds,
+        memory=int(factors.get("memory", 1) * cost.memory + BASE_MEMORY),
     )
-    return Estimate(seconds=load.epochs * epoch + rest, memory=int(memory))
 
 
 def _pace_file(spec: RunSpec) -> Path:
@@ -49,13 +56,15 @@ def _paces(spec: RunSpec) -> list[float]:
 
 
 def estimate(spec: RunSpec, get: Getter) -> Estimate:
-    """Of training, without the scoring that follows. Times follow how the last few runs on this device went."""
+    """Returns a run's estimated cost here. Its time is scaled by how the last few runs on its device went."""
     usual = on_reference_machine(spec, get)
     return Estimate(seconds=usual.seconds * median([1.0, *_paces(spec)]), memory=usual.memory)
 
 
 def learn_pace(spec: RunSpec, get: Getter, seconds: float) -> None:
-    if (usual := on_reference_machine(spec, get).seconds) >= PACE_FROM_SECONDS:
+    """Records how long a run took, for later estimates on its device."""
+    usual = on_reference_machine(spec, get).seconds
+    if usual >= PACE_FROM_SECONDS:
         write_json(_pace_file(spec), [*_paces(spec), seconds / usual][-PACE_RUNS:])
 
 
@@ -69,28 +78,36 @@ def refuse_if_too_large(spec: RunSpec, get: Getter, free: int | None = None) -> 
     if free is not None:
         refuse_over_memory(spec, get, free, f"{place} has {free / 1e9:.1f} GB free")
     elif spec.device == "cpu":
-        refuse_over_memory(spec, get, total := machine_memory(), f"{place} has {total / 1e9:.1f} GB")
+        total = machine_memory()
+        refuse_over_memory(spec, get, total, f"{place} has {total / 1e9:.1f} GB")
 
 
 def refuse_over_memory(spec: RunSpec, get: Getter, room: int, why: str) -> None:
-    if (needed := estimate(spec, get).memory) <= room:
-        return
-    remedy = f"A graph of about {float(f'{0.7 * spec.graph.nodes * room / needed:.1g}'):,.0f} nodes would fit."
-    for changes in _smaller(spec):
-        less = estimate(spec.model_copy(update={"settings": spec.settings | changes}), get).memory
-        if less <= 0.8 * room:
+    """Raises a GsslError if a run needs more than `room` bytes. `why` is the clause that tells users of that limit."""
+    needed = on_reference_machine(spec, get).memory
+    if needed > room:
+        raise GsslError(
+            f"{spec.title} on {spec.graph.name} would need about {needed / 1e9:.1f} GB of memory, and {why}. "
+            + _remedy(spec, get, room, needed)
+        )
+
+
+def _remedy(spec: RunSpec, get: Getter, room: int, needed: int) -> str:
+    for changes in _memory_savers(spec):
+        smaller = on_reference_machine(spec.model_copy(update={"settings": spec.settings | changes}), get)
+        if smaller.memory <= 0.8 * room:
             wording = " and ".join(f"{name}={value}" for name, value in changes.items())
-            remedy = f"With {wording} it would need about {less / 1e9:.1f} GB."
-            break
-    raise GsslError(
-        f"{spec.title} on {spec.graph.name} would need about {needed / 1e9:.1f} GB of memory, and {why}. {remedy}"
-    )
+            return f"With {wording} it would need about {smaller.memory / 1e9:.1f} GB."
+    nodes = float(f"{0.7 * spec.graph.nodes * room / needed:.1g}")  # one significant digit
+    return f"A graph of about {nodes:,.0f} nodes would fit."
 
 
-def _smaller(spec: RunSpec) -> list[dict[str, Value]]:
-    """Changes that save memory, the mildest first."""
-    can_sample = "sample_nodes" in spec.settings and spec.graph.nodes > SAMPLE_NODES and not spec.graph.graphs
-    sampled: dict[str, Value] = {"sample_nodes": SAMPLE_NODES} if can_sample else {}
-    width = int(spec.settings.get("width", 0))
-    widths = [2**power for power in range(13, 0, -1) if NARROWEST <= 2**power < width]
-    return [sampled] * can_sample + [sampled | {"width": narrower} for narrower in widths]
+def _memory_savers(spec: RunSpec) -> Iterator[dict[str, Value]]:
+    """Yields changes of settings that save memory, the mildest first."""
+    sampling: dict[str, Value] = {}
+    if "sample_nodes" in spec.settings and spec.graph.nodes > SAMPLE_NODES and not spec.graph.graphs:
+        sampling = {"sample_nodes": SAMPLE_NODES}
+        yield sampling
+    for hidden_size in (2**power for power in range(13, 0, -1)):
+        if SMALLEST_HIDDEN_SIZE <= hidden_size < int(spec.settings.get("width", 0)):
+            yield sampling | {"width": hidden_size}
