@@ -58,6 +58,7 @@ def test_what_cannot_fit_is_refused_with_settings_that_do(monkeypatch):
 
 
 def test_estimating_needs_no_torch():
+    request("sigma", "southern-women")  # this stores the method's card, as a worker would
     script = """
 import sys
 from gssl.jobs import job

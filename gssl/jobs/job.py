@@ -14,7 +14,6 @@ from gssl.errors import GsslError
 from gssl.jobs.worker_process import Request, WorkerProcess
 from gssl.library import eviction
 from gssl.library.job_entries import result_entry
-from gssl.methods import plugins
 from gssl.settings import Record
 from gssl.store.entry import SCRATCH, Entry, disk_faults
 from gssl.store.values import read_value, write_value
@@ -102,7 +101,7 @@ class Job(Record, Generic[Result]):
 
     def explain(self, error: Exception) -> GsslError | None:
         """Returns a message for users about an unexpected exception of this job, if it has one."""
-        return plugins.blame(error)
+        return None
 
     @property
     def entry(self) -> Entry:
