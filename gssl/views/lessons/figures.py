@@ -136,7 +136,8 @@ def pairs(plan: StepPlan) -> Scene:
     runs = plan.runs_by_title()
     snapshots = {RAW: plan.get(GraphBackdrop(graph=plan.graph)).raw}
     snapshots |= {title: run.picture(plan.epoch(run)) for title, run in runs.items()}
-    facts, means, linked_counts = {}, {}, {}
+    facts: dict[str, float] = {}
+    means, linked_counts = {}, {}
     for name, (title, snapshot) in zip(["raw", *plan.specs], snapshots.items(), strict=True):
         centred = snapshot.similarities.of(centred=True)
         means[title] = dict(zip(RELATIONS, centred.means[:, DIFFERENT_CLASS].tolist(), strict=True))
@@ -159,7 +160,8 @@ def diagnostics(plan: StepPlan) -> Scene:
     (run,) = plan.runs_by_title().values()
     epoch = plan.epoch(run)
     panels = _panels(run, epoch)
-    figures, facts = {}, {}
+    figures = {}
+    facts: dict[str, float] = {}
     for title in plan.step.panels:
         figures[title] = panel_figure(panels[title], epoch, titled=True)
         facts |= _panel_facts(panels[title], epoch)
@@ -200,7 +202,7 @@ def _measures_figure(statistics: Statistics) -> dict[str, go.Figure]:
 
 
 def _measures_facts(statistics: Statistics) -> dict[str, float]:
-    facts = {}
+    facts: dict[str, float] = {}
     for name, measure in statistics.measures.items():
         values = {name: measure.value, f"{name} by chance": measure.chance}
         facts |= {fact: value for fact, value in values.items() if value is not None}

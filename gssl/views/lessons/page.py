@@ -33,8 +33,9 @@ def lesson_list() -> None:
                 st.markdown(f":violet[Lesson {number}]  \n**{escape(lesson.title)}**")
                 say(lesson.summary)
                 st.space("stretch")
-                kind = "primary" if number == 1 else "secondary"
-                st.button("Begin", key=name, type=kind, on_click=go_to, args=(name, 1))
+                st.button(
+                    "Begin", key=name, type="primary" if number == 1 else "secondary", on_click=go_to, args=(name, 1)
+                )
 
 
 def lesson_step(name: str, number: int) -> None:
