@@ -41,8 +41,9 @@ def command(monkeypatch, capsys):
 
 
 def files(home):
-    """Returns the names of the store's top-level folders that have files in them."""
-    return {path.relative_to(home).parts[0] for path in home.rglob("*") if path.is_file()} - {"locks"}
+    """Returns the store's top-level folders that have files in them, apart from locks and the methods' cards."""
+    found = (path.relative_to(home).parts for path in home.rglob("*") if path.is_file())
+    return {parts[0] for parts in found if parts[0] != "locks" and parts[:2] != ("derived", "other")}
 
 
 def test_an_import_works_everywhere_is_not_overwritten_and_goes_with_all_it_gave(command, home):

@@ -28,7 +28,7 @@ class Download(Job[None]):
         return not download.missing(catalogue.recipe(self.name))
 
     def make(self, entry: Entry, report: Watcher) -> None:
-        def report_fraction(fraction: float) -> None:
+        def report_fraction(fraction: float | None) -> None:
             report(Progress(message=self.activity, fraction=fraction))
 
         download.fetch(catalogue.recipe(self.name), report_fraction)
