@@ -5,7 +5,7 @@ BIN := .venv/bin
 run: .venv/installed
 	$(BIN)/python -m gssl
 
-# The browser tests run apart, since each already keeps a server, its workers and Chromium busy.
+# The browser tests run apart and in one process: they share a server, whose workers and Chromium keep the cores busy.
 # UMAP sets torch's threads to numba's, and more threads than cores make small products very slow.
 test: .venv/installed-dev
 	OMP_NUM_THREADS=1 NUMBA_NUM_THREADS=1 $(BIN)/python -m pytest -m "not browser" --numprocesses=logical --maxprocesses=4 --dist=worksteal

@@ -1,4 +1,4 @@
-"""A real dashboard and a real browser on loopback, for the tests, the timings and the README's picture."""
+"""Starts a real dashboard and a real browser on loopback, for the tests, the timings and the README's animation."""
 
 import os
 import shutil
@@ -12,31 +12,34 @@ from typing import Any
 
 from playwright.sync_api import Browser, sync_playwright
 
-_QUIET = ("--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic")
+_NO_NETWORK = ("--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic")
+_START_SECONDS = 60
 
 
 def chromium() -> str | None:
+    """Returns the path of Chromium, or None if it is not installed."""
     return os.environ.get("GSSL_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
 
 
 @contextmanager
 def browser() -> Iterator[Browser]:
+    """Runs a headless Chromium for the length of the block."""
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium(), args=_QUIET)
+        yield playwright.chromium.launch(executable_path=chromium(), args=_NO_NETWORK)
 
 
 @contextmanager
 def dashboard(
     command: Sequence[str] = (sys.executable, "-m", "gssl", "app", "--port"), **options: Any
 ) -> Iterator[tuple[str, int]]:
-    """Runs `command` with a free port appended. Gives the address and the process id."""
+    """Runs `command` with a free port appended, and gives its address and process id. `options` go to `Popen`."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     environment = options.pop("env", dict(os.environ)) | {"STREAMLIT_SERVER_HEADLESS": "true"}
     with subprocess.Popen([*command, str(port)], env=environment, stdout=subprocess.DEVNULL, **options) as server:
         try:
-            deadline = time.monotonic() + 60
-            while not _listening(port):
+            deadline = time.monotonic() + _START_SECONDS
+            while not _accepts_connections(port):
                 if server.poll() is not None or time.monotonic() > deadline:
                     raise RuntimeError("The dashboard did not start.")
                 time.sleep(0.05)
@@ -45,6 +48,6 @@ def dashboard(
             server.terminate()
 
 
-def _listening(port: int) -> bool:
+def _accepts_connections(port: int) -> bool:
     with socket.socket() as client:
         return client.connect_ex(("127.0.0.1", port)) == 0

@@ -1,4 +1,4 @@
-"""Seconds at the server, once the results are computed: the slowest view of each page, and the slowest lesson step."""
+"""Times the server on each page's slowest view and on the slowest lesson step, once the results are stored."""
 
 import asyncio
 from collections.abc import Iterator
@@ -27,13 +27,15 @@ VIEWS: dict[str, list[dict[str, str]]] = {
 }
 
 
-async def views(address: str, graph: str) -> dict[str, Any]:
+async def slowest_views(address: str, graph: str) -> dict[str, Any]:
+    """Returns a row with the median seconds of the slowest view of each page."""
     first, second = (gssl.train(method, graph, epochs=20).run_id for method in ("dgmae", "graphmae"))
-    row, selected = {"Graph": graph}, {"run": first, "with": second, "node": "5"}
+    selected = {"run": first, "with": second, "node": "5"}
+    row = {"Graph": graph}
     async with visitor(address) as me:
-        for page, every in VIEWS.items():
+        for page, views in VIEWS.items():
             medians = []
-            for options in every:
+            for options in views:
                 await me.open(page, **selected, **options)
                 await me.watch(200, until_still=True)
                 medians.append(np.median([await me.open(page, **selected, **options) for _ in range(3)]))
@@ -43,6 +45,7 @@ async def views(address: str, graph: str) -> dict[str, Any]:
 
 
 async def slowest_step(address: str) -> float:
+    """Answers every step of every lesson, and returns the seconds of the slowest response after the first."""
     async with visitor(address) as me:
         for name, lesson in lessons().items():
             for number, step in enumerate(lesson.steps, start=1):
@@ -52,8 +55,9 @@ async def slowest_step(address: str) -> float:
 
 
 def rows(device: str) -> Iterator[dict[str, Any]]:
+    """Yields a row of seconds for Cora and one for Squirrel."""
     prepare(unwatched)
     with dashboard() as (address, _):
         step = f"{asyncio.run(slowest_step(address)):.2f}"
         for graph in ("cora", "squirrel"):
-            yield asyncio.run(views(address, graph)) | {"/learn, after `gssl prepare`": step}
+            yield asyncio.run(slowest_views(address, graph)) | {"/learn, after `gssl prepare`": step}

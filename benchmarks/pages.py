@@ -1,4 +1,4 @@
-"""What a visitor waits for in Chromium, which shares the machine with the server. Each step is a first time."""
+"""Times what a visitor waits for in Chromium, which shares the machine with the server. No result is stored yet."""
 
 import time
 from collections.abc import Iterator
@@ -6,15 +6,17 @@ from typing import Any
 
 from benchmarks.dashboard import browser, dashboard
 
-SETTLE_SECONDS = 12  # for the workers' imports, as while someone reads the Start page
+WARM_UP_SECONDS = 12  # for the workers' imports, as while someone reads the Start page
 
 
 def rows(device: str) -> Iterator[dict[str, Any]]:
+    """Yields the seconds of each step of a first visit, on Texas and then on Cora."""
     with browser() as chromium:
         page = chromium.new_page(viewport={"width": 1280, "height": 720})
         page.set_default_timeout(60_000)
 
         def row(step: str, text: str) -> dict[str, Any]:
+            """Waits for `text`, and returns the seconds since `started`."""
             page.get_by_text(text).first.wait_for()
             return {"Step": step, "Seconds": f"{time.perf_counter() - started:.1f}"}
 
@@ -22,7 +24,7 @@ def rows(device: str) -> Iterator[dict[str, Any]]:
         with dashboard() as (address, _):
             page.goto(address)
             yield row("From `gssl` to the Start page's charts", "stay within")
-            time.sleep(SETTLE_SECONDS)
+            time.sleep(WARM_UP_SECONDS)
             for graph in ("texas", "cora"):
                 page.goto(f"{address}/training?graph={graph}")
                 page.get_by_text("Linked pairs").wait_for()

@@ -1,3 +1,5 @@
+"""Sets up what all tests share: an empty store, the markers that skip, and small graphs."""
+
 import os
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,27 +14,30 @@ from gssl.store import paths
 pytest_plugins = ["tests.pages"]
 # `pytest -m gpu` also runs on machines that have nothing of the dashboard.
 if not all(map(find_spec, ("streamlit", "plotly", "playwright"))):
-    collect_ignore = [
-        path.name for path in Path(__file__).parent.glob("test_*.py") if "mark.gpu" not in path.read_text("utf-8")
-    ]
+    test_files = Path(__file__).parent.glob("test_*.py")
+    collect_ignore = ["browser", *(path.name for path in test_files if "mark.gpu" not in path.read_text("utf-8"))]
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=30, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
 
 
-def pytest_runtest_setup(item):
-    def absent(marker, reason):
-        (pytest.fail if marker in os.environ.get("GSSL_TESTS_REQUIRE", "").split() else pytest.skip)(reason)
+def skip_unless_required(marker, reason):
+    """Skips the test, or fails it if GSSL_TESTS_REQUIRE names its marker."""
+    if marker in os.environ.get("GSSL_TESTS_REQUIRE", "").split():
+        pytest.fail(reason)
+    pytest.skip(reason)
 
+
+def pytest_runtest_setup(item):
     data = paths.data_folder()
     if item.get_closest_marker("real_graphs") and not (data and (data / "WebKB").is_dir()):
-        absent("real_graphs", "GSSL_DATA does not hold the benchmark graphs")
+        skip_unless_required("real_graphs", "GSSL_DATA does not hold the benchmark graphs")
     if item.get_closest_marker("browser"):
         from benchmarks.dashboard import chromium
 
         if not chromium():
-            absent("browser", "Chromium is not on PATH or in GSSL_CHROMIUM")
+            skip_unless_required("browser", "Chromium is not on PATH or in GSSL_CHROMIUM")
     if item.get_closest_marker("gpu"):
         import torch
 
@@ -50,7 +55,7 @@ def home(tmp_path, monkeypatch):
 
 
 def random_graph(seed, nodes=30, edges=70, features=40, density=0.1, classes=3, unlabelled=0.0):
-    """Directed, with loops, repeats, and as a rule some isolated nodes and zero rows."""
+    """Returns a directed graph that usually has self-loops, repeated edges, isolated nodes and all-zero features."""
     rng = np.random.default_rng(seed)
     values = rng.uniform(0.5, 2, (nodes, features)) * (rng.random((nodes, features)) < density)
     labels = np.where(rng.random(nodes) < unlabelled, -1, rng.integers(classes, size=nodes))
@@ -58,4 +63,5 @@ def random_graph(seed, nodes=30, edges=70, features=40, density=0.1, classes=3, 
 
 
 def graph_of(edges, labels=None, nodes=None, features=None):
+    """Returns the graph with these (source, target) edges. Without `nodes`, it has one node for each label."""
     return Graph.build("small", nodes or len(labels), np.array(edges).T, features, labels)

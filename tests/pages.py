@@ -1,4 +1,4 @@
-"""Running a page without a browser. Streamlit is imported late, since the GPU tests run without it."""
+"""Helpers that run a page without a browser. Streamlit is imported late, since the GPU tests run without it."""
 
 import json
 import sys
@@ -9,6 +9,7 @@ import pytest
 from gssl.errors import GsslError
 from gssl.store.paths import APP
 
+# As a user's text, this must become neither an image, nor a link, nor a Plotly template.
 MARKUP = "![x](http://127.0.0.1:9/x) <a href='x'>%{y}</a>"
 
 
@@ -30,18 +31,20 @@ def inline_jobs(monkeypatch):
 
 @pytest.fixture
 def figures(monkeypatch, inline_jobs):
-    """What the page drew. Building each again runs Plotly's validation, which the pages skip."""
+    """Gives the list of figures that pages have drawn, as JSON data. Jobs run in this process."""
     import plotly.graph_objects as go
 
     from gssl.server import runtime
     from gssl.ui import chart
 
-    drawn, encode = [], chart.to_json_plotly
+    drawn = []
+    encode = chart.to_json_plotly
 
     def record(figure):
-        drawn.append(json.loads(encode(figure)))
-        go.Figure(figure)
-        return encode(figure)
+        encoded = encode(figure)
+        drawn.append(json.loads(encoded))
+        go.Figure(figure)  # runs Plotly's validation, which the pages skip
+        return encoded
 
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])  # Streamlit replaces it
     monkeypatch.setattr(chart, "to_json_plotly", record)
@@ -50,7 +53,7 @@ def figures(monkeypatch, inline_jobs):
 
 
 def settled(test):
-    """Rerun, as the browser's timers would, until no job is left."""
+    """Reruns an AppTest, as the browser's timers would, until no job is left, and returns it."""
     from gssl.server import runtime
 
     for _ in range(20):
@@ -64,10 +67,12 @@ def settled(test):
 
 
 def labelled(widgets, label):
+    """Returns the first of the widgets that has this label."""
     return next(widget for widget in widgets if widget.label == label)
 
 
 def visit(page, **parameters):
+    """Opens `pages/<page>.py` with these URL parameters, and returns its AppTest once no job is left."""
     from streamlit.testing.v1 import AppTest
 
     test = AppTest.from_string(
@@ -83,4 +88,5 @@ def visit(page, **parameters):
 
 
 def texts(test):
+    """Returns a page's Markdown, captions and warnings as one string, without escapes."""
     return " ".join(element.value for element in [*test.markdown, *test.caption, *test.warning]).replace("\\", "")
