@@ -11,7 +11,6 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.dashboard import browser, dashboard
-from gssl.data import download
 from gssl.store.paths import APP
 from tests.browser.actions import TIMEOUT
 from tests.mirror import mirror, platonov_file
@@ -54,18 +53,20 @@ def shared_server(tmp_path_factory, download_mirror):
     """Gives a server whose only download is Chameleon (filtered), from the mirror on loopback."""
     folder = tmp_path_factory.mktemp("server")
     table = {"chameleon-filtered": [["graph.npz", download_mirror.url, None, None]]}
-    assert callable(download._table)  # or else the real addresses would stay in use
+    # Python goes on after an error in this file, so downloads stay off unless the table has been replaced.
     (folder / "sitecustomize.py").write_text(
-        "import collections\n"
+        "import collections, os\n"
         "from gssl.data import download\n"
-        f"download._table = lambda: collections.defaultdict(list, {table!r})\n"
+        "assert callable(download._source_table)\n"
+        f"download._source_table = lambda: collections.defaultdict(list, {table!r})\n"
+        "os.environ['GSSL_OFFLINE'] = '0'\n"
     )
     overrides = {
         "PYTHONPATH": f"{folder}{os.pathsep}{APP}",
         "GSSL_HOME": str(folder / "home"),
         "GSSL_DATA": "",
         "GSSL_PLUGINS": "",
-        "GSSL_OFFLINE": "0",
+        "GSSL_OFFLINE": "1",
         "no_proxy": "127.0.0.1",
     }
     server = Server(os.environ | overrides)

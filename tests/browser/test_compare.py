@@ -41,22 +41,25 @@ def test_side_by_side_trains_every_run_and_replays_them_together(page):
 
 
 def test_a_sweep_runs_exports_and_opens_a_clicked_run(page, tmp_path):
-    page.goto(
-        "/comparison?view=Dial or setting&on=words:nodes=45,degree=3,features=20,homophily=0.5&along-methods=vgae"
-    )
+    url = "/comparison?view=Dial or setting&along-methods=vgae&on=words:nodes=45,degree=3,features=20,homophily=0.5"
+    page.goto(url)
     points = page.locator(".st-key-curves .point")
     expect(points).to_have_count(12)  # the raw features, at six homophilies and in two panels
+    assert misplaced_text(page) == []
+
+    page.goto(f"{url}&along=epochs&epochs-values=1,2,3")
+    expect(points).to_have_count(3)
     wait_until_idle(page)
     page.locator(".st-key-run-sweep button").click()
     wait_for(page.get_by_role("button", name="All done"))
-    expect(points).to_have_count(24)
+    expect(points).to_have_count(7)  # with VGAE's three, and a star on the one that validation picks
     assert misplaced_text(page) == []
 
     press(page, "Export")
     report = downloaded(page, page.get_by_role("button", name="Report as HTML").click)
     sweep_file = tmp_path / "sweep.toml"
     sweep_file.write_text(downloaded(page, page.get_by_role("button", name="Sweep as TOML").click), "utf-8")
-    assert [row["cached"] for row in gssl.sweep(sweep_file)] == [True] * 24
+    assert [row["cached"] for row in gssl.sweep(sweep_file)] == [True] * 4  # with the raw features
     page.keyboard.press("Escape")
     expect(page.get_by_role("button", name="Sweep as TOML")).to_be_hidden()
 
@@ -70,5 +73,5 @@ def test_a_sweep_runs_exports_and_opens_a_clicked_run(page, tmp_path):
     page.context.set_offline(True)
     page = page.context.new_page()
     page.set_content(report)
-    expect(page.locator(".point")).to_have_count(24)
-    expect(page.get_by_role("cell", name="VGAE")).to_be_visible()
+    expect(page.locator(".point")).to_have_count(7)
+    expect(page.get_by_role("cell", name="VGAE")).to_have_count(3)

@@ -33,8 +33,9 @@ def test_an_installed_wheel_opens_a_deep_link_from_any_folder(new_page, tmp_path
     command = [str(site / "bin/gssl"), "app", "--port"]
     with dashboard(command, env=os.environ | {"PYTHONPATH": str(site)}, cwd=tmp_path) as (address, _):
         page = new_page()
-        page.goto(f"{address}/homophily")  # Streamlit can skip app.py when a server's first request is for a page
-        chart(page, "measures", "0.100")
+        # Streamlit can skip app.py when a server's first request is for a page other than the default.
+        page.goto(f"{address}/homophily?graph=karate")
+        chart(page, "measures", "0.859")
         go_to(page, "Start")
         wait_for(page.locator(".gssl-chart", has_text="DGMAE"))
         wait_until_idle(page)

@@ -44,20 +44,27 @@ def set_epochs(page, epochs):
     close_settings(page)
 
 
-def next_frame(page, frames):
-    """Waits for a live frame that is later than all of `frames`, and appends its epoch, points and histogram."""
+def next_frame(page, previous=None):
+    """Waits for a live frame whose epoch, points and histogram have all changed since `previous`, and returns it."""
     frame = page.wait_for_function(
-        """after => {
+        """previous => {
             const find = key => document.querySelector(`.st-key-${key} .gssl-chart`);
-            const [points, bars] = [find("projection"), find("histogram")];
-            const epoch = Number(points?.layout?.annotations[0].text.match(/epoch (\\d+)/)?.[1]);
-            if (!(epoch > after && bars?.data)) return null;
-            return {epoch, points: String(points._fullData[0].x), bars: String(bars._fullData[0].y)};
+            const [projection, histogram] = [find("projection"), find("histogram")];
+            const epoch = projection?.layout?.annotations[0].text.match(/epoch (\\d+)/)?.[1];
+            if (!epoch || !histogram?._fullData) return null;
+            const frame = [epoch, String(projection._fullData[0].x), String(histogram._fullData[0].y)];
+            return frame.every((part, i) => part !== previous?.[i]) ? frame : null;
         }""",
-        arg=frames[-1]["epoch"] if frames else -1,
+        arg=previous,
         polling=50,
     )
-    frames.append(frame.json_value())
+    return frame.json_value()
+
+
+def wait_for_new_frames(page, count):
+    frame = next_frame(page)
+    for _ in range(count):
+        frame = next_frame(page, frame)
 
 
 def test_a_live_chart_keeps_its_zoom_and_a_closed_tab_finds_its_run_again(page):
@@ -65,8 +72,7 @@ def test_a_live_chart_keeps_its_zoom_and_a_closed_tab_finds_its_run_again(page):
     chart(page, "projection")
     set_epochs(page, ENDLESS)
     press(page, "Train on")
-    frames = []
-    next_frame(page, frames)
+    next_frame(page)
     wait_until_drawn(page)
 
     # The panel's size follows its title and legend, so the drag and its result are taken as shares of it.
@@ -78,16 +84,13 @@ def test_a_live_chart_keeps_its_zoom_and_a_closed_tab_finds_its_run_again(page):
     is_zoomed = f"plot => {{ const [low, high] = ({X_RANGE})(plot); return high - low < {(high - low) / 2} }}"
     page.wait_for_function(is_zoomed, arg=plot)
     zoomed = plot.evaluate(X_RANGE)
-    for _ in range(2):
-        next_frame(page, frames)
-    assert len({frame["points"] for frame in frames}) == len({frame["bars"] for frame in frames}) == 3
+    wait_for_new_frames(page, 2)
     assert plot.evaluate("plot => plot.isConnected")  # it was redrawn, not replaced
     assert plot.evaluate(X_RANGE) == pytest.approx(zoomed, abs=0.1)
 
     # A double click resets the zoom, even if a redraw comes between its two clicks.
     page.mouse.click(*start)
-    next_frame(page, frames)
-    next_frame(page, frames)
+    wait_for_new_frames(page, 2)
     page.mouse.down(click_count=2)
     page.mouse.up(click_count=2)
     page.wait_for_function(f"plot => !({is_zoomed})(plot)", arg=plot)
