@@ -14,14 +14,14 @@ from threadpoolctl import threadpool_limits
 
 import gssl
 from benchmarks.scale import SIZES, large_graph
-from gssl.analysis import pagerank, probe, projection, projection_quality, simrank
+from gssl.analysis import metrics, pagerank, probe, projection, projection_quality, simrank
 from gssl.analysis.nearest_neighbours import most_similar
-from gssl.analysis.pairs import some
+from gssl.analysis.pairs import subsample
 from gssl.data.graph import Graph
 from gssl.data.matrices import row_blocks, rows_summing_to_one, unit_rows
 from gssl.data.random_walk import RandomWalk
-from gssl.data.splits import folds
-from gssl.nn.neighbours import nearest
+from gssl.data.splits import load_splits
+from gssl.nn.neighbours import nearest_neighbours
 from gssl.store.files import Matrix
 
 Result = TypeVar("Result")
@@ -87,10 +87,10 @@ def approximate_simrank(name: str) -> Iterator[Row]:
     best = np.vstack([np.sort(true[block])[:, -TOP:].copy() for block in row_blocks(len(true))])
 
     def listed(node: int) -> np.ndarray:
-        (scores,) = simrank.similarity_rows(graph.adjacency, np.array([node]), DECAY, None)
+        (scores,) = simrank.simrank_rows(graph.adjacency, np.array([node]), DECAY, None)
         return most_similar(scores, node, TOP)
 
-    sources = some(graph.node_count, QUERIED_NODES, np.random.default_rng(0))
+    sources = subsample(graph.node_count, QUERIED_NODES, np.random.default_rng(0))
     held, seconds = timed(lambda: sum(true[node, listed(node)].sum() for node in sources))
     ours = float(held / best[sources].sum()), seconds / QUERIED_NODES
     yield row("Estimated SimRank, one node / exact", name, MASS_HELD, ours, (1, exact_seconds))
@@ -106,19 +106,19 @@ def large_searches(device: str) -> Iterator[Row]:
     adjacency = graph.adjacency
     nodes = graph.node_count
     unit = unit_rows(graph.inputs)
-    sources = some(nodes, SAMPLED_ROWS, np.random.default_rng(0))
+    sources = subsample(nodes, SAMPLED_ROWS, np.random.default_rng(0))
     diagonal = simrank.sampled_diagonal(adjacency, DECAY, np.ones(nodes))
     cases: dict[str, tuple[Callable[[], Any], Callable[[], np.ndarray]]] = {
         "Pruned SimRank": (
             lambda: simrank.pruned_simrank(adjacency, DECAY, TOP)[sources].tolil().rows,
-            lambda: simrank.similarity_rows(adjacency, sources, DECAY, diagonal),
+            lambda: simrank.simrank_rows(adjacency, sources, DECAY, diagonal),
         ),
         "Pruned PageRank": (
             lambda: pagerank.pruned_pagerank(adjacency, TOP)[sources].tolil().rows,
             lambda: pagerank.pagerank_rows(RandomWalk(adjacency), sources),
         ),
         "Cosines in cells": (
-            lambda: nearest(unit, TOP - 1, torch.device(device)).numpy(force=True)[sources],
+            lambda: nearest_neighbours(unit, TOP - 1, torch.device(device)).numpy(force=True)[sources],
             lambda: unit[sources] @ unit.T,
         ),
     }
@@ -152,16 +152,18 @@ def umap_of(name: str, x: Matrix) -> Row:
 
 
 def our_probe(graph: Graph) -> float:
-    fitted = probe.logistic_probe(graph.inputs, graph.labels, folds(graph), lambda: None)
-    pairs = zip(folds(graph), fitted, strict=True)
-    return float(np.mean([probe.accuracy(graph.labels[split.test], fit.test_logits) for split, fit in pairs]))
+    fitted = probe.logistic_probe(graph.inputs, graph.labels, load_splits(graph), lambda: None)
+    pairs = zip(load_splits(graph), fitted, strict=True)
+    return float(
+        np.mean([metrics.accuracy(graph.labels[split.test], fit.logits.argmax(axis=1)) for split, fit in pairs])
+    )
 
 
 def scikit_learn_probe(graph: Graph) -> float:
     x, y = probe.standardised(graph.inputs), graph.labels
     scores = []
-    for train, validation, test in folds(graph):
-        models = [LogisticRegression(C=c, max_iter=1000).fit(x[train], y[train]) for c in probe.STRENGTHS]
+    for train, validation, test in load_splits(graph):
+        models = [LogisticRegression(C=c, max_iter=1000).fit(x[train], y[train]) for c in probe.C_VALUES]
         best = np.argmax([model.score(x[validation], y[validation]) for model in models])
         scores.append(models[best].score(x[test], y[test]))
     return float(np.mean(scores))

@@ -19,7 +19,8 @@ from gssl.data import stored
 from gssl.methods import registry
 from gssl.runs.graph_jobs import GraphProfile
 from gssl.runs.simrank_jobs import SimRankDiagonal
-from gssl.tasks.choice import TaskSpec, default_split
+from gssl.tasks.choice import default_split
+from gssl.tasks.spec import TaskSpec
 from gssl.training.device import reuse_freed_memory
 
 GRAPHS = ("texas", "cora", "chameleon", "actor", "pubmed", "amazon-photo")

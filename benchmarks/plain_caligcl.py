@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from benchmarks.plain_parts import dense_features, gcn_like, linear_like, smoothing
+from benchmarks.plain_parts import dense_features, gcn_adjacency, gcn_like, linear_like
 from gssl.methods.caligcl import CaliGCL
 
 
@@ -48,7 +48,7 @@ class PlainCaliGCL(nn.Module):
 
     def encode_view(self, edge_drop: float, feature_drop: float) -> Tensor:
         kept = self.pairs[:, torch.rand(self.pairs.shape[1], device=self.device) >= edge_drop]
-        adjacency = smoothing(kept, len(self.x), self.sparse)
+        adjacency = gcn_adjacency(kept, len(self.x), self.sparse)
         x = self.x * (torch.rand(self.x.shape[1], device=self.device) >= feature_drop)
         for layer in self.layers:
             x = layer(x, *adjacency).relu()

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch_geometric.utils import negative_sampling
 
-from benchmarks.plain_parts import both_ways, dense_features, gcn_like, linear_like, smoothing
+from benchmarks.plain_parts import both_ways, dense_features, gcn_adjacency, gcn_like, linear_like
 from gssl.methods.cur_mgae import MIN_MASK_RATIO, CurMGAE
 from gssl.nn.curriculum import pace_threshold, self_paced_update
 
@@ -23,7 +23,7 @@ class PlainCurMGAE(nn.Module):
         self.x = dense_features(fast.whole.x, fast.device)
         self.pairs = fast.whole.edges.pairs
         self.edges = both_ways(self.pairs)
-        self.whole = smoothing(self.pairs, len(self.x), sparse)
+        self.whole = gcn_adjacency(self.pairs, len(self.x), sparse)
         self.layers = nn.ModuleList(map(gcn_like, fast.encoder.stack.layers))
         self.decoder = nn.Sequential(
             linear_like(fast.decoder.first),
@@ -72,7 +72,7 @@ class PlainCurMGAE(nn.Module):
         order = order[self.scores[order].argsort(descending=True, stable=True)]
         easy = int(settings.split_ratio * count)
         order[easy:] = order[easy:][torch.randperm(total - easy, device=device)]
-        layers = self.encode(smoothing(self.pairs[:, order[count:]], len(self.x), self.sparse))
+        layers = self.encode(gcn_adjacency(self.pairs[:, order[count:]], len(self.x), self.sparse))
         pairs = self.pairs[:, order[torch.randperm(count, device=device)[: settings.most_pairs]]]
         pairs = torch.where(torch.rand(pairs.shape[1], device=device) < 0.5, pairs, pairs.flip(0))
         negatives = negative_sampling(self.edges, len(self.x), pairs.shape[1])

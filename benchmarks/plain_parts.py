@@ -43,7 +43,7 @@ def both_ways(pairs: Tensor) -> Tensor:
     return torch.cat([pairs, pairs.flip(0)], dim=1)
 
 
-def smoothing(pairs: Tensor, nodes: int, sparse: bool) -> tuple[Tensor, ...]:
+def gcn_adjacency(pairs: Tensor, nodes: int, sparse: bool) -> tuple[Tensor, ...]:
     """Returns Â of these undirected edges, as a sparse adjacency or as an edge list with weights."""
     edges, weights = gcn_norm(both_ways(pairs), num_nodes=nodes)
     return (to_torch_csr_tensor(edges, weights, nodes),) if sparse else (edges, weights)

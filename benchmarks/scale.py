@@ -35,12 +35,12 @@ JOBS: dict[str, Callable[..., Job[Any]]] = {
     "Graph: two-hop homophily": graph_page.TwoHopHomophily,
     "Graph: drawing": partial(graph_page.DrawGraph, centre=0),
     "Graph: health": graph_page.CheckHealth,
-    "Graph: signals": graph_page.ObserveSignals,
-    "Sample of nodes and pairs": graph_jobs.GraphBackdrop,
+    "Graph: signals": graph_page.MeasureSignals,
+    "Sample of nodes and pairs": graph_jobs.SampleGraph,
     "Similarity: histograms": similarity_jobs.MeasurePairs,
-    "SimRank: one node's lists": partial(simrank_page.FindLookalikes, run=None, node=0, decay=0.6),
+    "SimRank: one node's lists": partial(simrank_page.RankNodes, run=None, node=0, decay=0.6),
     "SimRank: why two are alike": partial(simrank_page.ExplainSimilarity, nodes=(0, 1), decay=0.6),
-    "SimRank: survey": partial(simrank_page.SurveyLookalikes, run=None, decay=0.6),
+    "SimRank: survey": partial(simrank_page.SurveyRankings, run=None, decay=0.6),
     "Embeddings: sampled PCA": embeddings_jobs.Pca,
     "Embeddings: clusters": embeddings_jobs.Clusters,
     "Embeddings: ten-split probe": partial(embeddings_jobs.Predict, run=None, split=None),
@@ -55,9 +55,9 @@ def large_graph(nodes: int) -> str:
 def _nearest(graph: GraphRef) -> object:
     import torch
 
-    from gssl.nn.neighbours import nearest
+    from gssl.nn.neighbours import nearest_neighbours
 
-    return nearest(graph.open().inputs, 10, torch.device("cpu"))
+    return nearest_neighbours(graph.open().inputs, 10, torch.device("cpu"))
 
 
 SEARCHES: dict[str, Callable[[GraphRef], object]] = {

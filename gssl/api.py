@@ -16,13 +16,13 @@ from gssl.data.graph import Graph
 from gssl.data.matrices import dense
 from gssl.data.stored import GraphRef
 from gssl.errors import GsslError
-from gssl.importing.choices import RowOrder
+from gssl.importing.option_values import RowOrder
 from gssl.importing.request import ImportRequest, Note
 from gssl.jobs.job import Job, Progress, Watcher, unwatched
 from gssl.library.imports import Library
 from gssl.methods.plugins import add_plugin
 from gssl.runs import export, reproduce
-from gssl.runs.estimate import estimate
+from gssl.runs.estimate import cost_in_words, estimate
 from gssl.runs.graph_jobs import GraphStatistics
 from gssl.runs.loading import find_graph
 from gssl.runs.run import Run
@@ -30,9 +30,8 @@ from gssl.runs.scores import Subject, score_jobs, uses_probe
 from gssl.runs.simrank_jobs import DECAY, TOP, SimilarNodes
 from gssl.runs.spec import plan
 from gssl.runs.train import Train
-from gssl.runs.wording import cost_in_words
-from gssl.store.claims import HOST, Claims
-from gssl.tasks.choice import Known
+from gssl.store.ownership import HOST, Ownership
+from gssl.tasks.base import Known
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -54,7 +53,7 @@ __all__ = [
 
 @dataclass(frozen=True, repr=False)
 class Result:
-    """A finished run with its scores."""
+    """A finished run, with its scores and its embedding."""
 
     run: Run
     cached: bool
@@ -73,7 +72,7 @@ class Result:
 
     @property
     def seconds(self) -> float:
-        """How long the training took, whenever that was."""
+        """The time that training took, also when the run comes from the store."""
         return self.run.outcome.seconds
 
     @property
@@ -82,13 +81,13 @@ class Result:
 
     @property
     def baselines(self) -> dict[str, dict[str, float]]:
-        """The same scores for `raw` features and, if the method trains, its `untrained` encoder."""
+        """The same scores for the `raw` features and, if the method trains, its `untrained` encoder."""
         others = {subject: scores for subject, scores in self.all_scores.items() if subject != "trained"}
         return {subject: {name: score.mean for name, score in scores.items()} for subject, scores in others.items()}
 
     @cached_property
     def embedding(self) -> np.ndarray:
-        """One row for each of `node_ids`."""
+        """The (nodes, dimensions) embedding, with a row for each of `node_ids`."""
         return dense(self.run.embedding())
 
     @cached_property
@@ -96,11 +95,11 @@ class Result:
         return self.run.node_ids().tolist()
 
     def save(self, path: str | Path) -> None:
-        """The embedding by node id: `.csv`, `.parquet`, or `.zip` for TensorBoard's Projector."""
+        """Writes the embedding by node id to a `.csv`, `.parquet`, or `.zip` for TensorBoard's Projector."""
         export.write_embedding(self.run, Path(path))
 
     def as_dict(self) -> dict[str, Any]:
-        """The form that `gssl train --json` gives."""
+        """Returns the result in the form that `gssl train --json` prints."""
         spreads = {
             name: {"std": score.spread, "over": score.over} for name, score in self.all_scores["trained"].items()
         }
@@ -129,12 +128,12 @@ def _reference(graph: Graph | str, progress: Watcher) -> GraphRef:
 
 
 def load(name: str, *, progress: Watcher = unwatched) -> Graph:
-    """A built-in or catalogue graph, such as `"cora"` or `"words:homophily=0.1"`, downloaded if need be."""
+    """Returns the graph with a name such as `"cora"` or `"words:homophily=0.1"`, and downloads it if need be."""
     return _reference(name, progress).open()
 
 
 def stats(graph: Graph | str, *, progress: Watcher = unwatched) -> dict[str, Any]:
-    """Counts, every homophily measure with its chance value, and the compatibility matrix."""
+    """Returns a graph's counts, every homophily measure with its chance value, and the compatibility matrix."""
     ref = _reference(graph, progress)
     return (
         {"name": ref.name}
@@ -146,7 +145,10 @@ def stats(graph: Graph | str, *, progress: Watcher = unwatched) -> dict[str, Any
 def simrank(
     graph: Graph | str, node: object, top: int = 10, decay: float = 0.6, *, progress: Watcher = unwatched
 ) -> list[dict[str, Any]]:
-    """The nodes most like the one with this id, best first. Nodes that score 0 are left out."""
+    """Returns the `top` nodes with the highest SimRank to the node with this id, best first.
+
+    Each is a dictionary of `node`, `score`, `hops` and `class`. Nodes that score 0 are left out.
+    """
     top, decay = int(TOP.parse(top)), float(DECAY.parse(decay))
     ref = _reference(graph, progress)
     opened = ref.open()
@@ -177,7 +179,10 @@ def train(
     progress: Watcher = unwatched,
     **more_settings: object,
 ) -> Result:
-    """Train and score a method, or fetch the stored run. Settings may also be given as keywords: `epochs=50`."""
+    """Trains and scores a method on a graph, or fetches the stored run, and returns a `Result`.
+
+    The options are those of `gssl train`. A setting goes into `settings`, or is a keyword such as `epochs=50`.
+    """
     spec = plan(
         method,
         _reference(graph, progress),
@@ -197,7 +202,7 @@ def train(
             Progress(message=f"{spec.title} needs {cost_in_words(cost)}.", seconds_left=cost.seconds, forecast=True)
         )
     trained_now = Train(spec=spec).execute(progress)
-    Claims(spec.run_id).add(HOST)  # so that no visitor of a shared server can delete it
+    Ownership(spec.run_id).add(HOST)  # so that no visitor of a shared server can delete it
     scores = {subject: job.get(progress) for subject, job in scoring.items()}
     return Result(
         Run(spec),
@@ -209,7 +214,10 @@ def train(
 
 
 def sweep(file: str | Path, scheduler: str | None = None, *, progress: Watcher = unwatched) -> list[dict[str, Any]]:
-    """Run a sweep file, here or on a Dask cluster. A run that fails has the status `failed`, and stops no other."""
+    """Runs a sweep file, here or on a Dask cluster, and returns a dictionary for each run.
+
+    A run that fails has the status `failed`, and stops no other.
+    """
     from gssl.experiments.file import read_sweep
     from gssl.experiments.running import plan_sweep, run_cells
 
@@ -220,7 +228,7 @@ def sweep(file: str | Path, scheduler: str | None = None, *, progress: Watcher =
 def import_graph(
     file: str | Path, name: str, *, replace: bool = False, share: bool = False, **options: Any
 ) -> dict[str, Any]:
-    """Store a graph from files under a name, and give the report. `options` are those of `gssl import`."""
+    """Stores a graph from files under a name, and returns the report. `options` are those of `gssl import`."""
     from gssl.importing.reading import read_graph
 
     request = ImportRequest.of(file=str(file), **options)
@@ -240,14 +248,14 @@ def add_embedding(
     share: bool = False,
     progress: Watcher = unwatched,
 ) -> Result:
-    """Store and score an embedding that was trained elsewhere: a file, a data frame or an array.
+    """Stores and scores an embedding that was trained elsewhere: a file, a data frame or an array.
 
     Rows are joined by id. Without ids they are in the graph's order, or with `row_order="number"` row i is node i.
     """
     from gssl.importing.embeddings import read_embedding
-    from gssl.importing.findings import Findings, options_as_arguments
+    from gssl.importing.log import ImportLog, options_as_arguments
 
-    ref, findings = _reference(graph, progress), Findings()
+    ref, findings = _reference(graph, progress), ImportLog()
     name = Library().check_name(name, replace, ref)
     with nullcontext() if isinstance(source, str | Path) else options_as_arguments():
         rows = read_embedding(source, ref.open(), id if id is None else str(id), row_order, findings)

@@ -1,4 +1,4 @@
-"""Typed, bounded options as plain data: one declaration feeds widgets, `--set` and validation."""
+"""Settings are typed, bounded options as plain data, so that one declaration feeds widgets, `--set` and validation."""
 
 import operator
 from collections.abc import Iterable, Mapping
@@ -24,12 +24,14 @@ def _adapter(kind: type) -> TypeAdapter[Any]:
 
 
 class Record(BaseModel):
-    """An immutable value that travels as JSON."""
+    """A record is an immutable value that travels as JSON."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
 
 class Setting(Record):
+    """The type, range, default and wording of one setting."""
+
     name: str
     kind: Literal["boolean", "integer", "number", "string"]
     default: Value
@@ -52,7 +54,7 @@ class Setting(Record):
         return ", ".join(self.choices) or _TYPES.get(self.kind, (str, "text"))[1]
 
     def parse(self, given: object) -> Value:
-        """Convert typed or textual input to this setting's type, within its limits."""
+        """Converts a value or its text to this setting's type, and refuses one outside its limits."""
         if self.kind == "string":
             return choose(self.name, str(given), self.choices) if self.choices else str(given)
         python_type, wording = _TYPES[self.kind]
@@ -90,7 +92,7 @@ def describe(model: type[Record]) -> tuple[Setting, ...]:
 
 
 def resolve(settings: Iterable[Setting], given: Mapping[str, object], kind: str = "setting") -> dict[str, Value]:
-    """Every setting's value: the given one, checked, or else its default."""
+    """Returns every setting's value: the given one, checked, or else its default."""
     by_name = {setting.name: setting for setting in settings}
     values = {name: setting.default for name, setting in by_name.items()}
     for key, value in given.items():
@@ -100,7 +102,7 @@ def resolve(settings: Iterable[Setting], given: Mapping[str, object], kind: str 
 
 
 def parse_assignments(assignments: Iterable[str]) -> dict[str, str]:
-    """Split `KEY=VALUE` texts."""
+    """Turns `KEY=VALUE` texts into a dictionary."""
     values = {}
     for assignment in assignments:
         key, equals, value = assignment.partition("=")
@@ -111,11 +113,11 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, str]:
 
 
 def split_options(name: str) -> tuple[str, dict[str, str]]:
-    """The parts of a name such as `words:homophily=0.1,nodes=300`."""
+    """Splits a name such as `words:homophily=0.1,nodes=300` into its head and its options."""
     head, _, text = name.partition(":")
     return head, parse_assignments(filter(str.strip, text.split(",")))
 
 
 def show(value: Value) -> str:
-    """A value as one would type it."""
+    """Formats a value as one would type it."""
     return f"{value:.12g}" if isinstance(value, float) else str(value).lower()

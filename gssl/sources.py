@@ -1,4 +1,4 @@
-"""gssl's own source files, as this process started with them and as they are on disk.
+"""Reads gssl's own source files, as this process started with them and as they are on disk.
 
 Stored results are named after the code that made them, so a process must know which code it runs. It therefore
 imports every module from the text that it started with, whatever has been edited since.

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
+from gssl.ui.methods import plugin_faults
 from gssl.ui.options import views
 from gssl.views.compare import page
 from gssl.views.compare.controls import drop_unknown_graphs
 from gssl.views.compare.side_by_side import side_by_side
-from gssl.views.train.form import plugin_faults
 
 VIEWS = {
     "Side by side": ("Which method suits which kind of graph?", side_by_side),

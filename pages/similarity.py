@@ -3,7 +3,7 @@
 import streamlit as st
 
 from gssl.runs.embedding import EmbeddingRef
-from gssl.runs.graph_jobs import GraphBackdrop
+from gssl.runs.graph_jobs import SampleGraph
 from gssl.runs.node_table import ListNodes
 from gssl.ui.embeddings import by_name
 from gssl.ui.graph_picker import chosen_graph, graph_picker
@@ -24,7 +24,7 @@ with row:
     graph_picker()
 graph = chosen_graph()
 page.start_paper_figure(graph)
-sample = need(GraphBackdrop(graph=graph))
+sample = need(SampleGraph(graph=graph))
 table = need(ListNodes(graph=graph, items=bool(graph.graphs)))
 with row:
     runs = runs_picker(graph, 4)

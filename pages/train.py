@@ -3,8 +3,9 @@
 import streamlit as st
 
 from gssl.runs.embedding import EmbeddingRef
-from gssl.runs.graph_jobs import GraphBackdrop
+from gssl.runs.graph_jobs import SampleGraph
 from gssl.ui.graph_picker import chosen_graph, graph_if_loaded, graph_picker
+from gssl.ui.methods import plugin_faults, working_cards
 from gssl.ui.options import views
 from gssl.ui.run_picker import chosen_run
 from gssl.ui.run_view import show_runs
@@ -12,22 +13,23 @@ from gssl.ui.selection import find_run, selection
 from gssl.ui.text import escape
 from gssl.ui.waiting import need
 from gssl.views.train import form, inside, page
+from gssl.views.train.request import current_request
 from gssl.views.train.scores import scores_panel
 
 view = views({"Embedding": "What happens while this method learns?", "Inside the method": "How does this method work?"})
 row = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall")
-request = form.current_request(find_run(selection().run))
+request = current_request(find_run(selection().run))
 with row:
     graph_picker()
     card = form.method_picker(request, graph_if_loaded(selection().graph))
 graph = chosen_graph()
-form.plugin_faults()
+plugin_faults()
 settings = form.settings_and_button(request, card, graph, row)
 run = chosen_run(graph)
 if view != "Embedding" and run and run.spec.method != card.name:  # this view is about the method in the form
     run = None
-sample = need(GraphBackdrop(graph=graph))
-card_on_view = form.working_cards().get(run.spec.method) if run else card
+sample = need(SampleGraph(graph=graph))
+card_on_view = working_cards().get(run.spec.method) if run else card
 
 
 def draw(embeddings: list[EmbeddingRef | None]) -> None:

@@ -47,24 +47,25 @@ def places() -> dict[str, dict[str, Any]]:
     return {name: found[name] for name in catalogue.listings() if name in found}
 
 
-def corner(method: str, graph: str) -> example.Corner:
+def method_result(method: str, graph: str) -> example.MethodResult:
     result = gssl.train(method, graph, device="cpu")
     spec = result.run.spec
     points = Umap(graph=spec.graph, run=spec, epoch=result.run.outcome.frames[-1]).get().points.astype(float).round(2)
-    return example.Corner(title=spec.title, accuracy=result.all_scores["trained"]["accuracy"], points=points.tolist())
+    return example.MethodResult(
+        title=spec.title, accuracy=result.all_scores["trained"]["accuracy"], points=points.tolist()
+    )
 
 
-def start_page() -> example.Contrast:
+def start_page() -> example.StartExample:
     graphs = (example.HOMOPHILIC, example.HETEROPHILIC)
     nodes = gssl.load(graphs[0])  # the dial changes only the edges
-    corners = {graph: {method: corner(method, graph) for method in example.METHODS} for graph in graphs}
-    return example.Contrast(labels=nodes.labels.tolist(), class_names=nodes.class_names, corners=corners)
+    results = {graph: {method: method_result(method, graph) for method in example.METHODS} for graph in graphs}
+    return example.StartExample(labels=nodes.labels.tolist(), class_names=nodes.class_names, results=results)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home:
         os.environ["GSSL_HOME"] = home  # nothing may come from an earlier run
-        write_json(registry.MANIFEST, registry.manifest())
         write_json(dataset_map.FILE, places())
         write_json(GOLDEN, {method: golden_output(method) for method in registry.built_in()})
         example.FILE.write_text(start_page().model_dump_json() + "\n", encoding="utf-8")

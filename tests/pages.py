@@ -34,7 +34,7 @@ def figures(monkeypatch, inline_jobs):
     """Gives the list of figures that pages have drawn, as JSON data. Jobs run in this process."""
     import plotly.graph_objects as go
 
-    from gssl.server import runtime
+    from gssl.server import workers
     from gssl.ui import chart
 
     drawn = []
@@ -49,18 +49,18 @@ def figures(monkeypatch, inline_jobs):
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])  # Streamlit replaces it
     monkeypatch.setattr(chart, "to_json_plotly", record)
     yield drawn
-    runtime.jobs.stop()
+    workers.jobs.stop()
 
 
 def settled(test):
     """Reruns an AppTest, as the browser's timers would, until no job is left, and returns it."""
-    from gssl.server import runtime
+    from gssl.server import workers
 
     for _ in range(20):
         test.run()
         if not test.get("progress"):
             break
-        for ticket in runtime.jobs.active():
+        for ticket in workers.jobs.active():
             assert ticket.ended.wait(180)
     assert not test.exception and not test.get("progress")
     return test

@@ -11,9 +11,11 @@ from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import cosine_similarity
 
 import gssl
-from gssl.analysis import logistic, pairs, probe, profile, projection, scoring
+from gssl.analysis import logistic, metrics, pairs, probe, profile, projection
+from gssl.analysis.clustering import clustering_scores
+from gssl.analysis.score import score_over_splits
 from gssl.data.matrices import dense
-from gssl.data.splits import folds
+from gssl.data.splits import load_splits
 from tests.conftest import random_graph
 
 
@@ -29,8 +31,8 @@ def test_logistic_path_equals_scikit_learn(name, rotate_up_to, monkeypatch):
     monkeypatch.setattr(logistic, "ROTATE_UP_TO", rotate_up_to)
     graph = gssl.load(name)
     x = probe.standardised(graph.features)
-    weights, intercepts = logistic.logistic_path(x, graph.labels, probe.STRENGTHS)
-    for strength, weight, intercept in zip(probe.STRENGTHS, weights, intercepts, strict=True):
+    weights, intercepts = logistic.logistic_path(x, graph.labels, probe.C_VALUES)
+    for strength, weight, intercept in zip(probe.C_VALUES, weights, intercepts, strict=True):
         expected = LogisticRegression(C=strength, tol=1e-9, max_iter=5000).fit(x, graph.labels).predict_proba(x)
         np.testing.assert_allclose(special.softmax(x @ weight + intercept, axis=1), expected, atol=0.02)
 
@@ -38,11 +40,11 @@ def test_logistic_path_equals_scikit_learn(name, rotate_up_to, monkeypatch):
 @pytest.mark.parametrize("fit", [probe.logistic_probe, probe.adam_probe])
 def test_probes_learn_and_never_look_at_test_labels(fit):
     graph = gssl.load("synthetic:nodes=400,signal=4")
-    fold, scrambled = folds(graph)[0], graph.labels.copy()
+    fold, scrambled = load_splits(graph)[0], graph.labels.copy()
     scrambled[fold.test] = scrambled[fold.test][::-1]
     (first,), (second,) = (fit(graph.features, labels, [fold], nothing) for labels in (graph.labels, scrambled))
-    np.testing.assert_array_equal(first.test_logits, second.test_logits)
-    assert probe.accuracy(graph.labels[fold.test], first.test_logits) > 0.9
+    np.testing.assert_array_equal(first.logits, second.logits)
+    assert metrics.accuracy(graph.labels[fold.test], first.logits.argmax(axis=1)) > 0.9
 
 
 @pytest.mark.parametrize("method", ["raw", "mlp"])
@@ -53,29 +55,31 @@ def test_two_separable_classes_get_a_high_accuracy_as_well_as_a_high_auc(method)
 
 def test_probe_copes_with_a_class_missing_from_training_and_with_constant_input():
     graph = gssl.load("synthetic:nodes=200,signal=6")
-    fold = folds(graph)[0]
+    fold = load_splits(graph)[0]
     fold = fold._replace(train=fold.train[graph.labels[fold.train] != 2])
     (fitted,) = probe.logistic_probe(graph.features, graph.labels, [fold], nothing)
-    assert set(fitted.test_logits.argmax(axis=1)) == {0, 1, 3, 4}
+    assert set(fitted.logits.argmax(axis=1)) == {0, 1, 3, 4}
     (constant,) = probe.logistic_probe(np.ones((200, 4), np.float32), graph.labels, [fold], nothing)
-    assert set(constant.test_logits.argmax(axis=1)) == {np.bincount(graph.labels[fold.train]).argmax()}
+    assert set(constant.logits.argmax(axis=1)) == {np.bincount(graph.labels[fold.train]).argmax()}
 
 
 @given(st.integers(0, 1000))
 def test_auc_equals_scikit_learn_with_ties(seed):
     rng = np.random.default_rng(seed)
     labels, logits = np.arange(40) % 2, rng.integers(4, size=(40, 2))
-    assert probe.roc_auc(labels, logits) == pytest.approx(roc_auc_score(labels, logits[:, 1] - logits[:, 0]))
+    assert metrics.roc_auc_of_logits(labels, logits) == pytest.approx(
+        roc_auc_score(labels, logits[:, 1] - logits[:, 0])
+    )
 
 
 def test_one_fold_gets_the_binomial_spread():
-    score = scoring.tested(probe.accuracy, [(np.arange(400) % 2, np.tile([1, 0], (400, 1)))])
+    score = score_over_splits(metrics.accuracy, [(np.arange(400) % 2, np.zeros(400))])
     assert (score.mean, score.spread) == pytest.approx((0.5, 0.025), abs=0.004)
 
 
 def test_clustering_matches_clusters_to_classes_and_skips_unlabelled_nodes():
     truth = np.arange(90) % 3
-    scores = scoring.clustering(np.eye(3, dtype=np.float32)[truth], np.where(np.arange(90) < 9, -1, 2 - truth), nothing)
+    scores = clustering_scores(np.eye(3, dtype=np.float32)[truth], np.where(np.arange(90) < 9, -1, 2 - truth), nothing)
     assert [score.mean for score in scores.values()] == pytest.approx([1] * 4)
 
 

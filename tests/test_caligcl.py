@@ -12,15 +12,15 @@ from torch.nn import functional
 
 import gssl
 from benchmarks.plain_caligcl import PlainCaliGCL, similarity_matrix
-from gssl.analysis.spectrum import smoothing, spectral_encoding
+from gssl.analysis.spectrum import normalised_adjacency, spectral_encoding
 from gssl.methods.caligcl import CaliGCL, CaliGCLSettings
 from gssl.methods.given import Given
 from gssl.nn import contrastive
 from gssl.nn.contrastive import PairLabels, Similarity, balanced_softmax_loss, calibrated_info_nce, info_nce
-from gssl.nn.edges import FreePairs
+from gssl.nn.edges import NegativeSampler
 from gssl.nn.kernels import info_nce as kernel
-from gssl.nn.losses import unit
-from gssl.nn.neighbours import nearest
+from gssl.nn.losses import normalise_rows
+from gssl.nn.neighbours import nearest_neighbours
 from tests.conftest import random_graph
 from tests.test_layers import CPU, close
 
@@ -30,7 +30,7 @@ COUNTERPARTS = NODES.roll(6)
 
 def pool(seed=0):
     torch.manual_seed(seed)
-    return unit(torch.randn(12, 8))
+    return normalise_rows(torch.randn(12, 8))
 
 
 def model(**settings):
@@ -50,7 +50,7 @@ def test_similarity_is_symmetric_bounded_and_at_least_the_plain_one(seed, blocks
     close(partitioned, partitioned.T)
     assert (partitioned >= (z @ z.T / 0.5).exp() * (1 - 1e-5)).all()
     assert partitioned.max() <= math.exp(blocks / 0.5) * (1 + 1e-5)
-    equal_blocks = unit(z[:, : 8 // blocks].repeat(1, blocks))
+    equal_blocks = normalise_rows(z[:, : 8 // blocks].repeat(1, blocks))
     close(similarity_matrix(equal_blocks, blocks, 0.5), (equal_blocks @ equal_blocks.T / 0.5).exp())
 
 
@@ -107,17 +107,17 @@ def test_balanced_softmax_is_indifferent_to_the_share_of_positives():
 
 def test_the_discriminator_trains_on_linked_nearest_neighbours_against_pairs_that_are_neither(monkeypatch):
     negatives = []
-    draw = FreePairs.draw
+    draw = NegativeSampler.draw
 
     def recorded_draw(free_pairs, count):
         negatives.append(draw(free_pairs, count))
         return negatives[-1]
 
-    monkeypatch.setattr(FreePairs, "draw", recorded_draw)
+    monkeypatch.setattr(NegativeSampler, "draw", recorded_draw)
     method = model()
     method.train_discriminator(method.graph)
     near = np.zeros((100, 100), bool)
-    np.put_along_axis(near, nearest(method.given.graph.inputs, 10, CPU).numpy(), True, axis=1)
+    np.put_along_axis(near, nearest_neighbours(method.given.graph.inputs, 10, CPU).numpy(), True, axis=1)
     linked = method.given.graph.adjacency.toarray() > 0
     for relation in (near | near.T, linked):
         assert relation[tuple(method.trace.training_positives.numpy())].all()
@@ -184,13 +184,13 @@ def test_overflow_is_refused():
 def test_nearest_equals_a_full_search(density):
     rows = random_graph(0, nodes=300, density=density).features
     cosines = cosine_similarity(rows) - 3 * np.eye(300)
-    found = np.take_along_axis(cosines, nearest(rows, 5, CPU).numpy(), axis=1)
+    found = np.take_along_axis(cosines, nearest_neighbours(rows, 5, CPU).numpy(), axis=1)
     np.testing.assert_allclose(np.sort(found), np.sort(cosines)[:, -5:], atol=1e-5)
 
 
 def test_the_spectral_encoding_skips_the_component_indicators():
     graph = random_graph(3, nodes=60, edges=70)
-    values, vectors = np.linalg.eigh(smoothing(graph.adjacency).toarray().astype(float))
+    values, vectors = np.linalg.eigh(normalised_adjacency(graph.adjacency).toarray().astype(float))
     assert (values > 1 - 1e-6).sum() > 1
     expected = vectors[:, values < 1 - 1e-6][:, -3:]
     expected *= 3**0.5 / np.maximum(np.linalg.norm(expected, axis=1, keepdims=True), 1e-3)

@@ -13,7 +13,7 @@ from torch_geometric.io import read_npz
 
 import gssl
 from gssl.data import catalogue, download, readers
-from gssl.data.splits import folds
+from gssl.data.splits import load_splits
 from gssl.store import paths
 
 PYG = {
@@ -84,7 +84,7 @@ def test_counts_and_default_split(name):
     graph, listing = recipe.make(download.local_files(recipe)), recipe.listing
     assert (graph.node_count, graph.class_count) == (listing.nodes, listing.classes)
     assert graph.undirected_edges.shape[1] == UNDIRECTED_EDGES[name]
-    assert len(folds(graph)) == (1 if listing.reader == "planetoid" else 10)
+    assert len(load_splits(graph)) == (1 if listing.reader == "planetoid" else 10)
     assert download.altered(recipe) == ()
 
 

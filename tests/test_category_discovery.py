@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import gssl
 from gssl.analysis import discovery
-from gssl.analysis.class_signals import Observations
+from gssl.analysis.class_signals import ClassSignals
 from gssl.data.graph import Graph
 
 STRUCTURED = "synthetic:homophily=0.1,structure=1"
@@ -56,7 +56,7 @@ def test_numbers_name_classes_not_positions():
 
 
 def test_the_fused_signal_tells_structured_from_label_blind_edges():
-    structured, blind = (Observations(gssl.load(name)) for name in (STRUCTURED, "synthetic:homophily=0.2"))
+    structured, blind = (ClassSignals(gssl.load(name)) for name in (STRUCTURED, "synthetic:homophily=0.2"))
     assert structured.signals()["both, fused"] == pytest.approx((0.99, 3.4), rel=0.1)
     assert blind.signals()["both, fused"] == pytest.approx((0.2, 0), abs=0.05)
     clean, noisy, ruined = structured.under_noise((0, 0.4, 0.8), (0, 1), np.arange(200), biased=False)
@@ -65,6 +65,6 @@ def test_the_fused_signal_tells_structured_from_label_blind_edges():
 
 @pytest.mark.real_graphs
 def test_the_signals_match_an_independent_measurement_on_wisconsin():
-    accuracies, excesses = zip(*Observations(gssl.load("wisconsin")).signals().values(), strict=True)
+    accuracies, excesses = zip(*ClassSignals(gssl.load("wisconsin")).signals().values(), strict=True)
     assert accuracies == pytest.approx((0.698, 0.600, 0.567, 0.303, 0.618), abs=0.015)
     assert [excesses[index] for index in (0, 1, 4)] == pytest.approx((0.42, 0.79, 0.63), abs=0.1)

@@ -14,7 +14,7 @@ from gssl.figures.theme import NEUTRAL, RAW, series_colours
 from gssl.methods.registry import descriptions
 from gssl.views.compare import figures as compare_figures
 from gssl.views.graph import map_figure
-from gssl.views.graph.dataset_map import shipped_atlas
+from gssl.views.graph.dataset_map import shipped_places
 
 TITLES = [about.title for about in descriptions().values()]
 
@@ -46,7 +46,7 @@ def test_runs_of_one_method_are_told_apart_and_take_no_other_method_s_colour():
 
 
 def test_the_csv_holds_values_where_square_roots_are_drawn():
-    places = shipped_atlas()
+    places = shipped_places()
     rows = records(map_figure.graph_map(places, {}))
     assert [(row["Adjusted homophily"], row["Label informativeness"]) for row in rows] == [
         (place.adjusted, place.informativeness) for place in places.values()

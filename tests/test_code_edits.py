@@ -13,9 +13,9 @@ import pytest
 import gssl
 from gssl import sources
 from gssl.jobs.job import Job
-from gssl.jobs.versions import training_code
 from gssl.methods import imports, registry
 from gssl.runs.cards import cards_and_faults
+from gssl.runs.versions import training_code
 from gssl.store.paths import ASSETS
 
 EXAMPLE = (ASSETS / "plugins/neighbour_guess.py").read_text()
@@ -50,7 +50,7 @@ def test_every_file_that_training_can_import_is_part_of_a_runs_id():
 
 
 def test_a_method_is_named_by_the_method_files_that_it_imports(tmp_path):
-    assert {"grace", "caligcl"} == registry.load("grace")[1].sources.keys()
+    assert {"grace", "caligcl"} == registry.load("caligcl")[1].sources.keys()
     plugin(tmp_path / "mine", "def later():\n    from gssl.methods import cca_ssg")
     assert registry.load("mine")[1].sources.keys() == {"mine", "cca-ssg"}
 

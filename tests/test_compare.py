@@ -7,7 +7,7 @@ import gssl
 from gssl.experiments.file import read_sweep
 from gssl.library.imports import Library
 from gssl.runs.run import finished_runs
-from gssl.server import runtime
+from gssl.server import workers
 from gssl.store.paths import ASSETS
 from gssl.views.compare import page as compare_page
 from tests.pages import MARKUP, labelled, settled, texts, visit
@@ -81,7 +81,7 @@ def test_a_sweep_stays_in_sight_when_the_graph_changes(figures, monkeypatch):
     test = visit("compare", **options | {"table-methods": "vgae", "graphs": SMALL, "seeds": "7"})
     other = visit("compare", **options)
     assert other.button(key="run-sweep").label == "All done"
-    lane = runtime.jobs.lane("training")
+    lane = workers.jobs.lane("training")
     monkeypatch.setattr(lane, "add", lambda ticket, visitor: None)
     monkeypatch.setattr(lane, "cancel", lambda ticket: setattr(ticket, "state", "cancelled"), raising=False)
     test.button(key="run-sweep").click().run()
@@ -89,7 +89,7 @@ def test_a_sweep_stays_in_sight_when_the_graph_changes(figures, monkeypatch):
     assert "7 runs left, the next on words" in texts(test.run())
     assert test.button(key="run-sweep").label != "All done"
     test.button(key="stop-earlier").click().run()
-    assert not runtime.jobs.active() and test.button(key="run-sweep").label == "All done"
+    assert not workers.jobs.active() and test.button(key="run-sweep").label == "All done"
 
 
 def test_an_import_an_added_embedding_and_a_plugin_appear_on_every_page(figures, tmp_path):

@@ -51,7 +51,7 @@ def test_the_mask_is_the_admitted_count_between_floor_and_cap_and_choosing_it_tr
     for epoch in range(12):
         method.curriculum_mask(epoch, floor, cap)
         assert (method.roles != VISIBLE).sum() == (method.scores >= 0.5).sum().clamp(floor, cap)
-    entries = edges.spread(method.roles == VISIBLE)
+    entries = edges.per_entry(method.roles == VISIBLE)
     assert (entries == 0).sum() == 2 * cap and torch.equal(entries, entries[edges.pattern.transposed[1]])
     for parameter, before in zip(method.parameters(), weights, strict=True):
         assert torch.equal(parameter, before) and parameter.grad is None
@@ -147,6 +147,6 @@ def test_graphs_that_it_cannot_learn_from_are_refused(edges, cause):
 @pytest.mark.real_graphs
 def test_on_cora_cross_class_edges_are_the_hard_ones():
     run = gssl.train("cur-mgae", "cora", task="links").run
-    (panel,) = (panel for panel in run.picture(run.outcome.frames[-2]).panels if panel.kind == "bars")
+    (panel,) = (panel for panel in run.snapshot(run.outcome.frames[-2]).panels if panel.kind == "bars")
     shares = np.array(panel.series["edges"].y)
     assert shares[0] >= shares[3] + 0.1

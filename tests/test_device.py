@@ -16,7 +16,7 @@ from gssl.methods import registry
 from gssl.methods.base import Method
 from gssl.nn.kernels import sparse
 from gssl.runs import devices, doctor
-from gssl.tasks.choice import TaskSpec
+from gssl.tasks.spec import TaskSpec
 from gssl.training import device
 from tests.conftest import random_graph
 from tests.test_layers import CPU

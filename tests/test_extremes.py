@@ -11,7 +11,7 @@ from gssl.data.graph import Collection, Graph
 from gssl.data.matrices import dense
 from gssl.errors import GsslError
 from gssl.methods import registry
-from gssl.tasks.choice import TaskSpec
+from gssl.tasks.spec import TaskSpec
 
 NODES = 24
 WIDEST = 64  # more only costs time

@@ -15,8 +15,8 @@ from gssl.figures.comparisons import percent
 from gssl.views.graph.figures import hops_sentence, signals_sentence
 from gssl.views.graph.homophily_figures import homophily_sentence
 from gssl.views.graph.jobs import Signals
-from gssl.views.start.example import HETEROPHILIC, shipped_contrast
-from gssl.views.start.figures import contrast_sentence
+from gssl.views.start.example import HETEROPHILIC, shipped_example
+from gssl.views.start.figures import example_sentence
 from tests.conftest import graph_of, random_graph
 from tests.pages import texts, visit
 
@@ -98,12 +98,14 @@ def test_the_strongest_signal_is_named_only_if_it_is(accuracies, noisy):
 
 @given(SHARES, SHARES, SHARES)
 def test_the_start_page_compares_each_method_with_the_raw_features(raw, graphmae, dgmae):
-    contrast, scores = shipped_contrast(), {"raw": raw, "graphmae": graphmae, "dgmae": dgmae}
-    corners = {
-        method: corner.model_copy(update={"accuracy": corner.accuracy.model_copy(update={"mean": scores[method]})})
-        for method, corner in contrast.corners[HETEROPHILIC].items()
+    example, scores = shipped_example(), {"raw": raw, "graphmae": graphmae, "dgmae": dgmae}
+    results = {
+        method: method_result.model_copy(
+            update={"accuracy": method_result.accuracy.model_copy(update={"mean": scores[method]})}
+        )
+        for method, method_result in example.results[HETEROPHILIC].items()
     }
-    said = contrast_sentence(contrast.model_copy(update={"corners": {HETEROPHILIC: corners}}))
+    said = example_sentence(example.model_copy(update={"results": {HETEROPHILIC: results}}))
     assert percentages(said) == pytest.approx([raw, graphmae, dgmae])
     for sentence, score in zip(said.split(". ")[1:], (graphmae, dgmae), strict=True):
         meant = {"improves": score > raw, "preserves": abs(score - raw) < 0.021, "blurs": score < raw}

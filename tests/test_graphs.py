@@ -11,7 +11,7 @@ import gssl
 from gssl.data import catalogue, stored
 from gssl.data.graph import Graph
 from gssl.data.matrices import dense
-from gssl.data.splits import folds
+from gssl.data.splits import load_splits
 from tests.conftest import graph_of, random_graph
 
 
@@ -178,7 +178,7 @@ def test_from_networkx_keeps_ids_direction_and_missing_labels():
 def test_random_splits_divide_the_labelled_nodes(split, shares):
     graph = random_graph(0, nodes=500, unlabelled=0.2)
     labelled = np.flatnonzero(graph.labels >= 0)
-    found = folds(graph, split)
+    found = load_splits(graph, split)
     assert len({tuple(parts.train) for parts in found}) == 10
     for parts in found:
         np.testing.assert_array_equal(np.sort(np.concatenate(parts)), labelled)

@@ -15,7 +15,7 @@ from gssl.nn.discovery_losses import supervised_contrastive
 from gssl.nn.edges import Edges
 from gssl.nn.heterophily import DifferenceLinear, distribution_scores
 from gssl.nn.kernels.sparse import Pattern
-from gssl.nn.losses import unit
+from gssl.nn.losses import normalise_rows
 from gssl.tasks.discovery import DiscoveryTask
 from tests.conftest import graph_of, random_graph
 from tests.test_layers import CPU, close
@@ -57,7 +57,7 @@ def test_distribution_scores_lie_in_0_to_1_and_separate_a_bipartite_graph():
 
 def test_the_supervised_contrastive_loss_equals_plain_loops():
     torch.manual_seed(0)
-    rows = unit(torch.randn(8, 5))
+    rows = normalise_rows(torch.randn(8, 5))
     labels = torch.tensor([0, 1, 0, 2] * 2)
     kernel = (rows @ rows.T / 0.07).exp().fill_diagonal_(0)
     terms = [

@@ -13,7 +13,7 @@ import gssl
 from gssl.analysis.homophily import statistics
 from gssl.data.graph import TEST, TRAIN, UNUSED, VALIDATION, Graph
 from gssl.data.matrices import dense
-from gssl.data.splits import folds
+from gssl.data.splits import load_splits
 from gssl.errors import GsslError
 from gssl.importing.embeddings import read_embedding
 from gssl.importing.file_roles import guess_file_roles
@@ -175,7 +175,7 @@ def test_sparse_weights_are_left_alone_and_sparse_amounts_stay_sparse(load):
 def test_mask_columns_are_a_split_and_validation_is_drawn_from_training(load):
     nodes = ring_nodes(y=np.arange(30) % 2, train_mask=np.arange(30) < 20, test_mask=np.arange(30) >= 20)
     graph, report = load(RING, nodes)
-    (split,) = folds(graph)
+    (split,) = load_splits(graph)
     assert (len(split.train), len(split.validation), split.test.tolist()) == (16, 4, list(range(20, 30)))
     assert note(report, "no validation")[:2] == ("filled", 4)
     assert graph.features is None and graph.digest == load(RING, nodes)[0].digest

@@ -18,7 +18,7 @@ from gssl.data.matrices import dense
 from gssl.errors import GsslError
 from gssl.importing.embeddings import preview_embedding, read_embedding
 from gssl.importing.file_roles import guess_file_roles
-from gssl.importing.findings import OPTION, option_value
+from gssl.importing.log import OPTION, option_value
 from gssl.importing.reading import preview, read_graph
 from gssl.importing.request import ImportRequest
 from tests.pages import labelled, settled, texts, visit

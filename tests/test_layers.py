@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from torch.testing import assert_close
 from torch_geometric.nn import GATConv, GCNConv, SAGEConv
 
-from gssl.analysis import probe
+from gssl.analysis import metrics
 from gssl.data.graph import simple_adjacency
 from gssl.data.matrices import dense
 from gssl.nn import features, losses
 from gssl.nn.decoders import GATDecoder
-from gssl.nn.edges import Edges, among, pair_keys
+from gssl.nn.edges import Edges, isin_sorted, pair_keys
 from gssl.nn.filters import graph_filter
 from gssl.nn.kernels import attention as attention_kernels
 from gssl.nn.kernels import lazy
@@ -21,7 +21,7 @@ from gssl.nn.kernels.dense import PReLU, dropout_factors, matmul
 from gssl.nn.kernels.sparse import Pattern, SparseMatrix, edge_dots, normalised, row_means
 from gssl.nn.layers import GATLayer, GCNLayer, SAGELayer
 from gssl.nn.optimiser import Adam
-from gssl.nn.scores import Marking
+from gssl.nn.scores import LabelledNodes
 from tests.conftest import graph_of, random_graph
 
 CPU = torch.device("cpu")
@@ -153,7 +153,7 @@ def test_large_products_prelu_and_unit_rows_equal_torch(outputs):
     first, second, bias = (torch.randn(shape, requires_grad=True) for shape in ((1100, 200), (200, outputs), outputs))
     activation, direction = PReLU(), torch.randn(1100, outputs)
     leaves = [first, second, bias, activation.slope]
-    ours = losses.unit(activation(matmul(first, second, bias))) * direction
+    ours = losses.normalise_rows(activation(matmul(first, second, bias))) * direction
     theirs = torch.nn.functional.normalize(torch.prelu(first @ second + bias, activation.slope)) * direction
     close(ours, theirs)
     for mine, expected in zip(
@@ -238,8 +238,8 @@ def test_scores_on_the_device_equal_the_probes(seed, classes, count):
     rng = np.random.default_rng(seed)
     nodes, labels = rng.permutation(30)[:count], rng.integers(classes, size=count)
     logits = rng.integers(3, size=(30, classes)).astype(np.float32)  # with ties
-    found = Marking(nodes, labels, CPU).selection_score(torch.tensor(logits))
-    assert found.item() == pytest.approx(probe.selection_score(labels, logits[nodes]))
+    found = LabelledNodes(nodes, labels, CPU).selection_score(torch.tensor(logits))
+    assert found.item() == pytest.approx(metrics.selection_score(labels, logits[nodes]))
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -271,6 +271,6 @@ def test_drawn_pairs_are_uniform_non_edges_and_walks_follow_edges():
     torch.manual_seed(0)
     edges = Edges(graph_of([(0, 1), (1, 2), (2, 0), (2, 3)], nodes=5), CPU)
     keys, counts = pair_keys(edges.non_edges(6000), 5).unique(return_counts=True)
-    assert keys.tolist() == [3, 4, 8, 9, 14, 19] and not among(keys, edges.keys).any()
+    assert keys.tolist() == [3, 4, 8, 9, 14, 19] and not isin_sorted(keys, edges.keys).any()
     assert counts.tolist() == pytest.approx([1000] * 6, rel=0.1)
     assert [edges.walk(torch.full((99,), node)).unique().tolist() for node in (2, 3, 4)] == [[0, 1, 3], [2], [4]]

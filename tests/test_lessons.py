@@ -12,8 +12,8 @@ from gssl.runs.graph_jobs import GraphStatistics
 from gssl.runs.run import finished_runs
 from gssl.runs.spec import plan
 from gssl.runs.train import Train
-from gssl.server import runtime
-from gssl.store.claims import Claims
+from gssl.server import workers
+from gssl.store.ownership import Ownership
 from gssl.views.lessons import jobs as lesson_jobs
 from gssl.views.lessons import preparing
 from gssl.views.lessons.figures import scene_of
@@ -146,12 +146,12 @@ def test_after_prepare_a_lesson_needs_no_job_and_says_that_it_is_stored(figures,
     monkeypatch.setattr(preparing, "lessons", lambda: {"simrank": lessons()["simrank"]})
     done = preparing.prepare(unwatched)
     assert (done["runs"], done["trained"], list(done["not_fetched"])) == (4, 4, ["texas"])
-    assert all(Claims(run.id).keepers() for run in finished_runs()) and preparing.prepare(unwatched)["trained"] == 0
+    assert all(Ownership(run.id).keepers() for run in finished_runs()) and preparing.prepare(unwatched)["trained"] == 0
 
     def refuse(job, visitor):
         raise GsslError(f"{type(job).__name__} was not prepared")
 
-    monkeypatch.setattr(runtime.jobs, "submit", refuse)
+    monkeypatch.setattr(workers.jobs, "submit", refuse)
     for number, step in enumerate(lessons()["simrank"].steps, start=1):
         test = visit("lessons", lesson="simrank", step=str(number))
         labelled(test.button, step.options[2]).click().run()

@@ -19,7 +19,7 @@ from gssl.methods import plugins
 from gssl.runs import reproduce
 from gssl.runs.run import finished_runs
 from gssl.store import paths
-from gssl.store.claims import Claims
+from gssl.store.ownership import Ownership
 
 EDGES, NODES = (str(paths.ASSETS / "sample" / name) for name in ("edges.csv", "nodes.csv"))
 EXAMPLE = paths.ASSETS / "plugins" / "neighbour_guess.py"
@@ -237,7 +237,7 @@ def test_the_cap_evicts_the_least_recently_used_but_no_import_or_kept_run(comman
     assert [(row["run_id"], row["kept"]) for row in rows] == [(newest.id, False), (kept.id, True)]
     assert rows[1]["bytes"] > 1000
     assert kept.spec.graph.open().digest == own.digest and gssl.load("mine").class_count > 1
-    assert command("delete", kept.id)[0] == 0 and not Claims(kept.id).owners() and finished_runs() == [newest]
+    assert command("delete", kept.id)[0] == 0 and not Ownership(kept.id).owners() and finished_runs() == [newest]
     assert command("delete", "../graphs")[0] == 2
 
 

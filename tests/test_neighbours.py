@@ -100,13 +100,13 @@ def test_the_search_in_cells_holds_95_percent_of_the_true_cosines(name, cells):
     rows = gssl.load(name).inputs
     cosines = dense(unit_rows(rows) @ unit_rows(rows).T)
     np.fill_diagonal(cosines, -np.inf)
-    found = neighbours.nearest(rows, 5, CPU).numpy()
+    found = neighbours.nearest_neighbours(rows, 5, CPU).numpy()
     assert np.take_along_axis(cosines, found, axis=1).sum() >= 0.95 * np.sort(cosines)[:, -5:].sum()
 
 
 @pytest.mark.parametrize(("value", "count"), [(0, 5), (1, 5), (1, 150)])
 def test_many_equal_rows_still_get_distinct_others(value, count, cells):
-    found = neighbours.nearest(np.full((300, 4), value, np.float32), count, CPU).numpy()
+    found = neighbours.nearest_neighbours(np.full((300, 4), value, np.float32), count, CPU).numpy()
     assert all(len({node, *row}) == count + 1 for node, row in enumerate(found.tolist()))
 
 
@@ -118,9 +118,9 @@ def test_the_cosine_search_stays_on_the_device_it_is_given(name, approximate, mo
         monkeypatch.setattr(neighbours, "CELL_NODES", 5)
     rows = random_graph(0, density=0.9).inputs
     with torch.device("meta"):  # a tensor made without a device would land there, and fail
-        found = neighbours.nearest(rows, 3, torch.device(name))
+        found = neighbours.nearest_neighbours(rows, 3, torch.device(name))
     assert found.device.type == name
-    assert found.sort().values.tolist() == neighbours.nearest(rows, 3, CPU).sort().values.tolist()
+    assert found.sort().values.tolist() == neighbours.nearest_neighbours(rows, 3, CPU).sort().values.tolist()
 
 
 @pytest.mark.parametrize("search", [top_simrank, top_pagerank])

@@ -13,8 +13,8 @@ from gssl.analysis.pairs import shown_nodes
 from gssl.data import download
 from gssl.data.graph import Graph
 from gssl.runs.run import finished_runs
-from gssl.server import runtime
-from gssl.views.train.form import Request
+from gssl.server import workers
+from gssl.views.train.request import Request
 from tests.conftest import graph_of, random_graph
 from tests.pages import MARKUP, labelled, settled, texts, visit
 from tests.test_catalogue import copy_files
@@ -138,7 +138,7 @@ def test_a_missing_graph_offers_its_download_and_does_not_start_it(figures, monk
     monkeypatch.delenv("GSSL_DATA", raising=False)
     test = visit("graph", graph="texas")
     assert (test.button[0].label, test.button[0].disabled) == ("Download Texas (0.6 MB)", True)
-    assert runtime.jobs.active() == []
+    assert workers.jobs.active() == []
     assert download.missing(gssl.data.catalogue.recipe("texas"))
 
 
@@ -158,7 +158,7 @@ def test_every_method_shows_its_inside(method, task, figures):
     assert any(text.value.startswith("Test ") for text in test.markdown)
     shown = texts(visit("train", run=result.run_id, view="Inside the method"))
     assert not test.error and CARDS[method].idea in shown
-    assert all(panel.title in shown for panel in result.run.picture(result.run.outcome.frames[-1]).panels)
+    assert all(panel.title in shown for panel in result.run.snapshot(result.run.outcome.frames[-1]).panels)
 
 
 @pytest.mark.real_graphs
@@ -186,14 +186,19 @@ def test_settings_reach_the_run_and_a_refusal_is_shown(figures):
     settled(test)
     assert gssl.train("dgmae", "karate", epochs=3).cached
     assert test.table
-    labelled(test.number_input, "Heads").set_value(7).run()
+    labelled(test.number_input, "Attention heads").set_value(7).run()
     test.button(key="train").click()
     assert "must divide" in settled(test).error[0].value
 
 
 @pytest.mark.parametrize(
     ("label", "typed", "cause"),
-    [("Epochs", -5, "at least"), ("Width", 2.5, "whole number"), ("Seed", -1, "at least"), ("Nodes", 1, "at least")],
+    [
+        ("Epochs", -5, "at least"),
+        ("Hidden size", 2.5, "whole number"),
+        ("Seed", -1, "at least"),
+        ("Nodes", 1, "at least"),
+    ],
 )
 def test_a_number_that_is_not_allowed_stays_in_its_field_and_nothing_trains(label, typed, cause, figures):
     test = visit("train", graph="words:nodes=100")
@@ -226,7 +231,7 @@ def test_a_widget_that_the_server_has_forgotten_reports_no_edit():
 
 def test_only_own_edits_follow_to_another_graph_and_they_are_listed(figures):
     test = visit("train", run=gssl.train("dgmae", "karate", epochs=2, width=8).run_id)
-    labelled(test.number_input, "Width").set_value(16)
+    labelled(test.number_input, "Hidden size").set_value(16)
     assert "quick preset: epochs=2, width=16" in texts(settled(test))
     labelled(test.selectbox, "Graph").select("southern-women")
     assert "quick preset: width=16" in texts(settled(test)) and labelled(test.number_input, "Epochs").value > 2

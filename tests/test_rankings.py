@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from sklearn.metrics.pairwise import cosine_similarity
 
 import gssl
-from gssl.analysis import neighbourhood, pairs, relations, simrank
+from gssl.analysis import neighbourhood, pairs, simrank
+from gssl.analysis import related_pairs as relations
 from gssl.analysis.nearest_neighbours import most_similar
 from gssl.data.graph import Graph
 from gssl.views.simrank import rankings
@@ -38,7 +39,7 @@ def test_hops_and_two_hop_pairs(seed):
 @given(seeds)
 def test_simrank_pairs_come_once(seed):
     graph = random_graph(seed, edges=35)
-    scores = simrank.similarity_rows(graph.adjacency, np.arange(30), 0.6, diagonal(graph))
+    scores = simrank.simrank_rows(graph.adjacency, np.arange(30), 0.6, diagonal(graph))
     expected = {tuple(sorted((a, b))) for a in range(30) for b in most_similar(scores[a], a, 10)}
     found = relations.simrank_pairs(graph, diagonal(graph), 1000)
     assert list(map(tuple, found.pairs.T.tolist())) == sorted(expected) and found.total == len(expected)
@@ -112,5 +113,5 @@ def test_drawing_puts_nodes_on_the_ring_of_their_distance():
     graph, nodes = Graph.from_networkx(nx.path_graph(8)), np.array([1, 0, 2, 3, 7])
     hops = neighbourhood.hop_distances(graph, 1, nodes)
     assert hops.tolist() == [0, 1, 1, 2, 6]
-    points = neighbourhood.ring_layout(neighbourhood.Piece.of(graph, nodes), hops)
+    points = neighbourhood.ring_layout(neighbourhood.InducedSubgraph.of(graph, nodes), hops)
     assert np.linalg.norm(points, axis=1) == pytest.approx([0, 1, 1, 2, 3])

@@ -74,7 +74,7 @@ def test_snapshots_are_few_aligned_and_end_on_the_embedding():
     assert (epochs[0], epochs[-1]) == (0, 80) and 10 < len(epochs) <= 30
     np.testing.assert_allclose(run.sample_rows(80), result.embedding, atol=1e-3 * abs(result.embedding).max())
     for earlier, later in pairwise(epochs):
-        overlap = run.picture(earlier).points.T @ run.picture(later).points  # the best turn leaves this symmetric
+        overlap = run.snapshot(earlier).points.T @ run.snapshot(later).points  # the best turn leaves this symmetric
         assert overlap[0, 1] == pytest.approx(overlap[1, 0], abs=0.01)
         assert np.linalg.eigvalsh(overlap).min() >= 0
     assert run.history().curves["loss"][:, 0].tolist() == list(range(1, 81))

@@ -27,7 +27,7 @@ from gssl.runs.run import Run, finished_runs
 from gssl.runs.spec import plan
 from gssl.server import limits, visitors, workers
 from gssl.store import files
-from gssl.store.claims import Claims
+from gssl.store.ownership import Ownership
 from gssl.store.paths import ASSETS
 from gssl.training.memory import machine_memory
 from gssl.views.library import page as library_page
@@ -60,7 +60,7 @@ def test_thirty_visitors_on_two_servers_of_one_store_train_once():
         first, everyone = asyncio.run(asyncio.wait_for(lecture([one, other]), HANG_SECONDS))
     (run,) = finished_runs()
     assert run.outcome == first
-    assert len(Claims(run.id).owners() - {"host"}) == 30
+    assert len(Ownership(run.id).owners() - {"host"}) == 30
     assert [error for me in everyone for error in me.errors] == []
 
 
@@ -203,10 +203,10 @@ def test_visitors_see_only_their_own_imports_and_what_the_host_shares(act_as, fi
 def test_a_visitor_deletes_only_what_nobody_else_asked_for(act_as, monkeypatch):
     monkeypatch.setattr(library_page, "selection", lambda: type("Selection", (), {"run": ""}))
     hosts, theirs = (gssl.train("raw", graph).run for graph in ("karate", "southern-women"))
-    Claims(theirs.id).clear()  # as if only visitors had asked for it
+    Ownership(theirs.id).clear()  # as if only visitors had asked for it
     for name in ("ann", "bob"):
         act_as(name)
-        Claims(theirs.id).add(visitors.owner())
+        Ownership(theirs.id).add(visitors.owner())
         visitors.own_run(hosts.id)
     for name, left in (("ann", 2), ("bob", 1)):
         act_as(name)

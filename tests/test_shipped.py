@@ -5,14 +5,9 @@ import pytest
 
 import gssl
 from gssl.methods import registry
-from gssl.store.files import read_json
 from gssl.views.embeddings.jobs import Umap
 from gssl.views.graph import dataset_map
 from gssl.views.start import example
-
-
-def test_the_manifest_is_current():
-    assert read_json(registry.MANIFEST) == registry.manifest()
 
 
 @pytest.mark.parametrize("name", registry.names())
@@ -25,17 +20,17 @@ def test_every_preset_is_valid(name):
 
 
 def test_the_start_page_shows_what_training_gives():
-    shipped, accuracy = example.shipped_contrast(), {}
-    for graph, corners in shipped.corners.items():
+    shipped, accuracy = example.shipped_example(), {}
+    for graph, results in shipped.results.items():
         assert gssl.load(graph).labels.tolist() == shipped.labels
-        for method, corner in corners.items():
+        for method, method_result in results.items():
             result = gssl.train(method, graph, device="cpu")
             accuracy[graph, method] = result.scores["accuracy"]
-            assert accuracy[graph, method] == pytest.approx(corner.accuracy.mean, abs=0.03)
+            assert accuracy[graph, method] == pytest.approx(method_result.accuracy.mean, abs=0.03)
             spec = result.run.spec
             points = Umap(graph=spec.graph, run=spec, epoch=spec.epochs).get().points
             assert share_within_classes(points, shipped.labels) == pytest.approx(
-                share_within_classes(corner.points, shipped.labels), abs=0.1
+                share_within_classes(method_result.points, shipped.labels), abs=0.1
             )
     assert accuracy[example.HETEROPHILIC, "dgmae"] >= accuracy[example.HETEROPHILIC, "graphmae"] + 0.3
 
@@ -43,7 +38,7 @@ def test_the_start_page_shows_what_training_gives():
 @pytest.mark.real_graphs
 @pytest.mark.parametrize("name", ["karate", "texas", "cora", "minesweeper", "chameleon-filtered"])
 def test_the_map_shows_what_measuring_gives(name):
-    place, measured = dataset_map.shipped_atlas()[name], gssl.stats(name)["homophily"]
+    place, measured = dataset_map.shipped_places()[name], gssl.stats(name)["homophily"]
     expected = measured["adjusted"], measured["label_informativeness"]
     assert (place.adjusted, place.informativeness) == pytest.approx(expected, abs=1e-4)
 

@@ -40,5 +40,5 @@ def test_the_train_page_passes_over_a_baseline_and_words_the_cosines_that_it_dra
     gssl.train("raw", "words:nodes=100")
     epoch = run.snapshot_epochs[1]
     said = texts(visit("train", graph="words:nodes=100", epoch=str(epoch), centred="true"))
-    mean = run.picture(epoch).similarities.of(centred=True).means[0, 1]
+    mean = run.snapshot(epoch).similarities.of(centred=True).means[0, 1]
     assert f"{mean:z.2f} under DGMAE" in said and "centred cosine" in said

@@ -19,7 +19,7 @@ def diagonal(graph, decay=0.6):
 
 def row(graph, node, decay=0.6, exact=True):
     known = diagonal(graph, decay) if exact else None
-    return simrank.similarity_rows(graph.adjacency, np.array([node]), decay, known)[0]
+    return simrank.simrank_rows(graph.adjacency, np.array([node]), decay, known)[0]
 
 
 def networkx_row(graph, node, decay=0.6):
@@ -89,7 +89,7 @@ def test_a_row_stops_early_only_where_the_rest_is_below_the_tolerance():
         series += term
     np.fill_diagonal(series, 1)
     for node in (graph.degrees.argmax(), 0):
-        (found,) = simrank.similarity_rows(graph.adjacency, np.array([node]), 0.6, np.ones(400))
+        (found,) = simrank.simrank_rows(graph.adjacency, np.array([node]), 0.6, np.ones(400))
         np.testing.assert_allclose(found, series[node], atol=simrank.TOLERANCE)
 
 

@@ -27,9 +27,9 @@ from gssl.runs.run import Outcome, Run, finished_runs
 from gssl.runs.spec import plan
 from gssl.runs.train import Train
 from gssl.server import visitors
-from gssl.store.claims import HOST, Claims
 from gssl.store.entry import MARKER, Entry
 from gssl.store.holds import held
+from gssl.store.ownership import HOST, Ownership
 from tests.conftest import random_graph
 from tests.pages import labelled, settled, texts, visit
 from tests.test_library import EDGES, NODES, command, files  # noqa: F401
@@ -76,7 +76,7 @@ def stored_run(spec, *owners):
 
     run.entry.create(write)
     for owner in owners:
-        Claims(run.id).add(owner)
+        Ownership(run.id).add(owner)
     return run
 
 
@@ -163,12 +163,12 @@ def test_nobody_loses_anything_to_a_visitor_or_to_eviction(seed, home, evict, sp
             elif step == "train":
                 asked.add((stored_run(request(library), owner).id, owner))
             elif step == "keep" and mine:
-                Claims(run := rng.choice(mine)).keep(owner)
+                Ownership(run := rng.choice(mine)).keep(owner)
                 kept.add((run, owner))
             elif step == "queue" and waiting:
                 waiting.pop()[1].release()
             elif step == "queue":
-                Claims((spec := request(library)).run_id).add(owner)
+                Ownership((spec := request(library)).run_id).add(owner)
                 waiting.append((spec, hold_inputs(Train(spec=spec))))
             elif step == "drop" and mine:
                 delete_runs([run := rng.choice(mine)], owner)
@@ -198,7 +198,7 @@ def test_nobody_loses_anything_to_a_visitor_or_to_eviction(seed, home, evict, sp
         for (by, *_), item in named.items():
             assert item in Library(by).own() and item.graph.entry.complete
             assert Entry.at(f"{item.kind}s", item.content).complete
-        lost = {(run, by) for run, by in asked if run not in runs or by not in Claims(run).owners()}
+        lost = {(run, by) for run, by in asked if run not in runs or by not in Ownership(run).owners()}
         assert step in ("evict", "forget") or owner == HOST or {by for _, by in lost} <= {owner}
         asked -= lost
         kept -= lost
@@ -215,13 +215,13 @@ def test_nobody_loses_anything_to_a_visitor_or_to_eviction(seed, home, evict, sp
 
 def test_a_visitors_deletion_takes_all_that_is_only_theirs(home, spec_on):
     hosts = stored_run(spec_on(import_as(HOST, "g").graph), HOST)
-    Claims(hosts.id).keep(HOST)
+    Ownership(hosts.id).keep(HOST)
     import_as(HOST, "g", seed=1)  # now only the host's run needs that graph
     twin, private = import_as(ANN, "twin"), import_as(ANN, "private", seed=2)
     anns = [stored_run(spec_on(item.graph, seed=1), ANN) for item in (twin, private)]
     for owner, name in ((HOST, HEX), (ANN, HEX[::-1])):
         Entry.at("uploads", name).write_json("owner", owner)
-    Claims(anns[1].id).add(BOB)  # he came by a link
+    Ownership(anns[1].id).add(BOB)  # he came by a link
     Library(ANN).delete(twin)
     Library(ANN).delete(private)
     assert {run.id for run in finished_runs()} == {hosts.id, anns[1].id} and private.graph.entry.complete
@@ -246,7 +246,7 @@ def test_the_command_and_the_page_name_kept_runs_before_they_go(command, figures
 def test_the_library_shows_baselines_only_if_kept_or_asked_for(figures, spec_on):
     graph = import_as(HOST, "g").graph
     kept, _, trained = (stored_run(spec_on(graph, seed=seed, settings={"epochs": seed // 2})) for seed in range(3))
-    Claims(kept.id).keep(HOST)
+    Ownership(kept.id).keep(HOST)
     page = visit("library", view="Runs")
     assert set(page.dataframe[0].value["Run"]) == {kept.id, trained.id}
     labelled(page.toggle, "Show baselines (1)").set_value(True)
@@ -359,7 +359,7 @@ def test_no_page_shows_a_visitor_the_names_of_another(act_as, figures):  # noqa:
     act_as("bob")
     graph = visitors.library().add_graph(replace(gssl.load("secret graph"), name="bobs graph"), None).graph
     visitors.library().add_embedding("bobs model", graph, Run.find(run_id).embedding())
-    Claims(run_id).add(visitors.owner())
+    Ownership(run_id).add(visitors.owner())
     page = visit("similarity", graph="bobs graph")
     assert labelled(page.multiselect, "Runs").options[0].startswith("bobs model") and "secret" not in str(figures)
     row = visit("library", view="Runs").dataframe[0].value.iloc[0]

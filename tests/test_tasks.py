@@ -13,16 +13,17 @@ from torch_geometric.data import Batch
 from torch_geometric.datasets import TUDataset
 
 import gssl
-from gssl.analysis import scoring
+from gssl.analysis import metrics
+from gssl.analysis.clustering import clustering_scores
 from gssl.data import download
 from gssl.data.catalogue import recipe
 from gssl.data.graph import Graph
 from gssl.data.links import split_links
-from gssl.data.splits import folds
+from gssl.data.splits import load_splits
 from gssl.nn.batches import shuffled_batches
 from gssl.nn.kernels.sparse import Pattern, edge_dots
 from gssl.nn.subgraphs import Subgraph
-from gssl.tasks.nodes import NodeTask
+from gssl.tasks.spec import TaskSpec
 from tests.conftest import graph_of, random_graph
 from tests.mirror import mirror
 from tests.test_catalogue import writable_copy
@@ -54,7 +55,7 @@ def test_link_training_equals_training_on_the_visible_graph():
 @given(st.integers(0, 1000))
 def test_average_precision_equals_scikit_learn_with_ties(seed):
     truth, scores = np.arange(40) % 2, np.random.default_rng(seed).integers(6, size=40)
-    assert scoring.average_precision(truth, scores) == pytest.approx(average_precision_score(truth, scores))
+    assert metrics.average_precision(truth, scores) == pytest.approx(average_precision_score(truth, scores))
 
 
 def test_edge_dots_and_their_gradients():
@@ -70,11 +71,11 @@ def test_a_method_that_uses_labels_is_trained_and_scored_for_each_fold_of_one_sp
     graph = gssl.load("synthetic:nodes=200")
     result, other = (gssl.train("mlp", graph, split=split, epochs=60, patience=5) for split in (None, "random-10"))
     assert result.run_id != other.run_id
-    pairs = zip(result.run.outputs().argmax(axis=2), folds(graph), strict=True)
+    pairs = zip(result.run.outputs().argmax(axis=2), load_splits(graph), strict=True)
     assert result.scores["accuracy"] == pytest.approx(
         np.mean([np.mean((guess == graph.labels)[fold.test]) for guess, fold in pairs])
     )
-    outcome, fold = result.run.outcome, folds(graph)[0]
+    outcome, fold = result.run.outcome, load_splits(graph)[0]
     assert outcome.frames[-1] == outcome.chosen_epoch + 5 < 60
     best = result.run.history().curves["Accuracy on the first split/validation"][:, 1].max()
     assert np.mean((result.run.outputs()[0].argmax(axis=1) == graph.labels)[fold.validation]) == pytest.approx(best)
@@ -139,16 +140,16 @@ def test_a_collection_downloads_as_a_zip(monkeypatch):
 def test_the_live_check_is_close_to_the_tables_validation_score(name):
     graph = gssl.load(name)
     table = gssl.train("raw", name).scores["validation"]
-    assert NodeTask(graph).validate(graph.inputs, np.zeros(0)) == pytest.approx(table, abs=0.015)
+    assert TaskSpec().make(graph).validate(graph.inputs, np.zeros(0)) == pytest.approx(table, abs=0.015)
 
 
 @pytest.mark.parametrize(("classes", "count"), [(100, 10), (250, 4), (1000, 1), (3000, 1)])
 def test_folds_thin_out_past_a_hundred_classes(classes, count):
-    assert len(folds(graph_of([], np.arange(2 * classes) % classes))) == count
+    assert len(load_splits(graph_of([], np.arange(2 * classes) % classes))) == count
 
 
 def test_many_classes_are_still_scored_well():
     labels, rng = np.arange(3000) % 250, np.random.default_rng(0)
     rows = rng.normal(size=(250, 16))[labels] + rng.normal(scale=0.01, size=(3000, 16))
-    scores = scoring.clustering(rows, labels, lambda: None)
+    scores = clustering_scores(rows, labels, lambda: None)
     assert scores["nmi"].over == "4 k-means starts" and scores["nmi"].mean > 0.99

@@ -81,7 +81,7 @@ def test_a_node_outside_the_sample_is_ringed_at_its_own_place(figures, monkeypat
     rings = []
     monkeypatch.setattr("gssl.figures.marks.ring", lambda point, *more: rings.append(point) or {"name": "ring"})
     assert "where PCA puts it" in texts(visit("embeddings", run=run.id, node=str(undrawn)))
-    distances = np.linalg.norm(run.picture(0).points - rings[-1], axis=1)
+    distances = np.linalg.norm(run.snapshot(0).points - rings[-1], axis=1)
     chords = 2 * abs(np.sin((angles[pairs.shown_nodes(30)] - angles[undrawn]) / 2))
     assert distances / distances.max() == pytest.approx(chords / chords.max(), abs=0.01)
 

@@ -89,7 +89,7 @@ def test_a_row_left_out_of_a_projection_gets_its_own_place(name, dimensions):
     rows = gssl.load(name).features
     unit = dense(unit_rows(rows))
     fitted = PCA(dimensions, svd_solver="full").fit(unit[1:])
-    points, found = fitted.transform(unit[1:]), projection.Newcomer.among(rows[1:], rows[[0]])
+    points, found = fitted.transform(unit[1:]), projection.OutOfSampleRow.of(rows[1:], rows[[0]])
     assert found.place(points, linear=True) == pytest.approx(fitted.transform(unit[:1])[0], abs=2e-3)
     assert np.sort(unit[1:] @ unit[0])[-10:][::-1] == pytest.approx(unit[1:][found.nearest] @ unit[0], abs=1e-6)
 

@@ -80,7 +80,7 @@ class Signal:
         return np.column_stack([self._paired_distances(rows, prototype) for prototype in prototypes])
 
 
-class Observations:
+class ClassSignals:
     """Measures the signals on the labelled nodes of a graph's largest classes, or on a uniform sample of them."""
 
     def __init__(self, graph: Graph) -> None:

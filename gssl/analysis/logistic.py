@@ -1,9 +1,9 @@
-"""Multinomial L2 logistic regression along a path of penalties, in scikit-learn's parametrisation."""
+"""Fits multinomial L2 logistic regression along a path of penalties, in scikit-learn's parametrisation."""
 
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import optimize
+import scipy
 
 from gssl.data.matrices import column_moments, dense
 from gssl.store.files import Matrix
@@ -14,13 +14,17 @@ MOST_STEPS = 300
 _STOPPING = {"maxcor": 5, "ftol": 1e-6, "gtol": 1e-5}
 
 
-class _Problem:
-    """The mean cross-entropy of centred `x`. A layer is (columns + 1, classes), its last row the intercept."""
+class _CrossEntropy:
+    """Holds the mean cross-entropy of centred `x`. A layer is (columns + 1, classes), its last row the intercept."""
 
     def __init__(self, x: Matrix, targets: np.ndarray) -> None:
-        self.x, (self.centre, self.variance) = x, column_moments(x)
-        self.wanted = targets, np.arange(len(targets))  # in (classes, rows): sums over classes run along whole rows
-        self.chances = np.array(1 / (targets.max() + 1))  # as last evaluated
+        self.x = x
+        self.centre, self.variance = column_moments(x)
+        self.target_index = (
+            targets,
+            np.arange(len(targets)),
+        )  # in (classes, rows): sums over classes run along whole rows
+        self.probabilities = np.array(1 / (targets.max() + 1))  # as last evaluated
 
     def loss(self, flat: np.ndarray, scale: np.ndarray, penalty: float) -> tuple[float, np.ndarray]:
         layer = flat.reshape(len(scale), -1) * scale
@@ -28,30 +32,30 @@ class _Problem:
         logits = np.ascontiguousarray(weights.T @ self.x.T)
         logits += (layer[-1] - self.centre @ weights)[:, None]
         logits -= logits.max(axis=0)
-        of_targets = logits[self.wanted].sum()
-        self.chances = np.exp(logits, out=logits)
-        totals = self.chances.sum(axis=0)
-        self.chances /= totals
-        error = self.chances / rows
-        error[self.wanted] -= 1 / rows
+        of_targets = logits[self.target_index].sum()
+        self.probabilities = np.exp(logits, out=logits)
+        totals = self.probabilities.sum(axis=0)
+        self.probabilities /= totals
+        error = self.probabilities / rows
+        error[self.target_index] -= 1 / rows
         bias = error.sum(axis=1)
         value = (np.log(totals).sum() - of_targets) / rows + penalty / 2 * np.vdot(weights, weights)
         gradient = np.vstack([self.x.T @ error.T - np.outer(self.centre, bias) + penalty * weights, bias])
         return value, (gradient * scale).ravel()
 
     def solve(self, start: np.ndarray, penalty: float, steps: int) -> np.ndarray:
-        """L-BFGS, with each column scaled by its curvature."""
-        curvature = max(float((self.chances * (1 - self.chances)).mean()), 1e-6)
+        """Minimises the loss by L-BFGS, with each column scaled by its curvature."""
+        curvature = max(float((self.probabilities * (1 - self.probabilities)).mean()), 1e-6)
         scale = (np.append(curvature * self.variance + penalty, curvature) ** -0.5)[:, None]
         options = _STOPPING | {"maxiter": steps}
-        found = optimize.minimize(
+        found = scipy.optimize.minimize(
             self.loss, (start / scale).ravel(), (scale, penalty), "L-BFGS-B", jac=True, options=options
         )
         return found.x.reshape(start.shape) * scale
 
 
 def principal_axes(centred: np.ndarray) -> np.ndarray:
-    """As columns, in order of rising variance. Those without any are left out."""
+    """Returns the principal axes of centred rows as columns, by rising variance, without those that have none."""
     wide = len(centred) < centred.shape[1]
     squares, axes = np.linalg.eigh(centred @ centred.T if wide else centred.T @ centred)
     kept = squares > 1e-10 * max(squares[-1], 1e-20)
@@ -59,9 +63,9 @@ def principal_axes(centred: np.ndarray) -> np.ndarray:
 
 
 def logistic_path(
-    x: Matrix, targets: np.ndarray, strengths: Sequence[float], steps: int = MOST_STEPS, rotate: bool = True
+    x: Matrix, targets: np.ndarray, c_values: Sequence[float], steps: int = MOST_STEPS, rotate: bool = True
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Weights (strengths, columns, classes) and intercepts (strengths, classes), each fit starting from the last.
+    """Returns weights (Cs, columns, classes) and intercepts (Cs, classes), each fit starting from the last.
 
     The penalty does not change under rotation, so the fit can run on the principal axes of `x`.
     That takes a fraction of the steps, and at most one axis per row.
@@ -70,11 +74,11 @@ def logistic_path(
     if rotate and min(x.shape) <= ROTATE_UP_TO:
         axes = principal_axes(centred := dense(x) - centre)
         x = centred @ axes
-    problem, classes = _Problem(x, targets), int(targets.max()) + 1
+    objective, classes = _CrossEntropy(x, targets), int(targets.max()) + 1
     layers = [np.zeros((x.shape[1] + 1, classes))]
-    for strength in strengths:
+    for c in c_values:
         # scikit-learn fits two classes with one weight vector, which doubles the penalty on our two.
-        layers.append(problem.solve(layers[-1], (2 if classes == 2 else 1) / (strength * x.shape[0]), steps))
+        layers.append(objective.solve(layers[-1], (2 if classes == 2 else 1) / (c * x.shape[0]), steps))
     path = np.array(layers[1:])
     weights = path[:, :-1] if axes is None else axes @ path[:, :-1]
     return weights, path[:, -1] - centre @ weights

@@ -19,7 +19,7 @@ UNREACHABLE = -1
 
 
 @dataclass(frozen=True)
-class Piece:
+class InducedSubgraph:
     """An induced subgraph with all that a figure needs of it, so that a page need not open the graph."""
 
     nodes: np.ndarray  # positions in the graph
@@ -28,18 +28,18 @@ class Piece:
     edges: np.ndarray  # (2, edges) positions in `nodes`, each edge once
 
     @classmethod
-    def of(cls, graph: Graph, nodes: np.ndarray) -> "Piece":
+    def of(cls, graph: Graph, nodes: np.ndarray) -> "InducedSubgraph":
         """Returns the subgraph that these nodes induce, in their order."""
         edges = np.array(sparse.triu(graph.adjacency[nodes][:, nodes]).coords, dtype=np.int64)
         return cls(nodes, graph.node_ids[nodes], graph.labels[nodes], edges)
 
-    def select(self, positions: np.ndarray) -> "Piece":
+    def select(self, positions: np.ndarray) -> "InducedSubgraph":
         """Returns the smaller subgraph that these positions in `nodes` induce, in their order."""
         renumbered = np.full(len(self.nodes), -1)
         renumbered[positions] = np.arange(len(positions))
         edges = renumbered[self.edges]
         inside = (edges >= 0).all(axis=0)
-        return Piece(self.nodes[positions], self.ids[positions], self.labels[positions], edges[:, inside])
+        return InducedSubgraph(self.nodes[positions], self.ids[positions], self.labels[positions], edges[:, inside])
 
 
 def neighbours(graph: Graph, node: int) -> np.ndarray:
@@ -68,12 +68,12 @@ def hop_distances(graph: Graph, node: int, others: np.ndarray) -> np.ndarray:
     return hops
 
 
-def drawing(graph: Graph, centre: int | None) -> tuple[Piece, np.ndarray]:
+def spring_drawing(graph: Graph, centre: int | None) -> tuple[InducedSubgraph, np.ndarray]:
     """Returns a sample around `centre`, or without one the whole graph, and its spring layout, (nodes, 2)."""
     import networkx as nx
 
     nodes = np.arange(graph.node_count) if centre is None else _snowball_sample(graph, centre)
-    subgraph = Piece.of(graph, nodes)
+    subgraph = InducedSubgraph.of(graph, nodes)
     network = nx.empty_graph(len(nodes))
     network.add_edges_from(subgraph.edges.T.tolist())
     layout = nx.spring_layout(network, seed=0, method="energy", iterations=60)
@@ -91,7 +91,7 @@ def _snowball_sample(graph: Graph, centre: int) -> np.ndarray:
     return np.array(sample)
 
 
-def ring_layout(subgraph: Piece, hops: np.ndarray) -> np.ndarray:
+def ring_layout(subgraph: InducedSubgraph, hops: np.ndarray) -> np.ndarray:
     """Returns points, (nodes, 2), on concentric rings by each node's `hops` from the centre."""
     first, second = subgraph.edges
     adjacency = np.zeros((len(hops), len(hops)))
@@ -109,7 +109,7 @@ def ring_layout(subgraph: Piece, hops: np.ndarray) -> np.ndarray:
     return np.column_stack([points.real, points.imag])
 
 
-def patch(graph: Graph, size: int = 40) -> tuple[np.ndarray, np.ndarray]:
+def connected_edge_layout(graph: Graph, size: int = 40) -> tuple[np.ndarray, np.ndarray]:
     """Lays out the edges of a connected subgraph of `size` nodes.
 
     Returns their positions in `graph.undirected_edges`, and each as two points and a NaN gap, (edges, 3, 2).

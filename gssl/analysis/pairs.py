@@ -44,14 +44,14 @@ class Similarities:
         return Similarities(self.counts[int(centred)], self.means[int(centred)])
 
 
-def some(total: int, most: int, rng: np.random.Generator) -> np.ndarray:
+def subsample(total: int, most: int, rng: np.random.Generator) -> np.ndarray:
     """Returns all indices below `total` or, if there are more than `most`, a uniform sample of them, in order."""
     return np.arange(total) if total <= most else np.sort(rng.choice(total, most, replace=False))
 
 
 def shown_nodes(count: int) -> np.ndarray:
     """Returns the positions of the nodes that projections show, which are the same every time."""
-    return some(count, SHOWN_NODES, np.random.default_rng(0))
+    return subsample(count, SHOWN_NODES, np.random.default_rng(0))
 
 
 def shown_classes(labels: np.ndarray, classes: int) -> np.ndarray:
@@ -90,10 +90,10 @@ def draw_sample(graph: Graph, extra_pairs: Sequence[np.ndarray] = ()) -> Sample:
     edges = graph.undirected_edges
     shown = shown_nodes(graph.node_count)
     if graph.node_count <= WHOLE_UP_TO:
-        linked = edges[:, some(edges.shape[1], PAIRS, rng)]
+        linked = edges[:, subsample(edges.shape[1], PAIRS, rng)]
         nodes = uniform = np.arange(graph.node_count)
     else:
-        linked = edges[:, some(edges.shape[1], EDGES_OF_LARGE_GRAPHS, rng)]
+        linked = edges[:, subsample(edges.shape[1], EDGES_OF_LARGE_GRAPHS, rng)]
         nodes = np.union1d(shown, np.hstack([linked, *extra_pairs]))
         uniform = shown
     random = uniform[_random_pairs(len(uniform), rng)]
@@ -102,7 +102,7 @@ def draw_sample(graph: Graph, extra_pairs: Sequence[np.ndarray] = ()) -> Sample:
 
 def _random_pairs(count: int, rng: np.random.Generator) -> np.ndarray:
     """Draws (2, pairs) distinct pairs i < j by their numbers, j (j - 1) / 2 + i."""
-    numbers = some(count * (count - 1) // 2, PAIRS, rng)
+    numbers = subsample(count * (count - 1) // 2, PAIRS, rng)
     second = ((1 + np.sqrt(1 + 8 * numbers)) // 2).astype(np.int64)
     return np.array([numbers - second * (second - 1) // 2, second])
 

@@ -64,14 +64,14 @@ def aligned(points: np.ndarray, reference: np.ndarray | None) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Newcomer:
+class OutOfSampleRow:
     """A row that a projection was not fitted on, described by the rows that it was fitted on."""
 
     weights: np.ndarray  # the mix of the fitted rows that has its first three principal components
     nearest: np.ndarray  # the fitted rows of highest cosine
 
     @classmethod
-    def among(cls, rows: Matrix, row: Matrix) -> "Newcomer":
+    def of(cls, rows: Matrix, row: Matrix) -> "OutOfSampleRow":
         """Describes `row`, (1, columns), by the fitted `rows`, (rows, columns)."""
         fitted = unit_rows(rows.astype(np.float64))
         new = dense(unit_rows(row.astype(np.float64)))[0]

@@ -29,7 +29,7 @@ def neighbours_preserved(rows: Matrix, points: np.ndarray) -> np.ndarray:
     return np.column_stack([sizes, preserved / (sizes * len(points))])
 
 
-def distinct_places(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def distinct_locations(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Returns the distinct locations of points of about unit size, each point's location, and the count at each."""
     return np.unique(points.round(5), axis=0, return_inverse=True, return_counts=True)
 
@@ -38,7 +38,7 @@ def nearest_in_class(points: np.ndarray, labels: np.ndarray) -> float:
     """Returns the share of points whose nearest other point has their class. Coincident points are equally near."""
     from scipy.spatial import KDTree
 
-    locations, location_of, counts = distinct_places(points)
+    locations, location_of, counts = distinct_locations(points)
     class_counts = np.zeros((len(locations), labels.max() + 1))
     np.add.at(class_counts, (location_of, labels), 1)
     _, two_nearest = KDTree(locations).query(locations, k=2)

@@ -5,7 +5,7 @@ Unrolled, that is the series S = Σ_t c^t P^t D (P^t)ᵀ, where the diagonal cor
 Given D, any row of S takes a few sparse products, so D is all that is stored:
 
 1. `exact_diagonal` finds D on small graphs, and `sampled_diagonal` estimates it on large ones.
-2. `_sum_series` turns D into rows: a few for `similarity_rows`, and all of them for `top_simrank`.
+2. `_sum_series` turns D into rows: a few for `simrank_rows`, and all of them for `top_simrank`.
 """
 
 import math
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 DEFAULT_DECAY = 0.6
 MAX_DECAY = 0.95
 
-TOLERANCE = 1e-5  # `similarity_rows` leaves out the terms below this
+TOLERANCE = 1e-5  # `simrank_rows` leaves out the terms below this
 TOP_K_STEPS = 10  # `top_simrank` stops here, with an error below decay ** 11
 SPARE = 32  # entries that a pruned row keeps beyond those wanted, after a step
 SPARE_HALFWAY = 96  # and between a step's two products
@@ -62,7 +62,7 @@ def _sum_series(walk: RandomWalk, distributions: list[Array], diagonal: Array, d
     return scores
 
 
-def similarity_rows(
+def simrank_rows(
     adjacency: sparse.csr_array, sources: np.ndarray, decay: float, diagonal: np.ndarray | None
 ) -> np.ndarray:
     """Returns the SimRank of each source with every node, (sources, nodes).
@@ -91,7 +91,7 @@ def similarity_rows(
 
 
 def affordable_rows(adjacency: sparse.csr_array) -> int:
-    """Returns how many rows `similarity_rows` can give in about a second."""
+    """Returns how many rows `simrank_rows` can give in about a second."""
     cost = adjacency.nnz + 4 * adjacency.shape[0]
     return int(np.clip(SOURCES_TIMES_EDGES // cost, FEWEST_SOURCES, MOST_SOURCES))
 
@@ -99,11 +99,11 @@ def affordable_rows(adjacency: sparse.csr_array) -> int:
 def rows_in_blocks(
     adjacency: sparse.csr_array, sources: np.ndarray, decay: float, diagonal: np.ndarray | None
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Yields a few sources at a time with their `similarity_rows`, which bounds the memory."""
+    """Yields a few sources at a time with their `simrank_rows`, which bounds the memory."""
     size = int(np.clip(BLOCK_VALUES // adjacency.shape[0], FEWEST_SOURCES, 64))
     for start in range(0, len(sources), size):
         block = sources[start : start + size]
-        yield block, similarity_rows(adjacency, block, decay, diagonal)
+        yield block, simrank_rows(adjacency, block, decay, diagonal)
 
 
 # Every node's top k

@@ -7,7 +7,7 @@ from scipy.sparse import csgraph, linalg
 from gssl.data.matrices import inverse, one_hot, scale_columns, scale_rows
 
 
-def smoothing(adjacency: sparse.csr_array) -> sparse.csr_array:
+def normalised_adjacency(adjacency: sparse.csr_array) -> sparse.csr_array:
     """Returns the normalised adjacency matrix Â = D^-½ (A + I) D^-½."""
     looped = sparse.csr_array(adjacency + sparse.eye_array(adjacency.shape[0], dtype=np.float32))
     scale = looped.sum(axis=1) ** -0.5
@@ -30,7 +30,7 @@ def spectral_encoding(adjacency: sparse.csr_array, size: int) -> np.ndarray:
     volumes = np.bincount(component, degrees)
     q = scale_rows(one_hot(component, component_count), np.sqrt(degrees / volumes[component]))
     q_transposed = sparse.csr_array(q.T)
-    matrix = smoothing(adjacency).astype(np.float64)
+    matrix = normalised_adjacency(adjacency).astype(np.float64)
     deflated = linalg.LinearOperator(
         matrix.shape, lambda v: matrix @ v - 2 * (q @ (q_transposed @ v)), dtype=np.float64
     )

@@ -1,4 +1,4 @@
-"""Commands about one graph, one method or one run."""
+"""These commands concern one graph, one method or one run."""
 
 import sys
 from functools import partial
@@ -177,7 +177,7 @@ def check(
     method: Annotated[str, Argument(metavar="METHOD", help="A plugin's file, or a name from `gssl methods`.")],
     as_json: AsJson = False,
 ) -> None:
-    """Put a method through the battery of awkward graphs and device checks."""
+    """Check a method on edge-case graphs, for label leaks, and for readiness for a GPU."""
     if method.endswith(".py"):
         gssl.add_plugin(method)
     import tempfile
@@ -196,8 +196,9 @@ def check(
         for title, test in checks:
             progress(Progress(message=title, fraction=len(rows) / len(checks)))
             rows.append({"check": title, "fault": method_checks.fault_of(test)})
-    print_json(rows) if as_json else print_table(
-        ["Check", "Result"], ((row["check"], row["fault"] or "passed") for row in rows)
-    )
+    if as_json:
+        print_json(rows)
+    else:
+        print_table(["Check", "Result"], ((row["check"], row["fault"] or "passed") for row in rows))
     if any(row["fault"] for row in rows):
         raise typer.Exit(1)

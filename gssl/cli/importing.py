@@ -9,7 +9,7 @@ from typer import Argument, Option
 import gssl
 from gssl.cli.options import AsJson, GraphName, Replace, Share
 from gssl.cli.output import print_json, print_result, print_table, progress_bar
-from gssl.importing.choices import DecimalMark, Ends, FeatureLists, LabelLists, Layout, RowOrder, Separator
+from gssl.importing.option_values import DecimalMark, Ends, FeatureLists, LabelLists, Layout, RowOrder, Separator
 
 
 def _column(meaning: str) -> Any:

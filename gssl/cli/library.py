@@ -13,7 +13,7 @@ from gssl.errors import GsslError
 def _warn_of_damage() -> None:
     from gssl.library.records import all_imports
     from gssl.runs.run import damaged_runs
-    from gssl.store.claims import HOST
+    from gssl.store.ownership import HOST
 
     for run_id in damaged_runs(HOST):
         print(f"gssl: The kept run {run_id} is damaged. Train it again, or delete it.", file=sys.stderr)
@@ -29,7 +29,7 @@ def runs(as_json: AsJson = False) -> None:
     from gssl.library.imports import Library
     from gssl.runs import export, reproduce
     from gssl.runs.run import finished_runs
-    from gssl.store.claims import Claims
+    from gssl.store.ownership import Ownership
 
     _warn_of_damage()
     found = finished_runs(library=Library())
@@ -37,7 +37,7 @@ def runs(as_json: AsJson = False) -> None:
         export.summary(run)
         | {
             "bytes": eviction.size(run.entry.folder),
-            "kept": bool(Claims(run.id).keepers()),
+            "kept": bool(Ownership(run.id).keepers()),
             "command": reproduce.command(run.spec),
         }
         for run in found
@@ -72,10 +72,10 @@ def keep(
     undo: Annotated[bool, Option("--undo", help="Let them be evicted again.")] = False,
 ) -> None:
     """Keep runs, however full the store gets."""
-    from gssl.store.claims import HOST, Claims
+    from gssl.store.ownership import HOST, Ownership
 
     for run_id in _known(run_ids):
-        Claims(run_id).keep(HOST, not undo)
+        Ownership(run_id).keep(HOST, not undo)
 
 
 def delete(

@@ -1,4 +1,4 @@
-"""How commands print: results on standard output, progress on standard error."""
+"""Commands print results on standard output, and progress on standard error."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from gssl.api import Result
     from gssl.jobs.job import Progress, Watcher
 
-QUIET_UP_TO = 30  # seconds; a pipe hears only of longer waits
+QUIET_UP_TO = 30  # seconds; a pipe is told only of longer waits
 
 
 def print_json(value: Any) -> None:
@@ -31,7 +31,7 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
 
 @contextmanager
 def progress_bar() -> Iterator["Watcher"]:
-    """On a terminal, a bar that appears only if there is work to do."""
+    """Yields a progress callback. On a terminal it draws a bar, which appears only if there is work to do."""
     from rich import progress as bars
     from rich.console import Console
 
@@ -61,8 +61,8 @@ def progress_bar() -> Iterator["Watcher"]:
 
 
 def print_result(result: "Result") -> None:
-    from gssl.analysis.score import TITLES
-    from gssl.runs.wording import protocol_note, subject_titles
+    """Prints a run's scores beside its baselines."""
+    from gssl.runs.scores import protocol_note, score_titles, subject_titles
 
     run, columns = result.run, result.all_scores
     how = "from the store; it took" if result.cached else "trained in"
@@ -75,7 +75,7 @@ def print_result(result: "Result") -> None:
     print_table(
         ["Score, %", *(subject_titles(run.spec)[subject] for subject in columns), "± is over"],
         (
-            (TITLES[name], *(scores.get(name, "") for scores in columns.values()), score.over)
+            (score_titles(run.spec)[name], *(scores.get(name, "") for scores in columns.values()), score.over)
             for name, score in columns["trained"].items()
         ),
     )

@@ -7,14 +7,14 @@ import numpy as np
 
 from gssl.data import catalogue
 from gssl.data.graph import Graph, both_ways
-from gssl.data.synthetic import Wiring, sample_edges
+from gssl.data.synthetic import EdgeOptions, sample_edges
 from gssl.errors import GsslError, choose
 from gssl.settings import Value, describe, resolve, show, split_options
 
-OPTIONS = describe(Wiring)
+OPTIONS = describe(EdgeOptions)
 
 
-def split_name(name: str) -> tuple[str, Wiring | None, bool]:
+def parse_name(name: str) -> tuple[str, EdgeOptions | None, bool]:
     """Parses a graph's name into the base graph's name, the options to rewire it with, and whether to shuffle it."""
     family, given = split_options(name)
     given = {key.lower(): value for key, value in given.items()}
@@ -23,7 +23,7 @@ def split_name(name: str) -> tuple[str, Wiring | None, bool]:
         choose("value of edges", given.pop("edges"), ["shuffled"])  # refuses any other value
     if catalogue.has_options(family) or not given:
         return with_options(family, [f"{key}={value}" for key, value in given.items()]), None, shuffle
-    return family, Wiring.model_validate(resolve(OPTIONS, given, f"option of {family}")), shuffle
+    return family, EdgeOptions.model_validate(resolve(OPTIONS, given, f"option of {family}")), shuffle
 
 
 def with_options(name: str, options: list[str]) -> str:
@@ -34,12 +34,12 @@ def with_options(name: str, options: list[str]) -> str:
     return name + separator + ",".join(options)
 
 
-def dialled(name: str, options: Mapping[str, Value]) -> str:
+def with_values(name: str, options: Mapping[str, Value]) -> str:
     """Returns a graph's name with these option values appended, which override any that it already has."""
     return with_options(name, [f"{key}={show(value)}" for key, value in options.items()])
 
 
-def rewired_name(name: str, wiring: Wiring) -> str:
+def rewired_name(name: str, wiring: EdgeOptions) -> str:
     return with_options(name, catalogue.stated(OPTIONS, wiring.model_dump()))
 
 
@@ -47,7 +47,7 @@ def shuffled_name(name: str) -> str:
     return with_options(name, ["edges=shuffled"])
 
 
-def rewired(graph: Graph, wiring: Wiring) -> Graph:
+def rewired(graph: Graph, wiring: EdgeOptions) -> Graph:
     """Returns the graph with its edges between labelled nodes resampled, as many as there were. The others stay."""
     if graph.class_count < 2:
         raise GsslError(f"Rewiring needs nodes of at least two classes; {graph.name} has {graph.class_count}.")

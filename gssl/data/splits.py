@@ -38,7 +38,7 @@ def repeats(usual: int, classes: int) -> int:
     return min(usual, max(usual * MANY_CLASSES // max(classes, 1), 1))
 
 
-def folds(graph: Graph, split_name: str | None = None) -> list[Split]:
+def load_splits(graph: Graph, split_name: str | None = None) -> list[Split]:
     """Returns the splits of this name, or of the graph's default, with labelled nodes only.
 
     A split is left out if one of its parts is empty or its training nodes are all of one class.

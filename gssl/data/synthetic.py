@@ -16,7 +16,7 @@ MAX_FEATURE_VALUES = 500_000_000
 WORDS_PER_NODE = 30
 
 
-class Wiring(Record):
+class EdgeOptions(Record):
     """These options say how edges are sampled, in a synthetic graph or a rewired one."""
 
     homophily: float = Field(0.5, ge=0, le=1, description="Share of edges that join two nodes of one class.")
@@ -26,7 +26,7 @@ class Wiring(Record):
     seed: int = Field(0, ge=0, le=2**32 - 1, description="Which random draw.")
 
 
-class SyntheticOptions(Wiring):
+class SyntheticOptions(EdgeOptions):
     classes: int = Field(5, ge=2, le=1000, description="Number of classes, all of one size.")
     degree: float = Field(10.0, ge=0, le=1000, description="Mean number of neighbours.")
     degrees: Literal["even", "heavy-tailed"] = Field("even", description="Similar degrees, or a power law with hubs.")

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from gssl.experiments.cells import assignments, detailed
 from gssl.experiments.summary import Pooled, grouped
 from gssl.settings import Value
-from gssl.tasks.choice import TASKS
 
 _STRUCTURES = {"structure=0": "Uniform heterophily", "structure=1": "Structured heterophily"}
 
@@ -46,7 +45,7 @@ class Axis:
     def panels(self, results: list[Pooled]) -> dict[str, list[Pooled]]:
         """The results by their panel's title. Scores of different tasks or protocols share no panel."""
         planned = [result for result in results if result.spec] or results
-        tasks = {result: TASKS[result.spec.task.name].lower() if result.spec else "" for result in planned}
+        tasks = {result: result.spec.task.kind.title.lower() if result.spec else "" for result in planned}
         families, protocols = ({getattr(one.cell, part) for one in planned} for part in ("family", "protocol"))
         several_tasks = len(set(tasks.values())) > 1
 
@@ -60,7 +59,7 @@ class Axis:
         return grouped(planned, title)
 
     def series(self, result: Pooled) -> str:
-        labels = "labels" if result.spec and result.spec.task.split else ""
+        labels = "labels" if result.spec and result.spec.task.uses_labels else ""
         return detailed(result.cell.title, [*self._others(result.cell.grid), labels])
 
     def _others(self, point: dict[str, Value]) -> list[str]:

@@ -20,7 +20,7 @@ from gssl.runs.loading import check_name, find_graph
 from gssl.runs.scores import PROBES, score_jobs
 from gssl.runs.spec import SEED, plan
 from gssl.settings import Value, resolve, show, split_options
-from gssl.tasks.choice import TASKS
+from gssl.tasks.spec import all_tasks
 
 SCORING_SECONDS = 0.3  # for each thousand nodes, and as much again for none
 
@@ -112,13 +112,13 @@ def _part(
     for kind, given, known in (
         ("preset", sweep.preset, PRESETS),
         ("probe", sweep.probe, PROBES),
-        ("task", sweep.task or "nodes", TASKS),
+        ("task", sweep.task or "nodes", all_tasks()),
     ):
         choose(kind, given, known)
     seeds = [int(SEED.parse(seed)) for seed in dict.fromkeys(sweep.seeds)]
     variants, device = _variants(sweep, get, library), choose_device(device, get)
     names = [
-        (family, point, rewiring.dialled(family, point))
+        (family, point, rewiring.with_values(family, point))
         for family in dict.fromkeys(sweep.graphs)
         for point in _points(sweep.dial)
     ]

@@ -54,7 +54,7 @@ class Evaluate(Job[Evaluation]):
 
     def make(self, entry: Entry, report: Watcher) -> None:
         run, scoring = self.training.get(report), score_jobs(self.spec, self.split, self.probe)
-        cosine = float(run.picture(run.outcome.frames[-1]).similarities.of(centred=False).means[0, 1])
+        cosine = float(run.snapshot(run.outcome.frames[-1]).similarities.of(centred=False).means[0, 1])
         evaluation = Evaluation(
             scores={
                 subject: job.get(report) for subject, job in scoring.items() if self.baselines or subject == "trained"

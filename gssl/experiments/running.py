@@ -12,8 +12,8 @@ from gssl.jobs.job import Getter, Progress, Watcher
 from gssl.jobs.manager import JobManager
 from gssl.library.imports import Library
 from gssl.library.job_entries import holding_graphs, holding_inputs
-from gssl.store.claims import HOST, Claims
 from gssl.store.entry import Entry
+from gssl.store.ownership import HOST, Ownership
 
 POLL_SECONDS = 0.1
 Ending = tuple[Evaluate, str]  # a job, and why it failed if it did
@@ -96,7 +96,7 @@ def run_cells(cells: list[Cell], get: Getter, watch: Watcher, scheduler: str | N
     """Trains and scores the cells that have no result yet, on the Dask cluster at `scheduler` if one is given."""
     for cell in cells:
         if cell.job:  # the host owns them from the start, so that no visitor can delete a run in mid-sweep
-            Claims(cell.job.spec.run_id).add(HOST)
+            Ownership(cell.job.spec.run_id).add(HOST)
     jobs = jobs_to_do(cells)
     started = time.monotonic()
     trained = {job.spec.run_id for job in jobs if not job.training.done}

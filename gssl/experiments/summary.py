@@ -12,7 +12,6 @@ from gssl.experiments.evaluation import Evaluation
 from gssl.experiments.paired import Runs
 from gssl.runs.scores import Subject
 from gssl.runs.spec import RunSpec
-from gssl.runs.wording import main_metric
 
 Key = TypeVar("Key", bound=Hashable)
 Member = TypeVar("Member")
@@ -48,7 +47,7 @@ class Pooled:
 
     @property
     def metric(self) -> tuple[str, str]:
-        return main_metric(self.spec) if self.spec else ("", "")
+        return self.spec.metric if self.spec else ("", "")
 
     def runs(self, subject: Subject = "trained", name: str | None = None) -> Runs:
         """A score for each finished seed; by default the one that the task is judged by."""

@@ -8,8 +8,8 @@ from gssl.experiments.cells import detailed
 from gssl.experiments.choice import clear_winner, picked_settings, tuned
 from gssl.experiments.summary import Pooled, grouped
 from gssl.methods.registry import descriptions
+from gssl.runs.scores import uses_probe
 from gssl.runs.spec import RunSpec
-from gssl.tasks.choice import TASKS
 
 _BOLD = (
     "Bold: picked on validation data, and above every other method of its group that did not fail, "
@@ -60,7 +60,7 @@ class Table:
 def _block(spec: RunSpec | None) -> str:
     if spec is None:
         return "Could not run"
-    return f"{TASKS[spec.task.name]}, {'with labels' if spec.task.split else 'learned without labels'}"
+    return f"{spec.task.kind.title}, {'with labels' if spec.task.uses_labels else 'learned without labels'}"
 
 
 def published(result: Pooled | None) -> tuple[float, str] | None:
@@ -136,18 +136,17 @@ def protocol(results: list[Pooled], with_published: bool) -> str:
         return "No run could be made."
     over = spread_over(results)
     splits = _grouped([(job.split, result.cell.family) for job, result in jobs if job.split])
-    probes = dict.fromkeys(job.probe for job, _ in jobs if job.spec.task.name == "nodes" and not job.spec.task.split)
-    tasks = {job.spec.task.name for job, _ in jobs}
+    probes = dict.fromkeys(job.probe for job, _ in jobs if uses_probe(job.spec))
+    tasks = dict.fromkeys(job.spec.task.kind for job, _ in jobs)
     sources = dict.fromkeys(found[1] for result in results if with_published and (found := published(result)))
     sentences = [
         f"Test {_grouped([(result.metric[1], result.cell.family) for _, result in jobs])}, in %.",
         over and f"Mean ± standard deviation over {over}.",
         f"Preset: {', '.join(dict.fromkeys(job.spec.preset for job, _ in jobs))}.",
         splits and f"Split: {splits}.",
-        probes and f"Label-free embeddings are scored by a {' or '.join(probes)} probe chosen on validation nodes.",
-        "links" in tasks and "Links: a tenth of the edges, hidden from training, against as many non-edges.",
-        "graphs" in tasks and "Graphs: an SVM under 10-fold cross-validation.",
-        "discovery" in tasks and "New classes: all test nodes, under one matching of clusters to classes.",
+        probes
+        and f"Label-free embeddings are scored by a linear probe ({' or '.join(probes)}) chosen on validation nodes.",
+        *(task.table_note for task in tasks),
         "Seconds are the median training time on "
         f"{' and '.join(dict.fromkeys(job.spec.device.partition(':')[0].upper() for job, _ in jobs))}.",
         sources and f"Published figures, in square brackets, come from tuned runs: {'; '.join(sources)}.",

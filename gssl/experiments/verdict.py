@@ -49,7 +49,7 @@ def _candidates(results: list[Pooled]) -> list[Candidate]:
         blind = shuffled or (spec.method == "raw" and not structural)
         detail = " (shuffled edges)" if shuffled else " (structural)" if structural else ""
         subjects: dict[Subject, str] = {"trained": detail}
-        if spec.epochs and not shuffled and not spec.task.split:
+        if spec.epochs and not shuffled and not spec.task.uses_labels:
             subjects["untrained"] = " (untrained)"
         for subject, detail in subjects.items():
             if (score := result.score(subject)) and (check := result.score(subject, "validation")):

@@ -8,20 +8,20 @@ import pyarrow as pa
 from scipy import sparse
 
 from gssl.data.graph import UNLABELLED, UNUSED, Graph, both_ways, simple_adjacency
-from gssl.data.splits import folds
+from gssl.data.splits import load_splits
 from gssl.importing.columns.features import encode_features, read_attributes
 from gssl.importing.columns.labels import read_labels
 from gssl.importing.columns.split import read_split
 from gssl.importing.files import File, check_limit
-from gssl.importing.findings import EXAMPLES, Findings
 from gssl.importing.formats.feature_files import read_feature_file
+from gssl.importing.log import EXAMPLES, ImportLog
 from gssl.importing.plan import ImportPlan
 from gssl.importing.request import Columns, ImportRequest, Report
 from gssl.importing.tables.column import TEXT, index_in, names_of, natural_order, to_numpy, without_point_zero
 from gssl.importing.tables.table import Table
 
 
-def join_by_id(plan: ImportPlan, log: Findings) -> tuple[pa.Array, np.ndarray]:
+def join_by_id(plan: ImportPlan, log: ImportLog) -> tuple[pa.Array, np.ndarray]:
     """Returns the node ids, and the edges (2, edges) as positions among them.
 
     The ids that the files list come first, in their order. Those that occur only in edges follow, sorted.
@@ -53,7 +53,7 @@ def join_by_id(plan: ImportPlan, log: Findings) -> tuple[pa.Array, np.ndarray]:
 
 
 def file_features(
-    plan: ImportPlan, ids: pa.Array, request: ImportRequest, log: Findings
+    plan: ImportPlan, ids: pa.Array, request: ImportRequest, log: ImportLog
 ) -> tuple[sparse.csr_array | None, Table | None]:
     """Returns the feature file's matrix (nodes, features) and its table, each None if there is none."""
     if not request.features:
@@ -62,7 +62,7 @@ def file_features(
     return read_feature_file(File(Path(request.features)), ids, plan.label, reserved, request, log)
 
 
-def build_graph(plan: ImportPlan, request: ImportRequest, name: str, log: Findings) -> tuple[Graph, Report]:
+def build_graph(plan: ImportPlan, request: ImportRequest, name: str, log: ImportLog) -> tuple[Graph, Report]:
     """Carries a plan out, and returns the graph with its report."""
     text = f"Edges of {plan.edges.name} run from {plan.source.name!r} to {plan.target.name!r}."
     log.note("read", len(plan.edges), text)
@@ -80,7 +80,7 @@ def build_graph(plan: ImportPlan, request: ImportRequest, name: str, log: Findin
 
 
 def _node_table_parts(
-    plan: ImportPlan, table: Table, nodes: int, request: ImportRequest, log: Findings
+    plan: ImportPlan, table: Table, nodes: int, request: ImportRequest, log: ImportLog
 ) -> dict[str, Any]:
     """Returns the arguments of `Graph.build` that come from the node table."""
     rows = np.arange(nodes)
@@ -104,7 +104,7 @@ def _node_table_parts(
     return parts
 
 
-def _directed(plan: ImportPlan, edges: np.ndarray, request: ImportRequest, log: Findings) -> bool:
+def _directed(plan: ImportPlan, edges: np.ndarray, request: ImportRequest, log: ImportLog) -> bool:
     """Decides on direction. A list that never has both directions of an edge most likely is undirected."""
     for stated in (request.directed, plan.directed):
         if stated is not None:
@@ -117,7 +117,7 @@ def _directed(plan: ImportPlan, edges: np.ndarray, request: ImportRequest, log: 
     return False
 
 
-def make_report(graph: Graph, edges: np.ndarray, columns: Columns, log: Findings) -> Report:
+def make_report(graph: Graph, edges: np.ndarray, columns: Columns, log: ImportLog) -> Report:
     """Returns the graph's counts and the log's notes. `edges` are the file's own, with loops and repeats."""
     ids = graph.node_ids
     count = graph.node_count
@@ -131,7 +131,7 @@ def make_report(graph: Graph, edges: np.ndarray, columns: Columns, log: Findings
         log.note("filled", count, "There are no features, so methods train on structural ones.")
     if not graph.class_count:
         log.note("read", count, "There are no labels, so there is no homophily or accuracy to measure.")
-    elif graph.splits and not folds(graph):
+    elif graph.splits and not load_splits(graph):
         log.note("read", 1, "The split cannot be scored: each part needs labels, and training two classes.")
     return Report(
         **columns.model_dump(),

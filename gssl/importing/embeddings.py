@@ -11,16 +11,16 @@ import pyarrow.compute as pc
 
 from gssl.data.graph import Graph
 from gssl.errors import GsslError, choose
-from gssl.importing.choices import RowOrder
 from gssl.importing.columns.features import ENOUGH_ROWS, checked_numbers
 from gssl.importing.columns.labels import has_label_name, repeats_classes
 from gssl.importing.columns.node_ids import CLOSE_FIT, could_be_id, id_column, rows_of
 from gssl.importing.columns.number_lists import NumberLists
 from gssl.importing.columns.split import could_be_split
 from gssl.importing.files import File, reading_as
-from gssl.importing.findings import Findings, quoted
 from gssl.importing.formats.feature_files import read_matrix
 from gssl.importing.formats.opening import open_rows_by_id
+from gssl.importing.log import ImportLog, quoted
+from gssl.importing.option_values import RowOrder
 from gssl.importing.request import EmbeddingPreview
 from gssl.importing.tables import column_names
 from gssl.importing.tables.column import Column, index_in, names_of, natural_order, numbered_ids
@@ -31,20 +31,20 @@ FRAME = "the data frame"
 
 
 def read_embedding(
-    source: Any, graph: Graph, id: str | None = None, row_order: str | None = None, log: Findings | None = None
+    source: Any, graph: Graph, id: str | None = None, row_order: str | None = None, log: ImportLog | None = None
 ) -> np.ndarray:
     """Returns a float32 matrix with a row for each node of `graph.items`, from a file, a data frame or an array.
 
     Rows are joined by the column `id`, which is guessed if left out. Rows without ids go by `row_order`. Columns that
     hold ids, labels or a split are left out.
     """
-    reader = _Reader(graph, id, row_order, log or Findings())
+    reader = _Reader(graph, id, row_order, log or ImportLog())
     return reader.read(reader.open(source))
 
 
 def preview_embedding(path: str, graph: Graph, id: str | None, row_order: str | None) -> EmbeddingPreview:
     """Reports what `read_embedding` would do. An error counts as an ambiguity, since another id column may mend it."""
-    reader = _Reader(graph, id, row_order, Findings())
+    reader = _Reader(graph, id, row_order, ImportLog())
     ambiguities = []
     opened = reader.open(path)
     try:
@@ -56,7 +56,7 @@ def preview_embedding(path: str, graph: Graph, id: str | None, row_order: str | 
 
 
 class _Reader:
-    def __init__(self, graph: Graph, id: str | None, row_order: str | None, log: Findings) -> None:
+    def __init__(self, graph: Graph, id: str | None, row_order: str | None, log: ImportLog) -> None:
         self.graph = graph
         self.id = id
         self.log = log
@@ -137,7 +137,7 @@ class _Reader:
             if ids and table.name == FRAME:  # a frame's default index was never chosen by anyone
                 table = rest
         # With the wrong number of rows, the refusals that follow say more than an ambiguity would.
-        return id_column(table, self.id, self.nodes, Findings(strict=len(table) == len(self.nodes)))
+        return id_column(table, self.id, self.nodes, ImportLog(strict=len(table) == len(self.nodes)))
 
     def _holds_nodes(self, column: Column) -> bool:
         if column.is_fractional or column.distinct < len(column.cells):

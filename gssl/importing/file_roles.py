@@ -9,11 +9,11 @@ import numpy as np
 
 from gssl.errors import GsslError
 from gssl.importing.files import File, reading_as
-from gssl.importing.findings import Findings, quoted
 from gssl.importing.formats.graph_files import GRAPH_FORMATS, is_node_link
 from gssl.importing.formats.npz import holds_graph
 from gssl.importing.formats.opening import EDGE_TITLE, FEATURE_TITLE, MATRICES, NODE_TITLE, open_cells
 from gssl.importing.layouts.detect import guess_layout
+from gssl.importing.log import ImportLog, quoted
 from gssl.importing.request import ImportRequest
 from gssl.importing.tables.column_names import names_both_ends
 from gssl.importing.tables.headers import TOP_ROWS
@@ -30,7 +30,7 @@ def guess_file_roles(paths: Iterable[str | Path]) -> ImportRequest:
 
     edges = [file for file in files if _is_whole_graph(file)]
     features = [file for file in files if file.suffix in (".json", *MATRICES) and file not in edges]
-    tables = [(file, open_cells(file, None, Findings(strict=False))) for file in files if file not in edges + features]
+    tables = [(file, open_cells(file, None, ImportLog(strict=False))) for file in files if file not in edges + features]
     nodes = None
     if tables and not edges:
         tables.sort(key=lambda pair: _edge_signs(*pair))
@@ -67,5 +67,5 @@ def _edge_signs(file: File, raw: RawCells) -> tuple[int, ...]:
     rows = raw.rows
     by_title = bool(re.search(EDGE_TITLE, title)) - bool(re.search(f"{NODE_TITLE}|{FEATURE_TITLE}", title))
     repeats = all(len(rows.cells.filter(rows.place == place).unique()) < len(rows) for place in (0, 1))
-    is_laid_out = guess_layout(raw, Findings(strict=False)) != "edges"
+    is_laid_out = guess_layout(raw, ImportLog(strict=False)) != "edges"
     return any(map(names_both_ends, raw.top[:TOP_ROWS])), by_title, repeats or is_laid_out, len(rows)

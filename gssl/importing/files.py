@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from gssl.errors import GsslError
-from gssl.importing.findings import shortened
+from gssl.importing.log import shortened
 
 LIMITS = {
     "nodes": 5_000_000,

@@ -14,7 +14,7 @@ from gssl.importing.columns.labels import label_column
 from gssl.importing.columns.node_ids import first_row_of_each_id, id_column
 from gssl.importing.columns.split import could_be_split, split_column, with_masks_joined
 from gssl.importing.files import File, check_limit
-from gssl.importing.findings import Findings
+from gssl.importing.log import ImportLog
 from gssl.importing.request import Columns, ImportRequest
 from gssl.importing.tables import column_names
 from gssl.importing.tables.column import TEXT, Column, index_in, names_of, with_node_type
@@ -54,7 +54,7 @@ class ImportPlan:
         return [column for column in self.nodes.columns if column not in (self.id, self.label, self.split)]
 
 
-def make_plan(tables: GraphTables, request: ImportRequest, log: Findings) -> ImportPlan:
+def make_plan(tables: GraphTables, request: ImportRequest, log: ImportLog) -> ImportPlan:
     """Gives each role the column that the request names, or else the likeliest one."""
     edges = tables.edges
     if not len(edges):
@@ -95,7 +95,7 @@ def make_plan(tables: GraphTables, request: ImportRequest, log: Findings) -> Imp
 
 
 def _choose_id(
-    plan: ImportPlan, tables: GraphTables, table: Table, id_name: str | None, request: ImportRequest, log: Findings
+    plan: ImportPlan, tables: GraphTables, table: Table, id_name: str | None, request: ImportRequest, log: ImportLog
 ) -> Table:
     """Puts the node table and its id column into the plan, and returns that table, with one row for each node."""
     check_limit(table.name, "nodes", len(table))
@@ -123,7 +123,7 @@ def _choose_id(
 
 
 def _choose_label_split_and_features(
-    plan: ImportPlan, table: Table, is_graph_format: bool, request: ImportRequest, log: Findings
+    plan: ImportPlan, table: Table, is_graph_format: bool, request: ImportRequest, log: ImportLog
 ) -> None:
     """Puts the columns that the request names into the plan, and guesses the rest: split, label, then features."""
     plan.label = table.column(request.label) if request.label else None

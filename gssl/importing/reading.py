@@ -14,10 +14,10 @@ from gssl.importing.columns.node_ids import could_be_id
 from gssl.importing.columns.number_lists import NumberLists
 from gssl.importing.columns.split import could_be_split
 from gssl.importing.files import File, reading_as
-from gssl.importing.findings import Findings, options_as_arguments, shortened
 from gssl.importing.formats.npz import array_roles, graph_of_arrays, open_arrays
 from gssl.importing.formats.opening import open_tables
 from gssl.importing.layouts.detect import read_layout
+from gssl.importing.log import ImportLog, options_as_arguments, shortened
 from gssl.importing.plan import make_plan
 from gssl.importing.request import ImportRequest, Preview, Report, TablePreview
 from gssl.importing.tables import column_names
@@ -31,7 +31,7 @@ PREVIEW_ROWS, PREVIEW_COLUMNS = 8, 40
 
 def read_graph(request: ImportRequest, name: str) -> tuple[Graph, Report]:
     """Returns the graph in the request's files and a report. An ambiguous or faulty file raises `GsslError`."""
-    log = Findings()
+    log = ImportLog()
     file = File(Path(request.file))
     if file.suffix == ".npz":
         arrays = open_arrays(file, request)
@@ -45,7 +45,7 @@ def read_graph(request: ImportRequest, name: str) -> tuple[Graph, Report]:
 
 def preview(request: ImportRequest) -> Preview:
     """Returns the files' first rows, the guessed columns and the ambiguities. Cells are checked only to guess."""
-    log = Findings(strict=False)
+    log = ImportLog(strict=False)
     try:
         is_arrays = File(Path(request.file)).suffix == ".npz"
         found = _preview_arrays(request, log) if is_arrays else _preview_tables(request, log)
@@ -56,7 +56,7 @@ def preview(request: ImportRequest) -> Preview:
     return found.model_copy(update={"ambiguities": tuple(log.ambiguities)})
 
 
-def _preview_arrays(request: ImportRequest, log: Findings) -> Preview:
+def _preview_arrays(request: ImportRequest, log: ImportLog) -> Preview:
     arrays = open_arrays(File(Path(request.file)), request)
     used = array_roles(arrays, request, log)
     if not log.ambiguities:
@@ -66,7 +66,7 @@ def _preview_arrays(request: ImportRequest, log: Findings) -> Preview:
     return Preview(**used.model_dump(), tables=(_table_preview("edges", ends, arrays.edges.shape[1]),), choices=choices)
 
 
-def _preview_tables(request: ImportRequest, log: Findings) -> Preview:
+def _preview_tables(request: ImportRequest, log: ImportLog) -> Preview:
     tables = open_tables(request, log)
     raw = tables.raw
     if raw and log.ambiguities:  # show the file as it is, since no reading is chosen yet
@@ -116,7 +116,7 @@ def graph_of_frames(edges: Any, nodes: Any, name: str, **options: Any) -> Graph:
     if (chosen := options["feature_columns"]) is not None:
         options["feature_columns"] = tuple(map(str, [chosen] if isinstance(chosen, str) else chosen))
     request = ImportRequest.of(file="", **options)
-    log = Findings()
+    log = ImportLog()
     with options_as_arguments(), reading_as("the data frames", "tables"):
         is_matrix = edges.shape[0] == edges.shape[1] and edges.index.isin(edges.columns).all()
         if any(edges.index.names) or (is_matrix and not edges.index.equals(edges.columns)):

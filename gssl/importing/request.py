@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import ValidationError
 
 from gssl.errors import GsslError
-from gssl.importing.choices import DecimalMark, Ends, FeatureLists, LabelLists, Layout, Separator
+from gssl.importing.option_values import DecimalMark, Ends, FeatureLists, LabelLists, Layout, Separator
 from gssl.settings import Record
 
 NoteKind = Literal["read", "merged", "filled", "ignored"]

@@ -15,9 +15,9 @@ from gssl.errors import GsslError
 from gssl.library.needs import CONTENT_FOLDERS, Needs, stored_inputs
 from gssl.library.records import Import, all_imports, imports_of
 from gssl.store import files, paths
-from gssl.store.claims import HOST, Claims
 from gssl.store.entry import Entry, entries_in
 from gssl.store.holds import held
+from gssl.store.ownership import HOST, Ownership
 
 
 def imports_lock() -> FileLock:
@@ -27,7 +27,7 @@ def imports_lock() -> FileLock:
 
 def _owned_only_by(run_id: str, owners: Collection[str]) -> bool:
     """Tells whether a run has no owners but these. One without a recorded owner is the host's."""
-    return (Claims(run_id).owners() or {HOST}).issubset(owners)
+    return (Ownership(run_id).owners() or {HOST}).issubset(owners)
 
 
 def _remove_runs(run_ids: Collection[str]) -> None:
@@ -37,7 +37,7 @@ def _remove_runs(run_ids: Collection[str]) -> None:
         raise GsslError(f"The run {busy[0]} is still training or waiting. Cancel it first.")
     for run_id in run_ids:
         if Entry.at("runs", run_id).remove_if_idle():
-            Claims(run_id).clear()
+            Ownership(run_id).clear()
     for graph in filter(files.is_folder, files.listed(paths.home() / "results")):
         for scores in files.listed(graph):
             if scores.name in run_ids:
@@ -48,7 +48,7 @@ def delete_runs(run_ids: Collection[str], owner: str = HOST) -> None:
     """Withdraws an owner from runs, and removes those that nobody else owns. The host removes them all."""
     _remove_runs({run_id for run_id in run_ids if owner == HOST or _owned_only_by(run_id, [owner])})
     for run_id in run_ids:
-        Claims(run_id).withdraw(owner)
+        Ownership(run_id).withdraw(owner)
 
 
 def _contents(imports: Iterable[Import]) -> set[str]:
@@ -112,7 +112,7 @@ class Deletion:
         """The ids of the kept runs that these owners lose, or take from others."""
         lost = []
         for run_id in sorted(self._runs):
-            keepers = Claims(run_id).keepers()
+            keepers = Ownership(run_id).keepers()
             if keepers and (run_id in self._runs_to_remove or keepers.intersection(self.owners)):
                 lost.append(run_id)
         return lost
@@ -122,7 +122,7 @@ class Deletion:
         with imports_lock():
             _remove_runs(self._runs_to_remove)
             for run_id in self._runs:
-                Claims(run_id).withdraw(*self.owners)
+                Ownership(run_id).withdraw(*self.owners)
             graphs = [found.item.graph.imported_digests for found in self.imports if found.item]
             loose = _contents(self.imports).union(*graphs, *self._runs.values())
             for found in self.imports:
@@ -152,7 +152,7 @@ def forget_visitors() -> None:
         and files.is_folder(found.path.parent)
         and (found.contents or re.fullmatch("[0-9a-f]{24}", found.owner))
     ]
-    ownerships = Claims.every()
+    ownerships = Ownership.every()
     visitors = {found.owner for found in theirs}.union(*(ownership.owners() for ownership in ownerships)) - {HOST}
     # What one visitor has deleted may have stayed for the run of another, who came by a link.
     hosts = _contents(imports_of(HOST))

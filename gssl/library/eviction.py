@@ -10,8 +10,8 @@ from pathlib import Path
 from gssl.errors import GsslError
 from gssl.library.needs import CONTENT_FOLDERS, Needs
 from gssl.store import paths
-from gssl.store.claims import Claims
 from gssl.store.entry import Entry, entries_in
+from gssl.store.ownership import Ownership
 
 DEFAULT_GB = 10.0
 RECENT_SECONDS = 600  # whatever was used since may still be on someone's screen
@@ -97,9 +97,9 @@ def _evict(entry: Entry, needs: Needs) -> bool:
         needed = _is_content(entry.folder) and entry in needs
         return not needed and entry.remove_if_idle()
     run_id = entry.folder.name
-    if Claims(run_id).keepers() or not entry.remove_if_idle():
+    if Ownership(run_id).keepers() or not entry.remove_if_idle():
         return False
     needs.forget_run(run_id)
     if not any((paths.home() / "results").glob(f"*/{run_id}")):  # a run's owners also own its scores in a sweep
-        Claims(run_id).clear()
+        Ownership(run_id).clear()
     return True

@@ -16,8 +16,8 @@ from gssl.importing.request import Report
 from gssl.library.deleting import Deletion, imports_lock
 from gssl.library.records import Import, Item, imports_of
 from gssl.methods import registry
-from gssl.store.claims import HOST
 from gssl.store.entry import Entry, disk_faults
+from gssl.store.ownership import HOST
 
 LONGEST_NAME = 60
 OTHER_VERSION = " (other version)"

@@ -10,8 +10,8 @@ FOLDER = Path(__file__).parent
 SHARED_RULES = "shared_rules.toml"
 
 
-def read_about(file: str | Path) -> About:
-    """Reads a file in `gssl/methods`, or a plugin's by its absolute path.
+def read_about(file: str) -> About:
+    """Reads a file in `gssl/methods` and returns what it describes.
 
     Its keys are the fields of `About`, except for the two presets: see `_rules` and `_published`.
     """
@@ -20,7 +20,7 @@ def read_about(file: str | Path) -> About:
     return About.model_validate(fields | presets)
 
 
-def _read(file: str | Path) -> dict[str, Any]:
+def _read(file: str) -> dict[str, Any]:
     return tomllib.loads((FOLDER / file).read_text(encoding="utf-8"))
 
 

@@ -34,47 +34,51 @@ class Method(nn.Module):
         self.snapshot: dict[str, Tensor] | None = None  # see `once_per_snapshot`
 
     def step(self, epoch: int) -> dict[str, Tensor]:
-        """Train for one epoch. Each scalar becomes a loss curve or, named `Panel title/line`, a diagnostic one."""
+        """Trains for one epoch and returns scalars by name.
+
+        Each becomes a loss curve or, if it is named `Panel title/line`, a curve among the diagnostics.
+        """
         raise NotImplementedError
 
     def embed(self) -> Tensor | Matrix:
-        """One row per node or, for a collection, per graph."""
+        """Returns the embedding: a row for each node or, in a collection, for each graph."""
         raise NotImplementedError
 
     def predict(self) -> Tensor:
-        """Class scores (nodes, classes), from methods that use labels."""
+        """Returns (nodes, classes) logits. Only methods that use labels implement it."""
         raise NotImplementedError
 
     def score_pairs(self, pairs: Tensor) -> Tensor | None:
-        """How likely each of (2, count) pairs is an edge. None leaves it to the embeddings' cosine."""
+        """Scores (2, pairs) node pairs as edges with a decoder, or returns None to leave that to the cosine."""
         return None
 
     def diagnostics(self, truth: Truth) -> list[Panel]:
-        """What a student should see at this epoch."""
+        """Returns the panels that the Train page shows for this epoch."""
         return []
 
     def keep(self, epochs_done: int, when: Tensor | None = None) -> None:
-        """Make the present weights and buffers the ones that training ends on, unless it keeps later ones.
+        """Saves the present weights and buffers as the checkpoint that training ends on.
 
         Once there is a checkpoint, it is replaced only `when` that is true. A GPU decides this by itself.
         """
         if when is not None and self.checkpoint and not when.is_cpu:
-            (epoch, kept), now = self.checkpoint, self.state_dict()
+            epoch, kept = self.checkpoint
             self.checkpoint = (
                 torch.where(when, epochs_done, epoch),
-                {name: torch.where(when, value, kept[name]) for name, value in now.items()},
+                {name: torch.where(when, value, kept[name]) for name, value in self.state_dict().items()},
             )
         elif when is None or not self.checkpoint or when:
             self.checkpoint = epochs_done, {name: value.clone() for name, value in self.state_dict().items()}
 
     def tensor(self, values: Any) -> Tensor:
+        """Copies a number or an array to the method's device."""
         if isinstance(values, int | float):  # filling needs no copy from the host, which would wait for a GPU
             return torch.full((), values, device=self.device)
         return torch.tensor(values, device=self.device)
 
 
 def once_per_snapshot(compute: Callable[[AnyMethod], Tensor]) -> Callable[[AnyMethod], Tensor]:
-    """For a pass over the graph that a snapshot's embedding, prediction and diagnostics all need."""
+    """Caches a forward pass for the length of a snapshot, whose embedding, prediction and diagnostics all need it."""
 
     @wraps(compute)
     def shared(self: AnyMethod) -> Tensor:

@@ -16,11 +16,11 @@ from gssl.methods.given import Given
 from gssl.nn import features
 from gssl.nn.augmentations import augment, clean_view
 from gssl.nn.edges import Edges
-from gssl.nn.encoders import Stack
+from gssl.nn.encoders import GNN
 from gssl.nn.kernels.dense import PReLU
 from gssl.nn.layers import GCNLayer, Linear
-from gssl.nn.losses import unit
-from gssl.nn.optimiser import Adam, cosine_decay, follow
+from gssl.nn.losses import normalise_rows
+from gssl.nn.optimiser import Adam, cosine_decay, ema_update
 from gssl.settings import Record, labelled
 
 WARM_UP_SHARE = 0.1  # of the epochs
@@ -79,11 +79,11 @@ class BGRL(Method):
             targets = torch.cat([self.target(*view_2), self.target(*view_1)])  # (2 nodes, d), the views swapped
         h = torch.cat([self.online(*view_1), self.online(*view_2)])  # (2 nodes, d)
         predictions = self.predictor(h)  # (2 nodes, d)
-        loss = 2 - 2 * torch.linalg.vecdot(unit(predictions), unit(targets)).mean()
+        loss = 2 - 2 * torch.linalg.vecdot(normalise_rows(predictions), normalise_rows(targets)).mean()
         self.optimiser.minimise(loss, self.learning_rate(epoch))
 
         momentum = 1 - cosine_decay(1 - settings.momentum, epoch, settings.epochs)
-        follow(self.target, self.online, momentum)  # exponential moving average
+        ema_update(self.target, self.online, momentum)  # exponential moving average
         return {"loss": loss}
 
     def learning_rate(self, epoch: int) -> float:
@@ -98,9 +98,9 @@ class BGRL(Method):
         return self.online(*clean_view(self.x, self.edges))
 
 
-def batch_norm_gcn(inputs: int, outputs: int) -> Stack:
+def batch_norm_gcn(inputs: int, outputs: int) -> GNN:
     """Returns two GCN layers, each followed by batch normalisation and a PReLU."""
-    return Stack(
+    return GNN(
         [inputs, 2 * outputs, outputs],
         lambda size, last: nn.Sequential(nn.BatchNorm1d(size), PReLU()),
         layer=partial(GCNLayer, bias=False),

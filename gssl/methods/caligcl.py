@@ -25,10 +25,10 @@ from gssl.methods.given import Given, Truth
 from gssl.methods.grace import GRACE, GRACESettings
 from gssl.nn import contrastive
 from gssl.nn.augmentations import clean_view
-from gssl.nn.edges import some
+from gssl.nn.edges import random_indices
 from gssl.nn.layers import Linear
-from gssl.nn.losses import unit
-from gssl.nn.neighbours import nearest
+from gssl.nn.losses import normalise_rows
+from gssl.nn.neighbours import nearest_neighbours
 from gssl.nn.optimiser import Adam
 from gssl.nn.subgraphs import Subgraph
 from gssl.settings import labelled
@@ -93,10 +93,10 @@ class CaliGCL(GRACE):
         # Phase 2 in the first round, and the discriminator's half of phase 3 in the later ones.
         curves = self.train_discriminator(graph) if epoch in self.round_starts else {}
 
-        batch = some(graph.node_count, settings.batch_size, self.device)  # (B,)
+        batch = random_indices(graph.node_count, settings.batch_size, self.device)  # (B,)
         views = self.augmented_views(graph)  # two, with edges dropped and features masked
         h = self.encode(views, batch)  # (2B, d), view 1 above view 2
-        z = unit(self.projector(h))  # (2B, d)
+        z = normalise_rows(self.projector(h))  # (2B, d)
         # S = mean over K blocks of exp(K ⟨z_k, z'_k⟩ / τ), (2B, 2B)
         similarity = contrastive.partitioned_similarity(z, settings.temperature, settings.blocks, settings.shuffle)
 
@@ -118,7 +118,7 @@ class CaliGCL(GRACE):
         with torch.no_grad():
             h = self.encoder(*clean_view(graph.x, graph.edges))  # (nodes, d)
         vectors = self.given.graph.inputs[graph.nodes] if self.pretraining else h.numpy(force=True)
-        neighbours = nearest(vectors, self.settings.neighbours, self.device)  # (nodes, k), by cosine
+        neighbours = nearest_neighbours(vectors, self.settings.neighbours, self.device)  # (nodes, k), by cosine
         pairs = contrastive.consistent_pairs(graph.edges, neighbours)
         if pairs is None:  # nothing to learn from
             return {}
@@ -126,7 +126,9 @@ class CaliGCL(GRACE):
 
         f = self.discriminator.node_features(h, graph.positions)  # (nodes, d + t)
         for _ in range(PRETRAINING_STEPS if self.pretraining else FINE_TUNING_STEPS):
-            positives = linked_and_near[:, some(linked_and_near.shape[1], POSITIVES_PER_STEP, self.device)]  # (2, n₊)
+            positives = linked_and_near[
+                :, random_indices(linked_and_near.shape[1], POSITIVES_PER_STEP, self.device)
+            ]  # (2, n₊)
             negatives = neither.draw(NEGATIVES_PER_POSITIVE * positives.shape[1])  # (2, n₋)
             logits = self.discriminator(f, positives), self.discriminator(f, negatives)
             loss = contrastive.balanced_softmax_loss(*logits, self.settings.balanced)
@@ -159,7 +161,7 @@ class PairDiscriminator(nn.Module):
 
     def node_features(self, h: Tensor, nodes: Tensor) -> Tensor:
         """Returns f = (√d h / ‖h‖, c) for the embeddings `h` of `nodes`. No gradient reaches the encoder."""
-        return torch.cat([unit(h.detach()) * math.sqrt(h.shape[1]), self.eigenvectors[nodes]], dim=1)
+        return torch.cat([normalise_rows(h.detach()) * math.sqrt(h.shape[1]), self.eigenvectors[nodes]], dim=1)
 
     def forward(self, f: Tensor, pairs: Tensor) -> Tensor:
         """Returns a logit for each of the `pairs` (2, count) of rows of `f`."""

@@ -1,4 +1,4 @@
-"""What pages and commands know of a method: plain data, readable without torch."""
+"""Pages and commands know a method by its card, which is plain data and needs no torch."""
 
 from collections.abc import Mapping
 from typing import Literal
@@ -9,11 +9,17 @@ from gssl.errors import choose
 from gssl.settings import Record, Setting, Value, resolve
 
 PRESETS = ("quick", "paper")
+USUAL_KEY_SETTINGS = 6
 FIRST_BASELINE = 10  # in the order of lists
 
 
+def marked_title(title: str, uses_labels: bool) -> str:
+    """Adds "(labels)" to the title of a method that trains on labels."""
+    return f"{title} (labels)" if uses_labels else title
+
+
 class Rule(Record):
-    """Settings for graphs whose label-free profile lies in every given range [low, high)."""
+    """A rule of the quick preset gives settings to graphs whose label-free profile lies in each range [low, high)."""
 
     note: str
     settings: dict[str, Value]
@@ -49,7 +55,7 @@ class Paper(Record):
 
 
 class Formula(Record):
-    """LaTeX, shown for runs whose settings have the given values."""
+    """A formula in LaTeX is shown for runs whose settings have the values in `when`."""
 
     latex: str
     when: dict[str, Value] = Field(default_factory=dict)
@@ -65,6 +71,8 @@ class Reported(Record):
 
 
 class About(Record):
+    """A method's description and presets. Only `title` and `idea` are needed."""
+
     title: str
     idea: str
     formulas: tuple[Formula, ...] = ()
@@ -94,6 +102,8 @@ class About(Record):
 
 
 class Card(About):
+    """A method's description, together with what is read from its code."""
+
     name: str
     sources: dict[str, str]  # the hash of each method file that it is built from
     settings: tuple[Setting, ...]
@@ -103,13 +113,25 @@ class Card(About):
         """Tells whether this is one of the methods that gssl is about, which come first in lists."""
         return self.order < FIRST_BASELINE
 
+    @property
+    def label(self) -> str:
+        """The method's name in lists, which marks it if it trains on labels."""
+        return marked_title(self.title, self.uses_labels)
+
+    def settings_by_importance(self) -> tuple[list[Setting], list[Setting]]:
+        """Divides the settings into the key ones and the others. Without `key_settings`, the first few are key."""
+        by_name = {setting.name: setting for setting in self.settings}
+        names = [name for name in self.key_settings if name in by_name] or list(by_name)[:USUAL_KEY_SETTINGS]
+        return [by_name[name] for name in names], [setting for setting in self.settings if setting.name not in names]
+
     def running_formulas(self, settings: Mapping[str, Value]) -> list[str]:
+        """Returns the LaTeX of the formulas that apply under these settings."""
         return [formula.latex for formula in self.formulas if formula.when.items() <= settings.items()]
 
     def resolve(
         self, preset: str, graph: str, profile: Mapping[str, float], overrides: Mapping[str, object]
     ) -> tuple[dict[str, Value], str]:
-        """Every setting's value, and a note on where the preset's values come from."""
+        """Returns every setting's value for a graph, and a note on where the preset's values come from."""
         values: dict[str, object] = {}
         if choose("preset", preset, PRESETS) == "quick":
             rules = [rule for rule in self.quick if rule.holds(profile)]

@@ -14,7 +14,7 @@ from gssl.methods.given import Given
 from gssl.nn import features
 from gssl.nn.augmentations import augment, clean_view
 from gssl.nn.edges import Edges
-from gssl.nn.encoders import Stack, relu_between
+from gssl.nn.encoders import GNN, relu_between
 from gssl.nn.kernels.dense import matmul
 from gssl.nn.optimiser import Adam
 from gssl.settings import Record, labelled
@@ -44,7 +44,7 @@ class CCASSG(Method):
         self.settings = settings
         self.edges = Edges(given.graph, device)
         self.x = features.on_device(given.graph.inputs, settings.scaling, device)
-        self.encoder = Stack([self.x.shape[1]] + [settings.width] * settings.layers, relu_between)  # GCN layers
+        self.encoder = GNN([self.x.shape[1]] + [settings.width] * settings.layers, relu_between)  # GCN layers
         self.optimiser = Adam(self.to(device).parameters())
 
     def step(self, epoch: int) -> dict[str, Tensor]:

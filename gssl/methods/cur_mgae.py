@@ -24,7 +24,7 @@ from gssl.nn.decoders import CrossCorrelationDecoder
 from gssl.nn.encoders import LayerwiseEncoder
 from gssl.nn.masking import sample_masked_edges
 from gssl.nn.optimiser import Adam
-from gssl.nn.scores import separation
+from gssl.nn.scores import auc_between
 from gssl.nn.subgraphs import Subgraph
 from gssl.settings import Record, labelled
 
@@ -165,7 +165,7 @@ class CurMGAE(Method):
         if self.validation_pairs and epochs_done % VALIDATE_EVERY == 0:
             h = self.encode_whole_graph()
             positives, negatives = self.validation_pairs
-            auc = separation(self.decoder.score(h, positives), self.decoder.score(h, negatives))
+            auc = auc_between(self.decoder.score(h, positives), self.decoder.score(h, negatives))
             self.keep(epochs_done, when=auc >= self.best_auc)
             self.best_auc = self.best_auc.maximum(auc)
 

@@ -15,7 +15,7 @@ from gssl.methods.given import Given
 from gssl.nn import features
 from gssl.nn.augmentations import clean_view, shuffle_nodes
 from gssl.nn.edges import Edges
-from gssl.nn.encoders import Stack
+from gssl.nn.encoders import GNN
 from gssl.nn.kernels.dense import PReLU, glorot
 from gssl.nn.losses import edge_loss
 from gssl.nn.optimiser import Adam
@@ -43,7 +43,7 @@ class DGI(Method):
         self.settings = settings
         self.edges = Edges(given.graph, device)
         self.x = features.on_device(given.graph.inputs, settings.scaling, device)
-        self.encoder = Stack([self.x.shape[1], settings.width], lambda *_: PReLU())  # one GCN layer
+        self.encoder = GNN([self.x.shape[1], settings.width], lambda *_: PReLU())  # one GCN layer
         self.bilinear = glorot(settings.width, settings.width)
         self.bias = nn.Parameter(torch.zeros(()))
         self.optimiser = Adam(self.to(device).parameters())

@@ -1,4 +1,4 @@
-"""What a task hands a method to train on, and what it shows only to the method's diagnostics."""
+"""A task hands a method these inputs to train on. `Truth` goes only to the method's diagnostics."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -8,15 +8,18 @@ import numpy as np
 
 from gssl.data.graph import Graph
 from gssl.data.links import Pairs
+from gssl.data.splits import Split
 
 
 @dataclass(frozen=True)
 class Labelled:
+    """Some nodes with their classes."""
+
     nodes: np.ndarray
     labels: np.ndarray
 
     def spread(self, count: int) -> np.ndarray:
-        """A label for each of `count` nodes, negative for those not here."""
+        """Returns a label for each of `count` nodes, with -1 for those that are not among these."""
         labels = np.full(count, -1)
         labels[self.nodes] = self.labels
         return labels
@@ -24,26 +27,34 @@ class Labelled:
 
 @dataclass(frozen=True)
 class Supervision:
-    """In category discovery, only the classes numbered below `known` occur here."""
+    """The labels that a method may use. In category discovery, only the classes numbered below `known` occur."""
 
     train: Labelled
     validation: Labelled
     classes: int
     known: int
 
+    @classmethod
+    def of(cls, labels: np.ndarray, split: Split, classes: int, known: int) -> "Supervision":
+        """Takes a split's training and validation nodes of the classes below `known`."""
+        train, validation = (nodes[labels[nodes] < known] for nodes in (split.train, split.validation))
+        return cls(Labelled(train, labels[train]), Labelled(validation, labels[validation]), classes, known)
+
 
 @dataclass(frozen=True)
 class Given:
+    """All that a method may see in one training."""
+
     graph: Graph  # never has labels
     supervision: Supervision | None = None  # only for methods that declare `uses_labels`
     validation_links: Pairs | None = None  # in link prediction, for choosing a checkpoint
     simrank_diagonal: Callable[[float], np.ndarray] | None = None  # by decay, from the store
-    shared: dict[str, Any] = field(default_factory=dict)  # label-free work that a run's folds can reuse
+    shared: dict[str, Any] = field(default_factory=dict)  # label-free work that a run's splits can reuse
 
 
 @dataclass(frozen=True)
 class Truth:
-    """Every node's class, numbered as the method numbers them. For display only."""
+    """This holds every node's class, numbered as the method numbers them. It is for display only."""
 
     labels: np.ndarray
     class_names: tuple[str, ...]

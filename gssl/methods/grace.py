@@ -16,11 +16,11 @@ from gssl.methods.given import Given
 from gssl.nn import features
 from gssl.nn.augmentations import GraphView, augment_undirected, clean_view
 from gssl.nn.contrastive import Similarity, info_nce
-from gssl.nn.edges import some
-from gssl.nn.encoders import Stack
+from gssl.nn.edges import random_indices
+from gssl.nn.encoders import GNN
 from gssl.nn.kernels.dense import PReLU
 from gssl.nn.layers import Linear
-from gssl.nn.losses import unit
+from gssl.nn.losses import normalise_rows
 from gssl.nn.optimiser import Adam
 from gssl.nn.subgraphs import Subgraph
 from gssl.settings import Record, labelled
@@ -58,17 +58,17 @@ class GRACE(Method):
 
         d = settings.width
         activation = nn.ReLU if settings.activation == "relu" else PReLU
-        self.encoder = Stack([x.shape[1], 2 * d, d], lambda *_: activation())  # two GCN layers
+        self.encoder = GNN([x.shape[1], 2 * d, d], lambda *_: activation())  # two GCN layers
         self.projector = nn.Sequential(Linear(d, d), nn.ELU(), Linear(d, d))
         self.optimiser = Adam(self.to(device).parameters(), settings.weight_decay)
 
     def step(self, epoch: int) -> dict[str, Tensor]:
         settings = self.settings
         graph = self.graph.sample(settings.sample_nodes)
-        batch = some(graph.node_count, settings.batch_size, self.device)  # (B,)
+        batch = random_indices(graph.node_count, settings.batch_size, self.device)  # (B,)
         views = self.augmented_views(graph)
         h = self.encode(views, batch)  # (2B, d)
-        z = unit(self.projector(h))  # (2B, d)
+        z = normalise_rows(self.projector(h))  # (2B, d)
         similarity = Similarity(z, settings.temperature)  # exp(cos / τ), (2B, 2B)
         loss = info_nce(similarity)
         self.optimiser.minimise(loss, settings.learning_rate)

@@ -18,13 +18,13 @@ from gssl.methods.base import Method
 from gssl.methods.given import Given
 from gssl.nn import features
 from gssl.nn.augmentations import clean_view
-from gssl.nn.edges import Edges, some
-from gssl.nn.encoders import Stack, relu_between
+from gssl.nn.edges import Edges, random_indices
+from gssl.nn.encoders import GNN, relu_between
 from gssl.nn.kernels.dense import matmul
 from gssl.nn.kernels.sparse import Pattern, edge_dots, normalised, row_means
 from gssl.nn.layers import Linear
-from gssl.nn.losses import unit
-from gssl.nn.optimiser import Adam, follow
+from gssl.nn.losses import normalise_rows
+from gssl.nn.optimiser import Adam, ema_update
 from gssl.settings import Record, labelled
 
 
@@ -69,7 +69,7 @@ class GraphACL(Method):
             self.graph = self.graph._replace(weights=without_loops)
 
         d = settings.width
-        self.online = Stack([x.shape[1]] + [d] * settings.layers, relu_between if self.homophilic else nn.Identity)
+        self.online = GNN([x.shape[1]] + [d] * settings.layers, relu_between if self.homophilic else nn.Identity)
         second_layer = [nn.ReLU(), Linear(d, d)] if settings.predictor_layers == 2 else []
         self.predictor = nn.Sequential(Linear(d, d), *second_layer)
         self.optimiser = Adam(self.to(device).parameters(), settings.weight_decay)
@@ -78,17 +78,17 @@ class GraphACL(Method):
     def step(self, epoch: int) -> dict[str, Tensor]:
         settings = self.settings
         h = self.online(*self.graph)  # (nodes, d)
-        v = unit(h)
-        p = unit(self.predictor(h))
+        v = normalise_rows(h)
+        p = normalise_rows(self.predictor(h))
         with torch.no_grad():
-            u = unit(self.target(*self.graph))
+            u = normalise_rows(self.target(*self.graph))
         pairs = self.positive_pairs()  # each node i with its neighbours j
         negative = self.negative_term(v).index_select(0, pairs.rows)  # ln Σ_k exp(v_i · v_k / τ), (pairs,)
         positive = edge_dots(pairs, p, u) / settings.temperature  # p_i · u_j / τ, (pairs,)
         pair_losses = functional.softplus(negative - positive)  # -ln[e^positive / (e^positive + e^negative)]
         loss = (pair_losses * row_means(pairs)).sum() / len(h)  # the mean over i of the mean over j
         self.optimiser.minimise(loss, settings.learning_rate)
-        follow(self.target, self.online, settings.momentum)  # exponential moving average
+        ema_update(self.target, self.online, settings.momentum)  # exponential moving average
         return {"loss": loss}
 
     def positive_pairs(self) -> Pattern:
@@ -106,7 +106,7 @@ class GraphACL(Method):
         """
         settings, nodes = self.settings, len(v)
         if self.homophilic:
-            batch = v.index_select(0, some(nodes, settings.batch_size, self.device))
+            batch = v.index_select(0, random_indices(nodes, settings.batch_size, self.device))
             return matmul(v, batch.T / settings.temperature).logsumexp(dim=1) + math.log(nodes / len(batch))
         sampled = torch.randint(nodes, (nodes, settings.samples), device=self.device)
         cosines = edge_dots(Pattern.of_lists(sampled, nodes), v, v).view_as(sampled)

@@ -14,12 +14,12 @@ from gssl.methods.base import Method
 from gssl.methods.diagnostics.greet import edge_weight_panel
 from gssl.methods.given import Given, Truth
 from gssl.nn import features
-from gssl.nn.edges import Edges, some
-from gssl.nn.kernels.dense import matmul, start_small
+from gssl.nn.edges import Edges, random_indices
+from gssl.nn.kernels.dense import init_like_linear, matmul
 from gssl.nn.kernels.sparse import Pattern, edge_dots, normalised, spmm
 from gssl.nn.layers import Linear
-from gssl.nn.losses import unit
-from gssl.nn.neighbours import nearest
+from gssl.nn.losses import normalise_rows
+from gssl.nn.neighbours import nearest_neighbours
 from gssl.nn.optimiser import Adam
 from gssl.settings import Record, labelled
 
@@ -67,7 +67,7 @@ class GREET(Method):
         self.edges = Edges(given.graph, device)
         self.x = features.on_device(given.graph.inputs, settings.scaling, device)
         itself = torch.arange(self.edges.nodes, device=device)[:, None]
-        neighbours = nearest(given.graph.inputs, settings.neighbours, device)
+        neighbours = nearest_neighbours(given.graph.inputs, settings.neighbours, device)
         self.positives = torch.cat([itself, neighbours], dim=1)  # P(i), (nodes, 1 + k)
         self.positive_pairs = Pattern.of_lists(self.positives, self.edges.nodes)
         structure = return_probabilities(self.edges)
@@ -77,7 +77,7 @@ class GREET(Method):
         self.high_linear = Linear(inputs, d)
         self.low_projector = projector(d, settings.projector_layers)
         self.high_projector = projector(d, settings.projector_layers)
-        start_small(self.low_linear.weight, self.high_linear.weight)  # as its authors do
+        init_like_linear(self.low_linear.weight, self.high_linear.weight)  # as its authors do
         self.optimiser = Adam(self.to(device).parameters())
         self.discriminator = EdgeDiscriminator(inputs, structure).to(device)
         self.discriminator_optimiser = Adam(self.discriminator.parameters())
@@ -87,8 +87,8 @@ class GREET(Method):
             with torch.no_grad():
                 w = self.discriminator(self.x, self.edges.pairs)  # (edges,), the probability of being homophilic
             h_low, h_high = self.encode(w, augmented=True)  # (nodes, d) each
-            z_low = unit(self.low_projector(h_low))
-            z_high = unit(self.high_projector(h_high))
+            z_low = normalise_rows(self.low_projector(h_low))
+            z_high = normalise_rows(self.high_projector(h_high))
             contrastive_loss = self.contrastive_loss(z_low, z_high)
             self.optimiser.minimise(contrastive_loss, self.settings.learning_rate)
 
@@ -109,8 +109,8 @@ class GREET(Method):
             once = spmm(edges.pattern, graph_filter, linear(x).relu())
             return spmm(edges.pattern, graph_filter, once)  # F² ReLU(X Θ + b)
 
-        low_pass = normalised(edges.pattern, edges.spread(w))  # N(W + I), N the symmetric normalisation
-        heterophilic = normalised(edges.pattern, edges.spread(1 - w))  # N(W' + I)
+        low_pass = normalised(edges.pattern, edges.per_entry(w))  # N(W + I), N the symmetric normalisation
+        heterophilic = normalised(edges.pattern, edges.per_entry(1 - w))  # N(W' + I)
         high_pass = (-settings.high_pass * heterophilic).masked_fill(edges.loops, 1)  # I - α (its off-diagonal part)
         h_low = channel(self.low_linear, low_pass, settings.feature_drop_low, settings.edge_drop_low)
         h_high = channel(self.high_linear, high_pass, settings.feature_drop_high, settings.edge_drop_high)
@@ -118,7 +118,7 @@ class GREET(Method):
 
     def contrastive_loss(self, z_low: Tensor, z_high: Tensor) -> Tensor:
         """Returns InfoNCE between the channels, in both directions. A batch stands for all nodes in the denominator."""
-        batch = some(self.edges.nodes, self.settings.batch_size, self.device)  # (B,)
+        batch = random_indices(self.edges.nodes, self.settings.batch_size, self.device)  # (B,)
         negative = negative_mask(self.positives, batch)  # (B, B)
         similarity = matmul(z_low.index_select(0, batch) / TEMPERATURE, z_high.index_select(0, batch).T).exp()
         denominators = torch.stack([(similarity * negative).sum(dim=1), (similarity * negative.T).sum(dim=0)])
@@ -128,7 +128,7 @@ class GREET(Method):
 
     def ranking_loss(self, w: Tensor, h: Tensor) -> Tensor:
         """Returns the margin loss that ranks homophilic edges above random pairs in cosine, and the others below."""
-        z = unit(h)
+        z = normalise_rows(h)
         random_pairs = torch.randint(len(z), self.edges.pairs.shape, device=self.device)
         random_pairs[0] = random_pairs[0].sort().values  # as a pattern's rows must be
         shape = len(z), len(z)

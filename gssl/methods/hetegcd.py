@@ -30,8 +30,8 @@ from gssl.nn.features import Features
 from gssl.nn.heterophily import DifferenceLinear, distribution_scores
 from gssl.nn.kernels.sparse import Pattern
 from gssl.nn.layers import Linear
-from gssl.nn.losses import unit
-from gssl.nn.scores import Marking
+from gssl.nn.losses import normalise_rows
+from gssl.nn.scores import LabelledNodes
 from gssl.nn.subgraphs import Subgraph, host_generator
 from gssl.settings import labelled
 
@@ -101,9 +101,9 @@ class HeteGCD(SimGCD):
     def initialise_prototypes(self) -> None:
         """Moves the feature prototypes to the semi-supervised k-means centres of the untrained embedding (step 2)."""
         graph, _ = self.sample()
-        z = unit(self.encode(graph)).numpy(force=True)
+        z = normalise_rows(self.encode(graph)).numpy(force=True)
         centres, _ = constrained_kmeans(z, self.train_labels[graph.nodes], len(self.prototypes), host_generator())
-        self.prototypes.detach().copy_(unit(self.tensor(centres).float()))
+        self.prototypes.detach().copy_(normalise_rows(self.tensor(centres).float()))
 
     def step(self, epoch: int) -> dict[str, Tensor]:
         done = epoch + 1
@@ -136,13 +136,13 @@ class HeteGCD(SimGCD):
         assignments[self.train_set.nodes] = nn.functional.one_hot(self.train_set.labels, logits.shape[1]).float()
         return assignments
 
-    def sample(self) -> tuple[Subgraph, Marking]:
+    def sample(self) -> tuple[Subgraph, LabelledNodes]:
         """Returns the graph of one step, which is the whole unless `sample_nodes` is set, and its labelled nodes."""
         graph = self.whole.sample(self.settings.sample_nodes, including=self.supervision.train.nodes)
         if graph is self.whole:
             return graph, self.train_set
         labels = self.train_labels[graph.nodes]
-        return graph, Marking(np.flatnonzero(labels >= 0), labels[labels >= 0], self.device)
+        return graph, LabelledNodes(np.flatnonzero(labels >= 0), labels[labels >= 0], self.device)
 
     def diagnostics(self, truth: Truth) -> list[Panel]:
         return diagnostics.all_panels(self, truth)

@@ -16,11 +16,11 @@ from gssl.methods.about_file import read_about
 from gssl.methods.base import Method
 from gssl.methods.given import Given
 from gssl.nn import features
-from gssl.nn.edges import Edges, some
-from gssl.nn.encoders import Stack
+from gssl.nn.edges import Edges, random_indices
+from gssl.nn.encoders import GNN
 from gssl.nn.kernels.sparse import normalised
 from gssl.nn.layers import Dropout, GCNLayer, Linear
-from gssl.nn.losses import edge_loss, unit
+from gssl.nn.losses import edge_loss, normalise_rows
 from gssl.nn.masking import mask_edges, mask_paths
 from gssl.nn.optimiser import Adam
 from gssl.settings import Record, labelled
@@ -65,7 +65,7 @@ class MaskGAE(Method):
         self.x = features.on_device(given.graph.inputs, settings.scaling, device)
         self.edges = Edges(given.graph, device)
         self.mask = partial(mask_paths, length=WALK_LENGTH) if settings.masking == "path" else mask_edges
-        self.encoder = Stack(
+        self.encoder = GNN(
             [self.x.shape[1], settings.hidden_width, settings.width],
             after=lambda size, is_last: nn.Sequential(nn.BatchNorm1d(size), nn.ELU()),
             dropouts=(settings.dropout, settings.dropout),
@@ -89,7 +89,7 @@ class MaskGAE(Method):
         positives = pattern.indices()[:, masked]  # (2, masked)
         if not positives.numel():
             return {}
-        positives = positives[:, some(positives.shape[1], MAX_PAIRS, self.device)]
+        positives = positives[:, random_indices(positives.shape[1], MAX_PAIRS, self.device)]
 
         # 2. Encode the rest, made undirected again: an edge stays unless both of its directions are masked.
         _, reverse = pattern.transposed
@@ -115,7 +115,7 @@ class MaskGAE(Method):
 
     def embed(self) -> Tensor:
         h = torch.cat(self.encoder.every_layer(self.x, self.edges.pattern, self.edges.weights), dim=1)
-        return unit(h) if self.settings.unit_length else h
+        return normalise_rows(h) if self.settings.unit_length else h
 
     def score_pairs(self, pairs: Tensor) -> Tensor:
         z = self.encoder(self.x, self.edges.pattern, self.edges.weights)

@@ -15,7 +15,7 @@ from gssl.methods.given import Given
 from gssl.nn import features
 from gssl.nn.layers import Dropout, Linear
 from gssl.nn.optimiser import Adam
-from gssl.nn.scores import Marking
+from gssl.nn.scores import LabelledNodes
 from gssl.settings import Record, labelled
 
 
@@ -44,8 +44,8 @@ class MLP(Method):
         assert given.supervision
         self.settings, self.supervision = settings, given.supervision
         train, validation = self.supervision.train, self.supervision.validation
-        self.train_set = Marking(train.nodes, train.labels, device)
-        self.validation_set = Marking(validation.nodes, validation.labels, device)
+        self.train_set = LabelledNodes(train.nodes, train.labels, device)
+        self.validation_set = LabelledNodes(validation.nodes, validation.labels, device)
         self.x = features.on_device(given.graph.inputs, settings.scaling, device)
         self.dropout = Dropout(settings.dropout)
         self.build(self.x.shape[1], settings.width, self.supervision.classes)

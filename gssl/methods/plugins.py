@@ -1,4 +1,4 @@
-"""Methods from outside the package: files named with `--plugin`, and modules installed under an entry point."""
+"""Finds and imports plugins: files named with `--plugin`, and modules installed under an entry point."""
 
 import importlib.util
 import os
@@ -22,7 +22,7 @@ _LOOSE = "gssl_plugin_"  # begins the module's name of a plugin that is a file, 
 
 
 def add_plugin(path: str | Path) -> None:
-    """Offer the method in this Python file. The file's name, with `-` for `_`, is the method's name."""
+    """Offers the method in this Python file. The file's name, with `-` for `_`, is the method's name."""
     file = Path(path).expanduser().absolute()
     if not file.is_dir() and not (file.is_file() and file.suffix == ".py"):
         raise GsslError(f"A plugin is a .py file or a folder of them, and {path} is neither.")
@@ -35,7 +35,7 @@ def _named() -> list[str]:
 
 @cache
 def installed() -> dict[str, tuple[str, Path]]:
-    """Each entry point's module and its file, by method name."""
+    """Maps the name of each installed plugin to its module and that module's file."""
     return {
         spelling(point.name): (point.module, imports.source_file(point.module) or Path(f"{point.module}.py"))
         for point in metadata.entry_points(group=GROUP)
@@ -43,7 +43,7 @@ def installed() -> dict[str, tuple[str, Path]]:
 
 
 def files() -> dict[str, Path]:
-    """By method name. They need not exist."""
+    """Maps each plugin's name to its file, which need not exist."""
     named = [
         file for path in map(Path, _named()) for file in (sorted(path.glob("[!._]*.py")) if path.is_dir() else [path])
     ]

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 
 from gssl.analysis.projection import principal_components
-from gssl.analysis.spectrum import smoothing
+from gssl.analysis.spectrum import normalised_adjacency
 from gssl.data.matrices import dense
 from gssl.methods.about_file import read_about
 from gssl.methods.base import Method
@@ -28,7 +28,7 @@ class Propagated(Method):
 
     def __init__(self, settings: PropagatedSettings, given: Given, device: torch.device) -> None:
         super().__init__(settings, given, device)
-        a_hat = smoothing(given.graph.adjacency)  # Â = D^-½ (A + I) D^-½
+        a_hat = normalised_adjacency(given.graph.adjacency)  # Â = D^-½ (A + I) D^-½
         x = given.graph.inputs
         if x.shape[1] > settings.components:
             x = principal_components(x, settings.components)[0]

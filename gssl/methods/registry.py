@@ -16,16 +16,12 @@ from gssl.methods.about_file import read_about
 from gssl.methods.card import About, Card
 from gssl.settings import Record, describe
 from gssl.sources import Sources
-from gssl.store.files import read_json
 
 if TYPE_CHECKING:
     from gssl.methods.base import Method
 
-MANIFEST = Path(__file__).with_name("manifest.json")
 ADDED = "added"  # stands in for embeddings that were trained elsewhere, and is in no list
 _NOT_METHODS = {"__init__", ADDED, "about_file", "base", "card", "fields", "given", "imports", "plugins", "registry"}
-# Whatever a built-in method's card is computed from.
-_CARD_CODE = ("methods/", "nn/", "settings.py")
 
 Loaded = tuple[type["Method"], Card]
 _last_plugin: dict[Path, Loaded] = {}
@@ -78,26 +74,6 @@ def source_hash(key: str, code: Sources) -> str | None:
 def unchanged(recorded: Mapping[str, str], code: Sources) -> bool:
     """Tells whether the files of a card's `sources` still have these hashes."""
     return all(source_hash(key, code) == before for key, before in recorded.items())
-
-
-@cache
-def _manifest() -> tuple[str, dict[str, Card]]:
-    written = read_json(MANIFEST)
-    return written["code"], {name: Card.model_validate(card) for name, card in written["cards"].items()}
-
-
-def shipped_cards() -> dict[str, Card]:
-    return _manifest()[1]
-
-
-def manifest_is_current(code: Sources) -> bool:
-    return _manifest()[0] == code.fingerprint(_CARD_CODE)
-
-
-def manifest() -> dict[str, object]:
-    """Describes the built-in methods, so that pages can offer them without importing torch."""
-    cards = {name: load(name)[1].model_dump(mode="json") for name in [*built_in(sources.STARTED), ADDED]}
-    return {"code": sources.STARTED.fingerprint(_CARD_CODE), "cards": cards}
 
 
 def load(name: str, wanted: Mapping[str, str] | None = None) -> Loaded:

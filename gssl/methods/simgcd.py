@@ -16,12 +16,12 @@ from gssl.methods.given import Given
 from gssl.nn import discovery_losses as losses
 from gssl.nn import features
 from gssl.nn.discovery_encoders import ENCODERS, Encoder, weight_matrices
-from gssl.nn.edges import Edges, some
-from gssl.nn.kernels.dense import matmul, start_small
+from gssl.nn.edges import Edges, random_indices
+from gssl.nn.kernels.dense import init_like_linear, matmul
 from gssl.nn.layers import Linear
-from gssl.nn.losses import unit
+from gssl.nn.losses import normalise_rows
 from gssl.nn.optimiser import Adam
-from gssl.nn.scores import Marking
+from gssl.nn.scores import LabelledNodes
 from gssl.nn.subgraphs import Subgraph
 from gssl.settings import Record, labelled
 
@@ -84,8 +84,8 @@ class SimGCD(Method):
         assert given.supervision
         self.settings, self.supervision = settings, given.supervision
         train, validation = self.supervision.train, self.supervision.validation
-        self.train_set = Marking(train.nodes, train.labels, device)
-        self.validation_set = Marking(validation.nodes, validation.labels, device)
+        self.train_set = LabelledNodes(train.nodes, train.labels, device)
+        self.validation_set = LabelledNodes(validation.nodes, validation.labels, device)
         if "whole" not in given.shared:
             x = features.on_device(given.graph.inputs, settings.scaling, device)
             given.shared["whole"] = Subgraph.whole(x, given.graph.adjacency, device)
@@ -94,8 +94,8 @@ class SimGCD(Method):
         hidden = settings.width
         self.encoder = self.build_encoder(settings)
         self.projector = nn.Sequential(Linear(hidden, hidden), nn.GELU(), Linear(hidden, hidden))
-        start_small(*weight_matrices(self.projector), *self.encoder.small_weights())
-        self.prototypes = nn.Parameter(unit(torch.randn(self.supervision.classes, hidden)))
+        init_like_linear(*weight_matrices(self.projector), *self.encoder.small_weights())
+        self.prototypes = nn.Parameter(normalise_rows(torch.randn(self.supervision.classes, hidden)))
         self.optimiser = Adam(self.to(device).parameters(), settings.weight_decay)
         self.best_accuracy = self.tensor(0.0)
 
@@ -111,7 +111,7 @@ class SimGCD(Method):
                 self.select_checkpoint(epoch + 1, self.predict())
         return {"loss": loss} | terms
 
-    def loss(self, graph: Subgraph, train: Marking, epoch: int) -> tuple[Tensor, dict[str, Tensor]]:
+    def loss(self, graph: Subgraph, train: LabelledNodes, epoch: int) -> tuple[Tensor, dict[str, Tensor]]:
         """Returns the loss on two augmented views of `graph`, and its five terms as curves."""
         lam, epsilon = self.settings.supervised_weight, self.settings.balance_weight
         z = torch.stack([self.encoder(*self.augment(graph)) for _ in range(2)])  # (views, nodes, hidden)
@@ -125,8 +125,8 @@ class SimGCD(Method):
         balance = losses.mean_entropy_regulariser(log_p)
 
         # Representation learning
-        batch = some(graph.node_count, BATCH_SIZE, self.device)
-        labelled_batch = some(len(train.nodes), BATCH_SIZE, self.device)
+        batch = random_indices(graph.node_count, BATCH_SIZE, self.device)
+        labelled_batch = random_indices(len(train.nodes), BATCH_SIZE, self.device)
         u_labelled, u = self.project(z, train.nodes[labelled_batch], batch)  # (views, batch, hidden) each
         sup_con = losses.supervised_contrastive(u_labelled, train.labels[labelled_batch], temperature=0.07)
         con = losses.supervised_contrastive(u, batch, temperature=1.0)  # a node's only positive is its other view
@@ -145,18 +145,18 @@ class SimGCD(Method):
         """Returns the encoder's arguments for one view: masked features, the edges, and which of those are kept."""
         feature_drop, edge_drop = self.settings.feature_drop, self.settings.edge_drop
         x = features.drop_columns(graph.x, feature_drop) if feature_drop else graph.x
-        kept = graph.edges.kept(edge_drop) if edge_drop else torch.ones_like(graph.edges.keys)
+        kept = graph.edges.keep_mask(edge_drop) if edge_drop else torch.ones_like(graph.edges.keys)
         return x, graph.edges, kept
 
     def logits(self, z: Tensor, graph: Subgraph) -> Tensor:
         """Returns the cosine of each embedding (..., nodes, hidden) with each prototype: (..., nodes, classes)."""
-        cosines = matmul(unit(z.flatten(end_dim=-2)), unit(self.prototypes).T)
+        cosines = matmul(normalise_rows(z.flatten(end_dim=-2)), normalise_rows(self.prototypes).T)
         return cosines.unflatten(0, z.shape[:-1])
 
     def project(self, z: Tensor, *batches: Tensor) -> tuple[Tensor, ...]:
         """Returns the unit-length projections of each batch of nodes, from one pass through the projection head."""
         rows = z.index_select(1, torch.cat(batches))
-        projections = unit(self.projector(rows.flatten(0, 1))).view_as(rows)
+        projections = normalise_rows(self.projector(rows.flatten(0, 1))).view_as(rows)
         return projections.split([len(batch) for batch in batches], dim=1)
 
     def select_checkpoint(self, epochs_done: int, logits: Tensor) -> None:

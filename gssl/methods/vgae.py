@@ -14,7 +14,7 @@ from gssl.methods.given import Given
 from gssl.nn import features
 from gssl.nn.decoders import inner_product
 from gssl.nn.edges import Edges
-from gssl.nn.encoders import Stack, relu_between
+from gssl.nn.encoders import GNN, relu_between
 from gssl.nn.kernels.sparse import edge_dots
 from gssl.nn.losses import edge_loss, gaussian_kl
 from gssl.nn.optimiser import Adam
@@ -41,7 +41,7 @@ class VGAE(Method):
         self.x = features.on_device(given.graph.inputs, settings.scaling, device)
         self.edges = Edges(given.graph, device)
         # The last GCN layer holds both heads, μ and log σ, side by side.
-        self.encoder = Stack([self.x.shape[1], settings.hidden_width, 2 * settings.width], relu_between)
+        self.encoder = GNN([self.x.shape[1], settings.hidden_width, 2 * settings.width], relu_between)
         self.optimiser = Adam(self.to(device).parameters())
 
     def step(self, epoch: int) -> dict[str, Tensor]:

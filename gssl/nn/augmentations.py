@@ -27,13 +27,13 @@ def clean_view(x: Features, edges: Edges) -> GraphView:
 def augment(x: Features, edges: Edges, edge_drop: float, feature_drop: float) -> GraphView:
     """Returns a view that masks each feature column and drops each direction of each edge, with these probabilities."""
     masked = features.drop_columns(x, feature_drop)
-    weights = edges.dropped(edge_drop)
+    weights = edges.drop_edges(edge_drop)
     return GraphView(masked, edges.pattern, weights)
 
 
 def augment_undirected(x: Features, edges: Edges, edge_drop: float, feature_drop: float) -> GraphView:
     """Returns a view as `augment` does, but drops both directions of an edge together."""
-    weights = edges.dropped(edge_drop, both_directions=True)
+    weights = edges.drop_edges(edge_drop, both_directions=True)
     masked = features.drop_columns(x, feature_drop)
     return GraphView(masked, edges.pattern, weights)
 

@@ -11,10 +11,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gssl.nn.edges import Edges, FreePairs, among, pair_keys
+from gssl.nn.edges import Edges, NegativeSampler, isin_sorted, pair_keys
 from gssl.nn.kernels.dense import block_rows, product
 from gssl.nn.kernels.info_nce import fused_info_nce
-from gssl.nn.losses import unit
+from gssl.nn.losses import normalise_rows
 
 
 class Similarity(NamedTuple):
@@ -68,24 +68,24 @@ def balanced_softmax_loss(positive: Tensor, negative: Tensor, balanced: bool = T
     return torch.cat([functional.softplus(-positive - shift), functional.softplus(negative + shift)]).mean()
 
 
-def consistent_pairs(edges: Edges, neighbours: Tensor) -> tuple[Tensor, FreePairs] | None:
+def consistent_pairs(edges: Edges, neighbours: Tensor) -> tuple[Tensor, NegativeSampler] | None:
     """Returns the pairs (2, count) that are both linked and nearest neighbours, and the pairs that are neither.
 
     `neighbours` (nodes, k) lists each node's nearest neighbours. Returns None if either kind of pair is missing.
     """
     nodes = torch.arange(edges.nodes, device=edges.device)[:, None].expand_as(neighbours)
     near = pair_keys(torch.stack([nodes, neighbours]), edges.nodes).unique()
-    linked_and_near = edges.pairs[:, among(edges.keys, near)]
+    linked_and_near = edges.pairs[:, isin_sorted(edges.keys, near)]
     linked_or_near = torch.cat([near, edges.keys]).unique()
     if not linked_and_near.numel() or len(linked_or_near) == math.comb(edges.nodes, 2):
         return None
-    return linked_and_near, FreePairs(edges.nodes, linked_or_near)
+    return linked_and_near, NegativeSampler(edges.nodes, linked_or_near)
 
 
 @torch.no_grad()
 def shortlist(pool: Tensor, count: int) -> Tensor:
     """Returns each anchor's counterpart and then its `count` nearest other rows by cosine, as (2B, 1 + count)."""
-    directions = unit(pool)
+    directions = normalise_rows(pool)
     own = counterparts(pool)
     count = min(count, len(pool) - 2)
     size = block_rows(len(pool), pool)

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from gssl.data.graph import Graph
 from gssl.nn.edges import Edges
-from gssl.nn.encoders import H2GCNEncoder, Stack, relu_between
+from gssl.nn.encoders import GNN, H2GCNEncoder, relu_between
 from gssl.nn.features import Features
 from gssl.nn.kernels.sparse import normalised
 from gssl.nn.layers import Linear
@@ -54,10 +54,10 @@ class GCN(Encoder):
 
     def __init__(self, graph: Graph, hidden: int, device: torch.device) -> None:
         super().__init__()
-        self.layers = Stack([graph.inputs.shape[1], hidden, hidden], relu_between)
+        self.layers = GNN([graph.inputs.shape[1], hidden, hidden], relu_between)
 
     def forward(self, x: Features, edges: Edges, kept: Tensor) -> Tensor:
-        return self.layers(x, edges.pattern, normalised(edges.pattern, edges.spread(kept)))
+        return self.layers(x, edges.pattern, normalised(edges.pattern, edges.per_entry(kept)))
 
     def small_weights(self) -> list[Tensor]:
         return []

@@ -16,7 +16,7 @@ def pair_keys(pairs: Tensor, nodes: int) -> Tensor:
     return torch.minimum(*pairs) * nodes + torch.maximum(*pairs)
 
 
-def among(keys: Tensor, sorted_keys: Tensor) -> Tensor:
+def isin_sorted(keys: Tensor, sorted_keys: Tensor) -> Tensor:
     """Tells for each key whether it is in `sorted_keys`, as `torch.isin` does, by binary search."""
     if not len(sorted_keys):
         return torch.zeros_like(keys, dtype=torch.bool)
@@ -24,12 +24,12 @@ def among(keys: Tensor, sorted_keys: Tensor) -> Tensor:
     return sorted_keys[positions] == keys
 
 
-def some(count: int, most: int, device: torch.device) -> Tensor:
+def random_indices(count: int, most: int, device: torch.device) -> Tensor:
     """Returns up to `most` distinct indices below `count`, in random order."""
     return torch.randperm(count, device=device)[:most]
 
 
-class FreePairs:
+class NegativeSampler:
     """Draws pairs of distinct nodes uniformly, except for those whose `pair_keys` are `excluded` (each listed once)."""
 
     def __init__(self, nodes: int, excluded: Tensor) -> None:
@@ -80,19 +80,19 @@ class Edges:
     def __len__(self) -> int:
         return len(self.keys)
 
-    def spread(self, per_edge: Tensor, loop: float = 1.0) -> Tensor:
+    def per_entry(self, per_edge: Tensor, loop: float = 1.0) -> Tensor:
         """Turns a value for each edge into a value for each entry of the pattern. Self-loops get `loop`."""
         values = torch.cat([per_edge.float(), self.weights.new_full((1,), loop)])
         return values.index_select(0, self._edge_of_entry)
 
-    def kept(self, rate: float) -> Tensor:
+    def keep_mask(self, rate: float) -> Tensor:
         """Tells for each edge whether it survives being dropped with probability `rate`."""
         return torch.rand(len(self), device=self.device) >= rate
 
-    def dropped(self, rate: float, both_directions: bool = False) -> Tensor:
+    def drop_edges(self, rate: float, both_directions: bool = False) -> Tensor:
         """Returns Â's values after dropping each direction of an edge, or both together, with probability `rate`."""
         if both_directions:
-            return normalised(self.pattern, self.spread(self.kept(rate)))
+            return normalised(self.pattern, self.per_entry(self.keep_mask(rate)))
         return normalised(self.pattern, ((torch.rand_like(self.weights) >= rate) | self.loops).float())
 
     def walk(self, nodes: Tensor) -> Tensor:
@@ -107,5 +107,5 @@ class Edges:
         return self._negative_sampler.draw(count)
 
     @cached_property
-    def _negative_sampler(self) -> FreePairs:
-        return FreePairs(self.nodes, self.keys)
+    def _negative_sampler(self) -> NegativeSampler:
+        return NegativeSampler(self.nodes, self.keys)

@@ -19,7 +19,7 @@ Norm = Literal["none", "batch", "layer"]
 NORMS = {"none": nn.Identity, "batch": nn.BatchNorm1d, "layer": nn.LayerNorm}
 
 
-class Stack(nn.Module):
+class GNN(nn.Module):
     """Stacks GCN or GraphSAGE layers of the given `sizes`, the input's first.
 
     `after(size, is_last)` makes the activation or norm that follows a layer. `dropouts` holds the rate on the first
@@ -97,7 +97,7 @@ class GCNEncoder(nn.Module):
 
     def __init__(self, inputs: int, width: int, layers: int, residual: bool, norm: Norm, dropout: float) -> None:
         super().__init__()
-        self.stack = Stack(
+        self.stack = GNN(
             [inputs] + [width] * layers,
             lambda size, is_last: _norm_and_prelu(norm, size, layers),
             (dropout, dropout),
@@ -114,7 +114,7 @@ class LayerwiseEncoder(nn.Module):
     def __init__(self, kind: Literal["gcn", "sage"], inputs: int, width: int, layers: int, dropout: float) -> None:
         super().__init__()
         self.kind = kind
-        self.stack = Stack(
+        self.stack = GNN(
             [inputs] + [width] * layers,
             lambda size, is_last: nn.ReLU() if is_last else nn.Sequential(nn.ReLU(), Dropout(dropout)),
             layer=GCNLayer if kind == "gcn" else SAGELayer,
@@ -123,10 +123,10 @@ class LayerwiseEncoder(nn.Module):
     def forward(self, x: Features, edges: Edges, visible: Tensor | None = None) -> Tensor:
         """Returns (nodes, layers, hidden). Messages pass over all edges, or only over those that `visible` flags."""
         if self.kind == "sage":
-            neighbours = (~edges.loops).float() if visible is None else edges.spread(visible, loop=0)
+            neighbours = (~edges.loops).float() if visible is None else edges.per_entry(visible, loop=0)
             weights = row_means(edges.pattern, neighbours)
         else:
-            weights = edges.weights if visible is None else normalised(edges.pattern, edges.spread(visible))
+            weights = edges.weights if visible is None else normalised(edges.pattern, edges.per_entry(visible))
         return torch.stack(self.stack.every_layer(x, edges.pattern, weights), dim=1)
 
 

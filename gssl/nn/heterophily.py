@@ -22,7 +22,7 @@ class DifferenceLinear(nn.Module):
     def forward(self, x: Features, edges: Edges, kept: Tensor) -> Tensor:
         """Returns (nodes, outputs), using only the undirected edges that `kept` (edges,) marks."""
         xw = linear(x, self.weight)
-        p = row_means(edges.pattern, edges.spread(kept, loop=0))
+        p = row_means(edges.pattern, edges.per_entry(kept, loop=0))
         return xw - spmm(edges.pattern, p, xw) + self.bias
 
 

@@ -35,6 +35,6 @@ def gaussian_kl(mean: Tensor, log_std: Tensor) -> Tensor:
     return (mean.square() + (2 * log_std).exp() - 1 - 2 * log_std).sum(dim=1).mean() / 2
 
 
-def unit(x: Tensor) -> Tensor:
+def normalise_rows(x: Tensor) -> Tensor:
     """Scales each row to length 1. Zero rows stay zero."""
     return NormaliseRows.apply(x)

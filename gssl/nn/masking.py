@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from gssl.nn.edges import Edges, some
+from gssl.nn.edges import Edges, random_indices
 from gssl.nn.features import Features, substitute
 
 
@@ -46,7 +46,7 @@ def mask_paths(edges: Edges, rate: float, length: int) -> Tensor:
     """Masks the edges of random walks from the share `rate` of the nodes. Returns flags as `mask_edges` does."""
     masked = torch.zeros_like(edges.loops)
     entry_keys = edges.pattern.rows * edges.nodes + edges.pattern.columns
-    sources = some(edges.nodes, max(round(rate * edges.nodes), 1), edges.device)
+    sources = random_indices(edges.nodes, max(round(rate * edges.nodes), 1), edges.device)
     for _ in range(length):
         targets = edges.walk(sources)
         masked[torch.searchsorted(entry_keys, targets * edges.nodes + sources)] = True

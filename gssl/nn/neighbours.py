@@ -24,7 +24,7 @@ KMEANS_ROUNDS = 4
 KMEANS_ROWS_PER_CELL = 32
 
 
-def nearest(rows: Matrix, count: int, device: torch.device) -> Tensor:
+def nearest_neighbours(rows: Matrix, count: int, device: torch.device) -> Tensor:
     """Returns each row's `count` other rows of highest cosine, (rows, count), in no order. Fewer if there are fewer."""
     unit = unit_rows(rows)
     nodes = np.arange(rows.shape[0])

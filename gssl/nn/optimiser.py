@@ -53,7 +53,7 @@ def cosine_decay(rate: float, epoch: int, epochs: int) -> float:
 
 
 @torch.no_grad()
-def follow(target: nn.Module, online: nn.Module, momentum: float) -> None:
+def ema_update(target: nn.Module, online: nn.Module, momentum: float) -> None:
     """Updates the target network's parameters as an exponential moving average of the online network's."""
     for average, parameter in zip(target.parameters(), online.parameters(), strict=True):
         average.lerp_(parameter, 1 - momentum)

@@ -6,7 +6,7 @@ from torch import Tensor
 from torch.nn import functional
 
 
-def separation(positive: Tensor, negative: Tensor) -> Tensor:
+def auc_between(positive: Tensor, negative: Tensor) -> Tensor:
     """Returns the ROC AUC: the probability that a positive scores above a negative, with ties counting half."""
     ordered = negative.sort().values
     below = torch.searchsorted(ordered, positive)
@@ -14,7 +14,7 @@ def separation(positive: Tensor, negative: Tensor) -> Tensor:
     return (below + below_or_tied).sum() / (2 * len(positive) * len(negative))
 
 
-class Marking:
+class LabelledNodes:
     """Holds some nodes and their labels on the device. Its methods take the logits of all nodes, (nodes, classes)."""
 
     def __init__(self, nodes: np.ndarray, labels: np.ndarray, device: torch.device) -> None:
@@ -36,4 +36,4 @@ class Marking:
         if logits.shape[1] != 2 or not len(self.positives) or not len(self.negatives):
             return accuracy
         margins = logits[:, 1] - logits[:, 0]
-        return (accuracy + separation(margins[self.positives], margins[self.negatives])) / 2
+        return (accuracy + auc_between(margins[self.positives], margins[self.negatives])) / 2

@@ -1,6 +1,8 @@
-"""The methods on offer. Describing one takes torch, so a worker does it and the answer is stored."""
+"""Lists the methods on offer. Reading a method's settings imports torch, so a worker does it and stores the answer."""
 
 import os
+from functools import lru_cache
+from typing import ClassVar
 
 from gssl import sources
 from gssl.errors import GsslError, choose
@@ -8,11 +10,31 @@ from gssl.jobs.job import Getter, Job, Watcher
 from gssl.methods import plugins, registry
 from gssl.methods.card import Card
 from gssl.sources import Stamp, stamp
-from gssl.store.entry import Entry
+from gssl.tasks.choice import with_suited_tasks
+
+
+class DescribeBuiltIns(Job[dict[str, Card]]):
+    """Gives the cards of all built-in methods. It runs once for each version of gssl."""
+
+    lane: ClassVar[str] = "methods"
+    ends_worker: ClassVar[bool] = True  # which frees the memory that torch took
+    activity: ClassVar[str] = "Reading the methods"
+
+    def compute(self, report: Watcher) -> dict[str, Card]:
+        return {name: registry.load(name)[1] for name in [*registry.built_in(), registry.ADDED]}
+
+    def result(self) -> dict[str, Card]:
+        return _read_once(self)
+
+
+@lru_cache(maxsize=1)
+def _read_once(job: DescribeBuiltIns) -> dict[str, Card]:
+    """Keeps the cards in memory, since a page asks for them many times in each rerun."""
+    return Job.result(job)
 
 
 class DescribeMethod(Job[Card]):
-    """Gives a method's card. A fault is never stored, since its cause may lie anywhere."""
+    """Gives one method's card. A fault is never stored, since its cause may lie anywhere."""
 
     name: str
     files: dict[str, Stamp]  # a plugin's and those beside it, so that mending one makes a new request at once
@@ -33,34 +55,34 @@ class DescribeMethod(Job[Card]):
     def done(self) -> bool:
         return self.entry.complete and registry.unchanged(self.result().sources, sources.current())
 
-    def make(self, entry: Entry, report: Watcher) -> None:
-        entry.write_json("card", registry.load(self.name)[1].model_dump())
-
-    def result(self) -> Card:
-        return Card.model_validate(self.entry.read_json("card"))
+    def compute(self, report: Watcher) -> Card:
+        return registry.load(self.name)[1]
 
 
 def described(name: str, get: Getter) -> Card:
-    """Gives a method's card: the shipped one, unless the code behind that has been edited."""
-    shipped = registry.shipped_cards().get(name)
-    return shipped if shipped and registry.manifest_is_current(sources.current()) else get(DescribeMethod.of(name))
+    """Gives a method's card, with every task that it can do."""
+    built_ins = DescribeBuiltIns()
+    card = built_ins.result().get(name) if built_ins.done else None
+    return with_suited_tasks(card or get(DescribeMethod.of(name)))
 
 
 def cards_and_faults(get: Getter) -> tuple[dict[str, Card], dict[str, str]]:
     """Gives every working method by name, in the order for lists, and what is wrong with each broken plugin."""
-    names, cards, faults = registry.names(), [], {}
+    cards = [with_suited_tasks(card) for name, card in get(DescribeBuiltIns()).items() if name != registry.ADDED]
+    faults = {}
     for name, file in plugins.files().items():
         if name in registry.built_in() or name == registry.ADDED:
             faults[file.name] = f"{name} is a built-in method. Rename the file."
-        elif name not in names:
+        elif not file.is_file():
             faults[name] = f"{file.name} is not there."
-    for name in names:
-        try:
-            cards.append(described(name, get))
-        except GsslError as error:
-            faults[name] = str(error)
+        else:
+            try:
+                cards.append(described(name, get))
+            except GsslError as error:
+                faults[name] = str(error)
     return {card.name: card for card in sorted(cards, key=lambda card: (card.order, card.name))}, faults
 
 
 def method_card(name: str, get: Getter) -> Card:
+    """Gives the card of the method that a user has named."""
     return described(choose("method", name, registry.names()), get)

@@ -8,12 +8,12 @@ from typing import ClassVar, NamedTuple
 
 from gssl.data.graph import SPARSE_BELOW
 from gssl.data.hops import KEPT_PAIRS, KEPT_PER_NODE, two_step_paths
-from gssl.data.splits import folds
+from gssl.data.splits import load_splits
 from gssl.data.stored import GraphRef
 from gssl.jobs.job import Getter, Job, Watcher
 from gssl.runs.graph_jobs import GraphProfile
 from gssl.runs.spec import RunSpec
-from gssl.training.schedule import frame_epochs
+from gssl.training.schedule import snapshot_epochs
 
 SPARSE_COST = 12  # what a nonzero of a sparse matrix costs, in dense entries
 SNAPSHOT_NODES = 8000  # about the most nodes that a snapshot holds
@@ -38,7 +38,7 @@ class CountSplitsAndPaths(Job[dict[str, float]]):
 
     def compute(self, report: Watcher) -> dict[str, float]:
         graph = self.graph.open()
-        splits = len(folds(graph, self.split_name)) if self.split_name else 1
+        splits = len(load_splits(graph, self.split_name)) if self.split_name else 1
         return {"splits": splits, "paths": float(two_step_paths(graph).sum())}
 
 
@@ -60,7 +60,7 @@ def typical_cost(spec: RunSpec, get: Getter) -> Cost:
 
     # A method that uses labels trains once for each split, and stops early.
     trials = len(spec.task.levels) or min(counts["splits"], DISCOVERY_SPLITS if spec.task.known else counts["splits"])
-    epochs = min(spec.epochs, 2 * setting("patience", spec.epochs)) if spec.task.split else spec.epochs
+    epochs = min(spec.epochs, 2 * setting("patience", spec.epochs)) if spec.task.uses_labels else spec.epochs
 
     # One step. Random walks favour hubs, so a sampled subgraph has more edges than uniform nodes would give it.
     sampled_share = min((setting("sample_nodes") or nodes) / nodes, 1)
@@ -82,7 +82,7 @@ def typical_cost(spec: RunSpec, get: Getter) -> Cost:
     if decoder_size := setting("decoder_width"):  # a decoder that scores edges
         epoch_seconds += 8.5e-12 * decoded_edges * layers**2 * hidden * (decoder_size + 100)
 
-    snapshots = len(frame_epochs(spec.epochs, spec.graph.nodes))
+    snapshots = len(snapshot_epochs(spec.epochs, spec.graph.nodes))
     snapshot_seconds = 0.013 + 2.6e-8 * min(nodes, SNAPSHOT_NODES) * hidden
     embedding_seconds = 1e-11 * hidden * (nodes * (input_size + layers * (hidden + 200)) + 10 * (nodes + edges))
     other_seconds = snapshots * snapshot_seconds + (snapshots + 2 * trials) * embedding_seconds

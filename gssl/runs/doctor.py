@@ -20,7 +20,6 @@ from gssl.runs.loading import find_graph
 from gssl.runs.scores import score_jobs
 from gssl.runs.spec import plan
 from gssl.runs.train import Train
-from gssl.runs.wording import main_metric
 from gssl.settings import Record
 from gssl.store import paths
 from gssl.store.entry import disk_faults
@@ -118,7 +117,7 @@ def _check_method(card: Card, device: str, get: Getter) -> Check:
         if device != "cpu":  # a device's first run also loads its kernels, which would distort the speed-up
             get(Train(spec=request(device=name, settings={"epochs": 1})))
         run = get(Train(spec=request(device=name, settings={"epochs": EPOCHS})))
-        key, metric = main_metric(run.spec)
+        key, metric = run.spec.metric
         scores[name] = score_jobs(run.spec)["trained"].get()[key].mean
         seconds[name] = run.outcome.seconds
     detail = f"{metric} " + ", ".join(f"{scores[name]:.1%} in {seconds[name]:.1f} s on {name}" for name in scores)

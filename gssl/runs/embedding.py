@@ -7,7 +7,7 @@ from typing import Any, Generic, Self
 from gssl.analysis.pairs import WHOLE_UP_TO
 from gssl.data.stored import GraphRef
 from gssl.jobs.job import Job, Result, Watcher
-from gssl.runs.graph_jobs import GraphBackdrop
+from gssl.runs.graph_jobs import SampleGraph
 from gssl.runs.run import History, Run
 from gssl.runs.spec import RunSpec
 from gssl.store.files import Matrix
@@ -55,7 +55,7 @@ class EmbeddingRef:
         """Its snapshot. That of the raw features exists once the graph has been sampled."""
         if self.latest:
             return self.latest[0]
-        return self.run.picture(self.epoch) if self.run else GraphBackdrop(graph=self.graph).result().raw
+        return self.run.snapshot(self.epoch) if self.run else SampleGraph(graph=self.graph).result().raw
 
     @cached_property
     def history(self) -> History:
@@ -83,7 +83,7 @@ class EmbeddingRef:
         """Returns the graph's sample, and the embedding's rows for `sample.nodes`."""
         if self.run:
             return self.run.sample(), self.run.sample_rows(self.epoch)
-        sample = GraphBackdrop(graph=self.graph).get(report)
+        sample = SampleGraph(graph=self.graph).get(report)
         return sample, self.all_rows()[sample.nodes]
 
     def shown_rows(self, report: Watcher) -> tuple[GraphSample, Matrix]:

@@ -9,7 +9,7 @@ from statistics import median
 from pydantic import PositiveFloat
 
 from gssl.errors import GsslError
-from gssl.jobs.job import Getter
+from gssl.jobs.job import Getter, about
 from gssl.runs.cost_model import typical_cost
 from gssl.runs.spec import RunSpec
 from gssl.settings import Record, Value
@@ -111,3 +111,9 @@ def _memory_savers(spec: RunSpec) -> Iterator[dict[str, Value]]:
     for hidden_size in (2**power for power in range(13, 0, -1)):
         if SMALLEST_HIDDEN_SIZE <= hidden_size < int(spec.settings.get("width", 0)):
             yield sampling | {"width": hidden_size}
+
+
+def cost_in_words(cost: Estimate) -> str:
+    """Words an estimate, as in "about 12 s and 300 MB"."""
+    memory = f"{cost.memory / 1e9:.1f} GB" if cost.memory >= 1e9 else f"{max(round(cost.memory / 1e7), 1)}0 MB"
+    return f"{about(cost.seconds)} and {memory}"

@@ -6,7 +6,7 @@ from gssl.data.links import split_links
 from gssl.data.stored import GraphRef
 from gssl.jobs.job import Job, Watcher
 from gssl.store.entry import Entry
-from gssl.tasks.choice import TaskSpec
+from gssl.tasks.spec import TaskSpec
 
 if TYPE_CHECKING:
     from gssl.analysis.homophily import Statistics
@@ -39,7 +39,7 @@ class GraphProfile(Job[dict[str, float]]):
 
     @classmethod
     def for_task(cls, graph: GraphRef, task: TaskSpec) -> "GraphProfile":
-        return cls(graph=graph, edge_seed=task.edge_seed if task.name == "links" else None)
+        return cls(graph=graph, edge_seed=task.edge_seed if task.kind.holds_out_edges else None)
 
     def compute(self, report: Watcher) -> dict[str, float]:
         from gssl.analysis.profile import profile
@@ -50,7 +50,7 @@ class GraphProfile(Job[dict[str, float]]):
         return profile(graph)
 
 
-class GraphBackdrop(Job["GraphSample"]):
+class SampleGraph(Job["GraphSample"]):
     """Draws the sample of nodes and pairs that every snapshot on this graph is taken on."""
 
     activity: ClassVar[str] = "Projecting the raw features"

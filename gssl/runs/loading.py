@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from gssl.data import catalogue, download, rewiring, stored
 from gssl.data.stored import GraphRef
-from gssl.data.synthetic import Wiring
+from gssl.data.synthetic import EdgeOptions
 from gssl.errors import choose
 from gssl.jobs.job import Getter, Job, Progress, Watcher
 from gssl.library.imports import Library
@@ -79,7 +79,7 @@ class Rewire(StoreGraph):
 
     activity: ClassVar[str] = "Rewiring the graph"
     graph: GraphRef
-    wiring: Wiring | None  # None shuffles
+    wiring: EdgeOptions | None  # None shuffles
 
     def compute(self, report: Watcher) -> GraphRef:
         graph = self.graph.open()
@@ -91,12 +91,12 @@ class Rewire(StoreGraph):
         return super().result().model_copy(update=inherited)
 
 
-def check_name(name: str, own: Mapping[str, GraphRef]) -> tuple[GraphRef | catalogue.Recipe, Wiring | None, bool]:
+def check_name(name: str, own: Mapping[str, GraphRef]) -> tuple[GraphRef | catalogue.Recipe, EdgeOptions | None, bool]:
     """Parses a graph's name into the graph to start from, how it is rewired, and whether it is then shuffled."""
     if name in own:
         return own[name], None, False
     family = choose("graph", name.partition(":")[0], [*catalogue.listings(), *own])
-    base, wiring, shuffle = rewiring.split_name(name)
+    base, wiring, shuffle = rewiring.parse_name(name)
     return own.get(family) or catalogue.recipe(base), wiring, shuffle
 
 

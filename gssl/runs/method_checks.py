@@ -1,4 +1,4 @@
-"""What every method must survive, in every task that it offers. The tests run it on ours, `gssl check` on yours."""
+"""Every method must pass these checks in every task that it offers. `gssl check` and the tests run them."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -21,7 +21,7 @@ from gssl.runs.scores import score_jobs
 from gssl.runs.spec import plan
 from gssl.runs.train import Train
 from gssl.settings import Value
-from gssl.tasks.choice import TaskSpec
+from gssl.tasks.spec import TaskSpec, all_tasks
 
 NODES = 120
 LABELS, ROLES = np.arange(NODES) // 3 % 4, np.array([1, 2, 3] * 40)
@@ -34,13 +34,14 @@ def _features(width: int, density: float) -> np.ndarray:
 
 
 def variant(**changes: Any) -> Graph:
+    """Builds the checks' small graph, with some of its parts replaced."""
     parts: dict[str, Any] = {"edges": EDGES, "features": _features(50, 0.1), "labels": LABELS, "splits": {"own": ROLES}}
     return Graph.build("g", NODES, **parts | changes)
 
 
 @cache
 def awkward() -> dict[str, tuple[Graph, str]]:
-    """Each with the words that name the only cause for which it may be refused."""
+    """Returns the edge-case graphs by name, each with a pattern for the only refusal that it may get."""
     return {
         "no edges": (variant(edges=[]), "edges"),
         "isolated nodes and zero rows": (variant(edges=EDGES[:, :30], features=_features(40, 0.02)), "^$"),
@@ -57,20 +58,20 @@ def awkward() -> dict[str, tuple[Graph, str]]:
 
 
 def as_collection(graph: Graph, labels: np.ndarray | None = None) -> Graph:
-    """Thirty graphs of four nodes each."""
+    """Cuts a graph into a collection of thirty graphs with four nodes each."""
     inside = graph.edges[:, graph.edges[0] // 4 == graph.edges[1] // 4]
     parts = Collection(np.arange(NODES) // 4, np.arange(30) % 2 if labels is None else labels)
     return replace(graph.without_labels(), edges=inside, collection=parts)
 
 
 def short(card: Card) -> dict[str, Value]:
-    """Narrow, and long enough to pass a discovery method's warm-up."""
+    """Returns settings for a tiny run that is still long enough to pass a discovery method's warm-up."""
     wanted = {"epochs": 26 if "discovery" in card.tasks else 4, "width": 16}
     return {setting.name: wanted[setting.name] for setting in card.settings if setting.name in wanted}
 
 
 def train(card: Card, task: str, graph: Graph, device: str = "cpu", **settings: Value) -> Run:
-    graph = as_collection(graph) if task == "graphs" and not graph.collection else graph
+    graph = as_collection(graph) if all_tasks()[task].on_collections and not graph.collection else graph
     known = "0,1" if task == "discovery" else None
     spec = plan(
         card.name, stored.store(graph), Job.get, settings=short(card) | settings, task=task, known=known, device=device
@@ -83,15 +84,18 @@ def _require(holds: object, fault: str) -> None:
         raise GsslError(fault)
 
 
-def _copes(case: str, card: Card, task: str) -> None:
+def _handles_edge_case(case: str, card: Card, task: str) -> None:
     graph, cause = awkward()[case]
-    graph = variant(edges=[[0], [1]]) if task == "graphs" and case == "five nodes" else graph
+    graph = variant(edges=[[0], [1]]) if all_tasks()[task].on_collections and case == "five nodes" else graph
     try:
         run = train(card, task, graph)
     except GsslError as error:
         return _require(re.search(cause, str(error)) and ".py, line" not in str(error), str(error))
     rows, scores = dense(run.embedding()), [job.get() for job in score_jobs(run.spec).values()]
-    _require(len(rows) == (30 if task == "graphs" else graph.node_count), "The embedding has the wrong number of rows.")
+    _require(
+        len(rows) == (30 if all_tasks()[task].on_collections else graph.node_count),
+        "The embedding has the wrong number of rows.",
+    )
     _require(
         np.isfinite([*rows.ravel(), *(score.mean for found in scores for score in found.values())]).all(),
         "A result is not finite.",
@@ -99,11 +103,14 @@ def _copes(case: str, card: Card, task: str) -> None:
 
 
 def _ignores_unseen_labels(card: Card, task: str) -> None:
-    hidden = ROLES == TEST if card.uses_labels else np.ones(NODES, bool)
-    changed = np.where(hidden, (LABELS + 1) % 4, LABELS)
+    unseen = ROLES == TEST if card.uses_labels else np.ones(NODES, bool)
+    changed = np.where(unseen, (LABELS + 1) % 4, LABELS)
     if task == "discovery":  # the novel classes trade places too
-        changed = np.where(hidden | (LABELS < 2), changed, 5 - LABELS)
-    graphs = [variant(), as_collection(variant(), np.arange(30) // 15) if task == "graphs" else variant(labels=changed)]
+        changed = np.where(unseen | (LABELS < 2), changed, 5 - LABELS)
+    graphs = [
+        variant(),
+        as_collection(variant(), np.arange(30) // 15) if all_tasks()[task].on_collections else variant(labels=changed),
+    ]
     first, second = (train(card, task, graph) for graph in graphs)
     same = np.array_equal(dense(first.embedding()), dense(second.embedding())) and np.array_equal(
         first.outputs(), second.outputs()
@@ -118,11 +125,9 @@ def _stays_on_its_device(density: float, card: Card, task: str) -> None:
     """With `meta` as the default, a tensor made without `device=` breaks the arithmetic, as it would on a GPU."""
     graph = variant(features=_features(100, density))
     spec = TaskSpec(name=task, split="own" if card.uses_labels else None, known=(0, 1))
-    made, kind, settings = (
-        spec.make(as_collection(graph) if task == "graphs" else graph),
-        registry.load(card.name)[0],
-        short(card),
-    )
+    made = spec.make(as_collection(graph) if spec.kind.on_collections else graph)
+    kind, _ = registry.load(card.name)
+    settings = short(card)
     given = replace(made.trials[0], simrank_diagonal=lambda decay: np.ones(NODES))
     digest, adjacency = given.graph.digest, given.graph.adjacency.copy()
     model = kind(kind.Settings(**settings), given, torch.device("cpu"))
@@ -142,9 +147,9 @@ def _stays_on_its_device(density: float, card: Card, task: str) -> None:
 
 
 def checks(card: Card) -> Iterator[tuple[str, Callable[[], None]]]:
-    """Each raises if the method fails it."""
+    """Yields each check's title and a function that raises if the method fails it."""
     for task in card.tasks:
-        every: dict[str, Callable[[Card, str], None]] = {case: partial(_copes, case) for case in awkward()}
+        every: dict[str, Callable[[Card, str], None]] = {case: partial(_handles_edge_case, case) for case in awkward()}
         every["same seed, unseen labels changed"] = _ignores_unseen_labels
         every |= {
             f"ready for a GPU, {kind} features": partial(_stays_on_its_device, density)
@@ -154,12 +159,11 @@ def checks(card: Card) -> Iterator[tuple[str, Callable[[], None]]]:
 
 
 def fault_of(check: Callable[[], None]) -> str | None:
+    """Runs a check, and returns what went wrong or None."""
     try:
         check()
+    except GsslError as error:
+        return str(error)
     except Exception as error:  # whatever the method's own code raises
-        return (
-            str(error)
-            if isinstance(error, GsslError)
-            else str(plugins.blame(error) or f"{type(error).__name__}: {error}")
-        )
+        return str(plugins.blame(error) or f"{type(error).__name__}: {error}")
     return None

@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from gssl.analysis import neighbourhood, nodes
-from gssl.analysis.pairs import shown_nodes, some
+from gssl.analysis.pairs import shown_nodes, subsample
 from gssl.data.graph import position_of
 from gssl.data.stored import GraphRef
 from gssl.jobs.job import Job, Watcher
@@ -37,7 +37,7 @@ class ListNodes(Job[NodeTable]):
 
     def compute(self, report: Watcher) -> NodeTable:
         graph = self.graph.open().items if self.items else self.graph.open()
-        edges = neighbourhood.Piece.of(graph, shown_nodes(graph.node_count)).edges
-        edges = edges[:, some(edges.shape[1], OVERLAID_EDGES, np.random.default_rng(0))]
+        edges = neighbourhood.InducedSubgraph.of(graph, shown_nodes(graph.node_count)).edges
+        edges = edges[:, subsample(edges.shape[1], OVERLAID_EDGES, np.random.default_rng(0))]
         typical = neighbourhood.typical_node(graph)
         return NodeTable(graph.node_ids, graph.labels, graph.degrees, nodes.local_homophily(graph), typical, edges)

@@ -3,24 +3,22 @@
 from typing import ClassVar
 
 from gssl.analysis import pairs
-from gssl.analysis.relations import Related, simrank_pairs, two_hop_pairs
+from gssl.analysis.related_pairs import PairSample, simrank_pairs, two_hop_pairs
 from gssl.analysis.simrank import DEFAULT_DECAY
 from gssl.data.stored import GraphRef
-from gssl.jobs.array_job import ArrayJob
-from gssl.jobs.job import Watcher
+from gssl.jobs.job import Job, Watcher
 from gssl.runs.simrank_jobs import SimRankDiagonal
 
 PAIRS_OF_LARGE_GRAPHS = 1000  # their nodes add to every snapshot of every run
 
 
-class RelatedPairs(ArrayJob[dict[str, Related]]):
+class RelatedPairs(Job[dict[str, PairSample]]):
     """Samples the pairs of the relations "two-hop" and "simrank". A collection of graphs has neither."""
 
-    gives: ClassVar = dict[str, Related]
     activity: ClassVar[str] = "Finding two-hop and SimRank pairs"
     graph: GraphRef
 
-    def compute(self, report: Watcher) -> dict[str, Related]:
+    def compute(self, report: Watcher) -> dict[str, PairSample]:
         if self.graph.graphs:
             return {}
         graph = self.graph.open()

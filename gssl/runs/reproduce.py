@@ -1,4 +1,4 @@
-"""The command and the Python lines that give a run again."""
+"""Writes the command and the Python lines that reproduce a run."""
 
 import shlex
 
@@ -20,7 +20,7 @@ def _options(spec: RunSpec, split: str | None) -> dict[str, Value | list[str]]:
 
 
 def _method(spec: RunSpec) -> tuple[str, dict[str, Value], str | None]:
-    """Its name, the settings to state, and its file if that must be named too."""
+    """Returns the method's name, the settings to state, and its file if that must be named too."""
     if spec.added_embedding:
         return spec.title, {}, None
     named = spec.method not in registry.built_in() and spec.method not in plugins.installed()
@@ -29,6 +29,7 @@ def _method(spec: RunSpec) -> tuple[str, dict[str, Value], str | None]:
 
 
 def command(spec: RunSpec, split: str | None = None) -> str:
+    """Returns the shell command that trains this run and scores it on `split`."""
     method, settings, plugin = _method(spec)
     flags = [word for name, value in settings.items() for word in ("--set", f"{name}={show(value)}")]
     for name, value in _options(spec, split).items():
@@ -43,7 +44,7 @@ def command(spec: RunSpec, split: str | None = None) -> str:
 
 
 def python(specs: list[RunSpec], splits: list[str | None], named: list[bool]) -> str:
-    """A graph that is not `named` came from Python, where it is taken to be the variable `graph`."""
+    """Returns a script that trains these runs. A graph that is not `named` is taken to be the variable `graph`."""
     lines, added = [], dict[str, str]()
     for spec, split, known in zip(specs, splits, named, strict=True):
         method, settings, plugin = _method(spec)

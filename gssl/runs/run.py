@@ -12,9 +12,9 @@ from gssl.library.imports import Library, Names
 from gssl.runs.spec import RunSpec
 from gssl.settings import Record, show
 from gssl.store import paths
-from gssl.store.claims import Claims
 from gssl.store.entry import SCRATCH, Entry
 from gssl.store.files import Matrix, is_fingerprint
+from gssl.store.ownership import Ownership
 from gssl.tasks.choice import default_split
 
 if TYPE_CHECKING:  # these import SciPy, which commands that only list runs do without
@@ -122,7 +122,7 @@ class Run:
             details += [f"{name}={show(value)}" for name, value in spec.changed.items()]
             if spec.seed:
                 details.append(f"seed {spec.seed}")
-        if task.name == "links":
+        if task.kind.named_in_run_labels:
             details.append(task.name)
         details += task.chosen_levels
         if task.known:
@@ -170,7 +170,7 @@ class Run:
 
         return GraphSample.read(self.entry)
 
-    def picture(self, epoch: int) -> "Snapshot":
+    def snapshot(self, epoch: int) -> "Snapshot":
         """Returns the snapshot at one of `snapshot_epochs`."""
         from gssl.training.snapshot import Snapshot
 
@@ -224,7 +224,7 @@ def finished_runs(digest: str | None = None, library: Library | None = None) -> 
 
 def damaged_runs(keeper: str) -> list[str]:
     """Returns the ids of the runs that someone keeps, and that are neither finished nor training."""
-    kept = (Entry.at("runs", claims.key) for claims in Claims.every() if keeper in claims.keepers())
+    kept = (Entry.at("runs", claims.run_id) for claims in Ownership.every() if keeper in claims.keepers())
     idle = {entry.folder.name: Run.find(entry.folder.name) for entry in kept if entry.own and not entry.being_made}
     return [run_id for run_id, run in idle.items() if run is None or not run.finished]
 

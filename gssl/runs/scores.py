@@ -1,4 +1,4 @@
-"""A finished run's scores. Asking again in another way never retrains."""
+"""Scores a finished run and its baselines. Another split or probe never retrains it."""
 
 from functools import partial
 from typing import ClassVar, Literal
@@ -9,15 +9,15 @@ from gssl.errors import GsslError, choose
 from gssl.jobs.job import Job, Progress, Watcher
 from gssl.runs.run import Run
 from gssl.runs.spec import RunSpec
-from gssl.store.entry import Entry
-from gssl.tasks.choice import TaskSpec
+from gssl.tasks.base import Protocol
+from gssl.tasks.spec import TaskSpec
 
 PROBES = ("logistic", "adam")
 Subject = Literal["trained", "untrained", "raw"]
 
 
 class Scores(Job[dict[str, Score]]):
-    """Of a run's embedding, of its encoder before training, or (without a run) of the raw features."""
+    """Scores a run's embedding, its encoder before training or, without a run, the raw features."""
 
     lane: ClassVar[str] = "scoring"
     graph: GraphRef
@@ -29,54 +29,63 @@ class Scores(Job[dict[str, Score]]):
 
     @property
     def activity(self) -> str:
-        return "Scoring " + (
-            "raw features" if not self.run else "the embedding" if self.trained else "the untrained encoder"
-        )
+        if not self.run:
+            return "Scoring raw features"
+        return "Scoring the embedding" if self.trained else "Scoring the untrained encoder"
 
     @property
     def _probe_decay(self) -> float:
         return 1e-2 if self.graph.name == "citeseer" else 1e-4  # as DGMAE's authors set their probe
 
-    def make(self, entry: Entry, report: Watcher) -> None:
+    def compute(self, report: Watcher) -> dict[str, Score]:
         from threadpoolctl import threadpool_limits
-
-        from gssl.tasks.base import Protocol
 
         task = self.task.make(self.graph.open())
         protocol = Protocol(self.split, self.probe, self._probe_decay, partial(report, Progress(message=self.activity)))
         with threadpool_limits(1, "blas"):  # the products are small, and threads only slow them
-            run = self.run and Run(self.run)
-            scores = (
-                task.score(run.embedding(self.trained), run.outputs(self.trained), protocol)
-                if run
-                else task.score_raw(protocol)
-            )
-        entry.write_json("scores", {name: score.model_dump() for name, score in scores.items()})
-
-    def result(self) -> dict[str, Score]:
-        return {name: Score(**score) for name, score in self.entry.read_json("scores").items()}
+            if not self.run:
+                return task.score_raw(protocol)
+            run = Run(self.run)
+            return task.score(run.embedding(self.trained), run.outputs(self.trained), protocol)
 
 
 def scoring_splits(spec: RunSpec) -> tuple[str, ...]:
-    """Those that the run may be scored on. A method that saw labels has only the split it was trained for."""
+    """Lists the splits that a run may be scored on. A method that saw labels has only the one it was trained on."""
     if spec.task.split:
         return (spec.task.split,)
-    return spec.graph.splits if spec.task.name == "nodes" else ()
+    return spec.task.kind.split_names(spec.graph)
 
 
 def uses_probe(spec: RunSpec) -> bool:
-    return spec.task == TaskSpec()
+    """Tells whether a run is scored by a linear probe: its method saw no labels, and its task has node splits."""
+    return not spec.task.uses_labels and bool(scoring_splits(spec))
 
 
 def score_jobs(spec: RunSpec, split: str | None = None, probe: str = "logistic") -> dict[Subject, Scores]:
-    """A run's scores and those that they stand beside."""
+    """Returns the jobs that score a run, the raw features and, if the method trains, its untrained encoder."""
     splits, probe = scoring_splits(spec), choose("probe", probe, PROBES)
     if probe != PROBES[0] and not uses_probe(spec):
-        raise GsslError(f"The {probe} probe is for node classes from a label-free method; this run has no probe.")
+        raise GsslError(f"The {probe} probe is for node classification by a label-free method; this run has no probe.")
     split = choose("split", split, splits) if split else next(iter(splits), None)
     job = partial(Scores, graph=spec.graph, task=spec.task, split=split, probe=probe)
-    raw_task = TaskSpec() if spec.task.name == "nodes" else spec.task  # a probe, whether or not the method saw labels
     jobs: dict[Subject, Scores] = {"trained": job(run=spec)}
     if spec.method != "raw":
-        jobs["raw"] = job(run=None, task=raw_task)
-    return jobs | {"untrained": job(run=spec, trained=False)} if spec.epochs else jobs
+        jobs["raw"] = job(run=None, task=spec.task.kind.raw_baseline(spec.task))
+    if spec.epochs:
+        jobs["untrained"] = job(run=spec, trained=False)
+    return jobs
+
+
+def subject_titles(spec: RunSpec) -> dict[Subject, str]:
+    """Names the rows of a run's table of scores."""
+    return {"trained": spec.title, "raw": "Raw features", "untrained": "Untrained encoder"}
+
+
+def score_titles(spec: RunSpec) -> dict[str, str]:
+    """Names the columns of a run's table of scores."""
+    return spec.task.kind.score_titles | {"validation": f"Validation {spec.validation_metric}"}
+
+
+def protocol_note(spec: RunSpec, split: str | None, probe: str | None = None) -> str:
+    """Says how a run's scores are made."""
+    return spec.task.kind.protocol_note(spec.task, Protocol(split, probe or PROBES[0]))

@@ -8,8 +8,7 @@ import numpy as np
 from gssl.analysis import simrank
 from gssl.analysis.nearest_neighbours import most_similar
 from gssl.data.stored import GraphRef
-from gssl.jobs.array_job import ArrayJob
-from gssl.jobs.job import Progress, Watcher
+from gssl.jobs.job import Job, Progress, Watcher
 from gssl.settings import Setting
 
 DECAY = Setting(
@@ -23,10 +22,9 @@ DECAY = Setting(
 TOP = Setting(name="top", kind="integer", default=10, minimum=1, help="How many similar nodes to list.")
 
 
-class SimRankDiagonal(ArrayJob[np.ndarray]):
+class SimRankDiagonal(Job[np.ndarray]):
     """Finds SimRank's diagonal correction for all nodes: exactly on a small graph, and by sampling on a large one."""
 
-    gives: ClassVar = np.ndarray
     activity: ClassVar[str] = "Computing SimRank for all pairs"
     graph: GraphRef
     decay: float
@@ -56,10 +54,9 @@ class ScoredNodes:
     hops: np.ndarray
 
 
-class SimilarNodes(ArrayJob[ScoredNodes]):
+class SimilarNodes(Job[ScoredNodes]):
     """Lists one node's `top` other nodes by SimRank."""
 
-    gives: ClassVar = ScoredNodes
     activity: ClassVar[str] = "Finding similar nodes"
     graph: GraphRef
     node: int
@@ -71,6 +68,6 @@ class SimilarNodes(ArrayJob[ScoredNodes]):
 
         graph = self.graph.open()
         diagonal = diagonal_if_exact(self.graph, self.decay, report)
-        (scores,) = simrank.similarity_rows(graph.adjacency, np.array([self.node]), self.decay, diagonal)
+        (scores,) = simrank.simrank_rows(graph.adjacency, np.array([self.node]), self.decay, diagonal)
         best = most_similar(scores, self.node, self.top)
         return ScoredNodes(best, scores[best], hop_distances(graph, self.node, best))

@@ -1,4 +1,4 @@
-"""What identifies a run."""
+"""A run's specification holds all that decides its result, and its id is the hash of that."""
 
 from collections.abc import Mapping
 
@@ -6,7 +6,6 @@ from gssl import sources
 from gssl.data.stored import GraphRef
 from gssl.errors import GsslError, choose, spelling
 from gssl.jobs.job import Getter
-from gssl.jobs.versions import training_code
 from gssl.library.imports import Library
 from gssl.methods import registry
 from gssl.methods.card import PRESETS
@@ -14,15 +13,20 @@ from gssl.methods.registry import ADDED
 from gssl.runs.cards import described, method_card
 from gssl.runs.devices import choose_device
 from gssl.runs.graph_jobs import GraphProfile
+from gssl.runs.versions import training_code
 from gssl.settings import Record, Setting, Value
 from gssl.store.entry import Entry
 from gssl.store.files import fingerprint
-from gssl.tasks.choice import Known, TaskSpec, choose_task
+from gssl.tasks.base import Known, Metric
+from gssl.tasks.choice import choose_task
+from gssl.tasks.spec import TaskSpec
 
 SEED = Setting(name="seed", kind="integer", default=0, minimum=0, maximum=2**32 - 1, help="Fixes all randomness.")
 
 
 class RunSpec(Record):
+    """A checked request for a run, with nothing left open. `plan` makes it."""
+
     graph: GraphRef
     method: str
     code: dict[str, str]  # the hashes of the method's files
@@ -64,12 +68,23 @@ class RunSpec(Record):
         return int(self.settings.get("epochs", 0))
 
     @property
+    def metric(self) -> Metric:
+        """The score by which this run is compared with others."""
+        return self.task.kind.metric(self.graph)
+
+    @property
+    def validation_metric(self) -> str:
+        """The name of what the validation curve measures."""
+        return self.task.kind.validation_metric(self.graph)
+
+    @property
     def lane(self) -> str:
-        """Each GPU after the first has a worker of its own."""
+        """The lane that trains this run. Each GPU after the first has its own."""
         return "training" if self.device in ("cpu", "cuda:0") else f"training on {self.device}"
 
     @property
     def added_embedding(self) -> Entry | None:
+        """The stored embedding, if this run stands for one that was trained elsewhere."""
         return Entry.at("embeddings", str(self.settings["content"])) if self.method == ADDED else None
 
 
@@ -87,7 +102,7 @@ def plan(
     device: str = "auto",
     library: Library = Library(),
 ) -> RunSpec:
-    """Check a request and settle everything that it leaves open. `method` may name an embedding in `library`."""
+    """Checks a request and settles all that it leaves open. `method` may also name an embedding in `library`."""
     code = sources.current(max_age=0)
     added = {spelling(name): item for name, item in library.embeddings(graph).items()}.get(spelling(method))
     if added:

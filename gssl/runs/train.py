@@ -14,13 +14,13 @@ from gssl import sources
 from gssl.data.matrices import column_moments
 from gssl.errors import GsslError
 from gssl.jobs.job import Job, Progress, Watcher
-from gssl.jobs.versions import training_code
 from gssl.methods import plugins, registry
 from gssl.runs.estimate import learn_pace, refuse_if_too_large
-from gssl.runs.graph_jobs import GraphBackdrop
+from gssl.runs.graph_jobs import SampleGraph
 from gssl.runs.run import Outcome, Run
 from gssl.runs.simrank_jobs import SimRankDiagonal
 from gssl.runs.spec import RunSpec
+from gssl.runs.versions import training_code
 from gssl.store.entry import Entry
 from gssl.store.files import Matrix
 
@@ -69,7 +69,7 @@ class Train(Job[Run]):
             raise GsslError(f"The code of {spec.method} was edited while this run waited. Ask for it again.")
 
         entry.write_json("spec", spec.model_dump())
-        sample = GraphBackdrop(graph=spec.graph).get(report)
+        sample = SampleGraph(graph=spec.graph).get(report)
         sample.write(entry)
         task = spec.task.make(graph)
         entry.write_json("task", {"novel_classes": task.novel_classes})

@@ -13,8 +13,8 @@ from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from gssl.library.imports import Library
-from gssl.store.claims import HOST, Claims
 from gssl.store.entry import Entry
+from gssl.store.ownership import HOST, Ownership
 
 VISITOR_COOKIE = "gssl_visitor"
 COOKIE_SECONDS = 365 * 24 * 3600
@@ -73,7 +73,7 @@ def library() -> Library:
 
 def own_run(run_id: str) -> None:
     """Makes the current visitor one of a run's owners."""
-    ownership = Claims(run_id)
+    ownership = Ownership(run_id)
     if not ownership.owners() and Entry.at("runs", run_id).complete:  # it was here before any visitor asked
         ownership.add(HOST)
     ownership.add(owner())

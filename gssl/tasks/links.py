@@ -1,30 +1,56 @@
-"""Link prediction."""
+"""Link prediction: tell held-out edges from pairs of nodes that are not linked."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from gssl.analysis import scoring
+from gssl.analysis import metrics
 from gssl.analysis.pairs import cosines
-from gssl.analysis.score import Score
+from gssl.analysis.score import Score, score_over_splits
 from gssl.data.graph import Graph
-from gssl.data.links import split_links
+from gssl.data.links import FEWEST_EDGES, TEST_SHARE, VALIDATION_SHARE, split_links
+from gssl.data.stored import GraphRef
+from gssl.methods.card import Card
 from gssl.methods.given import Given
 from gssl.store.files import Matrix
 from gssl.tasks.base import Protocol, Task
+from gssl.tasks.spec import TaskSpec
 
 if TYPE_CHECKING:
     from gssl.methods.base import Method
 
 
-class LinkTask(Task):
-    """Held-out edges never reach the method. One with a decoder scores pairs itself; others by centred cosine."""
+class LinkPrediction(Task):
+    """Held-out edges never reach the method. Its decoder scores the pairs, or else their centred cosine does."""
 
-    def __init__(self, graph: Graph, seed: int) -> None:
-        super().__init__(graph)
-        self.split = split_links(graph, seed)
+    name = "links"
+    title = "Link prediction"
+    score_titles: ClassVar = {"auc": "ROC AUC", "ap": "Average precision"}
+    table_note = "Link prediction holds out a tenth of the edges, and tests them against as many non-edges."
+    order = 1
+    holds_out_edges = True
+
+    @classmethod
+    def refusal(cls, card: Card, graph: GraphRef) -> str | None:
+        if graph.edges < FEWEST_EDGES:
+            return f"Link prediction needs {FEWEST_EDGES} edges; {graph.name} has {graph.edges}."
+        training_edges = round(graph.edges * (1 - VALIDATION_SHARE - TEST_SHARE))
+        if training_edges < card.fewest_edges:
+            return f"{card.title} learns from edges and needs {card.fewest_edges}; {graph.name} has {training_edges}."
+        return None
+
+    @classmethod
+    def protocol_note(cls, spec: TaskSpec, protocol: Protocol) -> str:
+        return (
+            "A tenth of the edges are held out and tested against as many non-edges. "
+            "The method's decoder scores the pairs, or else their centred cosine does."
+        )
+
+    def __init__(self, graph: Graph, spec: TaskSpec) -> None:
+        super().__init__(graph, spec)
+        self.split = split_links(graph, spec.edge_seed)
         self.trials = [Given(self.split.visible, validation_links=self.split.validation)]
-        self.pairs = np.hstack([self.split.validation.ends, self.split.test.ends])
+        self.pairs = np.hstack([self.split.validation.ends, self.split.test.ends])  # (2, validation + test pairs)
 
     def output(self, method: "Method", embedding: Matrix) -> np.ndarray:
         decoded = method.score_pairs(method.tensor(self.pairs))
@@ -32,12 +58,21 @@ class LinkTask(Task):
 
     def validate(self, embedding: Matrix, output: np.ndarray) -> float:
         linked = self.split.validation.linked
-        return scoring.pair_auc(linked, output[: len(linked)])
+        return metrics.roc_auc(linked, output[: len(linked)])
 
     def score(self, embedding: Matrix, outputs: np.ndarray, protocol: Protocol) -> dict[str, Score]:
-        linked, validation = self.split.test.linked, Score.of([self.validate(embedding, outputs[0])], "splits")
-        return scoring.link_prediction(linked, outputs[0, -len(linked) :]) | {"validation": validation}
+        linked = self.split.test.linked
+        results = [(linked, outputs[0, -len(linked) :])]
+        scores = {
+            "auc": score_over_splits(metrics.roc_auc, results),
+            "ap": score_over_splits(metrics.average_precision, results),
+            "validation": Score.of([self.validate(embedding, outputs[0])], "splits"),
+        }
+        return {key: score for key, score in scores.items() if score}
 
     def score_raw(self, protocol: Protocol) -> dict[str, Score]:
         features = self.split.visible.inputs
         return self.score(features, cosines(features, self.pairs, centred=True)[None], protocol)
+
+
+TASK = LinkPrediction

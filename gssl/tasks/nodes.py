@@ -1,116 +1,155 @@
-"""Classifying nodes, or a collection's graphs."""
+"""Node classification: by a linear probe on a label-free embedding, or by a method that trains on labels."""
 
-from functools import cached_property, partial
-from itertools import chain
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from gssl.analysis import probe, scoring
-from gssl.analysis.score import Score
+from gssl.analysis import metrics, probe
+from gssl.analysis.clustering import clustering_scores
+from gssl.analysis.score import Score, score_over_splits
 from gssl.data.graph import Graph
-from gssl.data.matrices import dense
-from gssl.data.splits import MANY_CLASSES, Split, folds
+from gssl.data.splits import MANY_CLASSES, Split, load_splits
+from gssl.data.stored import GraphRef
 from gssl.errors import GsslError
-from gssl.methods.given import Given, Labelled, Supervision
+from gssl.methods.given import Given, Supervision
 from gssl.store.files import Matrix
-from gssl.tasks.base import Protocol, Task
-from gssl.training.schedule import probe_epochs
+from gssl.tasks.base import Metric, Protocol, Task
+from gssl.tasks.spec import TaskSpec
 
 if TYPE_CHECKING:
     from gssl.methods.base import Method
 
-# A live check takes folds until it has this many validation nodes, and at most so many nodes of each part.
-LIVE_VALIDATION, LIVE_NODES = 3000, 12_000
-LIVE_GRAPHS = 500
+# The live probe takes splits until it has this many validation nodes, and at most so many nodes of each part.
+LIVE_VALIDATION_NODES, LIVE_NODES = 3000, 12_000
 
 
-class _ProbedTask(Task):
-    """Its validation score needs a classifier to be fitted, which is too dear for every frame."""
+class NodeClassification(Task):
+    """One embedding is learned without labels. A linear probe and k-means score it afterwards, on any split."""
 
-    def validates_at(self, epoch: int, epochs: int) -> bool:
-        return epoch in probe_epochs(epochs, len(self.graph.items.labels))
+    name = "nodes"
+    title = "Node classification"
+    score_titles: ClassVar = {
+        "accuracy": "Accuracy",
+        "auc": "ROC AUC",
+        "cluster_accuracy": "Cluster accuracy",
+        "cluster_f1": "Cluster F1",
+        "nmi": "NMI",
+        "ari": "ARI",
+    }
+    order = 0
+    named_in_run_labels = False
+    slow_validation = True
 
+    @classmethod
+    def split_names(cls, graph: GraphRef) -> tuple[str, ...]:
+        return graph.splits
 
-class NodeTask(_ProbedTask):
-    """Learn one embedding without labels; probes and k-means judge it afterwards, on any split."""
+    @classmethod
+    def metric(cls, graph: GraphRef) -> Metric:
+        return Metric("auc", "ROC AUC") if graph.classes == 2 else Metric("accuracy", "accuracy")
+
+    @classmethod
+    def protocol_note(cls, spec: TaskSpec, protocol: Protocol) -> str:
+        if spec.uses_labels:
+            return (
+                f"The method uses labels. It is trained anew on each {protocol.split} split, "
+                "and scored on that split's test nodes. Raw features are scored by a linear probe."
+            )
+        return (
+            f"A linear probe ({protocol.probe}), chosen on validation nodes, is scored on the test nodes of the "
+            f"{protocol.split} split. The cluster scores, NMI and ARI compare k-means with the classes."
+        )
+
+    @classmethod
+    def raw_baseline(cls, spec: TaskSpec) -> TaskSpec:
+        return TaskSpec(name=cls.name)  # a linear probe, whether or not the method saw labels
+
+    @classmethod
+    def on(cls, graph: Graph, spec: TaskSpec) -> Task:
+        return SupervisedNodeClassification(graph, spec) if spec.uses_labels else NodeClassification(graph, spec)
+
+    def validate(self, embedding: Matrix, output: np.ndarray) -> float:
+        nodes, splits = self._live_splits
+        return probe.live_validation(embedding[nodes], self.graph.labels[nodes], splits) if splits else np.nan
+
+    def score(self, embedding: Matrix, outputs: np.ndarray, protocol: Protocol) -> dict[str, Score]:
+        labels = self.graph.labels
+        scores = {}
+        if splits := load_splits(self.graph, protocol.split):
+            if protocol.probe == "adam":
+                probes = probe.adam_probe(embedding, labels, splits, protocol.check_cancelled, protocol.probe_decay)
+            else:
+                probes = probe.logistic_probe(embedding, labels, splits, protocol.check_cancelled)
+            scores = classification_scores(probes, labels, splits)
+        if self.graph.class_count > 1:
+            scores |= clustering_scores(embedding, labels, protocol.check_cancelled)
+        return scores
 
     @cached_property
-    def _live(self) -> tuple[np.ndarray, list[Split]]:
-        """The nodes that the live probe needs, and its folds as positions among them."""
-        rng, parts = np.random.default_rng(0), list[tuple[np.ndarray, np.ndarray]]()
-        for train, held_out, _ in folds(self.graph) if self.graph.class_count <= MANY_CLASSES else ():
-            if sum(len(taken) for _, taken in parts) < LIVE_VALIDATION:
-                parts.append((rng.permutation(train)[:LIVE_NODES], rng.permutation(held_out)[:LIVE_NODES]))
-        needed = np.unique(np.concatenate([np.zeros(0, np.int64), *chain(*parts)]))
-        return needed, [Split(*map(needed.searchsorted, (train, held_out, train[:0]))) for train, held_out in parts]
-
-    def validate(self, embedding: Matrix, output: np.ndarray) -> float:
-        nodes, live_folds = self._live
-        return probe.live_validation(embedding[nodes], self.graph.labels[nodes], live_folds) if live_folds else np.nan
-
-    def score(self, embedding: Matrix, outputs: np.ndarray, protocol: Protocol) -> dict[str, Score]:
-        labels, scores = self.graph.labels, {}
-        if usable := folds(self.graph, protocol.split):
-            adam = partial(probe.adam_probe, weight_decay=protocol.probe_decay)
-            fitted = (probe.logistic_probe if protocol.probe == "logistic" else adam)(
-                embedding, labels, usable, protocol.tick
-            )
-            scores = scoring.classification(fitted, labels, usable)
-        return scores | scoring.clustering(embedding, labels, protocol.tick) if self.graph.class_count > 1 else scores
+    def _live_splits(self) -> tuple[np.ndarray, list[Split]]:
+        """The nodes that the live probe needs, and its splits as positions among them. They have no test nodes."""
+        rng, no_nodes = np.random.default_rng(0), np.zeros(0, np.int64)
+        taken: list[Split] = []
+        for split in load_splits(self.graph) if self.graph.class_count <= MANY_CLASSES else ():
+            if sum(len(other.validation) for other in taken) < LIVE_VALIDATION_NODES:
+                train = rng.permutation(split.train)[:LIVE_NODES]
+                taken.append(Split(train, rng.permutation(split.validation)[:LIVE_NODES], no_nodes))
+        nodes = np.unique(np.concatenate([no_nodes, *(part for split in taken for part in split)]))
+        return nodes, [Split(*map(nodes.searchsorted, split)) for split in taken]
 
 
-class GraphTask(_ProbedTask):
-    """Learn without labels, pool each graph's nodes, and classify the graphs with an SVM."""
+class SupervisedNodeClassification(NodeClassification):
+    """A method that uses labels is trained on each split, and its own predictions are scored."""
 
-    def validate(self, embedding: Matrix, output: np.ndarray) -> float:
-        """The first fold's inner search."""
-        labels = self.graph.items.labels
-        if not (outer := scoring.svm_folds(labels)):
-            return np.nan
-        train = outer[0][0]
-        train = train[np.argsort(labels[train], kind="stable")][:: 1 + len(train) // LIVE_GRAPHS]
-        return scoring.svm_search(scoring.svm_kernel(dense(embedding[train])), labels[train]).best_score_
+    slow_validation = False
 
-    def score(self, embedding: Matrix, outputs: np.ndarray, protocol: Protocol) -> dict[str, Score]:
-        return scoring.svm_cross_validation(dense(embedding), self.graph.items.labels, protocol.tick)
-
-
-class SupervisedTask(Task):
-    """A method that uses labels is trained for each fold, and scored only on that fold's test nodes."""
-
-    def __init__(self, graph: Graph, split: str) -> None:
-        super().__init__(graph)
-        self.folds, self.classes = folds(graph, split), graph.class_count
-        if not self.folds:
+    def __init__(self, graph: Graph, spec: TaskSpec) -> None:
+        super().__init__(graph, spec)
+        self.splits = load_splits(graph, spec.split)
+        if not self.splits:
             raise GsslError(
-                f"The {split} split of {graph.name} has no fold with two classes to "
-                "train on and nodes to validate and test."
+                f"No {spec.split} split of {graph.name} has two classes to train on and nodes to validate and test."
             )
-        self.trials = [
-            Given(self.trials[0].graph, supervision(graph.labels, fold, self.classes, self.classes))
-            for fold in self.folds
-        ]
+        unlabelled, classes = self.trials[0].graph, graph.class_count
+        self.trials = [Given(unlabelled, Supervision.of(graph.labels, one, classes, classes)) for one in self.splits]
 
     def output(self, method: "Method", embedding: Matrix) -> np.ndarray:
-        return method.predict().numpy(force=True)
+        return method.predict().numpy(force=True)  # (nodes, classes)
 
     def validate(self, embedding: Matrix, output: np.ndarray) -> float:
-        return self._validation(output, self.folds[0])
-
-    def _validation(self, logits: np.ndarray, fold: Split) -> float:
-        return probe.main_score(self.graph.labels[fold.validation], logits[fold.validation])
+        return self._validation_score(output, self.splits[0])
 
     def score(self, embedding: Matrix, outputs: np.ndarray, protocol: Protocol) -> dict[str, Score]:
-        pairs = zip(outputs, self.folds, strict=True)
-        fitted = [probe.Fitted(self._validation(logits, fold), logits[fold.test]) for logits, fold in pairs]
-        return scoring.classification(fitted, self.graph.labels, self.folds)
+        predictions = [
+            probe.Prediction(self._validation_score(logits, split), logits[split.test])
+            for logits, split in zip(outputs, self.splits, strict=True)
+        ]
+        return classification_scores(predictions, self.graph.labels, self.splits)
 
     def predictions(self, embedding: Matrix, outputs: np.ndarray, protocol: Protocol) -> list[tuple[Split, np.ndarray]]:
-        return list(zip(self.folds, outputs.argmax(axis=2), strict=True))
+        return list(zip(self.splits, outputs.argmax(axis=2), strict=True))
+
+    def _validation_score(self, logits: np.ndarray, split: Split) -> float:
+        return metrics.main_score(self.graph.labels[split.validation], logits[split.validation])
 
 
-def supervision(labels: np.ndarray, fold: Split, classes: int, known: int) -> Supervision:
-    """The fold's training and validation nodes of the classes below `known`."""
-    train, validation = (nodes[labels[nodes] < known] for nodes in fold[:2])
-    return Supervision(Labelled(train, labels[train]), Labelled(validation, labels[validation]), classes, known)
+def classification_scores(
+    predictions: Sequence[probe.Prediction], labels: np.ndarray, splits: Sequence[Split]
+) -> dict[str, Score]:
+    """Returns test accuracy, ROC AUC if there are two classes, and the validation score, from each split's logits."""
+    results = [(labels[split.test], found.logits) for split, found in zip(splits, predictions, strict=True)]
+    test_share = len(splits[0].test) / sum(map(len, splits[0]))
+    classes = [(truth, logits.argmax(axis=1)) for truth, logits in results]
+    scores = {
+        "accuracy": score_over_splits(metrics.accuracy, classes, test_share=test_share),
+        "auc": score_over_splits(metrics.roc_auc_of_logits, results, test_share=test_share)
+        if labels.max() == 1
+        else None,
+        "validation": Score.of([found.validation for found in predictions], "splits"),
+    }
+    return {key: score for key, score in scores.items() if score}
+
+
+TASK = NodeClassification

@@ -19,6 +19,7 @@ from gssl.training.curves import Curves, diverged
 from gssl.training.device import out_of_memory, reuse_freed_memory
 from gssl.training.randomness import fork_rng, seed_everything
 from gssl.training.recorder import Recorder
+from gssl.training.schedule import validates_at
 
 STOP_CHECK_EVERY = 10  # epochs; on a GPU, asking whether a method has stopped waits for all its work
 SEED_STRIDE = 1_000_003  # between trials, so that runs with nearby seeds share none
@@ -127,7 +128,7 @@ def _evaluate(
     with _evaluation_mode(method), recorder.recording():
         embedding, output = _embed(method, task, epoch)
         panels = task.diagnostics(output) + method.diagnostics(task.truth)
-        validation = task.validate(embedding, output) if task.validates_at(epoch, epochs) else np.nan
+        validation = task.validate(embedding, output) if validates_at(task, epoch, epochs) else np.nan
         recorder.record(epoch, embedding, validation, panels, curves_so_far, last, checkpoint_epoch)
     return embedding, output
 

@@ -11,7 +11,7 @@ from gssl.analysis.pairs import Sample
 from gssl.analysis.panels import Panel, extended
 from gssl.store.entry import SCRATCH, Entry
 from gssl.store.files import Matrix
-from gssl.training.schedule import frame_epochs
+from gssl.training.schedule import snapshot_epochs
 from gssl.training.snapshot import Snapshot
 
 LIVE_SECONDS = 0.8  # the least time between two live snapshots
@@ -25,7 +25,7 @@ class Recorder:
         self.entry = entry
         self.sample = sample
         self.labels = labels[sample.nodes]
-        self.planned_epochs = frame_epochs(epochs, len(labels))
+        self.planned_epochs = snapshot_epochs(epochs, len(labels))
         self.kept_epochs: set[int] = set()
         self.last_kept: Snapshot | None = None
         self.validation: dict[int, float] = {}  # by epoch

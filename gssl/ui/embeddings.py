@@ -85,5 +85,5 @@ def axis_limit(embedding: EmbeddingRef) -> float | None:
         return None
     if embedding.live:
         return LIVE_AXIS_LIMIT
-    last = embedding.snapshot if embedding.final else run.picture(run.last_epoch)
+    last = embedding.snapshot if embedding.final else run.snapshot(run.last_epoch)
     return max(float(abs(last.points).max()), LEAST_AXIS_LIMIT)

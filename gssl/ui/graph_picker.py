@@ -12,8 +12,8 @@ from gssl.data.stored import GraphRef
 from gssl.errors import GsslError, spelling
 from gssl.jobs.job import Job
 from gssl.runs.loading import Download, find_graph
-from gssl.server import hosting
-from gssl.server.runtime import jobs
+from gssl.server import visitors
+from gssl.server.workers import jobs
 from gssl.settings import Setting, Value, resolve, show, split_options
 from gssl.store import paths
 from gssl.ui.selection import find_run, selection
@@ -26,7 +26,7 @@ RECHECK_SECONDS = 5
 
 def own_graphs() -> dict[str, GraphRef]:
     """The visitor's imports. A graph from Python has no name here, but a link to one of its runs opens it."""
-    library, seen, run = hosting.library(), st.session_state.setdefault("own_graphs", {}), find_run(selection().run)
+    library, seen, run = visitors.library(), st.session_state.setdefault("own_graphs", {}), find_run(selection().run)
     imported, linked = library.graphs(), {}
     if (
         run
@@ -59,7 +59,7 @@ def family(name: str, titles: dict[str, str]) -> str | None:
     if name in titles:
         return name
     try:
-        base = rewiring.split_name(name)[0]
+        base = rewiring.parse_name(name)[0]
         return base if base in titles else catalogue.recipe(catalogue.recipe(base).listing.name).name
     except GsslError:
         return None
@@ -165,7 +165,7 @@ def named_graph(name: str) -> GraphRef:
 
     if graph := graph_if_loaded(name):
         return graph
-    hosting.library().check_record(name.partition(":")[0])
+    visitors.library().check_record(name.partition(":")[0])
     find_graph(name, loading_getter, own_graphs())
     st.rerun()  # controls that depend on the graph were drawn without it
 

@@ -6,7 +6,7 @@ import streamlit as st
 
 from gssl.runs import reproduce
 from gssl.runs.run import Run
-from gssl.server import hosting
+from gssl.server import visitors
 from gssl.ui.run_picker import chosen_split
 
 
@@ -14,7 +14,7 @@ def reproduce_button(runs: list[Run]) -> None:
     popover = st.popover("Reproduce", icon=":material/terminal:", type="tertiary", key="reproduce", on_change="rerun")
     if not popover.open:
         return
-    imported = hosting.library().graphs()
+    imported = visitors.library().graphs()
     # A graph that was built in Python has no name that the command line knows.
     named = [run.spec.graph.listed or run.spec.graph.name.partition(":")[0] in imported for run in runs]
     splits = [chosen_split(run.spec) for run in runs]

@@ -9,8 +9,8 @@ from gssl.figures.theme import RAW as RAW_TITLE
 from gssl.runs.run import Run, finished_runs
 from gssl.runs.scores import scoring_splits
 from gssl.runs.spec import RunSpec
-from gssl.server import hosting
-from gssl.server.runtime import visitor
+from gssl.server import visitors
+from gssl.server.visitors import visitor
 from gssl.ui.options import option
 from gssl.ui.selection import RAW, find_run, selection, training_runs, write_url
 from gssl.ui.widgets import bound
@@ -100,8 +100,8 @@ def _of_graph(runs: Sequence[Run | None], graph: GraphRef) -> list[Run]:
 
 def _visible_runs(graph: GraphRef) -> list[Run]:
     """Returns every visitor's runs on this graph, without the embeddings that other visitors uploaded."""
-    mine = {item.content for item in hosting.library().embeddings(graph).values()}
-    runs = [*_of_graph(training_runs(), graph), *finished_runs(graph.digest, hosting.library())]
+    mine = {item.content for item in visitors.library().embeddings(graph).values()}
+    runs = [*_of_graph(training_runs(), graph), *finished_runs(graph.digest, visitors.library())]
     return [run for run in runs if not run.spec.added_embedding or run.spec.settings["content"] in mine]
 
 

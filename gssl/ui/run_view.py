@@ -7,8 +7,9 @@ import streamlit as st
 from gssl.runs.embedding import EmbeddingRef
 from gssl.runs.run import Run
 from gssl.runs.train import Train
-from gssl.server import hosting
-from gssl.server.runtime import jobs, poll_seconds, visitor
+from gssl.server import visitors
+from gssl.server.visitors import poll_seconds, visitor
+from gssl.server.workers import jobs
 from gssl.ui.options import linked
 from gssl.ui.reproduce import reproduce_button
 from gssl.ui.text import escape, refusals_shown
@@ -108,7 +109,7 @@ def _offer_to_stop_earlier_run(live: list[Run]) -> None:
     if not ahead or not isinstance(ahead.job, Train) or visitor() not in ahead.subscribers:
         return
     if ahead.job.spec.run_id not in [run.id for run in live]:
-        spec = ahead.job.result().named(hosting.library().names()).spec
+        spec = ahead.job.result().named(visitors.library().names()).spec
         label = f"Stop my {escape(f'{spec.title} on {spec.graph.name}')}"
         st.button(label, icon=":material/skip_next:", on_click=jobs.cancel, args=(ahead, visitor()))
 

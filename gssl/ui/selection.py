@@ -7,8 +7,9 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from gssl.runs.run import Run
 from gssl.runs.train import Train
-from gssl.server import hosting
-from gssl.server.runtime import jobs, visitor
+from gssl.server import visitors
+from gssl.server.visitors import visitor
+from gssl.server.workers import jobs
 from gssl.store.entry import Entry
 
 DEFAULT_GRAPH = "words:homophily=0.1"
@@ -39,7 +40,7 @@ def selection() -> Selection:
 def training_runs(subscriber: str | None = None) -> list[Run]:
     """The runs that this server is training or has queued, the newest first."""
     tickets = (ticket for ticket in reversed(jobs.active()) if subscriber is None or subscriber in ticket.subscribers)
-    names = hosting.library().names()
+    names = visitors.library().names()
     return [ticket.job.result().named(names) for ticket in tickets if isinstance(ticket.job, Train)]
 
 
@@ -47,7 +48,7 @@ def find_run(run_id: str) -> Run | None:
     """A run that is stored, or that this server knows of without a folder: queued, failed or cancelled."""
     ticket = jobs.ticket(Entry.at("runs", run_id))
     run = ticket.job.result() if ticket and isinstance(ticket.job, Train) else Run.find(run_id)
-    return run.named(hosting.library().names()) if run else None
+    return run.named(visitors.library().names()) if run else None
 
 
 def read_url() -> None:
@@ -58,7 +59,7 @@ def read_url() -> None:
     given, context = st.query_params.to_dict(), get_script_run_ctx()
     if given and ("selection" not in st.session_state or (context and context.is_history_navigation)):
         run_id, graph = given.pop("run", ""), given.pop("graph", "")
-        run, own = find_run(run_id), graph.partition(":")[0] in hosting.library().graphs()
+        run, own = find_run(run_id), graph.partition(":")[0] in visitors.library().graphs()
         if run and not own and not (graph and run.spec.graph.listed):
             graph = run.spec.graph.name  # people call one imported graph by different names
         st.session_state["selection"] = Selection(graph or DEFAULT_GRAPH, run_id, given.pop("node", ""), given)

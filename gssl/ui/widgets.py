@@ -44,25 +44,26 @@ def bound(key: str, value: Any, on_change: Callable[[Any], None]) -> dict[str, A
 def setting_widget(
     setting: Setting, value: Value, key: str, on_change: Callable[[Value], None], sliders: bool = False
 ) -> None:
-    """Any number that is typed is reported, allowed or not, so the caller must check it before using it.
+    """Draws a setting's widget. It reports any number that is typed, so the caller must check that before using it.
 
     A field with limits of its own would keep a wrong number from the server, which would go on with an earlier one.
     """
     label, key = setting.label, f"{key}-{setting.name}"
+    explanation = f"{setting.help}  \nIn commands it is `{setting.name}`: {setting.allowed}."
     if setting.kind == "boolean":
-        st.toggle(label, help=setting.help, **bound(key, value, on_change))
+        st.toggle(label, help=explanation, **bound(key, value, on_change))
         return
     if setting.kind == "string":
-        st.selectbox(label, setting.choices, help=setting.help, **bound(key, value, on_change))
+        st.selectbox(label, setting.choices, help=explanation, **bound(key, value, on_change))
         return
     whole, number, usual = setting.kind == "integer", float(value), float(setting.default)
     state = bound(key, number, lambda new: on_change(int(new) if whole and new % 1 == 0 else new))
     with st.container(gap="xxsmall"):
         if sliders and not whole and setting.maximum == 1 and 0 <= number <= 1:
-            st.slider(label, 0.0, 1.0, step=0.1, format="%g", help=setting.help, **state)
+            st.slider(label, 0.0, 1.0, step=0.1, format="%g", help=explanation, **state)
         else:
             step = 1.0 if whole or usual >= 2 else 0.05 if usual >= 0.05 else 1e-4
-            st.number_input(label, step=step, format="%g", help=f"{setting.help} ({setting.allowed})", **state)
+            st.number_input(label, step=step, format="%g", help=explanation, **state)
         try:
             setting.parse(value)
         except GsslError as error:

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from gssl.errors import GsslError
 from gssl.importing.columns.node_ids import id_column, likely_id_columns, rows_of
-from gssl.importing.findings import Findings
+from gssl.importing.log import ImportLog
 from gssl.importing.tables import column_names
 from gssl.importing.tables.column import Column, index_in, with_node_type, without_point_zero
 from gssl.importing.tables.column_names import is_named
@@ -16,7 +16,7 @@ from gssl.importing.tables.raw_cells import GraphTables
 from gssl.importing.tables.table import Table
 
 
-def may_be_bipartite(tables: GraphTables, source: Column, target: Column, log: Findings) -> bool:
+def may_be_bipartite(tables: GraphTables, source: Column, target: Column, log: ImportLog) -> bool:
     """Returns whether columns such as `user` and `item` may each number their own nodes, which is an ambiguity."""
     first, second = _words_of_ends(source, target)
     if not first or not second or tables.is_graph_format:
@@ -45,7 +45,9 @@ def node_types(source: Column, target: Column) -> tuple[str, str]:
     return (first, second) if first and second and first != second else ("source", "target")
 
 
-def with_typed_ids(table: Table, given: str | None, source: Column, target: Column, log: Findings) -> tuple[Table, str]:
+def with_typed_ids(
+    table: Table, given: str | None, source: Column, target: Column, log: ImportLog
+) -> tuple[Table, str]:
     """Prefixes a node table's ids with the node type it is about, and returns it with its id column's name."""
     sides = dict(zip(node_types(source, target), (source.text.unique(), target.text.unique()), strict=True))
     typed_ids = pa.concat_arrays([with_node_type(kind, ids) for kind, ids in sides.items()])

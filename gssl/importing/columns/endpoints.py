@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from gssl.errors import GsslError
 from gssl.importing.columns.node_ids import CLOSE_FIT, likely_id_columns, rows_of, usual_id_columns
-from gssl.importing.findings import Findings, quoted
+from gssl.importing.log import ImportLog, quoted
 from gssl.importing.request import ImportRequest
 from gssl.importing.tables import column_names
 from gssl.importing.tables.column import Column, index_in, names_of
@@ -17,7 +17,7 @@ from gssl.importing.tables.table import Table
 SAMPLE_ROWS = 100_000
 
 
-def endpoint_columns(table: Table, source: str | None, target: str | None, log: Findings) -> tuple[Column, Column]:
+def endpoint_columns(table: Table, source: str | None, target: str | None, log: ImportLog) -> tuple[Column, Column]:
     """Returns the source and target columns: those given, else those named so, else the likeliest by their values."""
     if len(table.columns) < 2:
         raise GsslError(
@@ -48,7 +48,7 @@ def endpoint_columns(table: Table, source: str | None, target: str | None, log: 
     return first, second
 
 
-def _likely_endpoints(table: Table, settled: list[Column], log: Findings) -> list[Column]:
+def _likely_endpoints(table: Table, settled: list[Column], log: ImportLog) -> list[Column]:
     """Ranks the other columns as endpoints: in order, weights last. If others share far more values, it asks."""
     candidates = [column for column in table.columns if column not in settled]
     alike = len(table.columns) == 2 and _is_weight(table.columns[0]) == _is_weight(table.columns[1])
@@ -81,7 +81,7 @@ def _is_weight(column: Column) -> bool:
 
 
 def id_column_for_positions(
-    tables: GraphTables, table: Table, linked: pa.Array, request: ImportRequest, log: Findings
+    tables: GraphTables, table: Table, linked: pa.Array, request: ImportRequest, log: ImportLog
 ) -> Column | None:
     """Returns the node table's id column if the endpoints count its rows from 0, and None if they are ids."""
     if request.ends == "ids" or tables.id:

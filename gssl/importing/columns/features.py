@@ -9,7 +9,7 @@ from gssl.errors import GsslError
 from gssl.importing.columns.labels import could_be_classes, has_label_name, repeats_classes
 from gssl.importing.columns.number_lists import NumberLists
 from gssl.importing.columns.split import could_be_split
-from gssl.importing.findings import Findings
+from gssl.importing.log import ImportLog
 from gssl.importing.request import ImportRequest
 from gssl.importing.tables import column_names
 from gssl.importing.tables.column import ANY_NUMBER, FALSE, TRUE, Column, index_in, names_of, natural_order, to_numpy
@@ -29,7 +29,7 @@ STYLE = {"size", "color", "colour", "shape", "shape_type", "vx", "vy", "fx", "fy
 COLOUR_CODE = r"^(#[0-9a-fA-F]{6}|#[0-9a-fA-F]{8}|rgba?\(.*\))$"
 
 
-def guess_feature_columns(table: Table, candidates: list[Column], label: Column | None, log: Findings) -> list[Column]:
+def guess_feature_columns(table: Table, candidates: list[Column], label: Column | None, log: ImportLog) -> list[Column]:
     """Returns those of the candidates that describe a node without naming it or giving its class away."""
     left_out: dict[str, list[Column]] = {}
     for column in candidates:
@@ -76,7 +76,7 @@ def checked_numbers(table: Table, column: Column, advice: str) -> np.ndarray:
 
 
 def encode_features(
-    table: Table, columns: list[Column], rows: np.ndarray, request: ImportRequest, log: Findings
+    table: Table, columns: list[Column], rows: np.ndarray, request: ImportRequest, log: ImportLog
 ) -> sparse.csr_array:
     """Returns the columns as a matrix (nodes, features). `rows` has each node's row in the table, or -1.
 
@@ -128,7 +128,7 @@ def _one_hot_categories(table: Table, column: Column, rows: np.ndarray) -> spars
 
 
 def _impute_and_scale(
-    numeric: dict[Column, np.ndarray], rows: np.ndarray, scale: bool | None, binary_columns: int, log: Findings
+    numeric: dict[Column, np.ndarray], rows: np.ndarray, scale: bool | None, binary_columns: int, log: ImportLog
 ) -> dict[Column, sparse.csc_array]:
     """Returns each column as (nodes, 1), with its median for gaps. If `scale` is None, the columns' sizes decide."""
     sizes = {column: _typical_size(values) for column, values in numeric.items()}
@@ -164,7 +164,7 @@ def _typical_size(values: np.ndarray) -> float:
 
 
 def read_attributes(
-    candidates: list[Column], features: list[Column], rows: np.ndarray, log: Findings
+    candidates: list[Column], features: list[Column], rows: np.ndarray, log: ImportLog
 ) -> dict[str, np.ndarray]:
     """Returns the columns unencoded, with a value for each node. Of a wide table, it keeps only the non-features."""
     if len(candidates) > MOST_ATTRIBUTES:

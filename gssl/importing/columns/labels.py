@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from gssl.data.graph import FEW_CLASSES, UNLABELLED, could_name_classes
 from gssl.errors import GsslError
-from gssl.importing.findings import EXAMPLES, Findings, option_with_each, quoted
+from gssl.importing.log import EXAMPLES, ImportLog, option_with_each, quoted
 from gssl.importing.request import ImportRequest
 from gssl.importing.tables import column_names
 from gssl.importing.tables.column import (
@@ -41,7 +41,7 @@ def has_label_name(column: Column, table: Table) -> bool:
     return is_named(column.name, column_names.LABEL) and not is_coordinate
 
 
-def label_column(table: Table, candidates: list[Column], log: Findings) -> Column | None:
+def label_column(table: Table, candidates: list[Column], log: ImportLog) -> Column | None:
     """Guesses the label among the candidates: by its name, else as the column of categories, else as whole numbers."""
     candidates = [column for column in candidates if has_label_name(column, table) or not _is_vector(column)]
     categorical = [column for column in candidates if could_be_classes(column)]
@@ -69,7 +69,7 @@ def label_column(table: Table, candidates: list[Column], log: Findings) -> Colum
 
 
 def _numeric_label_column(
-    table: Table, candidates: list[Column], categorical: list[Column], log: Findings
+    table: Table, candidates: list[Column], categorical: list[Column], log: ImportLog
 ) -> Column | None:
     """Takes whole numbers without a telling name as the label if they are the only candidate, and otherwise asks."""
     few = [column for column in categorical if column.distinct <= FEW_CLASSES]
@@ -138,7 +138,7 @@ def repeats_classes(column: Column, label: Column) -> bool:
     return False
 
 
-def read_labels(table: Table, column: Column, request: ImportRequest, log: Findings) -> tuple[np.ndarray, list[str]]:
+def read_labels(table: Table, column: Column, request: ImportRequest, log: ImportLog) -> tuple[np.ndarray, list[str]]:
     """Returns each row's class number or `UNLABELLED`, and the class names in natural order."""
     unlabelled = request.unlabelled
     absent = column.is_any_of(NO_LABEL if unlabelled is None else ["", *(word.strip().lower() for word in unlabelled)])
@@ -203,7 +203,7 @@ def _split_label(label: str, marks: str) -> list[str]:
     return [part for cut in re.split(f"[{marks}]", label) if (part := cut.strip(" '\"[](){}"))]
 
 
-def one_class_each(labels: pa.Array, where: str, meaning: str | None, log: Findings) -> pa.Array:
+def one_class_each(labels: pa.Array, where: str, meaning: str | None, log: ImportLog) -> pa.Array:
     """Reduces labels that list several classes to one or to "", as `meaning`, the value of --label-lists, says."""
     distinct = labels.unique()
     parts = {} if meaning == "names" else listed_classes(distinct.to_pylist())

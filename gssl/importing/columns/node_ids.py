@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gssl.errors import GsslError
-from gssl.importing.findings import EXAMPLES, Findings, option_with_each, quoted
+from gssl.importing.log import EXAMPLES, ImportLog, option_with_each, quoted
 from gssl.importing.tables import column_names
 from gssl.importing.tables.column import Column, are_row_numbers, index_in, names_of, to_numpy, without_point_zero
 from gssl.importing.tables.column_names import is_named
@@ -15,7 +15,7 @@ from gssl.importing.tables.table import Table
 CLOSE_FIT = 0.7
 
 
-def id_column(table: Table, given: str | None, known: pa.Array, log: Findings, advice: str = "") -> Column:
+def id_column(table: Table, given: str | None, known: pa.Array, log: ImportLog, advice: str = "") -> Column:
     """Returns the column named `given`, or else the one that holds most of the `known` ids."""
     if given == "":
         raise GsslError(f"{table.name} needs an id column, since rows are joined by id.")
@@ -85,7 +85,7 @@ def could_be_id(column: Column, table: Table) -> bool:
     return not column.is_fractional and 2 * column.distinct > len(table)
 
 
-def first_row_of_each_id(table: Table, ids: pa.Array, log: Findings) -> np.ndarray:
+def first_row_of_each_id(table: Table, ids: pa.Array, log: ImportLog) -> np.ndarray:
     """Returns the position of each id's first row, and refuses an id that recurs with other cells."""
     first = index_in(ids, ids)
     repeated = np.flatnonzero(first != np.arange(len(ids)))

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from gssl.importing.files import check_limit
-from gssl.importing.findings import Findings
+from gssl.importing.log import ImportLog
 from gssl.importing.tables.column import Column, to_numpy
 from gssl.importing.tables.table import Table
 
@@ -38,7 +38,7 @@ class NumberLists:
     def lengths(self) -> np.ndarray:
         return np.bincount(self.rows, minlength=len(self.table))
 
-    def meaning(self, given: str | None, log: Findings) -> str:
+    def meaning(self, given: str | None, log: ImportLog) -> str:
         """Returns "values" or "positions": `given` if the user said, and otherwise whichever the numbers fit."""
         if given or (self.values < 0).any() or (self.values % 1).any():
             return given or "values"
@@ -70,7 +70,7 @@ class NumberLists:
         matrix = self.as_values()
         return Table.of(self.table.name, [(self.column.name, list(matrix))], len(matrix)).columns
 
-    def as_positions(self, log: Findings) -> sparse.csr_array:
+    def as_positions(self, log: ImportLog) -> sparse.csr_array:
         """Returns a multi-hot matrix with a 1 at each position that a row lists."""
         self._refuse((self.values < 0) | (self.values % 1 != 0), "lists what is no position.")
         shape = len(self.table), int(self.values.max(initial=-1)) + 1

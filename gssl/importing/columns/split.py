@@ -7,7 +7,7 @@ import numpy as np
 from gssl.data.graph import TEST, TRAIN, UNUSED, VALIDATION
 from gssl.errors import GsslError
 from gssl.importing.columns.labels import NO_LABEL
-from gssl.importing.findings import Findings, quoted
+from gssl.importing.log import ImportLog, quoted
 from gssl.importing.tables import column_names
 from gssl.importing.tables.column import TRUE, Column, names_of
 from gssl.importing.tables.column_names import is_named
@@ -22,7 +22,7 @@ ROLE_WORDS = {
 VALIDATION_SHARE = 0.2
 
 
-def with_masks_joined(table: Table, log: Findings) -> Table:
+def with_masks_joined(table: Table, log: ImportLog) -> Table:
     """Returns a table in which columns such as `train_mask` and `test_mask` have become one column, `split`."""
     masks = {
         part: column
@@ -56,7 +56,7 @@ def could_be_split(column: Column) -> bool:
     return bool(held_out.any() and 2 * np.sum(train | held_out) > column.filled)
 
 
-def split_column(table: Table, candidates: list[Column], log: Findings) -> Column | None:
+def split_column(table: Table, candidates: list[Column], log: ImportLog) -> Column | None:
     """Returns the candidate that holds a split, if there is one."""
     likely = [column for column in candidates if could_be_split(column)]
     if len(likely) > 1:
@@ -64,7 +64,7 @@ def split_column(table: Table, candidates: list[Column], log: Findings) -> Colum
     return likely[0] if likely else None
 
 
-def read_split(table: Table, column: Column, labels: np.ndarray, log: Findings) -> np.ndarray:
+def read_split(table: Table, column: Column, labels: np.ndarray, log: ImportLog) -> np.ndarray:
     """Returns each row's role in the split. Without validation nodes, a seeded share of the training nodes is used."""
     roles = np.select([column.is_any_of(words) for words in ROLE_WORDS.values()], list(ROLE_WORDS), -1)
     advice = 'Correct it, or give --split "" for random splits.'

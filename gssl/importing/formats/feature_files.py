@@ -15,15 +15,15 @@ from gssl.importing.columns.features import encode_features, guess_feature_colum
 from gssl.importing.columns.node_ids import first_row_of_each_id, id_column, rows_of
 from gssl.importing.columns.number_lists import NumberLists
 from gssl.importing.files import File, check_limit, reading_as
-from gssl.importing.findings import Findings, quoted
 from gssl.importing.formats.opening import MATRICES, open_rows_by_id
+from gssl.importing.log import ImportLog, quoted
 from gssl.importing.request import ImportRequest
 from gssl.importing.tables.column import Column, numbered_ids
 from gssl.importing.tables.table import Table
 
 
 def read_feature_file(
-    file: File, nodes: pa.Array, label: Column | None, reserved: set[str], request: ImportRequest, log: Findings
+    file: File, nodes: pa.Array, label: Column | None, reserved: set[str], request: ImportRequest, log: ImportLog
 ) -> tuple[sparse.csr_array, Table | None]:
     """Returns the features (nodes, features) in the order of the ids `nodes`, and their table if they were one.
 
@@ -90,7 +90,7 @@ def read_matrix(file: File) -> Any:
     return matrix
 
 
-def _read_json_lists(file: File, meaning: str | None, log: Findings) -> tuple[Table, sparse.csr_array]:
+def _read_json_lists(file: File, meaning: str | None, log: ImportLog) -> tuple[Table, sparse.csr_array]:
     """Reads `{id: [...]}`, where a list holds a node's values or the positions of its ones, as ids and a matrix."""
     with reading_as(file.name, "JSON"):
         pairs = json.loads(file.text(), object_pairs_hook=tuple)  # a dict would hide a repeated id

@@ -8,7 +8,7 @@ from typing import Any
 
 from gssl.errors import GsslError
 from gssl.importing.files import File, reading_as
-from gssl.importing.findings import Findings
+from gssl.importing.log import ImportLog
 from gssl.importing.tables.column import cell_text
 from gssl.importing.tables.raw_cells import GraphTables
 from gssl.importing.tables.table import Table
@@ -19,7 +19,7 @@ GRAPH_FORMATS = {".graphml": "GraphML", ".xml": "GraphML", ".gexf": "GEXF", ".gm
 GML_EXPONENT = r'"[^"]*"|#.*|(?<![\w.])([0-9]+)([eE][-+]?[0-9]+)\b'
 
 
-def read_graph_file(file: File, id: str | None, log: Findings) -> GraphTables:
+def read_graph_file(file: File, id: str | None, log: ImportLog) -> GraphTables:
     """Reads a file in one of the `GRAPH_FORMATS`. `id` names the node attribute to use as the id, if any."""
     with reading_as(file.name, GRAPH_FORMATS[file.suffix]), warnings.catch_warnings(action="ignore"):
         return _read_node_link(file) if file.suffix == ".json" else _tables_of_networkx(file, _parse(file, log), id)
@@ -44,7 +44,7 @@ def _read_node_link(file: File) -> GraphTables:
     return GraphTables(Table.of_records(f"{file.name} (edges)", links), table, directed, is_graph_format=True)
 
 
-def _parse(file: File, log: Findings) -> Any:
+def _parse(file: File, log: ImportLog) -> Any:
     """Parses GML, GEXF or GraphML into a NetworkX graph."""
     import networkx as nx
     from defusedxml import ElementTree, EntitiesForbidden
@@ -68,7 +68,7 @@ def _parse(file: File, log: Findings) -> Any:
     return nx.read_graphml(io.BytesIO(content))
 
 
-def _unnest(root: Any, name: str, log: Findings) -> None:
+def _unnest(root: Any, name: str, log: ImportLog) -> None:
     """Moves the nodes and edges of GraphML's inner graphs into the outer one, which is all that NetworkX reads."""
     outer, *others = root.findall("{*}graph")
     log.note("ignored", len(others), f"Only the first of the graphs in {name} is read.")

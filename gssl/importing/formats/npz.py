@@ -14,7 +14,7 @@ from gssl.data.splits import roles_of_masks
 from gssl.errors import GsslError, choose
 from gssl.importing.columns.labels import read_labels
 from gssl.importing.files import File, check_limit, reading_as
-from gssl.importing.findings import Findings, option_with_each, quoted
+from gssl.importing.log import ImportLog, option_with_each, quoted
 from gssl.importing.request import Columns, ImportRequest
 from gssl.importing.tables import column_names
 from gssl.importing.tables.column_names import is_named
@@ -84,7 +84,7 @@ def _loaded(arrays: Mapping[str, np.ndarray], key: str) -> np.ndarray:
         return np.array(None)
 
 
-def array_roles(arrays: NpzArrays, request: ImportRequest, log: Findings) -> Columns:
+def array_roles(arrays: NpzArrays, request: ImportRequest, log: ImportLog) -> Columns:
     """Chooses the label and feature arrays. One that fits a role only by its shape is an ambiguity."""
     by_name = arrays.others
     kind = f"array of {arrays.name}"
@@ -119,7 +119,7 @@ def array_roles(arrays: NpzArrays, request: ImportRequest, log: Findings) -> Col
     return Columns(label=label, feature_columns=chosen)
 
 
-def graph_of_arrays(arrays: NpzArrays, roles: Columns, request: ImportRequest, name: str, log: Findings) -> Graph:
+def graph_of_arrays(arrays: NpzArrays, roles: Columns, request: ImportRequest, name: str, log: ImportLog) -> Graph:
     """Builds the graph from the edges, the masks and the arrays that `roles` names."""
     by_name, edges = arrays.others, arrays.edges
     used = [key for key in (roles.label, *roles.feature_columns) if key]
@@ -150,7 +150,7 @@ def graph_of_arrays(arrays: NpzArrays, roles: Columns, request: ImportRequest, n
     return graph
 
 
-def _classes(arrays: NpzArrays, key: str, request: ImportRequest, log: Findings) -> dict[str, Any]:
+def _classes(arrays: NpzArrays, key: str, request: ImportRequest, log: ImportLog) -> dict[str, Any]:
     """Returns the `labels` and `class_names` for `Graph.build`, from numbers, text or one-hot rows."""
     given = arrays.others[key]
     if given.ndim == 2 and given.shape[1] == 1:

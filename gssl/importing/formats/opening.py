@@ -8,11 +8,11 @@ import pyarrow as pa
 
 from gssl.errors import GsslError, choose
 from gssl.importing.files import File
-from gssl.importing.findings import Findings, quoted
 from gssl.importing.formats.excel_parquet import PARQUET, WORKBOOKS, read_parquet, read_sheets
 from gssl.importing.formats.graph_files import GRAPH_FORMATS, read_graph_file
 from gssl.importing.formats.text import TextCells
 from gssl.importing.layouts.detect import read_layout
+from gssl.importing.log import ImportLog, quoted
 from gssl.importing.request import ImportRequest
 from gssl.importing.tables.column import index_in, numbered_ids
 from gssl.importing.tables.headers import counted_nodes, trimmed, with_header
@@ -27,7 +27,7 @@ FEATURE_TITLE = "feat|attr"
 LINQS = (".cites", ".content")  # these never have a header
 
 
-def open_tables(request: ImportRequest, log: Findings) -> GraphTables:
+def open_tables(request: ImportRequest, log: ImportLog) -> GraphTables:
     """Returns the request's edge table and any node table, with their headers settled."""
     file = File(Path(request.file))
     if file.suffix in GRAPH_FORMATS:
@@ -59,7 +59,7 @@ def open_tables(request: ImportRequest, log: Findings) -> GraphTables:
     return tables._replace(edges=edges, nodes=nodes)
 
 
-def _open_workbook(file: File, request: ImportRequest, log: Findings) -> tuple[RawCells, Table | None]:
+def _open_workbook(file: File, request: ImportRequest, log: ImportLog) -> tuple[RawCells, Table | None]:
     """Returns a workbook's sheet of edges, and its sheet of nodes if it has one and no other file does."""
     sheets = read_sheets(file)
     edges = sheets.pop(_choose_sheet(file, sheets, request.sheet, EDGE_TITLE, "sheet", log))
@@ -85,7 +85,7 @@ def _numbered_nodes(edges: Table, count: int) -> pa.Array | None:
 
 
 def open_cells(
-    file: File, nodes: pa.Array | None, log: Findings, sheet: str | None = None, separator: str | None = None
+    file: File, nodes: pa.Array | None, log: ImportLog, sheet: str | None = None, separator: str | None = None
 ) -> RawCells:
     """Returns the raw cells of a text, Excel or Parquet file. `nodes` are ids that it is expected to hold."""
     if file.suffix in (*GRAPH_FORMATS, *MATRICES):
@@ -98,7 +98,7 @@ def open_cells(
     return TextCells(file, separator, nodes, log)
 
 
-def open_rows_by_id(file: File, ids: pa.Array, decimal: str | None, log: Findings) -> Table:
+def open_rows_by_id(file: File, ids: pa.Array, decimal: str | None, log: ImportLog) -> Table:
     """Opens a table about the nodes `ids`. A first row that is about none of them may pass for a header."""
     return with_header(open_cells(file, ids, log).table, None, [ids], log).with_decimal(decimal, log)
 
@@ -108,7 +108,7 @@ def _has_header(given: bool | None, file: File | None) -> bool | None:
 
 
 def _choose_sheet(
-    file: File, sheets: dict[str, Table], given: str | None, usual: str, option: str, log: Findings
+    file: File, sheets: dict[str, Table], given: str | None, usual: str, option: str, log: ImportLog
 ) -> str:
     """Returns the title of the sheet that was given, or else of the one that matches the pattern `usual`."""
     if given:

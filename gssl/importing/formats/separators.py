@@ -6,7 +6,7 @@ from collections import Counter
 
 import pyarrow as pa
 
-from gssl.importing.findings import Findings, quoted
+from gssl.importing.log import ImportLog, quoted
 from gssl.importing.tables.column import ANY_NUMBER, TEXT, index_in
 from gssl.importing.tables.raw_cells import TOP_LINES
 
@@ -31,7 +31,7 @@ def usual_width(rows: list[list[str]]) -> int:
     return max(counts, key=lambda width: (counts[width], width), default=1)
 
 
-def guess_separator(name: str, lines: list[str], nodes: pa.Array | None, log: Findings) -> str:
+def guess_separator(name: str, lines: list[str], nodes: pa.Array | None, log: ImportLog) -> str:
     """Returns the separator that cuts the lines evenly and leaves the ids whole.
 
     Whole ids recur: among the known `nodes`, or in an edge table, which has none, between its first two columns.

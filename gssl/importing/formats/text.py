@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 
 from gssl.errors import GsslError
 from gssl.importing.files import File, check_limit, reading_as
-from gssl.importing.findings import Findings
 from gssl.importing.formats.separators import SEPARATORS, guess_separator, split_line, usual_width
+from gssl.importing.log import ImportLog
 from gssl.importing.tables.column import ANY_NUMBER, TEXT, Column, to_numpy
 from gssl.importing.tables.column_names import ID, is_named
 from gssl.importing.tables.headers import trimmed
@@ -36,7 +36,7 @@ class TextCells:
     of edges.
     """
 
-    def __init__(self, file: File, separator: str | None, nodes: pa.Array | None, log: Findings) -> None:
+    def __init__(self, file: File, separator: str | None, nodes: pa.Array | None, log: ImportLog) -> None:
         self.name, self.log = file.name, log
         self.may_be_short = False  # whether rows may lack their last cells
         text = "\n" + file.text()  # now every line follows a line end, and its position is its number
@@ -121,7 +121,7 @@ def _most_lines_match(text: str, pattern: str) -> bool:
     return 2 * sum(re.match(pattern, line) is not None for line in lines) > len(lines)
 
 
-def _without_edge_syntax(text: str, name: str, log: Findings) -> str:
+def _without_edge_syntax(text: str, name: str, log: ImportLog) -> str:
     """Rewrites edges that Python printed as plain rows: `0 1 {'weight': 2}` from NetworkX, `(0, 1)` or `0: [1, 2]`."""
     if _most_lines_match(text, r".*[\s,;|]\{('.*)?\}\s*$"):
         text, count = re.subn(r"[ \t,;|]+\{.*\} *(?=\n|\Z)", "", text)
@@ -137,7 +137,7 @@ def _node_and_neighbours(line: re.Match[str]) -> str:
     return "\n" + "\t".join([line[1], *re.findall(r"[^\s,;\[\]]+", line[2])])
 
 
-def _without_comments(text: str, mark: str, width: int, name: str, log: Findings) -> str:
+def _without_comments(text: str, mark: str, width: int, name: str, log: ImportLog) -> str:
     """Blanks the lines that start with # or %, except rows such as `#python,#java` and a header like `# id,label`."""
     comments = []
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gssl.errors import GsslError
-from gssl.importing.findings import Findings, quoted
+from gssl.importing.log import ImportLog, quoted
 from gssl.importing.tables import column_names
 from gssl.importing.tables.column import Column, index_in, natural_order, numbered_ids, to_numpy, without_point_zero
 from gssl.importing.tables.column_names import is_heading, names_both_ends
@@ -24,7 +24,7 @@ def is_adjacency_list(raw: RawCells) -> Match:
     """Tests whether each node starts one row, and the cells after the second are nodes, unlike weights and times."""
     if _top_rows_rule_it_out(raw):
         return "no"
-    rows = _without_heading(_split_neighbour_cells(raw.rows), None, Findings(strict=False), raw.name)
+    rows = _without_heading(_split_neighbour_cells(raw.rows), None, ImportLog(strict=False), raw.name)
     codes = to_numpy(rows.cells.dictionary_encode().indices).astype(np.int64)  # equal cells get equal codes
     heads = codes[rows.starts]
     later = codes[rows.place > 1]  # the cells in which an edge table would have no nodes
@@ -62,7 +62,7 @@ def _top_rows_rule_it_out(raw: RawCells) -> bool:
     return False
 
 
-def read_adjacency_list(raw: RawCells, header: bool | None, log: Findings) -> GraphTables:
+def read_adjacency_list(raw: RawCells, header: bool | None, log: ImportLog) -> GraphTables:
     """Returns an edge from each row's first cell to each of its others. A node without neighbours is kept."""
     rows = _without_heading(_split_neighbour_cells(raw.rows), header, log, raw.name)
     log.note("read", len(rows), f"Each row of {raw.name} is a node and its neighbours.")
@@ -94,7 +94,7 @@ def _split_neighbour_cells(rows: RaggedRows) -> RaggedRows:
     return RaggedRows(pa.concat_arrays([heads, spread.cells]).take(order), row[order])
 
 
-def _without_heading(rows: RaggedRows, header: bool | None, log: Findings, name: str) -> RaggedRows:
+def _without_heading(rows: RaggedRows, header: bool | None, log: ImportLog, name: str) -> RaggedRows:
     """Drops titles and a header, which share no cell with the rows below, except pandas' column numbers."""
     plain = without_point_zero(rows.cells)  # padding turns a frame's numbers into floats
     rows = RaggedRows(plain, rows.row)

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from gssl.errors import GsslError
-from gssl.importing.findings import Findings
+from gssl.importing.log import ImportLog
 from gssl.importing.tables import column_names
 from gssl.importing.tables.column import FALSE, TRUE, Column, are_row_numbers, numbered_ids, with_node_type
 from gssl.importing.tables.column_names import is_named, names_both_ends
@@ -76,7 +76,7 @@ def _by_shape(raw: RawCells) -> Match:
     return "perhaps" if has_zero_diagonal else "no"
 
 
-def read_adjacency_matrix(raw: RawCells, header: bool | None, log: Findings) -> GraphTables:
+def read_adjacency_matrix(raw: RawCells, header: bool | None, log: ImportLog) -> GraphTables:
     """Returns an edge for each non-zero cell. Rows and columns that differ in number or name are two node types."""
     matrix = _named_matrix(raw.table, header)
     for column, values in zip(matrix.body.columns, matrix.values.T, strict=True):

@@ -1,10 +1,10 @@
 """This module guesses a file's layout, and reads any layout into an edge table."""
 
 from gssl.errors import GsslError
-from gssl.importing.findings import Findings
 from gssl.importing.layouts.adjacency_list import is_adjacency_list, read_adjacency_list
 from gssl.importing.layouts.adjacency_matrix import is_adjacency_matrix, read_adjacency_matrix
 from gssl.importing.layouts.edge_index import is_edge_index, read_edge_index
+from gssl.importing.log import ImportLog
 from gssl.importing.request import ImportRequest
 from gssl.importing.tables.raw_cells import GraphTables, RawCells
 
@@ -16,7 +16,7 @@ LAYOUTS = {
 }
 
 
-def read_layout(raw: RawCells, request: ImportRequest, log: Findings) -> GraphTables:
+def read_layout(raw: RawCells, request: ImportRequest, log: ImportLog) -> GraphTables:
     """Returns the edges as a table. An edge table keeps its other columns, and any header is still its first row."""
     layout: str | None = request.layout
     if not layout:
@@ -30,7 +30,7 @@ def read_layout(raw: RawCells, request: ImportRequest, log: Findings) -> GraphTa
     return tables._replace(raw=raw)
 
 
-def guess_layout(raw: RawCells, log: Findings) -> str:
+def guess_layout(raw: RawCells, log: ImportLog) -> str:
     """Returns the first of `LAYOUTS` that may fit the cells, or else "edges"."""
     if not raw.top:
         return "edges"

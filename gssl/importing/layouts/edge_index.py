@@ -5,8 +5,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gssl.errors import GsslError
-from gssl.importing.findings import Findings
 from gssl.importing.layouts.adjacency_matrix import WIDE
+from gssl.importing.log import ImportLog
 from gssl.importing.tables.column import Column, index_in, numbered_ids
 from gssl.importing.tables.column_names import names_both_ends
 from gssl.importing.tables.raw_cells import GraphTables, Match, RawCells
@@ -33,7 +33,7 @@ def is_edge_index(raw: RawCells) -> Match:
     return "yes" if len(rows) == 2 else "perhaps"
 
 
-def read_edge_index(raw: RawCells, header: bool | None, log: Findings) -> GraphTables:
+def read_edge_index(raw: RawCells, header: bool | None, log: ImportLog) -> GraphTables:
     """Returns an edge for each column."""
     rows = _rows(raw, header)
     if len(rows) not in (2, 3) or len(rows[0]) != len(rows[1]):

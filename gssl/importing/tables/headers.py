@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gssl.errors import GsslError
-from gssl.importing.findings import Findings, quoted
+from gssl.importing.log import ImportLog, quoted
 from gssl.importing.tables import column_names
 from gssl.importing.tables.column import ANY_NUMBER, MISSING, Column, to_numpy
 from gssl.importing.tables.column_names import is_heading, is_named, names_both_ends
@@ -19,7 +19,7 @@ TOP_ROWS = 12
 SAMPLE_ROWS, SAMPLE_COLUMNS = 200, 50
 
 
-def trimmed(table: Table, log: Findings) -> Table:
+def trimmed(table: Table, log: ImportLog) -> Table:
     """Returns a table without its empty rows, its empty columns and the lines above it."""
     filled = np.array([to_numpy(pc.not_equal(column.text, "")) for column in table.columns], ndmin=2)
     counts = filled.sum(axis=0, dtype=np.int32)
@@ -51,7 +51,7 @@ def _first_table_row(table: Table, top: np.ndarray, counts: np.ndarray) -> int:
 
 
 def with_header(
-    table: Table, given: bool | None, ids: Sequence[pa.Array], log: Findings, option: str = "", id_columns: int = 1
+    table: Table, given: bool | None, ids: Sequence[pa.Array], log: ImportLog, option: str = "", id_columns: int = 1
 ) -> Table:
     """Returns a table with its columns named: by its first row if that is a header, and otherwise 1, 2, ...
 

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from gssl.errors import GsslError, choose
 from gssl.importing.files import check_limit
-from gssl.importing.findings import Findings, quoted
+from gssl.importing.log import ImportLog, quoted
 from gssl.importing.tables.column import NUMBER, Column, names_of, to_numpy
 from gssl.importing.tables.column_names import DRAWING, LABEL, is_named
 
@@ -112,7 +112,7 @@ class Table:
         self.refuse(column, rounded, "is a long id that was rounded as a number. Save the ids as text.")
         return column.text
 
-    def with_decimal(self, given: str | None, log: Findings) -> Self:
+    def with_decimal(self, given: str | None, log: ImportLog) -> Self:
         """Returns the table with one decimal mark: `given`, or that of the first column that allows only one."""
         mark = given
         unsure = None

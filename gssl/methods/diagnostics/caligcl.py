@@ -11,7 +11,7 @@ from gssl.analysis import panels
 from gssl.analysis.panels import Panel
 from gssl.methods.given import Truth
 from gssl.nn.contrastive import PairLabels
-from gssl.nn.losses import unit
+from gssl.nn.losses import normalise_rows
 from gssl.nn.subgraphs import Subgraph
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def all_panels(model: "CaliGCL", truth: Truth) -> list[Panel]:
     graph = model.trace.graph
     batch = model.tensor(np.random.default_rng(0).permutation(graph.node_count)[:SAMPLED_NODES])
     h = model.encode(model.augmented_views(graph), batch)  # (2B, d)
-    found = _similarity_panels(unit(model.projector(h)), model.settings.blocks, model.settings.temperature)
+    found = _similarity_panels(normalise_rows(model.projector(h)), model.settings.blocks, model.settings.temperature)
     if model.settings.discriminator:
         found += _discriminator_panels(model, truth, h, graph.positions[batch].repeat(2))
     return found

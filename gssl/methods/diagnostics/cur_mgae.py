@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from gssl.analysis import panels
-from gssl.analysis.neighbourhood import patch
+from gssl.analysis.neighbourhood import connected_edge_layout
 from gssl.data.graph import Graph
 from gssl.methods.given import Truth
 from gssl.nn.curriculum import MASKED_AS_EASY, MASKED_AT_RANDOM, VISIBLE, easiest_first, pace_threshold
@@ -67,7 +67,7 @@ class CurriculumMonitor(nn.Module):
             graph = model.given.graph
             if subgraph is not model.whole:
                 graph = Graph.build("", subgraph.node_count, subgraph.edges.pairs.numpy(force=True))
-            self._layout = subgraph, *patch(graph)
+            self._layout = subgraph, *connected_edge_layout(graph)
         _, drawn_edges, segments = self._layout
         roles = model.roles.numpy(force=True)[drawn_edges]
         groups = {name: segments[roles == role].reshape(-1, 2).T for role, name in ROLE_NAMES.items()}

@@ -9,7 +9,7 @@ from gssl.data.graph import Graph
 from gssl.data.hops import two_hop_adjacency
 from gssl.errors import GsslError
 from gssl.methods.variants.graphmae import require_whole_graph
-from gssl.nn.edges import some
+from gssl.nn.edges import random_indices
 from gssl.nn.features import Features
 from gssl.nn.filters import graph_filter, high_pass, sample_edges
 from gssl.nn.kernels.lazy import FilteredFeatures, LowRank
@@ -114,7 +114,7 @@ def pair_discrepancy(z: LowRank, x: Features, edges: Pattern, power: float) -> T
     pairs = edges.indices().T[~edges.is_loop].sort(dim=1).values  # (edges, 2)
     if not len(pairs):  # a subgraph or a batch may have no edge
         return z.hidden.new_zeros(())
-    pairs = pairs[some(len(pairs), MAX_PAIRS, pairs.device)]
+    pairs = pairs[random_indices(len(pairs), MAX_PAIRS, pairs.device)]
     signs = z.hidden.new_tensor([1.0, -1.0]).repeat(len(pairs))
     incidence = SparseMatrix(Pattern.of_lists(pairs, edges.shape[0]), signs)  # (edges, nodes)
     x_differences = graph_filter(x, incidence)

@@ -102,7 +102,7 @@ def glorot_normal(shape: tuple[int, ...], fans: int) -> nn.Parameter:
     return nn.Parameter(torch.randn(shape) * (2 / math.sqrt(fans)))
 
 
-def start_small(*weights: Tensor) -> None:
+def init_like_linear(*weights: Tensor) -> None:
     """Reinitialises (inputs, outputs) weights as `nn.Linear` does: uniformly within ±1/√inputs."""
     for weight in weights:
         bound = len(weight) ** -0.5

@@ -8,14 +8,14 @@ from gssl.data import catalogue, download
 from gssl.data.stored import GraphRef
 from gssl.errors import GsslError
 from gssl.runs.loading import check_name
-from gssl.server import hosting
+from gssl.server import visitors
 from gssl.tasks.choice import fitting_tasks
 from gssl.ui.graph_picker import own_graphs
+from gssl.ui.methods import working_cards
 from gssl.ui.options import linked, pick_many, set_option
 from gssl.ui.selection import selection
 from gssl.ui.text import escape
 from gssl.views.start.example import HETEROPHILIC, HOMOPHILIC
-from gssl.views.train.form import working_cards
 
 MOST_SEEDS = 30
 GRAPH_OPTIONS = ("first", "second", "on", "graphs")  # where the views keep their graphs
@@ -40,7 +40,7 @@ def methods_picker(
     one_task: bool = False,
 ) -> list[str]:
     """Offers the methods that fit all of `graphs`, and the embeddings that were added to them."""
-    library, cards = hosting.library(), working_cards()
+    library, cards = visitors.library(), working_cards()
     fitting = {
         name: card
         for name, card in cards.items()

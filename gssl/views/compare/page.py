@@ -17,11 +17,12 @@ from gssl.experiments.table import Table, make_table, spread_over
 from gssl.experiments.verdict import verdict_of, verdict_sweep
 from gssl.methods.card import PRESETS
 from gssl.runs.spec import plan
-from gssl.server import hosting
+from gssl.server import visitors
 from gssl.settings import Setting, Value, show
-from gssl.tasks.choice import TASKS
+from gssl.tasks.choice import task_titles
 from gssl.ui.chart import chart
 from gssl.ui.graph_picker import chosen_graph, graph_box, graph_picker, graph_titles, named_graph
+from gssl.ui.methods import working_cards
 from gssl.ui.options import pick, pick_many, set_option, switch
 from gssl.ui.selection import selection
 from gssl.ui.text import escape, say
@@ -29,7 +30,6 @@ from gssl.ui.waiting import need
 from gssl.ui.widgets import bound
 from gssl.views.compare.controls import at_hand, discovers, good_graphs, methods_picker, seeds_picker
 from gssl.views.compare.sweep_results import open_run, show_sweep
-from gssl.views.train.form import working_cards
 
 HEIGHT = 385
 HOMOPHILIES: list[Value] = [0.0, 0.2, 0.4, 0.6, 0.8, 1.0]
@@ -63,7 +63,7 @@ def curves(row: DeltaGenerator) -> None:
         methods = methods_picker(
             DIAL_METHODS,
             most=5,
-            without=["raw", *hosting.library().embedding_names()],
+            without=["raw", *visitors.library().embedding_names()],
             key="along-methods",
             one_task=True,
         )
@@ -148,7 +148,7 @@ def table(row: DeltaGenerator) -> None:
         methods = methods_picker(["raw", "propagated", "graphmae", "dgmae", "mlp", "gcn"], key="table-methods")
         with st.popover("More", icon=":material/tune:", key="more"), st.container(width=260):
             seeds = seeds_picker()
-            task = pick("Task", "task", {"own": "Each method's own"} | TASKS)
+            task = pick("Task", "task", {"own": "Each method's own"} | task_titles())
             preset = pick("Preset", "preset", {name: name.capitalize() for name in PRESETS})
             with_published = switch(
                 "Published figures", "published", help="Where a paper used the same graph, task and split."
@@ -189,7 +189,7 @@ def verdict_view(row: DeltaGenerator) -> None:
             ["dgmae"],
             [graph],
             5,
-            ["raw", "propagated", *hosting.library().embedding_names()],
+            ["raw", "propagated", *visitors.library().embedding_names()],
             "verdict-methods",
             "nodes",
         )

@@ -18,13 +18,13 @@ from gssl.figures.theme import plain, series_colours
 from gssl.jobs.job import about
 from gssl.runs.embedding import EmbeddingRef
 from gssl.runs.estimate import estimate
-from gssl.runs.graph_jobs import GraphBackdrop
+from gssl.runs.graph_jobs import SampleGraph
 from gssl.runs.run import Run
 from gssl.runs.scores import score_jobs
 from gssl.runs.spec import RunSpec, plan
-from gssl.runs.wording import main_metric
-from gssl.server import hosting
-from gssl.server.runtime import jobs, visitor
+from gssl.server import visitors
+from gssl.server.visitors import visitor
+from gssl.server.workers import jobs
 from gssl.settings import show
 from gssl.training.snapshot import GraphSample, Snapshot
 from gssl.ui.chart import chart
@@ -35,7 +35,7 @@ from gssl.ui.run_view import is_training, show_runs
 from gssl.ui.selection import selection, training_runs
 from gssl.ui.text import escape, say
 from gssl.ui.training import start_runs
-from gssl.ui.waiting import fetch_all, need
+from gssl.ui.waiting import fetch_all, need, peek
 from gssl.views.compare import figures
 from gssl.views.compare.controls import good_graphs, methods_picker
 from gssl.views.compare.sweep_results import show_earlier_sweep
@@ -54,7 +54,7 @@ def side_by_side(row: DeltaGenerator) -> None:
     graphs = list({graph.digest: graph for graph in map(named_graph, graph_names)}.values())
     with row:
         methods = methods_picker(["raw", "dgmae", "graphmae"], graphs, most=3, one_task=True)
-    grid = [[plan(method, graph, need, library=hosting.library()) for method in methods] for graph in graphs]
+    grid = [[plan(method, graph, need, library=visitors.library()) for method in methods] for graph in graphs]
     runs = [Run(spec) for specs in grid for spec in specs]
     can_train = _train_button(row, runs)
     show_earlier_sweep()
@@ -97,16 +97,16 @@ def _draw(
     embeddings = {embedding.run.id: embedding for embedding in at_epoch if embedding and embedding.run}
     finished = [embedding.run for embedding in embeddings.values() if embedding.run and not embedding.live]
     scoring = {run.id: score_jobs(run.spec)["trained"] for run in finished}
-    scores = {run_id: job.result() for run_id, job in scoring.items() if job.done}
+    scores = {run_id: result for run_id, job in scoring.items() if (result := peek(job)) is not None}
     # The slider moves no score.
     when = "" if all(embedding.final for embedding in embeddings.values()) else " after training"
-    titles = [f"{spec.title} (labels)" if spec.task.split else spec.title for spec in grid[0]]
+    titles = [f"{spec.title} (labels)" if spec.task.uses_labels else spec.title for spec in grid[0]]
     graph_names = _short_names(graphs)
 
     plots, histograms, bars, headings = [], [], [], []
     candidates = {}
     for graph, graph_name, row in zip(graphs, graph_names, grid, strict=True):
-        sample = need(GraphBackdrop(graph=graph))
+        sample = need(SampleGraph(graph=graph))
         specs = dict(zip(titles, row, strict=True))
         counts = {}
         for title, spec in specs.items():
@@ -117,7 +117,7 @@ def _draw(
                 counts[title] = snapshot.similarities.of(centred=False).counts[RELATIONS.index("linked")]
         histograms.append(counts)
 
-        key, metric = main_metric(row[0])
+        key, metric = row[0].metric
         bars.append((metric + when, {title: scores.get(spec.run_id, {}).get(key) for title, spec in specs.items()}))
         if all(key in scores.get(spec.run_id, {}) for spec in row):
             candidates[f"on {graph.name}"] = {

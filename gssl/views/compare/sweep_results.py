@@ -12,11 +12,12 @@ from gssl.experiments.evaluation import Evaluate
 from gssl.experiments.file import Sweep, checked
 from gssl.experiments.summary import Pooled, pooled
 from gssl.jobs.job import about
-from gssl.jobs.manager import Ticket
+from gssl.jobs.lane import Ticket
 from gssl.runs.estimate import estimate
 from gssl.runs.export import file_stem
-from gssl.server import hosting
-from gssl.server.runtime import jobs, poll_seconds, visitor
+from gssl.server import limits, visitors, workers
+from gssl.server.visitors import poll_seconds, visitor
+from gssl.server.workers import jobs
 from gssl.ui.graph_picker import loading_getter, own_graphs
 from gssl.ui.run_view import LIVE_BADGE
 from gssl.ui.selection import find_run, selection
@@ -43,12 +44,12 @@ def _failure(cell: Cell) -> str:
 
 def _start(wanted: list[Evaluate]) -> None:
     """As many as a shared server has room for; another press starts the rest."""
-    wanted = wanted[: hosting.room(wanted[0].lane)] if wanted else []
+    wanted = wanted[: workers.room(wanted[0].lane)] if wanted else []
     for job in wanted:
         if not job.training.done:
-            hosting.admit_run(job.spec, estimate(job.spec, need))
+            limits.admit_run(job.spec, estimate(job.spec, need))
     for job in wanted:
-        hosting.claim(job.spec)
+        visitors.own_run(job.spec.run_id)
         jobs.submit(job, _subscriber())
 
 
@@ -80,7 +81,7 @@ def show_earlier_sweep(shown: Sequence[Evaluate] = ()) -> None:
         if not (left := _earlier(shown)):
             st.rerun()
         with st.container(horizontal=True, vertical_alignment="center"):
-            graph = hosting.library().name_of(left[0].spec.graph)
+            graph = visitors.library().name_of(left[0].spec.graph)
             count = "1 run" if len(left) == 1 else f"{len(left)} runs"
             st.markdown(
                 f"{LIVE_BADGE} An earlier sweep has {count} left, the next on {escape(graph)}.",
@@ -98,7 +99,7 @@ def open_run(run_id: str) -> None:
     if not (run := find_run(run_id)):
         st.toast("That run has left the store, though its scores remain.", icon=":material/info:")
         return
-    selection().choose_graph(hosting.library().name_of(run.spec.graph))
+    selection().choose_graph(visitors.library().name_of(run.spec.graph))
     selection().choose_runs([run_id])
     st.session_state.pop("request", None)
     st.switch_page("pages/train.py")
@@ -115,11 +116,11 @@ def _buttons(row: DeltaGenerator, cells: list[Cell], wanted: list[Evaluate]) -> 
         return
     idle = "Run" if wanted or _earlier(wanted) else "All done"
     label = f"Run {len(rest)} · {about(seconds_to_do(rest, need))}" if rest else idle
-    disabled = not rest or hosting.room(rest[0].lane) == 0
+    disabled = not rest or workers.room(rest[0].lane) == 0
     if row.button(label, key="run-sweep", type="primary", icon=":material/play_arrow:", disabled=disabled):
         for cell in cells:
             if cell.job and cell.job.training.done:
-                hosting.claim(cell.job.spec)
+                visitors.own_run(cell.job.spec.run_id)
         _start(rest)
         st.rerun()
 
@@ -133,7 +134,7 @@ def show_sweep(
     report: Callable[[list[Pooled]], bytes] | None = None,
 ) -> None:
     """The button and the downloads go at the end of `row`. `report` replaces the usual page of HTML."""
-    cells = plan_cells(checked(sweep), loading_getter, hosting.library(), baselines=baselines, own=own_graphs())
+    cells = plan_cells(checked(sweep), loading_getter, visitors.library(), baselines=baselines, own=own_graphs())
     wanted = jobs_to_do(cells)
     costs = {job.entry: seconds_to_do([job], need) for job in wanted}
     with refusals_shown():

@@ -85,7 +85,7 @@ def projection_sentence(name: str, points: np.ndarray, labels: np.ndarray, noun:
         f"In the projection of {spoken(name)}, {share:.0%} of {which} lie closest "
         f"to one of their own class; chance would give {chance:.0%}."
     )
-    distinct = len(projection_quality.distinct_places(points)[0])
+    distinct = len(projection_quality.distinct_locations(points)[0])
     if 2 * distinct <= len(points):
         sentence += f" They fall on only {counted(distinct, 'place')}."
     return sentence

@@ -19,7 +19,7 @@ from gssl.jobs.job import Job, Progress, Watcher
 from gssl.runs.embedding import EmbeddingJob
 from gssl.settings import Record, Value
 from gssl.store.files import Matrix
-from gssl.tasks.choice import TaskSpec
+from gssl.tasks.spec import TaskSpec
 
 FEWEST_POINTS = 5
 CLUSTERS_WITHOUT_CLASSES = 5
@@ -114,8 +114,8 @@ class Clusters(EmbeddingJob[np.ndarray]):
     activity: ClassVar[str] = "Clustering"
 
     def compute(self, report: Watcher) -> np.ndarray:
+        from gssl.analysis.clustering import kmeans
         from gssl.analysis.discovery import matching
-        from gssl.analysis.scoring import kmeans
 
         sample, rows = self.embedding.shown_rows(report)
         count = min(self.graph.classes if self.graph.classes > 1 else CLUSTERS_WITHOUT_CLASSES, rows.shape[0])
@@ -211,12 +211,12 @@ class ShownNeighbours(Job[np.ndarray]):
         return np.flatnonzero(np.isin(shown_nodes(self.graph.nodes), neighbours(self.graph.open(), self.node)))
 
 
-class LocateNode(EmbeddingJob[projection.Newcomer]):
+class LocateNode(EmbeddingJob[projection.OutOfSampleRow]):
     """Describes a node that is not shown by the shown nodes, so that it can be placed in their projection."""
 
     activity: ClassVar[str] = "Placing the node"
     node: int
 
-    def compute(self, report: Watcher) -> projection.Newcomer:
+    def compute(self, report: Watcher) -> projection.OutOfSampleRow:
         rows = self.embedding.all_rows()
-        return projection.Newcomer.among(rows[shown_nodes(self.graph.nodes)], rows[[self.node]])
+        return projection.OutOfSampleRow.of(rows[shown_nodes(self.graph.nodes)], rows[[self.node]])

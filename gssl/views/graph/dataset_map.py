@@ -18,6 +18,6 @@ class Place(Record):
 
 
 @cache
-def shipped_atlas() -> dict[str, Place]:
+def shipped_places() -> dict[str, Place]:
     """Returns each catalogue graph's place by name, as `scripts.refresh` wrote it."""
     return {name: Place(**place) for name, place in read_json(FILE).items()}

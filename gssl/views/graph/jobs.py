@@ -7,9 +7,9 @@ import numpy as np
 
 from gssl.analysis import neighbourhood, nodes
 from gssl.analysis.homophily import Statistics
-from gssl.analysis.pairs import shown_nodes, some
+from gssl.analysis.pairs import shown_nodes, subsample
 from gssl.analysis.panels import Panel
-from gssl.data.splits import folds
+from gssl.data.splits import load_splits
 from gssl.data.stored import GraphRef
 from gssl.jobs.job import Job, Watcher
 from gssl.runs.graph_jobs import GraphStatistics
@@ -41,7 +41,7 @@ class TwoHopHomophily(Job[np.ndarray]):
 
 @dataclass(frozen=True)
 class Drawing:
-    subgraph: neighbourhood.Piece  # with the edges that are drawn
+    subgraph: neighbourhood.InducedSubgraph  # with the edges that are drawn
     points: np.ndarray  # (nodes, 2)
     edges: int  # between the subgraph's nodes, drawn or not
 
@@ -58,8 +58,8 @@ class DrawGraph(Job[Drawing]):
         return cls(graph=graph, centre=None if graph.nodes <= neighbourhood.DRAWN_WHOLE_UP_TO else node)
 
     def compute(self, report: Watcher) -> Drawing:
-        subgraph, points = neighbourhood.drawing(self.graph.open(), self.centre)
-        drawn = some(subgraph.edges.shape[1], neighbourhood.DRAWN_EDGES, np.random.default_rng(0))
+        subgraph, points = neighbourhood.spring_drawing(self.graph.open(), self.centre)
+        drawn = subsample(subgraph.edges.shape[1], neighbourhood.DRAWN_EDGES, np.random.default_rng(0))
         return Drawing(replace(subgraph, edges=subgraph.edges[:, drawn]), points, subgraph.edges.shape[1])
 
 
@@ -82,20 +82,20 @@ class Signals(Record):
     classes: int  # those that the accuracies are over: the 50 largest at most, and none of a single node
 
 
-class ObserveSignals(Job[Signals]):
+class MeasureSignals(Job[Signals]):
     """Measures the class signals of a graph with at least two classes, at category discovery's medium difficulty."""
 
     activity: ClassVar[str] = "Finding which signal carries the classes"
     graph: GraphRef
 
     def compute(self, report: Watcher) -> Signals:
-        from gssl.analysis.class_signals import Observations
+        from gssl.analysis.class_signals import ClassSignals
         from gssl.analysis.discovery import ranked_partitions
 
         graph = self.graph.open()
-        observed = Observations(graph)
+        observed = ClassSignals(graph)
         known = ranked_partitions(graph)[2]
-        splits = folds(graph, "random-60")
+        splits = load_splits(graph, "random-60")
         train = splits[0].train if splits else np.zeros(0, np.int64)
         table, noise = observed.panels(known, train[np.isin(graph.labels[train], known)])
         return Signals(

@@ -20,10 +20,10 @@ from gssl.ui.nodes import choose_position, selected_node
 from gssl.ui.text import escape, say
 from gssl.ui.waiting import fetch, need
 from gssl.views.graph import figures, map_figure
-from gssl.views.graph.dataset_map import Place, shipped_atlas
+from gssl.views.graph.dataset_map import Place, shipped_places
 from gssl.views.graph.health import HealthCheck
 from gssl.views.graph.homophily_figures import homophily_sentence, measures_against_chance
-from gssl.views.graph.jobs import CheckHealth, DrawGraph, ObserveSignals, ShownStatistics, TwoHopHomophily
+from gssl.views.graph.jobs import CheckHealth, DrawGraph, MeasureSignals, ShownStatistics, TwoHopHomophily
 
 HEIGHT = 420
 
@@ -132,7 +132,7 @@ def signals(graph: GraphRef, table: NodeTable, node: int | None) -> Content:
     if graph.classes < 2 or graph.graphs:
         cause = "here classes belong to whole graphs" if graph.graphs else "that takes at least two classes"
         return f"Signals are scored by how well they tell the nodes' classes apart, and {cause}.", []
-    found = need(ObserveSignals(graph=graph))
+    found = need(MeasureSignals(graph=graph))
     names = graph.class_names()
     if found.classes < 2:
         return figures.signals_sentence(found), []
@@ -161,7 +161,7 @@ def signals(graph: GraphRef, table: NodeTable, node: int | None) -> Content:
 
 def show_dataset_map(graphs: list[GraphRef], choose: Callable[[str], None]) -> None:
     """Shows the graphs on the dataset map. `choose` gets the name of a graph that is clicked."""
-    catalogue = shipped_atlas()
+    catalogue = shipped_places()
     own = {}
     for graph in graphs:
         measures = need(ShownStatistics(graph=graph)).measures

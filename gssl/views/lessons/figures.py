@@ -18,18 +18,17 @@ from gssl.figures.panels import panel_figure
 from gssl.figures.projection import ScatterPlot, scatter_plots
 from gssl.figures.similarity import histograms_by_kind
 from gssl.figures.theme import ACCENT, RAW, plain, series_colours
-from gssl.runs.graph_jobs import GraphBackdrop, GraphStatistics
+from gssl.runs.graph_jobs import GraphStatistics, SampleGraph
 from gssl.runs.node_table import ListNodes
 from gssl.runs.run import Run
 from gssl.runs.scores import score_jobs
-from gssl.runs.wording import main_metric
 from gssl.views.compare import figures as compare_figures
 from gssl.views.graph import figures as graph_figures
 from gssl.views.graph.homophily_figures import measures_against_chance
-from gssl.views.graph.jobs import DrawGraph, ObserveSignals
+from gssl.views.graph.jobs import DrawGraph, MeasureSignals
 from gssl.views.lessons.jobs import StepPlan
 from gssl.views.simrank import figures as simrank_figures
-from gssl.views.simrank.jobs import FindLookalikes, SurveyLookalikes
+from gssl.views.simrank.jobs import RankNodes, SurveyRankings
 
 
 @dataclass(frozen=True)
@@ -70,7 +69,7 @@ def compatibility(plan: StepPlan) -> Scene:
 
 def signals(plan: StepPlan) -> Scene:
     """Shows how well features and neighbours' classes tell the classes apart."""
-    measured = plan.get(ObserveSignals(graph=plan.graph))
+    measured = plan.get(MeasureSignals(graph=plan.graph))
     facts = {name: series.y[0] for name, series in measured.table.series.items()} | {"chance": 1 / measured.classes}
     figure = graph_figures.signal_bars(measured.table, measured.classes)
     return Scene({"How well each signal tells the classes apart": figure}, facts, "graph", {"view": "Signals"})
@@ -81,8 +80,8 @@ def similar_nodes(plan: StepPlan) -> Scene:
     graph = plan.graph
     top = int(plan.value)
     node = plan.get(ListNodes(graph=graph)).typical
-    ranked = plan.get(FindLookalikes(graph=graph, run=None, node=node, decay=DEFAULT_DECAY))
-    labels = ranked.piece.labels  # the node's own comes first
+    ranked = plan.get(RankNodes(graph=graph, run=None, node=node, decay=DEFAULT_DECAY))
+    labels = ranked.subgraph.labels  # the node's own comes first
     facts = {measure: float(np.mean(labels[ranked.top(measure, top)] == labels[0])) for measure in ranked.rankings}
     figures = {
         "The node and its surroundings": simrank_figures.ring_drawing(ranked, top, graph.class_names()),
@@ -94,7 +93,7 @@ def similar_nodes(plan: StepPlan) -> Scene:
 def survey(plan: StepPlan) -> Scene:
     """Shows, for the whole graph, how often a node's most similar nodes share its class."""
     top = int(plan.value)
-    surveyed = plan.get(SurveyLookalikes(graph=plan.graph, run=None, decay=DEFAULT_DECAY))
+    surveyed = plan.get(SurveyRankings(graph=plan.graph, run=None, decay=DEFAULT_DECAY))
     facts = dict(zip(surveyed.kinds.tolist(), surveyed.shares[:, top - 1].tolist(), strict=True))
     figures = {"Same-class share against k": simrank_figures.share_curves(surveyed, top)}
     return Scene(figures, facts | {"chance": surveyed.chance}, "simrank", {"view": "Whole graph", "top": plan.value})
@@ -103,10 +102,10 @@ def survey(plan: StepPlan) -> Scene:
 def scores(plan: StepPlan) -> Scene:
     """Shows each run's projection beside the test scores."""
     runs = plan.runs_by_title()
-    sample = plan.get(GraphBackdrop(graph=plan.graph))
+    sample = plan.get(SampleGraph(graph=plan.graph))
     colouring = Colouring.by_class(sample.labels, sample.class_names)
     plots = [
-        ScatterPlot(f"<b>{plain(title)}</b>", run.picture(run.last_epoch).points, colouring, sample.node_ids)
+        ScatterPlot(f"<b>{plain(title)}</b>", run.snapshot(run.last_epoch).points, colouring, sample.node_ids)
         for title, run in runs.items()
     ]
     test_scores = _test_scores(plan)
@@ -134,8 +133,8 @@ def discovery(plan: StepPlan) -> Scene:
 def pairs(plan: StepPlan) -> Scene:
     """Shows pairs of different classes by centred cosine, since a shared offset raises every plain cosine."""
     runs = plan.runs_by_title()
-    snapshots = {RAW: plan.get(GraphBackdrop(graph=plan.graph)).raw}
-    snapshots |= {title: run.picture(plan.epoch(run)) for title, run in runs.items()}
+    snapshots = {RAW: plan.get(SampleGraph(graph=plan.graph)).raw}
+    snapshots |= {title: run.snapshot(plan.epoch(run)) for title, run in runs.items()}
     facts: dict[str, float] = {}
     means, linked_counts = {}, {}
     for name, (title, snapshot) in zip(["raw", *plan.specs], snapshots.items(), strict=True):
@@ -212,7 +211,7 @@ def _measures_facts(statistics: Statistics) -> dict[str, float]:
 def _test_scores(plan: StepPlan) -> dict[str, Score]:
     """Returns each run's main test score by the run's title."""
     return {
-        title: plan.get(score_jobs(run.spec)["trained"])[main_metric(run.spec)[0]]
+        title: plan.get(score_jobs(run.spec)["trained"])[run.spec.metric[0]]
         for title, run in plan.runs_by_title().items()
     }
 
@@ -222,7 +221,7 @@ def _score_facts(plan: StepPlan, test_scores: dict[str, Score]) -> dict[str, flo
 
 
 def _panels(run: Run, epoch: int) -> dict[str, Panel]:
-    return {panel.title: panel for panel in [*run.picture(epoch).panels, *run.history().panels()]}
+    return {panel.title: panel for panel in [*run.snapshot(epoch).panels, *run.history().panels()]}
 
 
 def _panel_facts(panel: Panel, epoch: int) -> dict[str, float]:

@@ -4,7 +4,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from gssl.runs.train import Train
-from gssl.server.runtime import jobs
+from gssl.server.workers import jobs
 from gssl.ui.chart import chart
 from gssl.ui.options import set_option
 from gssl.ui.run_view import LIVE_BADGE, result_badge

@@ -6,7 +6,7 @@ from gssl.errors import GsslError
 from gssl.jobs.job import Job, Progress, Watcher
 from gssl.runs.loading import Download
 from gssl.runs.train import Train
-from gssl.store.claims import HOST, Claims
+from gssl.store.ownership import HOST, Ownership
 from gssl.views.embeddings.jobs import Umap
 from gssl.views.lessons.figures import scene_of
 from gssl.views.lessons.jobs import is_available, listing_of, plan_step
@@ -33,7 +33,7 @@ def prepare(watch: Watcher) -> dict[str, Any]:
         plan = plan_step(step, choice, Job.get)
         for spec in plan.specs.values():
             watch(Progress(message=step.title, fraction=index / len(choices)))
-            Claims(spec.run_id).keep(HOST)
+            Ownership(spec.run_id).keep(HOST)
             trained += Train(spec=spec).execute()
             run_ids.add(spec.run_id)
         scene_of(plan)  # runs the jobs behind its figures

@@ -7,10 +7,10 @@ from typing import Any, get_args
 import streamlit as st
 
 from gssl.errors import GsslError
-from gssl.importing.choices import RowOrder
+from gssl.importing.option_values import RowOrder
 from gssl.library.records import Item
 from gssl.runs.spec import plan
-from gssl.server import hosting
+from gssl.server import visitors
 from gssl.ui.graph_picker import chosen_graph, graph_picker
 from gssl.ui.selection import selection
 from gssl.ui.text import say
@@ -35,12 +35,12 @@ ROW_ORDER_HELP = "For rows without ids. By number, row 0 is node 0; by graph, it
 def open_embedding(item: Item) -> None:
     """Starts the run that scores an added embedding, and switches to the Embeddings page."""
     try:
-        spec = plan(item.name, item.graph, obtain, library=hosting.library())
+        spec = plan(item.name, item.graph, obtain, library=visitors.library())
         start_runs([spec])
     except GsslError:
         del st.session_state["opening"]
         raise
-    selection().choose_graph(hosting.library().name_of(item.graph))
+    selection().choose_graph(visitors.library().name_of(item.graph))
     selection().choose_runs([spec.run_id])
     st.session_state.pop("opening", None)
     st.switch_page("pages/embeddings.py")
@@ -74,7 +74,7 @@ def add_embedding() -> None:
     default = Path(path).name.partition(".")[0][:50] or "my embedding"
     name, replace, pressed = name_and_button(default, upload, "Add", bool(preview.ambiguities), graph)
     job = AddEmbedding(
-        upload=upload, file=path, graph=graph, name=name, owner=hosting.owner(), replace=replace, **chosen
+        upload=upload, file=path, graph=graph, name=name, owner=visitors.owner(), replace=replace, **chosen
     )
     if pressed and (item := finished_import(upload, job)):
         _open_next(item)

@@ -12,12 +12,12 @@ import pandas as pd
 import streamlit as st
 
 from gssl.errors import GsslError
-from gssl.importing.choices import DecimalMark, Ends, FeatureLists, LabelLists, Layout, Separator
-from gssl.importing.findings import OPTION
+from gssl.importing.log import OPTION
+from gssl.importing.option_values import DecimalMark, Ends, FeatureLists, LabelLists, Layout, Separator
 from gssl.importing.request import ImportRequest, Preview
 from gssl.library.records import Item
-from gssl.server import hosting
-from gssl.server.runtime import shared
+from gssl.server import limits, visitors
+from gssl.server.visitors import shared
 from gssl.store import paths
 from gssl.ui.selection import selection
 from gssl.ui.text import escape
@@ -115,10 +115,10 @@ def add_graph() -> None:
     name, replace, pressed = name_and_button(_default_name(request), upload, "Import", blocked)
     _show_tables(form.preview)
     if pressed:
-        allowed = hosting.limits()
-        limits = (allowed.nodes, hosting.EDGES_PER_NODE * allowed.nodes) if allowed else None
-        owner = hosting.owner()
-        job = ImportGraph(upload=upload, options=request, name=name, owner=owner, replace=replace, limits=limits)
+        allowed = limits.current_limits()
+        most = (allowed.nodes, limits.EDGES_PER_NODE * allowed.nodes) if allowed else None
+        owner = visitors.owner()
+        job = ImportGraph(upload=upload, options=request, name=name, owner=owner, replace=replace, limits=most)
         if item := finished_import(upload, job):
             _finish(item)
 
@@ -134,7 +134,7 @@ def _sample_zip() -> bytes:
 def _default_name(request: ImportRequest) -> str:
     stem = Path(request.file).name.partition(".")[0]
     name = re.sub(r"[ _-]*edge(s|list)?$", "", stem, flags=re.IGNORECASE)[:50] or "my graph"
-    return f"my {name}" if hosting.library().reserved(name) else name
+    return f"my {name}" if visitors.library().reserved(name) else name
 
 
 def _finish(item: Item) -> None:

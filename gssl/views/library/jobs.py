@@ -4,7 +4,7 @@ from typing import ClassVar, Generic
 
 from gssl.data.stored import GraphRef
 from gssl.errors import GsslError
-from gssl.importing.choices import RowOrder
+from gssl.importing.option_values import RowOrder
 from gssl.importing.request import EmbeddingPreview, ImportRequest, Preview
 from gssl.jobs.job import Job, Result, Watcher
 from gssl.library.imports import Library

@@ -10,10 +10,10 @@ from gssl.library import eviction
 from gssl.library.deleting import Deletion, delete_runs
 from gssl.library.records import Item
 from gssl.runs.run import Run, damaged_runs, finished_runs, run_lines
-from gssl.server import hosting
-from gssl.server.runtime import shared
-from gssl.store.claims import Claims
+from gssl.server import limits, visitors
+from gssl.server.visitors import shared
 from gssl.store.entry import Entry
+from gssl.store.ownership import Ownership
 from gssl.ui.selection import selection
 from gssl.ui.text import escape, refusals_shown, say
 from gssl.views.compare.sweep_results import open_run
@@ -28,23 +28,23 @@ def _rerun_without_selection() -> None:
 
 def _delete(run: Run) -> None:
     """Deletes a run. On a shared server it stays for as long as another visitor owns it."""
-    delete_runs([run.id], hosting.owner())
+    delete_runs([run.id], visitors.owner())
     if selection().run == run.id:
         selection().choose_runs([])
 
 
 def _warn_about_runs(sentence: str, run_ids: list[str]) -> None:
-    lines = [f"- {escape(line)}" for line in run_lines(run_ids, hosting.library())]
+    lines = [f"- {escape(line)}" for line in run_lines(run_ids, visitors.library())]
     st.warning("\n".join([sentence, *lines]), icon=":material/keep:")
 
 
 def show_runs() -> None:
     """Shows the store's size, and a table of the visitor's finished runs."""
-    me = hosting.owner()
-    library = hosting.library()
+    me = visitors.owner()
+    library = visitors.library()
     sizes = eviction.sizes()
-    mine = [run for run in finished_runs(library=library) if not shared() or me in Claims(run.id).owners()]
-    kept = {run.id for run in mine if me in Claims(run.id).keepers()}
+    mine = [run for run in finished_runs(library=library) if not shared() or me in Ownership(run.id).owners()]
+    kept = {run.id for run in mine if me in Ownership(run.id).keepers()}
     say(
         f"The store holds {sum(sizes.values()) / 1e9:.2f} of its {eviction.cap() / 1e9:g} GB. "
         "Past that, the runs that were used longest ago go first. Imports and kept runs never do."
@@ -86,10 +86,10 @@ def _run_buttons(chosen: list[Run], kept: set[str], key: str) -> None:
         open_run(chosen[0].id)
     keep = not chosen or any(run.id not in kept for run in chosen)
     if st.button("Keep" if keep else "Stop keeping", icon=":material/keep:", disabled=not chosen):
-        if keep and shared() and len(kept | {run.id for run in chosen}) > hosting.MOST_KEPT:
-            raise GsslError(f"This server is shared, so each visitor may keep {hosting.MOST_KEPT} runs.")
+        if keep and shared() and len(kept | {run.id for run in chosen}) > limits.MOST_KEPT:
+            raise GsslError(f"This server is shared, so each visitor may keep {limits.MOST_KEPT} runs.")
         for run in chosen:
-            Claims(run.id).keep(hosting.owner(), keep)
+            Ownership(run.id).keep(visitors.owner(), keep)
         _rerun_without_selection()
     with st.popover("Delete", icon=":material/delete:", disabled=not chosen, key=f"delete-{key}"):
         label = "Delete it for good" if len(chosen) == 1 else f"Delete {len(chosen)} runs for good"
@@ -102,7 +102,7 @@ def _run_buttons(chosen: list[Run], kept: set[str], key: str) -> None:
 
 def show_imports() -> None:
     """Shows a card for each of the visitor's imported graphs and embeddings, the damaged ones first."""
-    library = hosting.library()
+    library = visitors.library()
     items = library.own()
     unreadable = library.unreadable()
     if not items and not unreadable:
@@ -134,7 +134,7 @@ def _confirm_deletion(deletion: Deletion, key: str) -> bool:
 
 
 def _show_import(item: Item) -> None:
-    library = hosting.library()
+    library = visitors.library()
     graph = item.graph
     key = f"{item.kind}-{item.added}"
     facts = (

@@ -8,11 +8,11 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from gssl.errors import GsslError
-from gssl.importing.findings import OPTION, option_value
+from gssl.importing.log import OPTION, option_value
 from gssl.importing.request import Note
 from gssl.library.records import Item
-from gssl.server import hosting
-from gssl.server.runtime import shared
+from gssl.server import limits, visitors
+from gssl.server.visitors import shared
 from gssl.store.entry import Entry
 from gssl.store.files import atomic, fingerprint
 from gssl.ui.text import escape
@@ -26,7 +26,7 @@ def uploader(label: str, several: bool) -> Any:
     """Shows a file uploader, which empties after each finished import."""
     key = f"files-{several}-{st.session_state.get('uploads', 0)}"
     return st.file_uploader(
-        label, accept_multiple_files=several, key=key, max_upload_size=hosting.UPLOAD_MB if shared() else None
+        label, accept_multiple_files=several, key=key, max_upload_size=limits.UPLOAD_MB if shared() else None
     )
 
 
@@ -36,7 +36,7 @@ def stage_files(files: list[UploadedFile]) -> tuple[str, list[str]]:
     paths = []
     entry = Entry.at("uploads", upload)
     if not entry.own:
-        entry.write_json("owner", hosting.owner())
+        entry.write_json("owner", visitors.owner())
     for index, file in enumerate(files):
         name = re.sub(r"[^\w .()+-]", "_", file.name)[-80:].strip(". ") or "file"
         path = entry.folder / f"file{index}" / name
@@ -99,7 +99,7 @@ def name_and_button(
     default: str, upload: str, label: str, disabled: bool = False, graph: Any = None
 ) -> tuple[str, bool, bool]:
     """Shows the name box and the button, and returns the name, whether to replace, and whether it was pressed."""
-    library = hosting.library()
+    library = visitors.library()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = library.check_name(st.text_input("Name", default, key=f"name-{upload}", width=280), True, graph)
         taken = library.has(name, graph)
@@ -111,9 +111,9 @@ def name_and_button(
             icon=":material/upload:",
             disabled=disabled or (taken and not replace),
         )
-    if pressed and shared() and not taken and len(library.own()) >= hosting.MOST_IMPORTS:
+    if pressed and shared() and not taken and len(library.own()) >= limits.MOST_IMPORTS:
         raise GsslError(
-            f"This server is shared, so each visitor may keep {hosting.MOST_IMPORTS} imports. Delete one first."
+            f"This server is shared, so each visitor may keep {limits.MOST_IMPORTS} imports. Delete one first."
         )
     return name, replace, pressed
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gssl.analysis.pairs import BIN_EDGES, UNKNOWN_CLASS, bins
-from gssl.analysis.relations import Related
+from gssl.analysis.related_pairs import PairSample
 from gssl.figures.similarity import Brush
 from gssl.figures.theme import RAW, spoken
 from gssl.figures.words import counted, listed
@@ -43,7 +43,7 @@ def brushed_pairs(
     return rows
 
 
-def sampling_sentence(related: Related, nodes: int) -> str:
+def sampling_sentence(related: PairSample, nodes: int) -> str:
     """Tells which of a relation's pairs were measured."""
     drawn = related.pairs.shape[1]
     if related.sources < nodes:

@@ -6,9 +6,9 @@ from typing import ClassVar
 import numpy as np
 
 from gssl.analysis import pairs
+from gssl.analysis.metrics import auc_between
 from gssl.analysis.pairs import BINS, DIFFERENT_CLASS, KIND_TITLES, SAME_CLASS
-from gssl.analysis.probe import separation
-from gssl.analysis.relations import Related
+from gssl.analysis.related_pairs import PairSample
 from gssl.jobs.job import Watcher
 from gssl.runs.embedding import EmbeddingJob
 from gssl.runs.related_pairs import RelatedPairs
@@ -18,7 +18,7 @@ from gssl.runs.related_pairs import RelatedPairs
 class RelationCosines:
     """The sampled pairs of one relation, such as linked or two hops apart, with their cosines."""
 
-    related: Related
+    related: PairSample
     kinds: np.ndarray  # (pairs,)
     cosines: np.ndarray  # (centring, pairs)
 
@@ -48,10 +48,10 @@ class PairCosines:
         """
         own = self.relations[relation]
         if by_class:
-            return separation(own.of_kind(SAME_CLASS, centred), own.of_kind(DIFFERENT_CLASS, centred))
+            return auc_between(own.of_kind(SAME_CLASS, centred), own.of_kind(DIFFERENT_CLASS, centred))
         if relation == "random":
             return np.nan
-        return separation(own.cosines[int(centred)], self.relations["random"].cosines[int(centred)])
+        return auc_between(own.cosines[int(centred)], self.relations["random"].cosines[int(centred)])
 
 
 class MeasurePairs(EmbeddingJob[PairCosines]):
@@ -62,9 +62,9 @@ class MeasurePairs(EmbeddingJob[PairCosines]):
         items = self.graph.open().items
         count = items.node_count
         relations = {
-            "linked": Related(sample.nodes[sample.linked], 0 if self.graph.graphs else self.graph.edges, count),
+            "linked": PairSample(sample.nodes[sample.linked], 0 if self.graph.graphs else self.graph.edges, count),
             **RelatedPairs(graph=self.graph).get(report),
-            "random": Related(sample.nodes[sample.random], count * (count - 1) // 2, count),
+            "random": PairSample(sample.nodes[sample.random], count * (count - 1) // 2, count),
         }
         relations = {name: _within(related, sample.nodes) for name, related in relations.items()}
 
@@ -82,6 +82,6 @@ class MeasurePairs(EmbeddingJob[PairCosines]):
         return PairCosines(measured, pairs.class_cosines(rows[sample.shown], labels, len(classes)))
 
 
-def _within(related: Related, nodes: np.ndarray) -> Related:
+def _within(related: PairSample, nodes: np.ndarray) -> PairSample:
     """Keeps the pairs with both ends among `nodes`. A run that other code recorded may lack some ends."""
     return replace(related, pairs=related.pairs[:, np.isin(related.pairs, nodes).all(axis=0)])

@@ -42,7 +42,7 @@ def ring_drawing(found: NodeRankings, top: int, class_names: Sequence[str]) -> g
     """Draws the node in the middle, with its neighbours and its top SimRank nodes on rings by distance."""
     large = [0, *found.top("simrank", top)]
     drawn = np.union1d(large, found.top("adjacency", MAX_TOP))
-    subgraph = found.piece.select(drawn)
+    subgraph = found.subgraph.select(drawn)
     hops = found.hops[drawn]
     points = ring_layout(subgraph, hops)
     radii = range(1, min(int(hops.max()), OUTER_RING) + 1)
@@ -71,8 +71,8 @@ def _dotted_circles(radii: range) -> Trace:
 
 def _class_matches(found: NodeRankings, measure: str, top: int) -> tuple[int, int]:
     """Counts the top nodes that share the node's class, and those that have a label."""
-    labels = found.piece.labels[found.top(measure, top)]
-    return int((labels == found.piece.labels[0]).sum()), int((labels >= 0).sum())
+    labels = found.subgraph.labels[found.top(measure, top)]
+    return int((labels == found.subgraph.labels[0]).sum()), int((labels >= 0).sum())
 
 
 def ranked_lists(found: NodeRankings, top: int, class_names: Sequence[str]) -> go.Figure:
@@ -81,7 +81,7 @@ def ranked_lists(found: NodeRankings, top: int, class_names: Sequence[str]) -> g
     rows = max(10, *(len(found.top(measure, top)) for measure in found.rankings))
     for measure in found.rankings:
         same, labelled = _class_matches(found, measure, top)
-        if found.piece.labels[0] >= 0 and labelled:
+        if found.subgraph.labels[0] >= 0 and labelled:
             summary = f"{same} of {labelled} in its class"
         else:
             summary = f"{len(found.top(measure, top))} found"
@@ -96,7 +96,7 @@ def ranked_lists(found: NodeRankings, top: int, class_names: Sequence[str]) -> g
 
 def _list_traces(found: NodeRankings, measure: str, top: int, class_names: Sequence[str]) -> list[Trace]:
     """Returns one list as a column of dots, and the text beside them."""
-    listed = found.piece.select(found.top(measure, top))
+    listed = found.subgraph.select(found.top(measure, top))
     hops = found.hops[found.top(measure, top)]
     scores = found.rankings[measure].scores[:top]
     ranks = np.arange(len(scores))
@@ -126,8 +126,8 @@ def _list_traces(found: NodeRankings, measure: str, top: int, class_names: Seque
 
 def node_sentence(found: NodeRankings, top: int, class_names: Sequence[str]) -> str:
     """Says how many of the node's neighbours, and of its top SimRank nodes, share its class."""
-    name = f"Node {found.piece.ids[0]}"
-    label = found.piece.labels[0]
+    name = f"Node {found.subgraph.ids[0]}"
+    label = found.subgraph.labels[0]
     neighbours, similar = found.top("adjacency", top), found.top("simrank", top)
     if not len(neighbours):
         return f"{name} has no neighbours, so SimRank and PageRank find nothing like it."
@@ -156,7 +156,7 @@ def node_sentence(found: NodeRankings, top: int, class_names: Sequence[str]) -> 
 
 def explanation_drawing(explanation: Explanation, class_names: Sequence[str]) -> go.Figure:
     """Draws the two nodes at the sides and their neighbours between them, with the contributing pairs highlighted."""
-    subgraph = explanation.piece
+    subgraph = explanation.subgraph
     positions = np.arange(len(subgraph.nodes))
     compared = positions < 2
     contributing = np.isin(positions, explanation.pairs)
@@ -193,7 +193,7 @@ def _column_layout(is_neighbour: np.ndarray, contributing: np.ndarray) -> np.nda
 
 def explanation_bars(explanation: Explanation, score: float) -> go.Figure:
     """Shows each contributing pair's share of the two nodes' SimRank `score`."""
-    first_ids, second_ids = explanation.piece.ids[explanation.pairs]
+    first_ids, second_ids = explanation.subgraph.ids[explanation.pairs]
     names = []
     for first, second in zip(first_ids, second_ids, strict=True):
         partner = "(shared)" if first == second else f"and {plain(shortened(second))}"
@@ -219,7 +219,7 @@ def explanation_bars(explanation: Explanation, score: float) -> go.Figure:
 
 def explanation_sentence(explanation: Explanation, score: float) -> str:
     """Says how much of the two nodes' SimRank `score` comes from shared neighbours, and how much from similar ones."""
-    first, second = explanation.piece.ids[:2]
+    first, second = explanation.subgraph.ids[:2]
     shared = explanation.pairs[0] == explanation.pairs[1]
     parts = {"shared neighbours": explanation.terms[shared], "similar neighbours": explanation.terms[~shared]}
     shares = [f"{min(terms.sum() / score, 1):.0%} through {name}" for name, terms in parts.items() if len(terms)]

@@ -5,10 +5,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from gssl.analysis.neighbourhood import Piece, hop_distances, neighbours
+from gssl.analysis.neighbourhood import InducedSubgraph, hop_distances, neighbours
 from gssl.data.stored import GraphRef
-from gssl.jobs.array_job import ArrayJob
-from gssl.jobs.job import Watcher
+from gssl.jobs.job import Job, Watcher
 from gssl.runs.run import Run
 from gssl.runs.simrank_jobs import SimRankDiagonal, diagonal_if_exact
 from gssl.runs.spec import RunSpec
@@ -35,7 +34,7 @@ class SubgraphRanking:
 class NodeRankings:
     """One node's most similar nodes by each measure."""
 
-    piece: Piece  # the node first, then all that any ranking lists
+    subgraph: InducedSubgraph  # the node first, then all that any ranking lists
     hops: np.ndarray  # each one's distance from the node
     rankings: dict[str, SubgraphRanking]
     chance: float  # that another labelled node has the node's class
@@ -45,10 +44,9 @@ class NodeRankings:
         return self.rankings[measure].places[:count]
 
 
-class FindLookalikes(ArrayJob[NodeRankings]):
+class RankNodes(Job[NodeRankings]):
     """Ranks the nodes most similar to one node, by the run's final embedding too if there is a run."""
 
-    gives: ClassVar = NodeRankings
     activity: ClassVar[str] = "Finding similar nodes"
     graph: GraphRef
     run: RunSpec | None
@@ -69,24 +67,25 @@ class FindLookalikes(ArrayJob[NodeRankings]):
         others_in_class = (graph.labels == graph.labels[self.node]).sum() - 1
         others_labelled = (graph.labels >= 0).sum() - 1
         chance = others_in_class / max(others_labelled, 1)
-        return NodeRankings(Piece.of(graph, nodes), hop_distances(graph, self.node, nodes), renumbered, chance)
+        return NodeRankings(
+            InducedSubgraph.of(graph, nodes), hop_distances(graph, self.node, nodes), renumbered, chance
+        )
 
 
 @dataclass(frozen=True)
 class Explanation:
     """The pairs of neighbours that add most to two nodes' SimRank."""
 
-    piece: Piece  # the two nodes, then some of their neighbours
+    subgraph: InducedSubgraph  # the two nodes, then some of their neighbours
     is_neighbour: np.ndarray  # (2, subgraph nodes) of the first node, and of the second
     pairs: np.ndarray  # (2, pairs) positions in the subgraph
     terms: np.ndarray  # (pairs,) what each adds to the score
     complete: bool  # whether every pair of neighbours was examined
 
 
-class ExplainSimilarity(ArrayJob[Explanation]):
+class ExplainSimilarity(Job[Explanation]):
     """Breaks the SimRank of the two `nodes` down into pairs of their neighbours."""
 
-    gives: ClassVar = Explanation
     activity: ClassVar[str] = "Comparing the two nodes' neighbours"
     graph: GraphRef
     nodes: tuple[int, int]
@@ -99,7 +98,7 @@ class ExplainSimilarity(ArrayJob[Explanation]):
 
         neighbourhoods = [neighbours(graph, node) for node in self.nodes]
         drawn = np.union1d(*map(_drawn_neighbours, neighbourhoods, pairs))
-        subgraph = Piece.of(graph, np.append(self.nodes, drawn))  # linked nodes appear again, as neighbours
+        subgraph = InducedSubgraph.of(graph, np.append(self.nodes, drawn))  # linked nodes appear again, as neighbours
         is_neighbour = np.array([np.append([False, False], np.isin(drawn, nodes)) for nodes in neighbourhoods])
         return Explanation(subgraph, is_neighbour, 2 + np.searchsorted(drawn, pairs), terms, complete)
 
@@ -111,10 +110,9 @@ def _drawn_neighbours(neighbourhood: np.ndarray, contributing: np.ndarray) -> li
     return list(distinct)[:DRAWN_NEIGHBOURS]
 
 
-class SurveyLookalikes(ArrayJob[Survey]):
+class SurveyRankings(Job[Survey]):
     """Compares the measures over the whole graph."""
 
-    gives: ClassVar = Survey
     activity: ClassVar[str] = "Finding similar nodes across the graph"
     graph: GraphRef
     run: RunSpec | None

@@ -21,7 +21,7 @@ from gssl.ui.options import linked, pick
 from gssl.ui.text import escape, say
 from gssl.ui.waiting import need
 from gssl.views.simrank import figures
-from gssl.views.simrank.jobs import ExplainSimilarity, FindLookalikes, NodeRankings, SurveyLookalikes
+from gssl.views.simrank.jobs import ExplainSimilarity, NodeRankings, RankNodes, SurveyRankings
 from gssl.views.simrank.rankings import MAX_TOP
 
 HEIGHT = 420
@@ -80,7 +80,7 @@ def one_node(query: Query, node: int) -> None:
 def why(query: Query, node: int, picker_slot: DeltaGenerator) -> None:
     """Explains the node's SimRank with one of its top nodes, whose picker goes into `picker_slot`."""
     found = _rankings(query, node)
-    similar = found.piece.select(found.top("simrank", query.top))
+    similar = found.subgraph.select(found.top("simrank", query.top))
     ids = similar.ids.tolist()
     if not ids:
         one_node(query, node)  # which says why there is none
@@ -106,7 +106,7 @@ def why(query: Query, node: int, picker_slot: DeltaGenerator) -> None:
 
 def whole_graph(query: Query) -> None:
     """Shows how often each measure's top nodes share a node's class, and the distribution of SimRank."""
-    survey = need(SurveyLookalikes(graph=query.graph, run=query.finished_run, decay=query.decay))
+    survey = need(SurveyRankings(graph=query.graph, run=query.finished_run, decay=query.decay))
     say(figures.survey_sentence(survey, query.top))
     charts = [(figures.score_histogram(survey), "scores", "SimRank scores by kind of pair")]
     if survey.has_labelled_pairs:
@@ -128,7 +128,7 @@ def node_or_typical(table: NodeTable) -> int:
 
 
 def _rankings(query: Query, node: int) -> NodeRankings:
-    return need(FindLookalikes(graph=query.graph, run=query.finished_run, node=node, decay=query.decay))
+    return need(RankNodes(graph=query.graph, run=query.finished_run, node=node, decay=query.decay))
 
 
 def _chart(query: Query, figure: go.Figure, key: str, alt: str, height: int = HEIGHT, **options: Any) -> None:

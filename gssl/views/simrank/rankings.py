@@ -8,7 +8,7 @@ from gssl.analysis import simrank
 from gssl.analysis.nearest_neighbours import cosine_rows, most_similar
 from gssl.analysis.neighbourhood import neighbours
 from gssl.analysis.pagerank import pagerank_rows
-from gssl.analysis.pairs import pair_kinds, some
+from gssl.analysis.pairs import pair_kinds, subsample
 from gssl.data.graph import Graph
 from gssl.data.matrices import unit_rows
 from gssl.data.random_walk import RandomWalk
@@ -78,7 +78,7 @@ def rank_one(
 ) -> dict[str, Ranking]:
     """Returns one node's ranking by each measure. SimRank's has the order that `gssl simrank` gives."""
     sources = np.array([node])
-    scores = simrank.similarity_rows(graph.adjacency, sources, decay, diagonal)
+    scores = simrank.simrank_rows(graph.adjacency, sources, decay, diagonal)
     rankings = Ranker(graph, embedding).rank(sources, scores, random_simrank_ties=False)
     return {measure: ranking for measure, (ranking,) in rankings.items()}
 
@@ -104,7 +104,7 @@ def survey(graph: Graph, decay: float, diagonal: np.ndarray, embedding: Matrix |
     labels = graph.labels
     nodes = np.arange(graph.node_count)
     population = nodes[labels >= 0] if graph.class_count else nodes
-    sources = population[some(len(population), simrank.affordable_rows(graph.adjacency), np.random.default_rng(0))]
+    sources = population[subsample(len(population), simrank.affordable_rows(graph.adjacency), np.random.default_rng(0))]
     not_a_source = ~np.isin(nodes, sources)
 
     ranker = Ranker(graph, embedding)

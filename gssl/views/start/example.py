@@ -11,7 +11,7 @@ METHODS = ("raw", "graphmae", "dgmae")
 FILE = ASSETS / "start_example.json"
 
 
-class Corner(Record):
+class MethodResult(Record):
     """One method's result on one graph."""
 
     title: str
@@ -19,14 +19,14 @@ class Corner(Record):
     points: list[tuple[float, float]]  # by UMAP
 
 
-class Contrast(Record):
+class StartExample(Record):
     """Each method's result on the homophilic and on the heterophilic graph, which have the same nodes."""
 
     labels: list[int]
     class_names: tuple[str, ...]
-    corners: dict[str, dict[str, Corner]]  # by graph, then method
+    results: dict[str, dict[str, MethodResult]]  # by graph, then method
 
 
 @cache
-def shipped_contrast() -> Contrast:
-    return Contrast.model_validate_json(FILE.read_bytes())
+def shipped_example() -> StartExample:
+    return StartExample.model_validate_json(FILE.read_bytes())

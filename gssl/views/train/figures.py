@@ -9,7 +9,6 @@ import plotly.graph_objects as go
 
 from gssl.figures.theme import NEUTRAL, SERIES_COLOURS, Panels, csv_columns, plain, series_colours
 from gssl.runs.spec import RunSpec
-from gssl.runs.wording import validation_metric
 from gssl.views.train.validation import ValidationCurve
 
 MOST_POINTS = 1000
@@ -43,9 +42,9 @@ def training_curves(
         lines = [_line(validation.name, validation.points, colour, ".1%")]
         if validation.result:
             diamond = {"marker": {"color": colour, "size": 10, "symbol": "diamond"}}
-            name = "mean in the table" if spec.task.split else "table"
+            name = "mean in the table" if spec.task.uses_labels else "table"
             lines.append(_line(name, np.array([validation.result]), colour, ".1%") | diamond)
-        title = f"<b>Validation {validation_metric(spec)}</b>"
+        title = f"<b>Validation {spec.validation_metric}</b>"
         panels.add(title, lines, titled, {"tickformat": ".3~%", "nticks": 4, "autorangeoptions": {"clipmax": 1.05}})
     marker = {
         "type": "line",

@@ -13,7 +13,6 @@ from gssl.methods.card import Card
 from gssl.runs.embedding import EmbeddingRef
 from gssl.runs.run import Run
 from gssl.runs.scores import score_jobs
-from gssl.runs.wording import main_metric, validation_metric
 from gssl.training.snapshot import GraphSample
 from gssl.ui.chart import chart
 from gssl.ui.embeddings import axis_limit, epoch_caption, sample_note
@@ -22,6 +21,7 @@ from gssl.ui.options import option
 from gssl.ui.run_picker import chosen_split
 from gssl.ui.selection import selection
 from gssl.ui.text import escape, say
+from gssl.ui.waiting import peek
 from gssl.views.train.figures import training_curves
 from gssl.views.train.validation import validation_curve
 
@@ -85,9 +85,9 @@ def _test_sentence(run: Run, embedding: EmbeddingRef) -> str | None:
     """Gives the test score beside its baselines, once the final embedding has been scored."""
     if not embedding.final:
         return None
-    key, metric = main_metric(run.spec)
+    key, metric = run.spec.metric
     jobs = score_jobs(run.spec, chosen_split(run.spec))
-    scores = {subject: job.result() for subject, job in jobs.items() if job.done}
+    scores = {subject: result for subject, job in jobs.items() if (result := peek(job)) is not None}
     if key not in scores.get("trained", {}):
         return None
     names = {"raw": "raw features", "untrained": "the same encoder untrained"}
@@ -103,8 +103,8 @@ def _validation_sentence(run: Run, embedding: EmbeddingRef) -> str | None:
     scores = {int(at): score for at, score in curve.points if at <= epoch}
     if 0 not in scores:
         return None
-    subject = f"Validation {validation_metric(run.spec)}"
-    if run.spec.task.split:
+    subject = f"Validation {run.spec.validation_metric}"
+    if run.spec.task.uses_labels:
         subject += f" in the {curve.name}"
     if epoch == 0:
         return f"{subject} is {scores[0]:.1%} before training."

@@ -22,8 +22,8 @@ def validation_curve(run: Run, checks: np.ndarray, split: str | None = None) -> 
     A method with labels is watched on its first fold only, while the table has the mean of all.
     """
     spec, points = run.spec, dict(checks.tolist())
-    if spec.task.split:
-        name = "first setting" if spec.task.name == "discovery" else "first fold"
+    if spec.task.uses_labels:
+        name = f"first {spec.task.kind.trial_name}"
     else:
         name = next((f"{split} split" for split in scoring_splits(spec)), "validation")
     if not run.entry.complete:
@@ -36,7 +36,7 @@ def validation_curve(run: Run, checks: np.ndarray, split: str | None = None) -> 
         found = {epoch: job.result().get("validation") for epoch, job in ends.items() if job and job.done}
         return {epoch: score.mean for epoch, score in found.items() if score}
 
-    if not spec.task.split:
+    if not spec.task.uses_labels:
         points |= scores(None)
     result = scores(split).get(kept)
     joined = np.array(sorted(points.items())).reshape(-1, 2)

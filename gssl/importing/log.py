@@ -19,7 +19,7 @@ OPTION = (
 
 
 @dataclass
-class Findings:
+class ImportLog:
     """An import log collects the notes and the ambiguities of one import or preview."""
 
     strict: bool = True  # a preview goes on with the likelier reading; an import stops

@@ -15,13 +15,13 @@ _KEPT = ".kept"
 
 
 @dataclass(frozen=True)
-class Claims:
+class Ownership:
     """The ownership of one run."""
 
-    key: str  # the id of the run
+    run_id: str
 
     @classmethod
-    def every(cls) -> list["Claims"]:
+    def every(cls) -> list["Ownership"]:
         """Returns the ownership of every run that has an owner."""
         return [cls(path.name) for path in files.listed(paths.home() / _FOLDER) if files.is_fingerprint(path.name)]
 
@@ -58,7 +58,7 @@ class Claims:
 
     @property
     def _folder(self) -> Path:
-        return paths.home() / _FOLDER / self.key
+        return paths.home() / _FOLDER / self.run_id
 
     def _file_names(self) -> set[str]:
         names: set[str] = set()
