@@ -130,7 +130,7 @@ def test_a_collection_downloads_as_a_zip(monkeypatch):
         for name, path in download.local_files(recipe("mutag")).items():
             archive.writestr(f"MUTAG/{name}", path.read_bytes())
     with mirror(packed.getvalue()) as server:
-        monkeypatch.setattr(download, "_table", lambda: {"mutag": [["MUTAG.zip", server.url, None, None]]})
+        monkeypatch.setattr(download, "_source_table", lambda: {"mutag": [["MUTAG.zip", server.url, None, None]]})
         monkeypatch.delenv("GSSL_OFFLINE")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         assert (gssl.load("mutag").digest, server.requests) == (expected, 1)

@@ -109,7 +109,7 @@ def scores(plan: StepPlan) -> Scene:
         for title, run in runs.items()
     ]
     test_scores = _test_scores(plan)
-    _, metric = main_metric(next(iter(plan.specs.values())))
+    _, metric = next(iter(plan.specs.values())).metric
     colours = dict(zip(runs, series_colours(runs), strict=True))
     figures = {
         "Each method's embedding, by PCA": scatter_plots(plots, len(plots), legend=False),
