@@ -21,7 +21,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         st.switch_page("pages/lessons.py")
 say(example_sentence(example))
 alt = "Raw features, GraphMAE and DGMAE on a homophilic and a heterophilic graph"
-chart(example_figure(example), "contrast", alt, 480)
+chart(example_figure(example), "start-example", alt, 480)
 st.caption(
     f"Stored results for two synthetic graphs with the same {len(example.labels):,} documents and different links. "
     "Each point is a node, placed by UMAP and coloured by its class. Accuracy is a linear probe's, "

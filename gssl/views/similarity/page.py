@@ -180,6 +180,6 @@ def _paper_figure_button(graph: GraphRef) -> None:
     if graph.graphs or not graph.edges:
         return
     explanation = "Linked nodes of different classes under raw features, GraphMAE and DGMAE. Trains the two if need be."
-    if st.button("Show the DGMAE paper's picture", icon=":material/auto_awesome:", help=explanation):
+    if st.button("Show the DGMAE paper's figure", icon=":material/auto_awesome:", help=explanation):
         st.session_state["paper_figure"] = True
         st.rerun()
