@@ -37,7 +37,7 @@ class CCASSG(Method):
     """Two augmented views must agree in each dimension, and different dimensions must be uncorrelated."""
 
     Settings = CCASettings
-    about = read_about("cca_ssg.toml")  # a plugin gives its own file's absolute path, or `About(title=..., idea=...)`
+    about = read_about("cca_ssg.toml")  # a plugin writes `About(title=..., idea=...)` here
 
     def __init__(self, settings: CCASettings, given: Given, device: torch.device) -> None:
         super().__init__(settings, given, device)
