@@ -1,4 +1,4 @@
-"""This states what the lessons' sentences mean, from their words and not from the conditions in their files."""
+"""States what the lessons' sentences mean, from their words and not from the conditions in their files."""
 
 NEAR = 0.051  # the widest gap that may pass for none
 

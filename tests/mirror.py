@@ -1,4 +1,4 @@
-"""A download server on loopback that misbehaves on request."""
+"""Runs a download server on loopback that misbehaves on request."""
 
 import io
 import threading

@@ -1,4 +1,4 @@
-"""Helpers that run a page without a browser. Streamlit is imported late, since the GPU tests run without it."""
+"""These helpers run a page without a browser. Streamlit is imported late, since the GPU tests run without it."""
 
 import json
 import sys
@@ -48,6 +48,8 @@ def figures(monkeypatch, inline_jobs):
 
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])  # Streamlit replaces it
     monkeypatch.setattr(chart, "to_json_plotly", record)
+    # Each AppTest would read every installed package's metadata, to find components that gssl does not use.
+    monkeypatch.setattr("streamlit.components.v2.manifest_scanner.scan_component_manifests", lambda: [])
     yield drawn
     workers.jobs.stop()
 

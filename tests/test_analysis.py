@@ -1,4 +1,4 @@
-"""Probes, pairs and projections against scikit-learn and plain loops."""
+"""Tests probes, pairs and projections against scikit-learn and plain loops."""
 
 import numpy as np
 import pytest
@@ -40,11 +40,11 @@ def test_logistic_path_equals_scikit_learn(name, rotate_up_to, monkeypatch):
 @pytest.mark.parametrize("fit", [probe.logistic_probe, probe.adam_probe])
 def test_probes_learn_and_never_look_at_test_labels(fit):
     graph = gssl.load("synthetic:nodes=400,signal=4")
-    fold, scrambled = load_splits(graph)[0], graph.labels.copy()
-    scrambled[fold.test] = scrambled[fold.test][::-1]
-    (first,), (second,) = (fit(graph.features, labels, [fold], nothing) for labels in (graph.labels, scrambled))
+    split, scrambled = load_splits(graph)[0], graph.labels.copy()
+    scrambled[split.test] = scrambled[split.test][::-1]
+    (first,), (second,) = (fit(graph.features, labels, [split], nothing) for labels in (graph.labels, scrambled))
     np.testing.assert_array_equal(first.logits, second.logits)
-    assert metrics.accuracy(graph.labels[fold.test], first.logits.argmax(axis=1)) > 0.9
+    assert metrics.accuracy(graph.labels[split.test], first.logits.argmax(axis=1)) > 0.9
 
 
 @pytest.mark.parametrize("method", ["raw", "mlp"])
@@ -55,12 +55,12 @@ def test_two_separable_classes_get_a_high_accuracy_as_well_as_a_high_auc(method)
 
 def test_probe_copes_with_a_class_missing_from_training_and_with_constant_input():
     graph = gssl.load("synthetic:nodes=200,signal=6")
-    fold = load_splits(graph)[0]
-    fold = fold._replace(train=fold.train[graph.labels[fold.train] != 2])
-    (fitted,) = probe.logistic_probe(graph.features, graph.labels, [fold], nothing)
+    split = load_splits(graph)[0]
+    split = split._replace(train=split.train[graph.labels[split.train] != 2])
+    (fitted,) = probe.logistic_probe(graph.features, graph.labels, [split], nothing)
     assert set(fitted.logits.argmax(axis=1)) == {0, 1, 3, 4}
-    (constant,) = probe.logistic_probe(np.ones((200, 4), np.float32), graph.labels, [fold], nothing)
-    assert set(constant.logits.argmax(axis=1)) == {np.bincount(graph.labels[fold.train]).argmax()}
+    (constant,) = probe.logistic_probe(np.ones((200, 4), np.float32), graph.labels, [split], nothing)
+    assert set(constant.logits.argmax(axis=1)) == {np.bincount(graph.labels[split.train]).argmax()}
 
 
 @given(st.integers(0, 1000))
@@ -72,7 +72,7 @@ def test_auc_equals_scikit_learn_with_ties(seed):
     )
 
 
-def test_one_fold_gets_the_binomial_spread():
+def test_one_split_gets_the_binomial_spread():
     score = score_over_splits(metrics.accuracy, [(np.arange(400) % 2, np.zeros(400))])
     assert (score.mean, score.spread) == pytest.approx((0.5, 0.025), abs=0.004)
 

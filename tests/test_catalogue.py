@@ -1,4 +1,4 @@
-"""The readers of the published files, against PyG's."""
+"""Tests the readers of the published files against PyG's."""
 
 import json
 import pickle
@@ -43,7 +43,7 @@ def copy_files(name, folder):
 
 
 def writable_copy(kind, tmp_path):
-    """PyG writes beside its raw files."""
+    """Copies a graph's raw files, since PyG writes beside them."""
     shutil.copytree(paths.data_folder() / kind, tmp_path / kind, copy_function=shutil.copyfile)
     for folder in [tmp_path / kind, *(tmp_path / kind).rglob("*")]:
         folder.chmod(0o755)

@@ -1,3 +1,5 @@
+"""Tests the category discovery task."""
+
 import numpy as np
 import pytest
 from hypothesis import given

@@ -1,4 +1,4 @@
-"""What a comparison may claim: picks come from validation scores, and wins need evidence."""
+"""Tests that a comparison picks by validation scores, and reports a win only with evidence."""
 
 import csv
 import io
@@ -46,8 +46,8 @@ def test_the_interval_is_the_corrected_resampled_t_widened_by_the_seeds():
     assert difference(*(Runs([Score.of([value] * 2, "splits")], True) for value in (0.5, 0.6))) is None
 
 
-def claimed_wins(share, splits, seeds, seed_noise, lead):
-    """The share of 400 simulated graphs on which the first of two classifiers is called better."""
+def win_rate(share, splits, seeds, seed_noise, lead):
+    """Returns the share of 400 simulated graphs on which the first of two classifiers is called better."""
     rng, nodes, wins = np.random.default_rng(0), 500, 0
     tested = int(nodes * share)
     for _ in range(400):
@@ -70,11 +70,11 @@ def claimed_wins(share, splits, seeds, seed_noise, lead):
     "case", [(0.2, 10, 1, 0), (0.8, 10, 1, 0), (0.2, 1, 1, 0), (0.8, 10, 1, 0.2), (0.8, 10, 2, 0.2), (0.2, 1, 3, 0.2)]
 )
 def test_equal_methods_seldom_win(case):
-    assert claimed_wins(*case, lead=0) <= 0.05  # the nominal 2.5%, and three standard errors
+    assert win_rate(*case, lead=0) <= 0.05  # the nominal 2.5%, and three standard errors
 
 
 def test_a_real_lead_is_found_with_three_seeds():
-    assert claimed_wins(0.2, 10, 3, 0.02, lead=0.5) > 0.9
+    assert win_rate(0.2, 10, 3, 0.02, lead=0.5) > 0.9
 
 
 def planned(sweep):
@@ -90,7 +90,7 @@ def evaluation(result, validation, test, wobble):
 
 
 def states(sweep, count=80):
-    """Random states of a sweep, rich in ties, gaps and failures, with each finished result's (validation, test)."""
+    """Yields random sweep states, rich in ties, gaps and failures, with each finished result's (validation, test)."""
     rng, empty = np.random.default_rng(0), planned(sweep)
     for _ in range(count):
         odds = [[1, 0, 0], [0.8, 0.2, 0], [0.85, 0.05, 0.1], [0, 1, 0]][rng.choice(4, p=[0.4, 0.35, 0.22, 0.03])]
@@ -105,9 +105,9 @@ def states(sweep, count=80):
         yield results, truth, waiting
 
 
-def top(truth, among):
-    """Those of `among` that finished with the highest validation score."""
-    scores = {result: truth[result][0] for result in among if result in truth}
+def top(truth, candidates):
+    """Returns the candidates that finished with the highest validation score."""
+    scores = {result: truth[result][0] for result in candidates if result in truth}
     return [result for result in scores if scores[result] == max(scores.values())]
 
 
@@ -199,9 +199,9 @@ def test_the_verdict_is_true_in_every_state(seeds):
                 next(result for result in side if result.spec.run_id == one.run_id)
                 for side, one in zip((first, second), answer.picked, strict=True)
             )
-            judged = len(seeds) > 1 or "vgae" not in (first.cell.method, second.cell.method)
-            assert answer.helps == (judged and truth[first][1] > truth[second][1] + 0.1)
-            assert ("hurts" in answer.finding) == (judged and truth[first][1] < truth[second][1] - 0.1)
-            assert ("One seed" in answer.finding) != judged
+            testable = len(seeds) > 1 or "vgae" not in (first.cell.method, second.cell.method)
+            assert answer.helps == (testable and truth[first][1] > truth[second][1] + 0.1)
+            assert ("hurts" in answer.finding) == (testable and truth[first][1] < truth[second][1] - 0.1)
+            assert ("One seed" in answer.finding) != testable
             findings.add(answer.finding)
     assert len(findings) == 3 + (len(seeds) == 1)

@@ -1,3 +1,5 @@
+"""Tests the command line's output and refusals."""
+
 import csv
 import json
 import os

@@ -22,7 +22,7 @@ EXAMPLE = (ASSETS / "plugins/neighbour_guess.py").read_text()
 
 
 def plugin(folder, header="", scale="1"):
-    """The example plugin, with its loss multiplied by an expression."""
+    """Adds the example plugin with its loss multiplied by `scale`, and returns a function that trains it."""
     folder.mkdir(exist_ok=True)
     text = EXAMPLE.replace("loss.backward()", f"(loss * {scale}).backward()")
     (folder / f"{folder.name}.py").write_text(f"{header}\n{text}")

@@ -1,4 +1,4 @@
-"""The Compare and Library pages, without a browser."""
+"""Tests the Compare and Library pages without a browser."""
 
 import numpy as np
 import pytest

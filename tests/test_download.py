@@ -1,3 +1,5 @@
+"""Tests downloads from a server on loopback."""
+
 import hashlib
 import ssl
 
@@ -14,7 +16,7 @@ BODY = platonov_file(890, 5)
 
 @pytest.fixture
 def point_at(monkeypatch):
-    """The only address in the table becomes the given loopback server."""
+    """Makes the given loopback server the only address in the table of sources."""
 
     def point(server, digest=True):
         checks = [len(server.body), hashlib.sha256(server.body).hexdigest()] if digest else [None, None]
@@ -41,9 +43,9 @@ def test_each_fault_is_named_and_leaves_nothing_and_then_a_retry_works(digest, p
             with pytest.raises(gssl.GsslError, match=message):
                 gssl.load(NAME)
             assert downloaded(home) == []
-        heard = []
-        assert gssl.load(NAME, progress=heard.append).node_count == 890
-        fractions = [progress.fraction for progress in heard if progress.fraction]
+        reports = []
+        assert gssl.load(NAME, progress=reports.append).node_count == 890
+        fractions = [progress.fraction for progress in reports if progress.fraction]
         assert len(fractions) > 2 and fractions == sorted(fractions) and fractions[-1] == 1
         gssl.load(NAME)
         assert (downloaded(home), server.requests) == (["graph.npz"], 5)

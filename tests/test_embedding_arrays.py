@@ -1,4 +1,4 @@
-"""Arrays of embeddings that hold more than their dimensions."""
+"""Tests added embeddings whose arrays hold more than their dimensions."""
 
 import numpy as np
 import pytest

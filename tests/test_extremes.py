@@ -1,4 +1,4 @@
-"""Every built-in method at the ends of its settings' ranges, on graphs smaller than its counts."""
+"""Tests every built-in method at the ends of its settings' ranges, on graphs smaller than its counts."""
 
 from dataclasses import replace
 from itertools import cycle, islice
@@ -19,7 +19,7 @@ USUAL = {"width": WIDEST, "epochs": 40}
 
 
 def tiny(rng, task):
-    """Directed, with loops, repeats, isolated nodes and zero rows."""
+    """Returns a directed graph with loops, repeats, isolated nodes and zero rows."""
     features = rng.random((NODES, 40)) * (rng.random((NODES, 40)) < rng.choice([0.05, 0.9]))
     edges, nodes = rng.integers(NODES - 2, size=(2, 40)), np.arange(NODES)
     graph = Graph.build("tiny", NODES, edges, features, nodes // 3 % 4, splits={"own": nodes % 3 + 1})

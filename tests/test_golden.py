@@ -1,4 +1,4 @@
-"""Each method's results against recorded ones. After a change on purpose, run `python -m scripts.refresh`."""
+"""Compares each method's results with recorded ones, which `python -m scripts.refresh` writes."""
 
 import numpy as np
 import pytest

@@ -1,3 +1,5 @@
+"""Tests the homophily measures."""
+
 from itertools import combinations
 
 import networkx as nx

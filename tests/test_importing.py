@@ -1,4 +1,4 @@
-"""What the importer guesses, reports and refuses."""
+"""Tests what the importer guesses, reports and refuses."""
 
 import json
 import subprocess
@@ -28,7 +28,7 @@ RING = "source,target\n" + "".join(f"n{i},n{(i + 1) % 30}\n" for i in range(30))
 
 @pytest.fixture
 def ask(tmp_path):
-    """A request for files with these contents; a pair gives the file's name too."""
+    """Returns a request for files with these contents; a pair gives the file's name too."""
 
     def make(file=EDGES, nodes=None, features=None, **options):
         for role, content in {"file": file, "nodes": nodes, "features": features}.items():
@@ -43,7 +43,7 @@ def ask(tmp_path):
 
 @pytest.fixture
 def load(ask):
-    """As directed, so that each edge is seen just as it was read."""
+    """Reads the graph as directed, so that each edge is seen just as it was read."""
     return lambda *files, **options: read_graph(ask(*files, **{"directed": True} | options), "mine")
 
 

@@ -1,4 +1,4 @@
-"""Files that look like something else: each gives its graph, or stops and names the options for its readings."""
+"""Tests ambiguous files: each gives its graph, or stops and names the options for its readings."""
 
 import inspect
 import io

@@ -1,4 +1,4 @@
-"""Every built-in method goes through the battery. A new method file joins by itself."""
+"""Every built-in method must pass the checks of `gssl check`. A new method file joins by itself."""
 
 import numpy as np
 import pytest
@@ -9,7 +9,6 @@ from gssl.runs import method_checks
 from gssl.runs.method_checks import train, variant
 
 CARDS = {name: registry.load(name)[1] for name in registry.built_in()}
-AWKWARD = {case: graph for case, (graph, _) in method_checks.awkward().items()}
 
 
 def short(method):
@@ -24,7 +23,7 @@ def short(method):
         for name, check in method_checks.checks(card)
     ],
 )
-def test_the_battery(check):
+def test_every_method_passes_its_checks(check):
     assert check() is None
 
 

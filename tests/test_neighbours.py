@@ -1,4 +1,4 @@
-"""Every node's top k by SimRank, PageRank and cosine: exact on small graphs, and approximate on large ones."""
+"""Tests each node's top k by SimRank, PageRank and cosine: exact on small graphs, approximate on large ones."""
 
 import networkx as nx
 import numpy as np

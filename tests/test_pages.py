@@ -1,4 +1,4 @@
-"""Every page on awkward graphs, without a browser."""
+"""Tests every page on edge-case graphs, without a browser."""
 
 import json
 import re
@@ -43,7 +43,7 @@ GRAPHS = {
 }
 
 
-def test_every_page_opens_on_a_picture_before_any_run(figures):
+def test_every_page_opens_on_a_figure_before_any_run(figures):
     for page in PAGES:
         figures.clear()
         assert not visit(page).error
@@ -92,10 +92,10 @@ def test_an_unknown_node_is_named_and_the_page_still_draws(figures):
 
 
 def test_a_node_outside_the_drawn_sample_is_still_found(figures):
-    hidden = np.setdiff1d(np.arange(4000), shown_nodes(4000))[0]
-    assert "not among the drawn nodes" in texts(visit("embeddings", graph="synthetic:nodes=4000", node=str(hidden)))
+    left_out = np.setdiff1d(np.arange(4000), shown_nodes(4000))[0]
+    assert "not among the drawn nodes" in texts(visit("embeddings", graph="synthetic:nodes=4000", node=str(left_out)))
     assert "3,500 of 4,000 nodes" in figures[-1]["layout"]["annotations"][0]["text"]
-    assert figures[-1]["data"][-1]["text"] == [str(hidden)]
+    assert figures[-1]["data"][-1]["text"] == [str(left_out)]
 
 
 def test_the_dial_rewires_a_real_graph_and_goes_back(figures):
@@ -248,7 +248,7 @@ def test_a_live_run_takes_a_seed_that_the_store_lacks(figures):
 
 
 def drawn(figures, name):
-    """The points of the last trace of that name."""
+    """Returns the points of the last trace of that name."""
     trace = [trace for figure in figures for trace in figure["data"] if trace.get("name") == name][-1]
     x, y = (
         np.frombuffer(b64decode(values["bdata"]), values["dtype"]) if isinstance(values, dict) else values

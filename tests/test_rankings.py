@@ -1,4 +1,4 @@
-"""The SimRank page's rankings and the samples of related pairs, against NetworkX and plain implementations."""
+"""Tests the SimRank page's rankings and the samples of related pairs against NetworkX and plain code."""
 
 from itertools import combinations
 

@@ -1,4 +1,4 @@
-"""Generated files against the code. After a change on purpose, run `python -m scripts.refresh`."""
+"""Compares generated files with the code. After a change on purpose, run `python -m scripts.refresh`."""
 
 import numpy as np
 import pytest

@@ -1,3 +1,5 @@
+"""Tests SIGMA."""
+
 from dataclasses import replace
 
 import numpy as np

@@ -1,4 +1,4 @@
-"""SimRank against values known on paper, NetworkX and the plain iteration."""
+"""Tests SimRank against values known on paper, NetworkX and the plain iteration."""
 
 import networkx as nx
 import numpy as np

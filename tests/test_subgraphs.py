@@ -11,9 +11,10 @@ from gssl.data.matrices import dense
 from gssl.methods import registry
 from gssl.nn import features
 from gssl.nn.subgraphs import Subgraph, random_walk_nodes
+from gssl.runs.method_checks import awkward
 from tests.conftest import graph_of, random_graph
 from tests.test_layers import CPU, close
-from tests.test_method_checks import AWKWARD, CARDS, short
+from tests.test_method_checks import CARDS, short
 
 SAMPLING = [name for name, card in CARDS.items() if any(setting.name == "sample_nodes" for setting in card.settings)]
 
@@ -42,7 +43,7 @@ def test_walks_fill_the_sample_and_keep_more_edges_than_uniform_nodes():
 def test_sampled_training_follows_its_seed_and_embeds_every_node(method, monkeypatch, tmp_path):
     def embedding(size):
         known = "0,1" if method == "hetegcd" else None
-        graph = AWKWARD["a one-node class"]
+        graph = awkward()["a one-node class"][0]
         return gssl.train(method, graph, known=known, settings=short(method), sample_nodes=size).embedding
 
     sampled = embedding(50)

@@ -1,4 +1,4 @@
-"""Sweep files, running them, and what they add up to."""
+"""Tests sweep files, running them, and their tables and exports."""
 
 import csv
 import io

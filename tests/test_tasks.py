@@ -1,4 +1,4 @@
-"""Links, collections, and methods that use labels."""
+"""Tests link prediction, graph classification, and methods that use labels."""
 
 import io
 import zipfile
@@ -31,7 +31,7 @@ from tests.test_layers import CPU, close
 
 
 @given(st.integers(0, 1000))
-def test_held_out_edges_are_hidden_both_ways_and_non_edges_are_real(seed):
+def test_held_out_edges_are_removed_both_ways_and_non_edges_are_real(seed):
     graph = random_graph(seed, nodes=40, edges=220)
     split, total = split_links(graph, seed), graph.undirected_edges.shape[1]
     for pairs, share in ((split.validation, 0.05), (split.test, 0.1)):
@@ -45,11 +45,11 @@ def test_held_out_edges_are_hidden_both_ways_and_non_edges_are_real(seed):
 
 def test_link_training_equals_training_on_the_visible_graph():
     graph = gssl.load("karate")  # its stand-in features come from the edges, so they could leak too
-    hidden = gssl.train("dgmae", graph, task="links", epochs=3, seed=2)
+    result = gssl.train("dgmae", graph, task="links", epochs=3, seed=2)
     np.testing.assert_array_equal(
-        hidden.embedding, gssl.train("dgmae", split_links(graph, 2).visible, epochs=3, seed=2).embedding
+        result.embedding, gssl.train("dgmae", split_links(graph, 2).visible, epochs=3, seed=2).embedding
     )
-    assert set(hidden.scores) == {"auc", "ap", "validation"}
+    assert set(result.scores) == {"auc", "ap", "validation"}
 
 
 @given(st.integers(0, 1000))
@@ -67,18 +67,18 @@ def test_edge_dots_and_their_gradients():
     close(*(torch.autograd.grad(found.sin().sum(), leaves) for found in (ours, plain)))
 
 
-def test_a_method_that_uses_labels_is_trained_and_scored_for_each_fold_of_one_split():
+def test_a_method_that_uses_labels_is_trained_and_scored_on_each_split():
     graph = gssl.load("synthetic:nodes=200")
     result, other = (gssl.train("mlp", graph, split=split, epochs=60, patience=5) for split in (None, "random-10"))
     assert result.run_id != other.run_id
     pairs = zip(result.run.outputs().argmax(axis=2), load_splits(graph), strict=True)
     assert result.scores["accuracy"] == pytest.approx(
-        np.mean([np.mean((guess == graph.labels)[fold.test]) for guess, fold in pairs])
+        np.mean([np.mean((guess == graph.labels)[split.test]) for guess, split in pairs])
     )
-    outcome, fold = result.run.outcome, load_splits(graph)[0]
+    outcome, split = result.run.outcome, load_splits(graph)[0]
     assert outcome.frames[-1] == outcome.chosen_epoch + 5 < 60
     best = result.run.history().curves["Accuracy on the first split/validation"][:, 1].max()
-    assert np.mean((result.run.outputs()[0].argmax(axis=1) == graph.labels)[fold.validation]) == pytest.approx(best)
+    assert np.mean((result.run.outputs()[0].argmax(axis=1) == graph.labels)[split.validation]) == pytest.approx(best)
 
 
 @pytest.mark.parametrize(
@@ -144,7 +144,7 @@ def test_the_live_check_is_close_to_the_tables_validation_score(name):
 
 
 @pytest.mark.parametrize(("classes", "count"), [(100, 10), (250, 4), (1000, 1), (3000, 1)])
-def test_folds_thin_out_past_a_hundred_classes(classes, count):
+def test_there_are_fewer_splits_past_a_hundred_classes(classes, count):
     assert len(load_splits(graph_of([], np.arange(2 * classes) % classes))) == count
 
 

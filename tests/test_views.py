@@ -1,4 +1,4 @@
-"""Node measures, projections and rewiring, against plain implementations."""
+"""Tests node measures, projections and rewiring against plain implementations."""
 
 from itertools import product
 

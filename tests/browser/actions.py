@@ -1,4 +1,4 @@
-"""Helpers that act on a page and wait for its states.
+"""These helpers act on a page and wait for its states.
 
 After an action, wait first for its visible result and then for `wait_until_idle`: a page that has not yet begun to
 rerun looks idle too. Until it is idle, elements may move, be replaced, or stand there twice.

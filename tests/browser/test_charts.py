@@ -1,4 +1,4 @@
-"""Tests of the chart component: clicks, lassos, brushes, 3D scenes, small screens and saved files."""
+"""Tests the chart component: clicks, lassos, brushes, 3D scenes, small screens and saved files."""
 
 import csv
 import io

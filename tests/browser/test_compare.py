@@ -1,4 +1,4 @@
-"""Tests of the Compare page: runs side by side, and a sweep with its exports."""
+"""Tests the Compare page: runs side by side, and a sweep with its exports."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Tests of what comes before any training: installing gssl, and downloading or importing a graph."""
+"""Tests what comes before any training: installing gssl, and downloading or importing a graph."""
 
 import json
 import os

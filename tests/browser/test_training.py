@@ -1,4 +1,4 @@
-"""Tests of the Train page: live charts, the form, the queue and the browser's history."""
+"""Tests the Train page: live charts, the form, the queue and the browser's history."""
 
 import re
 
