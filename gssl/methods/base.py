@@ -1,7 +1,9 @@
 """The contract between a method and the training loop."""
 
+import sys
 from collections.abc import Callable
 from functools import wraps
+from types import FrameType
 from typing import Any, ClassVar, TypeVar
 
 import torch
@@ -25,6 +27,7 @@ class Method(nn.Module):
 
     about: ClassVar[About]
     Settings: ClassVar[type[Record]] = Record  # a trained method has the setting `epochs`
+    on_stage: ClassVar[Callable[[str, dict[str, Any], FrameType], None] | None] = None  # set while a step is recorded
 
     def __init__(self, settings: Any, given: Given, device: torch.device) -> None:
         super().__init__()
@@ -55,6 +58,16 @@ class Method(nn.Module):
     def diagnostics(self, truth: Truth) -> list[Panel]:
         """Returns the panels that the Train page shows for this epoch."""
         return []
+
+    @staticmethod
+    def stage(name: str, /, **values: Any) -> None:
+        """Names the lines above this call as a stage of the step, and `values` as what they computed.
+
+        The page How it works shows both. The lines reach back to the last blank line or stage. In ordinary training,
+        this does nothing.
+        """
+        if Method.on_stage:
+            Method.on_stage(name, values, sys._getframe(1))
 
     def keep(self, epochs_done: int, when: Tensor | None = None) -> None:
         """Saves the present weights and buffers as the checkpoint that training ends on.

@@ -1,0 +1,75 @@
+"""An explainer says how to set a method up on the small graph, and turns one recorded step of it into stages."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+
+from gssl.errors import GsslError
+from gssl.methods import registry
+from gssl.settings import Value, show
+from gssl.views.walkthrough.schema import KeySetting, Stage, Term
+from gssl.views.walkthrough.state import SmallGraph, State
+
+if TYPE_CHECKING:
+    from gssl.methods.base import Method
+    from gssl.views.walkthrough.recording import Step
+
+
+@dataclass(frozen=True)
+class Control:
+    """The same method without its new idea, which trains beside it."""
+
+    title: str
+    settings: dict[str, Value] = field(default_factory=dict)  # in place of the explainer's
+    method: str = ""  # if it is another method, which then takes those of the explainer's settings that it has
+
+
+class Explainer:
+    """Each file in `explainers/` defines one subclass. The server imports these files, so they must not import torch.
+
+    The file `cur_mgae.py` is the explainer `cur-mgae`, which runs the method of that name.
+    """
+
+    title: str
+    question: str  # what the walkthrough answers
+    order: int = 100  # its place in the list
+    formula: tuple[tuple[Term, ...], ...] = ()
+    key_setting: KeySetting | None = None
+    settings: ClassVar[dict[str, Value]] = {}  # they must make the embedding two-dimensional
+    setup: str = ""  # a sentence on how those settings simplify the method
+    control: Control | None = None
+    seed: int = 0
+    steps_before: int = 0  # training steps before the recorded one
+    steps: int = 300  # of Train; it is also the setting `epochs`
+    labelled: tuple[int, ...] = (0, 1, 4, 5, 8, 9)  # the nodes whose classes a method that uses labels may see
+    known_classes: int = 3  # only classes below this are ever labelled
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def stages(self, step: "Step") -> list[Stage]:
+        """Returns the stages of a recorded step."""
+        raise NotImplementedError
+
+    def check(self, graph: SmallGraph) -> None:
+        """Raises a `GsslError` that says what to change, if the method cannot train on this graph."""
+
+    def method_class(self) -> type["Method"]:
+        """Imports the method. Only workers call this."""
+        return registry.load(self.name)[0]
+
+    def points(self, method: "Method") -> np.ndarray:
+        """Returns the (nodes, 2) embedding that Train draws. It is called in evaluation mode, without gradients."""
+        return np.array(method.embed().tolist())
+
+    def state(self, graph: SmallGraph | None = None, setting: Value | None = None) -> State:
+        """Returns a checked state, with defaults for what is left out. The setting may be text, as in a URL."""
+        graph = graph or SmallGraph()
+        key = self.key_setting
+        if key is None or setting is None:
+            return State(method=self.name, graph=graph, setting=key.default if key else None)
+        options = {show(option): option for option in key.options}
+        if show(setting) not in options:
+            raise GsslError(f"{key.label} can be {', '.join(options)} in this walkthrough, not {setting!r}.")
+        return State(method=self.name, graph=graph, setting=options[show(setting)])
