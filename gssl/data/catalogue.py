@@ -2,7 +2,7 @@
 
 import tomllib
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -47,6 +47,9 @@ class Listing:
     classes: int
     reader: str = ""  # a function of `readers`; empty for built-in graphs
     caveat: str = ""
+    class_names: Sequence[str] = ()  # where the files only number the classes
+    class_names_source: str = ""
+    digests: Sequence[str] = ()  # of the graphs that `class_names` are known to fit
 
     @cached_property
     def options(self) -> tuple[Setting, ...]:
@@ -108,6 +111,11 @@ def listings() -> dict[str, Listing]:
     """Returns the catalogue's entries by name."""
     entries: dict[str, Any] = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
     return {name: Listing(name, **entry) for name, entry in entries.items()}
+
+
+def listing_with_class_names(digests: set[str]) -> Listing | None:
+    """Returns the listing that names the classes of a graph with one of these digests, if there is one."""
+    return next((listing for listing in listings().values() if digests.intersection(listing.digests)), None)
 
 
 def recipe(name: str) -> Recipe:

@@ -51,6 +51,7 @@ class Graph:
     splits: Mapping[str, np.ndarray] = field(default_factory=dict)  # roles by split name; the first is the default
     collection: Collection | None = None
     attributes: Mapping[str, np.ndarray] = field(default_factory=dict)  # to colour by: text, or numbers with NaN gaps
+    named_after: str = ""  # the digest of the catalogue graph whose class names it shows in place of numbers
 
     def __post_init__(self) -> None:
         for name in ("splits", "attributes"):
@@ -163,7 +164,9 @@ class Graph:
         if collection is not None:
             collection = replace(collection, labels=np.full_like(collection.labels, UNLABELLED))
         labels = np.full(self.node_count, UNLABELLED)
-        return replace(self, labels=labels, class_names=(), splits={}, collection=collection, attributes={})
+        return replace(
+            self, labels=labels, class_names=(), splits={}, collection=collection, attributes={}, named_after=""
+        )
 
     @cached_property
     def items(self) -> "Graph":
@@ -190,6 +193,11 @@ class Graph:
     def class_count(self) -> int:
         return len(self.class_names)
 
+    @property
+    def stored_class_names(self) -> tuple[str, ...]:
+        """Returns the class names that are content, which the catalogue's names for display are not."""
+        return tuple(f"class {label}" for label in range(self.class_count)) if self.named_after else self.class_names
+
     @cached_property
     def adjacency(self) -> sparse.csr_array:
         """Returns the undirected adjacency matrix (nodes, nodes): symmetric and 0/1, with no self-loops."""
@@ -213,9 +221,9 @@ class Graph:
 
     @cached_property
     def digest(self) -> str:
-        """Returns a hash of all the graph's content except its name."""
+        """Returns a hash of all the graph's content, without its name or the class names that the catalogue adds."""
         layout = [
-            self.class_names,
+            self.stored_class_names,
             [*self.splits, *self.attributes],
             self.feature_count,
             [a.shape for a in self._arrays()],

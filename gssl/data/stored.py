@@ -1,11 +1,13 @@
 """Graphs are stored under their digest, so that any process can open the one that a job names."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 
 import numpy as np
 
+from gssl.data.catalogue import Listing, listing_with_class_names
 from gssl.data.graph import Collection, Graph
 from gssl.data.splits import split_names
 from gssl.errors import GsslError
@@ -33,6 +35,7 @@ class GraphRef(Record):
     listed: bool = False  # read from the catalogue, where the same name may later mean other data
     altered: tuple[str, ...] = ()  # raw files that differ from the published ones
     origin: str = ""  # the digest of the graph that this one was rewired from
+    named_after: str = ""  # as in `Graph`
 
     @property
     def entry(self) -> Entry:
@@ -49,7 +52,17 @@ class GraphRef(Record):
         return set() if self.listed else self.digests
 
     def class_names(self) -> list[str]:
-        return self._names().classes
+        """Returns the names to show for the classes."""
+        return [self.name_classes(name) for name in self._names().classes]
+
+    def name_classes(self, text: str) -> str:
+        """Returns a stored text with each "class 3" replaced by the catalogue's name for that class, if it has one."""
+        listing = self._naming_listing
+        return re.sub(r"\bclass (\d+)\b", lambda match: listing.class_names[int(match[1])], text) if listing else text
+
+    @property
+    def _naming_listing(self) -> Listing | None:
+        return listing_with_class_names(self.digests | {self.named_after})
 
     def attribute_names(self) -> list[str]:
         return self._names().attributes
@@ -81,7 +94,8 @@ class GraphRef(Record):
     def open(self) -> Graph:
         """Reads the whole graph from the store."""
         with self._stored() as entry:
-            return _read(entry, self.name)
+            listing = self._naming_listing
+            return _read(entry, self.name, tuple(self.class_names()), listing.digests[0] if listing else "")
 
 
 def store(graph: Graph) -> GraphRef:
@@ -95,11 +109,12 @@ def store(graph: Graph) -> GraphRef:
         classes=graph.items.class_count,
         graphs=len(graph.collection.labels) if graph.collection else 0,
         splits=tuple(split_names(graph.splits, int((graph.labels >= 0).sum()))),
+        named_after=graph.named_after,
     )
 
     def write(entry: Entry) -> None:
         entry.write_json(
-            "names", {"classes": graph.class_names, "splits": [*graph.splits], "attributes": [*graph.attributes]}
+            "names", {"classes": graph.stored_class_names, "splits": [*graph.splits], "attributes": [*graph.attributes]}
         )
         arrays = {name: getattr(graph, name) for name in ("node_ids", "edges", "features", "labels")}
         if graph.collection:
@@ -112,7 +127,7 @@ def store(graph: Graph) -> GraphRef:
 
 
 @lru_cache(maxsize=4)
-def _read(entry: Entry, name: str) -> Graph:
+def _read(entry: Entry, name: str, class_names: tuple[str, ...], named_after: str) -> Graph:
     names, arrays = entry.read("names", _Names), entry.read_arrays("graph")
     splits = {split: arrays[f"split{index}"] for index, split in enumerate(names.splits)}
     collection = Collection(arrays["membership"], arrays["graph_labels"]) if "membership" in arrays else None
@@ -122,8 +137,9 @@ def _read(entry: Entry, name: str) -> Graph:
         arrays["edges"],
         arrays.get("features"),
         arrays["labels"],
-        tuple(names.classes),
+        class_names,
         splits,
         collection,
         {attribute: arrays[f"attribute{index}"] for index, attribute in enumerate(names.attributes)},
+        named_after,
     )

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+from pydantic import ValidationInfo, field_validator
+
 from gssl import sources
 from gssl.data.stored import GraphRef
 from gssl.errors import GsslError, choose, spelling
@@ -40,6 +42,13 @@ class RunSpec(Record):
     preset: str
     changed: dict[str, Value]
     known_names: tuple[str, ...]
+
+    @field_validator("known_names")
+    @classmethod
+    def _name_classes(cls, names: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
+        """Names the known classes of a run that was stored with their numbers."""
+        graph = info.data.get("graph")
+        return tuple(map(graph.name_classes, names)) if graph else names
 
     @property
     def run_id(self) -> str:

@@ -12,7 +12,7 @@ from gssl.data.graph import Graph
 from gssl.data.matrices import rows_summing_to_one, unit_rows
 from gssl.data.splits import MANY_CLASSES, RANDOM_SPLITS, Split, load_splits
 from gssl.data.stored import GraphRef
-from gssl.errors import GsslError, choose
+from gssl.errors import GsslError, choose, spelling
 from gssl.methods.card import Card
 from gssl.methods.given import Given, Supervision, Truth
 from gssl.store.files import Matrix
@@ -218,9 +218,17 @@ def _known_words(known: Known, class_names: list[str]) -> list[str]:
 
 
 def _known_classes(words: list[str], names: list[str]) -> tuple[int, ...]:
-    """Returns the numbers of the classes that `words` name. "3" is short for "class 3"."""
-    short = {name.rpartition(" ")[2]: name for name in names if name[-1:].isdecimal()} | {name: name for name in names}
-    picked = {names.index(short.get(word) or choose("class", word, names)) for word in words}
+    """Returns the numbers of the classes that `words` name.
+
+    "3" is short for a name that ends in 3. Where no name ends in a number, "3" and "class 3" count from 0.
+    """
+    by_number = {name.rpartition(" ")[2]: name for name in names if name[-1:].isdecimal()}
+    if not by_number:
+        by_number = {f"{prefix}{label}": name for label, name in enumerate(names) for prefix in ("", "class-")}
+    picked = set()
+    for word in words:
+        name = word if word in names else by_number.get(spelling(word)) or choose("class", word, names)
+        picked.add(names.index(name))
     if not 2 <= len(picked) < len(names):
         raise GsslError(
             f"Pick from 2 to {len(names) - 1} known classes, not {len(picked)}: with one, "
