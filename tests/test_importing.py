@@ -28,7 +28,7 @@ RING = "source,target\n" + "".join(f"n{i},n{(i + 1) % 30}\n" for i in range(30))
 
 @pytest.fixture
 def ask(tmp_path):
-    """Returns a request for files with these contents; a pair gives the file's name too."""
+    """Gives a function that makes a request for files with these contents. A pair gives the file's name too."""
 
     def make(file=EDGES, nodes=None, features=None, **options):
         for role, content in {"file": file, "nodes": nodes, "features": features}.items():
