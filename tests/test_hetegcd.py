@@ -18,9 +18,11 @@ from gssl.nn.edges import Edges
 from gssl.nn.heterophily import DifferenceLinear, distribution_scores
 from gssl.nn.kernels.sparse import Pattern
 from gssl.nn.losses import normalise_rows
-from gssl.tasks.discovery import CategoryDiscovery
+from gssl.tasks.spec import TaskSpec
 from tests.conftest import graph_of, random_graph
 from tests.test_layers import CPU, close
+
+DISCOVERY = TaskSpec(name="discovery", split="random-60", known=(0, 1))
 
 
 def both_hops(graph):
@@ -71,7 +73,7 @@ def test_the_supervised_contrastive_loss_equals_plain_loops():
 
 
 def test_the_checkpoint_is_the_latest_near_the_best_after_the_warm_up():
-    task = CategoryDiscovery(gssl.load("synthetic:nodes=100"), "random-60", (0, 1), ())
+    task = DISCOVERY.make(gssl.load("synthetic:nodes=100"))
     method = HeteGCD(HeteGCDSettings(width=4), task.trials[0], CPU)
     accuracies = {10: 0.9, 20: 0.8, 25: 0.79, 30: 0.7}  # by epochs done
     method.validation_set.accuracy = lambda logits: torch.tensor(accuracies[epoch + 1])
@@ -87,7 +89,7 @@ def test_an_encoder_without_streams_is_refused():
 
 @pytest.mark.parametrize("sparse", [False, True])
 def test_it_trains_as_the_plain_pyg_model_does(sparse):
-    task = CategoryDiscovery(gssl.load("words:nodes=100"), "random-60", (0, 1), ())
+    task = DISCOVERY.make(gssl.load("words:nodes=100"))
     torch.manual_seed(0)
     fast = HeteGCD(HeteGCDSettings(width=8), task.trials[0], CPU)
     plain = PlainHeteGCD(fast, sparse)

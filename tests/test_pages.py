@@ -9,6 +9,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 import gssl
+from gssl.analysis.discovery import matching
 from gssl.analysis.pairs import shown_nodes
 from gssl.data import download
 from gssl.data.graph import Graph
@@ -269,7 +270,12 @@ def test_inside_shows_one_epoch_of_the_method_in_the_form(figures):
     result = gssl.train("hetegcd", "words:nodes=100,signal=0.1", known="easy", epochs=30, learning_rate=0.1)
     kept, test = result.run.outcome.chosen_epoch, visit("train", run=result.run_id, view="Inside the method")
     assert kept < 30 and f"epoch {kept} of 30, the checkpoint" in texts(test)
-    assert list(drawn(figures, "All").items())[-1] == (kept, pytest.approx(result.scores["all"], abs=1e-5))
+    graph = result.run.spec.graph.open()
+    setting = result.run.spec.task.make(graph).settings[0]
+    nodes = setting.split.validation
+    clusters, labels = result.run.outputs()[0][nodes], setting.labels[nodes]
+    accuracy = np.mean(matching(clusters, labels, graph.class_count)[clusters] == labels)
+    assert list(drawn(figures, "All").items())[-1] == (kept, pytest.approx(accuracy, abs=1e-5))
     assert max(drawn(figures, next(iter(result.run.history().losses)))) == kept
     assert dict(result.run.history().validation.tolist())[kept] == result.scores["validation"]
     labelled(test.selectbox, "Method").select("graphmae")

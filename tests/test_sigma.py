@@ -12,7 +12,7 @@ from gssl.analysis import simrank
 from gssl.data.matrices import dense
 from gssl.methods.sigma import SIGMA, SIGMASettings
 from gssl.runs.simrank_jobs import SimRankDiagonal
-from gssl.tasks.nodes import SupervisedNodeClassification
+from gssl.tasks.spec import TaskSpec
 from tests.conftest import random_graph
 from tests.test_layers import CPU, close
 
@@ -25,7 +25,7 @@ def as_array(pattern, values):
 
 def model(graph, **settings):
     torch.manual_seed(0)
-    trial = SupervisedNodeClassification(graph, "random-48").trials[0]
+    trial = TaskSpec(split="random-48").make(graph).trials[0]
     trial = replace(trial, simrank_diagonal=lambda decay: simrank.exact_diagonal(graph.adjacency, decay))
     return SIGMA(SIGMASettings(**settings), trial, CPU).eval()
 
