@@ -84,6 +84,7 @@ class DGMAE(GraphMAE):
         for x, edges in self.loader:  # the whole graph, one subgraph, or the batches of a collection
             losses = self.variant.loss(self, x, edges) if self.variant else self.loss(x, edges)  # steps 1 to 8
             self.optimiser.minimise(losses["loss"], self.learning_rate(epoch))  # step 9: the Adam update
+            self.stage("update")
             batch_losses.append(losses)
         return mean_over_batches(batch_losses)
 
@@ -95,30 +96,38 @@ class DGMAE(GraphMAE):
         # 1. Mask: most masked nodes get the learned token, and a few get a random node's features.
         masked, visible = split_nodes(x.shape[0], settings.mask_rate, self.device)
         x_masked = mask_features(x, masked, self.mask_token, settings.replace_rate)  # (nodes, features)
+        self.stage("mask", masked=masked, visible=visible, x_masked=x_masked)
 
         # 2. Encode, re-mask and decode: ẑ is what a node's context predicts.
         h_masked, attention = self.encoder(x_masked, edges, rows=visible)  # (visible, hidden), (edges,)
         z_hat = self.decode(h_masked, edges, visible)  # (nodes, features)
+        self.stage("encode", edges=edges, attention=attention, h_masked=h_masked, z_hat=z_hat)
 
         # 3. Reconstruction loss L_f: on the masked nodes, ẑ should point along the features.
         reconstruction = scaled_cosine_error(z_hat[masked], x[masked], gamma_1, self.ignore_zeros)
+        self.stage("reconstruct", reconstruction=reconstruction)
 
         # 4. Encode the unmasked graph and project it: z is what a node's own embedding predicts.
         h, _ = self.encoder(x, edges, rows=visible)  # (visible, hidden)
         z = self.projector(h)  # (visible, features)
+        self.stage("project", h=h, z=z)
 
         # 5. Select edges, preferring those of low attention, whose ends are likely to differ.
         probability = selection_probability(attention, settings.edge_rate, settings.edge_cap)  # (edges,)
         selected = sample_edges(edges, probability)  # (nodes, nodes), sparse
+        self.stage("select", probability=probability, selected=selected)
 
         # 6. High-pass target T = (I - Ŝ)^k X: each node minus its selected neighbours (the code's form of Eq. 9).
         target = high_pass(x, selected, settings.hops)  # (nodes, features)
+        self.stage("high-pass", target=target)
 
         # 7. Discrepancy loss L_d: on the visible nodes, z - ẑ should point along T (Eq. 12).
         discrepancy = scaled_cosine_error(z - z_hat[visible], target[visible], gamma_2)
+        self.stage("compare", discrepancy=discrepancy)
 
         # 8. Mix the two: (1 - λ) L_f + λ L_d.
         loss = torch.lerp(reconstruction, discrepancy, settings.discrepancy_weight)
+        self.stage("mix", loss=loss)
 
         self.monitor.selected = selected  # for the diagnostics
         return {"loss": loss, "reconstruction": reconstruction, "discrepancy": discrepancy}

@@ -111,6 +111,7 @@ class GraphMAE(Method):
         for x, edges in self.loader:  # the whole graph, one subgraph, or the batches of a collection
             losses = self.loss(x, edges)
             self.optimiser.minimise(losses["loss"], self.learning_rate(epoch))
+            self.stage("update")
             batch_losses.append(losses)
         return mean_over_batches(batch_losses)
 
@@ -121,19 +122,25 @@ class GraphMAE(Method):
         # 1. Mask: most masked nodes get the learned token, and a few get a random node's features.
         masked, visible = split_nodes(x.shape[0], settings.mask_rate, self.device)
         x_masked = mask_features(x, masked, self.mask_token, settings.replace_rate)  # (nodes, features)
+        self.stage("mask", masked=masked, visible=visible, x_masked=x_masked)
 
         # 2. Encode, re-mask and decode.
-        h_masked, _ = self.encoder(x_masked, edges, rows=visible)  # (visible, hidden)
+        h_masked, attention = self.encoder(x_masked, edges, rows=visible)  # (visible, hidden), (edges,)
         x_hat = self.decode(h_masked, edges, visible)  # (nodes, features)
+        self.stage("encode", edges=edges, attention=attention, h_masked=h_masked, z_hat=x_hat)
 
         # 3. Scaled cosine error: on the masked nodes, the reconstruction should point along the features.
         loss = scaled_cosine_error(x_hat[masked], x[masked], settings.reconstruction_power, self.ignore_zeros)
+        self.stage("reconstruct", reconstruction=loss)
         return {"loss": loss}
 
     def decode(self, h_visible: Tensor, edges: Pattern, visible: Tensor) -> LowRank:
         """Reconstructs every node's features from the visible nodes' embeddings, with zeros for the masked nodes."""
         h_visible = matmul(h_visible, self.encoder_to_decoder.weight.T)
-        return self.decoder(remask(h_visible, visible, nodes=edges.shape[0]), edges)
+        h = remask(h_visible, visible, nodes=edges.shape[0])  # (nodes, hidden)
+        reconstruction = self.decoder(h, edges)
+        self.stage("decode", h=h, aggregated=reconstruction.hidden)
+        return reconstruction
 
     def learning_rate(self, epoch: int) -> float:
         if self.settings.schedule == "constant":

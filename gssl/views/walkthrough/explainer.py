@@ -63,6 +63,19 @@ class Explainer:
         """Returns the (nodes, 2) embedding that Train draws. It is called in evaluation mode, without gradients."""
         return np.array(method.embed().tolist())
 
+    def label(self, state: State) -> str:
+        """Returns the method's name above its training."""
+        return self.title
+
+    @property
+    def note(self) -> str:
+        """The sentences under the walkthrough, which say how the method is set up and which step is shown."""
+        if self.steps_before:
+            shown = f"This is step {self.steps_before + 1} of training on this graph."
+        else:
+            shown = "This is the first step of training, so the weights are random."
+        return f"{self.setup} {shown} Numbers are rounded, so a result may differ in its last digit.".strip()
+
     def state(self, graph: SmallGraph | None = None, setting: Value | None = None) -> State:
         """Returns a checked state, with defaults for what is left out. The setting may be text, as in a URL."""
         graph = graph or SmallGraph()

@@ -177,6 +177,8 @@ def record(explainer: Explainer, state: State) -> Step:
             method = build(explainer, state)
         for epoch in range(explainer.steps_before):
             method.step(epoch)
+        if explainer.steps_before:
+            seed_everything(explainer.seed)  # so that an edit changes the recorded step's draws as little as it can
         weights_before = to_arrays(method.state_dict())
         points_before = points(explainer, method)
         hooks = [module.register_forward_hook(partial(keep_output, name)) for name, module in method.named_modules()]
