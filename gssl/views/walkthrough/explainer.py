@@ -39,8 +39,10 @@ class Explainer:
     settings: ClassVar[dict[str, Value]] = {}  # they must make the embedding two-dimensional
     setup: str = ""  # a sentence on how those settings simplify the method
     control: Control | None = None
+    graph: SmallGraph = SmallGraph()  # the one that it opens on
     seed: int = 0
     steps_before: int = 0  # training steps before the recorded one
+    steps_recorded: int = 1  # with 2, the stages of the step before the recorded one are kept too
     steps: int = 300  # of Train; it is also the setting `epochs`
     labelled: tuple[int, ...] = (0, 1, 4, 5, 8, 9)  # the nodes whose classes a method that uses labels may see
     known_classes: int = 3  # only classes below this are ever labelled
@@ -78,7 +80,7 @@ class Explainer:
 
     def state(self, graph: SmallGraph | None = None, setting: Value | None = None) -> State:
         """Returns a checked state, with defaults for what is left out. The setting may be text, as in a URL."""
-        graph = graph or SmallGraph()
+        graph = graph or self.graph
         key = self.key_setting
         if key is None or setting is None:
             return State(method=self.name, graph=graph, setting=key.default if key else None)

@@ -5,7 +5,7 @@ import linecache
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -176,7 +176,9 @@ def record(explainer: Explainer, state: State) -> Step:
         with _recording(calls):
             method = build(explainer, state)
         for epoch in range(explainer.steps_before):
-            method.step(epoch)
+            is_recorded = epoch > explainer.steps_before - explainer.steps_recorded
+            with _recording(calls) if is_recorded else nullcontext():
+                method.step(epoch)
         if explainer.steps_before:
             seed_everything(explainer.seed)  # so that an edit changes the recorded step's draws as little as it can
         weights_before = to_arrays(method.state_dict())

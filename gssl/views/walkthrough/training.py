@@ -71,7 +71,7 @@ def _frames(
         for done in range(1, steps + 1):
             losses = method.step(done - 1)
             if done <= EVERY_STEP_UNTIL or done % LATER_FRAMES_EVERY == 0 or done == explainer.steps:
-                frames.append(frame(done, losses.get("loss")))
+                frames.append(frame(done, losses.get("loss", next(iter(losses.values()), None))))
     return tuple(frames)
 
 

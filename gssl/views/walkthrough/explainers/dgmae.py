@@ -115,8 +115,9 @@ def _select(step: "Step") -> Stage:
     return Stage(
         name="select",
         title="Select edges",
-        text="Each node draws from its edges and its self-loop. Low attention hints that two nodes differ, so it raises "
-        f"the probability, here from {number(low)} to {number(high)}. The draw selects {selected.sum()} of {is_edge.sum()}.",
+        text="Each node draws from its edges and its self-loop. Low attention hints that two nodes differ, so it "
+        f"raises the probability, here from {number(low)} to {number(high)}. "
+        f"The draw selects {selected.sum()} of {is_edge.sum()}.",
         terms=("select",),
         source=step.source("select"),
         pair_marks=(
@@ -149,12 +150,13 @@ def _high_pass(step: "Step") -> Stage:
         else:
             yield Line(note="Nothing is subtracted", symbol=f"T_{name}", result=number(target[node]))
 
-    kept = (target.argmax(axis=1) == step.graph.classes) & (target.max(axis=1) > 0.3)
+    before, after = (rows[range(NODES), step.graph.classes].mean() for rows in (x, target))
     return Stage(
         name="high-pass",
         title="High-pass target",
-        text="Each node subtracts the features at its selected edges from its own. What it shares with them cancels, and "
-        f"what differs stays: in {kept.sum()} of {NODES} targets, the feature of the node's class leads and exceeds 0.3.",
+        text="Each node subtracts the features at its selected edges from its own. What it shares with them cancels, "
+        f"and what differs stays. On average, the feature of a node's own class goes from {number(before)} to "
+        f"{number(after)}.",
         terms=("target", "select"),
         source=step.source("high-pass"),
         pair_marks=(arrows("message", "subtracted, with this weight", -weights),),
