@@ -9,7 +9,14 @@ from gssl.runs.cards import DescribeBuiltIns
 from gssl.server.workers import jobs
 
 # Workers start in turn, so that their imports do not hold up the first page. A job starts its own worker at once.
-START_AFTER_SECONDS = {"analysis": 2, "training": 2.5, "tracking": 3.5, "scoring": 4.5, "projection": 6}
+START_AFTER_SECONDS = {
+    "analysis": 2,
+    "training": 2.5,
+    "tracking": 3.5,
+    "walkthrough": 4,
+    "scoring": 4.5,
+    "projection": 6,
+}
 DESCRIBE_AFTER_SECONDS = 2
 COLLECT_SECONDS = 20
 

@@ -9,6 +9,10 @@ def training() -> None:
     import_module("gssl.training.loop")
 
 
+def walkthrough() -> None:
+    import_module("gssl.views.walkthrough.jobs").warm_up()  # by name, as a worker finds any view's jobs
+
+
 def scoring() -> None:
     import_module("sklearn.cluster")
 

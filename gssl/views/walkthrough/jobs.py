@@ -3,7 +3,7 @@
 from typing import ClassVar
 
 from gssl.errors import GsslError
-from gssl.jobs.job import Job, Progress, Result, Watcher
+from gssl.jobs.job import Job, Progress, Result, Watcher, unwatched
 from gssl.methods import plugins
 from gssl.methods.card import Card
 from gssl.views.walkthrough.explainer import Explainer
@@ -17,6 +17,15 @@ FIRST_STEPS = 30
 def offered(cards: dict[str, Card]) -> dict[str, Explainer]:
     """Returns the built-in explainers by name, and then one for each plugin in `cards` that names stages."""
     return built_in()
+
+
+def warm_up() -> None:
+    """Takes a step of each built-in walkthrough, so that a worker's first job is as quick as its later ones."""
+    import torch
+
+    torch.set_num_threads(1)  # more only slow such small tensors
+    for explainer in built_in().values():
+        Explain(state=explainer.state()).compute(unwatched)
 
 
 class _WalkthroughJob(Job[Result]):
@@ -52,7 +61,7 @@ class Explain(_WalkthroughJob[Walkthrough]):
 class Train(_WalkthroughJob[Training]):
     """Trains a method beside its control, and gives all frames."""
 
-    lane: ClassVar[str] = "training-walkthrough"
+    lane: ClassVar[str] = "walkthrough-training"
     activity: ClassVar[str] = "Training"
 
     @property

@@ -144,8 +144,11 @@ def encode_stage(step: "Step") -> Stage:
 def decode_stage(step: "Step") -> Stage:
     """Returns the stage in which the masked nodes' features are reconstructed."""
     mask, decode, z_hat = step["mask"], step["decode"], step["encode"].z_hat
-    attention = as_matrix(step, step.method.decoder.last_attention.numpy())
     weight = step.weights_before["decoder.weight_and_bias"][:, :-1]
+    sender, receiver = step.weights_before["decoder.attention_vectors"] @ weight @ decode.h.T
+    logits = receiver[:, None] + sender
+    attention = np.exp(np.maximum(logits, 0.2 * logits)) * as_matrix(step, np.ones(1))
+    attention /= attention.sum(axis=1, keepdims=True)
 
     def lines(node: int) -> Iterator[Line]:
         name = NAMES[node]
