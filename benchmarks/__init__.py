@@ -1,1 +1,1 @@
-"""Timings and accuracy checks, each beside its peer: `python -m benchmarks`."""
+"""`python -m benchmarks` times gssl and checks its accuracy, each beside what one would otherwise use."""

@@ -6,18 +6,9 @@ import tempfile
 from importlib import import_module
 
 BENCHMARKS = (
-    "epochs",
-    "analysis",
-    "commands",
-    "pages",
-    "interactions",
-    "dial",
-    "load",
-    "importing",
-    "scale",
-    "scale_training",
+    "epochs", "analysis", "commands", "pages", "interactions", "dial", "load", "importing", "scale", "scale_training",
     "estimates",
-)
+)  # fmt: skip
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(BENCHMARKS)}; by default all")
@@ -32,5 +23,6 @@ for name in options.names or BENCHMARKS:
     with tempfile.TemporaryDirectory() as home:
         os.environ["GSSL_HOME"] = home
         for index, row in enumerate(module.rows(options.device)):
-            for cells in ([] if index else [list(row), ["---"] * len(row)]) + [list(row.values())]:
-                print(f"| {' | '.join(map(str, cells))} |", flush=True)
+            if index == 0:
+                print(f"| {' | '.join(row)} |\n|{' --- |' * len(row)}")
+            print(f"| {' | '.join(map(str, row.values()))} |", flush=True)

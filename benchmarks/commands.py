@@ -1,4 +1,4 @@
-"""Whole commands, from process start to exit: first with an empty store, then again."""
+"""Times whole commands from process start to exit, first with an empty store and then again."""
 
 import subprocess
 import sys

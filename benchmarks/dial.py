@@ -1,4 +1,4 @@
-"""Compare's default dial, from pressing Run, in Chromium on the same machine and with an empty store."""
+"""Times Compare's default homophily sweep from pressing Run, in Chromium on the same machine with an empty store."""
 
 import time
 from collections.abc import Iterator

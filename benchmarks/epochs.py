@@ -1,4 +1,4 @@
-"""One training epoch of each headline method on its `paper` preset, beside the same model on plain PyG layers."""
+"""Times one training epoch of each main method on its `paper` preset, beside the same model on plain PyG layers."""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -29,7 +29,7 @@ SECONDS, MOST_ROUNDS = 1.0, 15  # a phase is timed again until it has used up ei
 
 
 class Phase(NamedTuple):
-    """A stretch of training whose epochs cost alike."""
+    """A phase is a stretch of training whose epochs cost alike."""
 
     warm_up: int
     timed: Sequence[int]
@@ -55,9 +55,11 @@ CASES = {
 
 
 def build(method: str, graph: str, device: str, preset: str = "paper") -> Any:
-    """The method as its first trial starts."""
-    loaded, (kind, card) = gssl.load(graph), registry.load(method)
-    ref, name = stored.store(loaded), card.tasks[0]
+    """Returns the method, ready for the first step of its first trial."""
+    method_class, card = registry.load(method)
+    loaded = gssl.load(graph)
+    ref = stored.store(loaded)
+    name = card.tasks[0]
     settings, _ = card.resolve(preset, graph, GraphProfile(graph=ref).get(), {})
     # Made directly, since discovery is not offered on PubMed's three classes. An epoch's cost is the same.
     task = TaskSpec(name=name, split=default_split(name, ref) if card.uses_labels else None, known=(0, 1))
@@ -65,7 +67,7 @@ def build(method: str, graph: str, device: str, preset: str = "paper") -> Any:
         task.make(loaded).trials[0], simrank_diagonal=lambda decay: SimRankDiagonal(graph=ref, decay=decay).get()
     )
     torch.manual_seed(0)
-    return kind(kind.Settings(**settings), given, torch.device(device))
+    return method_class(method_class.Settings(**settings), given, torch.device(device))
 
 
 def _seconds(model: Any, epochs: Sequence[int], device: str) -> float:
@@ -78,7 +80,7 @@ def _seconds(model: Any, epochs: Sequence[int], device: str) -> float:
 
 
 def epoch_seconds(method: str, graph: str, device: str, preset: str = "paper") -> tuple[float, float]:
-    """Ours and the peer's. They take turns, so that both meet the same machine load."""
+    """Returns gssl's and the faster peer's seconds for an epoch. They take turns, to meet the same machine load."""
     reuse_freed_memory()  # this speeds up the peer too
     fast = build(method, graph, device, preset)
     models = [fast, *(peer(fast) for peer in CASES[method].peers)]
@@ -95,7 +97,7 @@ def epoch_seconds(method: str, graph: str, device: str, preset: str = "paper") -
 
 
 def peak_bytes(model: Any, device: str) -> int:
-    """The most that the tensors made in a first epoch hold at once, by torch's own accounting."""
+    """Returns the most bytes that the tensors made in a first epoch hold at once, by torch's own accounting."""
     with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU], profile_memory=True) as profile:
         model.step(0)
     events = (event for event in profile.profiler.kineto_results.events() if event.name() == "[memory]")
@@ -103,7 +105,7 @@ def peak_bytes(model: Any, device: str) -> int:
     return int(np.cumsum([event.nbytes() for event in sorted(own, key=lambda event: event.start_ns())]).max())
 
 
-def cells(method: str, graphs: Sequence[str], device: str, title: str) -> dict[str, str]:
+def speedups(method: str, graphs: Sequence[str], device: str, title: str) -> dict[str, str]:
     timed = {graph: 1000 * np.array(epoch_seconds(method, graph, device)) for graph in graphs}
     ratios = {graph: f"{plain / ours:.1f}x ({ours:.0f} / {plain:.0f})" for graph, (ours, plain) in timed.items()}
     return ratios | {title: f"{np.exp(np.mean([np.log(plain / ours) for ours, plain in timed.values()])):.1f}x"}
@@ -119,7 +121,7 @@ def rows(device: str) -> Iterator[dict[str, Any]]:
     for method in CASES:
         yield {
             "Ratio (gssl / plain PyG, ms)": method,
-            **cells(method, GRAPHS, device, "Geometric mean"),
-            **cells(method, UNTUNED, device, "Geometric mean, untuned"),
+            **speedups(method, GRAPHS, device, "Geometric mean"),
+            **speedups(method, UNTUNED, device, "Geometric mean, untuned"),
             "Peak memory on squirrel": memory(device) if method == "dgmae" else "",
         }

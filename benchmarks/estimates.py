@@ -1,4 +1,4 @@
-"""Estimated and measured costs of runs that the factors were not fitted to, and what their snapshots add.
+"""Compares estimated and measured costs of runs that the factors were not fitted to, and times their snapshots.
 
 `python -m benchmarks.estimates` fits the factors.
 """
@@ -19,7 +19,7 @@ from gssl.runs.spec import RunSpec, plan
 from gssl.runs.train import Train
 from gssl.training.recorder import Recorder
 
-HEADLINE = ("dgmae", "cur-mgae", "caligcl", "sigma", "hetegcd")
+MAIN_METHODS = ("dgmae", "cur-mgae", "caligcl", "sigma", "hetegcd")
 FITTED_ON = ("citeseer", "squirrel-filtered", "synthetic:nodes=20000,degree=10,features=64,degrees=heavy-tailed")
 FITTED_WHOLE_ON = ("cornell", "citeseer")
 CHECKED_ON = ("texas", "cora")
@@ -72,7 +72,7 @@ def fitting_runs(method: str) -> Iterator[RunSpec]:
         yield request(method, graph, **short)
     if "batch_size" in settings:  # a paper's larger batches take most of its memory
         yield request(method, "cora", "paper", **short)
-    if method in HEADLINE:
+    if method in MAIN_METHODS:
         yield from (request(method, graph) for graph in FITTED_WHOLE_ON)
 
 
@@ -113,7 +113,7 @@ def rows(device: str) -> Iterator[dict[str, Any]]:
     """Yields a row for each run. It always uses the CPU, which the factors describe."""
     outcome(request("dgmae", "karate"))  # a worker is warm
     for graph in CHECKED_ON:
-        yield from (row(request(method, graph)) for method in HEADLINE)
+        yield from (row(request(method, graph)) for method in MAIN_METHODS)
 
 
 if __name__ == "__main__":

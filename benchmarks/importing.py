@@ -1,6 +1,7 @@
-"""Importing a CSV edge list with a node table, each size in a fresh process, beside NetworkX's edge list reader."""
+"""Times the import of a CSV edge list with a node table, in a fresh process, beside NetworkX's edge list reader."""
 
 import multiprocessing
+import resource
 import sys
 import tempfile
 import time
@@ -21,7 +22,8 @@ EDGES_PER_NODE = 10
 
 
 def write_files(folder: Path, edges: int) -> None:
-    rng, nodes = np.random.default_rng(0), edges // EDGES_PER_NODE
+    rng = np.random.default_rng(0)
+    nodes = edges // EDGES_PER_NODE
     ids = np.array([f"user{number}" for number in rng.permutation(nodes)], object)
     ends = ids[rng.integers(nodes, size=(edges, 2))]
     pd.DataFrame(ends, columns=["source", "target"]).to_csv(folder / "edges.csv", index=False)
@@ -39,9 +41,7 @@ def with_networkx(folder: Path) -> None:
 
 
 def measured(work: Callable[[Path], None], folder: Path) -> tuple[float, float]:
-    """Seconds, and the process's peak memory in MB."""
-    import resource
-
+    """Runs `work`, and returns its seconds and the process's peak memory in MB."""
     started = time.perf_counter()
     work(folder)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

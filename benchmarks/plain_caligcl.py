@@ -26,7 +26,7 @@ def calibrated_loss(similarity: Tensor, candidates: Tensor, positive: Tensor) ->
 
 
 class PlainCaliGCL(nn.Module):
-    """It starts from the weights of `fast`. Its discriminator labels pairs but is never trained."""
+    """Starts from the weights of `fast`. Its discriminator labels pairs but is never trained."""
 
     def __init__(self, fast: CaliGCL, sparse: bool) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""`gssl train METHOD GRAPH` on large graphs with heavy-tailed degrees, from process start to exit, with all scoring."""
+"""Times `gssl train` on large graphs with heavy-tailed degrees, from process start to exit, with all scoring."""
 
 import json
 import os
@@ -8,13 +8,12 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from benchmarks.estimates import HEADLINE
-
-GRAPH = "synthetic:nodes={},degree=20,features=128,degrees=heavy-tailed,homophily=0.8"
+from benchmarks.estimates import MAIN_METHODS
+from benchmarks.scale import large_graph
 
 
 def row(method: str, nodes: int, device: str) -> dict[str, Any]:
-    command = [sys.executable, "-m", "gssl", "train", method, GRAPH.format(nodes), "--device", device, "--json"]
+    command = [sys.executable, "-m", "gssl", "train", method, large_graph(nodes), "--device", device, "--json"]
     started = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         assert process.stdout
@@ -33,5 +32,5 @@ def row(method: str, nodes: int, device: str) -> dict[str, Any]:
 
 
 def rows(device: str) -> Iterator[dict[str, Any]]:
-    yield from (row(method, 100_000, device) for method in HEADLINE)
+    yield from (row(method, 100_000, device) for method in MAIN_METHODS)
     yield row("dgmae", 1_000_000, device)

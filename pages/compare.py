@@ -1,4 +1,4 @@
-"""Which method, for which kind of graph?"""
+"""The Compare page shows which method suits which kind of graph."""
 
 import streamlit as st
 
@@ -10,8 +10,8 @@ from gssl.views.compare.side_by_side import side_by_side
 
 VIEWS = {
     "Side by side": ("Which method suits which kind of graph?", side_by_side),
-    "Dial or setting": ("How does the score move with homophily, or a setting?", page.curves),
-    "Table": ("How do the methods rank across graphs?", page.table),
+    "Dial or setting": ("How does the score move with homophily, or a setting?", page.curves_view),
+    "Table": ("How do the methods rank across graphs?", page.table_view),
     "Verdict": ("Does the graph help, and does training help?", page.verdict_view),
 }
 

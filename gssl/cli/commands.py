@@ -1,6 +1,7 @@
 """These commands concern one graph, one method or one run."""
 
 import sys
+import tempfile
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -23,7 +24,7 @@ def graphs(as_json: AsJson = False) -> None:
         {key: getattr(listing, key) for key in ("name", "title", "nodes", "classes", "about", "credit")}
         | {
             "available": not download.missing(catalogue.recipe(name)),
-            "options": [o.model_dump() for o in listing.options],
+            "options": [option.model_dump() for option in listing.options],
         }
         for name, listing in catalogue.listings().items()
     ]
@@ -34,19 +35,13 @@ def graphs(as_json: AsJson = False) -> None:
     ]
     if as_json:
         return print_json(rows)
-    print_table(
-        ["Name", "Nodes", "Classes", "Status", "Options"],
-        (
-            (
-                row["name"],
-                f"{row['nodes']:,}",
-                row["classes"],
-                "imported" if row["about"] == "Imported" else "ready" if row["available"] else "to download",
-                ", ".join(option["name"] for option in row["options"]),
-            )
-            for row in rows
-        ),
-    )
+
+    def cells(row: dict[str, Any]) -> list[object]:
+        status = "imported" if row["about"] == "Imported" else "ready" if row["available"] else "to download"
+        options = ", ".join(option["name"] for option in row["options"])
+        return [row["name"], f"{row['nodes']:,}", row["classes"], status, options]
+
+    print_table(["Name", "Nodes", "Classes", "Status", "Options"], map(cells, rows))
 
 
 def methods(
@@ -63,14 +58,8 @@ def methods(
     for name, fault in faults.items():
         print(f"gssl: the plugin {name} is left out. {fault}", file=sys.stderr)
     if as_json:
-        print_json(
-            [
-                card.model_dump(
-                    include={"name", "title", "idea", "paper", "fidelity", "tasks", "uses_labels", "settings"}
-                )
-                for card in cards
-            ]
-        )
+        keys = {"name", "title", "idea", "paper", "fidelity", "tasks", "uses_labels", "settings"}
+        print_json([card.model_dump(include=keys) for card in cards])
     elif method:
         rows = ((setting.name, show(setting.default), setting.allowed, setting.help) for setting in cards[0].settings)
         print_table(["Setting", "Default", "Allowed", "Meaning"], rows)
@@ -101,7 +90,7 @@ def stats(graph: GraphName, as_json: AsJson = False) -> None:
             for name, (title, *_) in MEASURES.items()
         ),
     )
-    print("\nEdges count as undirected, without self-loops or repeats. Chance is what label-blind wiring gives.")
+    print("\nEdges count as undirected, without self-loops or repeats. Chance is what edges that ignore labels give.")
     if found["altered_files"]:
         print(f"These files differ from the published ones: {', '.join(found['altered_files'])}.")
 
@@ -165,10 +154,8 @@ def simrank(
     if as_json:
         print_json(rows)
     elif rows:
-        print_table(
-            ["Node", "Score", "Hops", "Class"],
-            ((r["node"], f"{r['score']:.4f}", r["hops"], r["class"] or "") for r in rows),
-        )
+        cells = ((row["node"], f"{row['score']:.4f}", row["hops"], row["class"] or "") for row in rows)
+        print_table(["Node", "Score", "Hops", "Class"], cells)
     else:
         print("No other node scores above 0.")
 
@@ -180,15 +167,14 @@ def check(
     """Check a method on edge-case graphs, for label leaks, and for readiness for a GPU."""
     if method.endswith(".py"):
         gssl.add_plugin(method)
-    import tempfile
-
     from gssl.jobs.job import Job, Progress
     from gssl.methods import registry
     from gssl.runs import method_checks
     from gssl.runs.cards import method_card
     from gssl.store import paths
 
-    name, rows = spelling(Path(method).stem), list[dict[str, Any]]()
+    name = spelling(Path(method).stem)
+    rows: list[dict[str, Any]] = []
     if method.endswith(".py") and name in registry.built_in():
         raise GsslError(f"{name} is a built-in method. Rename the file.")
     with tempfile.TemporaryDirectory() as home, paths.home_at(home), progress_bar() as progress:

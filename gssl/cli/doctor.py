@@ -10,7 +10,7 @@ from gssl.cli.output import print_json, print_table, progress_bar
 
 
 def doctor(device: Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")] = "auto", as_json: AsJson = False) -> None:
-    """Check the store and the device, and train each headline method briefly."""
+    """Check the store and the device, and train each main method briefly."""
     from gssl.runs.doctor import diagnose
 
     with progress_bar() as progress:

@@ -1,4 +1,4 @@
-"""Arguments that several commands have."""
+"""Several commands share these arguments."""
 
 from typing import Annotated
 

@@ -64,7 +64,8 @@ def print_result(result: "Result") -> None:
     """Prints a run's scores beside its baselines."""
     from gssl.runs.scores import protocol_note, score_titles, subject_titles
 
-    run, columns = result.run, result.all_scores
+    run = result.run
+    columns = result.all_scores
     how = "from the store; it took" if result.cached else "trained in"
     print(f"{run.label} on {run.spec.graph.name}: {how} {result.seconds:.1f} s on {result.device} (run {run.id})")
     for warning in run.warnings:

@@ -1,3 +1,3 @@
-"""Many runs at once: a sweep's file, its runs, who does them, and what they add up to."""
+"""A sweep runs methods on graphs with several seeds. This package reads, plans, runs and summarises sweeps."""
 
 VERDICT_SEEDS = 3  # with fewer, the variation between seeds is too uncertain for most answers

@@ -1,4 +1,4 @@
-"""From a sweep to its runs."""
+"""Expands a sweep into its runs, spreads them over the GPUs and estimates their time."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -26,30 +26,29 @@ SCORING_SECONDS = 0.3  # for each thousand nodes, and as much again for none
 
 
 @dataclass(frozen=True)
-class Cell:
-    """One run of a sweep, or why there can be none."""
+class PlannedRun:
+    """One run of a sweep has either a job, or the reason why it cannot run."""
 
     method: str  # as the sweep names it
     title: str
-    family: str  # the graph as the sweep names it
-    graph: str  # with the dial's options
-    dial: dict[str, Value]
-    grid: dict[str, Value]  # those of the sweep's settings that the method has
+    base_graph: str  # the graph as the sweep names it
+    graph: str  # the full name, with its options
+    graph_options: dict[str, Value]  # this run's values from the sweep's `[dial]`
+    settings: dict[str, Value]  # those of the sweep's settings that the method has
     protocol: str  # whatever the sweep states of task, split and the like
     seed: int
     deterministic: bool  # whether the method gives the same embedding for every seed
     job: Evaluate | None = None
     refusal: str = ""
 
-    def on(self, device: str) -> "Cell":
+    def on_device(self, device: str) -> "PlannedRun":
         if not self.job or self.job.spec.added_embedding:
             return self
-        return replace(
-            self, job=self.job.model_copy(update={"spec": self.job.spec.model_copy(update={"device": device})})
-        )
+        spec = self.job.spec.model_copy(update={"device": device})
+        return replace(self, job=self.job.model_copy(update={"spec": spec}))
 
 
-def _points(grid: Mapping[str, list[Value]]) -> Iterator[dict[str, Value]]:
+def _grid_points(grid: Mapping[str, list[Value]]) -> Iterator[dict[str, Value]]:
     return (dict(zip(grid, values, strict=True)) for values in product(*grid.values()))
 
 
@@ -58,29 +57,30 @@ def assignments(values: Mapping[str, Value]) -> list[str]:
 
 
 def detailed(title: str, details: Iterable[str]) -> str:
-    """The title, followed in brackets by whichever details are not empty."""
+    """Returns the title, followed in brackets by whichever details are not empty."""
     listed = ", ".join(filter(None, details))
     return f"{title} ({listed})" if listed else title
 
 
 @dataclass(frozen=True)
 class _Variant:
-    name: str
+    name: str  # an entry of the sweep's `methods`, such as dgmae:discrepancy_weight=0
     method: str
     title: str
     fixed: dict[str, Value]
     grid: dict[str, list[Value]]
     deterministic: bool
-    added: bool = False
+    added: bool = False  # it is an embedding that was trained elsewhere
 
 
 def _variants(sweep: Sweep, get: Getter, library: Library) -> list[_Variant]:
-    """A slip in a name or a value is refused before anything runs."""
-    found, used = [], set()
+    """Resolves the sweep's methods, so that a wrong name or value is refused before anything runs."""
+    variants = []
+    used: set[str] = set()
     added = {spelling(name): name for name in library.embedding_names()}
     for name in dict.fromkeys(sweep.methods):
         if embedding := added.get(spelling(name)):
-            found.append(_Variant(name, embedding, embedding, {}, {}, deterministic=True, added=True))
+            variants.append(_Variant(name, embedding, embedding, {}, {}, deterministic=True, added=True))
             continue
         head, given = split_options(name)
         card = method_card(head, get)
@@ -88,135 +88,125 @@ def _variants(sweep: Sweep, get: Getter, library: Library) -> list[_Variant]:
         values = resolve(card.settings, given, f"setting of {card.name}")
         fixed = {key: values[key] for key in (choose("setting", key, settings) for key in given)}
         grid = {
-            key: [settings[key].parse(value) for value in every]
-            for key, every in sweep.settings.items()
+            key: [settings[key].parse(value) for value in listed]
+            for key, listed in sweep.settings.items()
             if key in settings
         }
         used |= set(grid)
-        title, free = detailed(card.title, assignments(fixed)), {key: grid[key] for key in grid if key not in fixed}
-        found.append(_Variant(name, card.name, title, fixed, free, card.deterministic))
+        title = detailed(card.title, assignments(fixed))
+        free = {key: grid[key] for key in grid if key not in fixed}
+        variants.append(_Variant(name, card.name, title, fixed, free, card.deterministic))
     if unused := set(sweep.settings) - used:
         raise GsslError(f"None of the sweep's methods has the setting {min(unused)!r}. See `gssl methods METHOD`.")
-    return found
+    return variants
 
 
 def _protocol(sweep: Sweep) -> str:
     known = ",".join(map(str, sweep.known)) if isinstance(sweep.known, list) else sweep.known
-    stated = [sweep.task, sweep.split, known and f"known {known}", sweep.probe != PROBES[0] and f"{sweep.probe} probe"]
-    return ", ".join(word for word in [*stated, sweep.preset != PRESETS[0] and f"{sweep.preset} preset"] if word)
+    probe = None if sweep.probe == PROBES[0] else f"{sweep.probe} probe"
+    preset = None if sweep.preset == PRESETS[0] else f"{sweep.preset} preset"
+    return ", ".join(filter(None, [sweep.task, sweep.split, f"known {known}" if known else None, probe, preset]))
 
 
-def _part(
+def _plan_part(
     sweep: Sweep, get: Getter, library: Library, own: Mapping[str, GraphRef], device: str, baselines: bool
-) -> Iterator[Cell]:
-    for kind, given, known in (
-        ("preset", sweep.preset, PRESETS),
-        ("probe", sweep.probe, PROBES),
-        ("task", sweep.task or "nodes", all_tasks()),
-    ):
-        choose(kind, given, known)
+) -> Iterator[PlannedRun]:
+    """Yields the runs of one table of a sweep file, without those of its `[[also]]` tables."""
+    choose("preset", sweep.preset, PRESETS)
+    choose("probe", sweep.probe, PROBES)
+    if sweep.task:
+        choose("task", sweep.task, all_tasks())
     seeds = [int(SEED.parse(seed)) for seed in dict.fromkeys(sweep.seeds)]
-    variants, device = _variants(sweep, get, library), choose_device(device, get)
-    names = [
-        (family, point, rewiring.with_values(family, point))
-        for family in dict.fromkeys(sweep.graphs)
-        for point in _points(sweep.dial)
+    variants = _variants(sweep, get, library)
+    protocol = _protocol(sweep)
+    request = partial(plan, preset=sweep.preset, task=sweep.task, split=sweep.split, known=sweep.known, library=library)
+    device = choose_device(device, get)
+    graphs = [
+        (base_graph, point, rewiring.with_values(base_graph, point))
+        for base_graph, point in product(dict.fromkeys(sweep.graphs), _grid_points(sweep.dial))
     ]
-    for *_, name in names:
+    for *_, name in graphs:
         check_name(name, own)
-    held: dict[tuple[str, str], dict[str, Value]] = {}
-    request = partial(
-        plan,
-        get=get,
-        preset=sweep.preset,
-        task=sweep.task,
-        split=sweep.split,
-        known=sweep.known,
-        device=device,
-        library=library,
-    )
+    # Along `[dial]` a method keeps its settings from the first graph, or its preset might switch architecture.
+    first_settings: dict[tuple[str, str], dict[str, Value]] = {}
 
-    def job(variant: _Variant, family: str, graph: GraphRef, settings: dict[str, Value], seed: int) -> Evaluate:
-        if sweep.dial and (variant.name, family) not in held:  # or the preset might switch architecture along the dial
-            held[variant.name, family] = request(variant.method, graph, seed=seed).settings
-        spec = request(variant.method, graph, settings=held.get((variant.name, family), {}) | settings, seed=seed)
-        scoring = score_jobs(spec, sweep.split, sweep.probe)["trained"]
-        return Evaluate(spec=spec, split=scoring.split, probe=scoring.probe, baselines=baselines)
+    def with_job(run: PlannedRun, variant: _Variant, graph: GraphRef | GsslError) -> PlannedRun:
+        if isinstance(graph, GsslError):
+            return replace(run, refusal=str(graph))
+        key = variant.name, run.base_graph
+        try:
+            if sweep.dial and key not in first_settings:
+                first_settings[key] = request(variant.method, graph, get, seed=run.seed, device=device).settings
+            settings = first_settings.get(key, {}) | variant.fixed | run.settings
+            spec = request(variant.method, graph, get, settings=settings, seed=run.seed, device=device)
+            scoring = score_jobs(spec, sweep.split, sweep.probe)["trained"]
+        except GsslError as error:
+            return replace(run, refusal=str(error))
+        return replace(run, job=Evaluate(spec=spec, split=scoring.split, probe=scoring.probe, baselines=baselines))
 
-    for family, point, name in names:
+    for base_graph, point, name in graphs:
         try:
             graph: GraphRef | GsslError = find_graph(name, get, own)
         except GsslError as error:
             graph = error
+        full_name = graph.name if isinstance(graph, GraphRef) else name
+        base = base_graph if point else full_name
         for variant in variants:
             if variant.added and isinstance(graph, GraphRef) and variant.method not in library.embeddings(graph):
                 continue  # an embedding exists only for its own graph
-            for settings, seed in product(_points(variant.grid), seeds):
-                shown = name if isinstance(graph, GsslError) else graph.name
-                cell = Cell(
-                    variant.name,
-                    variant.title,
-                    family if point else shown,
-                    shown,
-                    point,
-                    settings,
-                    _protocol(sweep),
-                    seed,
-                    variant.deterministic,
+            for grid, seed in product(_grid_points(variant.grid), seeds):
+                run = PlannedRun(
+                    variant.name, variant.title, base, full_name, point, grid, protocol, seed, variant.deterministic
                 )
-                try:
-                    if isinstance(graph, GsslError):
-                        raise graph
-                    yield replace(cell, job=job(variant, family, graph, variant.fixed | settings, seed))
-                except GsslError as error:
-                    yield replace(cell, refusal=str(error))
+                yield with_job(run, variant, graph)
 
 
-def plan_cells(
+def plan_runs(
     sweep: Sweep,
     get: Getter,
     library: Library,
     device: str | None = None,
     baselines: bool = True,
     own: Mapping[str, GraphRef] | None = None,
-) -> list[Cell]:
-    """With `baselines`, each run is also scored before training, and so are the raw features."""
-    cells = [
-        cell
+) -> list[PlannedRun]:
+    """Lists a sweep's runs. With `baselines`, each also scores its untrained encoder and the raw features."""
+    runs = [
+        run
         for part in sweep.parts
-        for cell in _part(part, get, library, own or library.graphs(), device or part.device, baselines)
+        for run in _plan_part(part, get, library, own or library.graphs(), device or part.device, baselines)
     ]
-    if unused := {name for part in sweep.parts for name in part.methods} - {cell.method for cell in cells}:
+    if unused := {name for part in sweep.parts for name in part.methods} - {run.method for run in runs}:
         raise GsslError(f"The embedding {min(unused)} belongs to none of these graphs.")
-    gpus = (
-        [name for name in devices(get) if name != "cpu"] if (device or sweep.device).lower() in ("auto", "cuda") else []
-    )
-    return _shared_out(cells, gpus, get) if len(gpus) > 1 else cells
+    if (device or sweep.device).lower() not in ("auto", "cuda"):
+        return runs
+    gpus = [name for name in devices(get) if name != "cpu"]
+    return _spread_over_gpus(runs, gpus, get) if len(gpus) > 1 else runs
 
 
-def _shared_out(cells: list[Cell], gpus: list[str], get: Getter) -> list[Cell]:
-    """Each run goes to the GPU with the least to do so far. Which GPU it was is no part of a run's id."""
-    loads, shared = dict.fromkeys(gpus, 0.0), []
-    for cell in cells:
-        if cell.job and cell.job.spec.device != "cpu" and not cell.job.done:
+def _spread_over_gpus(runs: list[PlannedRun], gpus: list[str], get: Getter) -> list[PlannedRun]:
+    """Gives each run to the GPU with the least to do so far. Which GPU it was is no part of a run's id."""
+    loads = dict.fromkeys(gpus, 0.0)
+    shared = []
+    for run in runs:
+        if run.job and run.job.spec.device != "cpu" and not run.job.done:
             gpu = min(loads, key=loads.__getitem__)
-            loads[gpu] += _seconds(cell.job, get)
-            cell = cell.on(gpu)
-        shared.append(cell)
+            loads[gpu] += _seconds(run.job, get)
+            run = run.on_device(gpu)
+        shared.append(run)
     return shared
 
 
 def _seconds(job: Evaluate, get: Getter) -> float:
-    scoring = SCORING_SECONDS * (1 + job.spec.graph.nodes / 1000) * (1 + job.baselines)
+    scoring = SCORING_SECONDS * (1 + job.spec.graph.nodes / 1000) * (2 if job.baselines else 1)
     return scoring + (0 if job.training.done else estimate(job.spec, get).seconds)
 
 
-def jobs_to_do(cells: list[Cell]) -> list[Evaluate]:
-    """Each once, though several cells may share it."""
-    return [job for job in {cell.job.entry: cell.job for cell in cells if cell.job}.values() if not job.done]
+def jobs_to_do(runs: list[PlannedRun]) -> list[Evaluate]:
+    """Returns the jobs that have no result yet, each once even if several runs share it."""
+    return [job for job in {run.job.entry: run.job for run in runs if run.job}.values() if not job.done]
 
 
 def seconds_to_do(jobs: list[Evaluate], get: Getter) -> float:
-    """That of the busiest device."""
+    """Estimates how long the jobs take, which is the time of the busiest device."""
     lanes = {job.lane for job in jobs}
     return max((sum(_seconds(job, get) for job in jobs if job.lane == lane) for lane in lanes), default=0)

@@ -21,28 +21,28 @@ from gssl.store.entry import MARKER, Entry
 from gssl.store.files import atomic
 
 CONNECT_SECONDS = 15
-Parcel = dict[str, bytes]  # files, by their paths within a store
+Files = dict[str, bytes]  # files, by their paths within a store
 _thread = threading.local()
 
 
-def _pack(home: Path, folders: list[str]) -> Parcel:
+def _pack(home: Path, folders: list[str]) -> Files:
     files = (path for folder in folders for path in (home / folder).rglob("*") if path.is_file())
     return {path.relative_to(home).as_posix(): path.read_bytes() for path in files}
 
 
-def _unpack(home: Path, parcel: Parcel, folders: list[str]) -> None:
+def _unpack(home: Path, files: Files, folders: list[str]) -> None:
     """Writes the files that lie within `folders`. Markers come last, so that no entry is complete too early."""
-    for name in sorted(parcel, key=lambda name: (name.endswith(MARKER), name)):
+    for name in sorted(files, key=lambda name: (name.endswith(MARKER), name)):
         if any((home / name).resolve().is_relative_to((home / folder).resolve()) for folder in folders):
             with atomic(home / name) as file:
-                file.write(parcel[name])
+                file.write(files[name])
 
 
 def _within_store(*entries: Entry) -> list[str]:
     return [entry.folder.relative_to(paths.home()).as_posix() for entry in entries]
 
 
-def _run_on_dask_worker(request: Request, inputs: Parcel, plugin: Parcel, wanted: list[str]) -> Parcel | str:
+def _run_on_dask_worker(request: Request, inputs: Files, plugin: Files, wanted: list[str]) -> Files | str:
     """Runs one job, and returns the `wanted` folders or else why it failed.
 
     Each of the Dask worker's threads keeps a store and a process of its own, since random seeds are per process.
@@ -71,7 +71,7 @@ def _input_folders(job: Evaluate) -> tuple[str, ...]:
     return tuple(_within_store(*entries))
 
 
-def _plugin_files(spec: RunSpec) -> Parcel:
+def _plugin_files(spec: RunSpec) -> Files:
     """Returns a plugin's file, with those that it imports from within its folder. The cluster must have any others."""
     keys = spec.code.keys() - registry.built_in().keys()
     if len(keys) > 1 and spec.method in plugins.installed():
@@ -92,7 +92,7 @@ def _connect(address: str) -> Any:
 
 
 def _tasks(jobs: list[Evaluate]) -> Iterator[Any]:
-    """Yields a Dask task for each job. Jobs on one graph share its parcel, so that it is sent once."""
+    """Yields a Dask task for each job. Jobs on one graph share its files, so that they are sent once."""
     from dask import delayed
 
     inputs = {

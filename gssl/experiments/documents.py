@@ -1,4 +1,4 @@
-"""A sweep's results to take away: CSV, LaTeX and a page of HTML. Users' names stay text in each."""
+"""Exports a sweep's results as CSV, LaTeX or a page of HTML. Users' names stay text in each."""
 
 import html
 import re
@@ -11,7 +11,7 @@ from gssl.experiments.figures import sweep_figure
 from gssl.experiments.file import Sweep
 from gssl.experiments.headlines import headlines
 from gssl.experiments.summary import Pooled
-from gssl.experiments.table import Row, Table, make_table, published
+from gssl.experiments.table import Row, make_table, published
 from gssl.runs.export import csv_bytes
 
 _LATEX = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {
@@ -36,7 +36,7 @@ _CSV_HEADER = (
 
 
 def latex_text(text: str) -> str:
-    """In ASCII, so that any engine compiles it. A character that plain LaTeX lacks is given by its code point."""
+    """Escapes text as ASCII that any LaTeX engine compiles. A character that LaTeX lacks becomes its code point."""
 
     def spelled(character: str) -> str:
         letter, *marks = list(unicodedata.normalize("NFD", character))
@@ -52,46 +52,55 @@ def latex_text(text: str) -> str:
 
 
 def row_cells(row: Row, escape: Callable[[str], str], bold: str) -> list[str]:
-    """`bold` has {} where the text goes."""
+    """Returns the texts of a table's row. `bold` is the markup for a winner, with {} where the text goes."""
     scores = [
-        (bold if best else "{}").format(escape(cell.text if cell else ""))
+        (bold if best else "{}").format(escape(result.text if result else ""))
         + escape(" †" if picked else "")
         + escape("" if figure is None else f" [{figure:.1f}]")
-        for cell, best, picked, figure in zip(row.cells, row.bold, row.picked, row.published, strict=True)
+        for result, best, picked, figure in zip(row.results, row.bold, row.picked, row.published, strict=True)
     ]
     return [escape(row.title), *scores, *row.costs]
 
 
 def as_latex(sweep: Sweep, results: list[Pooled], with_published: bool) -> bytes:
     table = make_table(results, with_published)
-    header = ["Method", *table.columns, *Table.COSTS]
-    lines = [" & ".join(map(latex_text, header)) + r" \\"]
-    for block, rows in table.blocks.items():
-        lines += [r"\midrule", rf"\multicolumn{{{len(header)}}}{{l}}{{\emph{{{latex_text(block)}}}}} \\"]
+    lines = [" & ".join(map(latex_text, table.header)) + r" \\"]
+    for group, rows in table.groups.items():
+        lines += [r"\midrule", rf"\multicolumn{{{len(table.header)}}}{{l}}{{\emph{{{latex_text(group)}}}}} \\"]
         lines += [" & ".join(row_cells(row, latex_text, r"\textbf{{{}}}")) + r" \\" for row in rows]
-    caption = latex_text(
-        " ".join(
-            filter(None, [sweep.title and sweep.title.rstrip(".") + "." * (sweep.title[-1] != "?"), table.caption])
-        )
-    )
+    title = sweep.title.rstrip(".")
+    if title and not title.endswith("?"):
+        title += "."
+    caption = latex_text(f"{title} {table.caption}".lstrip())
     opening = [r"% Needs \usepackage{booktabs}", r"\begin{table*}", r"\centering\small", rf"\caption{{{caption}}}"]
-    body = [rf"\begin{{tabular}}{{l{'r' * (len(header) - 1)}}}", r"\toprule", *lines, r"\bottomrule", r"\end{tabular}"]
+    body = [
+        rf"\begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}",
+        r"\toprule",
+        *lines,
+        r"\bottomrule",
+        r"\end{tabular}",
+    ]
     return "\n".join([*opening, *body, r"\end{table*}", ""]).encode()
 
 
 def as_csv(sweep: Sweep, results: list[Pooled], with_published: bool) -> bytes:
-    """A row for each method and graph, with scores as fractions."""
+    """Returns a CSV file with a row for each method and graph, and scores as fractions."""
     rows: list[list[object]] = [[*_CSV_HEADER.split(",")]]
     for row in make_table(results).rows:
-        for cell, best, picked in zip(row.cells, row.bold, row.picked, strict=True):
-            if cell:
-                score, figure = cell.score(), published(cell) if with_published else None
-                named = [row.title, cell.cell.graph, row.block, cell.cell.job and cell.cell.job.split, cell.metric[0]]
-                own = [score.mean, score.spread, score.over] if score else [None] * 3
-                others = [other.mean if other else None for other in (cell.score("untrained"), cell.score("raw"))]
-                costs = [cell.seconds, cell.peak_bytes, len(cell.results)]
-                notes = [figure and round(figure[0] / 100, 4), cell.failure, cell.cell.protocol]
-                rows.append([*named, *own, *others, best, row.rank, *costs, *notes, cell.validation, picked])
+        for result, best, picked in zip(row.results, row.bold, row.picked, strict=True):
+            if not result:
+                continue
+            job = result.cell.job
+            score = result.score()
+            paper = published(result) if with_published else None
+            rows.append([
+                *(row.title, result.cell.graph, row.group, job.split if job else None, result.metric[0]),
+                *((score.mean, score.spread, score.over) if score else (None, None, None)),
+                *(baseline.mean if baseline else None for baseline in (result.score("untrained"), result.score("raw"))),
+                *(best, row.rank, result.seconds, result.peak_bytes, len(result.evaluations)),
+                round(paper[0] / 100, 4) if paper else None,
+                *(result.failure, result.cell.protocol, result.validation, picked),
+            ])  # fmt: skip
     return csv_bytes(rows)
 
 
@@ -102,8 +111,9 @@ def as_html(
     figure: go.Figure | None = None,
     lines: Sequence[str] = (),
 ) -> bytes:
-    """With plotly.js inside, so that it opens offline."""
-    table, title = make_table(results, with_published), html.escape(sweep.title or "A gssl sweep")
+    """Returns a report that opens offline. `figure` and `lines` replace the usual chart and opening sentences."""
+    table = make_table(results, with_published)
+    title = html.escape(sweep.title or "A gssl sweep")
     drawn = (figure or sweep_figure(results)).to_dict()
     rows = len({axis["domain"][0] for name, axis in drawn["layout"].items() if name.startswith("yaxis")})
     drawn["layout"] |= {"font": {"color": "#22232E", "family": "system-ui, sans-serif"}, "height": 60 + 400 * rows}
@@ -111,15 +121,15 @@ def as_html(
     chart = go.Figure(drawn, _validate=False).to_html(
         config=config, include_plotlyjs=True, full_html=False, validate=False
     )
-    header = "".join(f"<th>{html.escape(name)}</th>" for name in ["Method", *table.columns, *Table.COSTS])
+    header = "".join(f"<th>{html.escape(name)}</th>" for name in table.header)
     bodies = "".join(
-        f"<tbody><tr><td colspan='99'><em>{html.escape(block)}</em></td></tr>"
+        f"<tbody><tr><td colspan='99'><em>{html.escape(group)}</em></td></tr>"
         + "".join(
             "<tr><td>" + "</td><td>".join(row_cells(row, html.escape, "<strong>{}</strong>")) + "</td></tr>"
             for row in rows
         )
         + "</tbody>"
-        for block, rows in table.blocks.items()
+        for group, rows in table.groups.items()
     )
     opening = "".join(f"<p>{html.escape(line)}</p>" for line in lines or headlines(results))
     failures = "".join(f"<li>{html.escape(line)}</li>" for line in failure_lines(results))
@@ -138,8 +148,5 @@ def failure_lines(results: list[Pooled]) -> list[str]:
     return [f"{result.method_title} on {result.cell.graph}: {result.failure}" for result in results if result.failure]
 
 
-DOCUMENTS: dict[str, Callable[[Sweep, list[Pooled], bool], bytes]] = {
-    ".csv": as_csv,
-    ".tex": as_latex,
-    ".html": as_html,
-}
+Exporter = Callable[[Sweep, list[Pooled], bool], bytes]
+DOCUMENTS: dict[str, Exporter] = {".csv": as_csv, ".tex": as_latex, ".html": as_html}

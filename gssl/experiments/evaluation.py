@@ -1,4 +1,6 @@
-"""A run trained and scored in one job, which is what sweeps are made of."""
+"""A sweep consists of jobs that each train and score one run."""
+
+import math
 
 from gssl.analysis.score import Score
 from gssl.jobs.job import Job, Watcher
@@ -8,6 +10,7 @@ from gssl.runs.train import Train
 from gssl.settings import Record
 from gssl.store.entry import Entry
 from gssl.store.files import fingerprint
+from gssl.store.values import read_value
 
 
 class Evaluation(Record):
@@ -18,7 +21,7 @@ class Evaluation(Record):
 
 
 class Evaluate(Job[Evaluation]):
-    """Its small result outlives the eviction of the run, so that a sweep larger than the store still resumes."""
+    """Trains and scores a run. The small result outlives the run's eviction, so a sweep of any size resumes."""
 
     spec: RunSpec
     split: str | None
@@ -39,12 +42,13 @@ class Evaluate(Job[Evaluation]):
 
     @property
     def entry(self) -> Entry:
-        graph, protocol = self.spec.graph, fingerprint([self.split, self.probe, self.baselines, self.code])
+        graph = self.spec.graph
+        protocol = fingerprint([self.split, self.probe, self.baselines, self.code])
         return Entry.at("results", graph.origin or graph.digest, self.spec.run_id, protocol)
 
     @property
     def _stored(self) -> Entry | None:
-        """A result with the baselines serves a request without them."""
+        """The entry that holds the result, if any. One with the baselines also serves a request without them."""
         entries = (self.entry, self.model_copy(update={"baselines": True}).entry)
         return next((entry for entry in entries if entry.complete), None)
 
@@ -52,18 +56,17 @@ class Evaluate(Job[Evaluation]):
     def done(self) -> bool:
         return self._stored is not None
 
-    def make(self, entry: Entry, report: Watcher) -> None:
-        run, scoring = self.training.get(report), score_jobs(self.spec, self.split, self.probe)
+    def compute(self, report: Watcher) -> Evaluation:
+        run = self.training.get(report)
+        scoring = score_jobs(self.spec, self.split, self.probe)
+        subjects: list[Subject] = list(scoring) if self.baselines else ["trained"]
         cosine = float(run.snapshot(run.outcome.frames[-1]).similarities.of(centred=False).means[0, 1])
-        evaluation = Evaluation(
-            scores={
-                subject: job.get(report) for subject, job in scoring.items() if self.baselines or subject == "trained"
-            },
+        return Evaluation(
+            scores={subject: scoring[subject].get(report) for subject in subjects},
             seconds=run.outcome.seconds,
             peak_bytes=run.outcome.peak_bytes,
-            cross_class_cosine=cosine if cosine == cosine else None,
+            cross_class_cosine=None if math.isnan(cosine) else cosine,
         )
-        entry.write_json("evaluation", evaluation.model_dump())
 
     def result(self) -> Evaluation:
-        return Evaluation.model_validate((self._stored or self.entry).read_json("evaluation"))
+        return read_value(self._stored or self.entry, "result", Evaluation)

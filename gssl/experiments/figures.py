@@ -1,5 +1,6 @@
-"""A sweep's scores as curves, bars or a verdict."""
+"""Draws a sweep's test scores as curves or bars, and the candidates of a verdict."""
 
+import math
 from itertools import compress
 from typing import Any
 
@@ -22,9 +23,10 @@ def _series(name: str, members: list[Pooled], axis: Axis, picked: list[Pooled], 
         (x, result, score)
         for x in axis.values
         for result in members
-        if axis.place(result) in (x, None) and (score := result.score())
+        if axis.x_of(result) in (x, None) and (score := result.score())
     ]
-    means, spreads = (np.array([getattr(score, part) for *_, score in points]) for part in ("mean", "spread"))
+    means = np.array([score.mean for *_, score in points])
+    spreads = np.array([score.spread for *_, score in points])
     marked = [result in picked for _, result, _ in points]
     xs = [x if axis.numeric or isinstance(x, str) else show(x) for x, *_ in points]
     common = {
@@ -77,12 +79,13 @@ def _validation(score: float | None) -> str:
 
 
 def sweep_figure(results: list[Pooled]) -> go.Figure:
-    """Lines with bands along a number, and otherwise bars. A star marks the setting that validation picks.
+    """Draws test scores as curves along a numeric axis, and otherwise as bars.
 
-    A click reports the run of the first seed.
+    A star marks the setting that validation picks. A click reports the run of the first seed.
     """
-    axis, picked = Axis.of(results), picked_settings(results)
-    layout = {title: grouped(members, axis.series) for title, members in axis.panels(results).items()}
+    axis = Axis.of(results)
+    picked = picked_settings(results)
+    layout = {title: grouped(members, axis.series_name) for title, members in axis.panels(results).items()}
     names = list(dict.fromkeys(name for series in layout.values() for name in series))
     colours = dict(zip(names, series_colours(names), strict=True))
     scores = [score for result in results if (score := result.score())]
@@ -92,32 +95,29 @@ def sweep_figure(results: list[Pooled]) -> go.Figure:
         first, last = float(axis.values[0]), float(axis.values[-1])
         wide = first > 0 and last >= 30 * first
         ends = np.log10([first, last]) if wide else np.array([first, last])
-        x |= {
-            "type": "log" if wide else "linear",
-            "tickvals": axis.values,
-            "range": (ends + np.array([-0.04, 0.04]) * np.ptp(ends)).tolist(),
-        }
+        padded = ends + np.array([-0.04, 0.04]) * np.ptp(ends)
+        x |= {"type": "log" if wide else "linear", "tickvals": axis.values, "range": padded.tolist()}
         low = max(np.floor(10 * min((score.mean - score.spread for score in scores), default=0) - 0.2) / 10, 0)
     if scores and axis.name != "homophily":
         high = min(max(score.mean + score.spread for score in scores) + 0.05, high)
     across = min(len(layout), PANELS_ACROSS)
-    panels = Panels(-(-len(layout) // across), across, row_gap=0.2, column_gap=0.04)
+    panels = Panels(math.ceil(len(layout) / across), across, row_gap=0.2, column_gap=0.04)
     metric = " or ".join(dict.fromkeys(filter(None, (result.metric[1] for result in results))))
     for index, (title, series) in enumerate(layout.items()):
-        traces = [
-            trace for name, members in series.items() for trace in _series(name, members, axis, picked, colours[name])
-        ]
+        traces = [trace for name in series for trace in _series(name, series[name], axis, picked, colours[name])]
         y = {"range": [low, high], "tickformat": ".0%", "title": {"text": "" if index % across else f"Test {metric}"}}
         panels.add(f"<b>{plain(title)}</b>", traces, x, y)
     return panels.figure()
 
 
 def verdict_figure(verdict: Verdict, metric: str) -> go.Figure:
-    """A bar for each candidate, under the heading of its group. Names stand in the bars, where a phone has room."""
-    found, picked = verdict.candidates, {one for answer in verdict.answers.values() for one in answer.picked}
-    traces, headings, row = [], [], 0.0
-    colours = dict(zip(found, series_colours(one.title for one in found), strict=True))
-    for group, members in grouped(found, lambda one: one.group).items():
+    """Draws a bar for each candidate, by group. Names stand inside the bars, where a phone has room."""
+    candidates = verdict.candidates
+    picked = {one for answer in verdict.answers.values() for one in answer.picked}
+    traces, headings = [], []
+    row = 0.0
+    colours = dict(zip(candidates, series_colours(one.title for one in candidates), strict=True))
+    for group, members in grouped(candidates, lambda one: one.group).items():
         place = {"x": 0, "xanchor": "left", "y": row + 0.05, "xref": "x", "yref": "y", "showarrow": False}
         headings.append(place | {"text": f"<b>{group}</b>"})
         scores = {row + 1 + index: one.score for index, one in enumerate(members)}

@@ -1,4 +1,4 @@
-"""A sweep as its TOML file has it."""
+"""Reads, checks and writes the TOML file of a sweep."""
 
 import math
 import tomllib
@@ -15,11 +15,10 @@ from gssl.store.paths import ASSETS
 MOST_RUNS = 10_000
 MOST_BYTES = 1_000_000
 SHIPPED = ASSETS / "sweeps"
-_LISTS, _GRIDS = ("methods", "graphs", "seeds"), ("settings", "dial")
 
 
 class Sweep(Record):
-    """Every method on every graph, at every point of the two grids, with every seed."""
+    """A sweep runs every method on every graph, at every point of its two grids, with every seed."""
 
     title: str = ""
     methods: list[str] = Field(min_length=1)  # a name, or a variant such as dgmae:discrepancy_weight=0
@@ -32,7 +31,7 @@ class Sweep(Record):
     probe: str = "logistic"
     device: str = "auto"
     settings: dict[str, list[Value]] = Field(default_factory=dict)  # each for the methods that have it
-    dial: dict[str, list[Value]] = Field(default_factory=dict)  # options of the graphs
+    dial: dict[str, list[Value]] = Field(default_factory=dict)  # a grid of the graphs' options, such as homophily
     also: list["Sweep"] = Field(default_factory=list)
 
     @property
@@ -40,36 +39,36 @@ class Sweep(Record):
         return [self, *(part for other in self.also for part in other.parts)]
 
     def toml(self) -> str:
-        return tomli_w.dumps(self._stated(Sweep.model_construct(methods=[], graphs=[], seeds=[])))
+        return tomli_w.dumps(self._own_values(Sweep.model_construct(methods=[], graphs=[], seeds=[])))
 
-    def _stated(self, outer: "Sweep") -> dict[str, Any]:
+    def _own_values(self, outer: "Sweep") -> dict[str, Any]:
         inherited = outer.model_dump() | {"title": ""}
         own = {key: value for key, value in self.model_dump(exclude={"also"}).items() if value != inherited[key]}
-        return own | ({"also": [part._stated(self) for part in self.also]} if self.also else {})
+        return own | ({"also": [part._own_values(self) for part in self.also]} if self.also else {})
 
 
 def _normalised(table: dict[str, Any], outer: dict[str, Any]) -> dict[str, Any]:
-    """Keys in any case, and single values where lists belong. An `[[also]]` table inherits what it leaves out."""
+    """Accepts keys in any case and single values for lists. An `[[also]]` table inherits what it leaves out."""
 
     def listed(value: Any) -> list[Any]:
         return value if isinstance(value, list) else [value]
 
     given = outer | {choose("key", key, Sweep.model_fields): value for key, value in table.items()}
-    given |= {key: listed(given[key]) for key in _LISTS if key in given}
-    for grid in _GRIDS:
+    given |= {key: listed(given[key]) for key in ("methods", "graphs", "seeds") if key in given}
+    for grid in ("settings", "dial"):
         if isinstance(given.get(grid), dict):
             given[grid] = {spelling(key).replace("-", "_"): listed(values) for key, values in given[grid].items()}
             if empty := next((key for key, values in given[grid].items() if not values), None):
                 raise GsslError(f"{grid}.{empty} lists no values.")
     more = listed(given.pop("also", []))
-    return given | {
-        "also": [_normalised(part, given | {"title": ""}) if isinstance(part, dict) else part for part in more]
-    }
+    also = [_normalised(part, given | {"title": ""}) if isinstance(part, dict) else part for part in more]
+    return given | {"also": also}
 
 
 def read_sweep(path: str | Path) -> Sweep:
-    """From a file, or else by the name of a sweep that ships with gssl."""
-    file, shipped = Path(path), {file.stem: file for file in SHIPPED.glob("*.toml")}
+    """Reads a sweep from a file, or else by the name of one that ships with gssl."""
+    file = Path(path)
+    shipped = {file.stem: file for file in SHIPPED.glob("*.toml")}
     if not file.is_file() and spelling(str(path)) not in shipped:
         raise GsslError(f"There is no file {path}. The sweeps that come with gssl are {', '.join(sorted(shipped))}.")
     file = file if file.is_file() else shipped[spelling(str(path))]
@@ -88,13 +87,11 @@ def read_sweep(path: str | Path) -> Sweep:
 
 
 def checked(sweep: Sweep) -> Sweep:
-    count = sum(
-        len(part.methods)
-        * len(part.graphs)
-        * len(part.seeds)
-        * math.prod(len(values) for values in [*part.settings.values(), *part.dial.values()])
-        for part in sweep.parts
-    )
+    """Returns the sweep, or refuses it if it has too many runs."""
+    count = 0
+    for part in sweep.parts:
+        grid_points = math.prod(len(values) for values in [*part.settings.values(), *part.dial.values()])
+        count += len(part.methods) * len(part.graphs) * len(part.seeds) * grid_points
     if count > MOST_RUNS:
         raise GsslError(f"this sweep has {count:,} runs, and the most is {MOST_RUNS:,}.")
     return sweep

@@ -1,4 +1,4 @@
-"""Is one score really above another? A 95% interval for their difference, paired over the same test data."""
+"""Computes a 95% confidence interval for the difference of two scores, paired over the same test data."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,15 +11,15 @@ from gssl.analysis.score import RESAMPLED, Score
 FEWEST_AGREEING = 6  # fewer splits can show the very same gap by chance, which would pass for certainty
 
 
-class Runs(NamedTuple):
-    """One method's test score for each seed."""
+class SeedScores(NamedTuple):
+    """Holds one method's test scores, one for each seed."""
 
     scores: Sequence[Score]
     deterministic: bool = False
 
     @property
     def enough(self) -> bool:
-        """Whether they show how much the score varies with the seed."""
+        """Whether there are enough seeds to show how much the score varies."""
         return len(self.scores) >= (1 if self.deterministic else 2)
 
 
@@ -32,24 +32,25 @@ class Difference(NamedTuple):
         return f"{100 * self.mean:+.1f} points (95% interval {100 * self.low:+.1f} to {100 * self.high:+.1f})"
 
 
-def difference(first: Runs, second: Runs) -> Difference | None:
-    """`first` minus `second`, or None with too few seeds or splits, or if they were not tested alike.
+def difference(first: SeedScores, second: SeedScores) -> Difference | None:
+    """Returns `first` minus `second`, or None with too few seeds or splits, or if they were not tested alike.
 
     The test data and each method's seeds are three sources of error. Each gets a t interval with its own degrees
     of freedom, and their half-widths add in squares, after Banerjee.
     """
-    every = [*first.scores, *second.scores]
-    if not (first.enough and second.enough) or len({(score.over, len(score.values)) for score in every}) > 1:
+    scores = [*first.scores, *second.scores]
+    if not (first.enough and second.enough) or len({(score.over, len(score.values)) for score in scores}) > 1:
         return None
     gaps = np.subtract(*(np.mean([score.values for score in runs.scores], axis=0) for runs in (first, second)))
     if len(gaps) < FEWEST_AGREEING and not np.ptp(gaps.round(9)):
         return None
     # Splits overlap, which Nadeau and Bengio correct for. The variance of resamples is already that of the mean.
-    share = every[0].test_share
-    halves = [_half_width(gaps, 1 if every[0].over == RESAMPLED else 1 / len(gaps) + share / (1 - share))]
+    share = scores[0].test_share
+    half_widths = [_half_width(gaps, 1 if scores[0].over == RESAMPLED else 1 / len(gaps) + share / (1 - share))]
     means = [np.array([score.mean for score in runs.scores]) for runs in (first, second)]
-    halves += [_half_width(seeds, 1 / len(seeds)) for seeds in means if len(seeds) > 1]
-    mean, half = round(float(means[0].mean() - means[1].mean()), 9), float(np.linalg.norm(halves))
+    half_widths += [_half_width(seeds, 1 / len(seeds)) for seeds in means if len(seeds) > 1]
+    mean = round(float(means[0].mean() - means[1].mean()), 9)
+    half = float(np.linalg.norm(half_widths))
     return Difference(mean, mean - half, mean + half)
 
 

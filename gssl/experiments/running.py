@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from gssl.experiments.cells import Cell, jobs_to_do, plan_cells, seconds_to_do
+from gssl.experiments.cells import PlannedRun, jobs_to_do, plan_runs, seconds_to_do
 from gssl.experiments.evaluation import Evaluate
 from gssl.experiments.file import Sweep
 from gssl.jobs.job import Getter, Progress, Watcher
@@ -16,43 +16,43 @@ from gssl.store.entry import Entry
 from gssl.store.ownership import HOST, Ownership
 
 POLL_SECONDS = 0.1
-Ending = tuple[Evaluate, str]  # a job, and why it failed if it did
+JobOutcome = tuple[Evaluate, str]  # a job, and why it failed if it did
 
 
 @dataclass(frozen=True)
 class Ran:
-    """The outcome of a sweep."""
+    """Holds a finished sweep's runs, and which of them failed or were trained anew."""
 
-    cells: list[Cell]
+    cells: list[PlannedRun]
     failures: dict[Entry, str]
     trained: set[str]  # the ids of runs that were not in the store before
 
-    def failure(self, cell: Cell) -> str:
-        """Returns why a cell has no result, or an empty string if it has one."""
-        return self.failures.get(cell.job.entry, "") if cell.job else cell.refusal
+    def failure(self, run: PlannedRun) -> str:
+        """Returns why a run has no result, or an empty string if it has one."""
+        return self.failures.get(run.job.entry, "") if run.job else run.refusal
 
     def rows(self) -> list[dict[str, Any]]:
-        """Returns one row for each cell, as `gssl sweep --json` prints them."""
-        return [self._row(cell) for cell in self.cells]
+        """Returns one row for each run, as `gssl sweep --json` prints them."""
+        return [self._row(run) for run in self.cells]
 
-    def _row(self, cell: Cell) -> dict[str, Any]:
-        job = cell.job
-        failure = self.failure(cell)
+    def _row(self, run: PlannedRun) -> dict[str, Any]:
+        job = run.job
+        failure = self.failure(run)
         evaluation = job.result() if job and not failure else None
         means = {
             subject: {name: score.mean for name, score in scores.items()}
             for subject, scores in (evaluation.scores if evaluation else {}).items()
         }
         return {
-            "method": cell.method,
-            "graph": cell.graph,
-            "seed": cell.seed,
+            "method": run.method,
+            "graph": run.graph,
+            "seed": run.seed,
             "run_id": job.spec.run_id if job else None,
             "status": "failed" if failure else "done",
             "cached": bool(job and evaluation and job.spec.run_id not in self.trained),
             "scores": means.pop("trained", {}),
             "baselines": means,
-            "settings": job.spec.settings if job else cell.grid,
+            "settings": job.spec.settings if job else run.settings,
             "task": job.spec.task.name if job else None,
             "split": job.split if job else None,
             "seconds": round(evaluation.seconds, 3) if evaluation else None,
@@ -61,7 +61,7 @@ class Ran:
         }
 
 
-def _locally(jobs: list[Evaluate]) -> Iterator[Ending]:
+def _locally(jobs: list[Evaluate]) -> Iterator[JobOutcome]:
     """Runs jobs in one worker for each device, so that a run which kills its process takes no other run with it."""
     manager = JobManager()
     try:
@@ -75,7 +75,7 @@ def _locally(jobs: list[Evaluate]) -> Iterator[Ending]:
         manager.stop()
 
 
-def _on_cluster_then_locally(jobs: list[Evaluate], scheduler: str) -> Iterator[Ending]:
+def _on_cluster_then_locally(jobs: list[Evaluate], scheduler: str) -> Iterator[JobOutcome]:
     from gssl.experiments.cluster import on_cluster
 
     remote = [job for job in jobs if not job.training.done]
@@ -84,20 +84,20 @@ def _on_cluster_then_locally(jobs: list[Evaluate], scheduler: str) -> Iterator[E
         yield from _locally([job for job in jobs if job not in remote])
 
 
-def plan_sweep(sweep: Sweep, get: Getter, scheduler: str | None) -> list[Cell]:
-    """Returns a sweep's cells. On a cluster, `cuda` is taken on trust and any other device means the CPU."""
+def plan_sweep(sweep: Sweep, get: Getter, scheduler: str | None) -> list[PlannedRun]:
+    """Returns a sweep's runs. On a cluster, `cuda` is taken on trust and any other device means the CPU."""
     with holding_graphs(get) as get:  # or a long sweep could evict its first graphs
-        cells = plan_cells(sweep, get, Library(), "cpu" if scheduler else None)
+        runs = plan_runs(sweep, get, Library(), "cpu" if scheduler else None)
     device = "cuda:0" if sweep.device.lower().startswith("cuda") else "cpu"
-    return [cell.on(device) for cell in cells] if scheduler else cells
+    return [run.on_device(device) for run in runs] if scheduler else runs
 
 
-def run_cells(cells: list[Cell], get: Getter, watch: Watcher, scheduler: str | None = None) -> Ran:
-    """Trains and scores the cells that have no result yet, on the Dask cluster at `scheduler` if one is given."""
-    for cell in cells:
-        if cell.job:  # the host owns them from the start, so that no visitor can delete a run in mid-sweep
-            Ownership(cell.job.spec.run_id).add(HOST)
-    jobs = jobs_to_do(cells)
+def run_cells(runs: list[PlannedRun], get: Getter, watch: Watcher, scheduler: str | None = None) -> Ran:
+    """Trains and scores the runs that have no result yet, on the Dask cluster at `scheduler` if one is given."""
+    for run in runs:
+        if run.job:  # the host owns them from the start, so that no visitor can delete a run in mid-sweep
+            Ownership(run.job.spec.run_id).add(HOST)
+    jobs = jobs_to_do(runs)
     started = time.monotonic()
     trained = {job.spec.run_id for job in jobs if not job.training.done}
     costs = {job.entry: seconds_to_do([job], get) for job in jobs}
@@ -106,8 +106,8 @@ def run_cells(cells: list[Cell], get: Getter, watch: Watcher, scheduler: str | N
         watch(Progress(message=f"0 of {len(jobs)} runs", fraction=0, seconds_left=seconds_to_do(jobs, get)))
 
     failures: dict[Entry, str] = {}
-    endings = _on_cluster_then_locally(jobs, scheduler) if scheduler else _locally(jobs)
-    for count, (job, failure) in enumerate(endings, start=1):
+    outcomes = _on_cluster_then_locally(jobs, scheduler) if scheduler else _locally(jobs)
+    for count, (job, failure) in enumerate(outcomes, start=1):
         if failure:
             failures[job.entry] = failure
         del costs[job.entry]
@@ -115,4 +115,4 @@ def run_cells(cells: list[Cell], get: Getter, watch: Watcher, scheduler: str | N
         seconds_left = (time.monotonic() - started) * (1 - fraction) / fraction
         failed = f", {len(failures)} failed" if failures else ""
         watch(Progress(message=f"{count} of {len(jobs)} runs{failed}", fraction=fraction, seconds_left=seconds_left))
-    return Ran(cells, failures, trained)
+    return Ran(runs, failures, trained)

@@ -1,4 +1,4 @@
-"""A sweep's results with the seeds pooled."""
+"""Aggregates a sweep's results over its seeds."""
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
@@ -7,9 +7,9 @@ from typing import TypeVar
 import numpy as np
 
 from gssl.analysis.score import Score
-from gssl.experiments.cells import Cell, assignments, detailed
+from gssl.experiments.cells import PlannedRun, assignments, detailed
 from gssl.experiments.evaluation import Evaluation
-from gssl.experiments.paired import Runs
+from gssl.experiments.paired import SeedScores
 from gssl.runs.scores import Subject
 from gssl.runs.spec import RunSpec
 
@@ -19,23 +19,27 @@ Member = TypeVar("Member")
 
 @dataclass(frozen=True, eq=False)
 class Pooled:
-    """The cells that differ only in their seed."""
+    """Aggregates the runs of a sweep that differ only in their seed."""
 
-    cells: list[Cell]
-    results: list[Evaluation]  # of those that have finished
+    runs: list[PlannedRun]
+    evaluations: list[Evaluation]  # of those that have finished
     failures: list[str]  # of those that have failed
 
     @property
-    def cell(self) -> Cell:
-        return self.cells[0]
+    def cell(self) -> PlannedRun:
+        return self.runs[0]
 
     @property
     def spec(self) -> RunSpec | None:
         return self.cell.job.spec if self.cell.job else None
 
     @property
+    def ended_count(self) -> int:
+        return len(self.evaluations) + len(self.failures)
+
+    @property
     def ended(self) -> bool:
-        return len(self.results) + len(self.failures) == len(self.cells)
+        return self.ended_count == len(self.runs)
 
     @property
     def failure(self) -> str:
@@ -43,50 +47,50 @@ class Pooled:
 
     @property
     def method_title(self) -> str:
-        return detailed(self.cell.title, assignments(self.cell.grid))
+        return detailed(self.cell.title, assignments(self.cell.settings))
 
     @property
     def metric(self) -> tuple[str, str]:
         return self.spec.metric if self.spec else ("", "")
 
-    def runs(self, subject: Subject = "trained", name: str | None = None) -> Runs:
-        """A score for each finished seed; by default the one that the task is judged by."""
-        found = (result.scores.get(subject, {}).get(name or self.metric[0]) for result in self.results)
-        return Runs([score for score in found if score], self.cell.deterministic)
+    def seed_scores(self, subject: Subject = "trained", name: str | None = None) -> SeedScores:
+        """Returns a score for each finished seed, by default in the task's main metric."""
+        found = (one.scores.get(subject, {}).get(name or self.metric[0]) for one in self.evaluations)
+        return SeedScores([score for score in found if score], self.cell.deterministic)
 
     def score(self, subject: Subject = "trained", name: str | None = None) -> Score | None:
-        """Its spread is over the seeds. Where they all give the same result, it is that of a single run."""
-        scores = self.runs(subject, name).scores
+        """Returns the mean and spread over the seeds. If they all score alike, the spread is that of a single run."""
+        scores = self.seed_scores(subject, name).scores
         if any(score != scores[0] for score in scores):
             return Score.of([score.mean for score in scores], "seeds")
         return next(iter(scores), None)
 
     @property
     def validation(self) -> float | None:
-        """The score to choose by. There is none unless every seed has finished with a test score too."""
+        """The mean validation score, or None unless every seed has finished with a test score too."""
         score = self.score(name="validation")
-        return score.mean if score and len(self.runs().scores) == len(self.cells) else None
+        return score.mean if score and len(self.seed_scores().scores) == len(self.runs) else None
 
     @property
     def seconds(self) -> float | None:
-        return float(np.median([result.seconds for result in self.results])) if self.results else None
+        return float(np.median([one.seconds for one in self.evaluations])) if self.evaluations else None
 
     @property
     def peak_bytes(self) -> int | None:
-        return max((result.peak_bytes for result in self.results), default=None)
+        return max((one.peak_bytes for one in self.evaluations), default=None)
 
     @property
     def cross_class_cosine(self) -> float | None:
-        cosines = [result.cross_class_cosine for result in self.results if result.cross_class_cosine is not None]
+        cosines = [one.cross_class_cosine for one in self.evaluations if one.cross_class_cosine is not None]
         return float(np.mean(cosines)) if cosines else None
 
     @property
     def text(self) -> str:
-        """The score as a table shows it, which never passes over a missing seed in silence."""
+        """The score as a table shows it, with the number of finished seeds if any is missing."""
         if score := self.score():
-            finished, every = len(self.results), len(self.cells)
-            return str(score) if finished == every else f"{score} ({finished} of {every})"
-        return "failed" if self.failure else "no labels" if self.results else "not run"
+            finished, total = len(self.evaluations), len(self.runs)
+            return str(score) if finished == total else f"{score} ({finished} of {total})"
+        return "failed" if self.failure else "no labels" if self.evaluations else "not run"
 
 
 def grouped(members: Iterable[Member], key: Callable[[Member], Key]) -> dict[Key, list[Member]]:
@@ -96,11 +100,12 @@ def grouped(members: Iterable[Member], key: Callable[[Member], Key]) -> dict[Key
     return groups
 
 
-def pooled(cells: list[Cell], failure: Callable[[Cell], str]) -> list[Pooled]:
+def pooled(runs: list[PlannedRun], failure: Callable[[PlannedRun], str]) -> list[Pooled]:
+    """Groups the runs by all but their seed, and reads their results. `failure` says why a run has none."""
     found = []
-    for group in grouped(cells, lambda cell: repr([cell.title, cell.graph, cell.grid, cell.protocol])).values():
-        seeds = list({cell.seed: cell for cell in group}.values())  # a run that a sweep names twice counts once
-        results = [cell.job.result() if cell.job and cell.job.done else None for cell in seeds]
-        failures = [failure(cell) for cell, result in zip(seeds, results, strict=True) if not result]
-        found.append(Pooled(seeds, list(filter(None, results)), list(filter(None, failures))))
+    for group in grouped(runs, lambda run: repr([run.title, run.graph, run.settings, run.protocol])).values():
+        seeds = list({run.seed: run for run in group}.values())  # a run that a sweep names twice counts once
+        evaluations = [run.job.result() if run.job and run.job.done else None for run in seeds]
+        failures = [failure(run) for run, result in zip(seeds, evaluations, strict=True) if not result]
+        found.append(Pooled(seeds, list(filter(None, evaluations)), list(filter(None, failures))))
     return found

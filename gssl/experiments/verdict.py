@@ -1,4 +1,4 @@
-"""For one graph: does the graph help, and does training help? Candidates are picked on validation data."""
+"""Answers for one graph whether its edges help and whether training helps. Candidates are picked on validation data."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ from gssl.analysis.score import Score
 from gssl.data.rewiring import shuffled_name
 from gssl.experiments.choice import highest
 from gssl.experiments.file import Sweep
-from gssl.experiments.paired import Runs, difference
+from gssl.experiments.paired import SeedScores, difference
 from gssl.experiments.summary import Pooled
 from gssl.runs.scores import Subject
 
@@ -19,7 +19,7 @@ GROUPS = WITHOUT_GRAPH, UNTRAINED, TRAINED, ADDED = (
 
 
 def verdict_sweep(graph: str, methods: list[str], seeds: list[int]) -> Sweep:
-    """Shuffled edges show what each method gets from the features alone. The baselines need only one seed."""
+    """Returns the sweep behind a verdict. Shuffled edges show what a method gets from the features alone."""
     both = {"graphs": [graph, shuffled_name(graph)], "task": "nodes"}
     others = [
         Sweep.model_validate(both | {"methods": ["propagated"]}),
@@ -34,7 +34,7 @@ class Candidate:
     group: str
     trained: bool
     validation: float
-    runs: Runs
+    seeds: SeedScores
     score: Score
     run_id: str
 
@@ -46,17 +46,21 @@ def _candidates(results: list[Pooled]) -> list[Candidate]:
             continue
         shuffled = result.cell.graph != results[0].cell.graph
         structural = spec.method == "raw" and not spec.graph.features  # its stand-in features come from the graph
-        blind = shuffled or (spec.method == "raw" and not structural)
+        ignores_graph = shuffled or (spec.method == "raw" and not structural)
         detail = " (shuffled edges)" if shuffled else " (structural)" if structural else ""
         subjects: dict[Subject, str] = {"trained": detail}
         if spec.epochs and not shuffled and not spec.task.uses_labels:
             subjects["untrained"] = " (untrained)"
         for subject, detail in subjects.items():
-            if (score := result.score(subject)) and (check := result.score(subject, "validation")):
+            if (score := result.score(subject)) and (chosen_by := result.score(subject, "validation")):
                 learned = subject == "trained" and bool(spec.epochs or spec.added_embedding)
-                group = WITHOUT_GRAPH if blind else ADDED if spec.added_embedding else TRAINED if learned else UNTRAINED
+                group = TRAINED if learned else UNTRAINED
+                if ignores_graph or spec.added_embedding:
+                    group = WITHOUT_GRAPH if ignores_graph else ADDED
                 title = result.cell.title + detail
-                found.append(Candidate(title, group, learned, check.mean, result.runs(subject), score, spec.run_id))
+                found.append(
+                    Candidate(title, group, learned, chosen_by.mean, result.seed_scores(subject), score, spec.run_id)
+                )
     return sorted(found, key=lambda candidate: GROUPS.index(candidate.group))
 
 
@@ -77,12 +81,10 @@ def _answer(subject: str, with_it: list[Candidate], without: list[Candidate]) ->
         return None
     first, second = (highest({one: one.validation for one in group})[0] for group in (with_it, without))
     pair = (first, second)
-    scores = (
-        f"The test score is {first.score.mean:.1%} for {first.title} and {second.score.mean:.1%} for {second.title}"
-    )
-    if not (first.runs.enough and second.runs.enough):
+    scores = "The test score is " + " and ".join(f"{one.score.mean:.1%} for {one.title}" for one in pair)
+    if not (first.seeds.enough and second.seeds.enough):
         return Answer(False, f"One seed cannot show whether {subject} helps.", f"{scores}. Use more seeds.", pair)
-    if (gap := difference(first.runs, second.runs)) is None:
+    if (gap := difference(first.seeds, second.seeds)) is None:
         return None
     outcome = "helps" if gap.low > 0 else "does not help: it hurts" if gap.high < 0 else "does not help measurably"
     return Answer(gap.low > 0, f"{subject.capitalize()} {outcome}.", f"{scores}: {gap}.", pair)
@@ -96,14 +98,16 @@ class Verdict:
 
 
 def verdict_of(results: list[Pooled]) -> Verdict:
-    """There is no answer until every candidate and every control has finished."""
+    """Answers both questions from the results of `verdict_sweep`, once all its runs have finished."""
     found = _candidates(results)
     if failed := next((result for result in results if result.failure), None):
         return Verdict(found, {}, f"There is no verdict, as {failed.method_title} failed: {failed.failure}")
     if not all(result.ended for result in results):
         return Verdict(found, {}, "The verdict waits for every candidate, and for its control on shuffled edges.")
-    using, blind = ([one for one in found if one.group in own] for own in ((UNTRAINED, TRAINED), (WITHOUT_GRAPH,)))
-    learned, given = ([one for one in found if one.trained == flag] for flag in (True, False))
-    asked = {"graph": _answer("the graph", using, blind), "training": _answer("training", learned, given)}
+    with_graph = [one for one in found if one.group in (UNTRAINED, TRAINED)]
+    no_graph = [one for one in found if one.group == WITHOUT_GRAPH]
+    trained = [one for one in found if one.trained]
+    untrained = [one for one in found if not one.trained]
+    asked = {"graph": _answer("the graph", with_graph, no_graph), "training": _answer("training", trained, untrained)}
     answers = {question: answer for question, answer in asked.items() if answer}
     return Verdict(found, answers, "" if answers else f"{results[0].cell.graph} has too few labels for a verdict.")

@@ -1,4 +1,4 @@
-"""Bars that have their values written on them."""
+"""Draws bar charts with their values written on them, and error bars."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -17,7 +17,7 @@ def labelled_bars(
     colours: Sequence[str],
     most: float | None = None,
 ) -> go.Figure:
-    """Draw each series' values by category, in the number format `form`. `most` fixes the axis from 0 up to it."""
+    """Draws each series' values by category, in the number format `form`. `most` fixes the axis from 0 up to it."""
     bars = [
         {
             "type": "bar",
@@ -33,18 +33,14 @@ def labelled_bars(
         | csv_columns({"Category": list(values), unit: "y"})
         for (name, values), colour in zip(series.items(), colours, strict=True)
     ]
-    y: dict[str, Any] = {
-        "title": {"text": unit},
-        "tickformat": f"~{form[-1]}",
-        "zeroline": True,
-        "zerolinecolor": NEUTRAL,
-    }
-    y |= {"range": [0, 1.1 * most]} if most else {}
+    y = {"title": {"text": unit}, "tickformat": f"~{form[-1]}", "zeroline": True, "zerolinecolor": NEUTRAL}
+    if most:
+        y["range"] = [0, 1.1 * most]
     return titled(f"<b>{plain(title)}</b>", bars, {"type": "category"}, y, showlegend=len(bars) > 1)
 
 
 def whiskers(scores: Mapping[float, Score]) -> dict[str, Any]:
-    """Mark a standard deviation each way for the horizontal bars at these heights, below the labels within them."""
+    """Marks a standard deviation each way for the horizontal bars at these heights, below the labels within them."""
     return {
         "type": "scatter",
         "mode": "lines",

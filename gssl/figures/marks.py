@@ -1,4 +1,4 @@
-"""Nodes and edges as Plotly traces, alike in every drawing and projection."""
+"""Turns nodes and edges into Plotly traces, alike in every graph drawing and projection."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -14,14 +14,14 @@ from gssl.figures.theme import INK, NEUTRAL, PAIR_COLOURS, class_marker, class_n
 Trace = dict[str, Any]
 WEBGL_FROM = 1000  # points
 LEGEND_UP_TO = 20  # groups
-EDGE_NAMES = ("edge within a class", "edge across classes", "edge")
+EDGE_NAMES = ("edge within a class", "edge across classes", "")  # an edge of an unlabelled node has no legend entry
 DIM = 0.13
-SAME_PLACE = 1e-5  # of a picture's extent
+SAME_PLACE = 1e-5  # of a figure's extent
 
 
 @dataclass(frozen=True)
 class Colouring:
-    """Each node's group, or without `groups` a number. NaN is a missing number."""
+    """Nodes are coloured by their group, or without `groups` by a number, where NaN is a missing one."""
 
     values: np.ndarray
     groups: dict[int, tuple[str, dict[str, str]]] | None = None  # name and marker
@@ -29,10 +29,10 @@ class Colouring:
 
     @classmethod
     def by_class(cls, labels: np.ndarray, names: Sequence[str], novel: Sequence[int] = ()) -> "Colouring":
-        groups = {
-            label: (class_name(label, names) + " (novel)" * (label in novel), class_marker(label, label in novel))
-            for label in np.unique(labels).tolist()
-        }
+        groups = {}
+        for label in np.unique(labels).tolist():
+            name = class_name(label, names)
+            groups[label] = f"{name} (novel)" if label in novel else name, class_marker(label, hollow=label in novel)
         return cls(labels, groups)
 
     @property
@@ -40,29 +40,31 @@ class Colouring:
         return self.groups is not None and 1 < len(self.groups) <= LEGEND_UP_TO
 
     @cached_property
-    def parts(self) -> list[tuple[str, np.ndarray, dict[str, str], int]]:
-        """Each trace's name, members, marker and rank in the legend.
+    def series(self) -> list[tuple[str, np.ndarray, dict[str, str], int]]:
+        """Lists each trace's name, members, marker and rank in the legend.
 
-        Where groups are too many for a legend, those that look alike share a trace without a name.
+        Where groups are too many for a legend, those with the same marker share a trace without a name.
         """
         if self.groups is None:
-            missing, scale = np.isnan(self.values), {"coloraxis": "coloraxis"}
+            missing = np.isnan(self.values)
+            scale = {"coloraxis": "coloraxis"}
             return [("no value", missing, class_marker(-1), 0), (plain(self.title), ~missing, scale, 1)]
         if len(self.groups) <= LEGEND_UP_TO:
             return [(name, self.values == group, marker, group + 1) for group, (name, marker) in self.groups.items()]
-        alike = defaultdict(list)
+        by_marker = defaultdict(list)
         for group, (_, marker) in self.groups.items():
-            alike[tuple(marker.items())].append(group)
-        return [("", np.isin(self.values, groups), dict(marker), 0) for marker, groups in alike.items()]
+            by_marker[tuple(marker.items())].append(group)
+        return [("", np.isin(self.values, groups), dict(marker), 0) for marker, groups in by_marker.items()]
 
 
 def coordinates(points: np.ndarray, many: bool = False) -> Trace:
+    """Starts a scatter trace from (points, 2 or 3) coordinates. With `many`, a 2D one uses WebGL."""
     kind = "scatter3d" if points.shape[1] == 3 else "scattergl" if many else "scatter"
     return {"type": kind} | {axis: np.ascontiguousarray(values) for axis, values in zip("xyz", points.T, strict=False)}
 
 
 def unstacked(points: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Points that share a place are spread over a disc around it, so that none hides another.
+    """Jitters coincident points over a disc around their place, so that none covers another.
 
     They go round in the order of their `values`, which makes each disc a pie chart. No disc reaches another place.
     """
@@ -99,31 +101,35 @@ def node_traces(
     lit: np.ndarray | None = None,
     values_by_node: Mapping[str, np.ndarray | str] | None = None,
 ) -> list[Trace]:
-    """A click reports the node's entry in `positions`. Nodes that are not `lit` are drawn faintly.
+    """Draws nodes, faintly unless they are `lit`. A click reports the node's entry in `positions`.
 
     The CSV lists each node with its `values_by_node`, which are columns as for `csv_columns`.
     """
-    values, lit = colouring.values, np.ones(len(points), bool) if lit is None else lit
-    texts, traces = np.array([plain(node) for node in np.asarray(ids).tolist()], object), []
+    values = colouring.values
+    lit = np.ones(len(points), bool) if lit is None else lit
+    texts = np.array([plain(node) for node in np.asarray(ids).tolist()], object)
+    traces = []
     for bright in (False, True):
-        for name, inside, marker, rank in colouring.parts:
+        for name, inside, marker, rank in colouring.series:
             if not len(members := np.flatnonzero(inside & (lit == bright))):
                 continue
-            numeric, sizes = "coloraxis" in marker, size[members] if isinstance(size, np.ndarray) else size
+            numeric = "coloraxis" in marker
+            sizes = size[members] if isinstance(size, np.ndarray) else size
             style: Trace = marker | {"size": sizes, "opacity": 0.85 if bright else DIM, "line": {"width": 0}}
             if "-open" in style.get("symbol", ""):
                 style["line"] = {"width": 1.2}
             if points.shape[1] == 3 and "triangle" in style.get("symbol", ""):  # Plotly has none in three dimensions
                 style["symbol"] = "circle-open"
-            columns: dict[str, Any] = {"Node": "text"} | (
-                {colouring.title or "Value": "marker.color"} if numeric else {}
-            )
-            groups = {} if name else colouring.groups or {}
-            names = [groups[group][0] for group in values[members].tolist()] if groups else None
-            columns |= {"Series": "hovertext"} if names else {}
-            label = (
-                "%{hovertext}" if names else "%{fullData.name} %{marker.color:.3~g}" if numeric else "%{fullData.name}"
-            )
+            columns: dict[str, Any] = {"Node": "text"}
+            label = "%{fullData.name}"
+            names = None
+            if numeric:
+                columns[colouring.title or "Value"] = "marker.color"
+                label += " %{marker.color:.3~g}"
+            elif colouring.groups and not name:
+                names = [colouring.groups[group][0] for group in values[members].tolist()]
+                columns["Series"] = "hovertext"
+                label = "%{hovertext}"
             for title, cells in (values_by_node or {}).items():
                 columns[title] = cells if isinstance(cells, str) else np.asarray(cells)[members]
             traces.append(coordinates(points[members], len(points) >= WEBGL_FROM) | csv_columns(columns) | {
@@ -143,46 +149,41 @@ def node_traces(
 def line_trace(points: np.ndarray, edges: np.ndarray, colour: str, width: float = 1, name: str = "") -> Trace:
     gaps = np.pad(points[edges.T].astype(np.float32), ((0, 0), (0, 1), (0, 0)), constant_values=np.nan)
     style = {"mode": "lines", "line": {"color": colour, "width": width}, "hoverinfo": "skip"} | csv_columns({})
-    return (
-        coordinates(gaps.reshape(-1, points.shape[1]), len(points) >= WEBGL_FROM)
-        | style
-        | {"name": name, "showlegend": bool(name)}
-    )
+    legend = {"name": name, "showlegend": bool(name)}
+    return coordinates(gaps.reshape(-1, points.shape[1]), len(points) >= WEBGL_FROM) | style | legend
 
 
 def edge_traces(points: np.ndarray, edges: np.ndarray, labels: np.ndarray, ink: float = 130) -> list[Trace]:
-    """Edges across classes stand out. The more edges there are, the fainter each is."""
-    kinds, opacity = pair_kinds(*labels[edges]), float(np.clip(ink / max(edges.shape[1], 1), 0.1, 0.75))
+    """Draws (2, edges) edges so that those across classes stand out. The more there are, the fainter each is."""
+    kinds = pair_kinds(*labels[edges])
+    opacity = float(np.clip(ink / max(edges.shape[1], 1), 0.1, 0.75))
     colours = (
         translucent(NEUTRAL, opacity),
         translucent(PAIR_COLOURS[1], opacity + 0.15),
         translucent(NEUTRAL, opacity / 2),
     )
     return [
-        line_trace(points, edges[:, kinds == kind], colours[kind], 1, EDGE_NAMES[kind] * (kind < 2))
+        line_trace(points, edges[:, kinds == kind], colours[kind], 1, EDGE_NAMES[kind])
         for kind in (2, 0, 1)
         if (kinds == kind).any()
     ]
 
 
 def ring(point: np.ndarray, node_id: str, size: float = 20, many: bool = False) -> Trace:
-    """Marks the selected node."""
-    return (
-        coordinates(point[None], many)
-        | csv_columns({})
-        | {
-            "mode": "markers+text",
-            "name": "selected node",
-            "text": [plain(shortened(node_id))],
-            "textfont": {"weight": "bold", "size": 15},
-            "textposition": "top center",
-            "marker": {"symbol": "circle-open", "size": size, "color": INK, "line": {"width": 3}},
-            "hoverinfo": "skip",
-            "showlegend": False,
-        }
-    )
+    """Returns a labelled ring that marks the selected node."""
+    style = {
+        "mode": "markers+text",
+        "name": "selected node",
+        "text": [plain(shortened(node_id))],
+        "textfont": {"weight": "bold", "size": 15},
+        "textposition": "top center",
+        "marker": {"symbol": "circle-open", "size": size, "color": INK, "line": {"width": 3}},
+        "hoverinfo": "skip",
+        "showlegend": False,
+    }
+    return coordinates(point[None], many) | csv_columns({}) | style
 
 
 def shortened(text: str, most: int = 14) -> str:
-    """Ids tend to differ at the end."""
+    """Shortens a text to `most` characters by cutting its middle, since ids tend to differ at the end."""
     return text if len(text) <= most else f"{text[: most // 3]}…{text[most // 3 + 1 - most :]}"

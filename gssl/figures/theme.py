@@ -1,4 +1,4 @@
-"""One look for every figure. Its colours read on both light and dark backgrounds."""
+"""Gives every figure one look. Its colours read on both light and dark backgrounds."""
 
 import html
 import re
@@ -14,17 +14,8 @@ from gssl.methods.registry import descriptions
 
 # Okabe and Ito's colour-blind-safe set, with its yellow darkened and three hues added.
 CLASS_COLOURS = (
-    "#1F7FC4",
-    "#E69F00",
-    "#009E73",
-    "#CC79A7",
-    "#D55E00",
-    "#56B4E9",
-    "#B5A900",
-    "#8D6BD8",
-    "#9A6A45",
-    "#5F7F8C",
-)
+    "#1F7FC4", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#B5A900", "#8D6BD8", "#9A6A45", "#5F7F8C",
+)  # fmt: skip
 CLASS_SYMBOLS = ("circle", "diamond", "square", "triangle-up", "cross", "x")
 ACCENT = "#6D5DF0"
 SAME, DIFFERENT = ACCENT, "#F5903D"
@@ -79,7 +70,7 @@ def figure(traces: list[dict[str, Any]], **layout: Any) -> go.Figure:
 
 
 def plain(text: object) -> str:
-    """Users' text, safe from being read as Plotly's markup or as a hover template."""
+    """Escapes users' text, so that Plotly reads it neither as markup nor as a hover template."""
     return html.escape(str(text), quote=False).replace("%{", "&#37;{")
 
 
@@ -88,11 +79,12 @@ def class_name(label: int, names: Sequence[str]) -> str:
 
 
 def class_marker(label: int, hollow: bool = False) -> dict[str, str]:
-    """One class has one colour everywhere; past ten classes the shape changes too."""
+    """Returns a class's colour and symbol, the same in every figure. Past ten classes the symbol changes too."""
     if label < 0:
         return {"color": NEUTRAL, "symbol": "circle"}
     shape, colour = divmod(label, len(CLASS_COLOURS))
-    return {"color": CLASS_COLOURS[colour], "symbol": CLASS_SYMBOLS[shape % len(CLASS_SYMBOLS)] + "-open" * hollow}
+    symbol = CLASS_SYMBOLS[shape % len(CLASS_SYMBOLS)]
+    return {"color": CLASS_COLOURS[colour], "symbol": f"{symbol}-open" if hollow else symbol}
 
 
 @cache
@@ -106,7 +98,7 @@ def _mixed(colour: str, grey: int, share: float) -> str:
 
 
 def series_colours(names: Iterable[str]) -> list[str]:
-    """A method has one colour in every view.
+    """Returns a colour for each name, such that a method has the same colour in every view.
 
     Each name is a method's title, which details may follow in brackets or after " · " or ": ". Further runs of a
     method take a lighter and a darker shade of its colour, and then spare colours.
@@ -124,7 +116,7 @@ def series_colours(names: Iterable[str]) -> list[str]:
 
 
 def csv_columns(columns: Mapping[str, Any]) -> dict[str, Any]:
-    """Merged into a trace, this says what the trace adds to its chart's CSV. Without columns it adds nothing.
+    """Returns the trace attributes that list what the trace adds to its chart's CSV. Without columns it adds nothing.
 
     A column is a sequence of values or of unescaped texts, or the name of the trace's attribute that holds it, such as
     "x", "text" or "marker.color". A trace that says nothing gives its x, y and error bars under the axes' titles.
@@ -136,12 +128,12 @@ def csv_columns(columns: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def spoken(name: str) -> str:
-    """Within a sentence."""
+    """Returns an embedding's name as it reads within a sentence."""
     return "the raw features" if name == RAW else name
 
 
 def guide(axis: str, value: float, text: str) -> dict[str, Any]:
-    """A dotted line across the first panel, at `value` on its `axis`."""
+    """Returns a labelled dotted line across the first panel, at `value` on its `axis`."""
     other = "y" if axis == "x" else "x"
     ends = {f"{axis}0": value, f"{axis}1": value, f"{other}ref": f"{other} domain", f"{other}0": 0, f"{other}1": 1}
     anchors = {"xanchor": "left", "yanchor": "top"} if axis == "x" else {"xanchor": "right", "yanchor": "bottom"}
@@ -155,17 +147,17 @@ def translucent(colour: str, opacity: float) -> str:
 
 
 class Panels:
-    """A grid of titled panels in one figure. On a page, chart_layout.js wraps the titles and stacks crowded panels."""
+    """Builds a figure as a grid of titled panels. On a page, chart_layout.js wraps titles and stacks crowded panels."""
 
     def __init__(self, rows: int, columns: int, row_gap: float = 0.14, column_gap: float = 0.05) -> None:
         self.rows, self.columns, self.row_gap, self.column_gap = rows, columns, row_gap, column_gap
         self.traces: list[dict[str, Any]] = []
-        self.listed: set[str] = set()
+        self.in_legend: set[str] = set()
         self.layout: dict[str, Any] = {"annotations": [], "margin": {"t": 28}}
         self.count = 0
 
     def add(self, title: str, traces: list[dict[str, Any]], x: dict[str, Any], y: dict[str, Any]) -> None:
-        """Fill the next panel, row by row. A trace name is listed in the legend once."""
+        """Fills the next panel, row by row. A trace name is listed in the legend once."""
         number, across, up = self._next(title)
         y = y | {"scaleanchor": f"x{number}"} if y.get("scaleanchor") else y
         self.layout[f"xaxis{number}"] = x | {"domain": across, "anchor": f"y{number}"}
@@ -173,9 +165,9 @@ class Panels:
         self._place(traces, {"xaxis": f"x{number}", "yaxis": f"y{number}"})
 
     def add_scene(self, title: str, traces: list[dict[str, Any]], *axes: dict[str, Any]) -> None:
-        """The same in three dimensions."""
+        """Fills the next panel with a 3D scene, given its x, y and z axes."""
         number, across, up = self._next(title)
-        quiet = {
+        style = {
             "title": {"text": ""},
             "showbackground": True,
             "backgroundcolor": translucent(NEUTRAL, 0.06),
@@ -183,7 +175,7 @@ class Panels:
             "zeroline": False,
             "showspikes": False,
         }
-        scene = {f"{letter}axis": axis | quiet for letter, axis in zip("xyz", axes, strict=True)}
+        scene = {f"{letter}axis": axis | style for letter, axis in zip("xyz", axes, strict=True)}
         camera = {"eye": {"x": 0.6, "y": 0.45, "z": 1.25}, "up": {"x": 0, "y": 1, "z": 0}}
         self.layout[f"scene{number}"] = scene | {
             "domain": {"x": across, "y": up},
@@ -194,7 +186,8 @@ class Panels:
         self._place(traces, {"scene": f"scene{number}"})
 
     def _next(self, title: str) -> tuple[str, list[float], list[float]]:
-        index, self.count = self.count, self.count + 1
+        index = self.count
+        self.count += 1
         row, column = divmod(index, self.columns)
         across = _span(column, self.columns, self.column_gap)
         up = _span(self.rows - 1 - row, self.rows, self.row_gap)
@@ -206,12 +199,13 @@ class Panels:
 
     def _place(self, traces: list[dict[str, Any]], panel: dict[str, str]) -> None:
         for trace in traces:
-            show = trace.get("showlegend", True) and trace["name"] not in self.listed
-            self.listed |= {trace["name"]} if show else set()
+            show = trace.get("showlegend", True) and trace["name"] not in self.in_legend
+            if show:
+                self.in_legend.add(trace["name"])
             self.traces.append(trace | panel | {"legendgroup": trace["name"], "showlegend": show})
 
     def figure(self, headings: Sequence[str] = (), upright: bool = False, **layout: Any) -> go.Figure:
-        """`headings` stand to the left of the rows, on their side unless `upright`."""
+        """Returns the finished figure. `headings` stand to the left of the rows, on their side unless `upright`."""
         layout = {"showlegend": True} | self.layout | layout
         beside = {"name": "heading", "x": 0, "xref": "paper", "xanchor": "right", "yref": "paper", "yanchor": "middle"}
         beside |= {"align": "right", "xshift": -12} if upright else {"textangle": -90}
@@ -226,7 +220,7 @@ class Panels:
 
 
 def titled(title: str, traces: list[dict[str, Any]], x: dict[str, Any], y: dict[str, Any], **layout: Any) -> go.Figure:
-    """A single panel."""
+    """Returns a figure with a single titled panel."""
     panels = Panels(1, 1)
     panels.add(title, traces, x, y)
     return panels.figure(**layout)

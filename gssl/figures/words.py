@@ -1,4 +1,4 @@
-"""Counts and lists within a sentence."""
+"""Words counts and lists within a sentence."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Choosing a graph, and getting it."""
+"""These controls choose a graph and its options, and download or load it."""
 
 import time
 from collections.abc import Callable
@@ -25,23 +25,25 @@ RECHECK_SECONDS = 5
 
 
 def own_graphs() -> dict[str, GraphRef]:
-    """The visitor's imports. A graph from Python has no name here, but a link to one of its runs opens it."""
-    library, seen, run = visitors.library(), st.session_state.setdefault("own_graphs", {}), find_run(selection().run)
-    imported, linked = library.graphs(), {}
-    if (
-        run
-        and not run.spec.graph.listed
-        and (name := library.name_of(run.spec.graph)).partition(":")[0] not in imported
-    ):
-        linked[name] = run.spec.graph
-        if spelling(name.partition(":")[0]) not in catalogue.listings() and not run.spec.graph.origin:
-            seen |= linked
+    """Returns the visitor's imported graphs by name, with any graph from Python whose run a link has opened."""
+    library = visitors.library()
+    imported = library.graphs()
+    seen = st.session_state.setdefault("own_graphs", {})
+    linked = {}
+    run = find_run(selection().run)
+    if run and not run.spec.graph.listed:
+        name = library.name_of(run.spec.graph)
+        base = name.partition(":")[0]
+        if base not in imported:
+            linked[name] = run.spec.graph
+            if spelling(base) not in catalogue.listings() and not run.spec.graph.origin:
+                seen |= linked
     return {name: graph for name, graph in (seen | linked).items() if graph.entry.complete} | imported
 
 
 @lru_cache(maxsize=1)
-def _catalogue_titles(*while_these_hold: object) -> dict[str, str]:
-    """Looking for every graph's files takes longer than drawing a page."""
+def _catalogue_titles(*_cache_key: object) -> dict[str, str]:
+    """Returns the catalogue's titles. They are cached, as looking for every graph's files is slow."""
     recipes = (catalogue.recipe(name) for name in catalogue.listings())
     return {
         recipe.name: recipe.listing.title + (" (download)" if download.missing(recipe) else "") for recipe in recipes
@@ -49,13 +51,13 @@ def _catalogue_titles(*while_these_hold: object) -> dict[str, str]:
 
 
 def graph_titles() -> dict[str, str]:
-    """By the name to select, which for a dial is that of its defaults."""
+    """Maps each selectable graph's name to its title. A synthetic graph is named with its default options."""
     own = {name: name for name, graph in own_graphs().items() if not graph.origin}
     return own | _catalogue_titles(paths.home(), paths.data_folder(), int(time.monotonic() / RECHECK_SECONDS))
 
 
-def family(name: str, titles: dict[str, str]) -> str | None:
-    """The entry of `titles` that this name is a valid form of."""
+def _listed_name(name: str, titles: dict[str, str]) -> str | None:
+    """Returns the key of `titles` that names this graph apart from its options, if there is one."""
     if name in titles:
         return name
     try:
@@ -66,24 +68,19 @@ def family(name: str, titles: dict[str, str]) -> str | None:
 
 
 def graph_box(label: str, key: str, name: str, choose: Callable[[str], None], **more: Any) -> None:
+    """Draws a select box that shows the graph `name`, and calls `choose` with the next one picked."""
     titles = graph_titles()
-    value = family(name, titles)
-    chosen = bound(key, value, lambda new: choose(new or ""))
+    value = _listed_name(name, titles)
+    state = bound(key, value, lambda new: choose(new or ""))
+    index = None if value is None or "placeholder" in more else 0
     options: dict[str, Any] = {"placeholder": "Choose a graph", "width": 190} | more
-    st.selectbox(
-        label,
-        list(titles),
-        None if value is None or "placeholder" in more else 0,
-        titles.__getitem__,
-        **chosen,
-        **options,
-    )
+    st.selectbox(label, list(titles), index, titles.__getitem__, **state, **options)
 
 
 def dial(key: str, name: str, choose: Callable[[str], None]) -> None:
-    """A synthetic graph's options, or the rewiring of any other graph that has classes.
+    """Draws a popover with a synthetic graph's options, or with the rewiring of any other graph that has classes.
 
-    Values that make no graph go into the name too. The page refuses that name, and the dial stays to mend it.
+    Values that make no graph go into the name too. The page refuses that name, and the popover stays to correct it.
     """
     try:
         base, given = split_options(name)
@@ -103,9 +100,7 @@ def dial(key: str, name: str, choose: Callable[[str], None]) -> None:
     label = f"Homophily {homophily}" if generated else f"Rewired to {homophily}" if given else "Rewire"
     with st.popover(label, icon=":material/tune:", key=key), st.container(width=420):
         if not generated:
-            st.caption(
-                "Keeps the nodes, features, classes and number of edges, and draws the edges anew from the classes."
-            )
+            st.caption("Keeps the nodes, features, classes and edge count, and draws the edges anew from the classes.")
         with st.grid(2):
             for option in options:
                 setting_widget(option, values[option.name], key, partial(change, option.name), sliders=True)
@@ -123,14 +118,13 @@ def _without_limits(option: Setting) -> Setting:
 
 
 def graph_picker() -> None:
-    """The controls. Call `chosen_graph` afterwards, outside their row."""
+    """Draws the controls for the selected graph. Call `chosen_graph` afterwards, outside their row."""
     chosen = selection()
     graph_box("Graph", "graph", chosen.graph, chosen.choose_graph)
     dial("dial", chosen.graph, chosen.choose_graph)
 
 
 def graph_if_loaded(name: str) -> GraphRef | None:
-
     def stored(job: Job[Any]) -> Any:
         if not job.done:
             raise GsslError("Not loaded yet.")
@@ -154,15 +148,14 @@ def _offer_download(job: Download) -> None:
 
 
 def loading_getter(job: Job[Any]) -> Any:
-    """Nothing is downloaded without a click."""
+    """Returns a job's result, but first ends the page with a Download button if it is a new download."""
     if isinstance(job, Download) and not job.done and jobs.ticket(job.entry) is None:
         _offer_download(job)
     return need(job) if isinstance(job, Download) else obtain(job)
 
 
 def named_graph(name: str) -> GraphRef:
-    """Until it has been downloaded and read, the page ends here."""
-
+    """Returns the graph with this name. Until it has been downloaded and read, the page ends here."""
     if graph := graph_if_loaded(name):
         return graph
     visitors.library().check_record(name.partition(":")[0])

@@ -1,4 +1,4 @@
-"""Controls whose values live in the URL, so that a link opens the same view."""
+"""These controls keep their values in the URL, so that a link opens the same view."""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
@@ -19,24 +19,26 @@ def _text(value: Value) -> str:
 
 
 def option(name: str, allowed: Iterable[Option], default: Option | None = None) -> Option:
-    """What a link gets wrong falls back to the default, which is otherwise the first allowed value."""
+    """Returns a URL option's value. A missing or wrong one gives `default`, or else the first allowed value."""
     known = {_text(value): value for value in allowed}
     return known.get(selection().options.get(name, ""), next(iter(known.values())) if default is None else default)
 
 
 def set_option(name: str, value: Value, default: Value = "") -> None:
+    """Writes an option to the URL, or removes it if it has its default value."""
     selection().options[name] = "" if value == default else _text(value)
     write_url()  # a fragment's rerun would not
 
 
 def linked(name: str, allowed: Iterable[Option], default: Option | None = None) -> dict[str, Any]:
-    """Arguments for a widget that shows and sets an option."""
+    """Returns the keyword arguments that make a widget show and set a URL option."""
     allowed = list(allowed)
     usual = allowed[0] if default is None else default
     return bound(f"option-{name}", option(name, allowed, usual), lambda value: set_option(name, value, usual))
 
 
 def pick(label: str, name: str, titles: Mapping[Option, str], **more: Any) -> Option:
+    """Draws a select box for the URL option `name`, and returns the chosen key of `titles`."""
     return st.selectbox(label, list(titles), format_func=titles.__getitem__, **linked(name, titles), **more)
 
 
@@ -46,25 +48,19 @@ def pick_many(
     titles: Mapping[str, str],
     default: list[str],
     most: int,
-    narrowed: Callable[[list[str]], list[str]] = list,
+    restrict: Callable[[list[str]], list[str]] = list,
     **more: Any,
 ) -> list[str]:
-    """A pick past `most` drops the oldest, and an empty choice goes back to the default."""
+    """Draws a multiselect for a URL option. A pick past `most` drops the oldest, and none gives `default`."""
     given = dict.fromkeys(filter(None, selection().options.get(name, "").split("|")))
-    chosen = narrowed([value for value in given if value in titles or more.get("accept_new_options")][:most]) or default
-    state = bound(
-        f"option-{name}", chosen, lambda values: set_option(name, "|".join(values[-most:]), "|".join(default))
-    )
+    chosen = restrict([value for value in given if value in titles or more.get("accept_new_options")][:most]) or default
+
+    def change(values: list[str]) -> None:
+        set_option(name, "|".join(values[-most:]), "|".join(default))
+
     options = list(dict.fromkeys([*titles, *chosen]))
-    st.multiselect(
-        label,
-        options,
-        format_func=lambda value: titles.get(value, value),
-        wrap=True,
-        select_all=False,
-        **state,
-        **more,
-    )
+    more |= bound(f"option-{name}", chosen, change)
+    st.multiselect(label, options, format_func=lambda key: titles.get(key, key), wrap=True, select_all=False, **more)
     return chosen
 
 
@@ -73,7 +69,7 @@ def switch(label: str, name: str, **more: Any) -> bool:
 
 
 def linked_setting(setting: Setting) -> Value:
-    """A value that is not allowed gives way, in the field too, to the one in use."""
+    """Draws a setting's widget, bound to the URL, and returns its value. A value that is not allowed is undone."""
 
     def change(new: Value) -> None:
         try:
@@ -90,7 +86,7 @@ def linked_setting(setting: Setting) -> Value:
 
 
 def views(questions: Mapping[str, str]) -> str:
-    """The page's title row: the question that the chosen view answers, and the switch between views."""
+    """Draws the title and the switch between views, and returns the chosen view. `questions` has their titles."""
     with st.container(horizontal=True, vertical_alignment="center"):
         title(questions[option("view", questions)])
         return st.segmented_control(

@@ -1,4 +1,4 @@
-"""The visitor's graph, run and node, and how they are viewed. They follow from page to page, and live in the URL."""
+"""The visitor's graph, run, node and view options follow them from page to page, and live in the URL."""
 
 from dataclasses import dataclass, field
 
@@ -24,11 +24,12 @@ class Selection:
     options: dict[str, str] = field(default_factory=dict)  # the pages' controls, where not at their defaults
 
     def choose_graph(self, name: str) -> None:
-        self.graph, self.node = name or DEFAULT_GRAPH, ""
+        self.graph = name or DEFAULT_GRAPH
+        self.node = ""
         self.choose_runs([])
 
     def choose_runs(self, ids: list[str]) -> None:
-        """The first is the selected run; pages that compare show the others with it."""
+        """Selects the first of these runs. Pages that compare runs show the others beside it."""
         self.run = next(iter(ids), "")
         self.options |= {"with": ",".join(ids[1:]), "epoch": ""}
 
@@ -38,29 +39,31 @@ def selection() -> Selection:
 
 
 def training_runs(subscriber: str | None = None) -> list[Run]:
-    """The runs that this server is training or has queued, the newest first."""
+    """Returns the runs that this server is training or has queued, the newest first."""
     tickets = (ticket for ticket in reversed(jobs.active()) if subscriber is None or subscriber in ticket.subscribers)
     names = visitors.library().names()
     return [ticket.job.result().named(names) for ticket in tickets if isinstance(ticket.job, Train)]
 
 
 def find_run(run_id: str) -> Run | None:
-    """A run that is stored, or that this server knows of without a folder: queued, failed or cancelled."""
+    """Returns the run with this id if it is stored, or if this server has it queued, failed or cancelled."""
     ticket = jobs.ticket(Entry.at("runs", run_id))
     run = ticket.job.result() if ticket and isinstance(ticket.job, Train) else Run.find(run_id)
     return run.named(visitors.library().names()) if run else None
 
 
 def read_url() -> None:
-    """The URL decides on arrival and after Back or Forward.
+    """Takes the selection from the URL on arrival and after Back or Forward.
 
-    At other times the session does: a page switch empties the URL, and a quick click is sent with the one before.
+    Otherwise the session decides: a page switch empties the URL, and a quick click is sent with the one before.
     """
-    given, context = st.query_params.to_dict(), get_script_run_ctx()
+    given = st.query_params.to_dict()
+    context = get_script_run_ctx()
     if given and ("selection" not in st.session_state or (context and context.is_history_navigation)):
         run_id, graph = given.pop("run", ""), given.pop("graph", "")
-        run, own = find_run(run_id), graph.partition(":")[0] in visitors.library().graphs()
-        if run and not own and not (graph and run.spec.graph.listed):
+        run = find_run(run_id)
+        imported = graph.partition(":")[0] in visitors.library().graphs()
+        if run and not imported and not (graph and run.spec.graph.listed):
             graph = run.spec.graph.name  # people call one imported graph by different names
         st.session_state["selection"] = Selection(graph or DEFAULT_GRAPH, run_id, given.pop("node", ""), given)
     elif "selection" not in st.session_state:
@@ -71,7 +74,7 @@ def read_url() -> None:
 
 def write_url() -> None:
     chosen = selection()
-    every = {"graph": chosen.graph, "run": chosen.run, "node": chosen.node} | chosen.options
-    values = {key: value for key, value in every.items() if value}
+    parameters = {"graph": chosen.graph, "run": chosen.run, "node": chosen.node} | chosen.options
+    values = {key: value for key, value in parameters.items() if value}
     if st.query_params.to_dict() != values:
         st.query_params.from_dict(values)

@@ -1,4 +1,4 @@
-"""Text on pages. Anything that may hold a user's words goes through `escape`."""
+"""These functions put text on pages. Anything that may hold a user's words goes through `escape`."""
 
 import re
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from gssl.store.entry import disk_faults
 
 
 def escape(text: object) -> str:
-    """Without this, Markdown in a node id or a link's parameter could make the browser fetch an image."""
+    """Escapes Markdown, which in a node id or a link's parameter could make the browser fetch an image."""
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", str(text))
 
 
@@ -25,6 +25,7 @@ def say(sentence: str) -> None:
 
 @contextmanager
 def refusals_shown() -> Iterator[None]:
+    """Shows a `GsslError` from the block as an error box, and lets the page go on."""
     try:
         with disk_faults("Using the store"):
             yield

@@ -1,4 +1,4 @@
-"""Widgets that show a value kept elsewhere, and report changes to it."""
+"""These widgets show a value that is kept elsewhere, and report changes to it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,16 +13,16 @@ from gssl.ui.text import escape
 
 @dataclass
 class _Widget:
-    """One widget in the browser, and the value that it was given or last reported."""
+    """Records a widget in the browser, with the value that it was given or last reported."""
 
     generation: int
     value: Any
 
 
 def bound(key: str, value: Any, on_change: Callable[[Any], None]) -> dict[str, Any]:
-    """Arguments for any widget, so that it shows `value` and reports only what the visitor does.
+    """Returns the keyword arguments that make a widget show `value` and report only what the visitor does.
 
-    A widget in a closed popover never hears of a new value, so when the value has moved without it,
+    A widget in a closed popover is never sent a new value, so when the value has moved without it,
     the widget is replaced by one with a new key. What each one holds is noted here, because Streamlit
     forgets that whenever a page ends early, and then takes the browser's old value for an edit.
     """
@@ -48,7 +48,8 @@ def setting_widget(
 
     A field with limits of its own would keep a wrong number from the server, which would go on with an earlier one.
     """
-    label, key = setting.label, f"{key}-{setting.name}"
+    label = setting.label
+    key = f"{key}-{setting.name}"
     explanation = f"{setting.help}  \nIn commands it is `{setting.name}`: {setting.allowed}."
     if setting.kind == "boolean":
         st.toggle(label, help=explanation, **bound(key, value, on_change))
@@ -56,13 +57,14 @@ def setting_widget(
     if setting.kind == "string":
         st.selectbox(label, setting.choices, help=explanation, **bound(key, value, on_change))
         return
-    whole, number, usual = setting.kind == "integer", float(value), float(setting.default)
+    whole = setting.kind == "integer"
+    number, default = float(value), float(setting.default)
     state = bound(key, number, lambda new: on_change(int(new) if whole and new % 1 == 0 else new))
     with st.container(gap="xxsmall"):
         if sliders and not whole and setting.maximum == 1 and 0 <= number <= 1:
             st.slider(label, 0.0, 1.0, step=0.1, format="%g", help=explanation, **state)
         else:
-            step = 1.0 if whole or usual >= 2 else 0.05 if usual >= 0.05 else 1e-4
+            step = 1.0 if whole or default >= 2 else 0.05 if default >= 0.05 else 1e-4
             st.number_input(label, step=step, format="%g", help=explanation, **state)
         try:
             setting.parse(value)

@@ -1,4 +1,4 @@
-"""Controls that Compare's views share."""
+"""Compare's views share these controls."""
 
 from collections.abc import Sequence
 
@@ -15,19 +15,19 @@ from gssl.ui.methods import working_cards
 from gssl.ui.options import linked, pick_many, set_option
 from gssl.ui.selection import selection
 from gssl.ui.text import escape
-from gssl.views.start.example import HETEROPHILIC, HOMOPHILIC
 
 MOST_SEEDS = 30
+BASELINES = ("raw", "ss-kmeans")
 GRAPH_OPTIONS = ("first", "second", "on", "graphs")  # where the views keep their graphs
 
 
-def at_hand(*names: str) -> bool:
+def downloaded(*names: str) -> bool:
     return not any(download.missing(catalogue.recipe(name)) for name in names)
 
 
-def good_graphs() -> tuple[str, str]:
-    """A homophilic and a heterophilic one."""
-    return ("cora", "texas") if at_hand("cora", "texas") else (HOMOPHILIC, HETEROPHILIC)
+def default_graphs() -> tuple[str, str]:
+    """Names a homophilic and a heterophilic graph that need no download."""
+    return ("cora", "texas") if downloaded("cora", "texas") else ("words:homophily=0.9", "words:homophily=0.1")
 
 
 def methods_picker(
@@ -40,32 +40,31 @@ def methods_picker(
     one_task: bool = False,
 ) -> list[str]:
     """Offers the methods that fit all of `graphs`, and the embeddings that were added to them."""
-    library, cards = visitors.library(), working_cards()
-    fitting = {
-        name: card
-        for name, card in cards.items()
+    library = visitors.library()
+    titles = {
+        name: card.label
+        for name, card in working_cards().items()
         if all(fitting_tasks(card, graph) for graph in graphs) and task in (None, *card.tasks)
     }
-    titles = {
-        name: card.title + " (labels)" * card.uses_labels for name, card in fitting.items() if name not in without
-    }
     added = (name for name in library.embedding_names() if all(name in library.embeddings(graph) for graph in graphs))
-    titles |= {name: name for name in added if name not in without}
+    titles |= {name: name for name in added}
+    titles = {name: title for name, title in titles.items() if name not in without}
     default = [name for name in default if name in titles] or list(titles)[:1]
-    explanation = (
-        f"Up to {most}, for one task: a pick that discovers classes drops those that do not." if one_task else None
-    )
+    if not one_task:
+        return pick_many("Methods", key, titles, default, most, width=370)
 
-    def narrowed(names: list[str]) -> list[str]:
-        return [name for name in names if not one_task or discovers(name) == discovers(names[-1])]
+    def comparable(names: list[str]) -> list[str]:
+        return [name for name in names if baseline_of(name) == baseline_of(names[-1])]
 
-    return pick_many("Methods", key, titles, default, most, narrowed, width=370, help=explanation)
+    explanation = f"Up to {most}, for one task: a pick that discovers classes drops those that do not."
+    return pick_many("Methods", key, titles, default, most, comparable, width=370, help=explanation)
 
 
-def discovers(method: str) -> bool:
-    """Its scores are of another task, so they share no axis with a classifier's."""
-    card = working_cards().get(method)
-    return bool(card and card.tasks[0] == "discovery")
+def baseline_of(method: str) -> str:
+    """Names the baseline that does a method's usual task. Methods share a chart only if they share their baseline."""
+    cards = working_cards()
+    fitting = (name for name in BASELINES if method in cards and cards[method].tasks[0] in cards[name].tasks)
+    return next(fitting, BASELINES[0])
 
 
 def seeds_picker(default: int = 1) -> list[int]:
@@ -75,8 +74,10 @@ def seeds_picker(default: int = 1) -> list[int]:
 
 
 def drop_unknown_graphs() -> None:
-    """Take out of the views' choices any graph that was deleted or mistyped, and say so until the choices change."""
-    options, own, faults = selection().options, own_graphs(), []
+    """Removes from the views' choices any graph that was deleted or mistyped, and says so until the choices change."""
+    options = selection().options
+    own = own_graphs()
+    faults = []
     for key in GRAPH_OPTIONS:
         kept = []
         for name in filter(None, options.get(key, "").split("|")):

@@ -1,7 +1,8 @@
-"""Compare's views that are sweeps: along the dial or one setting, as a table, and as a verdict."""
+"""Three of Compare's views are sweeps: curves along homophily or a setting, a table, and a verdict."""
 
 import re
 from functools import partial
+from typing import Any
 
 import numpy as np
 import streamlit as st
@@ -13,7 +14,7 @@ from gssl.experiments.figures import sweep_figure, verdict_figure
 from gssl.experiments.file import Sweep
 from gssl.experiments.headlines import headlines, table_headlines
 from gssl.experiments.summary import Pooled
-from gssl.experiments.table import Table, make_table, spread_over
+from gssl.experiments.table import COST_COLUMNS, make_table, spread_over
 from gssl.experiments.verdict import verdict_of, verdict_sweep
 from gssl.methods.card import PRESETS
 from gssl.runs.spec import plan
@@ -28,17 +29,17 @@ from gssl.ui.selection import selection
 from gssl.ui.text import escape, say
 from gssl.ui.waiting import need
 from gssl.ui.widgets import bound
-from gssl.views.compare.controls import at_hand, discovers, good_graphs, methods_picker, seeds_picker
+from gssl.views.compare.controls import baseline_of, default_graphs, downloaded, methods_picker, seeds_picker
 from gssl.views.compare.sweep_results import open_run, show_sweep
 
 HEIGHT = 385
 HOMOPHILIES: list[Value] = [0.0, 0.2, 0.4, 0.6, 0.8, 1.0]
-DIAL_METHODS = ["dgmae", "graphmae", "grace"]
+CURVE_METHODS = ["dgmae", "graphmae", "grace"]
 MOST_VALUES = 12
 
 
 def usual_values(setting: Setting, current: Value) -> list[Value]:
-    """All of a switch's choices or a share's range, and otherwise powers of two around the preset's value."""
+    """Suggests values to sweep: all choices, a fraction's whole range, or powers of two around `current`."""
     if setting.kind in ("boolean", "string"):
         return list(setting.choices) or [False, True]
     low, high = setting.minimum or 0, setting.maximum or np.inf
@@ -52,31 +53,21 @@ def usual_values(setting: Setting, current: Value) -> list[Value]:
     return list(dict.fromkeys(round(value) if setting.kind == "integer" else float(f"{value:.3g}") for value in inside))
 
 
-def _say_lines(lines: list[str]) -> None:
-    st.markdown("  \n".join(map(escape, lines)))
-
-
-def curves(row: DeltaGenerator) -> None:
+def curves_view(row: DeltaGenerator) -> None:
+    """Shows test scores along homophily or one setting, with the controls in `row`."""
     cards = working_cards()
     with row:
         along_slot, graph_slot = st.container(width="content"), st.container(width="content")
-        methods = methods_picker(
-            DIAL_METHODS,
-            most=5,
-            without=["raw", *visitors.library().embedding_names()],
-            key="along-methods",
-            one_task=True,
-        )
+        not_trained = ["raw", *visitors.library().embedding_names()]
+        methods = methods_picker(CURVE_METHODS, most=5, without=not_trained, key="along-methods", one_task=True)
     settings = {setting.name: (method, setting) for method in reversed(methods) for setting in cards[method].settings}
     names = dict.fromkeys(setting.name for method in methods for setting in cards[method].settings)
     with along_slot:
         titles = {"homophily": "Homophily"} | {name: name.replace("_", " ").capitalize() for name in names}
-        along = pick(
-            "Along", "along", titles, width=190, help="The homophily dial, or any setting of the chosen methods."
-        )
-    name = selection().options.get("on") or ("synthetic:homophily=0.5" if along == "homophily" else good_graphs()[1])
+        along = pick("Along", "along", titles, width=190, help="The graph's homophily, or a setting of the methods.")
+    name = selection().options.get("on") or ("synthetic:homophily=0.5" if along == "homophily" else default_graphs()[1])
     with graph_slot:
-        explanation = "A dial, syn-cora, or any graph with classes, which is rewired." if along == "homophily" else None
+        explanation = "A synthetic graph, or any with classes, which is rewired." if along == "homophily" else None
         graph_box("Graph", "on", name, partial(set_option, "on"), width=170, help=explanation)
     graph = named_graph(name)
     with row, st.popover("More", icon=":material/tune:", key="more"):
@@ -90,57 +81,44 @@ def curves(row: DeltaGenerator) -> None:
                 help=f"{setting.help} Allowed: {setting.allowed}.",
                 **bound("values", typed, partial(set_option, f"{along}-values")),
             )
-    baseline = "ss-kmeans" if discovers(methods[0]) else "raw"
-    common = {"graphs": [graph.name], "seeds": seeds}
+    sweep: dict[str, Any] = {"methods": [*methods, baseline_of(methods[0])], "graphs": [graph.name], "seeds": seeds}
     if along == "homophily":
-        family = graph.name.partition(":")[0]
-        kinds = {"structure": [0, 1]} if family != "syn-cora" and graph.classes > 3 else {}
-        common["graphs"] = [graph.name.removesuffix(":homophily=0.5")]
-        parts = {
-            "title": f"Along the dial on {family}",
-            "methods": [*methods, baseline],
-            "dial": {"homophily": HOMOPHILIES} | kinds,
-        }
+        base = graph.name.partition(":")[0]
+        structures = {"structure": [0, 1]} if base != "syn-cora" and graph.classes > 3 else {}
+        sweep["graphs"] = [graph.name.removesuffix(":homophily=0.5")]
+        sweep |= {"title": f"Homophily on {base}", "dial": {"homophily": HOMOPHILIES} | structures}
     else:
         values = list(dict.fromkeys(setting.parse(word) for word in typed.replace(",", " ").split()))
         if not 2 <= len(values) <= MOST_VALUES:
             return say(f"Give from 2 to {MOST_VALUES} values, under More.")
-        parts = {
-            "title": f"{titles[along]} on {graph.name}",
-            "methods": [*methods, baseline],
-            "settings": {along: values},
-        }
+        sweep |= {"title": f"{titles[along]} on {graph.name}", "settings": {along: values}}
 
     def draw(results: list[Pooled]) -> None:
-        _say_lines(headlines(results))
-        chart(
-            sweep_figure(results),
-            "curves",
-            f"Test score against {titles[along].lower()}",
-            HEIGHT,
-            f"{along} {name}",
-            open_run,
-            subject=[*(cards[method].title for method in methods), graph.name],
-        )
-        over, dialled = spread_over(results), along == "homophily"
-        notes = [
-            over and f"Bands and whiskers show one standard deviation over {over}.",
-            not dialled and picked_settings(results) and "A star marks the value that validation picks.",
-            "Click a point to open its run.",
-            dialled and "Each method keeps the settings that its preset gives at homophily 0.",
-        ]
-        st.caption(escape(" ".join(note for note in notes if note)))
+        st.markdown("  \n".join(map(escape, headlines(results))))
+        alt = f"Test score against {titles[along].lower()}"
+        subject = [*(cards[method].title for method in methods), graph.name]
+        chart(sweep_figure(results), "curves", alt, HEIGHT, f"{along} {name}", open_run, subject=subject)
+        notes = []
+        if over := spread_over(results):
+            notes.append(f"Bands and whiskers show one standard deviation over {over}.")
+        if along == "homophily":
+            notes.append("Each method keeps the settings that its preset gives at homophily 0.")
+        elif picked_settings(results):
+            notes.append("A star marks the value that validation picks.")
+        st.caption(escape(" ".join([*notes, "Click a point to open its run."])))
 
-    show_sweep(Sweep.model_validate(common | parts), row, draw)
+    show_sweep(Sweep.model_validate(sweep), row, draw)
 
 
 def _table_text(text: str) -> str:
-    """On a narrow screen, a graph's name may wrap between its options, and a score stays on one line."""
+    """Escapes a table's text so that a graph's name may wrap between its options, but a score never wraps."""
     return escape(re.sub(r"([:,])(?=\w+=)", "\\1\u200b", text).replace(" ± ", "\u00a0±\u00a0"))
 
 
-def table(row: DeltaGenerator) -> None:
-    usual = ["cora", "texas", "wisconsin"] if at_hand("cora", "texas", "wisconsin") else [*good_graphs(), "digits"]
+def table_view(row: DeltaGenerator) -> None:
+    usual = (
+        ["cora", "texas", "wisconsin"] if downloaded("cora", "texas", "wisconsin") else [*default_graphs(), "digits"]
+    )
     with row:
         titles = graph_titles() | {name: name for name in usual if ":" in name}
         explanation = "Pick them, or type a name such as words:homophily=0.3 or cora:homophily=0.2."
@@ -153,26 +131,19 @@ def table(row: DeltaGenerator) -> None:
             with_published = switch(
                 "Published figures", "published", help="Where a paper used the same graph, task and split."
             )
-    sweep = Sweep(
-        title="Methods by graph",
-        methods=methods,
-        graphs=graphs,
-        seeds=seeds,
-        preset=preset,
-        task=None if task == "own" else task,
-    )
+    named_task = None if task == "own" else task
+    sweep = Sweep(title="Methods by graph", methods=methods, graphs=graphs, seeds=seeds, preset=preset, task=named_task)
 
     def draw(results: list[Pooled]) -> None:
         found = make_table(results, with_published)
         say(" ".join(table_headlines(results)))
         lines = []
-        for block, rows in found.blocks.items():
-            lines.append([f":gray[*{block}*]"] + [""] * (len(found.columns) + len(Table.COSTS)))
+        for group, rows in found.groups.items():
+            lines.append([f":gray[*{group}*]"] + [""] * (len(found.header) - 1))
             lines += [documents.row_cells(one, _table_text, "**{}**") for one in rows]
-        header = ["Method", *map(_table_text, found.columns), *(f":gray[{name}]" for name in Table.COSTS)]
-        st.table(
-            dict(zip(header, map(list, zip(*lines, strict=True)), strict=True)), border="horizontal", hide_index=True
-        )
+        header = ["Method", *map(_table_text, found.columns), *(f":gray[{name}]" for name in COST_COLUMNS)]
+        columns = {name: [line[index] for line in lines] for index, name in enumerate(header)}
+        st.table(columns, border="horizontal", hide_index=True)
         st.caption(escape(found.caption))
 
     show_sweep(sweep, row, draw, with_published=with_published)
@@ -185,14 +156,8 @@ def verdict_view(row: DeltaGenerator) -> None:
     if graph.classes < 2 or graph.graphs:
         return say("A verdict compares node classifiers, so it needs one graph with labels of at least two classes.")
     with row:
-        methods = methods_picker(
-            ["dgmae"],
-            [graph],
-            5,
-            ["raw", "propagated", *visitors.library().embedding_names()],
-            "verdict-methods",
-            "nodes",
-        )
+        not_trained = ["raw", "propagated", *visitors.library().embedding_names()]
+        methods = methods_picker(["dgmae"], [graph], most=5, without=not_trained, key="verdict-methods", task="nodes")
         sweep = verdict_sweep(graph.name, methods, seeds_picker(VERDICT_SEEDS))
 
     def draw(results: list[Pooled]) -> None:
@@ -203,14 +168,8 @@ def verdict_view(row: DeltaGenerator) -> None:
         ]
         st.markdown("  \n".join(lines) or escape(found.obstacle))
         figure = verdict_figure(found, results[0].metric[1])
-        chart(
-            figure,
-            "verdict",
-            "Test scores of the candidates",
-            HEIGHT - 30 + 28 * max(len(found.candidates) - 6, 0),
-            on_click=open_run,
-            subject=[graph.name],
-        )
+        height = HEIGHT - 30 + 28 * max(len(found.candidates) - 6, 0)
+        chart(figure, "verdict", "Test scores of the candidates", height, on_click=open_run, subject=[graph.name])
         st.caption(
             "On each side of a question, a star marks the candidate with the best validation score. "
             "Only these are compared on test nodes. Whiskers show one standard deviation."

@@ -11,11 +11,12 @@ from streamlit.delta_generator import DeltaGenerator
 from gssl.analysis.pairs import RELATIONS
 from gssl.analysis.score import Score
 from gssl.data.stored import GraphRef
-from gssl.experiments.headlines import Entrant, picks_sentence
+from gssl.experiments.headlines import MethodScores, picks_sentence
 from gssl.figures.marks import Colouring, shortened
 from gssl.figures.projection import ScatterPlot
 from gssl.figures.theme import plain, series_colours
 from gssl.jobs.job import about
+from gssl.methods.card import marked_title
 from gssl.runs.embedding import EmbeddingRef
 from gssl.runs.estimate import estimate
 from gssl.runs.graph_jobs import SampleGraph
@@ -37,7 +38,7 @@ from gssl.ui.text import escape, say
 from gssl.ui.training import start_runs
 from gssl.ui.waiting import fetch_all, need, peek
 from gssl.views.compare import figures
-from gssl.views.compare.controls import good_graphs, methods_picker
+from gssl.views.compare.controls import default_graphs, methods_picker
 from gssl.views.compare.sweep_results import show_earlier_sweep
 
 HEIGHT = 390
@@ -49,7 +50,7 @@ def side_by_side(row: DeltaGenerator) -> None:
     with row:
         graph_names = [
             _graph_control(key, label, default)
-            for key, label, default in zip(("first", "second"), ("Graph", "And"), good_graphs(), strict=True)
+            for key, label, default in zip(("first", "second"), ("Graph", "And"), default_graphs(), strict=True)
         ]
     graphs = list({graph.digest: graph for graph in map(named_graph, graph_names)}.values())
     with row:
@@ -100,7 +101,7 @@ def _draw(
     scores = {run_id: result for run_id, job in scoring.items() if (result := peek(job)) is not None}
     # The slider moves no score.
     when = "" if all(embedding.final for embedding in embeddings.values()) else " after training"
-    titles = [f"{spec.title} (labels)" if spec.task.uses_labels else spec.title for spec in grid[0]]
+    titles = [marked_title(spec.title, spec.task.uses_labels) for spec in grid[0]]
     graph_names = _short_names(graphs)
 
     plots, histograms, bars, headings = [], [], [], []
@@ -129,13 +130,10 @@ def _draw(
     hint = " Press Train to fill them in." if can_train else ""
     say(picks_sentence(candidates) or f"Each projection is one method on one graph, by PCA.{hint}")
     colours = dict(zip(titles, series_colours(titles), strict=True))
+    linked_cosines = figures.linked_histograms(histograms, colours, graph_names)
     charts = [
         ("grid", figures.projection_grid(plots, headings), "Each method's embedding of each graph, by PCA"),
-        (
-            "grid-histograms",
-            figures.linked_histograms(histograms, colours, graph_names),
-            "Cosine similarity of linked pairs",
-        ),
+        ("grid-histograms", linked_cosines, "Cosine similarity of linked pairs"),
         ("grid-scores", figures.score_bars(bars, colours, graph_names), "Test scores"),
     ]
     revision = " ".join(graph.digest for graph in graphs)
@@ -165,8 +163,8 @@ def _plot(title: str, embedding: EmbeddingRef | None, snapshot: Snapshot | None,
     )
 
 
-def _candidate(spec: RunSpec, scores: Mapping[str, Score], metric: str) -> Entrant:
-    return Entrant(scores["validation"].mean, scores[metric].mean, spec.method == "raw")
+def _candidate(spec: RunSpec, scores: Mapping[str, Score], metric: str) -> MethodScores:
+    return MethodScores(scores["validation"].mean, scores[metric].mean, spec.method == "raw")
 
 
 def _short_names(graphs: list[GraphRef]) -> list[str]:

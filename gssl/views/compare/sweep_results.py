@@ -1,4 +1,4 @@
-"""A sweep on a page: its button and estimate, its results as they come, and its downloads."""
+"""Shows a sweep on a page: its button and estimate, its results as they come, and its downloads."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -7,10 +7,11 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from gssl.experiments import documents
-from gssl.experiments.cells import Cell, jobs_to_do, plan_cells, seconds_to_do
+from gssl.experiments.cells import PlannedRun, jobs_to_do, plan_runs, seconds_to_do
 from gssl.experiments.evaluation import Evaluate
 from gssl.experiments.file import Sweep, checked
 from gssl.experiments.summary import Pooled, pooled
+from gssl.figures.words import counted
 from gssl.jobs.job import about
 from gssl.jobs.lane import Ticket
 from gssl.runs.estimate import estimate
@@ -25,11 +26,11 @@ from gssl.ui.text import escape, refusals_shown
 from gssl.ui.waiting import need
 
 POLL_SECONDS = 2.0
-UNASKED_UP_TO = 5000  # nodes; on such graphs, what needs no training is scored without waiting for the button
+AUTO_START_UP_TO = 5000  # nodes; on such graphs, what needs no training is scored without waiting for the button
 
 
 def _subscriber() -> str:
-    """Apart from the visitor's single runs, which then take turns with the sweep and do not wait behind it."""
+    """Names the visitor's sweeps in the queue, so that their single runs take turns with them and do not wait."""
     return f"{visitor()} sweep"
 
 
@@ -37,13 +38,13 @@ def _tickets(wanted: list[Evaluate]) -> list[Ticket]:
     return [ticket for job in wanted if (ticket := jobs.ticket(job.entry)) and ticket.active]
 
 
-def _failure(cell: Cell) -> str:
-    ticket = cell.job and jobs.ticket(cell.job.entry)
-    return cell.refusal or (ticket.failure if ticket and ticket.state == "failed" else "")
+def _failure(run: PlannedRun) -> str:
+    ticket = jobs.ticket(run.job.entry) if run.job else None
+    return run.refusal or (ticket.failure if ticket and ticket.state == "failed" else "")
 
 
 def _start(wanted: list[Evaluate]) -> None:
-    """As many as a shared server has room for; another press starts the rest."""
+    """Starts as many jobs as a shared server has room for. Another press starts the rest."""
     wanted = wanted[: workers.room(wanted[0].lane)] if wanted else []
     for job in wanted:
         if not job.training.done:
@@ -53,8 +54,8 @@ def _start(wanted: list[Evaluate]) -> None:
         jobs.submit(job, _subscriber())
 
 
-def _unasked(job: Evaluate) -> bool:
-    return not job.spec.epochs and job.spec.graph.nodes <= UNASKED_UP_TO
+def _starts_itself(job: Evaluate) -> bool:
+    return not job.spec.epochs and job.spec.graph.nodes <= AUTO_START_UP_TO
 
 
 def _stop(wanted: list[Evaluate]) -> None:
@@ -63,18 +64,18 @@ def _stop(wanted: list[Evaluate]) -> None:
 
 
 def _under_way() -> list[Evaluate]:
-    """The runs that the visitor started from any sweep, and that have yet to end."""
+    """Returns the jobs that the visitor started from any sweep, and that have yet to end."""
     mine = (ticket.job for ticket in jobs.active() if _subscriber() in ticket.subscribers)
     return [job for job in mine if isinstance(job, Evaluate)]
 
 
 def _earlier(shown: Sequence[Evaluate]) -> list[Evaluate]:
     entries = {job.entry for job in shown}
-    return [job for job in _under_way() if job.entry not in entries and not _unasked(job)]
+    return [job for job in _under_way() if job.entry not in entries and not _starts_itself(job)]
 
 
 def show_earlier_sweep(shown: Sequence[Evaluate] = ()) -> None:
-    """A sweep goes on when the controls move away from it, so what is left of it stays in sight and can be stopped."""
+    """Shows what is left of a sweep that the controls have moved away from, with a button that stops it."""
 
     @st.fragment(run_every=poll_seconds(POLL_SECONDS))
     def line() -> None:
@@ -82,11 +83,8 @@ def show_earlier_sweep(shown: Sequence[Evaluate] = ()) -> None:
             st.rerun()
         with st.container(horizontal=True, vertical_alignment="center"):
             graph = visitors.library().name_of(left[0].spec.graph)
-            count = "1 run" if len(left) == 1 else f"{len(left)} runs"
-            st.markdown(
-                f"{LIVE_BADGE} An earlier sweep has {count} left, the next on {escape(graph)}.",
-                width="content",
-            )
+            text = f"An earlier sweep has {counted(len(left), 'run')} left, the next on {escape(graph)}."
+            st.markdown(f"{LIVE_BADGE} {text}", width="content")
             if st.button("Stop it", key="stop-earlier", icon=":material/stop:", type="tertiary"):
                 _stop(left)
                 st.rerun()
@@ -96,6 +94,7 @@ def show_earlier_sweep(shown: Sequence[Evaluate] = ()) -> None:
 
 
 def open_run(run_id: str) -> None:
+    """Opens a run on the Train page."""
     if not (run := find_run(run_id)):
         st.toast("That run has left the store, though its scores remain.", icon=":material/info:")
         return
@@ -105,10 +104,10 @@ def open_run(run_id: str) -> None:
     st.switch_page("pages/train.py")
 
 
-def _buttons(row: DeltaGenerator, cells: list[Cell], wanted: list[Evaluate]) -> None:
+def _buttons(row: DeltaGenerator, runs: list[PlannedRun], wanted: list[Evaluate]) -> None:
     mine = {job.entry for job in _under_way()}
     rest = [job for job in wanted if job.entry not in mine]
-    running = any(job.entry in mine and not _unasked(job) for job in wanted)
+    running = any(job.entry in mine and not _starts_itself(job) for job in wanted)
     if running and row.button("Stop", icon=":material/stop:"):
         _stop(wanted)
         st.rerun()
@@ -118,9 +117,9 @@ def _buttons(row: DeltaGenerator, cells: list[Cell], wanted: list[Evaluate]) -> 
     label = f"Run {len(rest)} · {about(seconds_to_do(rest, need))}" if rest else idle
     disabled = not rest or workers.room(rest[0].lane) == 0
     if row.button(label, key="run-sweep", type="primary", icon=":material/play_arrow:", disabled=disabled):
-        for cell in cells:
-            if cell.job and cell.job.training.done:
-                visitors.own_run(cell.job.spec.run_id)
+        for run in runs:
+            if run.job and run.job.training.done:
+                visitors.own_run(run.job.spec.run_id)
         _start(rest)
         st.rerun()
 
@@ -133,16 +132,16 @@ def show_sweep(
     with_published: bool = False,
     report: Callable[[list[Pooled]], bytes] | None = None,
 ) -> None:
-    """The button and the downloads go at the end of `row`. `report` replaces the usual page of HTML."""
-    cells = plan_cells(checked(sweep), loading_getter, visitors.library(), baselines=baselines, own=own_graphs())
-    wanted = jobs_to_do(cells)
+    """Calls `draw` with the results so far, and adds the buttons to `row`. `report` replaces the usual HTML export."""
+    runs = plan_runs(checked(sweep), loading_getter, visitors.library(), baselines=baselines, own=own_graphs())
+    wanted = jobs_to_do(runs)
     costs = {job.entry: seconds_to_do([job], need) for job in wanted}
     with refusals_shown():
-        _start([job for job in wanted if _unasked(job) and jobs.ticket(job.entry) is None])
-        _buttons(row, cells, [job for job in wanted if not job.done])
+        _start([job for job in wanted if _starts_itself(job) and jobs.ticket(job.entry) is None])
+        _buttons(row, runs, [job for job in wanted if not job.done])
     show_earlier_sweep(wanted)
     with row:
-        _downloads(sweep, cells, with_published, report)
+        _downloads(sweep, runs, with_published, report)
     live = bool(_tickets(wanted))
 
     @st.fragment(run_every=poll_seconds(POLL_SECONDS) if live else None)
@@ -150,18 +149,15 @@ def show_sweep(
         active = _tickets(wanted)
         if live and not active:
             st.rerun()
-        results, status = pooled(cells, _failure), st.container()
+        results = pooled(runs, _failure)
+        status = st.container()
         if active:
-            finished, left = (
-                sum(len(result.results) + len(result.failures) for result in results),
-                sum(costs[ticket.job.entry] for ticket in active),
-            )
-            ahead = min(jobs.lane(ticket.job.lane).ahead_of(ticket) for ticket in active)
-            text = (
-                f"{finished} of {len(cells)} runs ended · {about(left)} left"
-                + f" · next turn after {ahead} other" * bool(ahead)
-            )
-            status.progress(finished / len(cells), text)
+            ended = sum(result.ended_count for result in results)
+            seconds_left = sum(costs[ticket.job.entry] for ticket in active)
+            text = f"{ended} of {len(runs)} runs ended · {about(seconds_left)} left"
+            if ahead := min(jobs.lane(ticket.job.lane).ahead_of(ticket) for ticket in active):
+                text += f" · next turn after {ahead} other"
+            status.progress(ended / len(runs), text)
         with refusals_shown():
             draw(results)
         if lines := documents.failure_lines(results):
@@ -172,15 +168,13 @@ def show_sweep(
 
 
 def _downloads(
-    sweep: Sweep, cells: list[Cell], with_published: bool, report: Callable[[list[Pooled]], bytes] | None
+    sweep: Sweep, runs: list[PlannedRun], with_published: bool, report: Callable[[list[Pooled]], bytes] | None
 ) -> None:
     def written(suffix: str) -> bytes:
-        results = pooled(cells, _failure)
-        return (
-            report(results)
-            if report and suffix == ".html"
-            else documents.DOCUMENTS[suffix](sweep, results, with_published)
-        )
+        results = pooled(runs, _failure)
+        if report and suffix == ".html":
+            return report(results)
+        return documents.DOCUMENTS[suffix](sweep, results, with_published)
 
     with st.popover("Export", icon=":material/download:", key="export"), st.container(width=300):
         for suffix, label in {".csv": "Table as CSV", ".tex": "Table as LaTeX", ".html": "Report as HTML"}.items():
