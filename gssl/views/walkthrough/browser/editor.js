@@ -1,0 +1,80 @@
+// The controls that edit the graph and the key setting. Each reports an action to `onAction`.
+
+// A slider over the whole numbers from 0, with its label and its value in words.
+function createSlider(onMove) {
+  const name = html("span");
+  const output = html("b");
+  const input = html("input", { type: "range", min: 0, oninput: () => onMove(input.valueAsNumber) });
+  const element = html("label", { class: "wt-slider" }, html("span", {}, name, " ", output), input);
+  return {
+    element,
+    show({ label, help, position, last, text }) {
+      name.textContent = label;
+      output.textContent = text;
+      element.title = help;
+      Object.assign(input, { max: last, value: position, disabled: last === 0, ariaLabel: label, ariaValueText: text });
+    },
+  };
+}
+
+function toggleButton(onclick) {
+  return html("button", { type: "button", class: "wt-toggle", onclick });
+}
+
+function createEditor(onAction, onEdge) {
+  let shown;
+  const homophily = createSlider((within) => onAction({ type: "homophily", value: within / shown.graph.edges.length }));
+  const setting = createSlider((position) => onAction({ type: "setting", name: shown.key_setting.name, position }));
+  const classButtons = SHAPES.map((_, label) => {
+    const button = toggleButton(() => onAction({ type: "class", node: shown.node, value: label }));
+    return fill(button, {}, [icon(classShape(label))]);
+  });
+  const edgeButtons = RING.map((_, other) => toggleButton(() => onEdge(shown.node, other)));
+  const classLabel = html("span");
+  const edgeLabel = html("span");
+  const edgeHint = html("small", {}, " Or drag from node to node");
+  const group = (buttons, ...label) =>
+    html("div", { class: "wt-group", role: "group" }, html("span", {}, label), html("div", {}, buttons));
+  const reset = html("button", { type: "button", onclick: () => onAction({ type: "reset" }) }, "Reset");
+  const element = html(
+    "div",
+    { class: "wt-editor", role: "group", "aria-label": "Edit the graph" },
+    homophily.element,
+    setting.element,
+    group(classButtons, classLabel),
+    group(edgeButtons, edgeLabel, edgeHint),
+    reset,
+  );
+
+  function show(editing, node) {
+    shown = { ...editing, node };
+    const { graph, key_setting: key } = editing;
+    const name = graph.names[node];
+    homophily.show({
+      label: "Homophily",
+      help: "The share of edges that join two nodes of one class. Moving it rewires the graph.",
+      position: Math.round(graph.homophily * graph.edges.length),
+      last: graph.edges.length,
+      text: graph.edges.length ? formatNumber(graph.homophily) : "needs an edge",
+    });
+    setting.element.hidden = !key;
+    if (key) {
+      const position = key.options.indexOf(editing.setting);
+      setting.show({ ...key, position, last: key.options.length - 1, text: String(editing.setting) });
+    }
+    classLabel.textContent = `Class of ${name}`;
+    edgeLabel.textContent = `Edges of ${name}`;
+    classButtons.forEach((button, label) => {
+      button.ariaLabel = `Make ${name} a ${graph.class_names[label]}`;
+      button.ariaPressed = graph.classes[node] === label;
+    });
+    edgeButtons.forEach((button, other) => {
+      button.textContent = graph.names[other];
+      button.ariaLabel = `Edge between ${name} and ${graph.names[other]}`;
+      button.ariaPressed = hasEdge(graph, node, other);
+      button.disabled = other === node;
+    });
+  }
+
+  return { element, show };
+}

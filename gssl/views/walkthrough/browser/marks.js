@@ -1,0 +1,138 @@
+// Draws what a stage adds to the graph: arrows and other marked pairs, their weights, numbers, and the legend.
+
+const LANE = 4;
+const WEIGHT_BOX = { width: 42, height: 19 };
+
+function arrowhead(samples) {
+  const tip = samples.at(-1);
+  const before = samples.at(Math.max(-3, -samples.length));
+  const degrees = (Math.atan2(tip.y - before.y, tip.x - before.x) * 180) / Math.PI;
+  return svg("path", { class: "wt-head", d: "M3 0L-8 5V-5Z", transform: `${translation(tip)} rotate(${degrees})` });
+}
+
+function pairLine(mark, samples, weight, classes = "") {
+  const d = pathThrough(samples);
+  const width = weight == null ? 3 : 1.2 + 3.3 * Math.min(Math.abs(weight), 1);
+  const moves = mark.directed && mark.kind !== "dropped";
+  const middle = samples[Math.floor(samples.length / 2)];
+  return svg(
+    "g",
+    { class: `wt-pair wt-${mark.kind} ${weight < 0 ? "wt-subtracted" : ""} ${classes}` },
+    svg("path", { class: "wt-line", d, "stroke-width": width }),
+    mark.directed ? arrowhead(samples) : null,
+    moves ? svg("path", { class: "wt-dot", d, pathLength: 1 }) : null,
+    mark.kind === "dropped" ? svg("path", { d: "M-4 -4L4 4M4 -4L-4 4", transform: translation(middle) }) : null,
+  );
+}
+
+// Returns the stage's pairs with their curves. `own` says that a pair leads to `node`, or touches it if undirected.
+function placePairs(marks, points, node) {
+  const arrows = marks.filter((mark) => mark.directed).flatMap((mark) => mark.pairs);
+  return marks.flatMap((mark) =>
+    mark.pairs.map(({ source, target, weight }) => {
+      const twoWay = mark.directed && arrows.some((other) => other.source === target && other.target === source);
+      const samples = sampleCurve(curveBetween(points, source, target, twoWay ? LANE : 0), NODE_RADIUS + 1);
+      const own = target === node || (source === node && !mark.directed);
+      return { mark, source, target, weight, samples, own };
+    }),
+  );
+}
+
+function drawPairs(pairs) {
+  const anyOwn = pairs.some((pair) => pair.own);
+  const inFrontLast = [...pairs].sort((first, second) => first.own - second.own);
+  return inFrontLast.map(({ mark, samples, weight, own }) =>
+    pairLine(mark, samples, weight, anyOwn && !own ? "wt-other" : ""),
+  );
+}
+
+// Prints the weights of the selected node's pairs, each where it is clear of the nodes and of the other weights.
+function drawWeights(pairs, points, node) {
+  const taken = [...points];
+  const clearance = (spot) => {
+    const gaps = taken.map(({ x, y }, index) => {
+      const extra = index < points.length ? 12 : 0;
+      return Math.max(Math.abs(spot.x - x) - WEIGHT_BOX.width, Math.abs(spot.y - y) - WEIGHT_BOX.height - extra);
+    });
+    return Math.min(...gaps, 3);
+  };
+  const weighted = pairs.filter((pair) => pair.own && pair.weight != null);
+  weighted.sort((first, second) => first.samples.length - second.samples.length); // short curves have least choice
+  return weighted.map(({ mark, source, target, weight, samples }) => {
+    const fromOtherEnd = source === node ? [...samples].reverse() : samples;
+    const onCurve = source === target ? [] : fromOtherEnd.slice(Math.floor(samples.length * 0.3));
+    const middle = samples[Math.floor(samples.length / 2)];
+    const inwards = [14, 22, 30, 42, 54, 70].map((step) => {
+      const scale = 1 - step / Math.hypot(middle.x, middle.y, 1);
+      return { x: middle.x * scale, y: middle.y * scale };
+    });
+    const spots = [...onCurve, ...(source === target ? [] : fromOtherEnd), ...inwards];
+    const spot = spots.reduce((best, other) => (clearance(other) > clearance(best) ? other : best));
+    taken.push(spot);
+    const { width, height } = WEIGHT_BOX;
+    return svg(
+      "g",
+      { class: `wt-weight wt-${mark.kind}`, transform: translation(spot) },
+      svg("rect", { x: -width / 2, y: -height / 2, width, height, rx: height / 2 }),
+      svg("text", { y: 5 }, formatNumber(weight)),
+    );
+  });
+}
+
+// Draws each node's numbers outside the ring. A cell's tint grows with its number's size.
+function drawValues(allValues, { points, inColumns }, selected) {
+  const tables = allValues.map((values) => ({
+    ...values,
+    ...measureValues(values),
+    largest: Math.max(1e-9, ...values.rows.filter(Boolean).flat().map(Math.abs)),
+  }));
+  return points.map((point, node) => {
+    const shown = tables.filter((table) => table.rows[node]);
+    const totalWidth = shown.reduce((sum, table) => sum + table.width + 2, -2);
+    let columnLeft = point.x > 0 ? VALUE_GAP : -VALUE_GAP - totalWidth;
+    const vectors = shown.map((table, position) => {
+      const { width, count } = table;
+      const rowLeft = point.x > 0 ? VALUE_GAP : -VALUE_GAP - count * width;
+      const cells = table.rows[node].map((value, index) => {
+        const x = inColumns ? columnLeft : rowLeft + index * width;
+        const y = CELL_HEIGHT * (inColumns ? index - count / 2 : position - shown.length / 2);
+        const tint = 0.06 + (0.36 * Math.abs(value)) / table.largest;
+        return [
+          svg("rect", { x, y, width: width - 1, height: CELL_HEIGHT - 1, rx: 3, "fill-opacity": tint }),
+          svg("text", { x: x + width - 4, y: y + 15 }, formatNumber(value, table.decimals)),
+        ];
+      });
+      columnLeft += width + 2;
+      return svg("g", { class: `wt-vector wt-vector-${tables.indexOf(table)}` }, cells);
+    });
+    return svg("g", { class: node === selected ? "wt-own-values" : null, transform: translation(point) }, vectors);
+  });
+}
+
+// Returns the badge of a kind of node mark, for those kinds that do not restyle the node itself.
+function nodeBadge(kind) {
+  const d = {
+    labelled: "M-4 0L-1 3L4 -3",
+    selected: "M0 -4V4M-3.5 -2L3.5 2M3.5 -2L-3.5 2",
+  }[kind];
+  if (!d) return null;
+  return svg("g", { class: "wt-badge", transform: "translate(13 -14)" }, svg("circle", { r: 8 }), svg("path", { d }));
+}
+
+function drawLegend(stage) {
+  const entry = (sample, ...text) => html("li", {}, sample, html("span", {}, text));
+  const values = stage.values.map(({ symbol, label }, index) =>
+    entry(html("b", { class: `wt-swatch wt-vector-${index}` }, withScripts(symbol)), label),
+  );
+  const nodes = stage.node_marks
+    .filter((mark) => mark.nodes.length)
+    .map(({ kind, label }) => entry(icon(svg("g", { class: `wt-node-${kind}` }, classShape(0), nodeBadge(kind))), label));
+  const pairs = stage.pair_marks
+    .filter((mark) => mark.pairs.length)
+    .map((mark) => {
+      const subtracted = mark.pairs.every((pair) => pair.weight < 0);
+      const line = pairLine(mark, [2, 16, 30].map((x) => ({ x, y: 0 })), subtracted ? -0.5 : null);
+      return entry(svg("svg", { class: "wt-line-icon", viewBox: "0 -8 34 16", "aria-hidden": true }, line), mark.label);
+    });
+  return [...values, ...nodes, ...pairs];
+}
