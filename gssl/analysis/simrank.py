@@ -132,6 +132,14 @@ def pruned_simrank(adjacency: sparse.csr_array, decay: float, count: int) -> spa
 
     Large graphs need this second algorithm: at 100,000 nodes, whole rows take hundreds of times as long.
     """
+    identity = sparse.eye_array(adjacency.shape[0], dtype=np.float32, format="csr")
+    return pruning.iterate(simrank_iteration(adjacency, decay, count), identity, count)
+
+
+def simrank_iteration(
+    adjacency: sparse.csr_array, decay: float, count: int
+) -> Callable[[sparse.csr_array], sparse.csr_array]:
+    """Returns the function that takes S to the next S, of whose rows it keeps a little over `count` entries."""
     transitions = rows_summing_to_one(adjacency)
     identity = sparse.eye_array(adjacency.shape[0], dtype=np.float32, format="csr")
     decayed = np.float32(decay) * transitions
@@ -139,10 +147,11 @@ def pruned_simrank(adjacency: sparse.csr_array, decay: float, count: int) -> spa
     transposed = pruning.largest_per_row(sparse.csr_array(transitions.T), count + SPARE_HALFWAY)
 
     def step(scores: sparse.csr_array) -> sparse.csr_array:
-        halfway = pruning.pruned_product(scores, transposed, count + SPARE_HALFWAY)
-        return pruning.pruned_product(decayed, halfway, count + SPARE).maximum(identity)
+        halfway = pruning.pruned_product(scores, transposed, count + SPARE_HALFWAY)  # S Pᵀ
+        updated = pruning.pruned_product(decayed, halfway, count + SPARE)  # c P S Pᵀ
+        return updated.maximum(identity)  # the diagonal is reset to 1
 
-    return pruning.iterate(step, identity, count)
+    return step
 
 
 # The diagonal correction D

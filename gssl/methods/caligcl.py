@@ -95,44 +95,57 @@ class CaliGCL(GRACE):
 
         batch = random_indices(graph.node_count, settings.batch_size, self.device)  # (B,)
         views = self.augmented_views(graph)  # two, with edges dropped and features masked
+
         h = self.encode(views, batch)  # (2B, d), view 1 above view 2
         z = normalise_rows(self.projector(h))  # (2B, d)
+        self.stage("encode", batch=batch, h=h, z=z)
+
         # S = mean over K blocks of exp(K ⟨z_k, z'_k⟩ / τ), (2B, 2B)
         similarity = contrastive.partitioned_similarity(z, settings.temperature, settings.blocks, settings.shuffle)
+        self.stage("similarity", similarity=similarity)
 
         # Phase 1: a node's two views are the only positive pair.
         if self.pretraining:
             loss = contrastive.info_nce(similarity)
+            self.stage("loss", loss=loss)
             self.optimiser.minimise(loss, settings.learning_rate)
+            self.stage("update")
             return {"contrastive": loss}
 
         # Phase 3: the discriminator chooses the positive pairs.
         nodes = graph.positions[batch].repeat(2)  # (2B,), the node of each row of h
         labels = self.label_pairs(h, nodes)
         loss = contrastive.calibrated_info_nce(similarity, labels)  # Eq. 13
+        self.stage("loss", loss=loss)
+
         self.optimiser.minimise(loss, settings.learning_rate, skip=~labels.positive.any())
+        self.stage("update")
         return {"calibrated": loss} | curves | self.trace.record_labels(nodes, labels)
 
     def train_discriminator(self, graph: Subgraph) -> dict[str, Tensor]:
         """Pre-trains (phase 2) or fine-tunes (phase 3) the discriminator on the clean graph, and returns its loss."""
         with torch.no_grad():
             h = self.encoder(*clean_view(graph.x, graph.edges))  # (nodes, d)
+
         vectors = self.given.graph.inputs[graph.nodes] if self.pretraining else h.numpy(force=True)
         neighbours = nearest_neighbours(vectors, self.settings.neighbours, self.device)  # (nodes, k), by cosine
         pairs = contrastive.consistent_pairs(graph.edges, neighbours)
+        self.stage("pairs", vectors=vectors, neighbours=neighbours, pairs=pairs)
         if pairs is None:  # nothing to learn from
             return {}
         linked_and_near, neither = pairs
 
         f = self.discriminator.node_features(h, graph.positions)  # (nodes, d + t)
         for _ in range(PRETRAINING_STEPS if self.pretraining else FINE_TUNING_STEPS):
-            positives = linked_and_near[
-                :, random_indices(linked_and_near.shape[1], POSITIVES_PER_STEP, self.device)
-            ]  # (2, n₊)
+            drawn = random_indices(linked_and_near.shape[1], POSITIVES_PER_STEP, self.device)
+            positives = linked_and_near[:, drawn]  # (2, n₊)
             negatives = neither.draw(NEGATIVES_PER_POSITIVE * positives.shape[1])  # (2, n₋)
+
             logits = self.discriminator(f, positives), self.discriminator(f, negatives)
             loss = contrastive.balanced_softmax_loss(*logits, self.settings.balanced)
             self.discriminator_optimiser.minimise(loss, DISCRIMINATOR_LEARNING_RATE)
+        self.stage("discriminator", f=f, positives=positives, negatives=negatives, logits=logits)
+
         self.pretraining = False
         self.trace.training_positives = graph.positions[linked_and_near]
         return {"discriminator": loss}
@@ -141,8 +154,10 @@ class CaliGCL(GRACE):
         """Labels the pairs among the augmented embeddings `h` (2B, d) of `nodes` (2B,) as positive or negative."""
         candidates = contrastive.shortlist(h, self.settings.shortlist)  # (2B, 1 + m): its other view, its m nearest
         f = self.discriminator.node_features(h, nodes)  # (2B, d + t)
-        p = contrastive.candidate_logits(self.discriminator.mlp, f, candidates).sigmoid()  # (2B, 1 + m)
-        return contrastive.PairLabels(candidates, positive=p >= self.settings.threshold)  # l = [p ≥ η]
+        logits = contrastive.candidate_logits(self.discriminator.mlp, f, candidates)  # (2B, 1 + m)
+        positive = logits.sigmoid() >= self.settings.threshold  # l = [p ≥ η]
+        self.stage("label", candidates=candidates, logits=logits, positive=positive)
+        return contrastive.PairLabels(candidates, positive)
 
     def diagnostics(self, truth: Truth) -> list[Panel]:
         return diagnostics.all_panels(self, truth)

@@ -116,10 +116,15 @@ class CurMGAE(Method):
         # 6. Encode the visible edges, and learn to tell the masked ones from equally many non-edges.
         visible = self.roles == VISIBLE  # (edges,)
         h = self.encoder(x, edges, visible)  # (nodes, layers, hidden)
+        self.stage("encode", x=x, visible=visible, h=h)
+
         positives, weights = sample_masked_edges(edges.pairs, ~visible, cap, settings.most_pairs)  # (2, K), (K,)
         negatives = edges.non_edges(len(weights))  # (2, K)
         loss = self.decoder.loss(h, positives, negatives, weights)
+        self.stage("reconstruct", positives=positives, negatives=negatives, loss=loss)
+
         self.optimiser.minimise(loss, settings.learning_rate, clip=[self.encoder, self.decoder])
+        self.stage("update")
 
         self.monitor.record(epoch)
         self.keep_if_best(epoch + 1)
@@ -135,21 +140,25 @@ class CurMGAE(Method):
         if refresh:
             logits = self.decoder.score(self.encode_unmasked(self.subgraph), self.subgraph.edges.pairs)  # (edges,)
             self.residuals = (-logits).sigmoid().square()
+            self.stage("difficulty", logits=logits, residuals=self.residuals)
 
         # 2. Pace: the threshold λ rises during training.
         threshold = pace_threshold(epoch, settings.epochs, settings.pace)
+        self.stage("pace", threshold=threshold)
 
         # 3. Self-paced selection: s ← clip(s + (λ - βR) / γ, 0, 1).
         if refresh and self.sampled:  # a new subgraph's edges have no history, so they start where λ puts them
             self.scores = self_paced_update(self.scores, self.residuals, threshold, beta, gamma=0)
         self.scores = self_paced_update(self.scores, self.residuals, threshold, beta, settings.inertia)
+        self.stage("select", scores=self.scores)
 
         # 4. Mask size: K is the number of admitted edges.
         admitted = (self.scores >= 0.5).sum()
         mask_size = admitted.clamp(floor, cap)
-
         # 5. Mask: the ρK easiest edges, and the other (1 - ρ)K at random.
         self.roles = split_mask(easiest_first(self.scores, self.residuals), mask_size, settings.split_ratio)
+        self.stage("mask", admitted=admitted, floor=floor, cap=cap, size=mask_size, roles=self.roles)
+
         return pace_curves(self.roles, admitted, floor, cap, threshold)
 
     def resample(self, epoch: int) -> None:

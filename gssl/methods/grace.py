@@ -67,11 +67,19 @@ class GRACE(Method):
         graph = self.graph.sample(settings.sample_nodes)
         batch = random_indices(graph.node_count, settings.batch_size, self.device)  # (B,)
         views = self.augmented_views(graph)
+
         h = self.encode(views, batch)  # (2B, d)
         z = normalise_rows(self.projector(h))  # (2B, d)
+        self.stage("encode", batch=batch, h=h, z=z)
+
         similarity = Similarity(z, settings.temperature)  # exp(cos / τ), (2B, 2B)
+        self.stage("similarity", similarity=similarity)
+
         loss = info_nce(similarity)
+        self.stage("loss", loss=loss)
+
         self.optimiser.minimise(loss, settings.learning_rate)
+        self.stage("update")
         return {"contrastive": loss}
 
     def augmented_views(self, graph: Subgraph) -> tuple[GraphView, GraphView]:
@@ -79,6 +87,7 @@ class GRACE(Method):
         settings = self.settings
         view_1 = augment_undirected(graph.x, graph.edges, settings.edge_drop_1, settings.feature_drop_1)
         view_2 = augment_undirected(graph.x, graph.edges, settings.edge_drop_2, settings.feature_drop_2)
+        self.stage("augment", views=(view_1, view_2))
         return view_1, view_2
 
     def encode(self, views: tuple[GraphView, GraphView], batch: Tensor) -> Tensor:

@@ -20,11 +20,12 @@ from gssl.analysis.panels import Panel
 from gssl.data.hops import two_hop_adjacency
 from gssl.methods import fields
 from gssl.methods.about_file import read_about
+from gssl.methods.base import Method
 from gssl.methods.diagnostics import hetegcd as diagnostics
 from gssl.methods.given import Given, Truth
 from gssl.methods.simgcd import STUDENT_TEMPERATURE, WARM_UP, DiscoverySettings, SimGCD, is_validated
 from gssl.methods.variants.hetegcd import single_stream
-from gssl.nn.discovery_encoders import Encoder, output_layers
+from gssl.nn.discovery_encoders import Encoder, middle_size, output_layers
 from gssl.nn.edges import Edges
 from gssl.nn.features import Features
 from gssl.nn.heterophily import DifferenceLinear, distribution_scores
@@ -60,8 +61,8 @@ class DualStreamEncoder(Encoder):
 
     def __init__(self, inputs: int, hidden: int) -> None:
         super().__init__()
-        self.feature_input = Linear(inputs, hidden)
-        self.difference_input = DifferenceLinear(inputs, hidden)
+        self.feature_input = Linear(inputs, middle_size(hidden))
+        self.difference_input = DifferenceLinear(inputs, middle_size(hidden))
         self.feature_output = output_layers(hidden)
         self.difference_output = output_layers(hidden)
         self.gate = Linear(2 * hidden, 1)
@@ -70,8 +71,10 @@ class DualStreamEncoder(Encoder):
         a = self.feature_output(self.feature_input(x))  # f_X(X): (nodes, hidden)
         b = self.difference_output(self.difference_input(x, edges, kept))  # f_R(R): (nodes, hidden)
         g = self.gate(torch.cat([a, b], dim=1)).sigmoid()  # (nodes, 1)
+        z = torch.lerp(a, b, g)  # (1 − g) a + g b
+        Method.stage("encode", a=a, b=b, g=g, z=z)
         self.last_gate = g.detach()  # for the diagnostics
-        return torch.lerp(a, b, g)  # (1 − g) a + g b
+        return z
 
 
 class HeteGCD(SimGCD):
@@ -110,20 +113,28 @@ class HeteGCD(SimGCD):
         gamma = self.fusion_weight(done)
         torch.mul(self.scores, gamma, out=self.weighted_scores)  # step 4: `logits` adds γ_e s
         graph, train = self.sample()
+
         loss, terms = self.loss(graph, train, epoch)  # step 5
         self.optimiser.minimise(loss, self.settings.learning_rate)
+        self.stage("update", gamma=gamma)
+
         if is_validated(done):
             with torch.no_grad():
                 logits = self.predict()  # (nodes, classes)
             self.select_checkpoint(done, logits)
+
             assignments = self.soft_assignments(logits)  # Q: (nodes, classes)
             self.scores, self.distribution_prototypes = distribution_scores(self.hops, assignments)  # step 3
+            self.stage("prototypes", scores=self.scores, prototypes=self.distribution_prototypes)
         return {"loss": loss} | terms | diagnostics.schedule(self, gamma)
 
     def logits(self, z: Tensor, graph: Subgraph) -> Tensor:
         """Returns the fused logits cos(z_i, w_k) + γ_e s_ik (step 4)."""
         scores = self.weighted_scores if graph is self.whole else self.weighted_scores[graph.positions]
-        return super().logits(z, graph) + scores
+        cosines = super().logits(z, graph)
+        logits = cosines + scores
+        self.stage("fuse", cosines=cosines, logits=logits)
+        return logits
 
     def fusion_weight(self, epochs_done: int) -> float:
         """Returns γ_e, which is 0 during the warm-up and then takes as many epochs again to reach γ."""
@@ -134,6 +145,7 @@ class HeteGCD(SimGCD):
         """Returns each node's class probabilities, which are one-hot for the labelled nodes."""
         assignments = (logits / STUDENT_TEMPERATURE).softmax(dim=1)
         assignments[self.train_set.nodes] = nn.functional.one_hot(self.train_set.labels, logits.shape[1]).float()
+        self.stage("assign", logits=logits, assignments=assignments)
         return assignments
 
     def sample(self) -> tuple[Subgraph, LabelledNodes]:

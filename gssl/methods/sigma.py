@@ -96,7 +96,10 @@ class SIGMA(MLP):
         walk = DeviceWalk(self.given.graph.adjacency, self.device)
         if settings.similarity == "simrank":
             assert self.given.simrank_diagonal
-            scores = top_simrank(walk, self.given.simrank_diagonal(settings.decay), settings.decay, settings.top)
+
+            diagonal = self.given.simrank_diagonal(settings.decay)  # what resetting S's diagonal to 1 adds
+            scores = top_simrank(walk, diagonal, settings.decay, settings.top)  # S_k, sparse (nodes, nodes)
+            self.stage("top-k", scores=scores)
         else:
             scores = top_pagerank(walk, settings.top)
         return TopK(scores, settings.normalised, self.device, seconds=time.perf_counter() - started)
@@ -104,9 +107,16 @@ class SIGMA(MLP):
     def step(self, epoch: int) -> dict[str, Tensor]:
         v = self.encode()  # step 3: (nodes, hidden)
         h = self.output_layer(v)  # (nodes, classes)
+        self.stage("encode", v=v, h=h)
+
         z = self.aggregate(h)  # step 4: (1 − α) S_k H + α H
+        self.stage("aggregate", z=z)
+
         loss = self.train_set.cross_entropy(z)
+        self.stage("loss", nodes=self.train_set.nodes, loss=loss)
+
         self.optimiser.minimise(loss, self.settings.learning_rate)
+        self.stage("update")
         return {"loss": loss} | self.validate(epoch + 1) | diagnostics.skip_weight(self)
 
     @once_per_snapshot

@@ -114,7 +114,10 @@ class SimGCD(Method):
     def loss(self, graph: Subgraph, train: LabelledNodes, epoch: int) -> tuple[Tensor, dict[str, Tensor]]:
         """Returns the loss on two augmented views of `graph`, and its five terms as curves."""
         lam, epsilon = self.settings.supervised_weight, self.settings.balance_weight
-        z = torch.stack([self.encoder(*self.augment(graph)) for _ in range(2)])  # (views, nodes, hidden)
+
+        views = [self.augment(graph) for _ in range(2)]
+        z = torch.stack([self.encoder(*view) for view in views])  # (views, nodes, hidden)
+        self.stage("augment", views=views)
 
         # Parametric classification
         logits = self.logits(z, graph).mT.contiguous()  # (views, classes, nodes)
@@ -123,6 +126,7 @@ class SimGCD(Method):
         cross_entropy = losses.cross_entropy(log_p, train.nodes, train.labels)
         distillation = losses.self_distillation(log_p, q)
         balance = losses.mean_entropy_regulariser(log_p)
+        self.stage("loss", log_p=log_p, q=q, nodes=train.nodes)
 
         # Representation learning
         batch = random_indices(graph.node_count, BATCH_SIZE, self.device)

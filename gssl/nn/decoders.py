@@ -48,6 +48,7 @@ class GATDecoder(nn.Module):
         to_scores = matmul(self.attention_vectors, self.weight_and_bias)[:, :-1].T  # (hidden, 2)
         scores = matmul(h, to_scores).T.contiguous()
         attention = single_head_attention(edges, scores, self.attention_dropout, self.training)
+        self.last_attention = attention.detach()  # for the walkthrough
         return _affine(spmm(edges, attention, h), self.weight)
 
 

@@ -29,9 +29,14 @@ def weight_matrices(module: nn.Module) -> list[Tensor]:
     return [weight for weight in module.parameters() if weight.dim() == 2]
 
 
+def middle_size(hidden: int) -> int:
+    """Returns the size between an MLP's two layers. It is `hidden`, but LayerNorm would leave only a sign of two."""
+    return hidden if hidden > 2 else 16
+
+
 def output_layers(hidden: int) -> nn.Module:
     """Returns what follows the first linear layer of a two-layer MLP: LayerNorm, ReLU and a linear layer."""
-    return nn.Sequential(nn.LayerNorm(hidden), nn.ReLU(), Linear(hidden, hidden))
+    return nn.Sequential(nn.LayerNorm(middle_size(hidden)), nn.ReLU(), Linear(middle_size(hidden), hidden))
 
 
 class MLP(Encoder):
@@ -41,7 +46,7 @@ class MLP(Encoder):
 
     def __init__(self, graph: Graph, hidden: int, device: torch.device) -> None:
         super().__init__()
-        self.input = self.input_layer(graph.inputs.shape[1], hidden)
+        self.input = self.input_layer(graph.inputs.shape[1], middle_size(hidden))
         self.output = output_layers(hidden)
         self.unused = Linear(2 * hidden, 1)  # only its random draws matter: every seed's recorded results follow them
 
