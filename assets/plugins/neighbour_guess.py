@@ -41,10 +41,15 @@ class NeighbourGuess(Method):
         return self.encoder(torch.cat(self.parts, dim=1))
 
     def step(self, epoch: int) -> dict[str, Tensor]:
-        guesses = self.decoder(self.embed()).chunk(2, dim=1)
+        embedding = self.embed()
+        self.stage("encode", embedding=embedding)  # optional: the page How it works shows the lines above each stage
+        guesses = self.decoder(embedding).chunk(2, dim=1)
+        self.stage("guess", own=guesses[0], neighbours=guesses[1])
         own, around = (1 - torch.cosine_similarity(*pair).mean() for pair in zip(guesses, self.parts, strict=True))
         loss = self.own_weight * own + (1 - self.own_weight) * around
+        self.stage("compare", own=own, neighbours=around, loss=loss)
         self.optimiser.zero_grad()
         loss.backward()
         self.optimiser.step()
+        self.stage("update")
         return {"loss": loss, "own": own, "neighbours": around}  # each becomes a curve

@@ -87,6 +87,14 @@ def trim() -> None:
                 return
 
 
+def keep_latest(folder: Path, count: int) -> None:
+    """Evicts a folder's entries but for about the `count` used last, for results so many that they slow `trim`."""
+    entries = list(folder.iterdir())
+    if len(entries) > 1.1 * count:  # so that most calls need not sort them
+        for path in sorted(entries, key=_age)[count:]:
+            Entry(path).remove_if_idle()
+
+
 def _is_content(folder: Path) -> bool:
     return any(folder.parent == paths.home() / kind for kind in CONTENT_FOLDERS)
 

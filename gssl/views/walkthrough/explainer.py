@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 class Control:
     """The same method without its new idea, which trains beside it."""
 
-    title: str
+    title: str  # as it reads within a sentence
     settings: dict[str, Value] = field(default_factory=dict)  # in place of the explainer's
     method: str = ""  # if it is another method, which then takes those of the explainer's settings that it has
 
@@ -43,12 +43,13 @@ class Explainer:
     seed: int = 0
     steps_before: int = 0  # training steps before the recorded one
     steps_recorded: int = 1  # with 2, the stages of the step before the recorded one are kept too
-    steps: int = 300  # of Train; it is also the setting `epochs`
+    steps: int = 200  # of Train; it is also the setting `epochs`
     labelled: tuple[int, ...] = (0, 1, 4, 5, 8, 9)  # the nodes whose classes a method that uses labels may see
     known_classes: int = 3  # only classes below this are ever labelled
 
     def __init__(self, name: str) -> None:
         self.name = name
+        self.sources: tuple[tuple[str, str], ...] = ()  # see `State.sources`
 
     def stages(self, step: "Step") -> list[Stage]:
         """Returns the stages of a recorded step."""
@@ -65,9 +66,9 @@ class Explainer:
         """Returns the (nodes, 2) embedding that Train draws. It is called in evaluation mode, without gradients."""
         return np.array(method.embed().tolist())
 
-    def label(self, state: State) -> str:
-        """Returns the method's name above its training."""
-        return self.title
+    def models(self, state: State) -> list[Control]:
+        """Returns what Train shows side by side: the method as it is, and its control."""
+        return [Control(self.title), *([self.control] if self.control else [])]
 
     @property
     def note(self) -> str:
@@ -80,11 +81,14 @@ class Explainer:
 
     def state(self, graph: SmallGraph | None = None, setting: Value | None = None) -> State:
         """Returns a checked state, with defaults for what is left out. The setting may be text, as in a URL."""
-        graph = graph or self.graph
+        return State(method=self.name, graph=graph or self.graph, setting=self._option(setting), sources=self.sources)
+
+    def _option(self, given: Value | None) -> Value | None:
         key = self.key_setting
-        if key is None or setting is None:
-            return State(method=self.name, graph=graph, setting=key.default if key else None)
+        if key is None:
+            return None
         options = {show(option): option for option in key.options}
-        if show(setting) not in options:
-            raise GsslError(f"{key.label} can be {', '.join(options)} in this walkthrough, not {setting!r}.")
-        return State(method=self.name, graph=graph, setting=options[show(setting)])
+        text = show(key.default if given is None else given).removesuffix(".0")
+        if text not in options:
+            raise GsslError(f"{key.label} can be {', '.join(options)} in this walkthrough, not {given!r}.")
+        return options[text]

@@ -1,22 +1,28 @@
 """These jobs compute a walkthrough in a worker: the stages of one step, and a whole training."""
 
+import sys
 from typing import ClassVar
 
 from gssl.errors import GsslError
 from gssl.jobs.job import Job, Progress, Result, Watcher, unwatched
-from gssl.methods import plugins
+from gssl.library import eviction
+from gssl.methods import plugins, registry
 from gssl.methods.card import Card
+from gssl.store.entry import Entry
+from gssl.store.files import fingerprint
 from gssl.views.walkthrough.explainer import Explainer
 from gssl.views.walkthrough.explainers import built_in
+from gssl.views.walkthrough.plugin_explainer import PluginExplainer, names_stages
 from gssl.views.walkthrough.schema import Training, Walkthrough
 from gssl.views.walkthrough.state import State
 
-FIRST_STEPS = 30
+KEPT_RESULTS = 400  # a class makes thousands in an hour, and each is quickly made again
 
 
 def offered(cards: dict[str, Card]) -> dict[str, Explainer]:
     """Returns the built-in explainers by name, and then one for each plugin in `cards` that names stages."""
-    return built_in()
+    names = [name for name in cards if name not in built_in() and name not in registry.built_in()]
+    return built_in() | {name: PluginExplainer(cards[name]) for name in names if names_stages(cards[name])}
 
 
 def warm_up() -> None:
@@ -34,7 +40,26 @@ class _WalkthroughJob(Job[Result]):
 
     @property
     def explainer(self) -> Explainer:
-        return built_in()[self.state.method]
+        """The state's explainer. For a plugin this imports torch, so only a worker asks for it."""
+        name = self.state.method
+        if name in built_in():
+            return built_in()[name]
+        explainer = PluginExplainer(registry.load(name, dict(self.state.sources))[1])
+        if explainer.sources != self.state.sources:
+            raise GsslError(f"The plugin {name} was edited while this job waited. Ask for it again.")
+        return explainer
+
+    @property
+    def entry(self) -> Entry:
+        return Entry.at("derived", "other", fingerprint("walkthrough"), super().entry.folder.name)
+
+    def make(self, entry: Entry, report: Watcher) -> None:
+        super().make(entry, report)
+        eviction.keep_latest(entry.folder.parent, KEPT_RESULTS)
+
+    def result(self) -> Result:
+        self.entry.touch()  # so that a state which is in use stays
+        return super().result()
 
     def explain(self, error: Exception) -> GsslError | None:
         return plugins.blame(error)
@@ -63,22 +88,18 @@ class Train(_WalkthroughJob[Training]):
 
     lane: ClassVar[str] = "walkthrough-training"
     activity: ClassVar[str] = "Training"
-
-    @property
-    def steps(self) -> int:
-        return self.explainer.steps
+    most_steps: ClassVar[int] = sys.maxsize
 
     def compute(self, report: Watcher) -> Training:
         from gssl.views.walkthrough.training import train
 
-        return train(self.explainer, self.state, self.steps, lambda: report(Progress(message=self.activity)))
+        explainer = self.explainer
+        steps = min(explainer.steps, self.most_steps)
+        return train(explainer, self.state, steps, lambda: report(Progress(message=self.activity)))
 
 
 class StartTraining(Train):
     """Gives the first frames of `Train` at once, so that they can play while the others are computed."""
 
     lane: ClassVar[str] = Explain.lane
-
-    @property
-    def steps(self) -> int:
-        return min(FIRST_STEPS, self.explainer.steps)
+    most_steps: ClassVar[int] = 24  # two seconds of frames

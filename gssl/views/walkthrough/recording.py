@@ -128,16 +128,18 @@ def _recording(calls: list[Call]) -> Iterator[None]:
         Method.on_stage = None
 
 
-def build(explainer: Explainer, state: State, control: Control | None = None) -> Method:
+def build(explainer: Explainer, state: State, control: Control) -> Method:
     """Seeds the generators and returns the explainer's untrained method, or its control, on the state's graph."""
     explainer.check(state.graph)
-    method_class = registry.load(control.method)[0] if control and control.method else explainer.method_class()
-    values: dict[str, Value] = {"epochs": explainer.steps, **explainer.settings}
+    method_class = registry.load(control.method)[0] if control.method else explainer.method_class()
+    known = method_class.Settings.model_fields
+    values: dict[str, Value] = {"epochs": explainer.steps} if "epochs" in known else {}
+    values |= explainer.settings
     if explainer.key_setting and state.setting is not None:
         values[explainer.key_setting.name] = state.setting
-    if control:
-        values = {name: value for name, value in values.items() if name in method_class.Settings.model_fields}
-        values |= control.settings
+    if control.method:
+        values = {name: value for name, value in values.items() if name in known}
+    values |= control.settings
     seed_everything(explainer.seed)
     return method_class(method_class.Settings(**values), _given(explainer, state.graph, method_class), CPU)
 
@@ -174,7 +176,7 @@ def record(explainer: Explainer, state: State) -> Step:
 
     with fork_rng(CPU), torch.enable_grad():
         with _recording(calls):
-            method = build(explainer, state)
+            method = build(explainer, state, Control(explainer.title))
         for epoch in range(explainer.steps_before):
             is_recorded = epoch > explainer.steps_before - explainer.steps_recorded
             with _recording(calls) if is_recorded else nullcontext():

@@ -122,3 +122,4 @@ class State(Record):
     method: str  # an explainer's name
     graph: SmallGraph
     setting: Value | None  # the value of the explainer's key setting, if it has one
+    sources: tuple[tuple[str, str], ...] = ()  # the hashes of a plugin's files, so that an edit is computed anew

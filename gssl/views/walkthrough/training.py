@@ -37,21 +37,19 @@ def silhouette(points: np.ndarray, classes: Sequence[int]) -> float | None:
 
 def train(explainer: Explainer, state: State, steps: int, on_frame: Callable[[], None]) -> Training:
     """Returns the frames of the first `steps` of the training. `on_frame` may raise to cancel it."""
-    traces = [Trace(title=explainer.label(state), frames=_frames(explainer, state, None, steps, on_frame))]
-    if control := explainer.control:
-        traces.append(Trace(title=control.title, frames=_frames(explainer, state, control, steps, on_frame)))
+    frames = {model.title: _frames(explainer, state, model, steps, on_frame) for model in explainer.models(state)}
     of_features = silhouette(state.graph.features, state.graph.classes)
     return Training(
-        traces=tuple(traces),
+        traces=tuple(Trace(title=_heading(title), frames=frames[title]) for title in frames),
         steps=explainer.steps,
         measure=MEASURE,
         feature_separation=of_features,
-        text=_outcome(traces, of_features) if steps == explainer.steps else "",
+        text=_outcome(frames, of_features) if steps == explainer.steps else "",
     )
 
 
 def _frames(
-    explainer: Explainer, state: State, control: Control | None, steps: int, on_frame: Callable[[], None]
+    explainer: Explainer, state: State, model: Control, steps: int, on_frame: Callable[[], None]
 ) -> tuple[Frame, ...]:
     def frame(step: int, loss: torch.Tensor | None) -> Frame:
         on_frame()
@@ -66,7 +64,7 @@ def _frames(
         )
 
     with fork_rng(recording.CPU), torch.enable_grad():
-        method = recording.build(explainer, state, control)
+        method = recording.build(explainer, state, model)
         frames = [frame(0, None)]
         for done in range(1, steps + 1):
             losses = method.step(done - 1)
@@ -75,21 +73,25 @@ def _frames(
     return tuple(frames)
 
 
-def _outcome(traces: list[Trace], of_features: float | None) -> str:
+def _heading(title: str) -> str:
+    return "T" + title[1:] if title.startswith("the ") else title
+
+
+def _outcome(frames: dict[str, tuple[Frame, ...]], of_features: float | None) -> str:
     """Words the final separations, and calls only a clear difference a difference."""
     if of_features is None:
         return "All nodes have one class, so there is nothing to separate."
-    scores = [round(trace.frames[-1].separation or 0, 2) for trace in traces]
+    method, *controls = frames
+    scores = [round(trace[-1].separation or 0, 2) for trace in frames.values()]
     features = f"The raw features have {number(of_features)}."
-    if len(traces) == 1:
-        start = number(traces[0].frames[0].separation or 0)
+    if not controls:
+        start = number(frames[method][0].separation or 0)
         return f"Training takes the class separation from {start} to {number(scores[0])}. {features}"
-    method, control = traces
     if abs(scores[0] - scores[1]) < CLEAR_DIFFERENCE:
         verdict = "about as well as"
     else:
         verdict = "better than" if scores[0] > scores[1] else "worse than"
     return (
-        f"On this graph and from this seed, {method.title} separates the classes {verdict} {control.title}: "
+        f"On this graph and from this seed, {method} separates the classes {verdict} {controls[0]}: "
         f"{number(scores[0])} against {number(scores[1])}. {features}"
     )

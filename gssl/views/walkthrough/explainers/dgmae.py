@@ -50,7 +50,7 @@ class DGMAE(Explainer):
     settings: ClassVar[dict[str, Value]] = graphmae.GraphMAE.settings | {
         "discrepancy_power": 2,
         "edge_rate": 0.5,
-        "edge_cap": 0.9,
+        "edge_cap": 1,
     }
     setup = graphmae.GraphMAE.setup
     control = Control("GraphMAE", method="graphmae")
@@ -115,9 +115,9 @@ def _select(step: "Step") -> Stage:
     return Stage(
         name="select",
         title="Select edges",
-        text="Each node draws from its edges and its self-loop. Low attention hints that two nodes differ, so it "
-        f"raises the probability, here from {number(low)} to {number(high)}. "
-        f"The draw selects {selected.sum()} of {is_edge.sum()}.",
+        text="Each node draws from its edges and its self-loop. A neighbour that pays it little attention probably "
+        f"differs from it, so that edge is likelier. With probabilities from {number(low)} to {number(high)}, "
+        f"the draw selects {selected.sum()} of {is_edge.sum()}.",
         terms=("select",),
         source=step.source("select"),
         pair_marks=(
@@ -135,6 +135,9 @@ def _high_pass(step: "Step") -> Stage:
 
     def lines(node: int) -> Iterator[Line]:
         name = NAMES[node]
+        yield Line(
+            note="Edges selected; a weight is 1 / √(d × d) of both ends", symbol=f"d_{name}", result=str(degrees[node])
+        )
         for other in np.flatnonzero(selected[node]):
             symbol = f"Ŝ_{{{name}{NAMES[other]}}}"
             if degrees[other]:

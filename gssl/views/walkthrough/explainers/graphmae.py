@@ -61,10 +61,10 @@ class GraphMAE(Explainer):
         "mask_rate": 0.5,
         "replace_rate": 0,
         "reconstruction_power": 2,
-        "learning_rate": 0.03,
+        "learning_rate": 0.06,
         "weight_decay": 0,
     }
-    setup = "The encoder is one GAT layer with one head, a residual connection and two outputs."
+    setup = "The encoder is one GAT layer with one head, a residual connection and two outputs. Biases start at 0."
     control = Control("the untrained encoder", {"learning_rate": 0})
 
     def stages(self, step: "Step") -> list[Stage]:
@@ -108,9 +108,8 @@ def encode_stage(step: "Step") -> Stage:
     attention = as_matrix(step, encode.attention)
     aggregated = attention @ mask.x_masked
     h = with_all_rows(step, encode.h_masked)
-    weight, residual, bias = (
-        step.weights_before[f"encoder.layers.0.{name}"] for name in ("weight", "residual_weight", "bias")
-    )
+    weight = step.weights_before["encoder.layers.0.weight"]
+    residual = step.weights_before["encoder.layers.0.residual_weight"]
 
     def lines(node: int) -> Iterator[Line]:
         name = NAMES[node]
@@ -123,7 +122,7 @@ def encode_stage(step: "Step") -> Stage:
         for column, note in enumerate(["Embedding: m through the weights W, plus x̃ through the residual's", ""]):
             messages = f"{number(aggregated[node])} · {number(weight[:, column])}"
             own = f"{number(mask.x_masked[node], 1)} · {number(residual[:, column])}"
-            yield line(note, f"h_{{{name},{column + 1}}}", f"{messages} + {own}", h[node, column] - bias[column])
+            yield line(note, f"h_{{{name},{column + 1}}}", f"{messages} + {own}", h[node, column])
 
     into_visible = attention * np.isin(range(NODES), mask.visible)[:, None]
     return Stage(
@@ -145,10 +144,7 @@ def decode_stage(step: "Step") -> Stage:
     """Returns the stage in which the masked nodes' features are reconstructed."""
     mask, decode, z_hat = step["mask"], step["decode"], step["encode"].z_hat
     weight = step.weights_before["decoder.weight_and_bias"][:, :-1]
-    sender, receiver = step.weights_before["decoder.attention_vectors"] @ weight @ decode.h.T
-    logits = receiver[:, None] + sender
-    attention = np.exp(np.maximum(logits, 0.2 * logits)) * as_matrix(step, np.ones(1))
-    attention /= attention.sum(axis=1, keepdims=True)
+    attention = as_matrix(step, step.method.decoder.last_attention.numpy())
 
     def lines(node: int) -> Iterator[Line]:
         name = NAMES[node]
