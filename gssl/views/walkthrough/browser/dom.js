@@ -64,6 +64,20 @@ function icon(...children) {
   return svg("svg", { class: "wt-icon", viewBox: "-24 -24 48 48", "aria-hidden": true }, children);
 }
 
+function lineIcon(line) {
+  return svg("svg", { class: "wt-line-icon", viewBox: "0 -8 34 16", "aria-hidden": true }, line);
+}
+
+// Puts an SVG's origin at its centre and returns its size. Its unit is a pixel, or more where the text is larger.
+function fitDrawing(drawing) {
+  const unit = parseFloat(getComputedStyle(drawing).fontSize) / 16;
+  const box = drawing.getBoundingClientRect();
+  const width = Math.max(box.width / unit, 100);
+  const height = Math.max(box.height / unit, 100);
+  drawing.setAttribute("viewBox", `${-width / 2} ${-height / 2} ${width} ${height}`);
+  return { width, height };
+}
+
 function hasEdge(graph, first, second) {
   return graph.edges.some((edge) => edge.includes(first) && edge.includes(second) && first !== second);
 }

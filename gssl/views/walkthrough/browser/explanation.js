@@ -4,8 +4,7 @@ const PYTHON_TOKEN = /(#.*|""".*|"[^"]*"|\b(?:def|return|for|in|if|else|with|and
 
 function drawFormula(rows, lit) {
   const isLit = (term) => lit.includes(term.name);
-  const drawTerm = (term) =>
-    html(isLit(term) ? "mark" : "span", { title: term.meaning || null }, withScripts(term.text));
+  const drawTerm = (term) => html(isLit(term) ? "mark" : "span", { title: term.meaning || null }, withScripts(term.text));
   const meanings = new Set(rows.flat().filter((term) => isLit(term) && term.meaning).map((term) => term.meaning));
   return [
     rows.map((row) => html("div", { class: "wt-formula-row" }, row.map(drawTerm))),
@@ -44,7 +43,7 @@ function drawSource(sources) {
     if (index % 2 === 0) return token;
     return html("span", { class: /^[#"]/.test(token) ? "wt-comment" : "wt-keyword" }, token);
   };
-  const blocks = sources.map(({ file, first_line, text }, position) => [
+  return sources.map(({ file, first_line, text }, position) => [
     file === sources[position - 1]?.file ? null : html("h4", {}, file),
     text.split("\n").map((line, index) => {
       const indent = `padding-left: ${line.length - line.trimStart().length + 2}ch`;
@@ -52,7 +51,6 @@ function drawSource(sources) {
       return html("div", {}, html("span", { "aria-hidden": true }, String(first_line + index)), code);
     }),
   ]);
-  return blocks;
 }
 
 function createExplanation() {

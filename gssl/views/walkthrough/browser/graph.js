@@ -89,11 +89,7 @@ function createGraphView(onSelect, onEdge) {
   function draw() {
     if (!shown || !frame.clientWidth) return;
     const { graph, stages, stage, node } = shown;
-    // On a large screen the drawing grows as the text does.
-    const scale = parseFloat(getComputedStyle(frame).fontSize) / 16;
-    const width = frame.clientWidth / scale;
-    const height = frame.clientHeight / scale;
-    drawing.setAttribute("viewBox", `${-width / 2} ${-height / 2} ${width} ${height}`);
+    const { width, height } = fitDrawing(drawing);
     ring = layOutRing(width, height, stages);
     const pairMarks = stage?.pair_marks ?? [];
     const marked = { edges: pairMarks.flatMap((mark) => mark.pairs.map((pair) => [pair.source, pair.target])) };

@@ -10,14 +10,15 @@ function arrowhead(samples) {
   return svg("path", { class: "wt-head", d: "M3 0L-8 5V-5Z", transform: `${translation(tip)} rotate(${degrees})` });
 }
 
-function pairLine(mark, samples, weight, classes = "") {
+function pairLine(mark, samples, weight) {
   const d = pathThrough(samples);
-  const width = weight == null ? 3 : 1.2 + 3.3 * Math.min(Math.abs(weight), 1);
+  const width = weight == null ? 3 : 1.5 + 3 * Math.min(Math.abs(weight), 1);
   const moves = mark.directed && mark.kind !== "dropped";
   const middle = samples[Math.floor(samples.length / 2)];
+  const negativeAmongPositive = weight < 0 && mark.pairs.some((pair) => pair.weight > 0);
   return svg(
     "g",
-    { class: `wt-pair wt-${mark.kind} ${weight < 0 ? "wt-subtracted" : ""} ${classes}` },
+    { class: `wt-pair wt-${mark.kind} ${negativeAmongPositive ? "wt-subtracted" : ""}` },
     svg("path", { class: "wt-line", d, "stroke-width": width }),
     mark.directed ? arrowhead(samples) : null,
     moves ? svg("path", { class: "wt-dot", d, pathLength: 1 }) : null,
@@ -27,23 +28,26 @@ function pairLine(mark, samples, weight, classes = "") {
 
 // Returns the stage's pairs with their curves. `own` says that a pair leads to `node`, or touches it if undirected.
 function placePairs(marks, points, node) {
-  const arrows = marks.filter((mark) => mark.directed).flatMap((mark) => mark.pairs);
+  const isReversed = (mark, { source, target }) =>
+    mark.directed && mark.pairs.some((other) => other.source === target && other.target === source);
   return marks.flatMap((mark) =>
-    mark.pairs.map(({ source, target, weight }) => {
-      const twoWay = mark.directed && arrows.some((other) => other.source === target && other.target === source);
-      const samples = sampleCurve(curveBetween(points, source, target, twoWay ? LANE : 0), NODE_RADIUS + 1);
+    mark.pairs.map((pair) => {
+      const { source, target, weight } = pair;
+      // Two arrows between the same nodes share one line, unless they differ in kind.
+      const needsLane = marks.some((other) => other !== mark && isReversed(other, pair));
+      const margin = NODE_RADIUS + (target === node || source === node ? 5 : 1);
+      const samples = sampleCurve(curveBetween(points, source, target, needsLane ? LANE : 0), margin);
       const own = target === node || (source === node && !mark.directed);
       return { mark, source, target, weight, samples, own };
     }),
   );
 }
 
+// The selected node's pairs stand out in front of the others.
 function drawPairs(pairs) {
-  const anyOwn = pairs.some((pair) => pair.own);
-  const inFrontLast = [...pairs].sort((first, second) => first.own - second.own);
-  return inFrontLast.map(({ mark, samples, weight, own }) =>
-    pairLine(mark, samples, weight, anyOwn && !own ? "wt-other" : ""),
-  );
+  const lines = (own) =>
+    pairs.filter((pair) => pair.own === own).map(({ mark, samples, weight }) => pairLine(mark, samples, weight));
+  return [svg("g", { class: "wt-others" }, lines(false)), lines(true)];
 }
 
 // Prints the weights of the selected node's pairs, each where it is clear of the nodes and of the other weights.
@@ -130,9 +134,8 @@ function drawLegend(stage) {
   const pairs = stage.pair_marks
     .filter((mark) => mark.pairs.length)
     .map((mark) => {
-      const subtracted = mark.pairs.every((pair) => pair.weight < 0);
-      const line = pairLine(mark, [2, 16, 30].map((x) => ({ x, y: 0 })), subtracted ? -0.5 : null);
-      return entry(svg("svg", { class: "wt-line-icon", viewBox: "0 -8 34 16", "aria-hidden": true }, line), mark.label);
+      const samples = [2, 16, 30].map((x) => ({ x, y: 0 }));
+      return entry(lineIcon(pairLine(mark, samples, null)), mark.label);
     });
   return [...values, ...nodes, ...pairs];
 }

@@ -123,7 +123,7 @@ export function mount(parent, firstData, onAction = null) {
     destroy() {
       keys.abort();
       graphView.destroy();
-      trainingView.stop();
+      trainingView.destroy();
       root.remove();
     },
   };

@@ -1,7 +1,7 @@
 // Places the twelve nodes on a ring. Edges stay inside it and numbers outside, so no edge ever crosses a number.
 
 const NODE_RADIUS = 21;
-const VALUE_GAP = 25; // from a node's centre to its numbers
+const VALUE_GAP = 27; // from a node's centre to its numbers
 const CELL_HEIGHT = 20;
 const DIGIT_WIDTH = 8;
 const NARROWEST_RADIUS = 118; // a narrower ring has its vectors drawn as columns
@@ -13,7 +13,7 @@ const RING = [...RIGHT_HALF, ...RIGHT_HALF.map(([x, y]) => [-x, -y])];
 function measureValues(values) {
   const rows = values.rows.filter(Boolean);
   const lengths = rows.flat().map((value) => formatNumber(value, values.decimals).length);
-  return { count: Math.max(0, ...rows.map((row) => row.length)), width: Math.max(3, ...lengths) * DIGIT_WIDTH + 3 };
+  return { count: Math.max(0, ...rows.map((row) => row.length)), width: Math.max(3, ...lengths) * DIGIT_WIDTH + 2 };
 }
 
 // Returns the nodes' points around the origin. They leave room for any stage's numbers, so that no node moves.
@@ -53,8 +53,8 @@ function curveBetween(points, source, target, lane = 0) {
 function loopAt(point) {
   const inwards = Math.atan2(-point.y, -point.x);
   return (t) => {
-    const reach = 43 * Math.sin(Math.PI * t);
-    const angle = inwards + (t - 0.5) * 1.3;
+    const reach = 46 * Math.sin(Math.PI * t);
+    const angle = inwards + (t - 0.5) * 1.5;
     return { x: point.x + reach * Math.cos(angle), y: point.y + reach * Math.sin(angle) };
   };
 }
