@@ -12,6 +12,7 @@ function createSlider(onMove) {
       name.textContent = label;
       output.textContent = text;
       element.title = help;
+      input.style.setProperty("--filled", `${(100 * position) / (last || 1)}%`);
       Object.assign(input, { max: last, value: position, disabled: last === 0, ariaLabel: label, ariaValueText: text });
     },
   };
@@ -32,17 +33,17 @@ function createEditor(onAction, onEdge) {
   const edgeButtons = RING.map((_, other) => toggleButton(() => onEdge(shown.node, other)));
   const classLabel = html("span");
   const edgeLabel = html("span");
-  const edgeHint = html("small", {}, " Or drag from node to node");
-  const group = (buttons, ...label) =>
-    html("div", { class: "wt-group", role: "group" }, html("span", {}, label), html("div", {}, buttons));
+  const edgeHint = html("small", {}, "or drag from node to node");
+  const group = (kind, buttons, ...label) =>
+    html("div", { class: `wt-group ${kind}` }, html("span", {}, label), html("div", {}, buttons));
   const reset = html("button", { type: "button", onclick: () => onAction({ type: "reset" }) }, "Reset");
   const element = html(
     "div",
     { class: "wt-editor", role: "group", "aria-label": "Edit the graph" },
     homophily.element,
     setting.element,
-    group(classButtons, classLabel),
-    group(edgeButtons, edgeLabel, edgeHint),
+    group("wt-classes", classButtons, classLabel),
+    group("wt-edges", edgeButtons, edgeLabel, edgeHint),
     reset,
   );
 

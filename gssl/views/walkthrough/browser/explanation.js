@@ -1,6 +1,6 @@
 // Explains a stage beside the graph: its sentence, the formula, one node's arithmetic, and the method's source.
 
-const PYTHON_TOKEN = /(#.*|""".*|"[^"]*"|\b(?:def|return|for|in|if|else|with|and|or|not|lambda|None)\b)/;
+const PYTHON_TOKEN = /(#(?: .*|$)|\b(?:def|return|for|in|if|else|with|and|or|not|lambda|None)\b)/;
 
 function drawFormula(rows, lit) {
   const isLit = (term) => lit.includes(term.name);
@@ -14,7 +14,8 @@ function drawFormula(rows, lit) {
 
 // Keeps each vector on one line, and lets a long sum wrap between its terms.
 function drawExpression(text) {
-  return text.replace(/, /g, ",\u00a0").replace(/ × /g, "\u00a0×\u00a0").replace(/ ([+−]) /g, " $1\u00a0");
+  const glued = text.replace(/(\d), /g, "$1,\u00a0").replace(/ × /g, "\u00a0×\u00a0").replace(/ ([+−]) /g, " $1\u00a0");
+  return glued.split(/\^([\d.]+)/).map((part, index) => (index % 2 ? html("sup", {}, part) : part));
 }
 
 function drawLine({ note, symbol, expression, result }) {
@@ -41,14 +42,15 @@ function drawArithmetic(graph, lines, node) {
 function drawSource(sources) {
   const drawToken = (token, index) => {
     if (index % 2 === 0) return token;
-    return html("span", { class: /^[#"]/.test(token) ? "wt-comment" : "wt-keyword" }, token);
+    return html("span", { class: token.startsWith("#") ? "wt-comment" : "wt-keyword" }, token);
   };
   return sources.map(({ file, first_line, text }, position) => [
     file === sources[position - 1]?.file ? null : html("h4", {}, file),
     text.split("\n").map((line, index) => {
       const indent = `padding-left: ${line.length - line.trimStart().length + 2}ch`;
       const code = html("code", { style: indent }, line.trimStart().split(PYTHON_TOKEN).map(drawToken));
-      return html("div", {}, html("span", { "aria-hidden": true }, String(first_line + index)), code);
+      const kind = line.trimStart().startsWith("#") ? "wt-comment" : null;
+      return html("div", { class: kind }, html("span", { "aria-hidden": true }, String(first_line + index)), code);
     }),
   ]);
 }
@@ -72,6 +74,9 @@ function createExplanation() {
       showFormula(walkthrough.formula, stage.terms);
       showArithmetic(walkthrough.graph, stage.arithmetic[node] ?? [], node);
       showSource(stage.source);
+      // Where the source does not fit, its comments go first.
+      source.classList.remove("wt-terse");
+      source.classList.toggle("wt-terse", source.scrollHeight > source.clientHeight + 1);
     },
   };
 }

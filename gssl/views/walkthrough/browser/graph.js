@@ -66,9 +66,10 @@ function createGraphView(onSelect, onEdge) {
     setChildren(edgeLayer, lines);
   });
 
-  const drawMarks = whenChanged((pairMarks, values, layout, node) => {
+  const drawMarks = whenChanged((pairMarks, values, layout, names, node) => {
     const pairs = placePairs(pairMarks, layout.points, node);
-    setChildren(markLayer, drawPairs(pairs), drawWeights(pairs, layout.points, node), drawValues(values, layout, node));
+    const weights = drawWeights(pairs, layout.points, names, node);
+    setChildren(markLayer, drawPairs(pairs), weights, drawValues(values, layout, node));
   });
 
   const drawNodes = whenChanged((graph, stage, points, selected) => {
@@ -94,7 +95,7 @@ function createGraphView(onSelect, onEdge) {
     const pairMarks = stage?.pair_marks ?? [];
     const marked = { edges: pairMarks.flatMap((mark) => mark.pairs.map((pair) => [pair.source, pair.target])) };
     drawEdges(graph.edges.filter((edge) => !hasEdge(marked, ...edge)), ring.points);
-    drawMarks(pairMarks, stage?.values ?? [], ring, node);
+    drawMarks(pairMarks, stage?.values ?? [], ring, graph.names, node);
     drawNodes(graph, stage, ring.points, node);
   }
 

@@ -1,7 +1,7 @@
 // Draws what a stage adds to the graph: arrows and other marked pairs, their weights, numbers, and the legend.
 
 const LANE = 4;
-const WEIGHT_BOX = { width: 42, height: 19 };
+const WEIGHT_BOX = { width: 54, height: 19 };
 
 function arrowhead(samples) {
   const tip = samples.at(-1);
@@ -12,14 +12,14 @@ function arrowhead(samples) {
 
 function pairLine(mark, samples, weight) {
   const d = pathThrough(samples);
-  const width = weight == null ? 3 : 1.5 + 3 * Math.min(Math.abs(weight), 1);
+  const width = weight == null ? 3 : 2 + 3 * Math.min(Math.abs(weight), 1);
   const moves = mark.directed && mark.kind !== "dropped";
   const middle = samples[Math.floor(samples.length / 2)];
   const negativeAmongPositive = weight < 0 && mark.pairs.some((pair) => pair.weight > 0);
   return svg(
     "g",
     { class: `wt-pair wt-${mark.kind} ${negativeAmongPositive ? "wt-subtracted" : ""}` },
-    svg("path", { class: "wt-line", d, "stroke-width": width }),
+    svg("path", { class: "wt-line", d, style: `--width: ${width}px` }),
     mark.directed ? arrowhead(samples) : null,
     moves ? svg("path", { class: "wt-dot", d, pathLength: 1 }) : null,
     mark.kind === "dropped" ? svg("path", { d: "M-4 -4L4 4M4 -4L-4 4", transform: translation(middle) }) : null,
@@ -50,35 +50,38 @@ function drawPairs(pairs) {
   return [svg("g", { class: "wt-others" }, lines(false)), lines(true)];
 }
 
-// Prints the weights of the selected node's pairs, each where it is clear of the nodes and of the other weights.
-function drawWeights(pairs, points, node) {
-  const taken = [...points];
+// Returns the places for a pair's weight, the best first: on its curve, and then ever nearer the ring's centre.
+function weightSpots({ source, target, samples }, node) {
+  const middle = samples[Math.floor(samples.length / 2)];
+  const inwards = [8, 16, 24, 32, 44, 56, 72, 96].map((step) => {
+    const scale = 1 - step / Math.hypot(middle.x, middle.y, 1);
+    return { x: middle.x * scale, y: middle.y * scale };
+  });
+  if (source === target) return inwards;
+  const towardsNode = source === node ? [...samples].reverse() : samples;
+  return [...towardsNode.slice(Math.floor(samples.length * 0.3)), ...towardsNode, ...inwards];
+}
+
+// Prints the weights of the selected node's pairs with the other end's name, clear of the nodes and of each other.
+function drawWeights(pairs, points, names, node) {
+  const { width, height } = WEIGHT_BOX;
+  const taken = points.map((point) => ({ ...point, across: width / 2 + NODE_RADIUS, up: height / 2 + NODE_RADIUS }));
   const clearance = (spot) => {
-    const gaps = taken.map(({ x, y }, index) => {
-      const extra = index < points.length ? 12 : 0;
-      return Math.max(Math.abs(spot.x - x) - WEIGHT_BOX.width, Math.abs(spot.y - y) - WEIGHT_BOX.height - extra);
-    });
-    return Math.min(...gaps, 3);
+    const gaps = taken.map(({ x, y, across, up }) => Math.max(Math.abs(spot.x - x) - across, Math.abs(spot.y - y) - up));
+    return Math.min(...gaps, 2);
   };
+  const choice = ({ source, target, samples }) => (source === target ? 0 : samples.length);
   const weighted = pairs.filter((pair) => pair.own && pair.weight != null);
-  weighted.sort((first, second) => first.samples.length - second.samples.length); // short curves have least choice
-  return weighted.map(({ mark, source, target, weight, samples }) => {
-    const fromOtherEnd = source === node ? [...samples].reverse() : samples;
-    const onCurve = source === target ? [] : fromOtherEnd.slice(Math.floor(samples.length * 0.3));
-    const middle = samples[Math.floor(samples.length / 2)];
-    const inwards = [14, 22, 30, 42, 54, 70].map((step) => {
-      const scale = 1 - step / Math.hypot(middle.x, middle.y, 1);
-      return { x: middle.x * scale, y: middle.y * scale };
-    });
-    const spots = [...onCurve, ...(source === target ? [] : fromOtherEnd), ...inwards];
-    const spot = spots.reduce((best, other) => (clearance(other) > clearance(best) ? other : best));
-    taken.push(spot);
-    const { width, height } = WEIGHT_BOX;
+  weighted.sort((first, second) => choice(first) - choice(second));
+  return weighted.map((pair) => {
+    const spot = weightSpots(pair, node).reduce((best, other) => (clearance(other) > clearance(best) ? other : best));
+    taken.push({ ...spot, across: width, up: height });
+    const otherEnd = svg("tspan", {}, `${names[pair.source === node ? pair.target : pair.source]} `);
     return svg(
       "g",
-      { class: `wt-weight wt-${mark.kind}`, transform: translation(spot) },
+      { class: `wt-weight wt-${pair.mark.kind}`, transform: translation(spot) },
       svg("rect", { x: -width / 2, y: -height / 2, width, height, rx: height / 2 }),
-      svg("text", { y: 5 }, formatNumber(weight)),
+      svg("text", { y: 5 }, otherEnd, formatNumber(pair.weight)),
     );
   });
 }

@@ -52,6 +52,7 @@ function isStageKey(event) {
 export function mount(parent, firstData, onAction = null) {
   let data = {};
   const chosen = { stage: null, node: null };
+  let shownNode = 0;
   const currentGraph = () => data.editing?.graph ?? data.walkthrough.graph;
 
   function choose(type, name) {
@@ -60,18 +61,23 @@ export function mount(parent, firstData, onAction = null) {
     onAction?.({ type, value: name });
   }
 
+  // A stage suggests a node by its numbers, which would let an edit move the selection from under the visitor's hand.
+  function edit(action) {
+    if (!currentGraph().names.includes(chosen.node)) selectNode(shownNode);
+    onAction(action);
+  }
+
   const selectNode = (node) => choose("node", currentGraph().names[node]);
-  const toggleEdge = (node, other) => onAction({ type: "edge", node, other, value: !hasEdge(currentGraph(), node, other) });
+  const toggleEdge = (node, other) => edit({ type: "edge", node, other, value: !hasEdge(currentGraph(), node, other) });
   const stepper = createStepper((name) => choose("stage", name));
   const graphView = createGraphView(selectNode, onAction ? toggleEdge : null);
   const explanation = createExplanation();
   const trainingView = createTrainingView(selectNode);
-  const editor = onAction ? createEditor(onAction, toggleEdge) : null;
+  const editor = onAction ? createEditor(edit, toggleEdge) : null;
   const status = html("p", { class: "wt-status", role: "status" });
   const note = html("p", { class: "wt-setup" });
   const body = html("div", { class: "wt-body" }, graphView.element, editor?.element, explanation.element, trainingView.element, status);
   const root = html("div", { class: `wt ${onAction ? "wt-full" : "wt-compact"}` }, stepper.element, body, note);
-  let shownNode = 0;
 
   function draw() {
     const { walkthrough, training, editing } = data;

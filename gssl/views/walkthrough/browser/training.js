@@ -58,14 +58,17 @@ function createTrainingView(onSelect) {
   }
 
   // More frames of the same training go on from where it is, and another training starts from its first.
+  // With reduced motion the last frame is shown, until Replay is pressed.
   function show(next, graph, node) {
     const beginning = ({ traces }) => JSON.stringify(traces.map((trace) => trace.frames.slice(0, lastFrame() + 1)));
     const continues = training !== null && beginning(training) === beginning(next);
+    const hasGrown = !continues || next.traces[0].frames.length > training.traces[0].frames.length;
     training = next;
     plots = training.traces.map((trace, index) => createEmbeddingPlot(trace, index, graph, node, onSelect));
     setChildren(panels, plots.map((plot) => plot.element));
-    if (continues) play(playing, position);
-    else play(!matchMedia("(prefers-reduced-motion: reduce)").matches, 0);
+    if (hasGrown && matchMedia("(prefers-reduced-motion: reduce)").matches) play(false, lastFrame());
+    else if (continues) play(playing, position);
+    else play(true, 0);
   }
 
   function destroy() {
