@@ -24,8 +24,13 @@ with row:
     card = form.method_picker(request, graph_if_loaded(selection().graph))
 graph = chosen_graph()
 plugin_faults()
-settings = form.settings_and_button(request, card, graph, row)
+notes_slot = st.container(gap="xxsmall")
+with notes_slot:
+    settings, planned = form.settings_and_button(request, card, graph, row)
 run = chosen_run(graph)
+notes = form.notes(request, stated=run is not None and run.id == planned)
+for note in notes:
+    notes_slot.caption(escape(note))
 if view != "Embedding" and run and run.spec.method != card.name:  # this view is about the method in the form
     run = None
 sample = need(SampleGraph(graph=graph))
@@ -35,7 +40,7 @@ card_on_view = working_cards().get(run.spec.method) if run else card
 def draw(embeddings: list[EmbeddingRef | None]) -> None:
     (embedding,) = embeddings
     if view == "Embedding":
-        page.embedding_view(graph, sample, card_on_view, run, embedding)
+        page.embedding_view(graph, sample, card_on_view, run, embedding, len(notes))
         return
     inside.explanation(card, run.spec.settings if run else settings)
     if run is None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gssl.data.matrices import dense
+from gssl.data.matrices import dense, unit_rows
 from gssl.store.files import Matrix
 
 BLOCK_ROWS = 512
@@ -28,12 +28,31 @@ def nearest_by_cosine(unit: Matrix, count: int) -> tuple[np.ndarray, np.ndarray]
     """Returns each unit-length row's nearest other rows and their cosine distances, both (rows, count), in order."""
     neighbours, neighbour_distances = [], []
     for _, distances in cosine_distance_blocks(unit):
-        nearest = np.argpartition(distances, count - 1, axis=1)[:, :count]
-        order = np.take_along_axis(distances, nearest, axis=1).argsort(axis=1, kind="stable")
-        nearest = np.take_along_axis(nearest, order, axis=1)
+        nearest = _smallest(distances, count)
         neighbours.append(nearest)
         neighbour_distances.append(np.take_along_axis(distances, nearest, axis=1).clip(0))
     return np.vstack(neighbours), np.vstack(neighbour_distances)
+
+
+def nearest_to_sources(rows: Matrix, sources: np.ndarray, count: int) -> np.ndarray:
+    """Returns each source's nearest other rows by cosine, (sources, count), in order, and -1 where the rows run out.
+
+    The rows are shuffled first. Otherwise a graph's first few nodes, often of one class, would win every tie.
+    """
+    shuffled = np.random.default_rng(0).permutation(rows.shape[0])
+    unit = unit_rows(rows[shuffled])
+    places = shuffled.argsort()[sources]
+    distances = -dense(unit[places]) @ unit.T
+    distances[np.arange(len(sources)), places] = np.inf
+    nearest = shuffled[_smallest(distances, min(count, len(shuffled) - 1))]
+    return np.pad(nearest, ((0, 0), (0, count - nearest.shape[1])), constant_values=-1)
+
+
+def _smallest(distances: np.ndarray, count: int) -> np.ndarray:
+    """Returns the columns of each row's `count` smallest values, smallest first."""
+    columns = np.argpartition(distances, count - 1, axis=1)[:, :count]
+    order = np.take_along_axis(distances, columns, axis=1).argsort(axis=1, kind="stable")
+    return np.take_along_axis(columns, order, axis=1)
 
 
 def most_similar(scores: np.ndarray, node: int, count: int, random_ties: bool = False) -> np.ndarray:

@@ -16,6 +16,7 @@ EXACT_UP_TO = 256  # columns; wider matrices get randomised subspace iteration
 SUBSPACE_ITERATIONS = 7
 OVERSAMPLING = 12
 UMAP_EPOCHS = 300
+WARM_UMAP_EPOCHS = 60
 TSNE_STEPS = 500
 TSNE_INPUT_DIMENSIONS = 50
 PLACING_NEIGHBOURS = 10
@@ -98,13 +99,18 @@ def _initial_points(unit: Matrix, dimensions: int) -> np.ndarray:
     return (points + np.random.default_rng(0).normal(0, 1e-3, points.shape)).astype(np.float32)
 
 
-def umap_points(x: Matrix, dimensions: int = 2, neighbours: int = 15, spacing: float = 0.1) -> np.ndarray:
-    """Returns the UMAP of four or more rows, (rows, dimensions), from their exact nearest neighbours by cosine."""
+def umap_points(
+    x: Matrix, dimensions: int = 2, neighbours: int = 15, spacing: float = 0.1, start: np.ndarray | None = None
+) -> np.ndarray:
+    """Returns the UMAP of four or more rows, (rows, dimensions), from their exact nearest neighbours by cosine.
+
+    It starts from PCA or else, with fewer optimisation epochs, from the `start` points of a similar embedding.
+    """
     os.environ.setdefault("NUMBA_CACHE_DIR", str(paths.compiled_code()))
     import umap
 
     unit = unit_rows(x.astype(np.float32))
-    initial = 4 * _initial_points(unit, dimensions)
+    initial = 4 * (_initial_points(unit, dimensions) if start is None else aligned(start, None))
     count = min(neighbours, len(initial) - 1)
     nearest, distances = nearest_by_cosine(unit, count - 1)
     # UMAP expects each row first in its own list, duplicates or not.
@@ -115,7 +121,7 @@ def umap_points(x: Matrix, dimensions: int = 2, neighbours: int = 15, spacing: f
             n_neighbors=count,
             n_components=dimensions,
             min_dist=spacing,
-            n_epochs=UMAP_EPOCHS,
+            n_epochs=UMAP_EPOCHS if start is None else WARM_UMAP_EPOCHS,
             init=initial,
             random_state=0,
             precomputed_knn=(nearest, distances),

@@ -31,7 +31,7 @@ class EmbeddingRef:
 
     @property
     def live(self) -> bool:
-        """Whether the run is still training. Jobs can work only on embeddings that are not live."""
+        """Whether the run is still training. Of all jobs, only a `TrackingJob` can work on a live embedding."""
         return self.latest is not None
 
     @property
@@ -45,6 +45,13 @@ class EmbeddingRef:
         if self.run and self.final and self.run.outcome.chosen_epoch is not None:
             return self.run.outcome.chosen_epoch
         return self.epoch
+
+    @property
+    def epochs(self) -> int:
+        """How many epochs its run has trained for or, while it is live, is to train for."""
+        if self.run is None:
+            return 0
+        return self.run.spec.epochs if self.live else self.run.last_epoch
 
     @property
     def is_checkpoint(self) -> bool:

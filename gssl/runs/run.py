@@ -178,8 +178,7 @@ class Run:
 
     def sample_rows(self, epoch: int) -> Matrix:
         """Returns the (sampled nodes, hidden size) embedding at one of `snapshot_epochs`, to half precision."""
-        arrays = self.entry.read_arrays(f"frames/{epoch}", "rows", "scale")
-        return arrays["rows"].astype(np.float32) * float(arrays["scale"])
+        return _scaled_rows(self.entry.read_arrays(f"frames/{epoch}", "rows", "scale"))
 
     def history(self) -> History:
         return History.from_arrays(self.entry.read_arrays("history"))
@@ -193,6 +192,15 @@ class Run:
         except FileNotFoundError:
             return None
         return Snapshot.from_arrays(arrays), History.from_arrays(arrays)
+
+    def latest_rows(self) -> tuple[int, Matrix]:
+        """Returns the epoch of the newest snapshot's weights and its `sample_rows`. The run must be in training."""
+        arrays = self.entry.read_arrays(f"{SCRATCH}/rows")
+        return int(arrays["epoch"]), _scaled_rows(arrays)
+
+    def epochs_so_far(self) -> list[int]:
+        """Returns the epochs of the snapshots that a run in training has stored."""
+        return sorted(int(path.stem) for path in (self.entry.folder / "frames").glob("*.npz"))
 
     def embedding(self, trained: bool = True) -> Matrix:
         """Returns the (nodes, hidden size) embedding from after training, or from before it."""
@@ -210,6 +218,10 @@ class Run:
     def novel_classes(self) -> list[int]:
         """Returns the classes that had no labels in the first trial of category discovery."""
         return (self.entry.read_as("task", dict[str, list[int]]) or {}).get("novel_classes", [])
+
+
+def _scaled_rows(arrays: dict[str, Any]) -> Matrix:
+    return arrays["rows"].astype(np.float32) * float(arrays["scale"])
 
 
 def finished_runs(digest: str | None = None, library: Library | None = None) -> list[Run]:

@@ -24,8 +24,8 @@ def lane_options(lane: str) -> LaneOptions:
 
 
 def _niceness(lane: str) -> int:
-    if lane == "projection":  # compiling UMAP must not slow anything else
-        return 19
+    if lane in ("projection", "tracking"):  # below training, but not so far that live views starve beside it
+        return 19 if shared() else 10
     return 10 if shared() and lane != "analysis" else 0  # with a class waiting, pages come before training
 
 

@@ -69,9 +69,11 @@ class Recorder:
         history = {f"curve:{name}": points for name, points in curves.items()}
         history["checks"] = np.array(sorted(validation.items()))
 
+        stored_rows = half_precision(rows)
+        self.entry.write_arrays(f"{SCRATCH}/rows", stored_rows | {"epoch": np.array(weights_epoch)})
         self.entry.write_arrays(f"{SCRATCH}/live", snapshot.to_arrays() | history)
         if last or epoch in self.planned_epochs:
-            self.entry.write_arrays(f"frames/{epoch}", snapshot.to_arrays() | _half_precision(rows))
+            self.entry.write_arrays(f"frames/{epoch}", snapshot.to_arrays() | stored_rows)
             self.kept_epochs.add(epoch)
             self.last_kept = snapshot
             self.validation = validation
@@ -79,7 +81,7 @@ class Recorder:
             self.entry.write_arrays("history", history)
 
 
-def _half_precision(rows: Matrix) -> dict[str, Matrix]:
+def half_precision(rows: Matrix) -> dict[str, Matrix]:
     """Stores an embedding as `rows * scale`. The scale keeps large values within half precision's range."""
     scale = float(abs(rows).max()) or 1.0
     dtype = np.float16 if isinstance(rows, np.ndarray) else np.float32  # SciPy has no sparse float16

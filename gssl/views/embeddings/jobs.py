@@ -17,9 +17,11 @@ from gssl.data.stored import GraphRef
 from gssl.errors import GsslError
 from gssl.jobs.job import Job, Progress, Watcher
 from gssl.runs.embedding import EmbeddingJob
+from gssl.runs.tracking import Measure, Measurement, TrackingJob
 from gssl.settings import Record, Value
 from gssl.store.files import Matrix
 from gssl.tasks.spec import TaskSpec
+from gssl.training.snapshot import GraphSample
 
 FEWEST_POINTS = 5
 CLUSTERS_WITHOUT_CLASSES = 5
@@ -32,7 +34,7 @@ class Projected:
 
 
 class Projection(EmbeddingJob[Projected]):
-    """Projects the shown nodes to two or three dimensions, rotated to match the snapshot's PCA."""
+    """Projects the shown nodes to two or three dimensions, rotated to match its `start` or the snapshot's PCA."""
 
     title: ClassVar[str]
     linear: ClassVar[bool] = False
@@ -44,18 +46,28 @@ class Projection(EmbeddingJob[Projected]):
     def activity(self) -> str:
         return f"Computing {self.title}"
 
-    def project(self, unit: Matrix) -> np.ndarray:
-        """Returns (rows, dimensions) coordinates for rows of unit length."""
+    def project(self, unit: Matrix, start: np.ndarray | None) -> np.ndarray:
+        """Returns (rows, dimensions) coordinates for rows of unit length. `start` may hold another epoch's."""
         raise NotImplementedError
+
+    def points(self, rows: Matrix, start: np.ndarray | None, pca: np.ndarray) -> np.ndarray:
+        """Projects the shown nodes' rows, and aligns them to `start` or, without that, to their `pca`."""
+        # UMAP and t-SNE would spread out rows that are all the same.
+        if not pca.any():
+            return np.zeros((rows.shape[0], self.dimensions), np.float32)
+        if start is None or not start.any():
+            return projection.aligned(self.project(unit_rows(rows), None), pca)
+        return projection.aligned(self.project(unit_rows(rows), start), start)
+
+    def start(self, report: Watcher) -> np.ndarray | None:
+        """Returns the points that this epoch's projection starts from, if any."""
+        return None
 
     def compute(self, report: Watcher) -> Projected:
         _, rows = self.embedding.shown_rows(report)
         if rows.shape[0] < FEWEST_POINTS:
             raise GsslError(f"{self.title} needs at least {FEWEST_POINTS} nodes.")
-        pca = self.embedding.snapshot.points
-        # UMAP and t-SNE would spread out rows that are all the same.
-        points = self.project(unit_rows(rows)) if pca.any() else np.zeros((rows.shape[0], self.dimensions))
-        points = projection.aligned(points, pca)
+        points = self.points(rows, self.start(report), self.embedding.snapshot.points)
         return Projected(points, projection_quality.neighbours_preserved(rows, points))
 
 
@@ -63,7 +75,7 @@ class Pca(Projection):
     title: ClassVar[str] = "PCA"
     linear: ClassVar[bool] = True
 
-    def project(self, unit: Matrix) -> np.ndarray:
+    def project(self, unit: Matrix, start: np.ndarray | None) -> np.ndarray:
         return projection.principal_components(unit, self.dimensions)[0]
 
 
@@ -77,9 +89,31 @@ class Umap(Projection):
     lane: ClassVar[str] = "projection"
     Settings: ClassVar[type[Record]] = UmapSettings
 
-    def project(self, unit: Matrix) -> np.ndarray:
+    def project(self, unit: Matrix, start: np.ndarray | None) -> np.ndarray:
         settings = UmapSettings.model_validate(self.settings)
-        return projection.umap_points(unit, self.dimensions, settings.neighbours, settings.spacing)
+        return projection.umap_points(unit, self.dimensions, settings.neighbours, settings.spacing, start)
+
+    def start(self, report: Watcher) -> np.ndarray | None:
+        """Returns the next snapshot's points. A replay works back from the last, which thus waits for no other."""
+        run = self.embedding.run
+        later = [epoch for epoch in run.snapshot_epochs if epoch > self.epoch] if run else []
+        points = None
+        for index, epoch in enumerate(reversed(later)):
+            report(Progress(message=f"{self.activity}, from the last epoch back", fraction=index / len(later)))
+            points = UmapFrame(**dict(self) | {"epoch": epoch}).get()
+        return points
+
+
+class UmapFrame(EmbeddingJob[np.ndarray]):
+    """Gives the points of the `Umap` with the same fields, without measuring what they preserve."""
+
+    dimensions: int
+    settings: dict[str, Value]
+
+    def compute(self, report: Watcher) -> np.ndarray:
+        umap = Umap(**dict(self))
+        _, rows = self.embedding.shown_rows(report)
+        return umap.points(rows, umap.start(report), self.embedding.snapshot.points)
 
 
 class TsneSettings(Record):
@@ -91,11 +125,32 @@ class Tsne(Projection):
     lane: ClassVar[str] = "t-sne"  # so that it does not wait for UMAP's compilation
     Settings: ClassVar[type[Record]] = TsneSettings
 
-    def project(self, unit: Matrix) -> np.ndarray:
+    def project(self, unit: Matrix, start: np.ndarray | None) -> np.ndarray:
         return projection.tsne_points(unit, self.dimensions, TsneSettings.model_validate(self.settings).perplexity)
 
 
 PROJECTIONS: dict[str, type[Projection]] = {"pca": Pca, "umap": Umap, "tsne": Tsne}
+
+
+class TrackProjection(TrackingJob):
+    """Projects the newest snapshot of a run in training to "points", starting from those of the one before."""
+
+    lane: ClassVar[str] = Umap.lane
+    keeps_history: ClassVar[bool] = False
+    title: str  # of the projection
+    dimensions: int
+    settings: dict[str, Value]
+
+    def prepare(self, sample: GraphSample, previous: Measurement | None, report: Watcher) -> Measure:
+        kind = next(kind for kind in PROJECTIONS.values() if kind.title == self.title)
+        job = kind(graph=self.graph, dimensions=self.dimensions, settings=self.settings)
+
+        def measure(rows: Matrix) -> Measurement:
+            shown = rows[sample.shown]
+            pca, _ = projection.principal_components(unit_rows(shown), self.dimensions)
+            return {"points": job.points(shown, previous["points"] if previous else pca, pca)}
+
+        return measure
 
 
 class SingularValues(EmbeddingJob[np.ndarray]):

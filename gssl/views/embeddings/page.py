@@ -16,33 +16,35 @@ from gssl.runs.node_table import NodeTable
 from gssl.training.snapshot import GraphSample
 from gssl.ui.chart import chart
 from gssl.ui.embeddings import (
+    LIVE_AXIS_LIMIT,
     Embeddings,
     axis_limit,
     chart_subject,
     classes_note,
-    epoch_unless_last,
     epochs_note,
     item_noun,
     sample_note,
     with_epoch,
 )
+from gssl.ui.knn_homophily import HomophilyCurves
 from gssl.ui.nodes import choose_position
 from gssl.ui.text import escape, say
-from gssl.ui.waiting import PATIENCE_SECONDS, fetch, fetch_all
+from gssl.ui.waiting import fetch, fetch_all
 from gssl.views.embeddings import figures, side_panel
 from gssl.views.embeddings.controls import PointStyle, ProjectionJob, colouring, no_predictions_note, prediction_jobs
+from gssl.views.embeddings.frames import Frame, frames_to_show
 from gssl.views.embeddings.jobs import (
     FEWEST_POINTS,
     LocateNode,
     Pca,
     Predict,
-    Projected,
     Projection,
     ShownNeighbours,
     SingularValues,
 )
 
 HEIGHT = 385
+SIDE_CHART_HEIGHT = 270
 
 
 def projection_view(
@@ -53,7 +55,7 @@ def projection_view(
     table: NodeTable,
     node: int | None,
 ) -> None:
-    """Shows each embedding's projection. Until the chosen one is computed, the snapshot's PCA stands in."""
+    """Shows each embedding's projection. Until it is computed, the last frame or the snapshot's PCA stands in."""
     first_name, first = next(iter(embeddings.items()))
     graph = first.graph
     lasso_key = f"lassoed-{graph.digest}"
@@ -66,12 +68,11 @@ def projection_view(
     left, right = st.columns([5, 2], gap="medium")
     plots: dict[str, ScatterPlot] = {}
     with right:  # where progress bars and notes appear
-        projected = _projected(embeddings, projection_job, len(sample.shown))
-        projection = type(projection_job(first)) if projected else Pca
-        use_snapshots = not projected or _is_in_snapshot(projection_job(first))
+        frames, job = frames_to_show(embeddings, projection_job, len(sample.shown))
+        projection = type(job) if job else Pca
         for name, embedding in embeddings.items():
-            points = embedding.snapshot.points if use_snapshots else projected[name].points
-            title = _plot_title(name, embedding, projection, projected.get(name))
+            points = frames[name].points
+            title = _plot_title(name, frames[name], projection)
             if name == first_name:
                 title += sample_note(graph, sample)
             else:
@@ -81,7 +82,7 @@ def projection_view(
                 points,
                 colouring(style.colour_by, name, embeddings, sample, table),
                 sample.node_ids,
-                axis_limit=axis_limit(embedding) if use_snapshots and not embedding.final else None,
+                axis_limit=_axis_limit(embedding, from_snapshot=job is None),
                 click_values=sample.shown_nodes,
                 highlighted=highlighted,
                 edges=(table.shown_edges, sample.labels) if style.show_edges else None,
@@ -90,7 +91,9 @@ def projection_view(
 
     points = plots[first_name].points
     with top:
-        say(figures.projection_sentence(with_epoch(first_name, first), points, sample.labels, item_noun(graph)))
+        epoch = frames[first_name].epoch
+        subject = f"{first_name} at {epoch}" if epoch else first_name
+        say(figures.projection_sentence(subject, points, sample.labels, item_noun(graph)))
     with left:
         chart(
             scatter_plots(list(plots.values()), len(plots), shared_axes=True),
@@ -112,7 +115,9 @@ def projection_view(
             side_panel.node_summary(sample, table, node)
             if node not in sample.shown_nodes:
                 st.caption(escape(_undrawn_note(embeddings, projection)))
-        if not any(embedding.live for embedding in embeddings.values()):
+        if node is None and (homophily := HomophilyCurves.measure(embeddings)):
+            homophily.draw(SIDE_CHART_HEIGHT)
+        if all(frame.current for frame in frames.values()):
             drawn = {name: plot.points for name, plot in plots.items()}
             side_panel.downloads(embeddings, drawn, projection.title, sample, table)
 
@@ -193,33 +198,19 @@ def trust_view(embeddings: Embeddings, projection_job: ProjectionJob, sample: Gr
     )
 
 
-def _is_in_snapshot(job: Projection) -> bool:
-    return isinstance(job, Pca) and job.dimensions == 2
-
-
-def _projected(embeddings: Embeddings, projection_job: ProjectionJob, points: int) -> dict[str, Projected]:
-    """Returns every embedding's projection. If one is not there yet, it says why and returns none."""
-    jobs = {name: projection_job(embedding) for name, embedding in embeddings.items()}
-    job = next(iter(jobs.values()))
-    if any(embedding.live for embedding in embeddings.values()):
-        reason = "waits for training to end"
-    elif points < FEWEST_POINTS:
-        reason = f"needs {FEWEST_POINTS} {item_noun(job.graph)}s"
-    elif projected := fetch_all(jobs, patience=0 if _is_in_snapshot(job) else PATIENCE_SECONDS):
-        return projected
-    else:
-        reason = "is on its way"
-    if not _is_in_snapshot(job):
-        st.caption(f"This is PCA in 2D: {job.title} in {job.dimensions}D {reason}.")
-    return {}
-
-
-def _plot_title(name: str, embedding: EmbeddingRef, projection: type[Projection], projected: Projected | None) -> str:
-    parts = [f"<b>{plain(name)}</b>", projection.title, epoch_unless_last(embedding)]
-    if projected:
-        _, share = figures.usually_preserved(projected.preserved)
+def _plot_title(name: str, frame: Frame, projection: type[Projection]) -> str:
+    parts = [f"<b>{plain(name)}</b>", projection.title, frame.epoch]
+    if frame.preserved is not None:
+        _, share = figures.usually_preserved(frame.preserved)
         parts.append(f"keeps {share:.0%} of neighbours")
     return " · ".join(filter(None, parts))
+
+
+def _axis_limit(embedding: EmbeddingRef, from_snapshot: bool) -> float | None:
+    """Returns a limit that keeps the axes still from epoch to epoch."""
+    if embedding.final:
+        return None
+    return axis_limit(embedding) if from_snapshot else LIVE_AXIS_LIMIT
 
 
 def _selected(

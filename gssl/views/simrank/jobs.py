@@ -1,4 +1,4 @@
-"""The jobs behind the SimRank page, one for each of its views."""
+"""These jobs rank and explain similar nodes for the SimRank page."""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -8,9 +8,11 @@ import numpy as np
 from gssl.analysis.neighbourhood import InducedSubgraph, hop_distances, neighbours
 from gssl.data.stored import GraphRef
 from gssl.jobs.job import Job, Watcher
+from gssl.runs.node_table import NodeTable
 from gssl.runs.run import Run
 from gssl.runs.simrank_jobs import SimRankDiagonal, diagonal_if_exact
 from gssl.runs.spec import RunSpec
+from gssl.runs.tracking import Measurement
 from gssl.store.files import Matrix
 from gssl.views.simrank.rankings import Survey, contributions, rank_one, survey
 
@@ -42,6 +44,18 @@ class NodeRankings:
     def top(self, measure: str, count: int) -> np.ndarray:
         """Returns the positions in the subgraph of the `count` best nodes by this measure."""
         return self.rankings[measure].places[:count]
+
+    def with_list(self, measure: str, measurement: Measurement, table: NodeTable) -> "NodeRankings":
+        """Returns a copy with a measure's list from a measurement of `TrackNode`. Its nodes come without edges."""
+        listed = measurement[measure] >= 0
+        nodes = np.append(self.subgraph.nodes, measurement[measure][listed])
+        ranking = SubgraphRanking(np.arange(len(self.hops), len(nodes)), measurement[f"{measure}_scores"][listed])
+        return NodeRankings(
+            InducedSubgraph(nodes, table.ids[nodes], table.labels[nodes], self.subgraph.edges),
+            np.append(self.hops, measurement[f"{measure}_hops"][listed]),
+            self.rankings | {measure: ranking},
+            self.chance,
+        )
 
 
 class RankNodes(Job[NodeRankings]):

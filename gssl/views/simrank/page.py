@@ -1,30 +1,37 @@
-"""The SimRank page's controls and its three views."""
+"""The SimRank page's controls and its four views."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from gssl.analysis.pairs import SHOWN_NODES, WHOLE_UP_TO
 from gssl.analysis.simrank import EXACT_UP_TO
 from gssl.data.stored import GraphRef
 from gssl.figures.words import counted
+from gssl.runs.embedding import EmbeddingRef
+from gssl.runs.knn_homophily import TrackHomophily
 from gssl.runs.node_table import NodeTable
-from gssl.runs.run import Run
 from gssl.runs.simrank_jobs import DECAY, TOP
 from gssl.runs.spec import RunSpec
+from gssl.runs.tracking import Trajectory
 from gssl.ui.chart import chart
-from gssl.ui.nodes import choose_position, selected_node
+from gssl.ui.nodes import choose_position
 from gssl.ui.options import linked, pick
 from gssl.ui.text import escape, say
+from gssl.ui.tracking import track
 from gssl.ui.waiting import need
-from gssl.views.simrank import figures
+from gssl.views.simrank import figures, overlap_figures
 from gssl.views.simrank.jobs import ExplainSimilarity, NodeRankings, RankNodes, SurveyRankings
+from gssl.views.simrank.overlap import TrackMeanOverlap, TrackNode
 from gssl.views.simrank.rankings import MAX_TOP
 
-HEIGHT = 420
+HEIGHT = 385
+BOTH_LISTS = "A tick marks a node that both SimRank and the embedding list."
 DECAYS = [step / 10 for step in range(1, 10)]
 
 
@@ -34,13 +41,18 @@ class Query:
 
     graph: GraphRef
     table: NodeTable
-    run: Run | None
     top: int
     decay: float
+    embedding: EmbeddingRef | None = None  # of the chosen run, at the epoch on view
 
     @property
-    def finished_run(self) -> RunSpec | None:
-        return self.run.spec if self.run and self.run.entry.complete else None
+    def run(self) -> RunSpec | None:
+        return self.embedding.run.spec if self.embedding and self.embedding.run else None
+
+    @property
+    def final_run(self) -> RunSpec | None:
+        """The run, if its final embedding is on view. That is stored for all nodes, and the others for a sample."""
+        return self.run if self.embedding and self.embedding.final else None
 
 
 def top_slider() -> int:
@@ -56,20 +68,27 @@ def decay_slider() -> float:
 def one_node(query: Query, node: int) -> None:
     """Shows the node's surroundings, and its top nodes by each measure."""
     found = _rankings(query, node)
+    sentence_slot = st.container()
+    left, right = st.columns([3, 7])
+    epoch = None
+    if query.embedding and not query.embedding.final and (trajectory := _track_node(query, query.embedding, node)):
+        epoch, measurement = trajectory.at(query.embedding)
+        found = found.with_list("embedding", measurement, query.table)
+
     class_names = query.graph.class_names()
     select = partial(choose_position, query.table)
-    say(figures.node_sentence(found, query.top, class_names))
-    left, right = st.columns([3, 7])
+    with sentence_slot:
+        say(figures.node_sentence(found, query.top, class_names))
     with left:
         figure = figures.ring_drawing(found, query.top, class_names)
         alt = "The node with its neighbours and its top SimRank nodes"
         _chart(query, figure, "drawing", alt, revision=f"{query.graph.digest} {node}", on_click=select)
     with right:
-        figure = figures.ranked_lists(found, query.top, class_names)
-        rows = max(len(found.top(measure, query.top)) for measure in found.rankings)
-        _chart(query, figure, "lists", "The top nodes of each kind", max(HEIGHT, 90 + 20 * rows), on_click=select)
+        _lists(query, found, epoch)
     _caption(
         query,
+        _embedding_note(query, epoch, sampled_above=WHOLE_UP_TO),
+        BOTH_LISTS if "embedding" in found.rankings else "",
         "Click a node to move there. Rings are one, two, and three or more hops. "
         f"It has {counted(query.table.degrees[node], 'neighbour')}. Neighbours and other ties are listed at random, "
         "but SimRank's in the order of the nodes. "
@@ -106,42 +125,119 @@ def why(query: Query, node: int, picker_slot: DeltaGenerator) -> None:
 
 def whole_graph(query: Query) -> None:
     """Shows how often each measure's top nodes share a node's class, and the distribution of SimRank."""
-    survey = need(SurveyRankings(graph=query.graph, run=query.finished_run, decay=query.decay))
-    say(figures.survey_sentence(survey, query.top))
+    survey = need(SurveyRankings(graph=query.graph, run=query.final_run, decay=query.decay))
+    sentence_slot = st.container()
+    columns = st.columns(2, gap="large")
+    epoch = None
+    embedding = query.embedding
+    if embedding and not embedding.final and (trajectory := track(TrackHomophily.of(embedding), embedding)):
+        epoch, measurement = trajectory.at(embedding)
+        shares = np.vstack([survey.shares, measurement["homophily"]])
+        survey = replace(survey, kinds=np.append(survey.kinds, "embedding"), shares=shares)
+
+    with sentence_slot:
+        say(figures.survey_sentence(survey, query.top))
     charts = [(figures.score_histogram(survey), "scores", "SimRank scores by kind of pair")]
     if survey.has_labelled_pairs:
         charts.insert(0, (figures.share_curves(survey, query.top), "shares", "Same-class share against k"))
-    for column, (figure, key, alt) in zip(st.columns(2, gap="large"), charts, strict=False):
+    for column, (figure, key, alt) in zip(columns, charts, strict=False):
         with column:
             _chart(query, figure, key, alt, revision=query.graph.digest)
     _caption(
         query,
+        _embedding_note(query, epoch, sampled_above=SHOWN_NODES),
         f"From {survey.sources:,} of {survey.population:,} nodes, drawn uniformly, each against all other nodes. "
         "A pair counts once. Ties are broken at random, and a list that runs out is not padded.",
     )
 
 
-def node_or_typical(table: NodeTable) -> int:
-    """Returns the selected node, or a typical one until the visitor has selected any."""
-    node = selected_node(table)
-    return table.typical if node is None else node
+def over_training(query: Query, node: int) -> None:
+    """Shows how the node's nearest neighbours in the embedding move towards or away from its top SimRank nodes."""
+    embedding = query.embedding
+    if not embedding or not embedding.run:
+        st.caption(
+            "This view compares SimRank with a run that embeds nodes. Until there is one, it shows SimRank alone."
+        )
+        one_node(query, node)
+        return
+    node_id = str(query.table.ids[node])
+    sentence_slot = st.container()
+    left, middle, right = st.columns([10, 10, 8])
+    of_node = _track_node(query, embedding, node)
+    mean = track(TrackMeanOverlap.of(embedding, decay=query.decay), embedding)
+
+    with sentence_slot:
+        say(overlap_figures.overlap_sentence(node_id, of_node, mean, embedding, query.top) or "Measuring the overlap.")
+    recorded = len(embedding.run.sample().nodes)
+    revision = f"{embedding.run.id} {node}"
+    if of_node:
+        epoch, measurement = of_node.at(embedding)
+        found = replace(_rankings(replace(query, embedding=None), node), rankings={})
+        for measure in ("simrank", "embedding"):
+            found = found.with_list(measure, measurement, query.table)
+        with left:
+            _lists(query, found, epoch)
+        with middle:
+            figure = overlap_figures.rank_curves(of_node, embedding, query.table, query.top, recorded)
+            _chart(query, figure, "ranks", "Rank of the top SimRank nodes in the embedding", revision=revision)
+    if of_node or mean:
+        with right:
+            figure = overlap_figures.overlap_curves(node_id, of_node, mean, embedding, query.top)
+            _chart(query, figure, "overlap", "Overlap of SimRank's and the embedding's top nodes", revision=revision)
+    _caption(
+        query,
+        f"Both lists are among the {recorded:,} nodes that the run records." if recorded < query.graph.nodes else "",
+        f"{BOTH_LISTS} Click one to move there. A line that rises is a SimRank node that training pulls closer; "
+        "its colour is its class. Where many nodes tie in SimRank, only some are listed, which lowers the overlap.",
+    )
+
+
+def typical_node(table: NodeTable, recorded: np.ndarray) -> int:
+    """Returns the graph's typical node or, if that is not `recorded`, one of about the same degree that is."""
+    if table.typical in recorded:
+        return table.typical
+    return int(recorded[abs(table.degrees[recorded] - table.degrees[table.typical]).argmin()])
 
 
 def _rankings(query: Query, node: int) -> NodeRankings:
-    return need(RankNodes(graph=query.graph, run=query.finished_run, node=node, decay=query.decay))
+    return need(RankNodes(graph=query.graph, run=query.final_run, node=node, decay=query.decay))
+
+
+def _track_node(query: Query, embedding: EmbeddingRef, node: int) -> Trajectory | None:
+    """Returns the node's nearest neighbours by epoch. If the run does not record the node, it says so."""
+    assert embedding.run
+    recorded = embedding.run.sample().nodes
+    if node in recorded:
+        return track(TrackNode.of(embedding, node=node, decay=query.decay), embedding)
+    say(
+        f"During training a run records {len(recorded):,} of this graph's nodes, and node {query.table.ids[node]} "
+        "is not one of them. Clear the Node box for one that is."
+    )
+    return None
+
+
+def _lists(query: Query, found: NodeRankings, epoch: int | None) -> None:
+    figure = figures.ranked_lists(found, query.top, query.graph.class_names(), epoch)
+    rows = max(len(found.top(measure, query.top)) for measure in found.rankings)
+    select = partial(choose_position, query.table)
+    _chart(query, figure, "lists", "The top nodes of each kind", max(HEIGHT, 90 + 20 * rows), on_click=select)
 
 
 def _chart(query: Query, figure: go.Figure, key: str, alt: str, height: int = HEIGHT, **options: Any) -> None:
-    run = query.finished_run
-    chart(figure, key, alt, height, subject=[run.title, query.graph.name] if run else [query.graph.name], **options)
+    subject = [query.run.title, query.graph.name] if query.run else [query.graph.name]
+    chart(figure, key, alt, height, subject=subject, **options)
 
 
-def _caption(query: Query, note: str) -> None:
-    notes = []
-    if query.finished_run:
-        notes.append(f"The embedding is the final one of {query.finished_run.title}.")
-    elif query.run:
-        notes.append("The run joins in once it has finished.")
-    if query.graph.nodes > EXACT_UP_TO:
-        notes.append("On a graph this large, SimRank is estimated from random walks.")
-    st.caption(escape(" ".join([*notes, note])))
+def _embedding_note(query: Query, epoch: int | None, sampled_above: int) -> str:
+    """Says which embedding is shown: the final one, or the one measured at `epoch`."""
+    if query.final_run:
+        return f"The embedding is the final one of {query.final_run.title}."
+    if query.run is None or epoch is None:
+        return ""
+    among = ", among a sample of the nodes" if query.graph.nodes > sampled_above else ""
+    return f"The embedding is {query.run.title}'s at epoch {epoch}{among}."
+
+
+def _caption(query: Query, *notes: str) -> None:
+    estimated = "On a graph this large, SimRank is estimated from random walks."
+    st.caption(escape(" ".join(filter(None, [*notes, estimated if query.graph.nodes > EXACT_UP_TO else ""]))))

@@ -71,7 +71,8 @@ def method_picker(request: Request, graph: GraphRef | None) -> Card:
     st.selectbox("Method", list(titles), format_func=titles.__getitem__, width=170, help=explanation, **method)
     if graph:
         request.fit(card, graph)
-        tasks, task = fitting_tasks(card, graph), bound("task", request.task, partial(setattr, request, "task"))
+        tasks = fitting_tasks(card, graph)
+        task = bound("task", request.task, partial(setattr, request, "task"))
         st.selectbox("Task", tasks, format_func=task_titles().__getitem__, width=180, disabled=len(tasks) == 1, **task)
     return card
 
@@ -110,27 +111,37 @@ def _settings_popover(request: Request, card: Card, graph: GraphRef, usual: dict
             value = request.settings.get(setting.name, usual[setting.name])
             setting_widget(setting, value, "setting", partial(request.change, setting.name))
 
-    offered, count = devices(need), len(request.in_words())
+    offered = devices(need)
+    count = len(request.in_words())
     key_settings, other_settings = card.settings_by_importance()
     with st.popover(f"Settings ({count})" if count else "Settings", icon=":material/settings:", key="settings"):
-        with st.container(horizontal=True, width=FORM_WIDTH, vertical_alignment="center"):
-            st.caption(escape(f"The {request.preset} preset: {note}") if note else "")
-            st.button("Back to the preset", icon=":material/undo:", on_click=request.reset, disabled=not count)
+        left, right = st.columns([3, 1], width=FORM_WIDTH, vertical_alignment="center")
+        left.caption(escape(f"The {request.preset} preset: {note}") if note else "")
+        right.button("Back to the preset", icon=":material/undo:", on_click=request.reset, disabled=not count)
         if card.uses_labels:
             with st.container(horizontal=True, width=FORM_WIDTH):
                 _label_choices(request, graph)
-        with _grid():
+        with _grid(4):
             widgets(key_settings)
             setting_widget(SEED, request.seed, "run", partial(setattr, request, "seed"))
             device = bound("device", request.device, partial(setattr, request, "device"))
             st.selectbox("Device", list(offered), format_func=offered.__getitem__, **device)
         if other_settings:
-            with st.expander(f"{len(other_settings)} more settings", width=FORM_WIDTH), _grid():
+            with st.expander(f"{len(other_settings)} more settings", width=FORM_WIDTH), _grid(3):
                 widgets(other_settings)
+            _show_wrong_values(request, other_settings)
 
 
-def _grid() -> DeltaGenerator:
-    return st.grid(4, min_column_width=140, width=FORM_WIDTH, vertical_alignment="bottom")
+def _show_wrong_values(request: Request, settings: list[Setting]) -> None:
+    """Repeats the errors of settings that a closed expander may hide."""
+    for setting in settings:
+        if setting.name in request.settings:
+            with refusals_shown():
+                setting.parse(request.settings[setting.name])
+
+
+def _grid(columns: int) -> DeltaGenerator:
+    return st.grid(columns, min_column_width=140, width=FORM_WIDTH, vertical_alignment="bottom")
 
 
 def _preset_values(request: Request, card: Card, graph: GraphRef) -> tuple[dict[str, Value], str]:
@@ -142,14 +153,17 @@ def _preset_values(request: Request, card: Card, graph: GraphRef) -> tuple[dict[
     return card.resolve(request.preset, graph.name, profile, {})
 
 
-def settings_and_button(request: Request, card: Card, graph: GraphRef, row: DeltaGenerator) -> dict[str, Value]:
-    """Draws the rest of the form in `row`, and under it what was changed or is wrong. Returns the settings shown."""
+def settings_and_button(
+    request: Request, card: Card, graph: GraphRef, row: DeltaGenerator
+) -> tuple[dict[str, Value], str | None]:
+    """Draws the rest of the form in `row`. Returns its settings and its run's id, or else shows what is wrong."""
     while request.live and Train(spec=_planned(request, graph)).done:
         request.seed = int(request.seed) + 1
     request.live = False
     with row:
         _preset_picker(request)
-        offered, (usual, note) = devices(need), _preset_values(request, card, graph)
+        offered = devices(need)
+        usual, note = _preset_values(request, card, graph)
         if request.device not in offered:
             request.device = next(iter(offered))
         request.forget_equal(usual)
@@ -157,15 +171,22 @@ def settings_and_button(request: Request, card: Card, graph: GraphRef, row: Delt
         label = f"Train on {escape(offered[request.device].partition(' (')[0])}"
         if st.button(label, type="primary", icon=":material/play_arrow:", key="train"):
             request.pressed_on = selection().graph
-    with st.container(gap="xxsmall"):
-        if reason := why_not_gpu(need):
-            st.caption(escape(f"Training uses the CPU. {reason}"))
-        if changes := request.in_words():
-            st.caption(escape(f"Changed from the {request.preset} preset: {', '.join(changes)}"))
-        with refusals_shown():
-            spec = _planned(request, graph)
-            row.caption(_cost_note(spec), width="content")
-            if request.pressed_on == selection().graph:
-                _start_training(spec)
+    run_id = None
+    with refusals_shown():
+        spec = _planned(request, graph)
+        run_id = spec.run_id
+        row.caption(_cost_note(spec), width="content")
+        if request.pressed_on == selection().graph:
+            _start_training(spec)
     request.pressed_on = None  # not before, since the page may have ended early to wait for a job
-    return usual | request.settings
+    return usual | request.settings, run_id
+
+
+def notes(request: Request, stated: bool) -> list[str]:
+    """Returns the lines under the form. Changes are left out if the label of the run on view has `stated` them."""
+    lines = []
+    if reason := why_not_gpu(need):
+        lines.append(f"Training uses the CPU. {reason}")
+    if request.in_words() and not stated:
+        lines.append(f"Changed from the {request.preset} preset: {', '.join(request.in_words())}")
+    return lines

@@ -1,4 +1,4 @@
-"""The Train page's Embedding view shows a run's projection, pair similarities and curves, under one sentence."""
+"""The Train page's Embedding view shows a run's projection, pair similarities and curves."""
 
 import numpy as np
 import streamlit as st
@@ -16,6 +16,7 @@ from gssl.runs.scores import score_jobs
 from gssl.training.snapshot import GraphSample
 from gssl.ui.chart import chart
 from gssl.ui.embeddings import axis_limit, epoch_caption, sample_note
+from gssl.ui.knn_homophily import HomophilyCurves
 from gssl.ui.nodes import choose_node
 from gssl.ui.options import option
 from gssl.ui.run_picker import chosen_split
@@ -25,45 +26,59 @@ from gssl.ui.waiting import peek
 from gssl.views.train.figures import training_curves
 from gssl.views.train.validation import validation_curve
 
-HEIGHT = 385
+HEIGHT = 370
+NOTE_HEIGHT = 38
 
 
 def embedding_view(
-    graph: GraphRef, sample: GraphSample, card: Card | None, run: Run | None, embedding: EmbeddingRef | None
+    graph: GraphRef, sample: GraphSample, card: Card | None, run: Run | None, embedding: EmbeddingRef | None, notes: int
 ) -> None:
-    """Shows the run's embedding or, until there is one, the raw features and the method's idea."""
+    """Shows the run's embedding or, until there is one, the raw features and the method's idea.
+
+    The charts make room for the form's lines of `notes`, so that their legends stay on a screen of 720 pixels.
+    """
+    height = HEIGHT - NOTE_HEIGHT * notes if run else HEIGHT
     centred = option("centred", (False, True))
     subject = [run.spec.title, graph.name] if run else [graph.name]
-    if run and embedding:
-        say(
-            _test_sentence(run, embedding)
-            or _validation_sentence(run, embedding)
-            or _cosines_sentence(run, embedding, sample, centred)
-        )
-    elif run:
-        say("These charts show the raw features.")
-    else:
-        say("These charts show the raw features. Press Train to watch a method reshape them.")
+    sentence_slot = st.container()
+    embeddings = {run.spec.title: embedding} if run and embedding else {}
+    has_homophily = embedding is not None and HomophilyCurves.applies_to(embedding)
+    left, middle, right, *last = st.columns([9, 8, 7, 7] if has_homophily else [5, 4, 4])
+    homophily = HomophilyCurves.measure(embeddings)
 
-    left, middle, right = st.columns([5, 4, 4])
+    with sentence_slot:
+        if run and embedding:
+            score = (
+                _test_sentence(run, embedding)
+                or _validation_sentence(run, embedding)
+                or _cosines_sentence(run, embedding, sample, centred)
+            )
+            say(f"{score} {homophily.sentence()}" if homophily else score)
+        elif run:
+            say("These charts show the raw features.")
+        else:
+            say("These charts show the raw features. Press Train to watch a method reshape them.")
     with left:
         figure = scatter_plots([_projection(graph, sample, embedding)], 1, axis_title="PCA")
         on_click = None if graph.graphs else choose_node
-        chart(figure, "projection", "The embedding in two dimensions", HEIGHT, graph.digest, on_click, subject=subject)
+        chart(figure, "projection", "The embedding in two dimensions", height, graph.digest, on_click, subject=subject)
     with middle:
         learned = embedding.snapshot.similarities.of(centred) if embedding else None
         figure = histograms_by_relation(learned, sample.raw.similarities.of(centred), centred)
         alt = "Cosine similarity of linked and of random pairs"
-        chart(figure, "histogram", alt, HEIGHT, graph.digest, subject=subject)
+        chart(figure, "histogram", alt, height, graph.digest, subject=subject)
     with right:
         if run and embedding and run.spec.epochs:
-            epochs = run.spec.epochs if embedding.live else run.last_epoch
             validation = validation_curve(run, embedding.history.validation, chosen_split(run.spec))
-            figure = training_curves(run.spec, embedding.history.losses, validation, epochs, embedding.weights_epoch)
-            chart(figure, "curves", "Loss and validation score by epoch", HEIGHT, run.id, subject=subject)
+            losses = embedding.history.losses
+            figure = training_curves(run.spec, losses, validation, embedding.epochs, embedding.weights_epoch)
+            chart(figure, "curves", "Loss and validation score by epoch", height, run.id, subject=subject)
         elif card:
             st.markdown(f"**{escape(card.title)}**")
             say(card.idea)
+    if homophily:
+        with last[0]:
+            homophily.draw(height)
 
 
 def _projection(graph: GraphRef, sample: GraphSample, embedding: EmbeddingRef | None) -> ScatterPlot:

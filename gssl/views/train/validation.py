@@ -19,7 +19,7 @@ def validation_curve(run: Run, checks: np.ndarray, split: str | None = None) -> 
     """`checks` were made during training, on the default split. `split` is that of the table.
 
     Without labels they are quick estimates, and give way to the exact scores before and after training.
-    A method with labels is watched on its first fold only, while the table has the mean of all.
+    A method with labels is watched on its first split only, while the table has the mean of all.
     """
     spec, points = run.spec, dict(checks.tolist())
     if spec.task.uses_labels:

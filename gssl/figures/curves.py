@@ -1,0 +1,37 @@
+"""Lines of a value by epoch, and the axis and marker that go with them."""
+
+from typing import Any
+
+import numpy as np
+
+from gssl.figures.marks import Trace
+from gssl.figures.theme import NEUTRAL, csv_columns, plain
+
+MOST_POINTS = 1000
+DASHED, DOTTED = "9px,3px", "2px,3px"  # in pixels, so that they show in a legend too
+
+
+def epoch_line(name: str, points: np.ndarray, colour: str, value_format: str, dash: str = "solid") -> Trace:
+    """Returns the line through (points, 2) of epoch and value."""
+    points = points[:: -1 - len(points) // MOST_POINTS][::-1]  # thinned from the end, to keep the last
+    return {
+        "type": "scatter",
+        "mode": "lines" if len(points) > 1 else "markers",
+        "name": plain(name),
+        "x": points[:, 0].copy(),  # the JSON encoder needs contiguous arrays
+        "y": points[:, 1].copy(),
+        "line": {"color": colour, "width": 2, "dash": dash},
+        "hovertemplate": f"epoch %{{x}}<br>%{{fullData.name}} %{{y:{value_format}}}<extra></extra>",
+    } | csv_columns({"Epoch": "x", "Value": "y"})
+
+
+def epoch_axis(epochs: int, title: str = "Epoch") -> dict[str, Any]:
+    """Returns an axis for a whole training, with room for a marker on the last epoch."""
+    return {"range": [0, 1.02 * max(epochs, 1)], "title": {"text": title}}
+
+
+def epoch_marker(epoch: int, panel: int = 1) -> dict[str, Any]:
+    """Returns a dotted line across a panel at the epoch on view. Panels count from 1."""
+    number = panel if panel > 1 else ""
+    ends = {"x0": epoch, "x1": epoch, "xref": f"x{number}", "y0": 0, "y1": 1, "yref": f"y{number} domain"}
+    return {"type": "line", "line": {"color": NEUTRAL, "width": 1, "dash": "dot"}} | ends

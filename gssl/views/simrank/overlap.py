@@ -1,0 +1,134 @@
+"""These jobs compare nearest neighbours in a run's embedding with those by SimRank, epoch by epoch.
+
+Both are sought among the nodes that the run records, which on a large graph are a sample.
+"""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from gssl.analysis import simrank
+from gssl.analysis.nearest_neighbours import cosine_rows, most_similar, nearest_to_sources
+from gssl.analysis.neighbourhood import hop_distances
+from gssl.analysis.pairs import subsample
+from gssl.data.matrices import unit_rows
+from gssl.data.stored import GraphRef
+from gssl.jobs.job import Job, Watcher
+from gssl.runs.run import Run
+from gssl.runs.simrank_jobs import SimRankDiagonal, diagonal_if_exact
+from gssl.runs.spec import RunSpec
+from gssl.runs.tracking import Measure, Measurement, TrackingJob
+from gssl.store.files import Matrix
+from gssl.training.snapshot import GraphSample
+from gssl.views.simrank.rankings import MAX_TOP
+
+MEAN_SOURCES = 200
+
+
+def overlap(lists: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Returns for each k the share of the top k of `lists` that is also in the top k of `others`, pooled over rows.
+
+    Both are (sources, MAX_TOP), with -1 where a list has run out. The share is NaN if all `lists` are empty.
+    """
+    _, rank, other_rank = np.nonzero((lists[:, :, None] == others[:, None, :]) & (lists[:, :, None] >= 0))
+    shared = np.bincount(np.maximum(rank, other_rank), minlength=MAX_TOP).cumsum()
+    with np.errstate(invalid="ignore"):
+        return shared / (lists >= 0).sum(axis=0).cumsum()
+
+
+def _padded(values: np.ndarray) -> np.ndarray:
+    return np.pad(values, (0, MAX_TOP - len(values)), constant_values=-1)
+
+
+@dataclass(frozen=True)
+class SimRankLists:
+    """Some sources' top nodes by SimRank. All nodes are given as indices into `sample.nodes`."""
+
+    sources: np.ndarray
+    lists: np.ndarray  # (sources, MAX_TOP), with -1 where a list has run out
+    scores: np.ndarray  # (sources, MAX_TOP)
+    hops: np.ndarray  # (sample nodes,) from the first source
+
+
+class ListBySimRank(Job[SimRankLists]):
+    """Lists the top nodes of one recorded `node` or, without one, of a uniform sample of nodes."""
+
+    activity: ClassVar[str] = "Finding similar nodes"
+    graph: GraphRef
+    recorded_by: RunSpec  # not called `run`, which would put the result into the folder of a run in training
+    node: int | None
+    decay: float
+
+    def compute(self, report: Watcher) -> SimRankLists:
+        graph = self.graph.open()
+        sample = Run(self.recorded_by).sample()
+        diagonal: np.ndarray | None
+        if self.node is None:
+            count = min(MEAN_SOURCES, simrank.affordable_rows(graph.adjacency))
+            sources = sample.shown[subsample(len(sample.shown), count, np.random.default_rng(0))]
+            diagonal = SimRankDiagonal(graph=self.graph, decay=self.decay).get(report)
+        else:
+            sources = np.searchsorted(sample.nodes, [self.node])
+            diagonal = diagonal_if_exact(self.graph, self.decay, report)
+
+        blocks = simrank.rows_in_blocks(graph.adjacency, sample.nodes[sources], self.decay, diagonal)
+        rows = np.vstack([block[:, sample.nodes] for _, block in blocks])
+        # One node's ties keep the order that the page's other views give them.
+        lists = np.array([
+            _padded(most_similar(row, source, MAX_TOP, random_ties=self.node is None))
+            for source, row in zip(sources, rows, strict=True)
+        ])  # fmt: skip
+        hops = hop_distances(graph, sample.nodes[sources[0]], sample.nodes)
+        return SimRankLists(sources, lists, np.take_along_axis(rows, lists, axis=1), hops)
+
+
+class TrackMeanOverlap(TrackingJob):
+    """Measures "overlap", (MAX_TOP,), over a uniform sample of nodes, and gives the number of those "sources"."""
+
+    activity: ClassVar[str] = "Comparing the embedding with SimRank"
+    decay: float
+
+    def prepare(self, sample: GraphSample, previous: Measurement | None, report: Watcher) -> Measure:
+        found = ListBySimRank(graph=self.graph, recorded_by=self.run, node=None, decay=self.decay).get(report)
+
+        def measure(rows: Matrix) -> Measurement:
+            nearest = nearest_to_sources(rows, found.sources, MAX_TOP)
+            return {"overlap": overlap(found.lists, nearest), "sources": np.array(len(found.sources))}
+
+        return measure
+
+
+class TrackNode(TrackingJob):
+    """Follows the nearest neighbours of one recorded node. Each value is (MAX_TOP,).
+
+    The lists "simrank" and "embedding" hold positions in the graph, or -1, and each has its "_scores" and "_hops".
+    "ranks" says where the embedding puts the nodes of the SimRank list, from 1, and "overlap" compares the lists.
+    """
+
+    activity: ClassVar[str] = "Following the node's nearest neighbours"
+    node: int
+    decay: float
+
+    def prepare(self, sample: GraphSample, previous: Measurement | None, report: Watcher) -> Measure:
+        found = ListBySimRank(graph=self.graph, recorded_by=self.run, node=self.node, decay=self.decay).get(report)
+        (source,) = found.sources
+
+        def described(name: str, listed: np.ndarray, scores: np.ndarray) -> Measurement:
+            positions = np.where(listed < 0, -1, sample.nodes[listed])
+            return {name: positions, f"{name}_scores": scores, f"{name}_hops": found.hops[listed]}
+
+        def measure(rows: Matrix) -> Measurement:
+            (cosines,) = cosine_rows(unit_rows(rows), found.sources)
+            order = most_similar(cosines + 2, source, len(cosines), random_ties=True)  # shifted, to rank every node
+            ranks = np.zeros(len(cosines), np.int64)
+            ranks[order] = 1 + np.arange(len(order))
+            nearest = _padded(order[:MAX_TOP])
+            return {
+                **described("simrank", found.lists[0], found.scores[0]),
+                **described("embedding", nearest, cosines[nearest]),
+                "ranks": ranks[found.lists[0]],
+                "overlap": overlap(found.lists, nearest[None]),
+            }
+
+        return measure
