@@ -87,7 +87,7 @@ class GRACE(Method):
         settings = self.settings
         view_1 = augment_undirected(graph.x, graph.edges, settings.edge_drop_1, settings.feature_drop_1)
         view_2 = augment_undirected(graph.x, graph.edges, settings.edge_drop_2, settings.feature_drop_2)
-        self.stage("augment", views=(view_1, view_2))
+        self.stage("augment", x=graph.x, views=(view_1, view_2))
         return view_1, view_2
 
     def encode(self, views: tuple[GraphView, GraphView], batch: Tensor) -> Tensor:
