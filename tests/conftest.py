@@ -1,10 +1,12 @@
 """Sets up what all tests share: an empty store, the markers that skip, and small graphs."""
 
 import os
+import time
 from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -52,6 +54,28 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("GSSL_OFFLINE", "1")
     monkeypatch.setenv("GSSL_PLUGINS", "")
     return tmp_path / "home"
+
+
+@pytest.fixture
+def two_repeats(monkeypatch):
+    """Scores over two random splits and two k-means starts instead of ten, for tests that are not about the scores."""
+    monkeypatch.setattr("gssl.data.splits.RANDOM_SPLIT_COUNT", 2)
+    monkeypatch.setattr("gssl.analysis.clustering.KMEANS_STARTS", 2)
+
+
+def until(condition):
+    """Waits until `condition()` is true. The deadline only ends a test that hangs."""
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def random_graph(seed, nodes=30, edges=70, features=40, density=0.1, classes=3, unlabelled=0.0):

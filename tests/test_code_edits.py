@@ -18,6 +18,7 @@ from gssl.runs.cards import cards_and_faults
 from gssl.runs.versions import training_code
 from gssl.store.paths import ASSETS
 
+pytestmark = pytest.mark.usefixtures("two_repeats")
 EXAMPLE = (ASSETS / "plugins/neighbour_guess.py").read_text()
 
 

@@ -13,6 +13,7 @@ from gssl.views.compare import page as compare_page
 from tests.pages import MARKUP, labelled, settled, texts, visit
 from tests.test_pages import VIEWS
 
+pytestmark = pytest.mark.usefixtures("two_repeats")
 SMALL = "words:homophily=0.1,nodes=100"
 
 

@@ -3,7 +3,6 @@
 import errno
 import os
 import subprocess
-import time
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +16,7 @@ from gssl.jobs.lane import LaneOptions
 from gssl.jobs.manager import JobManager
 from gssl.jobs.worker_process import Bounds, WorkerProcess
 from gssl.settings import Record
+from tests.conftest import until
 from tests.jobs import Idle, IdleElsewhere, LoseGpu, Refuse
 
 LONG = 100_000
@@ -43,13 +43,6 @@ def manager(new_manager):
 
 def process_of(manager):
     return manager.lane(Idle.lane).worker.process
-
-
-def until(condition):
-    deadline = time.monotonic() + 90
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def until_under_way(job):

@@ -8,6 +8,7 @@ from gssl.methods import registry
 from gssl.runs import method_checks
 from gssl.runs.method_checks import train, variant
 
+pytestmark = pytest.mark.usefixtures("two_repeats")
 CARDS = {name: registry.load(name)[1] for name in registry.built_in()}
 
 

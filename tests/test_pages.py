@@ -21,6 +21,7 @@ from tests.pages import MARKUP, labelled, settled, texts, visit
 from tests.test_catalogue import copy_files
 from tests.test_method_checks import CARDS, short
 
+pytestmark = pytest.mark.usefixtures("two_repeats")
 PAGES = ("start", "graph", "train", "similarity", "simrank", "embeddings")
 GRAPHS = {
     "no labels": random_graph(0).without_labels(),

@@ -18,6 +18,7 @@ from gssl.runs.run import Run, finished_runs
 from gssl.training import recorder
 from tests.conftest import random_graph
 
+pytestmark = pytest.mark.usefixtures("two_repeats")
 SMALL = {"epochs": 6, "width": 16, "device": "cpu"}
 
 

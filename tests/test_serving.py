@@ -4,7 +4,7 @@ import asyncio
 import errno
 import os
 import shutil
-import time
+import sys
 from contextlib import AsyncExitStack
 from pathlib import Path
 
@@ -21,6 +21,7 @@ from gssl.importing.reading import read_graph
 from gssl.importing.request import ImportRequest
 from gssl.jobs.job import Job
 from gssl.jobs.worker_process import Bounds
+from gssl.runs.cards import DescribeBuiltIns
 from gssl.runs.estimate import estimate
 from gssl.runs.loading import find_graph
 from gssl.runs.run import Run, finished_runs
@@ -31,11 +32,20 @@ from gssl.store.ownership import Ownership
 from gssl.store.paths import ASSETS
 from gssl.training.memory import machine_memory
 from gssl.views.library import page as library_page
+from tests.conftest import is_alive, until
 from tests.pages import labelled, settled, texts, visit
 
 HANG_SECONDS = 600  # the tests wait on states; this only ends one that hangs
 SHARED = {"GSSL_SHARED": "1"}
 SAMPLE = {"file": ASSETS / "sample/edges.csv", "nodes": ASSETS / "sample/nodes.csv"}
+# This server starts a worker only for a job, so it does not import UMAP and scikit-learn for nothing.
+_START = """
+from gssl.cli.main import main
+from gssl.server import lifespan
+lifespan.START_AFTER_SECONDS.clear()
+main()
+"""
+ON_DEMAND = (sys.executable, "-c", _START, "app", "--port")
 
 
 async def open_train_page(me, **options):
@@ -56,7 +66,11 @@ def test_thirty_visitors_on_two_servers_of_one_store_train_once():
             await asyncio.gather(*(me.wait_until(lambda me=me: "Test ROC AUC is" in me.text) for me in everyone))
         return first, everyone
 
-    with dashboard(env=os.environ | SHARED) as (one, _), dashboard(env=os.environ | SHARED) as (other, _):
+    DescribeBuiltIns().execute()  # here, where torch is already imported
+    with (
+        dashboard(ON_DEMAND, env=os.environ | SHARED) as (one, _),
+        dashboard(ON_DEMAND, env=os.environ | SHARED) as (other, _),
+    ):
         first, everyone = asyncio.run(asyncio.wait_for(lecture([one, other]), HANG_SECONDS))
     (run,) = finished_runs()
     assert run.outcome == first
@@ -76,13 +90,6 @@ def test_a_result_that_arrives_while_a_page_is_drawn_is_shown(figures):
         ready(Idle())
 
     assert AppTest.from_function(page, default_timeout=60).run().text[0].value == "Result: 0"
-
-
-def is_alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 def test_a_killed_worker_and_a_killed_server_lose_nothing_and_leave_no_orphan():
@@ -108,17 +115,14 @@ def test_a_killed_worker_and_a_killed_server_lose_nothing_and_leave_no_orphan():
 
     with dashboard() as (address, pid):
         query, children = asyncio.run(asyncio.wait_for(break_things(address, psutil.Process(pid)), HANG_SECONDS))
-    deadline = time.monotonic() + 60
-    while any(map(is_alive, children)):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+    until(lambda: not any(map(is_alive, children)))
 
     async def come_back(address):
         async with visitor(address) as me:
             await open_train_page(me, run=query.partition("run=")[2][:16])
             return me.text
 
-    with dashboard() as (address, _):
+    with dashboard(ON_DEMAND) as (address, _):
         assert "was interrupted" in asyncio.run(come_back(address))
     assert finished_runs() == [finished.run] and gssl.train("dgmae", "mine", epochs=2).scores == finished.scores
 
@@ -128,7 +132,10 @@ def test_a_password_guards_pages_and_sockets():
         async with visitor(address):
             pass
 
-    with dashboard(env=os.environ | {"GSSL_PASSWORD": "sésame"}) as (address, _), requests.Session() as browser:
+    with (
+        dashboard(ON_DEMAND, env=os.environ | {"GSSL_PASSWORD": "sésame"}) as (address, _),
+        requests.Session() as browser,
+    ):
         browser.trust_env = False
         assert [browser.get(address + path).status_code for path in ("/", "/_stcore/host-config")] == [401, 401]
         with pytest.raises(InvalidStatus):

@@ -11,11 +11,12 @@ from gssl.data.matrices import dense
 from gssl.methods import registry
 from gssl.nn import features
 from gssl.nn.subgraphs import Subgraph, random_walk_nodes
-from gssl.runs.method_checks import awkward
+from gssl.runs.method_checks import awkward, train
 from tests.conftest import graph_of, random_graph
 from tests.test_layers import CPU, close
-from tests.test_method_checks import CARDS, short
+from tests.test_method_checks import CARDS
 
+pytestmark = pytest.mark.usefixtures("two_repeats")
 SAMPLING = [name for name, card in CARDS.items() if any(setting.name == "sample_nodes" for setting in card.settings)]
 
 
@@ -42,9 +43,8 @@ def test_walks_fill_the_sample_and_keep_more_edges_than_uniform_nodes():
 @pytest.mark.parametrize("method", SAMPLING)
 def test_sampled_training_follows_its_seed_and_embeds_every_node(method, monkeypatch, tmp_path):
     def embedding(size):
-        known = "0,1" if method == "hetegcd" else None
-        graph = awkward()["a one-node class"][0]
-        return gssl.train(method, graph, known=known, settings=short(method), sample_nodes=size).embedding
+        graph, _ = awkward()["a one-node class"]
+        return train(CARDS[method], CARDS[method].tasks[0], graph, sample_nodes=size).embedding()
 
     sampled = embedding(50)
     assert len(sampled) == 120 and not np.allclose(sampled, embedding(0))
@@ -57,7 +57,7 @@ def test_sampled_training_follows_its_seed_and_embeds_every_node(method, monkeyp
 @pytest.mark.parametrize("size", [1, 6])
 def test_tiny_samples_of_mostly_isolated_nodes_train(method, size):
     graph = graph_of([(0, 1), (2, 3)], nodes=200, features=np.random.default_rng(0).random((200, 4)))
-    assert np.isfinite(gssl.train(method, graph, settings=short(method), sample_nodes=size).embedding).all()
+    assert np.isfinite(train(CARDS[method], CARDS[method].tasks[0], graph, sample_nodes=size).embedding()).all()
 
 
 def test_the_quick_preset_samples_by_the_graphs_size():

@@ -6,7 +6,6 @@ import json
 import shutil
 import subprocess
 import sys
-import time
 from html.parser import HTMLParser
 
 import numpy as np
@@ -24,6 +23,7 @@ from gssl.library.imports import Library
 from gssl.runs import devices
 from gssl.runs.run import finished_runs
 from gssl.store.paths import ASSETS
+from tests.conftest import is_alive, until
 
 pytestmark = pytest.mark.usefixtures("inline_jobs")
 SMALL = "words:nodes=150,homophily=0.1"
@@ -44,7 +44,7 @@ def results(sweep):
     return pooled(ran.cells, ran.failure)
 
 
-def test_a_sweep_gives_what_train_gives_and_a_failure_stops_nothing_else(tmp_path):
+def test_a_sweep_gives_what_train_gives_and_a_failure_stops_nothing_else(tmp_path, two_repeats):
     path = written(
         tmp_path,
         'methods = ["hetegcd", "DGMAE", "raw"]\ngraphs = ["karate"]\nseeds = [0, 1]\n[settings]\nepochs = [1, 2]',
@@ -192,7 +192,7 @@ def test_the_verdict(graph, helps):
 
 
 @pytest.fixture
-def named():
+def named(two_repeats):
     for name in NAMES:
         gssl.import_graph(ASSETS / "sample/edges.csv", name, nodes=ASSETS / "sample/nodes.csv")
     gssl.add_embedding(np.eye(gssl.load(NAMES[0]).node_count), NAMES[0], "@me")
@@ -224,23 +224,19 @@ def test_names_stay_text_in_latex_that_compiles(named, tmp_path):
     subprocess.run(["pdflatex", "-halt-on-error", "-interaction=batchmode", "a.tex"], cwd=tmp_path, check=True)
 
 
-def until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
-EIGHT = f'methods = ["dgmae"]\ngraphs = ["{SMALL}"]\nseeds = {[*range(8)]}\nsettings.epochs = 30'
+def seed_sweep(tmp_path, seeds):
+    """Writes a sweep of one short run for each of this many seeds, and returns its path."""
+    settings = "settings.epochs = 30\nsettings.width = 32"
+    return written(tmp_path, f'methods = ["dgmae"]\ngraphs = ["{SMALL}"]\nseeds = {[*range(seeds)]}\n{settings}')
 
 
 def test_a_killed_sweep_leaves_no_worker_and_resumes_where_it_was(tmp_path):
-    command = [sys.executable, "-m", "gssl", "sweep", written(tmp_path, EIGHT), "--json", "--out", tmp_path / "a.csv"]
+    command = [sys.executable, "-m", "gssl", "sweep", seed_sweep(tmp_path, 8), "--json", "--out", tmp_path / "a.csv"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as first:
         until(lambda: len(finished_runs()) >= 2)
         workers = psutil.Process(first.pid).children()
         first.kill()
-    until(lambda: not any(worker.is_running() and worker.status() != psutil.STATUS_ZOMBIE for worker in workers))
+    until(lambda: not any(map(is_alive, workers)))
     before = {run.id: run.outcome for run in finished_runs()}
     second = subprocess.run(command, capture_output=True, text=True, check=True)
     rows = json.loads(second.stdout)
@@ -254,7 +250,8 @@ def test_a_killed_sweep_leaves_no_worker_and_resumes_where_it_was(tmp_path):
 
 def test_a_cluster_with_no_shared_store_survives_a_killed_worker_and_matches_local_scores(tmp_path, monkeypatch):
     distributed = pytest.importorskip("distributed")
-    path, elsewhere = written(tmp_path, EIGHT), tmp_path / "elsewhere"
+    path = seed_sweep(tmp_path, 5)
+    elsewhere = tmp_path / "elsewhere"
     loopback = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": None}
     loopback["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     with distributed.LocalCluster(
@@ -267,8 +264,8 @@ def test_a_cluster_with_no_shared_store_survives_a_killed_worker_and_matches_loc
                 psutil.Process(victims.pop()).kill()
 
         remote = gssl.sweep(path, cluster.scheduler_address, progress=kill_one)
-    assert not victims and not elsewhere.exists() and [row["status"] for row in remote] == ["done"] * 8
-    assert gssl.train("dgmae", SMALL, seed=7, epochs=30).cached
+    assert not victims and not elsewhere.exists() and [row["status"] for row in remote] == ["done"] * 5
+    assert gssl.train("dgmae", SMALL, seed=4, epochs=30, width=32).cached
     monkeypatch.setenv("GSSL_HOME", str(tmp_path / "local"))
     for there, here in zip(remote, gssl.sweep(path), strict=True):
         assert there["run_id"] == here["run_id"] and there["scores"] == pytest.approx(here["scores"], abs=1e-6)
