@@ -11,12 +11,12 @@ from scipy import stats
 
 from gssl.analysis.score import RESAMPLED, Score
 from gssl.experiments import documents
-from gssl.experiments.cells import plan_cells
+from gssl.experiments.cells import plan_runs
 from gssl.experiments.evaluation import Evaluation
 from gssl.experiments.figures import sweep_figure, verdict_figure
 from gssl.experiments.file import Sweep
 from gssl.experiments.headlines import headlines
-from gssl.experiments.paired import Runs, difference
+from gssl.experiments.paired import SeedScores, difference
 from gssl.experiments.summary import pooled
 from gssl.experiments.table import make_table
 from gssl.experiments.verdict import verdict_of, verdict_sweep
@@ -35,15 +35,15 @@ def test_a_spread_divides_by_one_less_than_the_count():
 
 def test_the_interval_is_the_corrected_resampled_t_widened_by_the_seeds():
     first, second = np.random.default_rng(0).normal(0.8, 0.03, (2, 10))
-    gaps, (one, other) = first - second, (Runs([Score.of(values, "splits")], True) for values in (first, second))
+    gaps, (one, other) = first - second, (SeedScores([Score.of(values, "splits")], True) for values in (first, second))
     found = difference(one, other)
     assert found[1:] == pytest.approx(stats.t.interval(0.95, 9, gaps.mean(), gaps.std(ddof=1) * (0.1 + 0.25) ** 0.5))
-    seeded = difference(Runs([Score.of(first + shift, "splits") for shift in (-0.1, 0, 0.1)]), other)
+    seeded = difference(SeedScores([Score.of(first + shift, "splits") for shift in (-0.1, 0, 0.1)]), other)
     over_seeds = stats.t.ppf(0.975, 2) * 0.1 / 3**0.5
     assert seeded.high - seeded.mean == pytest.approx(np.hypot(found.high - found.mean, over_seeds))
-    assert difference(Runs(one.scores), other) is None
-    assert difference(one, Runs([Score.of(second[:5], "splits")], True)) is None
-    assert difference(*(Runs([Score.of([value] * 2, "splits")], True) for value in (0.5, 0.6))) is None
+    assert difference(SeedScores(one.scores), other) is None
+    assert difference(one, SeedScores([Score.of(second[:5], "splits")], True)) is None
+    assert difference(*(SeedScores([Score.of([value] * 2, "splits")], True) for value in (0.5, 0.6))) is None
 
 
 def win_rate(share, splits, seeds, seed_noise, lead):
@@ -61,7 +61,7 @@ def win_rate(share, splits, seeds, seed_noise, lead):
             scores = [
                 one.model_copy(update=new | {"test_share": share}) for one, new in zip(scores, updates, strict=True)
             ]
-            pair.append(Runs(scores, deterministic=not seed_noise))
+            pair.append(SeedScores(scores, deterministic=not seed_noise))
         wins += (gap := difference(*pair)) is not None and gap.low > 0
     return wins / 400
 
@@ -78,7 +78,7 @@ def test_a_real_lead_is_found_with_three_seeds():
 
 
 def planned(sweep):
-    return pooled(plan_cells(sweep, Job.get, Library()), lambda cell: "")
+    return pooled(plan_runs(sweep, Job.get, Library()), lambda cell: "")
 
 
 def evaluation(result, validation, test, wobble):
@@ -97,10 +97,10 @@ def states(sweep, count=80):
         results, truth, waiting = [], {}, False
         for result in empty:
             scores = (rng.choice([0.5, 0.6, 0.7]), rng.choice([0.4, 0.6, 0.601, 0.9]))
-            done, failed, left = rng.multinomial(len(result.cells), odds)
+            done, failed, left = rng.multinomial(len(result.runs), odds)
             found = [evaluation(result, *scores, wobble=len(results))] * done
-            results.append(replace(result, results=found, failures=["It broke."] * failed))
-            truth |= {results[-1]: scores} if done == len(result.cells) else {}
+            results.append(replace(result, evaluations=found, failures=["It broke."] * failed))
+            truth |= {results[-1]: scores} if done == len(result.runs) else {}
             waiting |= bool(left)
         yield results, truth, waiting
 
@@ -127,7 +127,7 @@ def test_a_setting_is_picked_on_validation_in_every_state_and_every_document():
         for own in (results[:3], results[3:6]):
             if best := top(truth, own):
                 cell, ties = best[0].cell, str(len(best)) if len(best) > 1 else ""
-                expected.append((str(cell.grid["epochs"]), cell.title, ties, f"{truth[best[0]][1]:.1%}"))
+                expected.append((str(cell.settings["epochs"]), cell.title, ties, f"{truth[best[0]][1]:.1%}"))
                 starred.append(best[0])
         assert said == expected and ("failed" in text) == (len(truth) < len(results))
         rows = list(csv.DictReader(io.StringIO(documents.as_csv(sweep, results, False).decode())))
@@ -140,7 +140,7 @@ def test_a_setting_is_picked_on_validation_in_every_state_and_every_document():
             assert documents.as_latex(sweep, results, False).count(rb" \dag{} &") == len(starred)
             stars = (one for one in sweep_figure(results).to_dict()["data"] if one["mode"] == "markers")
             assert [(one["name"], x) for one in stars for x in one["x"]] == [
-                (result.cell.title, result.cell.grid["epochs"]) for result in starred
+                (result.cell.title, result.cell.settings["epochs"]) for result in starred
             ]
 
 
@@ -152,7 +152,7 @@ def test_the_dials_headline_is_true_at_both_ends_in_every_state():
             continue
         picks, _, ties = text.partition(" ties ")
         for end in (0, 1):
-            here = [result for result in truth if result.cell.dial["homophily"] == end]
+            here = [result for result in truth if result.cell.graph_options["homophily"] == end]
             best, place = top(truth, here), f" at homophily {end}"
             if len(here) < 2:
                 assert place not in text

@@ -36,11 +36,11 @@ def written(tmp_path, text):
 
 
 def planned(**parts):
-    return cells.plan_cells(Sweep(**parts), Job.get, Library())
+    return cells.plan_runs(Sweep(**parts), Job.get, Library())
 
 
 def results(sweep):
-    ran = run_cells(cells.plan_cells(sweep, Job.get, Library()), Job.get, unwatched)
+    ran = run_cells(cells.plan_runs(sweep, Job.get, Library()), Job.get, unwatched)
     return pooled(ran.cells, ran.failure)
 
 
@@ -90,7 +90,7 @@ def test_a_file_as_people_type_it_and_as_the_page_writes_it(tmp_path):
 @pytest.mark.real_graphs
 @pytest.mark.parametrize("path", sorted(SHIPPED.glob("*.toml")), ids=lambda path: path.stem)
 def test_every_shipped_sweep_can_run(path):
-    assert all(cell.job for cell in cells.plan_cells(read_sweep(path.stem), Job.get, Library()))
+    assert all(cell.job for cell in cells.plan_runs(read_sweep(path.stem), Job.get, Library()))
 
 
 def test_the_dial_holds_the_settings_that_the_preset_would_switch():
@@ -110,8 +110,11 @@ def test_only_seeds_are_pooled_and_stated_settings_show_in_the_title():
     found = results(
         Sweep(methods=["vgae", "VGAE"], graphs=["karate", "Karate"], settings={"epochs": [1]}, also=[longer])
     )
-    assert [(one.method_title, len(one.results)) for one in found] == [("VGAE (epochs=1)", 1), ("VGAE (epochs=2)", 1)]
-    assert cells.jobs_to_do(cells.plan_cells(longer, Job.get, Library(), baselines=False)) == []  # as the page asks
+    assert [(one.method_title, len(one.evaluations)) for one in found] == [
+        ("VGAE (epochs=1)", 1),
+        ("VGAE (epochs=2)", 1),
+    ]
+    assert cells.jobs_to_do(cells.plan_runs(longer, Job.get, Library(), baselines=False)) == []  # as the page asks
 
 
 def test_each_gpu_gets_a_worker_and_a_share(monkeypatch):
@@ -132,7 +135,7 @@ def test_an_added_embedding_is_scored_once_and_only_on_its_own_graph():
         ("mine", "10 splits"),
     ]
     table = make_table(found)
-    assert table.rows[1].cells[1] is None and not any(one.failure for one in found) and "seeds (" not in table.caption
+    assert table.rows[1].results[1] is None and not any(one.failure for one in found) and "seeds (" not in table.caption
     assert make_table(results(Sweep(methods=["raw", "mine"], graphs=[SMALL]))).rows[0].bold == [True]
     assert (
         verdict.verdict_of(results(verdict.verdict_sweep(SMALL, ["mine"], [0]))).answers["training"].picked[0].title
@@ -152,8 +155,8 @@ def test_the_table_is_bold_only_with_support_and_keeps_failures():
     assert rows["Raw features"].bold == [True, False, False] and not any(
         rows["GraphMAE (epochs=5)"].bold + rows["MLP (epochs=2)"].bold
     )
-    assert [cell.text for cell in rows["HeteGCD (epochs=1)"].cells[1:]] == ["failed", "failed"]
-    assert len({row.block for row in rows.values()}) == 3 and rows["MLP (epochs=2)"].rank is None
+    assert [cell.text for cell in rows["HeteGCD (epochs=1)"].results[1:]] == ["failed", "failed"]
+    assert len({row.group for row in rows.values()}) == 3 and rows["MLP (epochs=2)"].rank is None
     assert rows["Raw features"].rank + rows["GraphMAE (epochs=5)"].rank == 3
 
 
