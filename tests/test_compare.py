@@ -13,7 +13,6 @@ from gssl.views.compare import page as compare_page
 from tests.pages import MARKUP, labelled, settled, texts, visit
 from tests.test_pages import VIEWS
 
-pytestmark = pytest.mark.usefixtures("two_repeats")
 SMALL = "words:homophily=0.1,nodes=100"
 
 
@@ -29,7 +28,7 @@ def run(test):
         ({"along": "similarity", "along-methods": "sigma"}, "bar", ["simrank", "ppr"]),
     ],
 )
-def test_one_setting_gives_a_curve_and_a_switch_gives_bars(options, kind, across, figures):
+def test_one_setting_gives_a_curve_and_a_switch_gives_bars(options, kind, across, figures, two_repeats):
     test = run(visit("compare", view="Dial or setting", on="karate", **{"along-methods": "dgmae"} | options))
     drawn = [trace for trace in figures[-1]["data"] if "customdata" in trace]
     assert [(trace["type"], trace["x"]) for trace in drawn] == [(kind, across)] * 2 and "Validation picks" in texts(
@@ -93,7 +92,7 @@ def test_a_sweep_stays_in_sight_when_the_graph_changes(figures, monkeypatch):
     assert not workers.jobs.active() and test.button(key="run-sweep").label == "All done"
 
 
-def test_an_import_an_added_embedding_and_a_plugin_appear_on_every_page(figures, tmp_path):
+def test_an_import_an_added_embedding_and_a_plugin_appear_on_every_page(figures, tmp_path, two_repeats):
     name = "<b>x</b> & =1+1"
     gssl.import_graph(ASSETS / "sample/edges.csv", name, nodes=ASSETS / "sample/nodes.csv")
     added = gssl.add_embedding(np.random.default_rng(0).random((gssl.load(name).node_count, 4)), name, "![x](y)")
