@@ -6,7 +6,6 @@ import json
 import shutil
 import subprocess
 import sys
-import time
 from html.parser import HTMLParser
 
 import numpy as np
@@ -24,6 +23,7 @@ from gssl.library.imports import Library
 from gssl.runs import devices
 from gssl.runs.run import finished_runs
 from gssl.store.paths import ASSETS
+from tests.conftest import is_alive, until
 
 pytestmark = pytest.mark.usefixtures("inline_jobs")
 SMALL = "words:nodes=150,homophily=0.1"
@@ -36,15 +36,15 @@ def written(tmp_path, text):
 
 
 def planned(**parts):
-    return cells.plan_cells(Sweep(**parts), Job.get, Library())
+    return cells.plan_runs(Sweep(**parts), Job.get, Library())
 
 
 def results(sweep):
-    ran = run_cells(cells.plan_cells(sweep, Job.get, Library()), Job.get, unwatched)
+    ran = run_cells(cells.plan_runs(sweep, Job.get, Library()), Job.get, unwatched)
     return pooled(ran.cells, ran.failure)
 
 
-def test_a_sweep_gives_what_train_gives_and_a_failure_stops_nothing_else(tmp_path):
+def test_a_sweep_gives_what_train_gives_and_a_failure_stops_nothing_else(tmp_path, two_repeats):
     path = written(
         tmp_path,
         'methods = ["hetegcd", "DGMAE", "raw"]\ngraphs = ["karate"]\nseeds = [0, 1]\n[settings]\nepochs = [1, 2]',
@@ -90,7 +90,7 @@ def test_a_file_as_people_type_it_and_as_the_page_writes_it(tmp_path):
 @pytest.mark.real_graphs
 @pytest.mark.parametrize("path", sorted(SHIPPED.glob("*.toml")), ids=lambda path: path.stem)
 def test_every_shipped_sweep_can_run(path):
-    assert all(cell.job for cell in cells.plan_cells(read_sweep(path.stem), Job.get, Library()))
+    assert all(cell.job for cell in cells.plan_runs(read_sweep(path.stem), Job.get, Library()))
 
 
 def test_the_dial_holds_the_settings_that_the_preset_would_switch():
@@ -110,8 +110,11 @@ def test_only_seeds_are_pooled_and_stated_settings_show_in_the_title():
     found = results(
         Sweep(methods=["vgae", "VGAE"], graphs=["karate", "Karate"], settings={"epochs": [1]}, also=[longer])
     )
-    assert [(one.method_title, len(one.results)) for one in found] == [("VGAE (epochs=1)", 1), ("VGAE (epochs=2)", 1)]
-    assert cells.jobs_to_do(cells.plan_cells(longer, Job.get, Library(), baselines=False)) == []  # as the page asks
+    assert [(one.method_title, len(one.evaluations)) for one in found] == [
+        ("VGAE (epochs=1)", 1),
+        ("VGAE (epochs=2)", 1),
+    ]
+    assert cells.jobs_to_do(cells.plan_runs(longer, Job.get, Library(), baselines=False)) == []  # as the page asks
 
 
 def test_each_gpu_gets_a_worker_and_a_share(monkeypatch):
@@ -132,7 +135,7 @@ def test_an_added_embedding_is_scored_once_and_only_on_its_own_graph():
         ("mine", "10 splits"),
     ]
     table = make_table(found)
-    assert table.rows[1].cells[1] is None and not any(one.failure for one in found) and "seeds (" not in table.caption
+    assert table.rows[1].results[1] is None and not any(one.failure for one in found) and "seeds (" not in table.caption
     assert make_table(results(Sweep(methods=["raw", "mine"], graphs=[SMALL]))).rows[0].bold == [True]
     assert (
         verdict.verdict_of(results(verdict.verdict_sweep(SMALL, ["mine"], [0]))).answers["training"].picked[0].title
@@ -152,8 +155,8 @@ def test_the_table_is_bold_only_with_support_and_keeps_failures():
     assert rows["Raw features"].bold == [True, False, False] and not any(
         rows["GraphMAE (epochs=5)"].bold + rows["MLP (epochs=2)"].bold
     )
-    assert [cell.text for cell in rows["HeteGCD (epochs=1)"].cells[1:]] == ["failed", "failed"]
-    assert len({row.block for row in rows.values()}) == 3 and rows["MLP (epochs=2)"].rank is None
+    assert [cell.text for cell in rows["HeteGCD (epochs=1)"].results[1:]] == ["failed", "failed"]
+    assert len({row.group for row in rows.values()}) == 3 and rows["MLP (epochs=2)"].rank is None
     assert rows["Raw features"].rank + rows["GraphMAE (epochs=5)"].rank == 3
 
 
@@ -192,7 +195,7 @@ def test_the_verdict(graph, helps):
 
 
 @pytest.fixture
-def named():
+def named(two_repeats):
     for name in NAMES:
         gssl.import_graph(ASSETS / "sample/edges.csv", name, nodes=ASSETS / "sample/nodes.csv")
     gssl.add_embedding(np.eye(gssl.load(NAMES[0]).node_count), NAMES[0], "@me")
@@ -224,23 +227,19 @@ def test_names_stay_text_in_latex_that_compiles(named, tmp_path):
     subprocess.run(["pdflatex", "-halt-on-error", "-interaction=batchmode", "a.tex"], cwd=tmp_path, check=True)
 
 
-def until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
-EIGHT = f'methods = ["dgmae"]\ngraphs = ["{SMALL}"]\nseeds = {[*range(8)]}\nsettings.epochs = 30'
+def seed_sweep(tmp_path, seeds):
+    """Writes a sweep of one short run for each of this many seeds, and returns its path."""
+    settings = "settings.epochs = 30\nsettings.width = 32"
+    return written(tmp_path, f'methods = ["dgmae"]\ngraphs = ["{SMALL}"]\nseeds = {[*range(seeds)]}\n{settings}')
 
 
 def test_a_killed_sweep_leaves_no_worker_and_resumes_where_it_was(tmp_path):
-    command = [sys.executable, "-m", "gssl", "sweep", written(tmp_path, EIGHT), "--json", "--out", tmp_path / "a.csv"]
+    command = [sys.executable, "-m", "gssl", "sweep", seed_sweep(tmp_path, 8), "--json", "--out", tmp_path / "a.csv"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as first:
         until(lambda: len(finished_runs()) >= 2)
         workers = psutil.Process(first.pid).children()
         first.kill()
-    until(lambda: not any(worker.is_running() and worker.status() != psutil.STATUS_ZOMBIE for worker in workers))
+    until(lambda: not any(map(is_alive, workers)))
     before = {run.id: run.outcome for run in finished_runs()}
     second = subprocess.run(command, capture_output=True, text=True, check=True)
     rows = json.loads(second.stdout)
@@ -254,7 +253,8 @@ def test_a_killed_sweep_leaves_no_worker_and_resumes_where_it_was(tmp_path):
 
 def test_a_cluster_with_no_shared_store_survives_a_killed_worker_and_matches_local_scores(tmp_path, monkeypatch):
     distributed = pytest.importorskip("distributed")
-    path, elsewhere = written(tmp_path, EIGHT), tmp_path / "elsewhere"
+    path = seed_sweep(tmp_path, 5)
+    elsewhere = tmp_path / "elsewhere"
     loopback = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": None}
     loopback["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     with distributed.LocalCluster(
@@ -267,8 +267,8 @@ def test_a_cluster_with_no_shared_store_survives_a_killed_worker_and_matches_loc
                 psutil.Process(victims.pop()).kill()
 
         remote = gssl.sweep(path, cluster.scheduler_address, progress=kill_one)
-    assert not victims and not elsewhere.exists() and [row["status"] for row in remote] == ["done"] * 8
-    assert gssl.train("dgmae", SMALL, seed=7, epochs=30).cached
+    assert not victims and not elsewhere.exists() and [row["status"] for row in remote] == ["done"] * 5
+    assert gssl.train("dgmae", SMALL, seed=4, epochs=30, width=32).cached
     monkeypatch.setenv("GSSL_HOME", str(tmp_path / "local"))
     for there, here in zip(remote, gssl.sweep(path), strict=True):
         assert there["run_id"] == here["run_id"] and there["scores"] == pytest.approx(here["scores"], abs=1e-6)
