@@ -83,12 +83,12 @@ def apply_actions(explainer: Explainer, state: State) -> State:
     for action in sent_actions(PLAYER):
         if action["id"] <= applied:
             continue
-        value = action.get("value")
+        options["explain"] = state.method  # so that the link does not depend on which method is the first
         match action["type"]:
             case "stage":
-                options["stage"] = str(value)
+                options["stage"] = str(action["value"])
             case "node":
-                options["focus"] = str(value)
+                options["focus"] = str(action["value"])
             case "setting":
                 # It may be meant for the method that was chosen a moment ago.
                 if explainer.key_setting and action["name"] == explainer.key_setting.name:

@@ -18,18 +18,40 @@ function createSlider(onMove) {
   };
 }
 
-function toggleButton(onclick) {
-  return html("button", { type: "button", class: "wt-toggle", onclick });
+function toggleButton(onclick, ...children) {
+  return html("button", { type: "button", class: "wt-toggle", onclick }, children);
+}
+
+// A slider for a key setting whose values are numbers, and a row of buttons for one whose values are words.
+function createSettingControl(onChoose) {
+  const slider = createSlider(onChoose);
+  const choices = html("div", { class: "wt-group wt-choices", role: "group" });
+  const showChoices = whenChanged(({ label, help, options }) => {
+    const buttons = options.map((option, position) => toggleButton(() => onChoose(position), String(option)));
+    setChildren(choices, html("span", {}, label), html("div", {}, buttons));
+    Object.assign(choices, { title: help, ariaLabel: label });
+  });
+  return {
+    elements: [slider.element, choices],
+    show(key, value) {
+      slider.element.hidden = !key || typeof key.default !== "number";
+      choices.hidden = !key || typeof key.default === "number";
+      if (!key) return;
+      const position = key.options.indexOf(value);
+      slider.show({ ...key, position, last: key.options.length - 1, text: String(value) });
+      showChoices(key);
+      choices.querySelectorAll("button").forEach((button, index) => (button.ariaPressed = index === position));
+    },
+  };
 }
 
 function createEditor(onAction, onEdge) {
   let shown;
   const homophily = createSlider((within) => onAction({ type: "homophily", value: within / shown.graph.edges.length }));
-  const setting = createSlider((position) => onAction({ type: "setting", name: shown.key_setting.name, position }));
-  const classButtons = SHAPES.map((_, label) => {
-    const button = toggleButton(() => onAction({ type: "class", node: shown.node, value: label }));
-    return fill(button, {}, [icon(classShape(label))]);
-  });
+  const setting = createSettingControl((position) => onAction({ type: "setting", name: shown.key_setting.name, position }));
+  const classButtons = SHAPES.map((_, label) =>
+    toggleButton(() => onAction({ type: "class", node: shown.node, value: label }), icon(classShape(label))),
+  );
   const edgeButtons = RING.map((_, other) => toggleButton(() => onEdge(shown.node, other)));
   const classLabel = html("span");
   const edgeLabel = html("span");
@@ -41,7 +63,7 @@ function createEditor(onAction, onEdge) {
     "div",
     { class: "wt-editor", role: "group", "aria-label": "Edit the graph" },
     homophily.element,
-    setting.element,
+    setting.elements,
     group("wt-classes", classButtons, classLabel),
     group("wt-edges", edgeButtons, edgeLabel, edgeHint),
     reset,
@@ -49,7 +71,7 @@ function createEditor(onAction, onEdge) {
 
   function show(editing, node) {
     shown = { ...editing, node };
-    const { graph, key_setting: key } = editing;
+    const { graph } = editing;
     const name = graph.names[node];
     homophily.show({
       label: "Homophily",
@@ -58,11 +80,7 @@ function createEditor(onAction, onEdge) {
       last: graph.edges.length,
       text: graph.edges.length ? formatNumber(graph.homophily) : "needs an edge",
     });
-    setting.element.hidden = !key;
-    if (key) {
-      const position = key.options.indexOf(editing.setting);
-      setting.show({ ...key, position, last: key.options.length - 1, text: String(editing.setting) });
-    }
+    setting.show(editing.key_setting, editing.setting);
     classLabel.textContent = `Class of ${name}`;
     edgeLabel.textContent = `Edges of ${name}`;
     classButtons.forEach((button, label) => {

@@ -67,16 +67,28 @@ function createExplanation() {
     setChildren(source, drawSource(sources));
     source.scrollTop = 0;
   });
+  const element = html("div", { class: "wt-explanation wt-result" }, sentence, formula, arithmetic, source);
+
+  // Takes the largest type in which all fits. Where even the usual size does not, the source loses its comments.
+  function fit() {
+    const overflows = (box) => box && box.scrollHeight > box.clientHeight + 1;
+    for (const size of ["large", "usual", "terse"]) {
+      element.dataset.size = size;
+      if (![source, arithmetic.querySelector("ul")].some(overflows)) break;
+    }
+  }
+
+  const resizer = new ResizeObserver(fit);
+  resizer.observe(element);
   return {
-    element: html("div", { class: "wt-explanation wt-result" }, sentence, formula, arithmetic, source),
+    element,
+    destroy: () => resizer.disconnect(),
     show(walkthrough, stage, node) {
       showSentence(stage.title, stage.text);
       showFormula(walkthrough.formula, stage.terms);
       showArithmetic(walkthrough.graph, stage.arithmetic[node] ?? [], node);
       showSource(stage.source);
-      // Where the source does not fit, its comments go first.
-      source.classList.remove("wt-terse");
-      source.classList.toggle("wt-terse", source.scrollHeight > source.clientHeight + 1);
+      fit();
     },
   };
 }

@@ -103,7 +103,7 @@ function drawValues(allValues, { points, inColumns }, selected) {
       const cells = table.rows[node].map((value, index) => {
         const x = inColumns ? columnLeft : rowLeft + index * width;
         const y = CELL_HEIGHT * (inColumns ? index - count / 2 : position - shown.length / 2);
-        const tint = 0.06 + (0.36 * Math.abs(value)) / table.largest;
+        const tint = 0.07 + 0.4 * (value / table.largest) ** 2;
         return [
           svg("rect", { x, y, width: width - 1, height: CELL_HEIGHT - 1, rx: 3, "fill-opacity": tint }),
           svg("text", { x: x + width - 4, y: y + 15 }, formatNumber(value, table.decimals)),

@@ -96,7 +96,9 @@ export function mount(parent, firstData, onAction = null) {
     status.textContent = editing?.status ?? "";
     note.textContent = walkthrough?.note ?? "";
     explanation.element.hidden = !stage;
-    trainingView.element.hidden = !isTraining || !(training || editing?.stale);
+    // After an edit, the last training stays on the screen, faded and still, until the new one comes.
+    if (training || !isTraining) trainingView.element.hidden = !isTraining;
+    trainingView.element.inert = !training;
     stepper.show(steps, stage?.name ?? chosen.stage);
     editor?.show(editing, node);
     if (stage) explanation.show(walkthrough, stage, node);
@@ -128,8 +130,7 @@ export function mount(parent, firstData, onAction = null) {
     update,
     destroy() {
       keys.abort();
-      graphView.destroy();
-      trainingView.destroy();
+      [graphView, explanation, trainingView].forEach((view) => view.destroy());
       root.remove();
     },
   };

@@ -18,7 +18,7 @@ function createTrainingView(onSelect) {
   const button = html("button", { type: "button", onclick: () => play(!playing, ended() ? 0 : position) });
   const scrubber = createSlider((frame) => play(false, frame));
   const controls = html("div", { class: "wt-playback" }, button, scrubber.element);
-  const element = html("div", { class: "wt-training wt-result" }, sentence, panels, curves, controls);
+  const element = html("div", { class: "wt-training wt-result", hidden: "" }, sentence, panels, curves, controls);
   const showSentence = whenChanged((text) => setChildren(sentence, html("b", {}, "Train. "), text));
   const showButton = whenChanged((label) => setChildren(button, label));
   const resizer = new ResizeObserver(draw);
