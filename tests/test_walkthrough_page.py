@@ -1,4 +1,4 @@
-"""The page "How it works" applies the player's actions, keeps its state in the URL, and never shows another's numbers."""
+"""The page "How it works" applies the player's actions, keeps its state in the URL, and marks stale numbers."""
 
 import json
 
@@ -10,7 +10,7 @@ from gssl.views.walkthrough import page
 from gssl.views.walkthrough.explainers import built_in
 from gssl.views.walkthrough.jobs import Explain
 from gssl.views.walkthrough.state import SmallGraph
-from tests.pages import MARKUP, figures, inline_jobs, settled, texts, visit  # noqa: F401
+from tests.pages import MARKUP, settled, texts, visit
 
 pytestmark = pytest.mark.usefixtures("figures")
 PATH = "000011112222-AB.BC"
