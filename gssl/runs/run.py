@@ -1,7 +1,7 @@
 """`Run` reads a run's folder, which opens whatever has happened to the graph or the method since."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -168,13 +168,15 @@ class Run:
         """Returns the sample of the graph that its snapshots were taken on."""
         from gssl.training.snapshot import GraphSample
 
-        return GraphSample.read(self.entry)
+        sample = GraphSample.read(self.entry)
+        return replace(sample, class_names=tuple(map(self.spec.graph.name_classes, sample.class_names)))
 
     def snapshot(self, epoch: int) -> "Snapshot":
         """Returns the snapshot at one of `snapshot_epochs`."""
         from gssl.training.snapshot import Snapshot
 
-        return Snapshot.from_arrays(self.entry.read_arrays(f"frames/{epoch}", *Snapshot.KEYS))
+        snapshot = Snapshot.from_arrays(self.entry.read_arrays(f"frames/{epoch}", *Snapshot.KEYS))
+        return replace(snapshot, panels_json=self.spec.graph.name_classes(snapshot.panels_json.decode()).encode())
 
     def sample_rows(self, epoch: int) -> Matrix:
         """Returns the (sampled nodes, hidden size) embedding at one of `snapshot_epochs`, to half precision."""

@@ -19,6 +19,8 @@ def lane_options(lane: str) -> LaneOptions:
     """Returns how the server starts and limits the workers of a lane."""
     if lane.startswith("training"):  # there is one for each GPU; runs on one device would only slow each other
         return LaneOptions(warm_ups.training, _niceness(lane), _bounds(long=True))
+    if lane.startswith("walkthrough"):  # its jobs take a second or two at most, and a spare would have to import torch
+        return LaneOptions(warm_ups.walkthrough, _niceness(lane), _bounds(long=False))
     warm_up = {"scoring": warm_ups.scoring, "projection": warm_ups.projection}.get(lane)
     return LaneOptions(warm_up, _niceness(lane), _bounds(long=lane == Download.lane), spares=SPARE_WORKERS)
 
@@ -26,7 +28,8 @@ def lane_options(lane: str) -> LaneOptions:
 def _niceness(lane: str) -> int:
     if lane in ("projection", "tracking"):  # below training, but not so far that live views starve beside it
         return 19 if shared() else 10
-    return 10 if shared() and lane != "analysis" else 0  # with a class waiting, pages come before training
+    serves_pages = lane in ("analysis", "walkthrough")  # with a class waiting, these come before training
+    return 10 if shared() and not serves_pages else 0
 
 
 def _bounds(long: bool) -> Bounds | None:

@@ -82,14 +82,22 @@ def projection_view(
                 points,
                 colouring(style.colour_by, name, embeddings, sample, table),
                 sample.node_ids,
-                axis_limit=_axis_limit(embedding, from_snapshot=job is None),
+                axis_limit=_axis_limit(embedding, points, from_snapshot=job is None),
                 click_values=sample.shown_nodes,
                 highlighted=highlighted,
                 edges=(table.shown_edges, sample.labels) if style.show_edges else None,
                 selected=None if node is None else _selected(node, embedding, points, projection, sample, table),
             )
 
-    points = plots[first_name].points
+        points = plots[first_name].points
+        if lassoed.any():
+            side_panel.lassoed_nodes(graph, sample, table, sample.shown_nodes[lassoed], lasso_key)
+        else:
+            _node_or_curve(embeddings, projection, points.shape[1], sample, table, node)
+            if all(frame.current for frame in frames.values()):
+                drawn = {name: plot.points for name, plot in plots.items()}
+                side_panel.downloads(embeddings, drawn, projection.title, sample, table)
+
     with top:
         epoch = frames[first_name].epoch
         subject = f"{first_name} at {epoch}" if epoch else first_name
@@ -105,21 +113,6 @@ def projection_view(
             on_lasso=lambda nodes: st.session_state.update({lasso_key: nodes}),
             subject=chart_subject(embeddings),
         )
-    with right:
-        if lassoed.any():
-            side_panel.lassoed_nodes(graph, sample, table, sample.shown_nodes[lassoed], lasso_key)
-            return
-        if node is None:
-            st.caption(_mouse_hint(dimensions=points.shape[1], clickable=not graph.graphs))
-        else:
-            side_panel.node_summary(sample, table, node)
-            if node not in sample.shown_nodes:
-                st.caption(escape(_undrawn_note(embeddings, projection)))
-        if node is None and (homophily := HomophilyCurves.measure(embeddings)):
-            homophily.draw(SIDE_CHART_HEIGHT)
-        if all(frame.current for frame in frames.values()):
-            drawn = {name: plot.points for name, plot in plots.items()}
-            side_panel.downloads(embeddings, drawn, projection.title, sample, table)
 
 
 def errors_view(embeddings: Embeddings, table: NodeTable, class_names: Sequence[str]) -> None:
@@ -198,6 +191,25 @@ def trust_view(embeddings: Embeddings, projection_job: ProjectionJob, sample: Gr
     )
 
 
+def _node_or_curve(
+    embeddings: Embeddings,
+    projection: type[Projection],
+    dimensions: int,
+    sample: GraphSample,
+    table: NodeTable,
+    node: int | None,
+) -> None:
+    """Describes the selected node. Without one, it tells how to select, and shows the runs' kNN homophily."""
+    if node is not None:
+        side_panel.node_summary(sample, table, node)
+        if node not in sample.shown_nodes:
+            st.caption(escape(_undrawn_note(embeddings, projection)))
+        return
+    st.caption(_mouse_hint(dimensions, clickable=not next(iter(embeddings.values())).graph.graphs))
+    if homophily := HomophilyCurves.measure(embeddings):
+        homophily.draw(SIDE_CHART_HEIGHT)
+
+
 def _plot_title(name: str, frame: Frame, projection: type[Projection]) -> str:
     parts = [f"<b>{plain(name)}</b>", projection.title, frame.epoch]
     if frame.preserved is not None:
@@ -206,11 +218,11 @@ def _plot_title(name: str, frame: Frame, projection: type[Projection]) -> str:
     return " · ".join(filter(None, parts))
 
 
-def _axis_limit(embedding: EmbeddingRef, from_snapshot: bool) -> float | None:
-    """Returns a limit that keeps the axes still from epoch to epoch."""
+def _axis_limit(embedding: EmbeddingRef, points: np.ndarray, from_snapshot: bool) -> float | None:
+    """Returns a limit that keeps the axes still from epoch to epoch, unless an island of UMAP lies beyond it."""
     if embedding.final:
         return None
-    return axis_limit(embedding) if from_snapshot else LIVE_AXIS_LIMIT
+    return axis_limit(embedding) if from_snapshot else max(LIVE_AXIS_LIMIT, float(abs(points).max()))
 
 
 def _selected(

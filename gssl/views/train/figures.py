@@ -21,7 +21,7 @@ def training_curves(
     (colour,) = series_colours([spec.title])
     loss_colours = cycle(other for other in SERIES_COLOURS if other != colour)
     lines = [epoch_line(name, points, next(loss_colours), ".3f") for name, points in losses.items()]
-    panels.add("<b>Loss</b>", lines, epoch_axis(epochs, "" if scored else "Epoch"), {"nticks": 4})
+    panels.add("<b>Loss</b> by epoch", lines, epoch_axis(epochs, title=""), {"nticks": 4})
     if scored:
         lines = [epoch_line(validation.name, validation.points, colour, ".1%")]
         if validation.result:
@@ -29,5 +29,8 @@ def training_curves(
             name = "mean in the table" if spec.task.uses_labels else "table"
             lines.append(epoch_line(name, np.array([validation.result]), colour, ".1%") | diamond)
         y = {"tickformat": ".3~%", "nticks": 4, "autorangeoptions": {"clipmax": 1.05}}
-        panels.add(f"<b>Validation {spec.validation_metric}</b>", lines, epoch_axis(epochs), y)
+        title = f"<b>Validation {spec.validation_metric}</b>"
+        if validation.result:
+            title += " · ◆ table"
+        panels.add(title, [line | {"showlegend": False} for line in lines], epoch_axis(epochs, title=""), y)
     return panels.figure(shapes=[epoch_marker(at, panel) for panel in range(1, panels.rows + 1)])

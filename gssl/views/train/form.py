@@ -121,13 +121,16 @@ def _settings_popover(request: Request, card: Card, graph: GraphRef, usual: dict
         if card.uses_labels:
             with st.container(horizontal=True, width=FORM_WIDTH):
                 _label_choices(request, graph)
-        with _grid(4):
+        with st.grid(4, min_column_width=140, width=FORM_WIDTH, vertical_alignment="bottom"):
             widgets(key_settings)
             setting_widget(SEED, request.seed, "run", partial(setattr, request, "seed"))
             device = bound("device", request.device, partial(setattr, request, "device"))
             st.selectbox("Device", list(offered), format_func=offered.__getitem__, **device)
         if other_settings:
-            with st.expander(f"{len(other_settings)} more settings", width=FORM_WIDTH), _grid(3):
+            with (
+                st.expander(f"{len(other_settings)} more settings", width=FORM_WIDTH),
+                st.grid(3, min_column_width=190),
+            ):
                 widgets(other_settings)
             _show_wrong_values(request, other_settings)
 
@@ -138,10 +141,6 @@ def _show_wrong_values(request: Request, settings: list[Setting]) -> None:
         if setting.name in request.settings:
             with refusals_shown():
                 setting.parse(request.settings[setting.name])
-
-
-def _grid(columns: int) -> DeltaGenerator:
-    return st.grid(columns, min_column_width=140, width=FORM_WIDTH, vertical_alignment="bottom")
 
 
 def _preset_values(request: Request, card: Card, graph: GraphRef) -> tuple[dict[str, Value], str]:

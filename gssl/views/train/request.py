@@ -91,10 +91,10 @@ class Request:
         return words + ([f"known {' + '.join(self.known)}"] if self.known else [])
 
 
-def train_live(graph_name: str) -> None:
-    """Goes to the Train page, and trains the default method there with the first seed that the store lacks."""
+def train_live(graph_name: str, **settings: Value) -> None:
+    """Goes to the Train page, and trains the default method with `settings` and the first seed that the store lacks."""
     selection().choose_graph(graph_name)
-    st.session_state["request"] = Request(pressed_on=graph_name, live=True)
+    st.session_state["request"] = Request(changed=settings, pressed_on=graph_name, live=True)
     st.switch_page("pages/train.py")
 
 
