@@ -103,7 +103,7 @@ def train(
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="See `gssl methods METHOD`.")
     ] = None,
     task: Annotated[
-        str | None, Option(help="nodes, links, discovery or graphs; by default the first that fits.")
+        str | None, Option(help="One of the method's tasks in `gssl methods`; by default the first that fits.")
     ] = None,
     split: Annotated[str | None, Option(help="By default the graph's own; also random-10, -48, -50, -60.")] = None,
     known: Annotated[

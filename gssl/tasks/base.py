@@ -1,4 +1,4 @@
-"""The contract between a task and the rest of gssl."""
+"""`Task` is the contract between a task and the rest of gssl."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ Known = str | Sequence[object] | None
 
 
 class Metric(NamedTuple):
-    """The score by which runs of a task are compared."""
+    """A metric names the score by which runs of a task are compared."""
 
     key: str  # in the result of `Task.score`
     name: str  # as it reads within a sentence
@@ -33,7 +33,7 @@ class Metric(NamedTuple):
 
 @dataclass(frozen=True)
 class Protocol:
-    """The choices that are made when a finished run is scored. Changing them never retrains."""
+    """A protocol holds the choices that are made when a finished run is scored. Changing them never retrains."""
 
     split: str | None = None
     probe: str = "logistic"

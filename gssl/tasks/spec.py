@@ -1,4 +1,4 @@
-"""The stored form of a task, and the list of all tasks."""
+"""Defines the stored form of a task, and finds all tasks."""
 
 import pkgutil
 from functools import cache
@@ -25,7 +25,7 @@ def all_tasks() -> dict[str, type["Task"]]:
 
 
 class TaskSpec(Record):
-    """A task's name, with the options that change what training sees. It is part of a run's id."""
+    """Holds a task's name and the options that change what training sees. It is part of a run's id."""
 
     name: str = "nodes"
     split: str | None = None  # the split whose labels the method trains on, if it uses labels
