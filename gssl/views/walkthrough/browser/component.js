@@ -8,7 +8,7 @@ function withGraphEdit(graph, { type, node, other, value }) {
   if (type === "homophily") return { ...graph, homophily: value };
   let { classes, edges } = graph;
   if (type === "class") classes = classes.map((label, index) => (index === node ? value : label));
-  if (type === "edge") edges = edges.filter((edge) => !(edge.includes(node) && edge.includes(other)));
+  if (type === "edge") edges = edges.filter((edge) => !joins(edge, node, other));
   if (type === "edge" && value) edges = [...edges, [node, other]];
   const within = edges.filter(([first, second]) => classes[first] === classes[second]);
   return { ...graph, classes, edges, homophily: edges.length ? within.length / edges.length : null };

@@ -1,4 +1,4 @@
-// Makes elements. Text always goes in as text nodes, so nothing that a plugin or a URL says can become markup.
+// Makes elements and the nodes' shapes. Text always goes in as text nodes, so that no plugin or URL can add markup.
 
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
@@ -41,15 +41,14 @@ function withScripts(text) {
 }
 
 function formatNumber(value, decimals = 2) {
-  return value.toFixed(decimals).replace(/^-(?=[0.]*$)/, "").replace("-", "−");
+  return value
+    .toFixed(decimals)
+    .replace(/^-(?=[0.]*$)/, "")
+    .replace("-", "−");
 }
 
 // The classes are named after these shapes, which have about the same area.
-const SHAPES = [
-  "M-16 0a16 16 0 1 0 32 0a16 16 0 1 0 -32 0Z",
-  "M-14.5 -14.5h29v29h-29Z",
-  "M0 -21L19 12.5H-19Z",
-];
+const SHAPES = ["M-16 0a16 16 0 1 0 32 0a16 16 0 1 0 -32 0Z", "M-14.5 -14.5h29v29h-29Z", "M0 -21L19 12.5H-19Z"];
 
 function classShape(label) {
   return svg("path", { class: `wt-shape wt-class-${label}`, d: SHAPES[label] });
@@ -78,6 +77,10 @@ function fitDrawing(drawing) {
   return { width, height };
 }
 
+function joins(edge, first, second) {
+  return first !== second && edge.includes(first) && edge.includes(second);
+}
+
 function hasEdge(graph, first, second) {
-  return graph.edges.some((edge) => edge.includes(first) && edge.includes(second) && first !== second);
+  return graph.edges.some((edge) => joins(edge, first, second));
 }

@@ -5,7 +5,7 @@ function createSlider(onMove) {
   const name = html("span");
   const output = html("b");
   const input = html("input", { type: "range", min: 0, oninput: () => onMove(input.valueAsNumber) });
-  const element = html("label", { class: "wt-slider" }, html("span", {}, name, " ", output), input);
+  const element = html("label", { class: "wt-slider" }, html("span", {}, name, ": ", output), input);
   return {
     element,
     show({ label, help, position, last, text }) {
@@ -48,7 +48,9 @@ function createSettingControl(onChoose) {
 function createEditor(onAction, onEdge) {
   let shown;
   const homophily = createSlider((within) => onAction({ type: "homophily", value: within / shown.graph.edges.length }));
-  const setting = createSettingControl((position) => onAction({ type: "setting", name: shown.key_setting.name, position }));
+  const setting = createSettingControl((position) =>
+    onAction({ type: "setting", name: shown.key_setting.name, position }),
+  );
   const classButtons = SHAPES.map((_, label) =>
     toggleButton(() => onAction({ type: "class", node: shown.node, value: label }), icon(classShape(label))),
   );

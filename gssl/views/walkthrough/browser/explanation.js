@@ -4,8 +4,14 @@ const PYTHON_TOKEN = /(#(?: .*|$)|\b(?:def|return|for|in|if|else|with|and|or|not
 
 function drawFormula(rows, lit) {
   const isLit = (term) => lit.includes(term.name);
-  const drawTerm = (term) => html(isLit(term) ? "mark" : "span", { title: term.meaning || null }, withScripts(term.text));
-  const meanings = new Set(rows.flat().filter((term) => isLit(term) && term.meaning).map((term) => term.meaning));
+  const drawTerm = (term) =>
+    html(isLit(term) ? "mark" : "span", { title: term.meaning || null }, withScripts(term.text));
+  const meanings = new Set(
+    rows
+      .flat()
+      .filter((term) => isLit(term) && term.meaning)
+      .map((term) => term.meaning),
+  );
   return [
     rows.map((row) => html("div", { class: "wt-formula-row" }, row.map(drawTerm))),
     rows.length ? html("p", { class: "wt-meaning" }, withScripts([...meanings].join(" · "))) : null,
@@ -14,7 +20,10 @@ function drawFormula(rows, lit) {
 
 // Keeps each vector on one line, and lets a long sum wrap between its terms.
 function drawExpression(text) {
-  const glued = text.replace(/(\d), /g, "$1,\u00a0").replace(/ × /g, "\u00a0×\u00a0").replace(/ ([+−]) /g, " $1\u00a0");
+  const glued = text
+    .replace(/(\d), /g, "$1,\u00a0")
+    .replace(/ × /g, "\u00a0×\u00a0")
+    .replace(/ ([+−]) /g, " $1\u00a0");
   return glued.split(/\^([\d.]+)/).map((part, index) => (index % 2 ? html("sup", {}, part) : part));
 }
 
@@ -24,6 +33,7 @@ function drawLine({ note, symbol, expression, result }) {
     expression ? html("span", {}, drawExpression(expression)) : null,
     result ? html("b", {}, drawExpression(result)) : null,
   ].filter(Boolean);
+  if (!parts.length) return html("li", {}, note);
   const equation = parts.flatMap((part, index) => (index ? [" =\u00a0", part] : [part]));
   return html("li", {}, note ? html("span", { class: "wt-note" }, note) : null, " ", html("span", {}, equation));
 }

@@ -45,7 +45,8 @@ function createGraphView(onSelect, onEdge) {
   // A finger scrolls the page instead, and edits edges with the buttons under the graph.
   function dragEdge(press, source) {
     if (!onEdge || press.pointerType === "touch" || press.button !== 0) return;
-    const pointAt = (event) => new DOMPoint(event.clientX, event.clientY).matrixTransform(drawing.getScreenCTM().inverse());
+    const pointAt = (event) =>
+      new DOMPoint(event.clientX, event.clientY).matrixTransform(drawing.getScreenCTM().inverse());
     const drag = new AbortController();
     const move = (event) => draggedEdge.setAttribute("d", pathThrough([ring.points[source], pointAt(event)]));
     const release = (event) => {
@@ -68,7 +69,7 @@ function createGraphView(onSelect, onEdge) {
 
   const drawMarks = whenChanged((pairMarks, values, layout, names, node) => {
     const pairs = placePairs(pairMarks, layout.points, node);
-    const weights = drawWeights(pairs, layout.points, names, node);
+    const weights = drawWeights(pairs, layout, names, node);
     setChildren(markLayer, drawPairs(pairs), weights, drawValues(values, layout, node));
   });
 
@@ -83,7 +84,11 @@ function createGraphView(onSelect, onEdge) {
         "aria-label": describeNode(graph, stage, node),
       };
       element.replaceChildren();
-      fill(element, attributes, [svg("circle", { class: "wt-halo", r: 24 }), nodeShape(graph, node), kinds.map(nodeBadge)]);
+      fill(element, attributes, [
+        svg("circle", { class: "wt-halo", r: 24 }),
+        nodeShape(graph, node),
+        kinds.map(nodeBadge),
+      ]);
     });
   });
 
@@ -91,10 +96,11 @@ function createGraphView(onSelect, onEdge) {
     if (!shown || !frame.clientWidth) return;
     const { graph, stages, stage, node } = shown;
     const { width, height } = fitDrawing(drawing);
-    ring = layOutRing(width, height, stages);
+    ring = layOutRing(width, height, stages, stage);
     const pairMarks = stage?.pair_marks ?? [];
-    const marked = { edges: pairMarks.flatMap((mark) => mark.pairs.map((pair) => [pair.source, pair.target])) };
-    drawEdges(graph.edges.filter((edge) => !hasEdge(marked, ...edge)), ring.points);
+    const dropped = pairMarks.filter((mark) => mark.kind === "dropped").flatMap((mark) => mark.pairs);
+    const kept = graph.edges.filter((edge) => !dropped.some(({ source, target }) => joins(edge, source, target)));
+    drawEdges(kept, ring.points);
     drawMarks(pairMarks, stage?.values ?? [], ring, graph.names, node);
     drawNodes(graph, stage, ring.points, node);
   }

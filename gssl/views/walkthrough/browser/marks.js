@@ -1,6 +1,7 @@
 // Draws what a stage adds to the graph: arrows and other marked pairs, their weights, numbers, and the legend.
 
 const LANE = 4;
+const MANY_PAIRS = 14;
 const WEIGHT_BOX = { width: 54, height: 19 };
 
 function arrowhead(samples) {
@@ -12,7 +13,8 @@ function arrowhead(samples) {
 
 function pairLine(mark, samples, weight) {
   const d = pathThrough(samples);
-  const width = weight == null ? 3 : 2 + 3 * Math.min(Math.abs(weight), 1);
+  const largest = Math.max(0.5, ...mark.pairs.map((pair) => Math.abs(pair.weight)));
+  const width = weight == null ? 3.5 : 1.8 + (3.2 * Math.abs(weight)) / largest;
   const moves = mark.directed && mark.kind !== "dropped";
   const middle = samples[Math.floor(samples.length / 2)];
   const negativeAmongPositive = weight < 0 && mark.pairs.some((pair) => pair.weight > 0);
@@ -43,11 +45,11 @@ function placePairs(marks, points, node) {
   );
 }
 
-// The selected node's pairs stand out in front of the others.
+// The selected node's pairs stand out in front of the others, which fade if they are many.
 function drawPairs(pairs) {
   const lines = (own) =>
     pairs.filter((pair) => pair.own === own).map(({ mark, samples, weight }) => pairLine(mark, samples, weight));
-  return [svg("g", { class: "wt-others" }, lines(false)), lines(true)];
+  return [svg("g", { class: pairs.length > MANY_PAIRS ? "wt-many-others" : "wt-others" }, lines(false)), lines(true)];
 }
 
 // Returns the places for a pair's weight, the best first: on its curve, and then ever nearer the ring's centre.
@@ -62,12 +64,18 @@ function weightSpots({ source, target, samples }, node) {
   return [...towardsNode.slice(Math.floor(samples.length * 0.3)), ...towardsNode, ...inwards];
 }
 
-// Prints the weights of the selected node's pairs with the other end's name, clear of the nodes and of each other.
-function drawWeights(pairs, points, names, node) {
+// Prints the weights of the selected node's pairs with the other end's name, clear of all else that has text.
+function drawWeights(pairs, { points, inColumns }, names, node) {
   const { width, height } = WEIGHT_BOX;
   const taken = points.map((point) => ({ ...point, across: width / 2 + NODE_RADIUS, up: height / 2 + NODE_RADIUS }));
+  const numbersUp = height / 2 + CELL_HEIGHT * (inColumns ? 1.5 : 1);
+  for (const { x, y } of points) {
+    taken.push({ x: x + Math.sign(x) * (VALUE_GAP + 100), y, across: width / 2 + 100, up: numbersUp });
+  }
   const clearance = (spot) => {
-    const gaps = taken.map(({ x, y, across, up }) => Math.max(Math.abs(spot.x - x) - across, Math.abs(spot.y - y) - up));
+    const gaps = taken.map(({ x, y, across, up }) =>
+      Math.max(Math.abs(spot.x - x) - across, Math.abs(spot.y - y) - up),
+    );
     return Math.min(...gaps, 2);
   };
   const choice = ({ source, target, samples }) => (source === target ? 0 : samples.length);
@@ -133,7 +141,9 @@ function drawLegend(stage) {
   );
   const nodes = stage.node_marks
     .filter((mark) => mark.nodes.length)
-    .map(({ kind, label }) => entry(icon(svg("g", { class: `wt-node-${kind}` }, classShape(0), nodeBadge(kind))), label));
+    .map(({ kind, label }) =>
+      entry(icon(svg("g", { class: `wt-node-${kind}` }, nodeBadge(kind) ?? classShape(0))), label),
+    );
   const pairs = stage.pair_marks
     .filter((mark) => mark.pairs.length)
     .map((mark) => {

@@ -15,7 +15,13 @@ function createStepper(onChoose) {
   const showSteps = whenChanged((steps) => {
     const items = steps.map(({ name, title }, index) => {
       const number = html("span", { class: "wt-number" }, name === TRAIN ? "▶\ufe0e" : String(index + 1));
-      const attributes = { type: "button", title, "aria-label": title, "data-stage": name, onclick: () => onChoose(name) };
+      const attributes = {
+        type: "button",
+        title,
+        "aria-label": title,
+        "data-stage": name,
+        onclick: () => onChoose(name),
+      };
       return html("li", {}, html("button", attributes, number, html("span", { class: "wt-step-title" }, title)));
     });
     setChildren(list, items);
@@ -27,7 +33,9 @@ function createStepper(onChoose) {
       showSteps(steps);
       names = steps.map((step) => step.name);
       current = names.indexOf(name);
-      list.querySelectorAll("button").forEach((button, index) => (button.ariaCurrent = index === current ? "step" : null));
+      list
+        .querySelectorAll("button")
+        .forEach((button, index) => (button.ariaCurrent = index === current ? "step" : null));
       // A disabled button would lose the focus, and with it the arrow keys.
       back.ariaDisabled = current <= 0;
       next.ariaDisabled = current >= names.length - 1;
@@ -45,7 +53,7 @@ function isStageKey(event) {
 
 // Draws a player in `parent`, and returns an object with `update(data)` and `destroy()`.
 //
-// `data` holds `walkthrough` and optionally `training` (see schema.py), and the names of a `stage` and a `node` to show.
+// `data` holds `walkthrough` and optionally `training` (see schema.py) and the names of a `stage` and a `node`.
 // Without `onAction` the player is compact and read-only. With it, it fills the page, reports all that the visitor does
 // (see page.py), and needs `data.editing`: the `graph` to draw, the `key_setting` and its value `setting`, a `status`
 // line, and whether the numbers are `stale`, that is, not yet those of this graph and setting.
@@ -76,7 +84,15 @@ export function mount(parent, firstData, onAction = null) {
   const editor = onAction ? createEditor(edit, toggleEdge) : null;
   const status = html("p", { class: "wt-status", role: "status" });
   const note = html("p", { class: "wt-setup" });
-  const body = html("div", { class: "wt-body" }, graphView.element, editor?.element, explanation.element, trainingView.element, status);
+  const body = html(
+    "div",
+    { class: "wt-body" },
+    graphView.element,
+    editor?.element,
+    explanation.element,
+    trainingView.element,
+    status,
+  );
   const root = html("div", { class: `wt ${onAction ? "wt-full" : "wt-compact"}` }, stepper.element, body, note);
 
   function draw() {

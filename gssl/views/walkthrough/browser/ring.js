@@ -5,8 +5,16 @@ const VALUE_GAP = 27; // from a node's centre to its numbers
 const CELL_HEIGHT = 20;
 const DIGIT_WIDTH = 8;
 const NARROWEST_RADIUS = 118; // a narrower ring has its vectors drawn as columns
+const SQUEEZED_RADIUS = 90;
 // Clockwise from the top, as shares of the two radii. Evenly spaced angles would leave less room for the top numbers.
-const RIGHT_HALF = [[0.3, -1], [0.78, -0.67], [1, -0.235], [1, 0.235], [0.78, 0.67], [0.3, 1]];
+const RIGHT_HALF = [
+  [0.3, -1],
+  [0.78, -0.65],
+  [1, -0.235],
+  [1, 0.235],
+  [0.78, 0.65],
+  [0.3, 1],
+];
 const RING = [...RIGHT_HALF, ...RIGHT_HALF.map(([x, y]) => [-x, -y])];
 
 // Returns how many numbers a node has in `values`, and the width that the longest needs.
@@ -16,17 +24,23 @@ function measureValues(values) {
   return { count: Math.max(0, ...rows.map((row) => row.length)), width: Math.max(3, ...lengths) * DIGIT_WIDTH + 2 };
 }
 
-// Returns the nodes' points around the origin. They leave room for any stage's numbers, so that no node moves.
-function layOutRing(width, height, stages) {
+// Returns the nodes' points around the origin. They leave room for any stage's numbers, so that no node moves,
+// unless that would squeeze the ring on a phone.
+function layOutRing(width, height, stages, stage) {
+  const forAll = ringAround(width, height, stages, false);
+  return stage && forAll.radiusX < SQUEEZED_RADIUS ? ringAround(width, height, [stage], forAll.inColumns) : forAll;
+}
+
+function ringAround(width, height, stages, needsColumns) {
   const sizes = stages.map((stage) => stage.values.map(measureValues));
   const radiusBeside = (widths) => width / 2 - VALUE_GAP - Math.max(0, ...widths) - 2;
   const besideRows = radiusBeside(sizes.flat().map((size) => size.count * size.width));
   const besideColumns = radiusBeside(sizes.map((stage) => stage.reduce((sum, size) => sum + size.width + 2, 0)));
-  const inColumns = stages.length > 0 && besideRows < NARROWEST_RADIUS && besideColumns > besideRows;
+  const inColumns = needsColumns || (besideRows < NARROWEST_RADIUS && besideColumns > besideRows);
   const longest = Math.max(0, ...sizes.flat().map((size) => size.count));
-  const radiusY = height / 2 - Math.max(NODE_RADIUS + 7, inColumns ? (longest * CELL_HEIGHT) / 2 + 1 : 0);
+  const radiusY = height / 2 - Math.max(NODE_RADIUS + 7, inColumns ? (Math.max(longest, 3) * CELL_HEIGHT) / 2 + 1 : 0);
   const radiusX = Math.max(Math.min(inColumns ? besideColumns : besideRows, radiusY * 1.15), 66);
-  return { inColumns, points: RING.map(([x, y]) => ({ x: x * radiusX, y: y * radiusY })) };
+  return { inColumns, radiusX, points: RING.map(([x, y]) => ({ x: x * radiusX, y: y * radiusY })) };
 }
 
 function distance(first, second) {

@@ -65,7 +65,10 @@ function createTrainingView(onSelect) {
     const hasGrown = !continues || next.traces[0].frames.length > training.traces[0].frames.length;
     training = next;
     plots = training.traces.map((trace, index) => createEmbeddingPlot(trace, index, graph, node, onSelect));
-    setChildren(panels, plots.map((plot) => plot.element));
+    setChildren(
+      panels,
+      plots.map((plot) => plot.element),
+    );
     if (hasGrown && matchMedia("(prefers-reduced-motion: reduce)").matches) play(false, lastFrame());
     else if (continues) play(playing, position);
     else play(true, 0);
