@@ -1,6 +1,10 @@
-"""Rewrites the generated files that ship with gssl: `python -m scripts.refresh`. Tests check them against the code."""
+"""Rewrites the generated files that ship with gssl: `python -m scripts.refresh [map] [golden] [start]`.
+
+Tests check those files against the code.
+"""
 
 import os
+import sys
 import tempfile
 from typing import Any
 
@@ -11,9 +15,9 @@ from gssl.data import catalogue, download
 from gssl.methods import registry
 from gssl.store.files import read_json, write_json
 from gssl.store.paths import APP
-from gssl.views.embeddings.jobs import Umap
 from gssl.views.graph import dataset_map
 from gssl.views.start import example
+from scripts import start_example
 
 GOLDEN = APP / "tests" / "golden.json"
 GOLDEN_TOLERANCE = 2e-3  # processors round differently
@@ -26,7 +30,7 @@ PUBLISHED_PLACES = {
 
 
 def golden_output(method: str) -> list[float]:
-    """A few numbers from a short run on sparse features and one on dense ones."""
+    """Returns a few numbers from a short run on sparse features and one on dense ones."""
     card, values = registry.load(method)[1], []
     settings = {setting.name: 5 for setting in card.settings if setting.name == "epochs"}
     for graph in ("words:nodes=120,homophily=0.1", "synthetic:nodes=120,homophily=0.9"):
@@ -36,7 +40,7 @@ def golden_output(method: str) -> list[float]:
 
 
 def places() -> dict[str, dict[str, Any]]:
-    """Measured where the graph is at hand, else as published, else as last recorded."""
+    """Returns each graph's place on the map: measured if it is at hand, else as published, else as recorded."""
     found = {name: place.model_dump() for name, place in PUBLISHED_PLACES.items()} | (read_json(dataset_map.FILE) or {})
     for name in catalogue.listings():
         if not catalogue.has_options(name) and not download.missing(catalogue.recipe(name)):
@@ -47,25 +51,26 @@ def places() -> dict[str, dict[str, Any]]:
     return {name: found[name] for name in catalogue.listings() if name in found}
 
 
-def method_result(method: str, graph: str) -> example.MethodResult:
-    result = gssl.train(method, graph, device="cpu")
-    spec = result.run.spec
-    points = Umap(graph=spec.graph, run=spec, epoch=result.run.outcome.frames[-1]).get().points.astype(float).round(2)
-    return example.MethodResult(
-        title=spec.title, accuracy=result.all_scores["trained"]["accuracy"], points=points.tolist()
-    )
+def write_map() -> None:
+    write_json(dataset_map.FILE, places())
 
 
-def start_page() -> example.StartExample:
-    graphs = (example.HOMOPHILIC, example.HETEROPHILIC)
-    nodes = gssl.load(graphs[0])  # the dial changes only the edges
-    results = {graph: {method: method_result(method, graph) for method in example.METHODS} for graph in graphs}
-    return example.StartExample(labels=nodes.labels.tolist(), class_names=nodes.class_names, results=results)
+def write_golden() -> None:
+    write_json(GOLDEN, {method: golden_output(method) for method in registry.built_in()})
 
+
+def write_start() -> None:
+    results = example.StartExample(slider=start_example.slider(), ablation=start_example.ablation())
+    example.FILE.write_text(results.model_dump_json() + "\n", encoding="utf-8")
+
+
+WRITERS = {"map": write_map, "golden": write_golden, "start": write_start}
 
 if __name__ == "__main__":
+    names = sys.argv[1:] or list(WRITERS)
+    if not set(names) <= set(WRITERS):
+        sys.exit(f"Name any of {', '.join(WRITERS)}, or nothing for all of them.")
     with tempfile.TemporaryDirectory() as home:
         os.environ["GSSL_HOME"] = home  # nothing may come from an earlier run
-        write_json(dataset_map.FILE, places())
-        write_json(GOLDEN, {method: golden_output(method) for method in registry.built_in()})
-        example.FILE.write_text(start_page().model_dump_json() + "\n", encoding="utf-8")
+        for name in names:
+            WRITERS[name]()

@@ -189,7 +189,9 @@ def show_credit_and_health(graph: GraphRef, named: bool) -> None:
     listing = listings().get(graph.name.partition(":")[0]) if graph.listed else None
     if listing:
         rewired = " Its edges here are not the real ones." if graph.origin else ""
-        st.caption(escape(f"{listing.about} {listing.credit}.{rewired}"))
+        named_classes = graph.digests.intersection(listing.digests)
+        source = f" Source of the class names: {listing.class_names_source}." if named_classes else ""
+        st.caption(escape(f"{listing.about} {listing.credit}.{source}{rewired}"))
     if graph.altered:
         st.warning(escape(f"These files differ from the published ones: {', '.join(graph.altered)}."))
     checks = fetch(CheckHealth(graph=graph))

@@ -1,30 +1,52 @@
-"""The Start page's results ship with gssl. `python -m scripts.refresh` trains them and writes their file."""
+"""The Start page's results ship with gssl, so that it needs no worker. `scripts/start_example.py` computes them."""
 
 from functools import cache
 
 from gssl.analysis.score import Score
-from gssl.settings import Record
+from gssl.settings import Record, Value
 from gssl.store.paths import ASSETS
 
-HOMOPHILIC, HETEROPHILIC = "words:homophily=0.9", "words:homophily=0.1"
-METHODS = ("raw", "graphmae", "dgmae")
 FILE = ASSETS / "start_example.json"
 
+# Chosen on validation scores, as a graph on which DGMAE beats both its control and the raw features.
+ABLATION_GRAPH = "words:homophily=0,structure=1,signal=0.25"
+CONTROL: dict[str, Value] = {"discrepancy_weight": 0.0}
 
-class MethodResult(Record):
-    """One method's result on one graph."""
 
-    title: str
-    accuracy: Score
-    points: list[tuple[float, float]]  # by UMAP
+class SliderStep(Record):
+    """One position of the homophily slider."""
+
+    homophily: float
+    same_class_edges: int  # how many of `Slider.same_class` the graph has; `cross_class` fills up the rest
+    averages: list[tuple[float, float]]  # each node's mean of its neighbours' features, projected
+    accuracy: float  # of a linear probe on those means
+
+
+class Slider(Record):
+    """A small graph whose same-class edges give way to cross-class edges, one step at a time."""
+
+    labels: list[int]
+    class_means: list[tuple[float, float]]  # of the nodes' own features, projected
+    same_class: list[tuple[int, int]]
+    cross_class: list[tuple[int, int]]
+    steps: list[SliderStep]  # from homophily 1 down to 0
+    own_accuracy: float  # of a linear probe on the nodes' own features
+    scored_nodes: int  # the size of the larger graph that the accuracies come from
+
+
+class Ablation(Record):
+    """Test accuracies on `ABLATION_GRAPH`: of DGMAE, of the same model with the `CONTROL` settings, and baselines."""
+
+    discrepancy_weight: float
+    dgmae: Score
+    control: Score
+    untrained: Score
+    raw: Score
 
 
 class StartExample(Record):
-    """Each method's result on the homophilic and on the heterophilic graph, which have the same nodes."""
-
-    labels: list[int]
-    class_names: tuple[str, ...]
-    results: dict[str, dict[str, MethodResult]]  # by graph, then method
+    slider: Slider
+    ablation: Ablation
 
 
 @cache

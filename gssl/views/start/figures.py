@@ -1,43 +1,54 @@
-"""The Start page's figure and sentence are made from its shipped results."""
+"""The Start page's sentences and its bar chart are made from the shipped results."""
 
-import numpy as np
 import plotly.graph_objects as go
 
-from gssl.data.catalogue import recipe
-from gssl.figures.comparisons import standing
-from gssl.figures.marks import Colouring
-from gssl.figures.projection import ScatterPlot, scatter_plots
-from gssl.views.start.example import HETEROPHILIC, HOMOPHILIC, METHODS, StartExample
-
-_ROWS = {HOMOPHILIC: "Homophilic", HETEROPHILIC: "Heterophilic"}
-_AGAINST_RAW = ("improves on the raw features", "preserves the classes", "blurs the classes")  # above, level, below
+from gssl.figures.comparisons import Standing, standing
+from gssl.figures.theme import NEUTRAL, RAW, series_colours
+from gssl.views.compare.figures import score_bars
+from gssl.views.start.example import Ablation, Slider, SliderStep
 
 
-def example_figure(example: StartExample) -> go.Figure:
-    """Draws each method's projection, with a row for each graph."""
-    colouring = Colouring.by_class(np.array(example.labels), example.class_names)
-    ids = [str(node) for node in range(len(example.labels))]
-    results = [example.results[graph][method] for graph in _ROWS for method in METHODS]
-    plots = [
-        ScatterPlot(f"<b>{result.title}</b> · accuracy {result.accuracy}%", np.array(result.points), colouring, ids)
-        for result in results
-    ]
-    headings = [
-        f"<b>{kind}</b><br>{recipe(graph).options['homophily']:.0%} of links<br>stay within<br>a class"
-        for graph, kind in _ROWS.items()
-    ]
-    return scatter_plots(plots, len(METHODS), headings=headings, upright=True)
-
-
-def example_sentence(example: StartExample) -> str:
-    """Compares GraphMAE and DGMAE with the raw features on the heterophilic graph."""
-    accuracy = {method: result.accuracy.mean for method, result in example.results[HETEROPHILIC].items()}
-
-    def effect(method: str) -> str:
-        return f"{_AGAINST_RAW[standing(accuracy[method], accuracy['raw'])]} ({accuracy[method]:.1%})"
-
-    return (
-        f"Where neighbours belong to other classes, the raw features give an accuracy of {accuracy['raw']:.1%}. "
-        f"GraphMAE, which reconstructs each node from its neighbours, {effect('graphmae')}. "
-        f"DGMAE, which keeps the node itself and how it differs from them, {effect('dgmae')}."
+def averaging_effect(slider: Slider, step: SliderStep) -> tuple[str, str]:
+    """Returns whether averaging the neighbours helps at one step of the slider, and sentences that explain it."""
+    own, averaged = f"{slider.own_accuracy:.0%}", f"{step.accuracy:.0%}"
+    chance = 1 / len(slider.class_means)
+    match standing(step.accuracy, slider.own_accuracy):
+        case Standing.LEVEL:
+            return "Averaging changes little.", f"Accuracy is {averaged} with it and {own} without."
+        case Standing.BELOW:
+            return "Averaging hurts.", (
+                "A node's neighbours are a mix of classes, so the averages crowd towards the middle. "
+                f"Accuracy falls from {own} to {averaged}, where guessing gives {chance:.0%}."
+            )
+    if step.homophily > chance:
+        return "Averaging helps.", (
+            "Most neighbours share a node's class, so their average keeps the class and cancels the noise. "
+            f"Accuracy rises from {own} to {averaged}."
+        )
+    return "Averaging helps again, because the mixing is regular.", (
+        "Every class links evenly to the other two, so its averages gather opposite its own features. "
+        f"Accuracy rises from {own} to {averaged}. Real heterophilic graphs are often less regular."
     )
+
+
+def ablation_sentence(ablation: Ablation) -> str:
+    """Compares DGMAE with its control and with the raw features."""
+    pairs = list(zip(ablation.dgmae.values, ablation.control.values, strict=True))
+    wins = sum(dgmae > control for dgmae, control in pairs)
+    return (
+        f"With its discrepancy loss, DGMAE scores {ablation.dgmae.mean:.1%}. The control, the same model with that "
+        f"loss switched off, scores {ablation.control.mean:.1%}, and the raw features {ablation.raw.mean:.1%}. "
+        f"DGMAE is ahead of the control with {wins} of {len(pairs)} seeds."
+    )
+
+
+def ablation_bars(ablation: Ablation) -> go.Figure:
+    """Draws the test accuracy of DGMAE, its control and the baselines, with the spread over seeds."""
+    scores = {
+        f"DGMAE (λ = {ablation.discrepancy_weight:g})": ablation.dgmae,
+        "Control (λ = 0)": ablation.control,
+        "Untrained encoder": ablation.untrained,
+        RAW: ablation.raw,
+    }
+    colours = dict(zip(scores, [*series_colours(["DGMAE", "DGMAE (control)"]), NEUTRAL, NEUTRAL], strict=True))
+    return score_bars([("accuracy", scores)], colours)
