@@ -9,6 +9,7 @@ import gssl
 from gssl.data import catalogue, download, stored
 from gssl.runs.run import Run
 from gssl.tasks.discovery import CategoryDiscovery
+from gssl.training.snapshot import GraphSample
 
 pytestmark = pytest.mark.real_graphs
 TEXAS = ("course", "staff", "project", "student", "faculty")
@@ -47,5 +48,7 @@ def test_a_run_that_was_stored_with_numbers_shows_names():
     run = gssl.train("ss-kmeans", "texas", known="0,3").run
     spec_file = run.entry.folder / "spec.json"
     spec_file.write_text(json.dumps(json.loads(spec_file.read_text()) | {"known_names": ["class 0", "class 3"]}))
+    replace(run.sample(), class_names=run.spec.graph.open().stored_class_names).write(run.entry)
+    assert GraphSample.read(run.entry).class_names[3] == "class 3"
     assert "known course + student" in Run.find(run.id).label
     assert run.sample().class_names == TEXAS

@@ -1,4 +1,4 @@
-"""What the Graph and Start pages say is true of the numbers beside it, whatever those are."""
+"""What the Graph page says is true of the numbers beside it, whatever those are."""
 
 import re
 
@@ -15,8 +15,6 @@ from gssl.figures.comparisons import percent
 from gssl.views.graph.figures import hops_sentence, signals_sentence
 from gssl.views.graph.homophily_figures import homophily_sentence
 from gssl.views.graph.jobs import Signals
-from gssl.views.start.example import HETEROPHILIC, shipped_example
-from gssl.views.start.figures import example_sentence
 from tests.conftest import graph_of, random_graph
 from tests.pages import texts, visit
 
@@ -94,22 +92,6 @@ def test_the_strongest_signal_is_named_only_if_it_is(accuracies, noisy):
     assert "nan" not in said and said.startswith("No signal") == (best < 0.22)
     assert sorted(named) == [name for name, accuracy in found.items() if best > 0.22 and accuracy > best - 0.02]
     assert ("level" in said) == (len(named) > 1)
-
-
-@given(SHARES, SHARES, SHARES)
-def test_the_start_page_compares_each_method_with_the_raw_features(raw, graphmae, dgmae):
-    example, scores = shipped_example(), {"raw": raw, "graphmae": graphmae, "dgmae": dgmae}
-    results = {
-        method: method_result.model_copy(
-            update={"accuracy": method_result.accuracy.model_copy(update={"mean": scores[method]})}
-        )
-        for method, method_result in example.results[HETEROPHILIC].items()
-    }
-    said = example_sentence(example.model_copy(update={"results": {HETEROPHILIC: results}}))
-    assert percentages(said) == pytest.approx([raw, graphmae, dgmae])
-    for sentence, score in zip(said.split(". ")[1:], (graphmae, dgmae), strict=True):
-        meant = {"improves": score > raw, "preserves": abs(score - raw) < 0.021, "blurs": score < raw}
-        assert [holds for word, holds in meant.items() if word in sentence] == [True]
 
 
 @pytest.mark.parametrize("view", ["Overview", "Neighbours", "Signals"])

@@ -51,7 +51,7 @@ class Graph:
     splits: Mapping[str, np.ndarray] = field(default_factory=dict)  # roles by split name; the first is the default
     collection: Collection | None = None
     attributes: Mapping[str, np.ndarray] = field(default_factory=dict)  # to colour by: text, or numbers with NaN gaps
-    named_after: str = ""  # the digest of the catalogue graph whose class names it shows in place of numbers
+    named_after: str = ""  # a digest of the catalogue graph whose class names it shows in place of numbers
 
     def __post_init__(self) -> None:
         for name in ("splits", "attributes"):

@@ -113,8 +113,8 @@ def test_a_live_chart_keeps_its_zoom_and_a_closed_tab_finds_its_run_again(page):
 
 def test_start_trains_live_and_back_and_forward_take_one_step(page):
     page.goto("/")
-    start_points = page.locator(".gssl-chart .scatterlayer .point")
-    expect(start_points).to_have_count(6 * 750)
+    start_nodes = page.locator(".start .graph .node")
+    expect(start_nodes).to_have_count(72)
     assert page.evaluate("history.length") == 2  # with the blank page before it
     press(page, "Train DGMAE live")
     wait_for_text(page, "the same encoder untrained")
@@ -123,7 +123,7 @@ def test_start_trains_live_and_back_and_forward_take_one_step(page):
     assert run.spec.changed == {}
 
     page.go_back()
-    expect(start_points).to_have_count(6 * 750)
+    expect(start_nodes).to_have_count(72)
     wait_until_idle(page)
     page.go_forward()
     wait_for_text(page, "Test accuracy is")
