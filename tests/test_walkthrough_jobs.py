@@ -142,7 +142,7 @@ def test_a_plugin_that_names_stages_gets_a_walkthrough_that_follows_its_edits(of
     encode, guess, compare, _ = Explain(state=explainer.state()).get().stages
     assert encode.source[0].text == "embedding = self.embed()"
     assert np.shape(encode.values[0].rows) == (NODES, 2)
-    assert [values.label for values in guess.values] == ["own", "neighbours"]
+    assert [values.symbol for values in guess.values] == ["own", "neighbours"]
     assert [line.symbol for line in compare.arithmetic[0]] == ["own", "neighbours", "loss"]
     assert len(StartTraining(state=explainer.state()).get().traces) == 1
 

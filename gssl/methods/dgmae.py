@@ -2,6 +2,7 @@
 
 GraphMAE reconstructs masked nodes from their neighbours, which makes linked nodes alike. DGMAE adds a second loss
 that makes each visible node keep how it differs from its neighbours. `DGMAE.loss` is the algorithm.
+The calls of `stage` name its parts for the page How it works, and do nothing in training.
 
 Where the paper and its authors' code differ, this follows the code; docs/methods.md lists the differences.
 The presets are in dgmae.toml, and the ablations and the paper's printed equations in variants/dgmae.py.
@@ -83,9 +84,11 @@ class DGMAE(GraphMAE):
         batch_losses = []
         for x, edges in self.loader:  # the whole graph, one subgraph, or the batches of a collection
             losses = self.variant.loss(self, x, edges) if self.variant else self.loss(x, edges)  # steps 1 to 8
-            self.optimiser.minimise(losses["loss"], self.learning_rate(epoch))  # step 9: the Adam update
-            self.stage("update")
             batch_losses.append(losses)
+
+            # 9. Update the weights with Adam.
+            self.optimiser.minimise(losses["loss"], self.learning_rate(epoch))
+            self.stage("update")
         return mean_over_batches(batch_losses)
 
     def loss(self, x: Features, edges: Pattern) -> dict[str, Tensor]:

@@ -109,10 +109,12 @@ class GraphMAE(Method):
     def step(self, epoch: int) -> dict[str, Tensor]:
         batch_losses = []
         for x, edges in self.loader:  # the whole graph, one subgraph, or the batches of a collection
-            losses = self.loss(x, edges)
+            losses = self.loss(x, edges)  # steps 1 to 3
+            batch_losses.append(losses)
+
+            # 4. Update the weights with Adam.
             self.optimiser.minimise(losses["loss"], self.learning_rate(epoch))
             self.stage("update")
-            batch_losses.append(losses)
         return mean_over_batches(batch_losses)
 
     def loss(self, x: features.Features, edges: Pattern) -> dict[str, Tensor]:

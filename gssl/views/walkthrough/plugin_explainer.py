@@ -101,7 +101,7 @@ def _stage(step: "Step", name: str) -> Stage:
         elif array.shape == (NODES, NODES):
             pair_marks.append(arrows("message", label, array))
         elif array.shape[:1] == (NODES,) and 0 < array.size <= NODES * MOST_BESIDE_NODE:
-            values.append(node_values(label, label, array))
+            values.append(node_values(label, _shape(array), array))
 
     def lines(node: int) -> Iterator[Line]:
         for label, array in arrays.items():
@@ -113,8 +113,7 @@ def _stage(step: "Step", name: str) -> Stage:
                 yield Line(note=note, symbol=f"{label}_{NAMES[node]}", result=number(row))
 
     described = [
-        f"{label} ({' × '.join(map(str, array.shape))})" if array.ndim else f"{label} = {number(array)}"
-        for label, array in arrays.items()
+        f"{label} {_shape(array)}" if array.ndim else f"{label} = {number(array)}" for label, array in arrays.items()
     ]
     return Stage(
         name=name,
@@ -126,6 +125,10 @@ def _stage(step: "Step", name: str) -> Stage:
         values=tuple(values[:2]),
         arithmetic=for_each_node(lines),
     )
+
+
+def _shape(array: np.ndarray) -> str:
+    return f"({' × '.join(map(str, array.shape))})"
 
 
 def _arrays(step: "Step", name: str) -> dict[str, np.ndarray]:

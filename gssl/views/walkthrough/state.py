@@ -27,7 +27,7 @@ NOISE = np.array([
 
 
 def _edges(text: str) -> tuple[Edge, ...]:
-    return tuple((NAMES.index(first), NAMES.index(second)) for first, second in text.split())
+    return tuple((NAMES.index(pair[0]), NAMES.index(pair[1])) for pair in text.split())
 
 
 # Rewiring adds the earliest of these pairs that it can, and removes the latest. In this order, every node of the

@@ -86,9 +86,10 @@ def _selection(step: "Step") -> np.ndarray:
 
 
 def _focus(step: "Step") -> int:
-    """Returns a visible node that subtracts as many neighbours as any."""
-    subtracted = (_normalised(_selection(step)) > 0) & ~np.eye(NODES, dtype=bool)
-    return int(max(sorted(step["mask"].visible), key=lambda node: subtracted[node].sum()))
+    """Returns a visible node that subtracts many neighbours and, if possible, not itself."""
+    subtracted = _normalised(_selection(step)) > 0
+    preference = subtracted.sum(axis=1) - 3 * subtracted.diagonal()
+    return int(max(sorted(step["mask"].visible), key=lambda node: preference[node]))
 
 
 def _normalised(selected: np.ndarray) -> np.ndarray:
@@ -111,18 +112,17 @@ def _select(step: "Step") -> Stage:
             note = f"{edge}: {'selected' if selected[node, other] else 'not selected'}"
             yield line(note, f"p_{{{NAMES[node]}{NAMES[other]}}}", rate, probability[node, other])
 
-    low, high = probability[is_edge].min(), probability[is_edge].max()
+    low, high = number(probability[is_edge].min()), number(probability[is_edge].max())
+    spread = low if low == high else f"{low} to {high}"
     return Stage(
         name="select",
         title="Select edges",
         text="Each node draws from its edges and its self-loop. A neighbour that pays it little attention probably "
-        f"differs from it, so that edge is likelier. With probabilities from {number(low)} to {number(high)}, "
+        f"differs from it, so that edge is likelier. With probabilities of {spread}, "
         f"the draw selects {selected.sum()} of {is_edge.sum()}.",
         terms=("select",),
         source=step.source("select"),
-        pair_marks=(
-            arrows("selected", "selected by the node it points to, with this probability", probability * selected),
-        ),
+        pair_marks=(arrows("selected", "selected, with its probability", probability * selected),),
         values=(node_values("d", "edges selected", selected.sum(axis=1), decimals=0),),
         arithmetic=for_each_node(lines),
         focus=_focus(step),

@@ -64,7 +64,10 @@ class GraphMAE(Explainer):
         "learning_rate": 0.06,
         "weight_decay": 0,
     }
-    setup = "The encoder is one GAT layer with one head, a residual connection and two outputs. Biases start at 0."
+    setup = (
+        "The encoder is one GAT layer with one head, two outputs, a residual connection and no dropout. "
+        "Every masked node gets the token, and biases start at 0."
+    )
     control = Control("the untrained encoder", {"learning_rate": 0})
 
     def stages(self, step: "Step") -> list[Stage]:
@@ -93,7 +96,7 @@ def mask_stage(step: "Step") -> Stage:
         name="mask",
         title="Mask",
         text=f"A random draw masks {len(mask.masked)} of the {NODES} nodes: {listed(sorted(mask.masked))}. A learned "
-        "mask token, which starts at zero, replaces their features. All edges stay.",
+        "mask token, which starts at zero, replaces the masked features. All edges stay.",
         terms=("mask",),
         source=step.source("mask"),
         node_marks=(node_mark("masked", "masked", mask.masked),),
@@ -144,24 +147,21 @@ def decode_stage(step: "Step") -> Stage:
     """Returns the stage in which the masked nodes' features are reconstructed."""
     mask, decode, z_hat = step["mask"], step["decode"], step["encode"].z_hat
     weight = step.weights_before["decoder.weight_and_bias"][:, :-1]
-    attention = as_matrix(step, step.method.decoder.last_attention.numpy())
+    attention = as_matrix(step, np.asarray(step.method.get_submodule("decoder").last_attention))
+    is_visible = np.isin(range(NODES), mask.visible)
 
     def lines(node: int) -> Iterator[Line]:
         name = NAMES[node]
-        senders = np.flatnonzero(attention[node])
-        aggregated = decode.aggregated[node, :-1]
+        senders = np.flatnonzero(attention[node] * is_visible)
+        if not len(senders):
+            yield Line(note=f"{name} and all its neighbours are masked", symbol=f"ẑ_{name}", result=number(z_hat[node]))
+            return
+        aggregated = decode.aggregated[node, :-1]  # the last column is for the bias
         terms = weighted_sum(attention[node, senders], decode.h[senders])
-        yield line(
-            f"Sum over {listed(senders)}: h after a linear map, or zero if masked", f"m_{name}", terms, aggregated
-        )
-        yield line(
-            "Reconstruction: m through the decoder's weights",
-            f"ẑ_{name}",
-            weighted_sum(aggregated, weight.T),
-            z_hat[node],
-        )
+        yield line(f"h of {listed(senders)}, after a linear map", f"m_{name}", terms, aggregated)
+        yield line("Through the decoder's weights", f"ẑ_{name}", weighted_sum(aggregated, weight.T), z_hat[node])
 
-    from_visible = attention * np.outer(np.isin(range(NODES), mask.masked), np.isin(range(NODES), mask.visible))
+    from_visible = attention * np.outer(~is_visible, is_visible)
     return Stage(
         name="decode",
         title="Decode",

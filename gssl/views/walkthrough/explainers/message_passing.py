@@ -40,7 +40,7 @@ class MessagePassing(Explainer):
             Term(text=",   "),
             Term(text="p = softmax(h C)", name="classify", meaning="the class probabilities"),
             Term(text=",   "),
-            Term(text="L = mean_{labelled} −ln p_{class}", name="loss", meaning="the cross-entropy loss"),
+            Term(text="L = mean_{labelled} (−ln p_{class})", name="loss", meaning="the cross-entropy loss"),
         ),
     )
     key_setting = KeySetting(
