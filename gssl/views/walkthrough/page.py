@@ -146,8 +146,7 @@ def show_walkthrough(explainer: Explainer, state: State) -> None:
     player(last_shown.get(state.method), PLAYER, options.get("stage", ""), options.get("focus", ""), training, editing)
     if explained:
         jobs.lane(Train.lane)  # starts its worker, which is then warm when Train is pressed
-    if under_way:
-        _rerun_when_any_ends(under_way)
+    _rerun_when_any_ends(under_way)
 
 
 def _request(wanted: list[Job[Any]]) -> list[Ticket]:
@@ -176,7 +175,8 @@ def _waiting_line(under_way: list[Ticket]) -> str:
 
 
 def _rerun_when_any_ends(tickets: list[Ticket]) -> None:
-    @st.fragment(run_every=poll_seconds(POLL_SECONDS))
+    # Without tickets the fragment stays, since Streamlit logs a warning for a late tick of one that is gone.
+    @st.fragment(run_every=poll_seconds(POLL_SECONDS) if tickets else None)
     def poll() -> None:
         if not all(ticket.active for ticket in tickets):
             st.rerun()

@@ -18,6 +18,8 @@ function withGraphEdit(graph, { type, node, other, value }) {
 function withAction(data, action) {
   const { type, value } = action;
   const { editing } = data;
+  if (type === "stage" && value === TRAIN && !data.training)
+    return { ...data, stage: value, editing: { ...editing, stale: true } };
   if (type === "stage" || type === "node") return { ...data, [type]: value };
   if (type === "setting") {
     return { ...data, editing: { ...editing, setting: editing.key_setting?.options[action.position] } };

@@ -137,7 +137,7 @@ function nodeBadge(kind) {
 function drawLegend(stage) {
   const entry = (sample, ...text) => html("li", {}, sample, html("span", {}, text));
   const values = stage.values.map(({ symbol, label }, index) =>
-    entry(html("b", { class: `wt-swatch wt-vector-${index}` }, withScripts(symbol)), label),
+    entry(html("b", { class: `wt-swatch wt-vector-${index}` }, withScripts(symbol)), label === symbol ? "" : label),
   );
   const nodes = stage.node_marks
     .filter((mark) => mark.nodes.length)

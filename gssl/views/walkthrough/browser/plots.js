@@ -8,13 +8,13 @@ function mix(first, second, share) {
   return first + (second - first) * share;
 }
 
-// Returns where a frame's points and the origin lie in a plot of this size. Both axes have one scale, which fits them.
+// Returns where a frame's points and the origin lie in a plot. Both axes have one scale, which fits the points.
 function placeFrame({ points }, { width, height }) {
   const [across, up] = [0, 1].map((axis) => {
-    const values = [0, ...points.map((point) => point[axis])];
+    const values = points.map((point) => point[axis]);
     const lowest = Math.min(...values);
     const highest = Math.max(...values);
-    return { middle: (lowest + highest) / 2, span: Math.max(highest - lowest, 1e-3) };
+    return { middle: (lowest + highest) / 2, span: Math.max(highest - lowest, 0.01) };
   });
   const scale = Math.min(
     (width - 2 * PLOT_MARGIN) / across.span,

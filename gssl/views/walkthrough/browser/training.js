@@ -16,7 +16,7 @@ function createTrainingView(onSelect) {
   const panels = html("div", { class: "wt-plots" });
   const curves = svg("svg", { class: "wt-curves", role: "img" });
   const button = html("button", { type: "button", onclick: () => play(!playing, ended() ? 0 : position) });
-  const scrubber = createSlider((frame) => play(false, frame));
+  const scrubber = createSlider((step) => play(false, frameTowards(step)));
   const controls = html("div", { class: "wt-playback" }, button, scrubber.element);
   const element = html("div", { class: "wt-training wt-result", hidden: "" }, sentence, panels, curves, controls);
   const showSentence = whenChanged((text) => setChildren(sentence, html("b", {}, "Train. "), text));
@@ -24,14 +24,28 @@ function createTrainingView(onSelect) {
   const resizer = new ResizeObserver(draw);
   resizer.observe(panels);
 
+  // Not every step has a frame. Rounding away from the current one lets an arrow key always reach the next.
+  function frameTowards(step) {
+    const steps = training.traces[0].frames.map((frame) => frame.step);
+    if (step < steps[Math.floor(position)]) return steps.findLastIndex((other) => other <= step);
+    return steps.findIndex((other) => other >= Math.min(step, steps.at(-1)));
+  }
+
   function draw() {
     if (!training) return;
     const frame = Math.floor(position);
-    const text = `${training.traces[0].frames[frame].step} of ${training.steps}`;
-    const meanwhile = "Each point is a node's embedding. It has two dimensions, so nothing is projected.";
-    showSentence(ended() ? training.text : meanwhile);
+    const { step } = training.traces[0].frames[frame];
+    if (ended()) showSentence(training.text);
+    else if (frame === lastFrame()) showSentence("The next steps are being computed…");
+    else showSentence("Each point is a node's embedding. It has two dimensions, so nothing is projected.");
     showButton(ended() ? "Replay" : playing ? "Pause" : "Play");
-    scrubber.show({ label: "Step", help: "", position: frame, last: lastFrame(), text });
+    scrubber.show({
+      label: "Step",
+      help: "",
+      position: step,
+      last: training.steps,
+      text: `${step} of ${training.steps}`,
+    });
     plots.forEach((plot) => plot.show(position));
     drawCurves(curves, training, frame);
   }
