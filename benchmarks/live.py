@@ -31,7 +31,7 @@ ROUNDS = 2
 VIEWS: dict[str, tuple[str, dict[str, str], str]] = {
     "Nobody": ("data", {}, ""),
     "Train": ("training", {}, "kNN homophily"),
-    "SimRank": ("neighbours", {"view": "Over training"}, "mean overlap"),
+    "SimRank": ("neighbours", {"view": "By epoch"}, "mean overlap"),
     "UMAP": ("projection", {"projection": "umap"}, "In the projection"),
 }
 

@@ -15,7 +15,7 @@ from gssl.views.simrank import page
 
 view = views({
     "One node": "Which nodes are most similar to this one?",
-    "Over training": "Does training move the embedding towards SimRank?",
+    "By epoch": "Does training move the embedding towards SimRank?",
     "Why": "Why does SimRank find these two similar?",
     "Whole graph": "Do neighbours or similar nodes share a node's class?",
 })  # fmt: skip
@@ -42,8 +42,8 @@ def draw(embeddings: list[EmbeddingRef | None]) -> None:
     query = page.Query(graph, table, top, decay, *embeddings)
     if view == "One node":
         page.one_node(query, node)
-    elif view == "Over training":
-        page.over_training(query, node)
+    elif view == "By epoch":
+        page.by_epoch(query, node)
     else:
         page.whole_graph(query)
 

@@ -18,7 +18,7 @@ from gssl.runs.train import Train
 from gssl.training.recorder import Recorder
 from gssl.ui import tracking
 from gssl.views.embeddings.jobs import Umap
-from gssl.views.simrank.overlap import TrackMeanOverlap, TrackNode, overlap
+from gssl.views.simrank.overlap import TrackMeanOverlap, TrackNode, overlap, places
 from tests.conftest import random_graph
 from tests.pages import texts, visit
 from tests.test_simrank import plain_simrank
@@ -77,10 +77,10 @@ def test_curves_match_plain_computations_at_every_snapshot():
     assert references.raw == pytest.approx(plain_homophily(GRAPH.features, GRAPH.labels, 10), abs=0.005)
 
 
-def test_overlap_counts_only_what_is_listed_and_ties_favour_no_class():
-    lists = np.full((2, 2, 40), -1)
-    lists[:, 0, :2] = [[5, 6], [6, 7]]
-    assert overlap(*lists)[[0, 1, 39]].tolist() == [0, 0.5, 0.5]
+def test_overlap_counts_simranks_ties_but_no_zeros_and_homophilys_ties_favour_no_class():
+    simrank_places = places(np.array([0.5, 0.2, 0.2, 0.1, 0]))[None]
+    nearest = np.pad([[2, 4, 3]], ((0, 0), (0, 37)), constant_values=-1)
+    assert overlap(simrank_places, nearest)[:5] == pytest.approx([0, 1 / 2, 1 / 3, 2 / 4, 2 / 4])
     labels = (np.arange(400) >= 40).astype(int)
     assert knn_homophily(np.ones((400, 2)), labels)[-1] == pytest.approx(0.82, abs=0.1)
 
@@ -139,7 +139,7 @@ def test_pages_follow_a_run_that_is_then_cancelled(figures, fake_umap, monkeypat
         assert f"UMAP · epoch {live.epoch}" in str(figures[-2:])
         if live.epoch == 4:
             assert "by epoch 4, against" in texts(visit("train", run=run.id))
-            assert "At epoch 4, node" in texts(visit("simrank", run=run.id, view="Over training"))
+            assert "At epoch 4, node" in texts(visit("simrank", run=run.id, view="By epoch"))
             assert "DGMAE's at epoch 4" in texts(visit("simrank", run=run.id))
             raise Cancelled("Cancelled.")
 
@@ -172,9 +172,9 @@ def test_a_sampled_graph_compares_among_the_recorded_nodes(figures, monkeypatch)
     monkeypatch.setattr("gssl.runs.related_pairs.PAIRS_OF_LARGE_GRAPHS", 10)
     run = trained()
     recorded = run.sample().nodes
-    assert f"among the {len(recorded)} nodes" in texts(visit("simrank", run=run.id, view="Over training"))
+    assert f"among the {len(recorded)} nodes" in texts(visit("simrank", run=run.id, view="By epoch"))
     other = np.setdiff1d(np.arange(50), recorded)[0]
-    said = texts(visit("simrank", run=run.id, view="Over training", node=str(other)))
+    said = texts(visit("simrank", run=run.id, view="By epoch", node=str(other)))
     assert "is not one of them" in said and "The mean overlap" in said
     assert TrackMeanOverlap(graph=run.spec.graph, run=run.spec, decay=0.6).get().values["sources"][0] == 12
 
@@ -182,5 +182,5 @@ def test_a_sampled_graph_compares_among_the_recorded_nodes(figures, monkeypatch)
 def test_a_run_of_the_released_version_has_its_curves(figures, home):
     shutil.copytree(Path(__file__).with_name("store-format-1"), home)
     (run,) = finished_runs()
-    assert "top SimRank node" in texts(visit("simrank", run=run.id, view="Over training"))
+    assert "top SimRank node" in texts(visit("simrank", run=run.id, view="By epoch"))
     assert "kNN homophily" in texts(visit("train", run=run.id))

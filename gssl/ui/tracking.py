@@ -15,7 +15,7 @@ from gssl.store.entry import Entry
 from gssl.ui.text import escape
 from gssl.ui.waiting import PATIENCE_SECONDS, fetch
 
-CORE_SHARE = 0.15  # of one core, for all live measurements together, which also run at a low priority
+CORE_SHARE = 0.1  # of one core, for all live measurements together, which also run at a low priority
 WATCHED_SECONDS = 6  # a series counts as watched for this long after a page has asked for it
 KEPT_SECONDS = 600
 SUBSCRIBER = "tracking"  # all visitors share a series

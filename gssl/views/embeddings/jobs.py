@@ -100,7 +100,7 @@ class Umap(Projection):
         points = None
         for index, epoch in enumerate(reversed(later)):
             report(Progress(message=f"{self.activity}, from the last epoch back", fraction=index / len(later)))
-            points = UmapFrame(**dict(self) | {"epoch": epoch}).get()
+            points = UmapFrame.model_validate(dict(self) | {"epoch": epoch}).get()
         return points
 
 

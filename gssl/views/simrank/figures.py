@@ -1,6 +1,6 @@
 """The SimRank page's figures, and the sentence that sums up each view of one epoch."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 import numpy as np
 import plotly.graph_objects as go
@@ -75,8 +75,13 @@ def _class_matches(found: NodeRankings, measure: str, top: int) -> tuple[int, in
     return int((labels == found.subgraph.labels[0]).sum()), int((labels >= 0).sum())
 
 
-def ranked_lists(found: NodeRankings, top: int, class_names: Sequence[str], epoch: int | None = None) -> go.Figure:
-    """Lists the top nodes by each measure side by side, coloured by class. `epoch` is the embedding's."""
+def ranked_lists(
+    found: NodeRankings, top: int, class_names: Sequence[str], epoch: int | None = None, ticked: Container[int] = ()
+) -> go.Figure:
+    """Lists the top nodes by each measure side by side, coloured by class.
+
+    `epoch` is the embedding's, and `ticked` holds the positions in the graph of nodes that get a tick.
+    """
     panels = Panels(1, len(found.rankings), column_gap=0.01)
     rows = max(10, *(len(found.top(measure, top)) for measure in found.rankings))
     for measure in found.rankings:
@@ -88,22 +93,16 @@ def ranked_lists(found: NodeRankings, top: int, class_names: Sequence[str], epoc
         when = f" · epoch {epoch}" if measure == "embedding" and epoch is not None else ""
         panels.add(
             f"<b>{MEASURES[measure]}</b>{when}<br>{summary}",
-            _list_traces(found, measure, top, class_names),
+            _list_traces(found, measure, top, class_names, ticked),
             NO_AXIS | {"range": [-0.09, 1]},
             NO_AXIS | {"range": [rows - 0.5, -0.6]},
         )
     return panels.figure(margin={"t": 46}, hoverdistance=60)
 
 
-def _in_both_lists(found: NodeRankings, top: int) -> set[str]:
-    """Returns the ids that are among the top nodes both by SimRank and in the embedding."""
-    if "embedding" not in found.rankings:
-        return set()
-    ids = found.subgraph.ids
-    return set(ids[found.top("simrank", top)]) & set(ids[found.top("embedding", top)])
-
-
-def _list_traces(found: NodeRankings, measure: str, top: int, class_names: Sequence[str]) -> list[Trace]:
+def _list_traces(
+    found: NodeRankings, measure: str, top: int, class_names: Sequence[str], ticked: Container[int]
+) -> list[Trace]:
     """Returns one list as a column of dots, and the text beside them."""
     listed = found.subgraph.select(found.top(measure, top))
     hops = found.hops[found.top(measure, top)]
@@ -115,11 +114,10 @@ def _list_traces(found: NodeRankings, measure: str, top: int, class_names: Seque
     dots = [dot | NOT_IN_CSV | {"showlegend": len(class_names) <= marks.LEGEND_UP_TO} for dot in dots]
 
     texts = []
-    in_both = _in_both_lists(found, top) if measure in ("simrank", "embedding") else set()
-    for node, distance in zip(listed.ids, hops.tolist(), strict=True):
+    for position, node, distance in zip(listed.nodes, listed.ids, hops.tolist(), strict=True):
         away = "no path" if distance == UNREACHABLE else counted(distance, "hop")
         name = plain(shortened(node, 11))
-        if node in in_both:
+        if position in ticked:
             name = f"<b>{name} ✓</b>"
         texts.append(f"{name} <span style='color:{NEUTRAL}'>· {away}</span>")
     hover = {

@@ -26,15 +26,25 @@ from gssl.views.simrank.rankings import MAX_TOP
 MEAN_SOURCES = 200
 
 
-def overlap(lists: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """Returns for each k the share of the top k of `lists` that is also in the top k of `others`, pooled over rows.
+def places(scores: np.ndarray) -> np.ndarray:
+    """Returns for each score how many are higher, up to MAX_TOP. Ties share a place, and a score of 0 gets MAX_TOP."""
+    rounded = scores.round(6)  # as in `most_similar`
+    higher = np.searchsorted(np.sort(-rounded), -rounded)
+    return np.where(scores > 0, higher.clip(max=MAX_TOP), MAX_TOP).astype(np.uint8)
 
-    Both are (sources, MAX_TOP), with -1 where a list has run out. The share is NaN if all `lists` are empty.
+
+def overlap(simrank_places: np.ndarray, nearest: np.ndarray) -> np.ndarray:
+    """Returns for each k the share of the top k by SimRank that the k `nearest` neighbours fill, pooled over sources.
+
+    `simrank_places` is (sources, nodes), and `nearest` is (sources, MAX_TOP) with -1 where the nodes have run out.
+    Any node that ties with SimRank's k-th counts. The share is NaN if all scores are 0.
     """
-    _, rank, other_rank = np.nonzero((lists[:, :, None] == others[:, None, :]) & (lists[:, :, None] >= 0))
-    shared = np.bincount(np.maximum(rank, other_rank), minlength=MAX_TOP).cumsum()
+    of_nearest = np.where(nearest < 0, MAX_TOP, np.take_along_axis(simrank_places, nearest, axis=1))
+    counted_from = np.maximum(of_nearest, np.arange(MAX_TOP))
+    shared = np.bincount(counted_from.ravel(), minlength=MAX_TOP)[:MAX_TOP].cumsum()
+    listed = np.minimum((simrank_places < MAX_TOP).sum(axis=1)[:, None], np.arange(1, MAX_TOP + 1)).sum(axis=0)
     with np.errstate(invalid="ignore"):
-        return shared / (lists >= 0).sum(axis=0).cumsum()
+        return shared / listed
 
 
 def _padded(values: np.ndarray) -> np.ndarray:
@@ -43,16 +53,17 @@ def _padded(values: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class SimRankLists:
-    """Some sources' top nodes by SimRank. All nodes are given as indices into `sample.nodes`."""
+    """How SimRank ranks the recorded nodes from some sources. All nodes are given as indices into `sample.nodes`."""
 
     sources: np.ndarray
-    lists: np.ndarray  # (sources, MAX_TOP), with -1 where a list has run out
-    scores: np.ndarray  # (sources, MAX_TOP)
+    places: np.ndarray  # (sources, sample nodes)
+    top: np.ndarray  # (MAX_TOP,) of the first source, with -1 where the list has run out
+    scores: np.ndarray  # (MAX_TOP,) of those
     hops: np.ndarray  # (sample nodes,) from the first source
 
 
 class ListBySimRank(Job[SimRankLists]):
-    """Lists the top nodes of one recorded `node` or, without one, of a uniform sample of nodes."""
+    """Ranks the recorded nodes from one recorded `node` or, without one, from a uniform sample of nodes."""
 
     activity: ClassVar[str] = "Finding similar nodes"
     graph: GraphRef
@@ -74,13 +85,10 @@ class ListBySimRank(Job[SimRankLists]):
 
         blocks = simrank.rows_in_blocks(graph.adjacency, sample.nodes[sources], self.decay, diagonal)
         rows = np.vstack([block[:, sample.nodes] for _, block in blocks])
-        # One node's ties keep the order that the page's other views give them.
-        lists = np.array([
-            _padded(most_similar(row, source, MAX_TOP, random_ties=self.node is None))
-            for source, row in zip(sources, rows, strict=True)
-        ])  # fmt: skip
+        rows[np.arange(len(sources)), sources] = 0
+        top = _padded(most_similar(rows[0], sources[0], MAX_TOP))
         hops = hop_distances(graph, sample.nodes[sources[0]], sample.nodes)
-        return SimRankLists(sources, lists, np.take_along_axis(rows, lists, axis=1), hops)
+        return SimRankLists(sources, np.array([places(row) for row in rows]), top, rows[0, top], hops)
 
 
 class TrackMeanOverlap(TrackingJob):
@@ -94,7 +102,7 @@ class TrackMeanOverlap(TrackingJob):
 
         def measure(rows: Matrix) -> Measurement:
             nearest = nearest_to_sources(rows, found.sources, MAX_TOP)
-            return {"overlap": overlap(found.lists, nearest), "sources": np.array(len(found.sources))}
+            return {"overlap": overlap(found.places, nearest), "sources": np.array(len(found.sources))}
 
         return measure
 
@@ -103,7 +111,8 @@ class TrackNode(TrackingJob):
     """Follows the nearest neighbours of one recorded node. Each value is (MAX_TOP,).
 
     The lists "simrank" and "embedding" hold positions in the graph, or -1, and each has its "_scores" and "_hops".
-    "ranks" says where the embedding puts the nodes of the SimRank list, from 1, and "overlap" compares the lists.
+    "ranks" says where the embedding puts the nodes of the SimRank list, from 1, and "places" where SimRank
+    puts those of the embedding's list. "overlap" compares the two.
     """
 
     activity: ClassVar[str] = "Following the node's nearest neighbours"
@@ -125,10 +134,11 @@ class TrackNode(TrackingJob):
             ranks[order] = 1 + np.arange(len(order))
             nearest = _padded(order[:MAX_TOP])
             return {
-                **described("simrank", found.lists[0], found.scores[0]),
+                **described("simrank", found.top, found.scores),
                 **described("embedding", nearest, cosines[nearest]),
-                "ranks": ranks[found.lists[0]],
-                "overlap": overlap(found.lists, nearest[None]),
+                "ranks": ranks[found.top],
+                "places": found.places[0, nearest],
+                "overlap": overlap(found.places, nearest[None]),
             }
 
         return measure

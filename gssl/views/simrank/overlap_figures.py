@@ -41,7 +41,7 @@ def overlap_curves(
     if mean:
         name = f"mean of {counted(mean.values['sources'][0], 'node')}"
         lines.append(epoch_line(name, mean.curve("overlap", top - 1), NEUTRAL, ".1%", DASHED))
-    y = {"range": [-0.02, 1.02], "tickformat": ".0%", "title": {"text": "In both lists"}}
+    y = {"range": [-0.02, 1.02], "tickformat": ".0%", "title": {"text": "Nearest in both"}}
     marker = epoch_marker(embedding.weights_epoch)
     return titled(f"<b>Overlap of the top {top}</b>", lines, epoch_axis(embedding.epochs), y, shapes=[marker])
 
@@ -58,9 +58,10 @@ def overlap_sentence(
             before, shared = (
                 round(share[top - 1] * listed) for share in (node.values["overlap"][0], measurement["overlap"])
             )
+            earlier = f" ({before} before training)" if epoch else ""
             sentences.append(
                 f"{_when(epoch, embedding)}node {node_id}'s top {top} in the embedding holds {shared} of its "
-                f"{counted(listed, 'top SimRank node')}{f' ({before} before training)' if epoch else ''}."
+                f"{counted(listed, 'top SimRank node')}, ties included{earlier}."
             )
         else:
             sentences.append(f"Node {node_id} has a SimRank of 0 with every other node.")

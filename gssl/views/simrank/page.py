@@ -1,5 +1,6 @@
 """The SimRank page's controls and its four views."""
 
+from collections.abc import Container
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -31,7 +32,6 @@ from gssl.views.simrank.overlap import TrackMeanOverlap, TrackNode
 from gssl.views.simrank.rankings import MAX_TOP
 
 HEIGHT = 385
-BOTH_LISTS = "A tick marks a node that both SimRank and the embedding list."
 DECAYS = [step / 10 for step in range(1, 10)]
 
 
@@ -88,7 +88,6 @@ def one_node(query: Query, node: int) -> None:
     _caption(
         query,
         _embedding_note(query, epoch, sampled_above=WHOLE_UP_TO),
-        BOTH_LISTS if "embedding" in found.rankings else "",
         "Click a node to move there. Rings are one, two, and three or more hops. "
         f"It has {counted(query.table.degrees[node], 'neighbour')}. Neighbours and other ties are listed at random, "
         "but SimRank's in the order of the nodes. "
@@ -151,7 +150,7 @@ def whole_graph(query: Query) -> None:
     )
 
 
-def over_training(query: Query, node: int) -> None:
+def by_epoch(query: Query, node: int) -> None:
     """Shows how the node's nearest neighbours in the embedding move towards or away from its top SimRank nodes."""
     embedding = query.embedding
     if not embedding or not embedding.run:
@@ -175,8 +174,9 @@ def over_training(query: Query, node: int) -> None:
         found = replace(_rankings(replace(query, embedding=None), node), rankings={})
         for measure in ("simrank", "embedding"):
             found = found.with_list(measure, measurement, query.table)
+        shared = measurement["embedding"][: query.top][measurement["places"][: query.top] < query.top]
         with left:
-            _lists(query, found, epoch)
+            _lists(query, found, epoch, ticked=shared.tolist())
         with middle:
             figure = overlap_figures.rank_curves(of_node, embedding, query.table, query.top, recorded)
             _chart(query, figure, "ranks", "Rank of the top SimRank nodes in the embedding", revision=revision)
@@ -187,8 +187,9 @@ def over_training(query: Query, node: int) -> None:
     _caption(
         query,
         f"Both lists are among the {recorded:,} nodes that the run records." if recorded < query.graph.nodes else "",
-        f"{BOTH_LISTS} Click one to move there. A line that rises is a SimRank node that training pulls closer; "
-        "its colour is its class. Where many nodes tie in SimRank, only some are listed, which lowers the overlap.",
+        "Ticked nodes make up the overlap: they are near in the embedding, and are in SimRank's list or tie with its "
+        "last. Click a node to move there. A line that rises is a listed SimRank node that training pulls closer; "
+        "its colour is its class.",
     )
 
 
@@ -216,8 +217,8 @@ def _track_node(query: Query, embedding: EmbeddingRef, node: int) -> Trajectory 
     return None
 
 
-def _lists(query: Query, found: NodeRankings, epoch: int | None) -> None:
-    figure = figures.ranked_lists(found, query.top, query.graph.class_names(), epoch)
+def _lists(query: Query, found: NodeRankings, epoch: int | None, ticked: Container[int] = ()) -> None:
+    figure = figures.ranked_lists(found, query.top, query.graph.class_names(), epoch, ticked)
     rows = max(len(found.top(measure, query.top)) for measure in found.rankings)
     select = partial(choose_position, query.table)
     _chart(query, figure, "lists", "The top nodes of each kind", max(HEIGHT, 90 + 20 * rows), on_click=select)
