@@ -113,13 +113,14 @@ class CurMGAE(Method):
             self.roles = random_mask(len(edges), cap, self.device)
             curves = {}
 
-        # 6. Encode the visible edges, and learn to tell the masked ones from equally many non-edges.
+        # 6. Encode the visible edges, then learn to tell the masked ones from non-edges.
         visible = self.roles == VISIBLE  # (edges,)
         h = self.encoder(x, edges, visible)  # (nodes, layers, hidden)
         self.stage("encode", x=x, visible=visible, h=h)
 
         positives, weights = sample_masked_edges(edges.pairs, ~visible, cap, settings.most_pairs)  # (2, K), (K,)
         negatives = edges.non_edges(len(weights))  # (2, K)
+
         loss = self.decoder.loss(h, positives, negatives, weights)
         self.stage("reconstruct", positives=positives, negatives=negatives, loss=loss)
 
@@ -146,9 +147,10 @@ class CurMGAE(Method):
         threshold = pace_threshold(epoch, settings.epochs, settings.pace)
         self.stage("pace", threshold=threshold)
 
-        # 3. Self-paced selection: s ← clip(s + (λ - βR) / γ, 0, 1).
         if refresh and self.sampled:  # a new subgraph's edges have no history, so they start where λ puts them
             self.scores = self_paced_update(self.scores, self.residuals, threshold, beta, gamma=0)
+
+        # 3. Self-paced selection: s ← clip(s + (λ - βR) / γ, 0, 1).
         self.scores = self_paced_update(self.scores, self.residuals, threshold, beta, settings.inertia)
         self.stage("select", scores=self.scores)
 

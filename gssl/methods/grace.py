@@ -85,6 +85,7 @@ class GRACE(Method):
     def augmented_views(self, graph: Subgraph) -> tuple[GraphView, GraphView]:
         """Draws two views of the graph, each with some edges dropped and some feature columns masked."""
         settings = self.settings
+
         view_1 = augment_undirected(graph.x, graph.edges, settings.edge_drop_1, settings.feature_drop_1)
         view_2 = augment_undirected(graph.x, graph.edges, settings.edge_drop_2, settings.feature_drop_2)
         self.stage("augment", x=graph.x, views=(view_1, view_2))

@@ -97,8 +97,8 @@ class SIGMA(MLP):
         if settings.similarity == "simrank":
             assert self.given.simrank_diagonal
 
-            diagonal = self.given.simrank_diagonal(settings.decay)  # what resetting S's diagonal to 1 adds
-            scores = top_simrank(walk, diagonal, settings.decay, settings.top)  # S_k, sparse (nodes, nodes)
+            diagonal = self.given.simrank_diagonal(settings.decay)
+            scores = top_simrank(walk, diagonal, settings.decay, settings.top)  # S_k
             self.stage("top-k", scores=scores)
         else:
             scores = top_pagerank(walk, settings.top)

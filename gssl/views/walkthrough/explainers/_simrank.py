@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from gssl.views.walkthrough.recording import Step
 
 ITERATIONS = 10
-SHOWN_PAIRS = 3  # of a node's arithmetic
+SHOWN_PAIRS = 2  # for each node
 
 
 class Iterates:
@@ -44,9 +44,10 @@ def most_similar(scores: np.ndarray, node: int) -> list[int]:
     return [int(other) for other in np.argsort(-row, kind="stable") if row[other] > 0]
 
 
-def _similar_pairs(scores: np.ndarray, label: str) -> PairMark:
-    pairs = np.argwhere(np.triu(scores, 1) >= 0.05)
-    return weighted_pairs("similar", label, pairs, scores[tuple(pairs.T)])
+def _similar_pairs(scores: np.ndarray, when: str) -> PairMark:
+    """Marks only each node's highest scores, since all pairs would cover the graph."""
+    pairs = [(node, other) for node in range(NODES) for other in most_similar(scores, node)[:SHOWN_PAIRS]]
+    return weighted_pairs("similar", f"each node's two highest scores {when}", pairs, [scores[pair] for pair in pairs])
 
 
 def _within_class_share(step: "Step", weights: np.ndarray) -> float:
@@ -83,7 +84,7 @@ def first_iteration_stage(step: "Step", iterates: Iterates) -> Stage:
         text=text,
         terms=("simrank", "neighbours"),
         source=iterates.source,
-        pair_marks=(_similar_pairs(scores, "S after one iteration, from 0.05"),),
+        pair_marks=(_similar_pairs(scores, "after one iteration"),),
         arithmetic=for_each_node(lines),
         focus=int(focus),
     )
@@ -96,10 +97,10 @@ def later_iterations_stage(step: "Step", iterates: Iterates) -> Stage:
     def lines(node: int) -> Iterator[Line]:
         own = graph.neighbours(node)
         similar = most_similar(last, node)
-        for other in similar[:2]:
+        for other in similar[:SHOWN_PAIRS]:
             theirs = graph.neighbours(other)
             terms = first[np.ix_(own, theirs)]
-            # Each of the node's neighbours gets one term, where a term for every pair would not fit on the page.
+            # Where a term for every pair would not fit, each of the node's neighbours gets one.
             total = " + ".join(map(number, terms.ravel() if terms.size <= 9 else terms.sum(axis=1)))
             note = f"Iteration 2 averages S between {listed(own)} on one side and {listed(theirs)} on the other"
             symbol = f"S_{{{pair_name((node, other))}}}"
@@ -123,7 +124,7 @@ def later_iterations_stage(step: "Step", iterates: Iterates) -> Stage:
         text=text,
         terms=("simrank", "neighbours"),
         source=iterates.source,
-        pair_marks=(_similar_pairs(last, f"S after {ITERATIONS} iterations, from 0.05"),),
+        pair_marks=(_similar_pairs(last, f"after {ITERATIONS} iterations"),),
         arithmetic=for_each_node(lines),
         focus=int(without_diagonal(last).max(axis=1).argmax()),
     )

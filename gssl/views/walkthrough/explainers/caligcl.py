@@ -26,7 +26,7 @@ class CaliGCL(Explainer):
     order = 31
     formula = (
         (
-            Term(text="L = −mean_a ln(", name="loss", meaning="calibrated InfoNCE, over the anchors a"),
+            Term(text="L = −mean_a ln(", name="loss", meaning="calibrated InfoNCE"),
             Term(text="Σ_{b ∈ P} S_{ab}", name="positive", meaning="the anchor's positives"),
             Term(text=" / ", name="loss"),
             Term(text="(S_{aa′} + Σ_{negatives} S_{ab})", name="negatives", meaning="its other view and its negatives"),
@@ -76,7 +76,7 @@ class CaliGCL(Explainer):
             grace.encode_stage(step, pool),
             _similarity(step, pool),
             _label(step, pool) if calibrated else _skipped(step, "label", "Label pairs", "loss"),
-            grace.loss_stage(step, pool),
+            _loss(step, pool) if calibrated else grace.loss_stage(step, pool),
             grace.last_stage(step, pool),
         ]
 
@@ -148,16 +148,20 @@ def _discriminator(step: "Step") -> Stage:
     }
 
     def lines(node: int) -> Iterator[Line]:
-        note = "Its rescaled embedding, then its entries in the graph's eigenvectors"
-        yield Line(note=note, symbol=f"f_{NAMES[node]}", result=number(f[node]))
+        yield Line(note="f holds a node's embedding and its entries in two eigenvectors of the graph.")
         for kind, (pairs, logits) in examples.items():
             for index in np.flatnonzero((pairs == node).any(axis=1))[:1]:
                 other = pairs[index].sum() - node
                 products = ", ".join(f"{number(a)} × {operand(b)}" for a, b in zip(f[node], f[other], strict=True))
                 symbol = f"f_{NAMES[node]} ⊙ f_{NAMES[other]}"
-                yield line(f"A {kind} example", symbol, f"({products})", f[node] * f[other])
+                yield line("", symbol, f"({products})", f[node] * f[other])
                 symbol = f"p_{{{pair_name((node, other))}}}"
-                yield line("An MLP makes that a logit", symbol, f"σ({number(logits[index])})", expit(logits[index]))
+                yield line(
+                    f"The MLP's score of this {kind} example",
+                    symbol,
+                    f"σ({number(logits[index])})",
+                    expit(logits[index]),
+                )
 
     return Stage(
         name="discriminator",
@@ -217,8 +221,8 @@ def _similarity(step: "Step", pool: Pool) -> Stage:
         name="similarity",
         title="Similarity",
         text="Each block is exponentiated before the mean, so a block that agrees is not cancelled by one that does "
-        f"not. S is never below GRACE's, for negatives too. {NAMES[focus]}'s two views get {number(own[focus])} in "
-        f"place of {number(own_plain[focus])}.",
+        f"not. S is never below GRACE's, for negatives too. The two views of {NAMES[focus]} get {number(own[focus])} "
+        f"in place of {number(own_plain[focus])}.",
         terms=("similarity",),
         source=step.source("similarity"),
         pair_marks=(grace.nearest_negatives(pool),),
@@ -257,10 +261,21 @@ def _label(step: "Step", pool: Pool) -> Stage:
         terms=("label", "discriminator"),
         source=step.source("label"),
         pair_marks=(
-            pool.positive_pairs("positive pair; a loop is a node's own two views"),
+            pool.positive_pairs("positive of the anchor it points to; a loop is its other view"),
             weighted_pairs("negative", "own other view rejected", zip(rejected, rejected, strict=True)),
         ),
         values=(node_values("|P|", "positives of the anchor", positive[:NODES].sum(axis=1), decimals=0),),
         arithmetic=for_each_node(lines),
         focus=int(np.ptp(expit(logits[:NODES]), axis=1).argmax()),
     )
+
+
+def _loss(step: "Step", pool: Pool) -> Stage:
+    """Returns GRACE's stage of the loss, with what calibration changes in it."""
+    stage = grace.loss_stage(step, pool)
+    calibrated, plain = pool.own_class_share(pool.negative), pool.own_class_share(pool.negative | pool.positive)
+    text = "Promoted pairs move from the denominator to the numerator, so a loss can be negative. "
+    text += f"Of the negatives' S, {calibrated:.0%} lies on the anchor's own class; without calibration, {plain:.0%} "
+    text += "would."
+    with_most_positives = int(pool.positive[:NODES].sum(axis=1).argmax())
+    return stage.model_copy(update={"text": text, "pair_marks": stage.pair_marks[:1], "focus": with_most_positives})

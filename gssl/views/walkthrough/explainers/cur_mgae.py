@@ -18,7 +18,7 @@ from gssl.views.walkthrough.state import NAMES, NODES, PAIRS, SmallGraph
 if TYPE_CHECKING:
     from gssl.views.walkthrough.recording import Step
 
-CLEAR_GAP = 0.03  # between two mean residuals
+CLEAR_GAP = 0.05  # between two mean residuals
 
 
 class CurMGAE(Explainer):
@@ -34,7 +34,7 @@ class CurMGAE(Explainer):
             Term(text=" − R)", name="score"),
         ),
         (
-            Term(text="L = ", name="loss", meaning="the loss"),
+            Term(text="L = ", name="loss", meaning="binary cross-entropy"),
             Term(text="−mean_{masked}", name="mask", meaning="over the masked edges"),
             Term(text=" ln p − mean_{non-edges} ln(1 − p)", name="loss"),
             Term(text=",  "),
@@ -47,7 +47,7 @@ class CurMGAE(Explainer):
         name="pace",
         label="Pace λ₀",
         options=(10, 20, 30, 40, 50, 60, 80, 100),
-        default=40,
+        default=30,
         help="It scales the threshold λ. A higher pace admits hard edges to the mask sooner.",
     )
     settings: ClassVar[dict[str, Value]] = {
@@ -81,7 +81,7 @@ class CurMGAE(Explainer):
             _mask(step),
             _encode(step),
             _reconstruct(step),
-            update_stage(step, f"The loss is {number(loss)}.", [_total_loss(step)], ["loss"], "update"),
+            update_stage(step, f"The loss is {number(loss)}.", [_total_loss(step)], ["loss", "mask"], "update"),
         ]
 
 
@@ -120,14 +120,15 @@ def _difficulty(step: "Step") -> Stage:
         if within.any() and not within.all():
             between_mean, within_mean = residuals[~within].mean(), residuals[within].mean()
             verdict = "harder" if between_mean - within_mean > CLEAR_GAP else "not clearly harder"
-            text += f" Edges between classes are {verdict}: {number(between_mean)} against {number(within_mean)}."
+            text += f" Edges between classes are {verdict} than those within: {number(between_mean)} against "
+            text += f"{number(within_mean)}."
     return Stage(
         name="difficulty",
         title="Difficulty",
         text=text,
         terms=("residual", "decoder"),
         source=step.source("difficulty"),
-        pair_marks=(weighted_pairs("selected", "difficulty R: thicker is harder", edges, residuals),),
+        pair_marks=(weighted_pairs("selected", "edge, with its difficulty R", edges, residuals),),
         values=(node_values("h", "embedding on the unmasked graph", step.points_before),),
         arithmetic=for_each_node(lambda node: list(lines(node)) or _isolated(node)),
         focus=_focus(step),
@@ -216,8 +217,8 @@ def _mask(step: "Step") -> Stage:
         terms=("mask",),
         source=step.source("mask"),
         pair_marks=(
-            weighted_pairs("positive", "masked as easy", edges[easy]),
-            weighted_pairs("selected", "masked at random", edges[drawn]),
+            weighted_pairs("selected", "masked as easy", edges[easy]),
+            weighted_pairs("dropped", "masked at random", edges[drawn]),
         ),
         arithmetic=for_each_node(lines),
         focus=int(edges[easy if easy.any() else drawn][0, 0]),
@@ -277,7 +278,7 @@ def _reconstruct(step: "Step") -> Stage:
 
     def lines(node: int) -> Iterator[Line]:
         own_pairs = np.flatnonzero((pairs == node).any(axis=1))
-        for index in dict.fromkeys([*own_pairs[:2], *own_pairs[-1:]]):  # at most three, with a non-edge if it has one
+        for index in dict.fromkeys([*own_pairs[:1], *own_pairs[-1:]]):  # a masked edge and a non-edge, if it has both
             u, v = sorted(pairs[index])
             name, logit = pair_name((u, v)), logits[index]
             is_edge = index < len(positives)
@@ -286,7 +287,7 @@ def _reconstruct(step: "Step") -> Stage:
             yield line(note, f"h_{NAMES[u]} ⊙ h_{NAMES[v]}", f"({products})", h[u] * h[v])
             expression = f"−ln(σ({number(logit)}))" if is_edge else f"−ln(1 − σ({number(logit)}))"
             loss = np.logaddexp(0, -logit if is_edge else logit)
-            yield line(f"The MLP makes that the logit {number(logit)}", f"ℓ_{{{name}}}", expression, loss)
+            yield line(f"The MLP gives that the logit {number(logit)}", f"ℓ_{{{name}}}", expression, loss)
         if not len(own_pairs):
             yield Line(note=f"{NAMES[node]} is in no masked edge and no sampled non-edge.")
         yield _total_loss(step)
@@ -297,7 +298,7 @@ def _reconstruct(step: "Step") -> Stage:
         text="The decoder must tell the masked edges from equally many random non-edges, by the embeddings alone. "
         f"On average it gives the masked edges p = {number(p_positive.mean())}, where 1 is right, and the non-edges "
         f"{number(p_negative.mean())}, where 0 is.",
-        terms=("decoder", "embedding", "loss", "mask"),
+        terms=("loss", "mask"),
         source=step.source("reconstruct"),
         pair_marks=(
             weighted_pairs("positive", "masked edge, with its p", positives, p_positive),

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 
 from gssl.settings import Value
-from gssl.views.walkthrough.arithmetic import arrows, line, listed, node_values, number, weighted_sum
+from gssl.views.walkthrough.arithmetic import arrows, line, listed, node_values, number, pair_mark, weighted_sum
 from gssl.views.walkthrough.explainer import Control, Explainer
 from gssl.views.walkthrough.explainers._pairs import HOMOPHILIC, counted, weighted_pairs
 from gssl.views.walkthrough.explainers._shared import for_each_node, update_stage
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from gssl.views.walkthrough.recording import Step
 
 ROW_NAMES = [*NAMES, *(f"{name}′" for name in NAMES)]  # the rows of a `Pool`
+LOSS_TERMS = ("loss", "positive", "negatives")
 EMBEDDING = (
     Term(text="z = MLP(GCN(", name="encode", meaning="the encoder and the projector; z has length 1"),
     Term(text="view", name="view", meaning="an augmented view of the graph"),
@@ -31,9 +32,9 @@ class GRACE(Explainer):
     formula = (
         (
             Term(text="L = −mean_a ln(", name="loss", meaning="InfoNCE, over all anchors a"),
-            Term(text="S_{aa′}", name="positive", meaning="the positive pair: a node's two views"),
+            Term(text="S_{aa′}", name="positive", meaning="its two views"),
             Term(text=" / ", name="loss"),
-            Term(text="Σ_{b ≠ a} S_{ab}", name="negatives", meaning="the positive pair and all negative pairs"),
+            Term(text="Σ_{b ≠ a} S_{ab}", name="negatives", meaning="those and all negatives"),
             Term(text=")", name="loss"),
         ),
         (
@@ -63,7 +64,7 @@ class GRACE(Explainer):
     setup = "The GCN's layers have sizes 4 and 2, on standardised features. A prime (′) marks view 2."
     control = Control("GRACE without augmentation", {name: 0 for name in settings if "_drop_" in name})
     graph = HOMOPHILIC
-    seed = 9
+    seed = 15
     steps_before = 21  # at first, all projections point the same way
 
     def stages(self, step: "Step") -> list[Stage]:
@@ -86,7 +87,8 @@ class Pool:
         self.order = np.argsort(np.concatenate([batch, batch + NODES]))  # each row's place in the method's tensors
         self.h = step["encode"].h[self.order]
         self.z = step["encode"].z[self.order].astype(float)
-        self.classes = np.tile(step.graph.classes, 2)
+        classes = np.tile(step.graph.classes, 2)
+        self.same_class = classes[:, None] == classes
 
         # The method never forms S. Each anchor's loss comes from its kernel, and the printed terms must add up to it.
         _, self.temperature, blocks = step["similarity"].similarity
@@ -123,8 +125,14 @@ class Pool:
         return int(np.argmax(self.similarity[anchor] * (np.arange(2 * NODES) % NODES != anchor)))
 
     def positive_pairs(self, label: str) -> PairMark:
-        """Marks the nodes of the positive pairs whose anchor is in view 1. A node's own two views make a loop."""
-        return weighted_pairs("positive", label, np.argwhere(self.positive[:NODES]) % NODES)
+        """Draws arrows to each anchor of view 1 from its positives. A node's own two views make a loop."""
+        by_node = self.positive[:NODES, :NODES] | self.positive[:NODES, NODES:]
+        return pair_mark("positive", label, np.argwhere(by_node.T), directed=True)
+
+    def own_class_share(self, pairs: np.ndarray) -> float:
+        """Returns the share of the flagged pairs' S that lies within a class, leaving out a node's own two views."""
+        flagged = self.similarity * (pairs & ~self.is_counterpart)
+        return flagged[self.same_class].sum() / flagged.sum()
 
 
 def row_names(rows: Iterable[int]) -> str:
@@ -206,11 +214,14 @@ def encode_stage(step: "Step", pool: Pool) -> Stage:
         name="encode",
         title="Encode",
         text="One GCN embeds both views, and a projector puts each embedding on the unit circle. A node's two views "
-        f"have a mean cosine of {number(cosines.mean())}; {NAMES[cosines.argmin()]}'s agree least, at "
+        f"have a mean cosine of {number(cosines.mean())}; those of {NAMES[cosines.argmin()]} agree least, at "
         f"{number(cosines.min())}.",
         terms=("encode", "view"),
         source=step.source("encode"),
-        pair_marks=(arrows("message", "message in view 1", weights - np.diag(weights.diagonal())),),
+        pair_marks=(
+            weighted_pairs("dropped", "dropped", view_changes(step, view=0)[0]),
+            arrows("message", "message in view 1", weights - np.diag(weights.diagonal())),
+        ),
         values=(node_values("z", "view 1", pool.z[:NODES]), node_values("z′", "view 2", pool.z[NODES:])),
         arithmetic=for_each_node(lines),
         focus=int(cosines.argmin()),
@@ -256,9 +267,9 @@ def _mean_loss(step: "Step", pool: Pool) -> Line:
 
 
 def loss_stage(step: "Step", pool: Pool) -> Stage:
-    """Returns the stage of InfoNCE, which is calibrated if the pool has more or fewer positives than GRACE's."""
+    """Returns the stage of InfoNCE, with any positives that the pool has."""
     in_denominator = pool.negative | pool.is_counterpart
-    same_class = pool.classes[:, None] == pool.classes
+    same_class = pool.same_class
     pushes = pool.similarity * (pool.negative & ~pool.is_counterpart)
 
     def lines(node: int) -> Iterator[Line]:
@@ -276,27 +287,19 @@ def loss_stage(step: "Step", pool: Pool) -> Stage:
             yield line("", f"ℓ_{NAMES[node]}", f"−ln({number(numerator)} / {number(denominator)})", pool.losses[node])
         yield _mean_loss(step, pool)
 
-    shares = pushes / (pool.similarity * in_denominator).sum(axis=1, keepdims=True)
-    by_node = shares[:NODES, :NODES] + shares[:NODES, NODES:]
-    strongest = [(node, int(by_node[node].argmax())) for node in pool.losses]
-    text = "The loss pulls each anchor towards its positives, and pushes its negatives away in proportion to S. "
-    if pool.losses:
-        share = pushes[same_class].sum() / pushes.sum()
-        text += (
-            f"Here {share:.0%} of the negatives' S lies on nodes of the anchor's own class, which are pushed away too."
-        )
-    else:
-        text += "Here no anchor of view 1 has a positive."
+    strongest = [(pushes[node].argmax() % NODES, node) for node in pool.losses]
     losses = [pool.losses.get(node, 0) for node in range(NODES)]
     return Stage(
         name="loss",
         title="Loss",
-        text=text,
-        terms=("loss", "positive", "negatives"),
+        text="The loss pulls each anchor towards its positive, and pushes its negatives away in proportion to S. Here "
+        f"{pool.own_class_share(pool.negative):.0%} of the negatives' S lies on nodes of the anchor's own class, "
+        "which are pushed away too.",
+        terms=LOSS_TERMS,
         source=step.source("loss"),
         pair_marks=(
-            pool.positive_pairs("pulled together"),
-            weighted_pairs("negative", "each anchor's strongest push", strongest),
+            pool.positive_pairs("pulls the anchor"),
+            pair_mark("negative", "pushes it most", strongest, directed=True),
         ),
         values=(node_values("ℓ", "loss of the anchor in view 1", losses, pool.losses),),
         arithmetic=for_each_node(lines),
@@ -305,4 +308,6 @@ def loss_stage(step: "Step", pool: Pool) -> Stage:
 
 
 def last_stage(step: "Step", pool: Pool) -> Stage:
-    return update_stage(step, f"The loss is {number(step['loss'].loss)}.", [_mean_loss(step, pool)], ["loss"], "update")
+    return update_stage(
+        step, f"The loss is {number(step['loss'].loss)}.", [_mean_loss(step, pool)], LOSS_TERMS, "update"
+    )

@@ -1,6 +1,7 @@
 """This explains HeteGCD, from the refresh of its distribution prototypes through the step that uses them."""
 
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
@@ -11,7 +12,7 @@ from gssl.views.walkthrough.arithmetic import arrows, line, listed, node_mark, n
 from gssl.views.walkthrough.explainer import Control, Explainer
 from gssl.views.walkthrough.explainers._pairs import counted, weighted_pairs
 from gssl.views.walkthrough.explainers._shared import for_each_node, update_stage
-from gssl.views.walkthrough.schema import KeySetting, Line, NodeMark, Stage, Term
+from gssl.views.walkthrough.schema import KeySetting, Line, NodeMark, Source, Stage, Term
 from gssl.views.walkthrough.state import NAMES, NODES, SmallGraph
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ class HeteGCD(Explainer):
     order = 50
     formula = (
         (
-            Term(text="ℓ_{ik} = ", name="fuse", meaning="the logit of node i for class k"),
+            Term(text="ℓ_{ik} = ", name="fuse", meaning="node i's logit for class k"),
             Term(text="cos(z_i, w_k)", name="cosine", meaning="similarity to the feature prototype"),
             Term(text=" + γ ", name="fuse"),
             Term(text="(1 − ½ ‖", name="score", meaning="s, the mean over 1 and 2 hops"),
@@ -90,6 +91,17 @@ class HeteGCD(Explainer):
 
 def _labelled(step: "Step") -> NodeMark:
     return node_mark("labelled", "labelled", step["loss"].nodes)
+
+
+def _excerpt(function: str, first: str, last: str) -> tuple[Source]:
+    """Returns a function of `gssl.nn.heterophily` from the line that starts with `first` to the one with `last`."""
+    from gssl.nn import heterophily
+    from gssl.views.walkthrough.recording import source_of
+
+    source = source_of(attrgetter(function)(heterophily))
+    lines = [text.strip() for text in source.text.splitlines()]
+    start, end = ([text.startswith(words) for text in lines].index(True) for words in (first, last))
+    return (Source(file=source.file, first_line=source.first_line + start, text="\n".join(lines[start : end + 1])),)
 
 
 def _row_means(linked: np.ndarray) -> np.ndarray:
@@ -163,7 +175,7 @@ def _distributions(step: "Step") -> Stage:
         title="Neighbourhoods",
         text=text,
         terms=("distribution",),
-        source=step.source("prototypes"),
+        source=_excerpt("distribution_scores", "distributions =", "distributions ="),
         pair_marks=(arrows("message", "Q, with its weight in the mean", hops[0]),),
         values=(node_values("D^1", f"neighbours' shares of {OF_SLOTS}", one_hop, linked, decimals=1),),
         arithmetic=for_each_node(lines),
@@ -202,7 +214,7 @@ def _prototypes(step: "Step") -> Stage:
         text="A class's distribution prototype Π is the mean D of its nodes, weighted by Q. The score s says how well "
         f"a node's own D matches it. By s alone, {right.sum()} of the {NODES} nodes would get their true class.",
         terms=("score", "distribution"),
-        source=step.source("prototypes"),
+        source=_excerpt("distribution_scores", "class_sizes =", "similarity ="),
         node_marks=(node_mark("selected", "s does not favour its true class", np.flatnonzero(~right)),),
         values=(node_values("s", f"scores of {OF_SLOTS}", scores, decimals=1),),
         arithmetic=for_each_node(lines),
@@ -232,10 +244,10 @@ def _difference(step: "Step") -> Stage:
         name="difference",
         title="Difference",
         text=f"The step draws two augmented views; this one drops {counted(np.count_nonzero(~kept), 'edge')} and "
-        f"masks {counted(masked, 'feature')}. Each node subtracts its neighbours' mean, which leaves more the less "
-        f"they resemble it: a length of {number(lengths.mean())} on average.",
+        f"masks {counted(masked, 'feature')}. Each node subtracts its neighbours' mean. Much is left where they "
+        f"differ from it: here a length of {number(lengths.mean())} on average.",
         terms=("difference",),
-        source=step.source("augment"),
+        source=_excerpt("DifferenceLinear.forward", "xw =", "return"),
         pair_marks=(
             weighted_pairs("dropped", "dropped", edges[~kept]),
             arrows("message", "subtracted, with this weight", -means),
@@ -293,7 +305,7 @@ def _fuse(step: "Step") -> Stage:
         title="Fuse",
         text="A node's logits add its cosine with each feature prototype and its scores s. The weight of s has risen "
         f"to {number(gamma)}, on its way to γ = {step.settings.distribution_weight:g}. {outcome}",
-        terms=("fuse", "cosine", "score", "distribution"),
+        terms=("fuse", "cosine"),
         source=step.source("fuse"),
         node_marks=(node_mark("selected", "highest logit is wrong", np.flatnonzero(after)),),
         values=(node_values("ℓ", f"logits of {OF_SLOTS}", logits, decimals=1),),

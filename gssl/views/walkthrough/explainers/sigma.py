@@ -25,7 +25,7 @@ class SIGMA(Explainer):
     order = 40
     formula = (
         (
-            Term(text="S_{uv} ← ", name="simrank", meaning="SimRank, with S_uu = 1"),
+            Term(text="S_{uv} ← ", name="simrank", meaning="SimRank, with S_{uu} = 1"),
             Term(text="c ", name="simrank"),
             Term(
                 text="mean_{a ∈ N(u), b ∈ N(v)} S_{ab}", name="neighbours", meaning="over all pairs of their neighbours"
@@ -57,10 +57,10 @@ class SIGMA(Explainer):
     }
     setup = "The hidden size is 2, without dropout, k = 3 and δ = 0.9. SIGMA is supervised: six nodes have labels."
     control = Control("SIGMA without SimRank", {"own_share": 1})
-    # Few edges stay within a class, but nodes of one class share neighbours.
-    graph = SmallGraph.parse("000011112222-AE.AF.BE.BF.CI.CJ.DI.DJ.GK.GL.HK.HL.BC.FG.JK")
-    labelled = (0, 2, 4, 6, 8, 10)
-    seed = 155
+    # No edge stays within a class, but the nodes of a class share a neighbour.
+    graph = SmallGraph.parse("000011112222-AE.BE.CE.DE.EI.FI.GI.HI.AI.AJ.AK.AL.BF.GJ.CK")
+    labelled = (1, 2, 5, 6, 9, 10)
+    seed = 9
     steps_before = 40  # untrained class scores would mean nothing
 
     def stages(self, step: "Step") -> list[Stage]:
