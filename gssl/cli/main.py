@@ -10,7 +10,7 @@ import typer
 from typer import Option
 
 import gssl
-from gssl.cli import commands, doctor, importing, library, serve, sweeping
+from gssl.cli import commands, doctor, importing, lessons, library, serve, sweeping
 from gssl.errors import GsslError
 
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -23,7 +23,8 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "train": commands.train,
     "sweep": sweeping.sweep,
     "verdict": sweeping.verdict,
-    "prepare": sweeping.prepare,
+    "prepare": lessons.prepare,
+    "handout": lessons.handout,
     "import": importing.import_graph,
     "add-embedding": importing.add_embedding,
     "check": commands.check,

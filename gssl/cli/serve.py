@@ -7,6 +7,8 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from gssl.cli.lessons import LessonFolder, warn
+
 _EVERY_INTERFACE = ("0.0.0.0", "::")
 
 
@@ -25,8 +27,15 @@ def app(
     max_memory: Annotated[float | None, Option(min=1, help="For visitors: a job's memory in GB.  [default: 4]")] = None,
     max_nodes: Annotated[int | None, Option(min=1, help="For visitors: nodes in a graph.  [default: 25000]")] = None,
     max_queued: Annotated[int | None, Option(min=1, help="For each visitor: waiting jobs.  [default: 60]")] = None,
+    lessons: LessonFolder = None,
 ) -> None:
     """Open the dashboard."""
+    if lessons:
+        from gssl.views.lessons.text import FOLDER_VARIABLE, read_course
+
+        for slip in read_course(lessons).slips.values():
+            warn(slip)
+        os.environ[FOLDER_VARIABLE] = str(lessons.absolute())
     limits = {"EPOCHS": max_epochs, "MINUTES": max_minutes, "NODES": max_nodes, "QUEUED": max_queued}
     limits |= {"SECONDS": max_seconds, "MEMORY": max_memory}
     os.environ.update({f"GSSL_MAX_{name}": str(value) for name, value in limits.items() if value is not None})

@@ -127,16 +127,3 @@ def verdict(
         ((one.title, one.group, f"{100 * one.validation:.1f}", one.score, one.score.over) for one in found.candidates),
     )
     print("", *(answer.sentence for answer in found.answers.values()), sep="\n")
-
-
-def prepare(as_json: AsJson = False) -> None:
-    """Fetch and compute all that the lessons need, so that they work offline and at once."""
-    from gssl.views.lessons.preparing import prepare as prepare_lessons
-
-    with progress_bar() as progress:
-        done = prepare_lessons(progress)
-    for name, fault in done["not_fetched"].items():
-        print(f"gssl: a built-in graph stands in for {name}. {fault}", file=sys.stderr)
-    print_json(done) if as_json else print(
-        "All {steps} steps are ready: {runs} runs are kept, {trained} of them trained now.".format(**done)
-    )

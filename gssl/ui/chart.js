@@ -252,7 +252,7 @@ function createPlot(parent) {
 }
 
 // Streamlit calls this whenever the data or the theme changes, and calls its result when the chart leaves the page.
-export default function (component) {
+export default function showChart(component) {
   const { data, parentElement } = component;
   const plot = parentElement.querySelector(".gssl-chart") ?? createPlot(parentElement);
   plot.style.height ||= `${scaledHeight(data.height)}px`;

@@ -13,7 +13,7 @@ from gssl.runs.export import file_stem
 from gssl.server.plotly_js import PLOTLY_ROUTE
 
 _FILES = ("chart_export.js", "chart_layout.js", "chart.js")
-_SCRIPT = "\n".join(Path(__file__).with_name(name).read_text("utf-8") for name in _FILES)
+SCRIPT = "\n".join(Path(__file__).with_name(name).read_text("utf-8") for name in _FILES)
 Handler = Callable[[Any], None] | None
 
 
@@ -48,7 +48,7 @@ def chart(
         "clickable": on_click is not None,
         "tool": "lasso" if on_lasso else "select" if on_brush else "zoom",
     }
-    st.components.v2.component("gssl_chart", js=_SCRIPT, isolate_styles=False)(
+    st.components.v2.component("gssl_chart", js=SCRIPT, isolate_styles=False)(
         key=key,
         data=data,
         on_clicked_change=partial(report, "clicked", on_click),

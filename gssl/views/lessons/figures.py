@@ -1,236 +1,311 @@
-"""A step's `scene` names a function here, which gives its figures and the numbers for its text."""
+"""A step's `view` names a function here, which draws its figures from any graph and any finished runs."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import plotly.graph_objects as go
 
 from gssl.analysis.homophily import Statistics
-from gssl.analysis.pairs import DIFFERENT_CLASS, RELATIONS
-from gssl.analysis.panels import Panel
+from gssl.analysis.pairs import DIFFERENT_CLASS, RELATIONS, shown_classes
 from gssl.analysis.score import Score
-from gssl.analysis.simrank import DEFAULT_DECAY
 from gssl.figures.bars import labelled_bars
 from gssl.figures.marks import Colouring
 from gssl.figures.matrix import class_matrices
 from gssl.figures.panels import panel_figure
 from gssl.figures.projection import ScatterPlot, scatter_plots
-from gssl.figures.similarity import histograms_by_kind
-from gssl.figures.theme import ACCENT, RAW, plain, series_colours
-from gssl.runs.graph_jobs import GraphStatistics, SampleGraph
+from gssl.figures.similarity import histograms_by_kind, mean_cosines_sentence, present_kinds
+from gssl.figures.theme import RAW, plain, series_colours, spoken
+from gssl.figures.words import listed
+from gssl.runs.embedding import EmbeddingRef
+from gssl.runs.graph_jobs import SampleGraph
 from gssl.runs.node_table import ListNodes
-from gssl.runs.run import Run
-from gssl.runs.scores import score_jobs
-from gssl.views.compare import figures as compare_figures
+from gssl.views.compare.figures import score_bars
+from gssl.views.embeddings.jobs import Umap
 from gssl.views.graph import figures as graph_figures
-from gssl.views.graph.homophily_figures import measures_against_chance
-from gssl.views.graph.jobs import DrawGraph, MeasureSignals
-from gssl.views.lessons.jobs import StepPlan
+from gssl.views.graph.homophily_figures import homophily_sentence, measures_against_chance
+from gssl.views.graph.jobs import DrawGraph, MeasureSignals, ShownStatistics
+from gssl.views.lessons.jobs import StepPlan, panels_at
+from gssl.views.lessons.slips import Slip
+from gssl.views.similarity.figures import classes_sentence
+from gssl.views.similarity.jobs import MeasurePairs
 from gssl.views.simrank import figures as simrank_figures
-from gssl.views.simrank.jobs import RankNodes, SurveyRankings
+from gssl.views.train.figures import training_curves
+from gssl.views.train.validation import validation_curve
 
 
 @dataclass(frozen=True)
 class Scene:
-    """What a step shows once the student has answered."""
+    """The figures of a step at one choice of its control."""
 
     figures: dict[str, go.Figure]  # by their description
-    facts: dict[str, float]  # the numbers that the step's text can name
+    sentence: str  # stands in for the step's `result` if it has none
     page: str  # the page that shows this in full
     options: dict[str, str] = field(default_factory=dict)  # of that page's URL
     widths: tuple[float, ...] = ()  # of the figures, relative to each other
     height: int = 370
 
+    @property
+    def relative_widths(self) -> list[float]:
+        return list(self.widths[: len(self.figures)]) or [1] * len(self.figures)
 
-def scene_of(plan: StepPlan) -> Scene:
-    """Makes the scene of a step whose runs have finished."""
-    return SCENES[plan.step.scene](plan)
 
-
-def measures(plan: StepPlan) -> Scene:
-    """Shows the graph beside its homophily measures."""
-    graph = plan.graph
-    statistics = plan.get(GraphStatistics(graph=graph))
-    drawing = plan.get(DrawGraph.around(graph, plan.get(ListNodes(graph=graph)).typical))
-    figure = graph_figures.graph_drawing(drawing, statistics.class_names, graph.nodes, None, legend=False)
-    figures = {"The graph": figure} | _measures_figure(statistics)
-    return Scene(figures, _measures_facts(statistics), "graph", widths=(6, 5))
+def graph(plan: StepPlan) -> Scene:
+    """Draws the graph beside its homophily measures."""
+    statistics = plan.get(ShownStatistics(graph=plan.graph))
+    drawing = plan.get(DrawGraph.around(plan.graph, plan.get(ListNodes(graph=plan.graph)).typical))
+    figure = graph_figures.graph_drawing(drawing, plan.graph.class_names(), plan.graph.nodes, None, legend=False)
+    return Scene({"The graph": figure} | _measures(statistics), homophily_sentence(statistics), "graph", widths=(6, 5))
 
 
 def compatibility(plan: StepPlan) -> Scene:
-    """Shows the graph's class compatibility matrix beside its homophily measures."""
-    statistics = plan.get(GraphStatistics(graph=plan.graph))
+    """Draws the graph's class compatibility matrix beside its homophily measures."""
+    statistics = plan.get(ShownStatistics(graph=plan.graph))
     titled = {"<b>Who links to whom</b>": statistics.compatibility}
     matrix = class_matrices(titled, statistics.class_names, "Node's class", "Neighbour's class", "share")
-    figures = {"The compatibility matrix": matrix} | _measures_figure(statistics)
-    return Scene(figures, _measures_facts(statistics), "graph", {"view": "Neighbours"})
+    figures = {"The compatibility matrix": matrix} | _measures(statistics)
+    return Scene(figures, homophily_sentence(statistics), "graph", {"view": "Neighbours"})
 
 
 def signals(plan: StepPlan) -> Scene:
-    """Shows how well features and neighbours' classes tell the classes apart."""
+    """Draws how well features and neighbours' classes tell the classes apart."""
     measured = plan.get(MeasureSignals(graph=plan.graph))
-    facts = {name: series.y[0] for name, series in measured.table.series.items()} | {"chance": 1 / measured.classes}
-    figure = graph_figures.signal_bars(measured.table, measured.classes)
-    return Scene({"How well each signal tells the classes apart": figure}, facts, "graph", {"view": "Signals"})
-
-
-def similar_nodes(plan: StepPlan) -> Scene:
-    """Shows a typical node's most similar nodes by each measure."""
-    graph = plan.graph
-    top = int(plan.value)
-    node = plan.get(ListNodes(graph=graph)).typical
-    ranked = plan.get(RankNodes(graph=graph, run=None, node=node, decay=DEFAULT_DECAY))
-    labels = ranked.subgraph.labels  # the node's own comes first
-    facts = {measure: float(np.mean(labels[ranked.top(measure, top)] == labels[0])) for measure in ranked.rankings}
     figures = {
-        "The node and its surroundings": simrank_figures.ring_drawing(ranked, top, graph.class_names()),
-        "The top nodes of each kind": simrank_figures.ranked_lists(ranked, top, graph.class_names()),
+        "How well each signal tells the classes apart": graph_figures.signal_bars(measured.table, measured.classes)
     }
-    return Scene(figures, facts, "simrank", {"top": plan.value}, widths=(1, 2))
+    return Scene(figures, graph_figures.signals_sentence(measured), "graph", {"view": "Signals"})
 
 
-def survey(plan: StepPlan) -> Scene:
-    """Shows, for the whole graph, how often a node's most similar nodes share its class."""
-    top = int(plan.value)
-    surveyed = plan.get(SurveyRankings(graph=plan.graph, run=None, decay=DEFAULT_DECAY))
-    facts = dict(zip(surveyed.kinds.tolist(), surveyed.shares[:, top - 1].tolist(), strict=True))
-    figures = {"Same-class share against k": simrank_figures.share_curves(surveyed, top)}
-    return Scene(figures, facts | {"chance": surveyed.chance}, "simrank", {"view": "Whole graph", "top": plan.value})
+def simrank_node(plan: StepPlan) -> Scene:
+    """Draws a typical node's most similar nodes by each measure."""
+    arguments = plan.node_rankings(), plan.setup.top, plan.graph.class_names()
+    figures = {
+        "The node and its surroundings": simrank_figures.ring_drawing(*arguments),
+        "The top nodes of each kind": simrank_figures.ranked_lists(*arguments),
+    }
+    sentence = simrank_figures.node_sentence(*arguments)
+    return Scene(figures, sentence, "simrank", {"top": str(plan.setup.top)}, widths=(1, 2))
+
+
+def simrank_graph(plan: StepPlan) -> Scene:
+    """Draws, for the whole graph, how often a node's most similar nodes share its class."""
+    survey, top = plan.survey(), plan.setup.top
+    figures = {"Same-class share against k": simrank_figures.share_curves(survey, top)}
+    options = {"view": "Whole graph", "top": str(top)}
+    return Scene(figures, simrank_figures.survey_sentence(survey, top), "simrank", options)
+
+
+def pca(plan: StepPlan) -> Scene:
+    """Draws each embedding's principal components."""
+    embeddings = _embeddings(plan)
+    figure = _projections(plan, {title: embedding.snapshot.points for title, embedding in embeddings.items()})
+    return Scene({"Each embedding, by PCA": figure}, _cosines_sentence(embeddings), "embeddings", _epoch_option(plan))
+
+
+def umap(plan: StepPlan) -> Scene:
+    """Draws each embedding by UMAP."""
+    embeddings = _embeddings(plan)
+    figure = _projections(plan, {title: plan.get(Umap.of(embedding)).points for title, embedding in embeddings.items()})
+    options = _epoch_option(plan) | {"projection": "umap"}
+    return Scene({"Each embedding, by UMAP": figure}, _cosines_sentence(embeddings), "embeddings", options)
 
 
 def scores(plan: StepPlan) -> Scene:
-    """Shows each run's projection beside the test scores."""
+    """Draws each run's final embedding beside the test scores."""
     runs = plan.runs_by_title()
-    sample = plan.get(SampleGraph(graph=plan.graph))
-    colouring = Colouring.by_class(sample.labels, sample.class_names)
-    plots = [
-        ScatterPlot(f"<b>{plain(title)}</b>", run.snapshot(run.last_epoch).points, colouring, sample.node_ids)
-        for title, run in runs.items()
-    ]
+    points = {title: run.snapshot(run.last_epoch).points for title, run in runs.items()}
     test_scores = _test_scores(plan)
     _, metric = next(iter(plan.specs.values())).metric
     colours = dict(zip(runs, series_colours(runs), strict=True))
     figures = {
-        "Each method's embedding, by PCA": scatter_plots(plots, len(plots), legend=False),
-        "Test scores": compare_figures.score_bars([(metric, test_scores)], colours),
+        "Each method's embedding, by PCA": _projections(plan, points, legend=False),
+        "Test scores": score_bars([(metric, test_scores)], colours),
     }
-    return Scene(figures, _score_facts(plan, test_scores), "embeddings", widths=(len(runs), 1.2), height=290)
+    return Scene(figures, _scores_sentence(plan), "embeddings", widths=(len(runs), 1.2), height=290)
 
 
-def discovery(plan: StepPlan) -> Scene:
-    """Shows each run's confusion matrix in category discovery. The runs must have one choice of known classes."""
+def confusion(plan: StepPlan) -> Scene:
+    """Draws each run's confusion matrix in category discovery."""
     test_scores = _test_scores(plan)
     shares = {}
     for title, run in plan.runs_by_title().items():
-        panel = _panels(run, run.last_epoch)["Where each class ends up"]
+        panel = panels_at(run, run.last_epoch)["Where each class ends up"]
         shares[f"<b>{plain(title)}</b> · {test_scores[title]}%"] = [row.y for row in panel.series.values()]
-    figure = class_matrices(shares, panel.categories, "True class", "Placed in", "share")
-    facts = _score_facts(plan, test_scores)
-    return Scene({"Where each method places each class": figure}, facts, "train", {"view": "Inside the method"})
-
-
-def pairs(plan: StepPlan) -> Scene:
-    """Shows pairs of different classes by centred cosine, since a shared offset raises every plain cosine."""
-    runs = plan.runs_by_title()
-    snapshots = {RAW: plan.get(SampleGraph(graph=plan.graph)).raw}
-    snapshots |= {title: run.snapshot(plan.epoch(run)) for title, run in runs.items()}
-    facts: dict[str, float] = {}
-    means, linked_counts = {}, {}
-    for name, (title, snapshot) in zip(["raw", *plan.specs], snapshots.items(), strict=True):
-        centred = snapshot.similarities.of(centred=True)
-        means[title] = dict(zip(RELATIONS, centred.means[:, DIFFERENT_CLASS].tolist(), strict=True))
-        linked_counts[title] = centred.counts[RELATIONS.index("linked")]
-        facts |= {f"{name} {relation}": mean for relation, mean in means[title].items()}
-
-    bars = labelled_bars("Pairs of different classes", "Mean centred cosine", ".2f", means, series_colours(means))
-    histogram = histograms_by_kind(linked_counts, [DIFFERENT_CLASS], centred=True)
-    histogram.layout["annotations"][0]["text"] = "<b>The linked ones, pair by pair</b>"
     figures = {
-        "Mean centred cosine of linked and of random pairs": bars,
-        "Centred cosine of the linked pairs": histogram,
+        "Where each method places each class": class_matrices(
+            shares, panel.categories, "True class", "Placed in", "share"
+        )
     }
-    epoch = plan.epoch(next(iter(runs.values())))
-    return Scene(figures, facts, "similarity", {"epoch": str(epoch), "centred": "true"})
+    return Scene(figures, _scores_sentence(plan), "train", {"view": "Inside the method"})
+
+
+def similarity(plan: StepPlan) -> Scene:
+    """Draws the centred cosines of linked nodes, within and across classes."""
+    embeddings = _embeddings(plan, with_raw=True)
+    counts = _linked_counts(embeddings)
+    figure = histograms_by_kind(counts, present_kinds(counts[RAW]), centred=True)
+    options = _epoch_option(plan) | {"centred": "true"}
+    return Scene({"Centred cosine of linked pairs": figure}, _cosines_sentence(embeddings), "similarity", options)
+
+
+def cross_class(plan: StepPlan) -> Scene:
+    """Draws the centred cosines of nodes in different classes, linked and at random."""
+    embeddings = _embeddings(plan, with_raw=True)
+    means = {}
+    for title, embedding in embeddings.items():
+        by_relation = embedding.snapshot.similarities.of(centred=True).means[:, DIFFERENT_CLASS]
+        means[title] = dict(zip(RELATIONS, by_relation.tolist(), strict=True))
+    bars = labelled_bars("Pairs of different classes", "Mean centred cosine", ".2f", means, series_colours(means))
+    histogram = histograms_by_kind(_linked_counts(embeddings), [DIFFERENT_CLASS], centred=True)
+    histogram.layout["annotations"][0]["text"] = "<b>The linked ones, pair by pair</b>"
+    figures = {"Mean centred cosine of linked and random pairs": bars, "Centred cosine of the linked pairs": histogram}
+    return Scene(figures, _cosines_sentence(embeddings), "similarity", _epoch_option(plan) | {"centred": "true"})
+
+
+def class_similarity(plan: StepPlan) -> Scene:
+    """Draws each embedding's mean centred cosine between every two classes."""
+    embeddings = _embeddings(plan, with_raw=True)
+    sample = plan.get(SampleGraph(graph=plan.graph))
+    names = [sample.class_names[label] for label in shown_classes(sample.labels, len(sample.class_names))]
+    means = {title: plan.get(MeasurePairs.of(embedding)).classes[1] for title, embedding in embeddings.items()}
+    titled = {f"<b>{plain(title)}</b>": values for title, values in means.items()}
+    figures = {"Mean cosine between two classes": class_matrices(titled, names, "Class", "Class", "mean cosine")}
+    main = next(iter(plan.runs_by_title()), RAW)
+    options = _epoch_option(plan) | {"view": "Classes", "centred": "true"}
+    return Scene(figures, classes_sentence(main, means[main], names), "similarity", options)
+
+
+def curves(plan: StepPlan) -> Scene:
+    """Draws a run's losses and its validation score by epoch."""
+    ((title, run),) = plan.runs_by_title().items()
+    sentence = _scores_sentence(plan) if plan.scores(run.spec) else f"{title} trained for {run.last_epoch} epochs."
+    plan.scores(run.spec, "untrained")  # the validation curve starts from this score
+    history = run.history()
+    validation = validation_curve(run, history.validation, plan.setup.split)
+    figure = training_curves(run.spec, history.losses, validation, run.last_epoch, plan.epoch(run))
+    return Scene({"Loss and validation score": figure}, sentence, "train", _epoch_option(plan))
 
 
 def diagnostics(plan: StepPlan) -> Scene:
-    """Shows those of one run's diagnostics that the step's `panels` name."""
-    (run,) = plan.runs_by_title().values()
+    """Draws those of a run's diagnostics that the step's `panels` name."""
+    ((title, run),) = plan.runs_by_title().items()
     epoch = plan.epoch(run)
-    panels = _panels(run, epoch)
-    figures = {}
-    facts: dict[str, float] = {}
-    for title in plan.step.panels:
-        figures[title] = panel_figure(panels[title], epoch, titled=True)
-        facts |= _panel_facts(panels[title], epoch)
-    return Scene(figures, facts, "train", {"view": "Inside the method", "epoch": str(epoch)})
+    figures = {panel.title: panel_figure(panel, epoch, titled=True) for panel in plan.panels()}
+    sentence = f"This is {title} at epoch {epoch} of {run.last_epoch}."
+    return Scene(figures, sentence, "train", {"view": "Inside the method"} | _epoch_option(plan))
 
 
-def discriminator(plan: StepPlan) -> Scene:
-    """Shows which pairs CaliGCL's discriminator accepts, and which it was trained on."""
-    (run,) = plan.runs_by_title().values()
-    panels = _panels(run, run.last_epoch)
-    histogram = panels["The discriminator's scores"]
-    (threshold,) = histogram.marks.values()
-    accepted = {
-        name: float(np.array(bins.y)[np.array(bins.x) > threshold].sum()) for name, bins in histogram.series.items()
-    }
-    same_class = _panel_facts(panels["Same-class share of the positive pairs"], run.last_epoch)["training positives"]
-    trained_on = {"same class": same_class, "different class": 1 - same_class}
-    figures = {
-        title: labelled_bars(title, "Share of pairs", ".1%", {"pairs": shares}, [ACCENT], most=1)
-        for title, shares in {"Pairs that it accepts": accepted, "Its training positives": trained_on}.items()
-    }
-    facts = accepted | {f"training {name}": share for name, share in trained_on.items()}
-    return Scene(figures, facts, "train", {"view": "Inside the method"}, widths=(3, 2))
+class View(NamedTuple):
+    """A view's function, and what it needs of a step."""
+
+    draw: Callable[[StepPlan], Scene]
+    fewest_methods: int = 0
+    most_methods: int = 6
+    needs_classes: bool = True
+    needs_edges: bool = True  # between the nodes of one graph
 
 
-SCENES: dict[str, Callable[[StepPlan], Scene]] = {
-    scene.__name__: scene
-    for scene in (
-        *(measures, compatibility, signals, similar_nodes, survey),  # of the graph alone
-        *(scores, discovery, pairs, diagnostics, discriminator),  # of runs
-    )
+VIEWS = {
+    "graph": View(graph, needs_classes=False),
+    "compatibility": View(compatibility),
+    "signals": View(signals),
+    "simrank-node": View(simrank_node, needs_classes=False),
+    "simrank-graph": View(simrank_graph),
+    "pca": View(pca, needs_classes=False, needs_edges=False),
+    "umap": View(umap, needs_classes=False, needs_edges=False),
+    "similarity": View(similarity, needs_classes=False),
+    "cross-class": View(cross_class),
+    "class-similarity": View(class_similarity, needs_edges=False),
+    "scores": View(scores, 1, needs_classes=False, needs_edges=False),
+    "confusion": View(confusion, 1),
+    "curves": View(curves, 1, 1, needs_classes=False, needs_edges=False),
+    "diagnostics": View(diagnostics, 1, 1, needs_classes=False, needs_edges=False),
 }
 
 
-def _measures_figure(statistics: Statistics) -> dict[str, go.Figure]:
+def check_fit(plan: StepPlan) -> None:
+    """Raises a Slip if the step's view cannot show its graph or its runs."""
+    name, graph, specs = plan.setup.view, plan.graph, plan.specs.values()
+    if not name:
+        return
+    if VIEWS[name].needs_classes and graph.classes < 2:
+        raise Slip(f"The view {name} needs two classes, and {graph.name} has {graph.classes}.", "view")
+    if VIEWS[name].needs_edges and (graph.graphs or not graph.edges):
+        raise Slip(f"The view {name} needs a single graph with edges, which {graph.name} is not.", "view")
+    tasks = sorted({spec.task.name for spec in specs})
+    if name == "confusion" and tasks != ["discovery"]:
+        raise Slip('The view confusion needs task = "discovery".', "view")
+    if name == "scores" and len(tasks) > 1:
+        raise Slip(
+            f"These methods are scored on different tasks ({', '.join(tasks)}). Choose one with task.", "methods"
+        )
+    if name in ("curves", "diagnostics") and not all(spec.epochs for spec in specs):
+        raise Slip(f"The view {name} needs a method that trains.", "methods")
+
+
+def scene_of(plan: StepPlan) -> Scene:
+    """Draws the view of a step whose runs have finished."""
+    return VIEWS[plan.setup.view].draw(plan)
+
+
+def _measures(statistics: Statistics) -> dict[str, go.Figure]:
+    if statistics.measures["edge"].value is None:
+        return {}
     figure = measures_against_chance(statistics, ("edge", "adjusted", "label_informativeness"))
     return {"Each homophily measure beside its chance value": figure}
 
 
-def _measures_facts(statistics: Statistics) -> dict[str, float]:
-    facts: dict[str, float] = {}
-    for name, measure in statistics.measures.items():
-        values = {name: measure.value, f"{name} by chance": measure.chance}
-        facts |= {fact: value for fact, value in values.items() if value is not None}
-    return facts
+def _embeddings(plan: StepPlan, with_raw: bool = False) -> dict[str, EmbeddingRef]:
+    """Returns the runs' embeddings at the step's `progress` by title. Without runs, it returns the raw features."""
+    plan.get(SampleGraph(graph=plan.graph))  # which holds the raw features' snapshot
+    embeddings = {RAW: EmbeddingRef(plan.graph)} if with_raw or not plan.specs else {}
+    return embeddings | {
+        title: EmbeddingRef(plan.graph, run, plan.epoch(run)) for title, run in plan.runs_by_title().items()
+    }
+
+
+def _epoch_option(plan: StepPlan) -> dict[str, str]:
+    first = next(iter(plan.runs_by_title().values()), None)
+    return {"epoch": str(plan.epoch(first))} if first else {}
+
+
+def _projections(plan: StepPlan, points: dict[str, np.ndarray], legend: bool = True) -> go.Figure:
+    sample = plan.get(SampleGraph(graph=plan.graph))
+    colouring = Colouring.by_class(sample.labels, sample.class_names)
+    plots = [ScatterPlot(f"<b>{plain(title)}</b>", own, colouring, sample.node_ids) for title, own in points.items()]
+    return scatter_plots(plots, len(plots), legend=legend)
+
+
+def _linked_counts(embeddings: dict[str, EmbeddingRef]) -> dict[str, np.ndarray]:
+    return {
+        title: embedding.snapshot.similarities.of(centred=True).counts[RELATIONS.index("linked")]
+        for title, embedding in embeddings.items()
+    }
+
+
+def _cosines_sentence(embeddings: dict[str, EmbeddingRef]) -> str:
+    graph = next(iter(embeddings.values())).graph
+    relation = "linked" if graph.edges and not graph.graphs else "random"
+    means = {
+        title: embedding.snapshot.similarities.of(centred=True).means[RELATIONS.index(relation)]
+        for title, embedding in embeddings.items()
+    }
+    return mean_cosines_sentence(relation, means, centred=True)
 
 
 def _test_scores(plan: StepPlan) -> dict[str, Score]:
     """Returns each run's main test score by the run's title."""
-    return {
-        title: plan.get(score_jobs(run.spec)["trained"])[run.spec.metric[0]]
-        for title, run in plan.runs_by_title().items()
-    }
+    found = {}
+    for title, run in plan.runs_by_title().items():
+        score = plan.scores(run.spec).get(run.spec.metric[0])
+        if score is None:
+            raise Slip(f"{plan.graph.name} has too few labels to score {title}.", "view")
+        found[title] = score
+    return found
 
 
-def _score_facts(plan: StepPlan, test_scores: dict[str, Score]) -> dict[str, float]:
-    return {name: score.mean for name, score in zip(plan.specs, test_scores.values(), strict=True)}
-
-
-def _panels(run: Run, epoch: int) -> dict[str, Panel]:
-    return {panel.title: panel for panel in [*run.snapshot(epoch).panels, *run.history().panels()]}
-
-
-def _panel_facts(panel: Panel, epoch: int) -> dict[str, float]:
-    """Returns a bar's height by its category, and a curve's value at `epoch` and at its start by its name."""
-    facts: dict[str, float] = {}
-    for name, series in panel.series.items():
-        x, y = np.array(series.x, float), np.array(series.y, float)
-        if panel.categories:
-            facts |= dict(zip(panel.categories, y.tolist(), strict=True))
-        elif panel.kind == "curve":
-            facts |= {name: float(y[np.abs(x - epoch).argmin()]), f"{name} at first": float(y[0])}
-    return facts
+def _scores_sentence(plan: StepPlan) -> str:
+    _, metric = next(iter(plan.specs.values())).metric
+    each = [f"{score.mean:.1%} for {spoken(title)}" for title, score in _test_scores(plan).items()]
+    return f"Test {metric} is {listed(each)}."

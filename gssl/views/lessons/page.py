@@ -1,22 +1,39 @@
-"""A step has its story and question on the left and, once the student has answered, its result on the right."""
+"""A step has its story and question on the left. On the right is its walkthrough and, once answered, its result."""
+
+from collections.abc import Mapping
+from weakref import WeakSet
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from gssl.errors import GsslError
 from gssl.runs.train import Train
+from gssl.server import visitors
 from gssl.server.workers import jobs
 from gssl.ui.chart import chart
 from gssl.ui.options import set_option
 from gssl.ui.run_view import LIVE_BADGE, result_badge
 from gssl.ui.selection import Selection, selection
-from gssl.ui.text import escape, say, title
+from gssl.ui.text import escape, refusals_shown, say, title
 from gssl.ui.training import start_runs
-from gssl.ui.waiting import need
-from gssl.views.lessons.figures import Scene, scene_of
-from gssl.views.lessons.jobs import StepPlan, plan_step, story_fields
-from gssl.views.lessons.text import Control, Step, lessons
+from gssl.ui.waiting import need, obtain
+from gssl.views.lessons.checks import check_plans
+from gssl.views.lessons.figures import Scene, check_fit, scene_of
+from gssl.views.lessons.jobs import StepPlan
+from gssl.views.lessons.markup import to_html
+from gssl.views.lessons.placeholders import Placeholders, conclude
+from gssl.views.lessons.schema import Control, Lesson, Setup, Step
+from gssl.views.lessons.slips import under
+from gssl.views.lessons.text import Course
+from gssl.views.lessons.walkthroughs import TRAINING_STAGE, plan_walkthrough
+from gssl.views.walkthrough import jobs as walkthrough_jobs
+from gssl.views.walkthrough.page import link_options
+from gssl.views.walkthrough.player import player
 
 LESSON_LIST = ("", 1)  # in place of a lesson's name and a step's number
+SHOW_ANSWER = "Show the answer"
+_HEADLINE = "font-size: 1.125rem; font-weight: 600; line-height: 1.25"
+_without_slips: WeakSet[Lesson] = WeakSet()
 
 
 def go_to(lesson: str, step: int) -> None:
@@ -24,61 +41,98 @@ def go_to(lesson: str, step: int) -> None:
     set_option("step", step, 1)
 
 
-def lesson_list() -> None:
-    title("Six lessons, three minutes each")
+def lesson_list(course: Course, own: Course) -> None:
+    """Lists the lessons of `course`, among which a lecturer's `own` stand apart with their slips."""
+    title("Lessons for this course" if own.lessons or own.slips else "Six lessons, a few minutes each")
     say("At each step you predict what will happen, and then see a real result.")
+    slips = st.container()
+    for slip in own.slips.values():
+        slips.error(escape(slip), icon=":material/error:")
+    if own.lessons:
+        _lesson_cards(own.lessons, primary=True)
+        st.markdown("##### More lessons", anchors=False)
+    others = {name: lesson for name, lesson in course.lessons.items() if name not in own.lessons}
+    _lesson_cards(others, primary=not own.lessons)
+    for lesson in own.lessons.values():  # this comes last, since it may wait for a graph
+        if lesson not in _without_slips:
+            try:
+                with lesson.locating_slips():
+                    check_plans(lesson, obtain)
+                _without_slips.add(lesson)
+            except GsslError as error:
+                slips.error(escape(error), icon=":material/error:")
+
+
+def _lesson_cards(lessons: Mapping[str, Lesson], primary: bool) -> None:
     with st.grid(3, min_column_width=300):
-        for number, (name, lesson) in enumerate(lessons().items(), start=1):
+        for number, (name, lesson) in enumerate(lessons.items(), start=1):
             with st.container(border=True, height="stretch"):
                 st.markdown(f":violet[Lesson {number}]  \n**{escape(lesson.title)}**")
-                say(lesson.summary)
+                _prose(lesson.summary)
                 st.space("stretch")
-                st.button(
-                    "Begin", key=name, type="primary" if number == 1 else "secondary", on_click=go_to, args=(name, 1)
-                )
+                kind = "primary" if primary and number == 1 else "secondary"
+                st.button("Begin", key=f"begin-{name}", type=kind, on_click=go_to, args=(name, 1))
 
 
-def lesson_step(name: str, number: int) -> None:
-    """Shows a step of the lesson called `name`. Steps are numbered from 1."""
-    lesson = lessons()[name]
+def lesson_step(lessons: Mapping[str, Lesson], name: str, number: int) -> None:
+    """Shows a step of the lesson called `name`. Steps are numbered from 1, and Next goes on through `lessons`."""
+    lesson = lessons[name]
     step = lesson.steps[number - 1]
     key = f"{name}-{number}"
     prediction = st.session_state.setdefault("answers", {}).get(key)
+    if prediction not in (step.options or [SHOW_ANSWER]):  # the file may have been edited since
+        st.session_state["answers"].pop(key, None)
+        prediction = None
+    revealed = prediction is not None or not step.question
     with st.container(horizontal=True, vertical_alignment="center"):
-        title(step.title)
+        title(escape(step.title))
         st.markdown(f":gray[{escape(lesson.title)} · {number} of {len(lesson.steps)}]", width="content")
         st.button("All lessons", type="tertiary", icon=":material/list:", on_click=go_to, args=LESSON_LIST)
 
     left, right = st.columns([3, 7], gap="large")
-    choice = step.control.start
-    if prediction:
-        toolbar = right.container(horizontal=True, vertical_alignment="center")
+    toolbar = right.container(horizontal=True, vertical_alignment="center")
+    choice = step.control.first_choice
+    if revealed and step.control.label:
         with toolbar:
             choice = _control(step.control, key)
     with left:
-        fields = story_fields(step, choice)
-        st.markdown(step.story.format_map(fields))
-        st.markdown(f"**{step.question.format_map(fields)}**")
+        text = st.container()
         options = st.container(gap="xsmall")
         with options:
             _option_buttons(step, key, prediction)
-        _back_and_next(name, number, answered=prediction is not None)
-    with right:
-        if prediction:
-            answer = _result(step, key, choice, toolbar)
-            options.markdown(_feedback(step.control, choice, prediction, answer))
+        _back_and_next(lessons, name, number, revealed)
+
+    with right, refusals_shown(), lesson.locating_slips(), under("steps", number - 1):
+        values = Placeholders(step, choice, obtain)
+        with text:
+            _prose(values.fill(step.story, "story"))
+            _prose(values.fill(step.question, "question"), "font-weight: 600")
+        if revealed:
+            answer = _revealed(step, key, choice, values, toolbar)
+            if prediction and step.options:
+                options.markdown(_feedback(step.control, choice, prediction, answer))
+        elif values.setup.walkthrough:
+            toolbar.markdown("**How it works**, on a small graph", width="content")
+            _walkthrough(values.setup, key, toolbar)
         else:
             with st.container(border=True, height=480, horizontal_alignment="center", vertical_alignment="center"):
                 hint = ":gray[:material/visibility_off: Make your prediction, and the result appears here.]"
                 st.markdown(hint, width="content")
 
 
+def _prose(text: str, style: str = "") -> None:
+    """Shows a lesson's simple Markdown. Streamlit's own would also fetch images."""
+    if text.strip():
+        st.html(f'<div style="margin-bottom: -1rem; overflow-wrap: anywhere; {style}">{to_html(text)}</div>')
+
+
 def _control(control: Control, key: str) -> str:
     st.markdown(f"**{escape(control.label)}**", width="content")
     return st.segmented_control(
-        control.label,
+        escape(control.label),
         list(control.values),
-        default=control.start,
+        format_func=escape,
+        default=control.first_choice,
         required=True,
         key=f"control-{key}",
         label_visibility="collapsed",
@@ -86,11 +140,14 @@ def _control(control: Control, key: str) -> str:
 
 
 def _option_buttons(step: Step, key: str, prediction: str | None) -> None:
-    for index, text in enumerate(step.options):
+    if not step.question:
+        return
+    for index, text in enumerate(step.options or [SHOW_ANSWER]):
+        radio = f"radio_button_{'checked' if text == prediction else 'unchecked'}"
         st.button(
-            text,
+            escape(text),
             key=f"option-{index}",
-            icon=f":material/radio_button_{'checked' if text == prediction else 'unchecked'}:",
+            icon=f":material/{radio if step.options else 'visibility'}:",
             width="stretch",
             disabled=prediction is not None,
             on_click=st.session_state["answers"].setdefault,  # a second click may arrive before they are disabled
@@ -98,8 +155,8 @@ def _option_buttons(step: Step, key: str, prediction: str | None) -> None:
         )
 
 
-def _back_and_next(name: str, number: int, answered: bool) -> None:
-    steps = [(other, index + 1) for other, lesson in lessons().items() for index in range(len(lesson.steps))]
+def _back_and_next(lessons: Mapping[str, Lesson], name: str, number: int, revealed: bool) -> None:
+    steps = [(other, index + 1) for other, lesson in lessons.items() for index in range(len(lesson.steps))]
     route = [LESSON_LIST, *steps, LESSON_LIST]
     here = route.index((name, number))
     before, after = route[here - 1], route[here + 1]
@@ -110,32 +167,60 @@ def _back_and_next(name: str, number: int, answered: bool) -> None:
             label,
             icon=":material/arrow_forward:",
             icon_position="right",
-            type="primary" if answered else "secondary",
+            type="primary" if revealed else "secondary",
             on_click=go_to,
             args=after,
         )
 
 
-def _result(step: Step, key: str, choice: str, toolbar: DeltaGenerator) -> str:
-    """Shows the step's result at this choice of the control, and returns the option that it supports."""
-    plan = plan_step(step, choice, need)
-    _wait_for_runs(plan)
-    scene = scene_of(plan)
-    conclusion = step.conclude(scene.facts, choice)
+def _revealed(step: Step, key: str, choice: str, values: Placeholders, toolbar: DeltaGenerator) -> str:
+    """Shows the step's result at this choice of the control, and returns the right answer."""
+    setup = values.setup
+    back_to_walkthrough = setup.view and setup.walkthrough and toolbar.toggle("How it works", key=f"how-{key}")
+    scene = None
+    if setup.view:
+        check_fit(values.plan())
+        _wait_for_runs(values.plan())
+        scene = scene_of(values.plan())
+    conclusion = conclude(step, choice, values)
+    if back_to_walkthrough:
+        _walkthrough(setup, key, toolbar)
+        return conclusion.answer
 
+    _prose(conclusion.result or escape(scene.sentence if scene else ""), _HEADLINE)
+    if scene:
+        _charts(values.plan(), scene, f"{key} {choice}", toolbar)
+    elif setup.walkthrough:
+        _walkthrough(setup, key, toolbar)
+    _prose(" ".join(["" if step.options else conclusion.answer, *conclusion.notes]).strip())
+    _prose(f"{conclusion.moral} {values.fill(step.caption, 'caption')}".strip(), "opacity: 0.7")
+    return conclusion.answer
+
+
+def _charts(plan: StepPlan, scene: Scene, revision: str, toolbar: DeltaGenerator) -> None:
     toolbar.space("stretch")
     if plan.specs:
         toolbar.markdown(result_badge([spec.run_id for spec in plan.specs.values()]), width="content")
-    if toolbar.button("Open the full page", type="tertiary", icon=":material/open_in_new:"):
-        _open_full_page(plan, scene)
-    st.markdown(f"##### {escape(conclusion.result)}", anchors=False)
-    subject = [*dict.fromkeys(spec.title for spec in plan.specs.values()), plan.graph.name]
-    columns = st.columns(scene.widths or len(scene.figures), gap="small")
+    can_open = plan.graph.listed or plan.graph.name.partition(":")[0] in visitors.library().graphs()
+    if can_open and _full_page_button(toolbar):
+        chosen = Selection(plan.graph.name)
+        chosen.choose_runs([spec.run_id for spec in plan.specs.values()])
+        st.session_state.pop("request", None)  # the Train form then follows the run
+        _open_page(scene.page, chosen, scene.options)
+    columns = st.columns(scene.relative_widths, gap="small")
     for index, (alt, figure) in enumerate(scene.figures.items()):
         with columns[index]:
-            chart(figure, f"lesson-{index}", alt, scene.height, f"{key} {choice}", subject=subject)
-    st.markdown(" ".join([*conclusion.notes, f":gray[{step.moral}]"]))
-    return conclusion.answer
+            chart(figure, f"lesson-{index}", alt, scene.height, revision, subject=plan.subject)
+
+
+def _walkthrough(setup: Setup, key: str, toolbar: DeltaGenerator) -> None:
+    plan = plan_walkthrough(setup, obtain)
+    toolbar.space("stretch")
+    if _full_page_button(toolbar):
+        _open_page("walkthrough", Selection(selection().graph), link_options(plan.state, plan.stage))
+    job = walkthrough_jobs.Train(state=plan.state)
+    training = need(job) if job.done or plan.stage == TRAINING_STAGE else None
+    player(plan.walkthrough, f"walkthrough-{key}", stage=plan.stage, node=plan.node, training=training)
 
 
 def _wait_for_runs(plan: StepPlan) -> None:
@@ -154,22 +239,22 @@ def _has_failed(job: Train) -> bool:
     return ticket is not None and ticket.state == "failed"
 
 
-def _open_full_page(plan: StepPlan, scene: Scene) -> None:
-    """Opens the scene's page on the same graph and runs, and keeps the student's place in the lesson."""
+def _full_page_button(toolbar: DeltaGenerator) -> bool:
+    return toolbar.button("Open the full page", type="tertiary", icon=":material/open_in_new:")
+
+
+def _open_page(page: str, chosen: Selection, options: Mapping[str, str]) -> None:
+    """Opens another page on this selection, and keeps the student's place in the lesson."""
     place = {name: selection().options.get(name, "") for name in ("lesson", "step")}
-    compared_first = sorted(plan.specs, key=lambda name: name not in plan.step.compare)
-    chosen = Selection(plan.graph.name)
-    chosen.choose_runs([plan.specs[name].run_id for name in compared_first])
-    chosen.options |= scene.options | place
+    chosen.options |= {**options, **place}
     st.session_state["selection"] = chosen
-    st.session_state.pop("request", None)  # the Train form then follows the run
-    st.switch_page(f"pages/{scene.page}.py")
+    st.switch_page(f"pages/{page}.py")
 
 
 def _feedback(control: Control, choice: str, prediction: str, answer: str) -> str:
     """Marks the prediction, but only at the choice that it was made for."""
-    if choice != control.start:
-        made_for = escape(f"{control.label}: {control.start}")
+    if choice != control.first_choice:
+        made_for = escape(f"{control.label}: {control.first_choice}")
         return f":blue[**In this setting:** {escape(answer)}.]  \n:gray[Your prediction was for {made_for}.]"
     if prediction == answer:
         return ":green[:material/check: **Right.**]"

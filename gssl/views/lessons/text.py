@@ -1,115 +1,117 @@
-"""These models read the lessons' files in `assets/lessons`.
+"""These functions read the lessons' files: those in `assets/lessons`, and those in a lecturer's folder."""
 
-A step's control changes what is on view, so no text states a setting or a result as fixed words. The story and the
-question take the setting from fields in braces, the result takes the facts, and a note appears only when its condition
-holds for those facts. The moral is left with what is true whatever the runs give.
-"""
-
-import math
+import os
 import re
 import tomllib
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
 
-from pydantic import Field
-
-from gssl.errors import GsslError
-from gssl.figures.comparisons import MARGIN, Standing, standing
-from gssl.settings import Record
+from gssl.errors import GsslError, spelling
 from gssl.store.paths import ASSETS
+from gssl.views.lessons.checks import check_names
+from gssl.views.lessons.schema import Lesson, parse_lesson
+from gssl.views.lessons.slips import located, statement_ends
 
-Facts = Mapping[str, float]
-SIGNS = {">": Standing.ABOVE, "~": Standing.LEVEL, "<": Standing.BELOW}
-
-
-class Control(Record):
-    """The one setting that a student can change after answering."""
-
-    label: str
-    values: dict[str, str]  # by what the student sees; the chosen one stands for {value} in graphs and runs
-    replays: bool = False  # the values are shares of the training
-    start: str  # the one that the prediction is for
+FOLDER_VARIABLE = "GSSL_LESSONS"
+MAX_BYTES = 100_000
+# A number in front orders the lessons, and Notepad may add .txt.
+_FILE_NAME = re.compile(r"(?:(?P<order>\d+)[-_. ]+)?(?P<name>[^.~].*)\.toml(\.txt)?", re.IGNORECASE)
 
 
-class Note(Record):
-    """A sentence that appears only when it is true of the facts on view."""
+@dataclass
+class Course:
+    """The lessons of one folder in order, and the slip of each file that could not be read, both by name."""
 
-    say: str
-    when: str  # comparisons of facts, as in "dgmae > graphmae and dgmae <~ raw"; ~ is level within the margin
-    at: str = ""  # the only choice of the control that it is for
-
-    @property
-    def comparisons(self) -> list[list[str]]:
-        """The clauses of `when`, each as a fact, the signs that may hold, and another fact."""
-        return [re.split(" ([<~>]+) ", clause) for clause in self.when.split(" and ")]
-
-    def holds(self, facts: Facts, choice: str, margin: float) -> bool:
-        if self.at and self.at != choice:
-            return False
-        return all(
-            standing(facts[first], facts[second], margin) in map(SIGNS.get, signs)
-            for first, signs, second in self.comparisons
-        )
+    lessons: dict[str, Lesson] = field(default_factory=dict)
+    slips: dict[str, str] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class Conclusion:
-    """What a step says of the facts on view."""
-
-    answer: str  # one of the options
-    result: str
-    notes: list[str]
+def built_in_course() -> Course:
+    return read_course(ASSETS / "lessons")
 
 
-class Step(Record):
-    """One question of a lesson, with the graph and the runs that answer it."""
-
-    title: str
-    story: str
-    question: str
-    options: tuple[str, str, str]  # the first fact is above the second, level with it, or below it
-    compare: tuple[str, str]
-    margin: float = MARGIN
-    result: str
-    notes: tuple[Note, ...]
-    moral: str
-    scene: str  # the name of a function in figures.py
-    graphs: tuple[str, ...]  # the first that needs no download is used; the last is built in
-    runs: dict[str, str] = Field(default_factory=dict)  # methods or variants, by the name of their facts
-    training: dict[str, str] = Field(default_factory=dict)  # task, split or known
-    panels: tuple[str, ...] = ()  # titles, for the scene `diagnostics`
-    control: Control
-
-    @property
-    def fact_names(self) -> set[str]:
-        """The facts that its sentences show or depend on."""
-        compared = (name for note in self.notes for first, _, second in note.comparisons for name in (first, second))
-        return {*self.compare, *compared, *re.findall(r"{([^:}]+)", self.result)}
-
-    def conclude(self, facts: Facts, choice: str) -> Conclusion:
-        """Returns the right option and the step's sentences for these facts. Raises if a fact is missing."""
-        missing = sorted(name for name in self.fact_names if not math.isfinite(facts.get(name, math.nan)))
-        if missing:
-            raise GsslError(f"This step has no result here, since there is no value for {', '.join(missing)}.")
-        first, second = self.compare
-        return Conclusion(
-            answer=self.options[standing(facts[first], facts[second], self.margin)],
-            result=self.result.format_map(facts),
-            notes=[note.say for note in self.notes if note.holds(facts, choice, self.margin)],
-        )
+def own_course() -> Course:
+    """Reads the folder that `gssl app --lessons` named. Without one, the course is empty."""
+    folder = os.environ.get(FOLDER_VARIABLE)
+    try:
+        return read_course(Path(folder)) if folder else Course()
+    except GsslError:  # its message has the folder's path, which is not for visitors
+        return Course(slips={"": "The folder of lessons is gone or empty."})
 
 
-class Lesson(Record):
-    title: str
-    summary: str
-    steps: tuple[Step, ...]
+def with_built_ins(own: Course) -> Course:
+    """Appends the built-in lessons, but for those whose names a lecturer's files have taken."""
+    taken = {*own.lessons, *own.slips}
+    others = {name: lesson for name, lesson in built_in_course().lessons.items() if name not in taken}
+    return Course(own.lessons | others, dict(own.slips))
 
 
-@cache
 def lessons() -> dict[str, Lesson]:
-    """Returns the lessons in order, each by its file's name without the number."""
-    files = sorted((ASSETS / "lessons").glob("*.toml"))
-    return {
-        file.stem.partition("-")[2]: Lesson.model_validate(tomllib.loads(file.read_text("utf-8"))) for file in files
-    }
+    """Returns the lessons that the dashboard offers by name, a lecturer's own first."""
+    return with_built_ins(own_course()).lessons
+
+
+def read_course(folder: Path) -> Course:
+    """Reads every lesson in a folder, or a single lesson's file. One file's slip does not stop the others."""
+    if not folder.exists():
+        raise GsslError(f"There is no folder {folder}.")
+    found = []
+    for file in [folder] if folder.is_file() else folder.iterdir():
+        if (match := _FILE_NAME.fullmatch(file.name)) and file.is_file():
+            found.append((float(match["order"] or "inf"), spelling(match["name"]), file))
+    if not found:
+        raise GsslError(f"{folder} holds no lesson. A lesson is a file whose name ends in .toml.")
+    course = Course()
+    files: dict[str, Path] = {}
+    for _, name, file in sorted(found):
+        if (first := files.setdefault(name, file)) != file:
+            course.slips[file.name] = f"{file.name}, line 1: {first.name} has the name {name} too. Rename one of them."
+            continue
+        try:
+            course.lessons[name] = _read_lesson(file.name, _read_text(file))
+        except GsslError as error:
+            course.slips[name] = str(error)
+    return course
+
+
+def _read_text(file: Path) -> str:
+    try:
+        if file.stat().st_size > MAX_BYTES:
+            raise GsslError(f"{file.name}, line 1: A lesson has at most {MAX_BYTES:,} bytes.")
+        return file.read_text("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = 1 + error.object[: error.start].count(b"\n")
+        raise GsslError(f"{file.name}, line {line}: This is not UTF-8. Save the file with that encoding.") from None
+    except OSError as error:
+        raise GsslError(f"{file.name} cannot be read: {error.strerror}.") from None
+
+
+@lru_cache(maxsize=256)
+def _read_lesson(file: str, text: str) -> Lesson:
+    try:
+        document = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise GsslError(f"{file}, {_syntax_slip(text, str(error))}") from None
+    with located(file, text):
+        lesson = parse_lesson(document, file, text)
+        check_names(lesson)
+    return lesson
+
+
+def _syntax_slip(text: str, message: str) -> str:
+    """Rewords tomllib's message as "line 3: ...", with a hint at the usual causes."""
+    lines = text.split("\n")
+    position = re.search(r"at line (\d+)", message)
+    number = int(position[1]) if position else statement_ends(lines)[-1] + 1  # that one never ends
+    cause = message.partition(" (at ")[0]
+    if re.search("=[\\s[]*[“”„‘’«]", lines[number - 1]):
+        hint = ' Use straight quotes (").'
+    else:
+        hints = {
+            "Invalid value": " Text goes in quotes.",
+            "Illegal character '\\n'": ' Close the quotes, or put """ around text of several lines.',
+            "Cannot overwrite a value": " A key is given twice, or [[steps]] is missing above it.",
+        }
+        hint = hints.get(cause, "")
+    return f"line {number}: This is not valid TOML ({cause[0].lower()}{cause[1:]}).{hint}"
