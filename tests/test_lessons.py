@@ -1,4 +1,4 @@
-"""Each sentence of a lesson is true of what is on view, and `gssl prepare` leaves nothing to compute."""
+"""Each sentence of a built-in lesson is true of what is on view, and `gssl prepare` leaves nothing to compute."""
 
 import os
 import re
@@ -16,15 +16,17 @@ from gssl.server import workers
 from gssl.store.ownership import Ownership
 from gssl.views.lessons import jobs as lesson_jobs
 from gssl.views.lessons import preparing
+from gssl.views.lessons.checks import names_used
 from gssl.views.lessons.figures import scene_of
-from gssl.views.lessons.jobs import plan_step, story_fields
-from gssl.views.lessons.text import lessons
+from gssl.views.lessons.markup import to_html
+from gssl.views.lessons.placeholders import Placeholders
+from gssl.views.lessons.text import Course, built_in_course, lessons
 from tests.lesson_meanings import check
 from tests.pages import labelled, settled, texts, visit
 
 DATA = os.environ.get("GSSL_DATA", "")
 STEPS = [step for lesson in lessons().values() for step in lesson.steps]
-# The answers that each lesson is built around, on its built-in graphs.
+# The answers that each lesson is built around, on its built-in graphs. Links name these lessons and steps.
 ANSWERS = {
     "homophily": ["More often", "No preference", "Yes, it does"],
     "dgmae": ["Worse", "More similar", "Higher"],
@@ -40,19 +42,30 @@ def no_real_graphs(monkeypatch):
     monkeypatch.delenv("GSSL_DATA", raising=False)
 
 
-def test_every_sentence_is_true_of_any_facts_at_every_choice():
-    rng, values = np.random.default_rng(0), [0, 0.1, 0.5, 0.5, 0.504, 0.52, 0.53, 0.57, 0.9, 1]
+def prose(test):
+    """Returns the HTML of a lesson's own text on the page, and the page's Markdown."""
+    return " ".join(element.proto.body for element in test.get("html")) + texts(test)
+
+
+def inline(text):
+    return to_html(text).strip().removeprefix("<p>").removesuffix("</p>")
+
+
+def test_every_sentence_is_true_of_any_numbers_at_every_choice():
+    assert not built_in_course().slips and list(lessons()) == list(ANSWERS)
+    rng, levels = np.random.default_rng(0), [0, 0.1, 0.5, 0.5, 0.504, 0.52, 0.53, 0.57, 0.9, 1]
     for step in STEPS:
-        names, said = sorted(step.fact_names), set()
-        for choice in step.control.values:
-            for drawn in rng.choice(values, (200, len(names))).tolist():
-                conclusion = check(step, dict(zip(names, drawn, strict=True)), choice)
+        said = set()
+        for choice in step.setups:
+            values = Placeholders(step, choice, Job.get)
+            names = sorted({name for _, name, _ in names_used(step)} - set(values))
+            for drawn in rng.choice(levels, (200, len(names))).tolist():
+                values.update(zip(names, drawn, strict=True))
+                conclusion = check(step, values, choice)
                 said |= {conclusion.answer, *conclusion.notes}
         assert said == {*step.options, *(note.say for note in step.notes)}, step.title
-        fixed = " ".join([step.title, step.story, step.question, step.result, step.moral, *said])
+        fixed = " ".join([step.title, step.story, step.question, step.result, step.moral, step.caption, *said])
         assert not re.search(r"\d", re.sub("{.*?}", "", fixed)), f"{step.title} has a number that is not computed"
-        with pytest.raises(GsslError, match=f"no value for {names[0]}"):
-            step.conclude(dict.fromkeys(names, 0.5) | {names[0]: np.nan}, step.control.start)
 
 
 def short_unless_stored(method, graph, get, settings, **task):
@@ -63,10 +76,10 @@ def short_unless_stored(method, graph, get, settings, **task):
 
 
 def trained(step, choice):
-    planned = plan_step(step, choice, Job.get)
-    for spec in planned.specs.values():
+    values = Placeholders(step, choice, Job.get)
+    for spec in values.plan().specs.values():
         Train(spec=spec).execute()
-    return planned
+    return values
 
 
 def check_story(story, graph):
@@ -83,70 +96,71 @@ def check_story(story, graph):
         assert found.measures["edge"].value < 0.2
 
 
-def check_charts(step, scene):
+def check_charts(step, values):
     """Checks that the charts draw the numbers that the text compares."""
-    traces = [trace for figure in scene.figures.values() for trace in figure.to_dict()["data"]]
-    compared = [scene.facts[name] for name in step.compare]
-    if step.scene in ("pairs", "discriminator"):
+    traces = [trace for figure in scene_of(values.plan()).figures.values() for trace in figure.to_dict()["data"]]
+    compared = [values[name] for name in step.compare]
+    if values.setup.view == "cross-class":
         assert set(compared) <= {value for trace in traces if trace["type"] == "bar" for value in trace["y"]}
-    if step.scene == "discovery":  # the classes are of one size
+    if values.setup.view == "confusion":  # the classes are of one size
         diagonals = [np.diag(trace["z"]).mean() for trace in traces if trace["type"] == "heatmap"]
         assert diagonals == pytest.approx(compared, abs=0.02)
 
 
-@pytest.mark.parametrize("name", lessons())
+@pytest.mark.parametrize("name", ANSWERS)
 def test_the_page_is_true_at_every_choice_and_the_prediction_is_final(name, figures, monkeypatch):
     """The prediction's own setting is trained in full beforehand, and the page trains the others for a few epochs."""
     for number, (step, answer) in enumerate(zip(lessons()[name].steps, ANSWERS[name], strict=True), start=1):
         figures.clear()
         monkeypatch.setattr(lesson_jobs, "plan", plan)
-        trained(step, step.control.start)
+        trained(step, step.control.first_choice)
         test = visit("lessons", lesson=name, step=str(number))
-        assert not figures and step.moral not in texts(test)
-        labelled(test.button, answer).click()
+        assert not test.error and not figures and not (step.moral and inline(step.moral) in prose(test))
+        test.button(f"option-{step.options.index(answer)}").click()
         assert "Right." in texts(settled(test)) and figures
-        assert all(labelled(test.button, option).disabled for option in step.options)
+        assert all(test.button(f"option-{index}").disabled for index in range(3))
         monkeypatch.setattr(lesson_jobs, "plan", short_unless_stored)
-        for choice in step.control.values:
+        for choice in step.setups:
             test.session_state[f"control-{name}-{number}"] = choice
-            shown = texts(settled(test))
-            planned = plan_step(step, choice, Job.get)
-            scene = scene_of(planned)
-            story = step.story.format_map(story_fields(step, choice))
-            conclusion = check(step, scene.facts, choice)
-            feedback = "Right." if choice == step.control.start else f"In this setting:** {conclusion.answer}."
-            assert all(text in shown for text in (story, feedback, conclusion.result))
-            assert [note.say for note in step.notes if note.say in shown] == conclusion.notes
-            assert ("Right." in shown) == (choice == step.control.start)
-            check_story(story, planned.graph)
-            check_charts(step, scene)
+            shown = prose(settled(test))
+            values = Placeholders(step, choice, Job.get)
+            story = values.fill(step.story)
+            conclusion = check(step, values, choice)
+            predicted_for = choice == step.control.first_choice
+            feedback = "Right." if predicted_for else f"In this setting:** {conclusion.answer}."
+            assert all(text in shown for text in (inline(story), feedback, inline(conclusion.result)))
+            assert [note.say for note in step.notes if inline(note.say) in shown] == conclusion.notes
+            assert ("Right." in shown) == predicted_for
+            check_story(story, values.plan().graph)
+            check_charts(step, values)
 
 
 @pytest.mark.real_graphs
 def test_stories_are_true_of_the_real_graphs(monkeypatch):
     monkeypatch.setenv("GSSL_DATA", DATA)
-    for step in (step for step in STEPS if len(step.graphs) > 1):
-        for choice in step.control.values:
-            planned = plan_step(step, choice, Job.get)
-            story = step.story.format_map(story_fields(step, choice))
-            assert planned.graph.name.startswith(("cora", "texas"))
-            check_story(story, planned.graph)
-            if not planned.specs:
-                check(step, scene_of(planned).facts, choice)
+    for step in STEPS:
+        for choice in (choice for choice, setup in step.setups.items() if len(setup.graph) > 1):
+            values = Placeholders(step, choice, Job.get)
+            assert values.plan().graph.name.startswith(("cora", "texas"))
+            check_story(values.fill(step.story), values.plan().graph)
+            if not values.plan().specs:
+                check(step, values, choice)
 
 
 def test_blurring_is_told_from_a_shared_offset(monkeypatch):
     """GraphMAE's plain cosine is high for every pair, and its centred cosine for linked ones alone."""
     monkeypatch.setattr(lesson_jobs, "plan", short_unless_stored)
-    facts = scene_of(trained(lessons()["dgmae"].steps[1], "Start")).facts
-    assert abs(facts["graphmae random"]) < 0.05 and facts["graphmae linked"] > 0.2 + facts["raw linked"]
+    values = trained(lessons()["dgmae"].steps[1], "Start")
+    assert abs(values["graphmae random across"]) < 0.05
+    assert values["graphmae linked across"] > 0.2 + values["raw linked across"]
 
 
 def test_after_prepare_a_lesson_needs_no_job_and_says_that_it_is_stored(figures, monkeypatch):
-    monkeypatch.setattr(preparing, "lessons", lambda: {"simrank": lessons()["simrank"]})
-    done = preparing.prepare(unwatched)
+    course = Course({"simrank": lessons()["simrank"]})
+    done = preparing.prepare(unwatched, course)
     assert (done["runs"], done["trained"], list(done["not_fetched"])) == (4, 4, ["texas"])
-    assert all(Ownership(run.id).keepers() for run in finished_runs()) and preparing.prepare(unwatched)["trained"] == 0
+    assert all(Ownership(run.id).keepers() for run in finished_runs())
+    assert preparing.prepare(unwatched, course)["trained"] == 0
 
     def refuse(job, visitor):
         raise GsslError(f"{type(job).__name__} was not prepared")
@@ -154,9 +168,10 @@ def test_after_prepare_a_lesson_needs_no_job_and_says_that_it_is_stored(figures,
     monkeypatch.setattr(workers.jobs, "submit", refuse)
     for number, step in enumerate(lessons()["simrank"].steps, start=1):
         test = visit("lessons", lesson="simrank", step=str(number))
+        assert not test.error
         labelled(test.button, step.options[2]).click().run()
-        for choice in step.control.values:
+        for choice in step.setups:
             test.session_state[f"control-simrank-{number}"] = choice
-            feedback = "The result:" if choice == step.control.start else "In this setting:"
+            feedback = "The result:" if choice == step.control.first_choice else "In this setting:"
             assert not settled(test).error and feedback in texts(test)
     assert "Stored" in texts(test) and Train(spec=finished_runs()[0].spec).done

@@ -107,7 +107,7 @@ def _check_text(step: Step, choice: str) -> None:
     known_words = words(step, choice)
     early = [*known_words, *(graph_numbers() if setup.graph else ())]
     late = list(run_numbers(setup) if setup.graph else ())
-    for keys, name, needs_number in _names_used(step):
+    for keys, name, needs_number in names_used(step):
         is_early = keys[0] in _BEFORE_THE_ANSWER
         if setup.view == "diagnostics" and not is_early and name not in early:
             continue  # only the run can tell what its method records
@@ -119,7 +119,7 @@ def _check_text(step: Step, choice: str) -> None:
                 raise Slip(f"{{{name}}} is text here, not a number.")
 
 
-def _names_used(step: Step) -> Iterator[tuple[Keys, str, bool]]:
+def names_used(step: Step) -> Iterator[tuple[Keys, str, bool]]:
     """Yields each placeholder and each compared name, with where it stands and whether it must be a number."""
     texts: dict[Keys, str] = {(key,): getattr(step, key) for key in (*_BEFORE_THE_ANSWER, "result", "moral")}
     texts["answer",] = "" if step.options else step.answer

@@ -24,7 +24,7 @@ class WalkthroughPlan:
     state: State
     walkthrough: Walkthrough
     stage: str
-    node: str | None
+    node: str  # empty for the stage's own choice
 
 
 def plan_walkthrough(setup: Setup, get: Getter) -> WalkthroughPlan:
@@ -39,7 +39,7 @@ def plan_walkthrough(setup: Setup, get: Getter) -> WalkthroughPlan:
         graph = SmallGraph.parse(options["drawn"]) if "drawn" in options else explainer.graph
         if "homophily" in options:
             graph = graph.with_homophily(float(_HOMOPHILY.parse(options["homophily"])))
-        node = choose("node", options["node"], NAMES) if "node" in options else None
+        node = choose("node", options["node"], NAMES) if "node" in options else ""
         state = explainer.state(graph, options.get(key_setting))
         walkthrough = get(Explain(state=state))
     stages = [*(stage.name for stage in walkthrough.stages), TRAINING_STAGE]
