@@ -31,7 +31,7 @@ view = "scores"
 graph = "karate"
 methods = [
   "raw",
-  "propagated:hops={value}",
+  "propagated:components={value}",
 ]
 question = "Which wins?"
 options = ["Propagated", "Neither", "Raw"]
@@ -42,7 +42,7 @@ notes = [
   { when = "propagated < 2", say = "SECRET note." },
 ]
 moral = "SECRET moral."
-control = { label = "Hops", values = [1, 2] }
+control = { label = "PCs", values = [1, 2] }
 '''
 
 
@@ -85,8 +85,8 @@ def command(monkeypatch, capsys):
         ('"scores"', '"confusion"', 8, "discovery"),
         ('"raw",\n', '"raww",\n', 11, "Did you mean 'raw'"),
         ('"raw",\n', '"raw", "raw",\n', 10, "need names"),
-        (":hops", ":hopps", 12, "Did you mean 'hops'"),
-        ("[1, 2]", "[1, -2]", 23, "With Hops at -2: hops must be at least"),
+        (":components", ":componets", 12, "Did you mean 'components'"),
+        ("[1, 2]", "[1, -2]", 23, "With PCs at -2: components must be at least"),
         ("[1, 2]", "[1, 2], start = 3", 23, "one of: 1, 2"),
         ("={value}", "=1", 23, "changes nothing"),
         ("{graph}", "{grpah}", 7, "Did you mean 'graph'"),
@@ -151,7 +151,7 @@ def test_every_view_draws_a_plugin_and_has_a_sentence(folder, monkeypatch):
 def test_the_page_shows_slips_beside_the_other_lessons(folder, figures):
     (folder / "good.toml").write_text(LESSON.replace("First", MARKUP).replace("It has", MARKUP.replace("%{y}", "")))
     (folder / "bad.toml").write_text("title = ")
-    (folder / "late.toml").write_text(LESSON.replace(":hops", ":hopps"))
+    (folder / "late.toml").write_text(LESSON.replace(":components", ":componets"))
     test = visit("lessons")
     assert [error.value.replace("\\", "").partition(":")[0] for error in test.error] == [
         "bad.toml, line 1",
