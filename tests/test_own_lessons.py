@@ -42,7 +42,7 @@ notes = [
   { when = "propagated < 2", say = "SECRET note." },
 ]
 moral = "SECRET moral."
-control = { label = "PCs", values = [1, 2] }
+control = { label = "PCs", values = [2, 3] }
 '''
 
 
@@ -86,9 +86,9 @@ def command(monkeypatch, capsys):
         ('"raw",\n', '"raww",\n', 11, "Did you mean 'raw'"),
         ('"raw",\n', '"raw", "raw",\n', 10, "need names"),
         (":components", ":componets", 12, "Did you mean 'components'"),
-        ("[1, 2]", "[1, -2]", 23, "With PCs at -2: components must be at least"),
-        ("[1, 2]", "[1, 2], start = 3", 23, "one of: 1, 2"),
-        ("={value}", "=1", 23, "changes nothing"),
+        ("[2, 3]", "[2, -2]", 23, "With PCs at -2: components must be at least"),
+        ("[2, 3]", "[2, 3], start = 4", 23, "one of: 2, 3"),
+        ("={value}", "=2", 23, "changes nothing"),
         ("{graph}", "{grpah}", 7, "Did you mean 'graph'"),
         ("{graph}", "{graph:.1%}", 7, "not a number"),
         ("{graph}", "{raw}", 7, "is a result"),
