@@ -121,7 +121,7 @@ def test_the_page_is_true_at_every_choice_and_the_prediction_is_final(name, figu
         assert all(test.button(f"option-{index}").disabled for index in range(3))
         monkeypatch.setattr(lesson_jobs, "plan", short_unless_stored)
         for choice in step.setups:
-            test.session_state[f"control-{name}-{number}"] = choice
+            test.session_state["selection"].options["choice"] = choice
             shown = prose(settled(test))
             values = Placeholders(step, choice, Job.get)
             story = values.fill(step.story)
@@ -171,7 +171,7 @@ def test_after_prepare_a_lesson_needs_no_job_and_says_that_it_is_stored(figures,
         assert not test.error
         labelled(test.button, step.options[2]).click().run()
         for choice in step.setups:
-            test.session_state[f"control-simrank-{number}"] = choice
+            test.session_state["selection"].options["choice"] = choice
             feedback = "The result:" if choice == step.control.first_choice else "In this setting:"
             assert not settled(test).error and feedback in texts(test)
     assert "Stored" in texts(test) and Train(spec=finished_runs()[0].spec).done

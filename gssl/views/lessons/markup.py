@@ -5,7 +5,6 @@ from markdown_it import MarkdownIt
 _MARKDOWN = MarkdownIt("zero").enable(["emphasis", "backticks", "escape", "list", "link", "newline"])
 
 
-def to_html(text: str, inline: bool = False) -> str:
-    """Renders simple Markdown as HTML: as paragraphs or, if `inline`, as part of one."""
-    rendered = _MARKDOWN.renderInline(text) if inline else _MARKDOWN.render(text)
-    return rendered.replace("<a href=", '<a target="_blank" rel="noreferrer" href=')
+def to_html(text: str) -> str:
+    """Renders simple Markdown as paragraphs of HTML. Links open in a new tab."""
+    return _MARKDOWN.render(text).replace("<a href=", '<a target="_blank" rel="noreferrer" href=')

@@ -11,7 +11,7 @@ from gssl.runs.train import Train
 from gssl.server import visitors
 from gssl.server.workers import jobs
 from gssl.ui.chart import chart
-from gssl.ui.options import set_option
+from gssl.ui.options import linked, set_option
 from gssl.ui.run_view import LIVE_BADGE, result_badge
 from gssl.ui.selection import Selection, selection
 from gssl.ui.text import escape, refusals_shown, say, title
@@ -39,6 +39,12 @@ _without_slips: WeakSet[Lesson] = WeakSet()
 def go_to(lesson: str, step: int) -> None:
     set_option("lesson", lesson)
     set_option("step", step, 1)
+    set_option("choice", "")
+
+
+def _predict(key: str, prediction: str) -> None:
+    st.session_state["answers"].setdefault(key, prediction)  # a second click may arrive before the buttons lock
+    set_option("choice", "")
 
 
 def lesson_list(course: Course, own: Course) -> None:
@@ -94,7 +100,7 @@ def lesson_step(lessons: Mapping[str, Lesson], name: str, number: int) -> None:
     choice = step.control.first_choice
     if revealed and step.control.label:
         with toolbar:
-            choice = _control(step.control, key)
+            choice = _control(step.control)
     with left:
         text = st.container()
         options = st.container(gap="xsmall")
@@ -109,11 +115,14 @@ def lesson_step(lessons: Mapping[str, Lesson], name: str, number: int) -> None:
             _prose(values.fill(step.question, "question"), "font-weight: 600")
         if revealed:
             answer = _revealed(step, key, choice, values, toolbar)
-            if prediction and step.options:
-                options.markdown(_feedback(step.control, choice, prediction, answer))
+            with options:
+                if prediction and step.options:
+                    st.markdown(_feedback(step.control, choice, prediction, answer))
+                else:
+                    _prose(answer, "padding-block: 0.5rem")
         elif values.setup.walkthrough:
-            toolbar.markdown("**How it works**, on a small graph", width="content")
-            _walkthrough(values.setup, key, toolbar)
+            with st.container():  # the button goes below it, so that the graph fits a projector
+                _walkthrough(values.setup, key, right.container(horizontal=True))
         else:
             with st.container(border=True, height=480, horizontal_alignment="center", vertical_alignment="center"):
                 hint = ":gray[:material/visibility_off: Make your prediction, and the result appears here.]"
@@ -123,19 +132,19 @@ def lesson_step(lessons: Mapping[str, Lesson], name: str, number: int) -> None:
 def _prose(text: str, style: str = "") -> None:
     """Shows a lesson's simple Markdown. Streamlit's own would also fetch images."""
     if text.strip():
-        st.html(f'<div style="margin-bottom: -1rem; overflow-wrap: anywhere; {style}">{to_html(text)}</div>')
+        html = to_html(text).replace("<p>", f'<p style="{style}">').replace("<a ", '<a style="color: inherit" ')
+        st.html(f'<div style="margin-bottom: -1rem; overflow-wrap: anywhere">{html}</div>')
 
 
-def _control(control: Control, key: str) -> str:
+def _control(control: Control) -> str:
     st.markdown(f"**{escape(control.label)}**", width="content")
     return st.segmented_control(
         escape(control.label),
         list(control.values),
         format_func=escape,
-        default=control.first_choice,
         required=True,
-        key=f"control-{key}",
         label_visibility="collapsed",
+        **linked("choice", control.values, control.first_choice),
     )
 
 
@@ -150,7 +159,7 @@ def _option_buttons(step: Step, key: str, prediction: str | None) -> None:
             icon=f":material/{radio if step.options else 'visibility'}:",
             width="stretch",
             disabled=prediction is not None,
-            on_click=st.session_state["answers"].setdefault,  # a second click may arrive before they are disabled
+            on_click=_predict,
             args=(key, text),
         )
 
@@ -192,7 +201,7 @@ def _revealed(step: Step, key: str, choice: str, values: Placeholders, toolbar: 
         _charts(values.plan(), scene, f"{key} {choice}", toolbar)
     elif setup.walkthrough:
         _walkthrough(setup, key, toolbar)
-    _prose(" ".join(["" if step.options else conclusion.answer, *conclusion.notes]).strip())
+    _prose(" ".join(conclusion.notes))
     _prose(f"{conclusion.moral} {values.fill(step.caption, 'caption')}".strip(), "opacity: 0.7")
     return conclusion.answer
 
@@ -245,7 +254,7 @@ def _full_page_button(toolbar: DeltaGenerator) -> bool:
 
 def _open_page(page: str, chosen: Selection, options: Mapping[str, str]) -> None:
     """Opens another page on this selection, and keeps the student's place in the lesson."""
-    place = {name: selection().options.get(name, "") for name in ("lesson", "step")}
+    place = {name: selection().options.get(name, "") for name in ("lesson", "step", "choice")}
     chosen.options |= {**options, **place}
     st.session_state["selection"] = chosen
     st.switch_page(f"pages/{page}.py")
