@@ -104,7 +104,7 @@ def check_charts(step, values):
         assert set(compared) <= {value for trace in traces if trace["type"] == "bar" for value in trace["y"]}
     if values.setup.view == "confusion":  # the classes are of one size
         diagonals = [np.diag(trace["z"]).mean() for trace in traces if trace["type"] == "heatmap"]
-        assert diagonals == pytest.approx(compared, abs=0.02)
+        assert diagonals == pytest.approx([values[f"{name} validation"] for name in step.compare], abs=0.02)
 
 
 @pytest.mark.parametrize("name", ANSWERS)

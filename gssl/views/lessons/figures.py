@@ -126,12 +126,11 @@ def scores(plan: StepPlan) -> Scene:
 
 
 def confusion(plan: StepPlan) -> Scene:
-    """Draws each run's confusion matrix in category discovery."""
-    test_scores = _test_scores(plan)
+    """Draws each run's confusion matrix of the validation nodes in category discovery."""
     shares = {}
     for title, run in plan.runs_by_title().items():
         panel = panels_at(run, run.last_epoch)["Where each class ends up"]
-        shares[f"<b>{plain(title)}</b> · {test_scores[title]}%"] = [row.y for row in panel.series.values()]
+        shares[f"<b>{plain(title)}</b> · validation nodes"] = [row.y for row in panel.series.values()]
     figures = {
         "Where each method places each class": class_matrices(
             shares, panel.categories, "True class", "Placed in", "share"
