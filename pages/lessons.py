@@ -2,17 +2,13 @@
 
 from gssl.ui.options import option
 from gssl.views.lessons import page
-from gssl.views.lessons.text import own_course, with_built_ins
+from gssl.views.lessons.text import built_ins_beside, own_course
 
 own = own_course()
-course = with_built_ins(own)
-name = option("lesson", ["", *course.lessons])
+built_in = built_ins_beside(own)
+name = option("lesson", ["", *own.lessons, *built_in])
 if name:
-    route = (
-        own.lessons
-        if name in own.lessons
-        else {key: lesson for key, lesson in course.lessons.items() if key not in own.lessons}
-    )
-    page.lesson_step(route, name, option("step", range(1, len(route[name].steps) + 1)))
+    lessons = own.lessons if name in own.lessons else built_in
+    page.lesson_step(lessons, name, option("step", range(1, len(lessons[name].steps) + 1)))
 else:
-    page.lesson_list(course, own)
+    page.lesson_list(own, built_in)

@@ -102,9 +102,13 @@ def check_charts(step, values):
     compared = [values[name] for name in step.compare]
     if values.setup.view == "cross-class":
         assert set(compared) <= {value for trace in traces if trace["type"] == "bar" for value in trace["y"]}
-    if values.setup.view == "confusion":  # the classes are of one size
-        diagonals = [np.diag(trace["z"]).mean() for trace in traces if trace["type"] == "heatmap"]
-        assert diagonals == pytest.approx([values[f"{name} validation"] for name in step.compare], abs=0.02)
+    if values.setup.view == "confusion":  # of the validation nodes, while the text compares test scores
+        matrices = [trace["z"] for trace in traces if trace["type"] == "heatmap"]
+        for matrix, run in zip(matrices, values.plan().runs_by_title().values(), strict=True):
+            recorded = lesson_jobs.panels_at(run, run.last_epoch)["Where each class ends up"]
+            assert np.allclose(matrix, [row.y for row in recorded.series.values()], atol=1e-3)
+        first, second = (np.trace(matrix) for matrix in matrices)
+        assert (first > second) == (compared[0] > compared[1])
 
 
 @pytest.mark.parametrize("name", ANSWERS)

@@ -58,9 +58,10 @@ def handout(
     from gssl.runs import export
     from gssl.views.lessons import preparing
     from gssl.views.lessons.handout import handout_html
-    from gssl.views.lessons.text import Course, read_course, with_built_ins
+    from gssl.views.lessons.text import Course, built_ins_beside, read_course
 
-    course = with_built_ins(read_course(folder) if folder else Course())
+    course = read_course(folder) if folder else Course()
+    course.lessons |= built_ins_beside(course)
     if list_lessons or not name or not out:
         return _print_list(course, as_json)
 

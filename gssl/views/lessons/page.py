@@ -47,8 +47,8 @@ def _predict(key: str, prediction: str) -> None:
     set_option("choice", "")
 
 
-def lesson_list(course: Course, own: Course) -> None:
-    """Lists the lessons of `course`, among which a lecturer's `own` stand apart with their slips."""
+def lesson_list(own: Course, built_in: Mapping[str, Lesson]) -> None:
+    """Lists a lecturer's own lessons and their slips, above the built-in ones."""
     title("Lessons for this course" if own.lessons or own.slips else "Six lessons, a few minutes each")
     say("At each step you predict what will happen, and then see a real result.")
     slips = st.container()
@@ -57,8 +57,7 @@ def lesson_list(course: Course, own: Course) -> None:
     if own.lessons:
         _lesson_cards(own.lessons, primary=True)
         st.markdown("##### More lessons", anchors=False)
-    others = {name: lesson for name, lesson in course.lessons.items() if name not in own.lessons}
-    _lesson_cards(others, primary=not own.lessons)
+    _lesson_cards(built_in, primary=not own.lessons)
     for lesson in own.lessons.values():  # this comes last, since it may wait for a graph
         if lesson not in _without_slips:
             try:
@@ -76,8 +75,14 @@ def _lesson_cards(lessons: Mapping[str, Lesson], primary: bool) -> None:
                 st.markdown(f":violet[Lesson {number}]  \n**{escape(lesson.title)}**")
                 _prose(lesson.summary)
                 st.space("stretch")
-                kind = "primary" if primary and number == 1 else "secondary"
-                st.button("Begin", key=f"begin-{name}", type=kind, on_click=go_to, args=(name, 1))
+                first = primary and number == 1
+                st.button(
+                    "Begin",
+                    key=f"begin-{name}",
+                    type="primary" if first else "secondary",
+                    on_click=go_to,
+                    args=(name, 1),
+                )
 
 
 def lesson_step(lessons: Mapping[str, Lesson], name: str, number: int) -> None:

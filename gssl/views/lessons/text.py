@@ -31,6 +31,11 @@ def built_in_course() -> Course:
     return read_course(ASSETS / "lessons")
 
 
+def lessons() -> dict[str, Lesson]:
+    """Returns the built-in lessons by name."""
+    return built_in_course().lessons
+
+
 def own_course() -> Course:
     """Reads the folder that `gssl app --lessons` named. Without one, the course is empty."""
     folder = os.environ.get(FOLDER_VARIABLE)
@@ -40,16 +45,9 @@ def own_course() -> Course:
         return Course(slips={"": "The folder of lessons is gone or empty."})
 
 
-def with_built_ins(own: Course) -> Course:
-    """Appends the built-in lessons, but for those whose names a lecturer's files have taken."""
-    taken = {*own.lessons, *own.slips}
-    others = {name: lesson for name, lesson in built_in_course().lessons.items() if name not in taken}
-    return Course(own.lessons | others, dict(own.slips))
-
-
-def lessons() -> dict[str, Lesson]:
-    """Returns the lessons that the dashboard offers by name, a lecturer's own first."""
-    return with_built_ins(own_course()).lessons
+def built_ins_beside(own: Course) -> dict[str, Lesson]:
+    """Returns the built-in lessons, but for those whose names a lecturer's files have taken."""
+    return {name: lesson for name, lesson in lessons().items() if name not in {*own.lessons, *own.slips}}
 
 
 def read_course(folder: Path) -> Course:
