@@ -19,7 +19,7 @@ from gssl.views.walkthrough.arithmetic import (
 from gssl.views.walkthrough.explainer import Control, Explainer
 from gssl.views.walkthrough.explainers._shared import for_each_node, update_stage
 from gssl.views.walkthrough.schema import KeySetting, Line, Stage, Term
-from gssl.views.walkthrough.state import NAMES, NODES
+from gssl.views.walkthrough.state import NAMES, NODES, SmallGraph
 
 if TYPE_CHECKING:
     from gssl.views.walkthrough.recording import Step
@@ -69,6 +69,7 @@ class GraphMAE(Explainer):
         "Every masked node gets the token, and biases start at 0."
     )
     control = Control("the untrained encoder", {"learning_rate": 0})
+    graph = SmallGraph().with_homophily(1)  # on the heterophilic graph, training helps for only some seeds
 
     def stages(self, step: "Step") -> list[Stage]:
         loss = step["reconstruct"].reconstruction
