@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from gssl.analysis.pairs import SHOWN_NODES
 from gssl.figures.curves import DASHED, DOTTED, epoch_axis, epoch_line, epoch_marker
 from gssl.figures.theme import DIFFERENT, NEUTRAL, RAW, series_colours, titled
 from gssl.figures.words import listed
@@ -12,7 +13,7 @@ from gssl.runs.embedding import EmbeddingRef
 from gssl.runs.knn_homophily import USUAL_K, MeasureReferences, ReferenceHomophily, TrackHomophily
 from gssl.runs.tracking import Trajectory
 from gssl.ui.chart import chart
-from gssl.ui.embeddings import Embeddings, chart_subject
+from gssl.ui.embeddings import Embeddings, chart_subject, item_noun
 from gssl.ui.tracking import track
 from gssl.ui.waiting import fetch
 
@@ -61,13 +62,11 @@ class HomophilyCurves:
         return f"kNN homophily {change}{against}."
 
     def draw(self, height: int) -> None:
+        first = next(iter(self.embeddings.values()))
         epochs = max(embedding.epochs for embedding in self.embeddings.values())
-        lines = [
-            epoch_line(name, trajectory.curve("homophily", USUAL_K - 1), colour, ".2f")
-            for (name, trajectory), colour in zip(
-                self.trajectories.items(), series_colours(self.trajectories), strict=True
-            )
-        ]
+        lines = []
+        for name, colour in zip(self.trajectories, series_colours(self.trajectories), strict=True):
+            lines.append(epoch_line(name, self.trajectories[name].curve("homophily", USUAL_K - 1), colour, ".2f"))
         references = [
             ("Graph's edges", self.references.graph, DIFFERENT, DASHED),
             (RAW, self.references.raw, NEUTRAL, DOTTED),
@@ -75,20 +74,12 @@ class HomophilyCurves:
         for name, value, colour, dash in references:
             if not np.isnan(value):
                 lines.append(epoch_line(name, np.array([[0, value], [epochs, value]]), colour, ".2f", dash))
-        first = next(iter(self.embeddings.values()))
-        figure = titled(
-            f"<b>kNN homophily</b> · k = {USUAL_K}",
-            lines,
-            epoch_axis(epochs),
-            {"range": [0, 1.02], "title": {"text": "Same-class share"}},
-            shapes=[epoch_marker(first.weights_epoch)],
-        )
+
+        title = f"<b>kNN homophily</b> · k = {USUAL_K}"
+        if (first.graph.graphs or first.graph.nodes) > SHOWN_NODES:
+            title += f" · among {SHOWN_NODES:,} {item_noun(first.graph)}s"
+        y = {"range": [0, 1.02], "title": {"text": "Same-class share"}}
+        figure = titled(title, lines, epoch_axis(epochs), y, shapes=[epoch_marker(first.weights_epoch)])
         alt = "Homophily of the nearest-neighbour graph by epoch"
-        chart(
-            figure,
-            "knn-homophily",
-            alt,
-            height,
-            f"{first.graph.digest} {epochs}",
-            subject=chart_subject(self.embeddings),
-        )
+        revision = f"{first.graph.digest} {epochs}"
+        chart(figure, "knn-homophily", alt, height, revision, subject=chart_subject(self.embeddings))

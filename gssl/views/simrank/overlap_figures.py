@@ -41,7 +41,7 @@ def overlap_curves(
     if mean:
         name = f"mean of {counted(mean.values['sources'][0], 'node')}"
         lines.append(epoch_line(name, mean.curve("overlap", top - 1), NEUTRAL, ".1%", DASHED))
-    y = {"range": [-0.02, 1.02], "tickformat": ".0%", "title": {"text": "Nearest in both"}}
+    y = {"range": [-0.02, 1.02], "tickformat": ".0%", "title": {"text": "Share of the top k"}}
     marker = epoch_marker(embedding.weights_epoch)
     return titled(f"<b>Overlap of the top {top}</b>", lines, epoch_axis(embedding.epochs), y, shapes=[marker])
 
