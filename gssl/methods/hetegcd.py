@@ -125,7 +125,7 @@ class HeteGCD(SimGCD):
 
             assignments = self.soft_assignments(logits)  # Q: (nodes, classes)
             self.scores, self.distribution_prototypes = distribution_scores(self.hops, assignments)  # step 3
-            self.stage("prototypes", scores=self.scores, prototypes=self.distribution_prototypes)
+            self.stage("prototypes", hops=self.hops, scores=self.scores, prototypes=self.distribution_prototypes)
         return {"loss": loss} | terms | diagnostics.schedule(self, gamma)
 
     def logits(self, z: Tensor, graph: Subgraph) -> Tensor:

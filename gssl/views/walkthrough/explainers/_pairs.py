@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+
 from gssl.views.walkthrough.schema import Pair, PairKind, PairMark
 from gssl.views.walkthrough.state import NAMES, SmallGraph
 
@@ -14,7 +16,7 @@ def pair_name(pair: Iterable[int]) -> str:
     return "".join(NAMES[node] for node in pair)
 
 
-def counted(count: int, noun: str) -> str:
+def counted(count: int | np.integer, noun: str) -> str:
     """Writes "no edge", "1 edge" or "2 edges"."""
     return f"{count or 'no'} {noun}{'s' if count > 1 else ''}"
 

@@ -247,7 +247,7 @@ def _label(step: "Step", pool: Pool) -> Stage:
             yield line(note, f"p_{{{NAMES[node]}{ROW_NAMES[row]}}}", f"σ({number(logit)})", expit(logit))
 
     promoted = np.argwhere((pool.positive & ~pool.is_counterpart)[:NODES]) % NODES
-    within = sum(step.graph.same_class(pair) for pair in promoted)
+    within = pool.same_class[tuple(promoted.T)].sum()
     rejected = np.flatnonzero(~positive[:NODES, 0])
     text = (
         "The discriminator scores each anchor's other view and its 4 nearest vectors. For the 12 anchors of view 1, it "
@@ -262,11 +262,11 @@ def _label(step: "Step", pool: Pool) -> Stage:
         source=step.source("label"),
         pair_marks=(
             pool.positive_pairs("positive of the anchor it points to; a loop is its other view"),
-            weighted_pairs("negative", "own other view rejected", zip(rejected, rejected, strict=True)),
+            weighted_pairs("negative", "own other view rejected", np.column_stack([rejected, rejected])),
         ),
         values=(node_values("|P|", "positives of the anchor", positive[:NODES].sum(axis=1), decimals=0),),
         arithmetic=for_each_node(lines),
-        focus=int(np.ptp(expit(logits[:NODES]), axis=1).argmax()),
+        focus=int(positive[:NODES, 1:].std(axis=1).argmax()),
     )
 
 

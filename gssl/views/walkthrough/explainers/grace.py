@@ -64,7 +64,7 @@ class GRACE(Explainer):
     setup = "The GCN's layers have sizes 4 and 2, on standardised features. A prime (′) marks view 2."
     control = Control("GRACE without augmentation", {name: 0 for name in settings if "_drop_" in name})
     graph = HOMOPHILIC
-    seed = 15
+    seed = 0
     steps_before = 21  # at first, all projections point the same way
 
     def stages(self, step: "Step") -> list[Stage]:

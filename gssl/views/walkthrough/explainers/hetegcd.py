@@ -112,8 +112,8 @@ def _row_means(linked: np.ndarray) -> np.ndarray:
 def _hops(step: "Step") -> list[np.ndarray]:
     """Returns the matrices that average over the nodes 1 hop and 2 hops away."""
     matrices = np.zeros((2, NODES, NODES))
-    for matrix, pattern in zip(matrices, step.method.hops, strict=True):
-        matrix[pattern.rows.numpy(), pattern.columns.numpy()] = 1
+    for matrix, (rows, columns) in zip(matrices, step["prototypes"].hops, strict=True):
+        matrix[rows, columns] = 1
     return [_row_means(matrix) for matrix in matrices]
 
 
