@@ -150,9 +150,10 @@ def show_walkthrough(explainer: Explainer, state: State) -> None:
 
 
 def _request(wanted: list[Job[Any]]) -> list[Ticket]:
-    """Starts the jobs that are not done, and returns their tickets. It drops those queued for an earlier state."""
+    """Starts the jobs that are not done, and returns their tickets. It cancels those of an earlier state."""
     for ticket in st.session_state.get("walkthrough_tickets", []):
-        if ticket.state == "queued" and ticket.job not in wanted:
+        worth_stopping = ticket.state == "queued" or ticket.job.lane == Train.lane  # the other jobs are short
+        if ticket.active and worth_stopping and ticket.job not in wanted:
             jobs.cancel(ticket, visitor())
     tickets = []
     for job in (job for job in wanted if not job.done):
