@@ -1,59 +1,76 @@
-"""Times the page "How it works" in a browser: `python -m benchmarks.walkthrough_page [METHOD]`.
+"""Times the page "How it works" on a real server: for one visitor in a browser, and for a class that edits at once.
 
-Each time runs from a click until the frame after its result is in the page. The store is new, so nothing is cached.
+A browser's time runs from a click to the frame after its result is in the page. No graph is asked for twice.
 """
 
-import os
-import statistics
-import sys
-import tempfile
+import asyncio
+import json
+import random
+import time
+from collections.abc import Iterator
+from typing import Any
 
 from playwright.sync_api import Page
 
 from benchmarks.dashboard import browser, dashboard
+from benchmarks.visitor import visitor
+from benchmarks.walkthrough import EDITS, STUDENTS, edited, row
+from gssl.views.walkthrough import PAGE
+from gssl.views.walkthrough.explainers import built_in
 
-REPEATS = 8
-WARM_UP_MILLISECONDS = 12_000  # the server starts its workers in turn
-SETTLED = ".wt[aria-busy=false]"
+METHOD = "dgmae"
+WARM_UP_MILLISECONDS = 10_000  # the server starts its workers in turn
+SETTLED = ".wt[data-stale=false]"
 _TIME_CLICK = """async ([button, result]) => {
   const frame = () => new Promise(requestAnimationFrame);
   const start = performance.now();
   document.querySelector(button).click();
   do await frame(); while (!document.querySelector(result));
   await frame();
-  return performance.now() - start;
+  return (performance.now() - start) / 1000;
 }"""
 
 
-def measure(page: Page) -> dict[str, list[float]]:
-    """Returns the milliseconds of each repeat of a stage change, an edit, and the start of Train."""
-    times: dict[str, list[float]] = {"stage change (limit 150)": [], "edit (limit 400)": [], "Train (limit 1000)": []}
-    for repeat in range(REPEATS):
+def one_visitor(page: Page) -> dict[str, list[float]]:
+    """Returns the seconds of each stage change, edit and start of Train."""
+    waits: dict[str, list[float]] = {"A stage change": [], "An edit": [], "Train to move": []}
+    for repeat in range(EDITS):
         clicks = [
             (".wt-stepper li:nth-child(2) button", SETTLED),
             (f".wt-edges button:nth-child({repeat + 2})", SETTLED),
             ("[data-stage=train]", f"{SETTLED} .wt-playback input:not([aria-valuetext^='0 '])"),
         ]
-        page.locator(".wt-node").first.click()
-        for measured, click in zip(times.values(), clicks, strict=True):
-            page.wait_for_timeout(300)
-            measured.append(page.evaluate(_TIME_CLICK, click))
-    return times
+        for seconds, click in zip(waits.values(), clicks, strict=True):
+            page.wait_for_timeout(700)
+            seconds.append(page.evaluate(_TIME_CLICK, click))
+    return waits
 
 
-def main(method: str = "dgmae") -> None:
-    with (
-        tempfile.TemporaryDirectory() as home,
-        dashboard(env=os.environ | {"GSSL_HOME": home}) as (address, _),
-        browser() as chromium,
-    ):
-        page = chromium.new_page(viewport={"width": 1280, "height": 720})
-        page.goto(f"{address}/how-it-works?explain={method}")
-        page.wait_for_selector(SETTLED, timeout=120_000)
-        page.wait_for_timeout(WARM_UP_MILLISECONDS)
-        for name, times in measure(page).items():
-            print(f"{name}: median {statistics.median(times):.0f} ms, slowest {max(times):.0f} ms")
+async def student(address: str, seed: int) -> list[float]:
+    """Returns the waits of a student without a browser, who makes each edit as soon as the last is shown."""
+    rng = random.Random(seed)
+    waits = []
+    async with visitor(address) as tab:
+        for _ in range(EDITS):
+            started = time.perf_counter()
+            await tab.open(PAGE.url, explain=METHOD, drawn=edited(built_in()[METHOD], rng).graph.code)
+            await tab.wait_until(lambda: not json.loads(tab.shown("bidi_component")[0].json)["editing"]["stale"])
+            waits.append(time.perf_counter() - started)
+    return waits
 
 
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+async def whole_class(address: str) -> list[float]:
+    by_student = await asyncio.gather(*(student(address, seed) for seed in range(STUDENTS)))
+    return [wait for waits in by_student for wait in waits]
+
+
+def rows(device: str) -> Iterator[dict[str, Any]]:
+    with dashboard() as (address, _):
+        with browser() as chromium:
+            page = chromium.new_page(viewport={"width": 1280, "height": 720})
+            page.goto(f"{address}/{PAGE.url}?explain={METHOD}&focus=A")
+            page.wait_for_selector(SETTLED, timeout=120_000)
+            page.wait_for_timeout(WARM_UP_MILLISECONDS)
+            waits = one_visitor(page)
+        yield from (row(what, seconds) for what, seconds in waits.items())
+        yield row(f"An edit, with {STUDENTS} students editing without a pause", asyncio.run(whole_class(address)))

@@ -16,7 +16,7 @@ def overlap(first, second):
 
 def test_quick_edits_all_arrive_and_back_restores_the_stage(page):
     page.goto("/how-it-works?drawn=000011112222-AB&focus=A&stage=send")
-    settled = page.locator(".wt[aria-busy=false]")
+    settled = page.locator(".wt[data-stale=false]")
     expect(settled).to_be_visible()
     page.locator(".wt-edges button").evaluate_all("buttons => buttons.forEach(button => button.click())")
     expect(page).to_have_url(re.compile(r"drawn=000011112222-AC\.AD\.AE\.AF\.AG\.AH\.AI\.AJ\.AK\.AL"))

@@ -71,8 +71,6 @@ function createExplanation() {
   const arithmetic = html("div", { class: "wt-arithmetic" });
   const source = html("div", { class: "wt-source", role: "group", "aria-label": "Source code", tabindex: 0 });
   const showSentence = whenChanged((title, text) => setChildren(sentence, html("b", {}, `${title}. `), text));
-  const showFormula = whenChanged((rows, lit) => setChildren(formula, drawFormula(rows, lit)));
-  const showArithmetic = whenChanged((...values) => setChildren(arithmetic, drawArithmetic(...values)));
   const showSource = whenChanged((sources) => {
     setChildren(source, drawSource(sources));
     source.scrollTop = 0;
@@ -90,15 +88,12 @@ function createExplanation() {
 
   const resizer = new ResizeObserver(fit);
   resizer.observe(element);
-  return {
-    element,
-    destroy: () => resizer.disconnect(),
-    show(walkthrough, stage, node) {
-      showSentence(stage.title, stage.text);
-      showFormula(walkthrough.formula, stage.terms);
-      showArithmetic(walkthrough.graph, stage.arithmetic[node] ?? [], node);
-      showSource(stage.source);
-      fit();
-    },
-  };
+  const show = whenChanged((graph, rows, stage, node) => {
+    showSentence(stage.title, stage.text);
+    setChildren(formula, drawFormula(rows, stage.terms));
+    setChildren(arithmetic, drawArithmetic(graph, stage.arithmetic[node] ?? [], node));
+    showSource(stage.source);
+    fit();
+  });
+  return { element, show, destroy: () => resizer.disconnect() };
 }

@@ -110,11 +110,11 @@ function createGraphView(onSelect, onEdge) {
   return {
     element: html("div", { class: "wt-graph" }, frame, legend),
     // `stage` is null for the bare graph, and `stages` are all those whose numbers need room.
-    show(graph, stages, stage, node) {
+    show: whenChanged((graph, stages, stage, node) => {
       shown = { graph, stages, stage, node };
       setChildren(legend, stage ? drawLegend(stage) : []);
       draw();
-    },
+    }),
     destroy: () => resizer.disconnect(),
   };
 }

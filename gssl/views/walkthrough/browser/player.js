@@ -47,8 +47,8 @@ function createStepper(onChoose) {
 function isStageKey(event) {
   const plain = !(event.altKey || event.ctrlKey || event.metaKey || event.shiftKey);
   const closedList = event.target.matches?.("[role=combobox][aria-expanded=false]");
-  const typing = event.target.matches?.("input, textarea, select") && !closedList;
-  return plain && !typing && ["ArrowLeft", "ArrowRight"].includes(event.key);
+  const hasOwnUse = event.target.matches?.("input, textarea, [role=menu] *") && !closedList;
+  return plain && !hasOwnUse && ["ArrowLeft", "ArrowRight"].includes(event.key);
 }
 
 // Draws a player in `parent`, and returns an object with `update(data)` and `destroy()`.
@@ -108,7 +108,7 @@ export function mount(parent, firstData, onAction = null) {
     if (canTrain && walkthrough) steps.push({ name: TRAIN, title: "Train" });
 
     root.classList.toggle("wt-trains", isTraining);
-    root.ariaBusy = Boolean(editing?.stale);
+    root.dataset.stale = Boolean(editing?.stale);
     status.textContent = editing?.status ?? "";
     note.textContent = walkthrough?.note ?? "";
     explanation.element.hidden = !stage;
@@ -117,7 +117,7 @@ export function mount(parent, firstData, onAction = null) {
     trainingView.element.inert = !training;
     stepper.show(steps, stage?.name ?? chosen.stage);
     editor?.show(editing, node);
-    if (stage) explanation.show(walkthrough, stage, node);
+    if (stage) explanation.show(walkthrough.graph, walkthrough.formula, stage, node);
     if (isTraining && training) trainingView.show(training, graph, node);
     else trainingView.stop();
     graphView.show(graph, isTraining ? [] : stages, stage, node);
@@ -139,6 +139,10 @@ export function mount(parent, firstData, onAction = null) {
     stepper.move(event.key === "ArrowLeft" ? -1 : 1);
   };
   root.tabIndex = -1;
+  // After a slider is dragged, the arrow keys should move through the stages again, and not move the slider.
+  root.addEventListener("pointerup", ({ target }) => {
+    if (target.matches("input")) root.focus({ preventScroll: true });
+  });
   (onAction ? window : root).addEventListener("keydown", onKey, { capture: true, signal: keys.signal });
   parent.append(root);
   update(firstData);
