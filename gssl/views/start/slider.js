@@ -136,4 +136,5 @@ export default function ({ data, parentElement, setTriggerValue }) {
   const root = parentElement.querySelector(".start");
   root.followUrl ??= mount(root, data, (homophily) => setTriggerValue("moved", homophily));
   root.followUrl(data.position);
+  parentElement.host.ariaBusy = "false"; // as a chart says that it is drawn
 }
