@@ -1,5 +1,6 @@
 """These are the three parts of the Start page: the homophily slider, DGMAE beside its control, and the ways on."""
 
+import json
 from pathlib import Path
 
 import streamlit as st
@@ -33,7 +34,8 @@ def homophily_slider(slider: Slider) -> None:
         "colours": CLASS_COLOURS,
     }
     component = st.components.v2.component("gssl_start", html=_SOURCES["html"], css=_SOURCES["css"], js=_SOURCES["js"])
-    component(key=_KEY, data=data, on_moved_change=remember)
+    # As text, since Streamlit would import pandas to see whether the lists are tables.
+    component(key=_KEY, data={"json": json.dumps(data)}, on_moved_change=remember)
     st.caption(
         "Stored results on a synthetic graph with three classes and noisy features. The drawing has "
         f"{len(slider.labels)} nodes; the accuracy is measured on {slider.scored_nodes:,} that are generated alike."

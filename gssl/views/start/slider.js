@@ -132,7 +132,8 @@ function mount(root, data, report) {
   };
 }
 
-export default function ({ data, parentElement, setTriggerValue }) {
+export default function ({ data: { json }, parentElement, setTriggerValue }) {
+  const data = JSON.parse(json);
   const root = parentElement.querySelector(".start");
   root.followUrl ??= mount(root, data, (homophily) => setTriggerValue("moved", homophily));
   root.followUrl(data.position);
