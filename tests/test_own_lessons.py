@@ -91,6 +91,7 @@ def command(monkeypatch, capsys):
         ("={value}", "=2", 23, "changes nothing"),
         ("{graph}", "{grpah}", 7, "Did you mean 'graph'"),
         ("{graph}", "{graph:.1%}", 7, "not a number"),
+        ("{graph}", "{feature homophily}", 7, "has no value on karate"),
         ("{graph}", "{raw}", 7, "is a result"),
         ("{graph}", "{graph.__class__}", 7, "Unknown placeholder"),
         (":.0%}", ":999}", 17, "Unknown format"),

@@ -11,8 +11,8 @@ from gssl.methods.card import PRESETS
 from gssl.settings import split_options
 from gssl.tasks.spec import all_tasks
 from gssl.views.lessons.figures import VIEWS, check_fit
-from gssl.views.lessons.jobs import plan_step, recipe_of
-from gssl.views.lessons.placeholders import constant, graph_numbers, parse, run_numbers, words
+from gssl.views.lessons.jobs import recipe_of
+from gssl.views.lessons.placeholders import Placeholders, constant, graph_numbers, parse, run_numbers, words
 from gssl.views.lessons.schema import Lesson, Setup, Step, as_text
 from gssl.views.lessons.slips import Keys, Slip, under
 from gssl.views.lessons.walkthroughs import plan_walkthrough
@@ -40,7 +40,12 @@ def check_plans(lesson: Lesson, get: Getter) -> None:
 def _check_plan(step: Step, get: Getter, choice: str) -> None:
     setup = step.setups[choice]
     if setup.graph:
-        check_fit(plan_step(setup, get))
+        values = Placeholders(step, choice, get)
+        check_fit(values.plan())
+        for keys, name, _ in names_used(step):
+            if name in graph_numbers():
+                with under(*keys):
+                    values[name]  # refuses a number that this graph does not have
     if setup.walkthrough:
         plan_walkthrough(setup, get)
 

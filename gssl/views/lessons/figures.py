@@ -235,6 +235,8 @@ def check_fit(plan: StepPlan) -> None:
     tasks = sorted({spec.task.name for spec in specs})
     if name == "confusion" and tasks != ["discovery"]:
         raise Slip('The view confusion needs task = "discovery".', "view")
+    if name == "scores" and graph.classes < 2 and tasks != ["links"]:
+        raise Slip(f'{graph.name} has too few classes for scores. Try task = "links".', "view")
     if name == "scores" and len(tasks) > 1:
         raise Slip(
             f"These methods are scored on different tasks ({', '.join(tasks)}). Choose one with task.", "methods"

@@ -53,7 +53,7 @@ def graph_numbers() -> dict[str, Number]:
         numbers[name] = Number(partial(_measure, key, "value"), _DECIMAL)
         numbers[f"{name} by chance"] = Number(partial(_measure, key, "chance"), _DECIMAL)
     numbers |= {name: Number(partial(_signal, title), _SHARE) for name, title in _SIGNALS.items()}
-    numbers["signal by chance"] = Number(lambda plan: 1 / plan.get(MeasureSignals(graph=plan.graph)).classes, _SHARE)
+    numbers["signal by chance"] = Number(partial(_signal, None), _SHARE)
     for name, measure in _RANKINGS.items():
         numbers[f"{name} share"] = Number(partial(_graph_share, measure), _SHARE)
         numbers[f"{name} share of the node"] = Number(partial(_node_share, measure), _SHARE)
@@ -82,8 +82,14 @@ def _measure(key: str, part: str, plan: StepPlan) -> float | None:
     return getattr(plan.get(GraphStatistics(graph=plan.graph)).measures[key], part)
 
 
-def _signal(title: str, plan: StepPlan) -> float | None:
-    series = plan.get(MeasureSignals(graph=plan.graph)).table.series.get(title)
+def _signal(title: str | None, plan: StepPlan) -> float | None:
+    """Returns the accuracy of the signal with this title or, without one, that of guessing."""
+    if plan.graph.classes < 2 or plan.graph.graphs:
+        return None
+    signals = plan.get(MeasureSignals(graph=plan.graph))
+    if title is None:
+        return 1 / signals.classes if signals.classes else None
+    series = signals.table.series.get(title)
     return series.y[0] if series else None
 
 
@@ -224,7 +230,9 @@ class Placeholders(dict[str, Value]):
             return ""
         value = self[name]
         form = form or self.forms.get(name, "")
-        return format(float(value) if "." in form or "z" in form else value, form) if form else as_text(value)
+        return (
+            format(value if form == "," and isinstance(value, int) else float(value), form) if form else as_text(value)
+        )
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ _TYPES = {
     "float_type": "a number",
     "tuple_type": "a list in square brackets",
     "list_type": "a list in square brackets",
+    "bool_type": "numbers, texts, true or false",  # the first type that a `Value` is tried as
     "dict_type": "a list in square brackets or a table in braces",
 }
 
@@ -33,7 +34,7 @@ Texts = Annotated[tuple[str, ...], BeforeValidator(lambda given: [given] if isin
 class Control(Record):
     """The one setting that a student can change."""
 
-    label: str
+    label: str = Field(min_length=1)
     values: dict[str, Value] = Field(min_length=1, max_length=MAX_CHOICES)  # by the choice that the student sees
     start: Value | None = None
 
@@ -88,11 +89,11 @@ class Note(Record):
         clauses = self.when.split(" and ") if self.when else []
         return [[part.strip() for part in re.split("([<~>]+)", clause)] for clause in clauses]
 
-    def holds(self, numbers: Mapping[str, Any], choice: str, margin: float) -> bool:
+    def holds(self, numbers: Mapping[str, Value], choice: str, margin: float) -> bool:
         if self.at is not None and as_text(self.at) != choice:
             return False
         return all(
-            standing(numbers[first], numbers[second], margin) in map(SIGNS.get, signs)
+            standing(float(numbers[first]), float(numbers[second]), margin) in map(SIGNS.get, signs)
             for first, signs, second in self.comparisons
         )
 
@@ -100,7 +101,7 @@ class Note(Record):
 class StepText(Record):
     """The keys of a step that the student reads."""
 
-    title: str
+    title: str = Field(min_length=1)
     story: str = ""
     question: str = ""
     options: tuple[str, ...] = ()
@@ -111,7 +112,7 @@ class StepText(Record):
     result: str = ""
     notes: tuple[Note, ...] = ()
     moral: str = ""
-    control: Control = Control(label="", values={"": ""})
+    control: Control = Control.model_construct(label="", values={"": ""})  # stands for none
 
 
 class Step(StepText):
@@ -119,7 +120,7 @@ class Step(StepText):
 
 
 class _Heading(Record):
-    title: str
+    title: str = Field(min_length=1)
     summary: str = ""
     steps: list[Any] = Field(min_length=1)
 

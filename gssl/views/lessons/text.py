@@ -77,7 +77,7 @@ def _read_text(file: Path) -> str:
     try:
         if file.stat().st_size > MAX_BYTES:
             raise GsslError(f"{file.name}, line 1: A lesson has at most {MAX_BYTES:,} bytes.")
-        return file.read_text("utf-8-sig")
+        return file.read_text("utf-8-sig").replace("\xa0", " ")  # pasted text brings no-break spaces
     except UnicodeDecodeError as error:
         line = 1 + error.object[: error.start].count(b"\n")
         raise GsslError(f"{file.name}, line {line}: This is not UTF-8. Save the file with that encoding.") from None
@@ -107,6 +107,7 @@ def _syntax_slip(text: str, message: str) -> str:
         hint = ' Use straight quotes (").'
     else:
         hints = {
+            "Invalid statement": " A line is key = value, [[steps]], or a comment after #.",
             "Invalid value": " Text goes in quotes.",
             "Illegal character '\\n'": ' Close the quotes, or put """ around text of several lines.',
             "Cannot overwrite a value": " A key is given twice, or [[steps]] is missing above it.",
