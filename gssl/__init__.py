@@ -28,7 +28,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    """Import on first use, so that `gssl --help` does not wait for NumPy."""
+    """Imports the interface on first use, so that `gssl --help` does not wait for NumPy."""
     if name not in __all__:
         raise AttributeError(f"module 'gssl' has no attribute {name!r}")
     return getattr(import_module("gssl.api"), name)

@@ -15,7 +15,8 @@ from gssl import sources
 from gssl.jobs.job import Job
 from gssl.methods import imports, registry
 from gssl.runs.cards import cards_and_faults
-from gssl.runs.versions import training_code
+from gssl.runs import versions
+from gssl.tasks.spec import TaskSpec
 from gssl.store.paths import ASSETS
 
 pytestmark = pytest.mark.usefixtures("two_repeats")
@@ -29,6 +30,10 @@ def plugin(folder, header="", scale="1"):
     (folder / f"{folder.name}.py").write_text(f"{header}\n{text}")
     gssl.add_plugin(folder / f"{folder.name}.py")
     return lambda **options: gssl.train(folder.name, "karate", epochs=3, **options)
+
+
+def training_code(code):
+    return versions.training_code(code, TaskSpec(name="links"))
 
 
 def edited(path):
@@ -46,7 +51,14 @@ def test_every_file_that_training_can_import_is_part_of_a_runs_id():
     paths = {path.relative_to(sources.PACKAGE).as_posix() for path in files} - {"errors.py", "sources.py"}
     paths |= {"methods/fields.py", "nn/losses.py", "tasks/links.py", "runs/train.py"}
     assert [path for path in paths if training_code(edited(path)) == training_code(sources.STARTED)] == []
-    for path in ("methods/dgmae.py", "ui/chart.py", "figures/theme.py"):
+    for path in (
+        "methods/dgmae.py",
+        "methods/dgmae.toml",
+        "tasks/nodes.py",
+        "tasks/new.py",
+        "ui/chart.py",
+        "figures/theme.py",
+    ):
         assert training_code(edited(path)) == training_code(sources.STARTED)
 
 

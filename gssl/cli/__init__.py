@@ -1,1 +1,1 @@
-"""The `gssl` command."""
+"""This package holds the `gssl` command."""

@@ -18,7 +18,7 @@ SPARE_IDLE_SECONDS = 120.0
 
 @dataclass(eq=False)
 class Ticket:
-    """A submitted job and its state."""
+    """A ticket holds a submitted job and its state."""
 
     job: Job[Any]
     subscribers: frozenset[str] = frozenset()  # who waits for it; immutable, since pages read it without a lock

@@ -56,6 +56,6 @@ class Needs:
 
     def __contains__(self, entry: Entry) -> bool:
         digest = entry.folder.name
-        # A damaged record that does not name its contents is from version 0.1.0, whose entries have no tag.
+        # A damaged record that does not name its contents is an older one, whose entries have no tag.
         in_doubt = self._some_unknown and not entry.tagged and entry.own
         return in_doubt or digest in self._of_others or any(digest in digests for digests in self._of_runs.values())

@@ -78,7 +78,7 @@ class Import:
 
     @property
     def contents(self) -> set[str]:
-        """The digests of all that has had this name. A damaged record of version 0.1.0 has none."""
+        """The digests of all that has had this name. A damaged record without its marker files has none."""
         return {self.item.content, *self.item.earlier} if self.item else {path.suffix[1:] for path in self._beside}
 
     @property

@@ -1,1 +1,1 @@
-"""One file per method. Only `card` and `registry` can be imported without torch."""
+"""Each method is one file, with its presets in a TOML file beside it. The files of methods import torch."""

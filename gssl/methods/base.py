@@ -1,4 +1,4 @@
-"""The contract between a method and the training loop."""
+"""`Method` is the contract between a method and the training loop."""
 
 import sys
 from collections.abc import Callable

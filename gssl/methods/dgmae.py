@@ -99,11 +99,11 @@ class DGMAE(GraphMAE):
         # 1. Mask: most masked nodes get the learned token, and a few get a random node's features.
         masked, visible = split_nodes(x.shape[0], settings.mask_rate, self.device)
         x_masked = mask_features(x, masked, self.mask_token, settings.replace_rate)  # (nodes, features)
-        self.stage("mask", masked=masked, visible=visible, x_masked=x_masked)
+        self.stage("mask", masked=masked, visible=visible, x_masked=x_masked)  # only How it works reads stages
 
         # 2. Encode, re-mask and decode: ẑ is what a node's context predicts.
-        h_masked, attention = self.encoder(x_masked, edges, rows=visible)  # (visible, hidden), (edges,)
-        z_hat = self.decode(h_masked, edges, visible)  # (nodes, features)
+        h_masked, attention = self.encoder(x_masked, edges, rows=visible)  # (visible, hidden), weights (edges,)
+        z_hat = self.decode(h_masked, edges, visible)  # (nodes, features), as a lazy LowRank
         self.stage("encode", edges=edges, attention=attention, h_masked=h_masked, z_hat=z_hat)
 
         # 3. Reconstruction loss L_f: on the masked nodes, ẑ should point along the features.
@@ -121,7 +121,7 @@ class DGMAE(GraphMAE):
         self.stage("select", probability=probability, selected=selected)
 
         # 6. High-pass target T = (I - Ŝ)^k X: each node minus its selected neighbours (the code's form of Eq. 9).
-        target = high_pass(x, selected, settings.hops)  # (nodes, features)
+        target = high_pass(x, selected, settings.hops)  # (nodes, features), computed lazily
         self.stage("high-pass", target=target)
 
         # 7. Discrepancy loss L_d: on the visible nodes, z - ẑ should point along T (Eq. 12).
@@ -140,6 +140,9 @@ class DGMAE(GraphMAE):
 
 
 def selection_probability(attention: Tensor, rate: float, cap: float) -> Tensor:
-    """Returns each edge's probability min(p_c q / mean(q), p_τ), where q = 1 - σ(attention)."""
+    """Returns each edge's probability min(p_c q / mean(q), p_τ), where q = 1 - σ(attention).
+
+    `attention` holds the softmax weights of the encoder's last layer, averaged over heads and without gradient.
+    """
     q = 1 - attention.sigmoid()
     return (rate * (q / q.mean())).clamp(max=cap)

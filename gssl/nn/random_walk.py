@@ -1,4 +1,4 @@
-"""The random walk's products in torch, so that a method finds every node's similar nodes on its own device."""
+"""Computes the random walk's products in torch, so that a method finds every node's similar nodes on its own device."""
 
 from collections.abc import Callable
 from functools import cached_property

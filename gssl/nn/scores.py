@@ -1,4 +1,4 @@
-"""These scores choose a checkpoint. They equal those of `analysis.probe`, but never leave the device."""
+"""These scores choose a checkpoint. They equal those of `analysis.metrics`, but never leave the device."""
 
 import numpy as np
 import torch

@@ -1,1 +1,1 @@
-"""Jobs and their stored results: what the dashboard, the commands and the Python API all go through."""
+"""A run is one training of a method on a graph. This package identifies, trains, reads and scores it."""

@@ -16,6 +16,7 @@ from gssl.store.entry import SCRATCH, Entry
 from gssl.store.files import Matrix, is_fingerprint
 from gssl.store.ownership import Ownership
 from gssl.tasks.choice import default_split
+from gssl.tasks.spec import all_tasks
 
 if TYPE_CHECKING:  # these import SciPy, which commands that only list runs do without
     from gssl.analysis.panels import Panel
@@ -76,7 +77,9 @@ class Run:
         if not is_fingerprint(run_id):  # it may come from a link, and is about to name a path
             return None
         spec = Entry.at("runs", run_id).read_as("spec", RunSpec)
-        return cls(spec) if spec and spec.run_id == run_id else None
+        if not spec or spec.run_id != run_id or spec.task.name not in all_tasks():  # a task's file may have gone
+            return None
+        return cls(spec)
 
     def named(self, names: Names) -> "Run":
         """Returns the same run with its graph and any added embedding called what one person calls them."""
@@ -238,7 +241,7 @@ def finished_runs(digest: str | None = None, library: Library | None = None) -> 
 
 def damaged_runs(keeper: str) -> list[str]:
     """Returns the ids of the runs that someone keeps, and that are neither finished nor training."""
-    kept = (Entry.at("runs", claims.run_id) for claims in Ownership.every() if keeper in claims.keepers())
+    kept = (Entry.at("runs", owned.run_id) for owned in Ownership.every() if keeper in owned.keepers())
     idle = {entry.folder.name: Run.find(entry.folder.name) for entry in kept if entry.own and not entry.being_made}
     return [run_id for run_id, run in idle.items() if run is None or not run.finished]
 

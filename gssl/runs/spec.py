@@ -36,7 +36,7 @@ class RunSpec(Record):
     task: TaskSpec
     seed: int
     device: str
-    engine: str | int  # the hash of the code that all methods share; version 0.1.0 stored a number
+    engine: str | int  # the hash of the code that all methods share; a number in older runs
     # How the first request for this run was worded; no part of its identity.
     title: str
     preset: str
@@ -70,7 +70,7 @@ class RunSpec(Record):
     def outdated(self) -> bool:
         """Tells whether any code that trained this run has been edited since."""
         code = sources.current()
-        return self.engine != training_code(code) or not registry.unchanged(self.code, code)
+        return self.engine != training_code(code, self.task) or not registry.unchanged(self.code, code)
 
     @property
     def epochs(self) -> int:
@@ -134,7 +134,7 @@ def plan(
         task=chosen,
         seed=seed,
         device=choose_device(device, get),
-        engine=training_code(code),
+        engine=training_code(code, chosen),
         title=card.title,
         preset=preset,
         known_names=tuple(graph.class_names()[label] for label in chosen.known),

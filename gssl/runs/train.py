@@ -45,7 +45,7 @@ class Train(Job[Run]):
         """Whether this process has the code that the run needs. A plugin's code is checked when it is loaded."""
         here = sources.STARTED
         built_in = {name: version for name, version in self.spec.code.items() if name in registry.built_in(here)}
-        return self.spec.engine == training_code(here) and registry.unchanged(built_in, here)
+        return self.spec.engine == training_code(here, self.spec.task) and registry.unchanged(built_in, here)
 
     def make(self, entry: Entry, report: Watcher) -> None:
         from gssl.training.device import using

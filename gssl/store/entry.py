@@ -22,7 +22,7 @@ MARKER = "complete.json"
 TAG = ".gssl"
 # Holds what only matters while the entry is being made: progress and the newest live frame.
 SCRATCH = "scratch"
-# These files identify version 0.1.0's untagged folders: an interrupted job, an upload, a graph, a run or an embedding.
+# These files identify older, untagged folders: an interrupted job, an upload, a graph, a run or an embedding.
 _UNTAGGED = ((f"{SCRATCH}/progress.json",), ("file0",), (MARKER, "graph.npz"), (MARKER, "embedding.npz"))
 
 

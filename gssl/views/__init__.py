@@ -1,4 +1,4 @@
-"""One folder for each page of the dashboard. Its jobs and figures import no Streamlit, so workers can use them."""
+"""Each page of the dashboard has a folder here. Its jobs and figures import no Streamlit, so workers can use them."""
 
 import pkgutil
 from importlib import import_module
