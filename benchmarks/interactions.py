@@ -11,7 +11,7 @@ from benchmarks.dashboard import dashboard
 from benchmarks.visitor import visitor
 from gssl.jobs.job import unwatched
 from gssl.views.lessons.preparing import prepare
-from gssl.views.lessons.text import lessons
+from gssl.views.lessons.reading import lessons
 
 VIEWS: dict[str, list[dict[str, str]]] = {
     "homophily": [{"view": view} for view in ("Overview", "Neighbours", "Signals", "Map")],

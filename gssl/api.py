@@ -219,10 +219,10 @@ def sweep(file: str | Path, scheduler: str | None = None, *, progress: Watcher =
     A run that fails has the status `failed`, and stops no other.
     """
     from gssl.experiments.file import read_sweep
-    from gssl.experiments.running import plan_sweep, run_cells
+    from gssl.experiments.running import plan_sweep, run_sweep
 
     get = partial(Job.get, watch=progress)
-    return run_cells(plan_sweep(read_sweep(file), get, scheduler), get, progress, scheduler).rows()
+    return run_sweep(plan_sweep(read_sweep(file), get, scheduler), get, progress, scheduler).rows()
 
 
 def import_graph(

@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from gssl.ui.graph_picker import chosen_graph, dial, graph_box, graph_picker, named_graph
+from gssl.ui.graph_picker import chosen_graph, graph_box, graph_options_popover, graph_picker, named_graph
 from gssl.ui.nodes import node_box
 from gssl.ui.options import set_option, views
 from gssl.ui.selection import selection
@@ -23,7 +23,7 @@ with row:
     graph_picker()
     graph_box("Beside", "beside", beside, choose_beside, placeholder="A second graph")
     if beside:
-        dial("beside-dial", beside, choose_beside)
+        graph_options_popover("beside-dial", beside, choose_beside)
     node_box()
 graph = chosen_graph()
 graphs = [graph]

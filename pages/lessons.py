@@ -2,7 +2,7 @@
 
 from gssl.ui.options import option
 from gssl.views.lessons import page
-from gssl.views.lessons.text import built_ins_beside, own_course
+from gssl.views.lessons.reading import built_ins_beside, own_course
 
 own = own_course()
 built_in = built_ins_beside(own)

@@ -77,14 +77,14 @@ def test_points_that_share_a_place_are_drawn_apart_and_among_their_own_class(dim
     generator = np.random.default_rng(0)
     places = generator.normal(size=(9, dimensions)).astype(np.float32)
     home, labels = np.append(generator.integers(7, size=3000), [7, 8]), (generator.random(3002) < 0.2).astype(int)
-    drawn = marks.unstacked(places[home] + generator.normal(0, 1e-7, (3002, dimensions)), labels)
+    drawn = marks.jittered(places[home] + generator.normal(0, 1e-7, (3002, dimensions)), labels)
     assert np.allclose(drawn[-2:], places[-2:], atol=1e-5)
     assert (KDTree(places).query(drawn)[1] == home).all()
     distances, nearest = KDTree(drawn).query(drawn, k=2)
     assert distances[:, 1].min() > 1e-4
     assert np.mean(labels[nearest[:, 1]] == labels) > 0.9  # a shuffle would give 0.68
-    assert marks.unstacked(places, labels[:9]) is places
-    assert len(np.unique(marks.unstacked(np.zeros((50, dimensions)), labels[:50]), axis=0)) == 50
+    assert marks.jittered(places, labels[:9]) is places
+    assert len(np.unique(marks.jittered(np.zeros((50, dimensions)), labels[:50]), axis=0)) == 50
 
 
 def test_a_node_outside_the_sample_is_ringed_at_its_own_place_and_in_view():

@@ -11,13 +11,13 @@ from scipy import stats
 
 from gssl.analysis.score import RESAMPLED, Score
 from gssl.experiments import documents
-from gssl.experiments.cells import plan_runs
 from gssl.experiments.evaluation import Evaluation
 from gssl.experiments.figures import sweep_figure, verdict_figure
 from gssl.experiments.file import Sweep
-from gssl.experiments.headlines import headlines
+from gssl.experiments.findings import findings
 from gssl.experiments.paired import SeedScores, difference
-from gssl.experiments.summary import pooled
+from gssl.experiments.planning import plan_runs
+from gssl.experiments.summary import aggregate_seeds
 from gssl.experiments.table import make_table
 from gssl.experiments.verdict import verdict_of, verdict_sweep
 from gssl.jobs.job import Job
@@ -78,7 +78,7 @@ def test_a_real_lead_is_found_with_three_seeds():
 
 
 def planned(sweep):
-    return pooled(plan_runs(sweep, Job.get, Library()), lambda cell: "")
+    return aggregate_seeds(plan_runs(sweep, Job.get, Library()), lambda run: "")
 
 
 def evaluation(result, validation, test, wobble):
@@ -118,7 +118,7 @@ def names_nothing(text):
 def test_a_setting_is_picked_on_validation_in_every_state_and_every_document():
     sweep = Sweep(**METHODS, graphs=[WORDS], settings={"epochs": [1, 2, 3]})
     for index, (results, truth, waiting) in enumerate(states(sweep)):
-        text, starred = " ".join(headlines(results)), []
+        text, starred = " ".join(findings(results)), []
         if waiting:
             assert names_nothing(text)
             continue
@@ -126,8 +126,8 @@ def test_a_setting_is_picked_on_validation_in_every_state_and_every_document():
         expected = []
         for own in (results[:3], results[3:6]):
             if best := top(truth, own):
-                cell, ties = best[0].cell, str(len(best)) if len(best) > 1 else ""
-                expected.append((str(cell.settings["epochs"]), cell.title, ties, f"{truth[best[0]][1]:.1%}"))
+                run, ties = best[0].run, str(len(best)) if len(best) > 1 else ""
+                expected.append((str(run.settings["epochs"]), run.title, ties, f"{truth[best[0]][1]:.1%}"))
                 starred.append(best[0])
         assert said == expected and ("failed" in text) == (len(truth) < len(results))
         rows = list(csv.DictReader(io.StringIO(documents.as_csv(sweep, results, False).decode())))
@@ -140,47 +140,47 @@ def test_a_setting_is_picked_on_validation_in_every_state_and_every_document():
             assert documents.as_latex(sweep, results, False).count(rb" \dag{} &") == len(starred)
             stars = (one for one in sweep_figure(results).to_dict()["data"] if one["mode"] == "markers")
             assert [(one["name"], x) for one in stars for x in one["x"]] == [
-                (result.cell.title, result.cell.settings["epochs"]) for result in starred
+                (result.run.title, result.run.settings["epochs"]) for result in starred
             ]
 
 
 def test_the_dials_headline_is_true_at_both_ends_in_every_state():
     for results, truth, waiting in states(Sweep(**METHODS, graphs=[WORDS], dial={"homophily": [1, 0, 0.5]})):
-        text = " ".join(headlines(results))
+        text = " ".join(findings(results))
         if waiting:
             assert names_nothing(text)
             continue
         picks, _, ties = text.partition(" ties ")
         for end in (0, 1):
-            here = [result for result in truth if result.cell.graph_options["homophily"] == end]
+            here = [result for result in truth if result.run.graph_options["homophily"] == end]
             best, place = top(truth, here), f" at homophily {end}"
             if len(here) < 2:
                 assert place not in text
             elif len(best) > 1:
-                assert place not in picks and f"{best[-2].cell.title} and {best[-1].cell.title}{place}" in ties
+                assert place not in picks and f"{best[-2].run.title} and {best[-1].run.title}{place}" in ties
             else:
-                raw = [f", raw features {truth[r][1]:.1%}" for r in here if r.cell.method == "raw" and r not in best]
-                assert f"{best[0].cell.title}{place} (test {truth[best[0]][1]:.1%}{''.join(raw)})" in picks
+                raw = [f", raw features {truth[r][1]:.1%}" for r in here if r.run.method == "raw" and r not in best]
+                assert f"{best[0].run.title}{place} (test {truth[best[0]][1]:.1%}{''.join(raw)})" in picks
 
 
 @pytest.mark.parametrize("seeds", [[0], [0, 1]])
 def test_the_table_and_its_headline_are_true_in_every_state(seeds):
     graphs, bolds = [WORDS, "karate"], 0
     for results, truth, waiting in states(Sweep(methods=METHODS["methods"], graphs=graphs, seeds=seeds)):
-        text, table = " ".join(headlines(results)), make_table(results)
+        text, table = " ".join(findings(results)), make_table(results)
         if waiting:
             assert names_nothing(text) and not any(row.rank for row in table.rows)
             continue
         choices, _, ahead = text.partition("Measurably ahead")
         picks, _, ties = choices.partition(" ties ")
         for graph in graphs:
-            here = [result for result in truth if result.cell.graph == graph]
+            here = [result for result in truth if result.run.graph == graph]
             best = top(truth, here) if len(here) > 1 else []
             assert (graph in picks, graph in ties) == (len(best) == 1, len(best) > 1)
-            assert len(best) != 1 or re.search(f"{best[0].cell.title} on [^;]*{graph}", picks)
+            assert len(best) != 1 or re.search(f"{best[0].run.title} on [^;]*{graph}", picks)
             clear = [one for one in best if all(truth[one][1] > truth[r][1] + 0.1 for r in here if r is not one)]
             bold = [row.title for row in table.rows if row.bold[graphs.index(graph)]]
-            assert bold == [one.cell.title for one in clear if len(seeds) > 1] and (graph in ahead) == bool(bold)
+            assert bold == [one.run.title for one in clear if len(seeds) > 1] and (graph in ahead) == bool(bold)
             bolds += len(bold)
     assert bool(bolds) == (len(seeds) > 1)
 
@@ -193,13 +193,13 @@ def test_the_verdict_is_true_in_every_state(seeds):
         assert bool(verdict.obstacle) == (len(truth) < len(results)) == (not verdict.answers)
         assert ("★" in str(verdict_figure(verdict, "accuracy").to_dict()["data"])) == bool(verdict.answers)
         if answer := verdict.answers.get("graph"):
-            blind = [result for result in results if "shuffled" in result.cell.graph or result.cell.method == "raw"]
+            blind = [result for result in results if "shuffled" in result.run.graph or result.run.method == "raw"]
             first, second = (top(truth, side) for side in ([one for one in results if one not in blind], blind))
             first, second = (
                 next(result for result in side if result.spec.run_id == one.run_id)
                 for side, one in zip((first, second), answer.picked, strict=True)
             )
-            testable = len(seeds) > 1 or "vgae" not in (first.cell.method, second.cell.method)
+            testable = len(seeds) > 1 or "vgae" not in (first.run.method, second.run.method)
             assert answer.helps == (testable and truth[first][1] > truth[second][1] + 0.1)
             assert ("hurts" in answer.finding) == (testable and truth[first][1] < truth[second][1] - 0.1)
             assert ("One seed" in answer.finding) != testable

@@ -14,10 +14,10 @@ import gssl
 from gssl import sources
 from gssl.jobs.job import Job
 from gssl.methods import imports, registry
-from gssl.runs.cards import cards_and_faults
 from gssl.runs import versions
-from gssl.tasks.spec import TaskSpec
+from gssl.runs.cards import cards_and_faults
 from gssl.store.paths import ASSETS
+from gssl.tasks.spec import TaskSpec
 
 pytestmark = pytest.mark.usefixtures("two_repeats")
 EXAMPLE = (ASSETS / "plugins/neighbour_guess.py").read_text()

@@ -114,7 +114,7 @@ def test_an_import_an_added_embedding_and_a_plugin_appear_on_every_page(figures,
     settled(labelled(test.selectbox, "Method").select("neighbour-guess") and test)
     assert labelled(test.number_input, "Own weight").value == 0.5
     test = run(visit("compare", view="Table", graphs=name, **{"table-methods": "neighbour-guess|![x](y)"}))
-    assert all("±" in cell for cell in test.table[0].value.iloc[1:, 1]) and len(test.table[0].value) == 3
+    assert all("±" in run for run in test.table[0].value.iloc[1:, 1]) and len(test.table[0].value) == 3
 
 
 def test_a_link_to_a_run_does_not_hide_a_replaced_import(figures):

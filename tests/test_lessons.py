@@ -20,7 +20,7 @@ from gssl.views.lessons.checks import names_used
 from gssl.views.lessons.figures import scene_of
 from gssl.views.lessons.markup import to_html
 from gssl.views.lessons.placeholders import Placeholders
-from gssl.views.lessons.text import Course, built_in_course, lessons
+from gssl.views.lessons.reading import Course, built_in_course, lessons
 from tests.lesson_meanings import check
 from tests.pages import labelled, settled, texts, visit
 

@@ -16,7 +16,7 @@ from gssl.views.lessons import preparing
 from gssl.views.lessons.figures import VIEWS
 from gssl.views.lessons.markup import to_html
 from gssl.views.lessons.placeholders import graph_numbers
-from gssl.views.lessons.text import read_course
+from gssl.views.lessons.reading import read_course
 from tests.pages import MARKUP, settled, texts, visit
 
 MANUAL = (APP / "docs" / "lessons.md").read_text("utf-8")

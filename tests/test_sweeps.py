@@ -13,10 +13,10 @@ import psutil
 import pytest
 
 import gssl
-from gssl.experiments import cells, documents, verdict
+from gssl.experiments import documents, planning, verdict
 from gssl.experiments.file import SHIPPED, Sweep, read_sweep
-from gssl.experiments.running import run_cells
-from gssl.experiments.summary import pooled
+from gssl.experiments.running import run_sweep
+from gssl.experiments.summary import aggregate_seeds
 from gssl.experiments.table import make_table, published
 from gssl.jobs.job import Job, unwatched
 from gssl.library.imports import Library
@@ -36,12 +36,12 @@ def written(tmp_path, text):
 
 
 def planned(**parts):
-    return cells.plan_runs(Sweep(**parts), Job.get, Library())
+    return planning.plan_runs(Sweep(**parts), Job.get, Library())
 
 
 def results(sweep):
-    ran = run_cells(cells.plan_runs(sweep, Job.get, Library()), Job.get, unwatched)
-    return pooled(ran.cells, ran.failure)
+    outcome = run_sweep(planning.plan_runs(sweep, Job.get, Library()), Job.get, unwatched)
+    return aggregate_seeds(outcome.runs, outcome.failure)
 
 
 def test_a_sweep_gives_what_train_gives_and_a_failure_stops_nothing_else(tmp_path, two_repeats):
@@ -90,13 +90,13 @@ def test_a_file_as_people_type_it_and_as_the_page_writes_it(tmp_path):
 @pytest.mark.real_graphs
 @pytest.mark.parametrize("path", sorted(SHIPPED.glob("*.toml")), ids=lambda path: path.stem)
 def test_every_shipped_sweep_can_run(path):
-    assert all(cell.job for cell in cells.plan_runs(read_sweep(path.stem), Job.get, Library()))
+    assert all(run.job for run in planning.plan_runs(read_sweep(path.stem), Job.get, Library()))
 
 
 def test_the_dial_holds_the_settings_that_the_preset_would_switch():
     apart = planned(methods=["dgmae"], graphs=["words:homophily=0", "words:homophily=1"])
     along = planned(methods=["dgmae"], graphs=["words"], dial={"homophily": [0, 1]})
-    assert [cell.graph for cell in along] == [cell.graph for cell in apart]
+    assert [run.graph for run in along] == [run.graph for run in apart]
     assert (
         along[1].job.spec.settings
         == along[0].job.spec.settings
@@ -114,13 +114,15 @@ def test_only_seeds_are_pooled_and_stated_settings_show_in_the_title():
         ("VGAE (epochs=1)", 1),
         ("VGAE (epochs=2)", 1),
     ]
-    assert cells.jobs_to_do(cells.plan_runs(longer, Job.get, Library(), baselines=False)) == []  # as the page asks
+    assert (
+        planning.jobs_to_do(planning.plan_runs(longer, Job.get, Library(), baselines=False)) == []
+    )  # as the page asks
 
 
 def test_each_gpu_gets_a_worker_and_a_share(monkeypatch):
-    for module in (devices, cells):
+    for module in (devices, planning):
         monkeypatch.setattr(module, "devices", lambda get: {"cuda:0": "", "cuda:1": "", "cpu": ""})
-    jobs = [cell.job for cell in planned(methods=["dgmae"], graphs=["karate"], seeds=[0, 1, 2, 3])]
+    jobs = [run.job for run in planned(methods=["dgmae"], graphs=["karate"], seeds=[0, 1, 2, 3])]
     assert [(job.spec.device, job.lane) for job in jobs] == [
         ("cuda:0", "training"),
         ("cuda:1", "training on cuda:1"),
@@ -130,7 +132,7 @@ def test_each_gpu_gets_a_worker_and_a_share(monkeypatch):
 def test_an_added_embedding_is_scored_once_and_only_on_its_own_graph():
     gssl.add_embedding(np.random.default_rng(0).random((150, 4)), SMALL, "mine")
     found = results(Sweep(methods=["raw", "mine"], graphs=[SMALL, "karate"], seeds=[0, 1, 2]))
-    assert [(one.cell.title, one.score().over) for one in found[:2]] == [
+    assert [(one.run.title, one.score().over) for one in found[:2]] == [
         ("Raw features", "10 splits"),
         ("mine", "10 splits"),
     ]
@@ -155,7 +157,7 @@ def test_the_table_is_bold_only_with_support_and_keeps_failures():
     assert rows["Raw features"].bold == [True, False, False] and not any(
         rows["GraphMAE (epochs=5)"].bold + rows["MLP (epochs=2)"].bold
     )
-    assert [cell.text for cell in rows["HeteGCD (epochs=1)"].results[1:]] == ["failed", "failed"]
+    assert [run.text for run in rows["HeteGCD (epochs=1)"].results[1:]] == ["failed", "failed"]
     assert len({row.group for row in rows.values()}) == 3 and rows["MLP (epochs=2)"].rank is None
     assert rows["Raw features"].rank + rows["GraphMAE (epochs=5)"].rank == 3
 
@@ -163,7 +165,9 @@ def test_the_table_is_bold_only_with_support_and_keeps_failures():
 @pytest.mark.real_graphs
 def test_published_figures_need_the_same_protocol():
     def figure(graph, method="dgmae", **parts):
-        return (published(pooled(planned(methods=[method], graphs=[graph], **parts), lambda cell: "")[0]) or [None])[0]
+        return (
+            published(aggregate_seeds(planned(methods=[method], graphs=[graph], **parts), lambda run: "")[0]) or [None]
+        )[0]
 
     assert (figure("texas"), figure("cora")) == (88.11, 84.93)
     assert {

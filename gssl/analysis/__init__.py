@@ -1,1 +1,1 @@
-"""What can be measured on a graph or an embedding. NumPy and SciPy in, plain values out."""
+"""This package measures graphs and embeddings. It takes NumPy and SciPy arrays, and never imports torch."""

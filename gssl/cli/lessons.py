@@ -12,7 +12,7 @@ from gssl.cli.output import print_json, print_table, progress_bar
 from gssl.errors import GsslError, choose
 
 if TYPE_CHECKING:
-    from gssl.views.lessons.text import Course
+    from gssl.views.lessons.reading import Course
 
 LessonFolder = Annotated[
     Path | None, Option("--lessons", metavar="FOLDER", envvar="GSSL_LESSONS", help="A folder of your own lessons.")
@@ -31,7 +31,7 @@ def _warn_of_stand_ins(not_fetched: dict[str, str]) -> None:
 def prepare(folder: LessonFolder = None, as_json: AsJson = False) -> None:
     """Fetch and compute all that the built-in lessons or yours need, so that they work offline and at once."""
     from gssl.views.lessons import preparing
-    from gssl.views.lessons.text import read_course
+    from gssl.views.lessons.reading import read_course
 
     with progress_bar() as progress:
         done = preparing.prepare(progress, read_course(folder) if folder else None, warn)
@@ -58,7 +58,7 @@ def handout(
     from gssl.runs import export
     from gssl.views.lessons import preparing
     from gssl.views.lessons.handout import handout_html
-    from gssl.views.lessons.text import Course, built_ins_beside, read_course
+    from gssl.views.lessons.reading import Course, built_ins_beside, read_course
 
     course = read_course(folder) if folder else Course()
     course.lessons |= built_ins_beside(course)

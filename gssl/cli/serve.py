@@ -31,7 +31,7 @@ def app(
 ) -> None:
     """Open the dashboard."""
     if lessons:
-        from gssl.views.lessons.text import FOLDER_VARIABLE, read_course
+        from gssl.views.lessons.reading import FOLDER_VARIABLE, read_course
 
         for slip in read_course(lessons).slips.values():
             warn(slip)

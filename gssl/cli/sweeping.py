@@ -15,46 +15,48 @@ from gssl.experiments import VERDICT_SEEDS
 
 if TYPE_CHECKING:
     from gssl.experiments.file import Sweep
-    from gssl.experiments.running import Ran
-    from gssl.experiments.summary import Pooled
+    from gssl.experiments.running import SweepOutcome
+    from gssl.experiments.summary import AggregateResult
 
 
-def _run(sweep: "Sweep", scheduler: str | None = None, only_estimate: bool = False, as_json: bool = False) -> "Ran":
-    from gssl.experiments.cells import jobs_to_do, seconds_to_do
-    from gssl.experiments.running import plan_sweep, run_cells
+def _run(
+    sweep: "Sweep", scheduler: str | None = None, only_estimate: bool = False, as_json: bool = False
+) -> "SweepOutcome":
+    from gssl.experiments.planning import jobs_to_do, seconds_to_do
+    from gssl.experiments.running import plan_sweep, run_sweep
     from gssl.jobs.job import Job, about
 
     with progress_bar() as progress:
-        cells = plan_sweep(sweep, partial(Job.get, watch=progress), scheduler)
-    jobs, refused = jobs_to_do(cells), sum(cell.job is None for cell in cells)
+        runs = plan_sweep(sweep, partial(Job.get, watch=progress), scheduler)
+    jobs, refused = jobs_to_do(runs), sum(run.job is None for run in runs)
     cost = f", {about(seconds_to_do(jobs, Job.get))} on this machine" * bool(jobs)
     print(
-        f"{len(cells)} runs, of which {len(jobs)} are still to do{cost}." + f" {refused} cannot run." * bool(refused),
+        f"{len(runs)} runs, of which {len(jobs)} are still to do{cost}." + f" {refused} cannot run." * bool(refused),
         file=sys.stderr,
     )
     if only_estimate:
         if as_json:
             print_json(
-                {"runs": len(cells), "to_do": len(jobs), "refused": refused, "seconds": seconds_to_do(jobs, Job.get)}
+                {"runs": len(runs), "to_do": len(jobs), "refused": refused, "seconds": seconds_to_do(jobs, Job.get)}
             )
         raise typer.Exit
     with progress_bar() as progress:
-        return run_cells(cells, Job.get, progress, scheduler)
+        return run_sweep(runs, Job.get, progress, scheduler)
 
 
-def _print_results(results: list["Pooled"], published: bool) -> None:
+def _print_results(results: list["AggregateResult"], published: bool) -> None:
     from gssl.experiments import table
-    from gssl.experiments.cells import detailed
-    from gssl.experiments.headlines import headlines
+    from gssl.experiments.findings import findings
+    from gssl.experiments.planning import with_details
 
     def number(value: float | None, factor: float = 1, digits: int = 1) -> str:
         return "" if value is None else f"{factor * value:.{digits}f}"
 
-    def columns(result: "Pooled") -> dict[str, str]:
+    def columns(result: "AggregateResult") -> dict[str, str]:
         untrained, raw, paper = result.score("untrained"), result.score("raw"), table.published(result)
         return {
             "Method": result.method_title,
-            "Graph": detailed(result.cell.graph, [result.cell.protocol]),
+            "Graph": with_details(result.run.graph, [result.run.protocol]),
             "Score": result.metric[0],
             "Validation, %": number(result.validation, 100),
             "Test, %": result.text,
@@ -66,7 +68,7 @@ def _print_results(results: list["Pooled"], published: bool) -> None:
 
     rows = list(map(columns, results))
     print_table(list(rows[0]), (list(row.values()) for row in rows))
-    print("", *headlines(results), table.protocol(results, published), sep="\n")
+    print("", *findings(results), table.protocol(results, published), sep="\n")
 
 
 def sweep(
@@ -82,19 +84,19 @@ def sweep(
     """Run methods x graphs x seeds x settings. Finished runs are never repeated."""
     from gssl.experiments import documents
     from gssl.experiments.file import read_sweep
-    from gssl.experiments.summary import pooled
+    from gssl.experiments.summary import aggregate_seeds
     from gssl.runs import export
 
     for path in out or ():
         export.check_destination(path, documents.DOCUMENTS)
     wanted = read_sweep(file)
-    ran = _run(wanted, scheduler, only_estimate, as_json)
-    results = pooled(ran.cells, ran.failure)
+    outcome = _run(wanted, scheduler, only_estimate, as_json)
+    results = aggregate_seeds(outcome.runs, outcome.failure)
     for path in out or ():
         content = documents.DOCUMENTS[path.suffix.lower()](wanted, results, published)
         export.write_file(path, lambda file: file.write(content))  # noqa: B023
     if as_json:
-        print_json(ran.rows())
+        print_json(outcome.rows())
     else:
         _print_results(results, published)
     if failures := documents.failure_lines(results):
@@ -113,11 +115,11 @@ def verdict(
     as_json: AsJson = False,
 ) -> None:
     """Does the graph help, and does training help?"""
-    from gssl.experiments.summary import pooled
+    from gssl.experiments.summary import aggregate_seeds
     from gssl.experiments.verdict import verdict_of, verdict_sweep
 
-    ran = _run(verdict_sweep(graph, methods or ["dgmae"], list(range(seeds))))
-    found = verdict_of(pooled(ran.cells, ran.failure))
+    outcome = _run(verdict_sweep(graph, methods or ["dgmae"], list(range(seeds))))
+    found = verdict_of(aggregate_seeds(outcome.runs, outcome.failure))
     if found.obstacle:
         raise GsslError(found.obstacle)
     if as_json:

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from gssl.experiments.cells import assignments, detailed
-from gssl.experiments.summary import Pooled, grouped
+from gssl.experiments.planning import assignments, with_details
+from gssl.experiments.summary import AggregateResult, grouped
 from gssl.methods.card import marked_title
 from gssl.settings import Value
 
@@ -19,16 +19,16 @@ class Axis:
     of_settings: bool = False
 
     @classmethod
-    def of(cls, results: list[Pooled]) -> "Axis":
+    def of(cls, results: list[AggregateResult]) -> "Axis":
         """Returns the axis of the first graph option that varies, or else of the first setting that does."""
         for of_settings in (False, True):
-            points = [result.cell.settings if of_settings else result.cell.graph_options for result in results]
+            points = [result.run.settings if of_settings else result.run.graph_options for result in results]
             names = dict.fromkeys(name for point in points for name in point)
             for name in sorted(names, key=lambda name: name != "homophily"):
                 values = list(dict.fromkeys(point[name] for point in points if name in point))
                 if len(values) > 1:
                     return cls(name, sorted(values) if _numeric(values) else values, of_settings)
-        return cls("", list(dict.fromkeys(result.cell.graph for result in results)))
+        return cls("", list(dict.fromkeys(result.run.graph for result in results)))
 
     @property
     def numeric(self) -> bool:
@@ -38,30 +38,30 @@ class Axis:
     def title(self) -> str:
         return self.name.replace("_", " ").capitalize()
 
-    def x_of(self, result: Pooled) -> Value | None:
+    def x_of(self, result: AggregateResult) -> Value | None:
         """Returns a result's x value, or None if its method lacks the setting and so scores the same all along."""
         if not self.name:
-            return result.cell.graph
-        return (result.cell.settings if self.of_settings else result.cell.graph_options).get(self.name)
+            return result.run.graph
+        return (result.run.settings if self.of_settings else result.run.graph_options).get(self.name)
 
-    def panels(self, results: list[Pooled]) -> dict[str, list[Pooled]]:
+    def panels(self, results: list[AggregateResult]) -> dict[str, list[AggregateResult]]:
         """Groups the results by their panel's title. Scores of different tasks or protocols share no panel."""
         planned = [result for result in results if result.spec] or results
         tasks = {result: result.spec.task.kind.title.lower() if result.spec else "" for result in planned}
-        several_graphs = len({result.cell.base_graph for result in planned}) > 1
-        several_protocols = len({result.cell.protocol for result in planned}) > 1
+        several_graphs = len({result.run.base_graph for result in planned}) > 1
+        several_protocols = len({result.run.protocol for result in planned}) > 1
         several_tasks = len(set(tasks.values())) > 1
 
-        def title(result: Pooled) -> str:
-            words = [_STRUCTURES.get(option, option) for option in self._off_axis(result.cell.graph_options)]
-            words = [result.cell.base_graph, *words] if several_graphs or not words else words
-            details = [tasks[result] if several_tasks else "", result.cell.protocol if several_protocols else ""]
-            return detailed(", ".join(words) if self.name else "Test scores", details)
+        def title(result: AggregateResult) -> str:
+            words = [_STRUCTURES.get(option, option) for option in self._off_axis(result.run.graph_options)]
+            words = [result.run.base_graph, *words] if several_graphs or not words else words
+            details = [tasks[result] if several_tasks else "", result.run.protocol if several_protocols else ""]
+            return with_details(", ".join(words) if self.name else "Test scores", details)
 
         return grouped(planned, title)
 
-    def series_name(self, result: Pooled) -> str:
-        title = detailed(result.cell.title, self._off_axis(result.cell.settings))
+    def series_name(self, result: AggregateResult) -> str:
+        title = with_details(result.run.title, self._off_axis(result.run.settings))
         return marked_title(title, result.spec is not None and result.spec.task.uses_labels)
 
     def _off_axis(self, point: dict[str, Value]) -> list[str]:

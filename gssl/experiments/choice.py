@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from gssl.experiments.paired import difference
-from gssl.experiments.summary import Key, Pooled, grouped
+from gssl.experiments.summary import AggregateResult, Key, grouped
 
 TIE = 1e-9  # equal means can differ by rounding
 
@@ -15,29 +15,29 @@ def highest(scores: Mapping[Key, float | None]) -> list[Key]:
     return [key for key, score in known.items() if score > top - TIE]
 
 
-def picked(results: Sequence[Pooled]) -> list[Pooled]:
+def picked(results: Sequence[AggregateResult]) -> list[AggregateResult]:
     """Returns the results that share the best validation score, or none while a run is still to come."""
     return highest({result: result.validation for result in results}) if all(one.ended for one in results) else []
 
 
-def settings_groups(results: Iterable[Pooled]) -> list[list[Pooled]]:
+def settings_groups(results: Iterable[AggregateResult]) -> list[list[AggregateResult]]:
     """Groups the results that differ only in their settings."""
-    return list(grouped(results, lambda one: (one.cell.title, one.cell.graph, one.cell.protocol)).values())
+    return list(grouped(results, lambda one: (one.run.title, one.run.graph, one.run.protocol)).values())
 
 
-def picked_settings(results: Iterable[Pooled]) -> list[Pooled]:
+def picked_settings(results: Iterable[AggregateResult]) -> list[AggregateResult]:
     """Returns the best result by validation of each method that ran with several settings. The first wins a tie."""
     return [best[0] for settings in settings_groups(results) if len(settings) > 1 and (best := picked(settings))]
 
 
-def best_per_method(results: Sequence[Pooled]) -> list[Pooled]:
+def best_per_method(results: Sequence[AggregateResult]) -> list[AggregateResult]:
     """Returns each method's best result by validation, or none while a run is still to come."""
     if not all(result.ended for result in results):
         return []
     return [best[0] for settings in settings_groups(results) if (best := picked(settings))]
 
 
-def clear_winner(results: Sequence[Pooled]) -> Pooled | None:
+def clear_winner(results: Sequence[AggregateResult]) -> AggregateResult | None:
     """Returns the method that validation picks, if its test score is also significantly above every other's."""
     methods = best_per_method(results)
     for best in picked(methods):

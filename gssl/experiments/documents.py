@@ -9,8 +9,8 @@ import plotly.graph_objects as go
 
 from gssl.experiments.figures import sweep_figure
 from gssl.experiments.file import Sweep
-from gssl.experiments.headlines import headlines
-from gssl.experiments.summary import Pooled
+from gssl.experiments.findings import findings
+from gssl.experiments.summary import AggregateResult
 from gssl.experiments.table import Row, make_table, published
 from gssl.runs.export import csv_bytes
 
@@ -62,7 +62,7 @@ def row_cells(row: Row, escape: Callable[[str], str], bold: str) -> list[str]:
     return [escape(row.title), *scores, *row.costs]
 
 
-def as_latex(sweep: Sweep, results: list[Pooled], with_published: bool) -> bytes:
+def as_latex(sweep: Sweep, results: list[AggregateResult], with_published: bool) -> bytes:
     table = make_table(results, with_published)
     lines = [" & ".join(map(latex_text, table.header)) + r" \\"]
     for group, rows in table.groups.items():
@@ -83,30 +83,30 @@ def as_latex(sweep: Sweep, results: list[Pooled], with_published: bool) -> bytes
     return "\n".join([*opening, *body, r"\end{table*}", ""]).encode()
 
 
-def as_csv(sweep: Sweep, results: list[Pooled], with_published: bool) -> bytes:
+def as_csv(sweep: Sweep, results: list[AggregateResult], with_published: bool) -> bytes:
     """Returns a CSV file with a row for each method and graph, and scores as fractions."""
     rows: list[list[object]] = [[*_CSV_HEADER.split(",")]]
     for row in make_table(results).rows:
         for result, best, picked in zip(row.results, row.bold, row.picked, strict=True):
             if not result:
                 continue
-            job = result.cell.job
+            job = result.run.job
             score = result.score()
             paper = published(result) if with_published else None
             rows.append([
-                *(row.title, result.cell.graph, row.group, job.split if job else None, result.metric[0]),
+                *(row.title, result.run.graph, row.group, job.split if job else None, result.metric[0]),
                 *((score.mean, score.spread, score.over) if score else (None, None, None)),
                 *(baseline.mean if baseline else None for baseline in (result.score("untrained"), result.score("raw"))),
                 *(best, row.rank, result.seconds, result.peak_bytes, len(result.evaluations)),
                 round(paper[0] / 100, 4) if paper else None,
-                *(result.failure, result.cell.protocol, result.validation, picked),
+                *(result.failure, result.run.protocol, result.validation, picked),
             ])  # fmt: skip
     return csv_bytes(rows)
 
 
 def as_html(
     sweep: Sweep,
-    results: list[Pooled],
+    results: list[AggregateResult],
     with_published: bool,
     figure: go.Figure | None = None,
     lines: Sequence[str] = (),
@@ -131,7 +131,7 @@ def as_html(
         + "</tbody>"
         for group, rows in table.groups.items()
     )
-    opening = "".join(f"<p>{html.escape(line)}</p>" for line in lines or headlines(results))
+    opening = "".join(f"<p>{html.escape(line)}</p>" for line in lines or findings(results))
     failures = "".join(f"<li>{html.escape(line)}</li>" for line in failure_lines(results))
     return f"""<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>{title}</title>
@@ -144,9 +144,9 @@ def as_html(
 """.encode()
 
 
-def failure_lines(results: list[Pooled]) -> list[str]:
-    return [f"{result.method_title} on {result.cell.graph}: {result.failure}" for result in results if result.failure]
+def failure_lines(results: list[AggregateResult]) -> list[str]:
+    return [f"{result.method_title} on {result.run.graph}: {result.failure}" for result in results if result.failure]
 
 
-Exporter = Callable[[Sweep, list[Pooled], bool], bytes]
+Exporter = Callable[[Sweep, list[AggregateResult], bool], bytes]
 DOCUMENTS: dict[str, Exporter] = {".csv": as_csv, ".tex": as_latex, ".html": as_html}

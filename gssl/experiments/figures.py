@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 
 from gssl.experiments.axis import Axis
 from gssl.experiments.choice import picked_settings
-from gssl.experiments.summary import Pooled, grouped
+from gssl.experiments.summary import AggregateResult, grouped
 from gssl.experiments.verdict import Verdict
 from gssl.figures.bars import whiskers
 from gssl.figures.theme import NEUTRAL, RAW, Panels, csv_columns, figure, plain, series_colours, translucent
@@ -18,7 +18,9 @@ from gssl.settings import show
 PANELS_ACROSS = 3
 
 
-def _series(name: str, members: list[Pooled], axis: Axis, picked: list[Pooled], colour: str) -> list[dict[str, Any]]:
+def _series(
+    name: str, members: list[AggregateResult], axis: Axis, picked: list[AggregateResult], colour: str
+) -> list[dict[str, Any]]:
     points = [
         (x, result, score)
         for x in axis.values
@@ -78,7 +80,7 @@ def _validation(score: float | None) -> str:
     return "" if score is None else f", validation {score:.1%}"
 
 
-def sweep_figure(results: list[Pooled]) -> go.Figure:
+def sweep_figure(results: list[AggregateResult]) -> go.Figure:
     """Draws test scores as curves along a numeric axis, and otherwise as bars.
 
     A star marks the setting that validation picks. A click reports the run of the first seed.

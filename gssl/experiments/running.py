@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from gssl.experiments.cells import PlannedRun, jobs_to_do, plan_runs, seconds_to_do
 from gssl.experiments.evaluation import Evaluate
 from gssl.experiments.file import Sweep
+from gssl.experiments.planning import PlannedRun, jobs_to_do, plan_runs, seconds_to_do
 from gssl.jobs.job import Getter, Progress, Watcher
 from gssl.jobs.manager import JobManager
 from gssl.library.imports import Library
@@ -20,10 +20,10 @@ JobOutcome = tuple[Evaluate, str]  # a job, and why it failed if it did
 
 
 @dataclass(frozen=True)
-class Ran:
+class SweepOutcome:
     """Holds a finished sweep's runs, and which of them failed or were trained anew."""
 
-    cells: list[PlannedRun]
+    runs: list[PlannedRun]
     failures: dict[Entry, str]
     trained: set[str]  # the ids of runs that were not in the store before
 
@@ -33,7 +33,7 @@ class Ran:
 
     def rows(self) -> list[dict[str, Any]]:
         """Returns one row for each run, as `gssl sweep --json` prints them."""
-        return [self._row(run) for run in self.cells]
+        return [self._row(run) for run in self.runs]
 
     def _row(self, run: PlannedRun) -> dict[str, Any]:
         job = run.job
@@ -92,7 +92,7 @@ def plan_sweep(sweep: Sweep, get: Getter, scheduler: str | None) -> list[Planned
     return [run.on_device(device) for run in runs] if scheduler else runs
 
 
-def run_cells(runs: list[PlannedRun], get: Getter, watch: Watcher, scheduler: str | None = None) -> Ran:
+def run_sweep(runs: list[PlannedRun], get: Getter, watch: Watcher, scheduler: str | None = None) -> SweepOutcome:
     """Trains and scores the runs that have no result yet, on the Dask cluster at `scheduler` if one is given."""
     for run in runs:
         if run.job:  # the host owns them from the start, so that no visitor can delete a run in mid-sweep
@@ -115,4 +115,4 @@ def run_cells(runs: list[PlannedRun], get: Getter, watch: Watcher, scheduler: st
         seconds_left = (time.monotonic() - started) * (1 - fraction) / fraction
         failed = f", {len(failures)} failed" if failures else ""
         watch(Progress(message=f"{count} of {len(jobs)} runs{failed}", fraction=fraction, seconds_left=seconds_left))
-    return Ran(runs, failures, trained)
+    return SweepOutcome(runs, failures, trained)

@@ -7,9 +7,9 @@ from typing import TypeVar
 import numpy as np
 
 from gssl.analysis.score import Score
-from gssl.experiments.cells import PlannedRun, assignments, detailed
 from gssl.experiments.evaluation import Evaluation
 from gssl.experiments.paired import SeedScores
+from gssl.experiments.planning import PlannedRun, assignments, with_details
 from gssl.runs.scores import Subject
 from gssl.runs.spec import RunSpec
 
@@ -18,7 +18,7 @@ Member = TypeVar("Member")
 
 
 @dataclass(frozen=True, eq=False)
-class Pooled:
+class AggregateResult:
     """Aggregates the runs of a sweep that differ only in their seed."""
 
     runs: list[PlannedRun]
@@ -26,12 +26,12 @@ class Pooled:
     failures: list[str]  # of those that have failed
 
     @property
-    def cell(self) -> PlannedRun:
+    def run(self) -> PlannedRun:
         return self.runs[0]
 
     @property
     def spec(self) -> RunSpec | None:
-        return self.cell.job.spec if self.cell.job else None
+        return self.run.job.spec if self.run.job else None
 
     @property
     def ended_count(self) -> int:
@@ -47,7 +47,7 @@ class Pooled:
 
     @property
     def method_title(self) -> str:
-        return detailed(self.cell.title, assignments(self.cell.settings))
+        return with_details(self.run.title, assignments(self.run.settings))
 
     @property
     def metric(self) -> tuple[str, str]:
@@ -56,7 +56,7 @@ class Pooled:
     def seed_scores(self, subject: Subject = "trained", name: str | None = None) -> SeedScores:
         """Returns a score for each finished seed, by default in the task's main metric."""
         found = (one.scores.get(subject, {}).get(name or self.metric[0]) for one in self.evaluations)
-        return SeedScores([score for score in found if score], self.cell.deterministic)
+        return SeedScores([score for score in found if score], self.run.deterministic)
 
     def score(self, subject: Subject = "trained", name: str | None = None) -> Score | None:
         """Returns the mean and spread over the seeds. If they all score alike, the spread is that of a single run."""
@@ -100,12 +100,12 @@ def grouped(members: Iterable[Member], key: Callable[[Member], Key]) -> dict[Key
     return groups
 
 
-def pooled(runs: list[PlannedRun], failure: Callable[[PlannedRun], str]) -> list[Pooled]:
+def aggregate_seeds(runs: list[PlannedRun], failure: Callable[[PlannedRun], str]) -> list[AggregateResult]:
     """Groups the runs by all but their seed, and reads their results. `failure` says why a run has none."""
     found = []
     for group in grouped(runs, lambda run: repr([run.title, run.graph, run.settings, run.protocol])).values():
         seeds = list({run.seed: run for run in group}.values())  # a run that a sweep names twice counts once
         evaluations = [run.job.result() if run.job and run.job.done else None for run in seeds]
         failures = [failure(run) for run, result in zip(seeds, evaluations, strict=True) if not result]
-        found.append(Pooled(seeds, list(filter(None, evaluations)), list(filter(None, failures))))
+        found.append(AggregateResult(seeds, list(filter(None, evaluations)), list(filter(None, failures))))
     return found

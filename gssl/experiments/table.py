@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gssl.experiments.cells import detailed
 from gssl.experiments.choice import clear_winner, picked_settings, settings_groups
-from gssl.experiments.summary import Pooled, grouped
+from gssl.experiments.planning import with_details
+from gssl.experiments.summary import AggregateResult, grouped
 from gssl.methods.registry import descriptions
 from gssl.runs.scores import uses_probe
 from gssl.runs.spec import RunSpec
@@ -25,7 +25,7 @@ _RANKS = "Mean rank is by test score, over the graphs that the whole group ran o
 class Row:
     group: str  # rows are ranked and compared only within one
     title: str
-    results: list[Pooled | None]
+    results: list[AggregateResult | None]
     bold: list[bool]
     picked: list[bool]  # of its method's settings
     rank: float | None
@@ -61,9 +61,9 @@ def _group_title(spec: RunSpec) -> str:
     return f"{spec.task.kind.title}, {'with labels' if spec.task.uses_labels else 'learned without labels'}"
 
 
-def published(result: Pooled | None) -> tuple[float, str] | None:
+def published(result: AggregateResult | None) -> tuple[float, str] | None:
     """Returns the paper's score and its source, if it is for this very graph, task, split and unaltered method."""
-    job = result.cell.job if result else None
+    job = result.run.job if result else None
     if not job or job.spec.changed or not job.spec.graph.listed or job.spec.graph.altered:
         return None
     about = descriptions().get(job.spec.method)
@@ -74,7 +74,7 @@ def published(result: Pooled | None) -> tuple[float, str] | None:
     return None
 
 
-def _ranks(column: list[Pooled | None]) -> np.ndarray | None:
+def _ranks(column: list[AggregateResult | None]) -> np.ndarray | None:
     """Ranks by test score, failures last. A column has them once all its methods have ended and one has a score."""
     ended = [result for result in column if result and result.ended]
     means = np.round([score.mean if not one.failure and (score := one.score()) else -1 for one in ended], 9)
@@ -83,7 +83,7 @@ def _ranks(column: list[Pooled | None]) -> np.ndarray | None:
     return (means[:, None] < means).sum(axis=1) + ((means[:, None] == means).sum(axis=1) + 1) / 2  # ties share a rank
 
 
-def _mean_ranks(grid: list[list[Pooled | None]]) -> list[float | None]:
+def _mean_ranks(grid: list[list[AggregateResult | None]]) -> list[float | None]:
     """Averages each row's ranks. Settings get none, as a rank would invite a choice on test data."""
     results = [result for column in grid for result in column if result]
     ranks = [found for column in grid if (found := _ranks(column)) is not None]
@@ -93,14 +93,14 @@ def _mean_ranks(grid: list[list[Pooled | None]]) -> list[float | None]:
     return np.mean(ranks, axis=0).tolist()
 
 
-def make_table(results: list[Pooled], with_published: bool = False) -> Table:
+def make_table(results: list[AggregateResult], with_published: bool = False) -> Table:
     """Lays the results out in groups of one task and use of labels, the label-free groups first."""
-    several_protocols = len({result.cell.protocol for result in results}) > 1
-    column_of = {one: detailed(one.cell.graph, [one.cell.protocol] if several_protocols else []) for one in results}
+    several_protocols = len({result.run.protocol for result in results}) > 1
+    column_of = {one: with_details(one.run.graph, [one.run.protocol] if several_protocols else []) for one in results}
     columns = list(dict.fromkeys(column_of.values()))
     settings = picked_settings(results)
-    usual = {result.cell.title: _group_title(result.spec) for result in results if result.spec}
-    groups = grouped(results, lambda one: _group_title(one.spec) if one.spec else usual.get(one.cell.title, _NO_GROUP))
+    usual = {result.run.title: _group_title(result.spec) for result in results if result.spec}
+    groups = grouped(results, lambda one: _group_title(one.spec) if one.spec else usual.get(one.run.title, _NO_GROUP))
     rows = []
     for group, members in sorted(groups.items(), key=lambda pair: "without" not in pair[0]):
         found = {(result.method_title, column_of[result]): result for result in members}
@@ -120,31 +120,31 @@ def make_table(results: list[Pooled], with_published: bool = False) -> Table:
 def _by_graph(pairs: list[tuple[str, str]]) -> str:
     """Words (text, graph) pairs: `a` if all graphs have it, or else `a (cora, texas); b (actor)`."""
     graphs = grouped(dict.fromkeys(pairs), lambda pair: pair[0])
-    return "; ".join(detailed(key, [name for _, name in own if len(graphs) > 1]) for key, own in graphs.items())
+    return "; ".join(with_details(key, [name for _, name in own if len(graphs) > 1]) for key, own in graphs.items())
 
 
-def spread_over(results: list[Pooled]) -> str:
+def spread_over(results: list[AggregateResult]) -> str:
     """Says what the standard deviations are taken over, or returns an empty string if there is no score."""
     overs = {result: score.over for result in results if (score := result.score())}
     single = {result: over for result, over in overs.items() if not over.endswith("seeds")}
-    seeds = _by_graph([(f"{len(one.runs)} seeds", one.cell.base_graph) for one in overs if one not in single])
-    splits = _by_graph([(over, result.cell.base_graph) for result, over in single.items()])
+    seeds = _by_graph([(f"{len(one.runs)} seeds", one.run.base_graph) for one in overs if one not in single])
+    splits = _by_graph([(over, result.run.base_graph) for result, over in single.items()])
     return f"{seeds} or, where seeds give no spread, over {splits}" if seeds and splits else seeds or splits
 
 
-def protocol(results: list[Pooled], with_published: bool) -> str:
+def protocol(results: list[AggregateResult], with_published: bool) -> str:
     """Says in a few sentences how the scores were measured, for a table's caption."""
-    jobs = [(job, result) for result in results if (job := result.cell.job)]
+    jobs = [(job, result) for result in results if (job := result.run.job)]
     if not jobs:
         return "No run could be made."
     over = spread_over(results)
-    splits = _by_graph([(job.split, result.cell.base_graph) for job, result in jobs if job.split])
+    splits = _by_graph([(job.split, result.run.base_graph) for job, result in jobs if job.split])
     probe = " or ".join(dict.fromkeys(job.probe for job, _ in jobs if uses_probe(job.spec)))
     tasks = dict.fromkeys(job.spec.task.kind for job, _ in jobs)
     sources = dict.fromkeys(found[1] for result in results if with_published and (found := published(result)))
     devices = dict.fromkeys(job.spec.device.partition(":")[0].upper() for job, _ in jobs)
     sentences = [
-        f"Test {_by_graph([(result.metric[1], result.cell.base_graph) for _, result in jobs])}, in %.",
+        f"Test {_by_graph([(result.metric[1], result.run.base_graph) for _, result in jobs])}, in %.",
         f"Mean ± standard deviation over {over}." if over else "",
         f"Preset: {', '.join(dict.fromkeys(job.spec.preset for job, _ in jobs))}.",
         f"Split: {splits}." if splits else "",

@@ -7,7 +7,7 @@ from gssl.data.rewiring import shuffled_name
 from gssl.experiments.choice import highest
 from gssl.experiments.file import Sweep
 from gssl.experiments.paired import SeedScores, difference
-from gssl.experiments.summary import Pooled
+from gssl.experiments.summary import AggregateResult
 from gssl.runs.scores import Subject
 
 GROUPS = WITHOUT_GRAPH, UNTRAINED, TRAINED, ADDED = (
@@ -39,12 +39,12 @@ class Candidate:
     run_id: str
 
 
-def _candidates(results: list[Pooled]) -> list[Candidate]:
+def _candidates(results: list[AggregateResult]) -> list[Candidate]:
     found = []
     for result in results:
         if not (spec := result.spec):
             continue
-        shuffled = result.cell.graph != results[0].cell.graph
+        shuffled = result.run.graph != results[0].run.graph
         structural = spec.method == "raw" and not spec.graph.features  # its stand-in features come from the graph
         ignores_graph = shuffled or (spec.method == "raw" and not structural)
         detail = " (shuffled edges)" if shuffled else " (structural)" if structural else ""
@@ -57,7 +57,7 @@ def _candidates(results: list[Pooled]) -> list[Candidate]:
                 group = TRAINED if learned else UNTRAINED
                 if ignores_graph or spec.added_embedding:
                     group = WITHOUT_GRAPH if ignores_graph else ADDED
-                title = result.cell.title + detail
+                title = result.run.title + detail
                 found.append(
                     Candidate(title, group, learned, chosen_by.mean, result.seed_scores(subject), score, spec.run_id)
                 )
@@ -97,7 +97,7 @@ class Verdict:
     obstacle: str  # why there is no answer, if there is none
 
 
-def verdict_of(results: list[Pooled]) -> Verdict:
+def verdict_of(results: list[AggregateResult]) -> Verdict:
     """Answers both questions from the results of `verdict_sweep`, once all its runs have finished."""
     found = _candidates(results)
     if failed := next((result for result in results if result.failure), None):
@@ -110,4 +110,4 @@ def verdict_of(results: list[Pooled]) -> Verdict:
     untrained = [one for one in found if not one.trained]
     asked = {"graph": _answer("the graph", with_graph, no_graph), "training": _answer("training", trained, untrained)}
     answers = {question: answer for question, answer in asked.items() if answer}
-    return Verdict(found, answers, "" if answers else f"{results[0].cell.graph} has too few labels for a verdict.")
+    return Verdict(found, answers, "" if answers else f"{results[0].run.graph} has too few labels for a verdict.")

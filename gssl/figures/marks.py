@@ -63,7 +63,7 @@ def coordinates(points: np.ndarray, many: bool = False) -> Trace:
     return {"type": kind} | {axis: np.ascontiguousarray(values) for axis, values in zip("xyz", points.T, strict=False)}
 
 
-def unstacked(points: np.ndarray, values: np.ndarray) -> np.ndarray:
+def jittered(points: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Jitters coincident points over a disc around their place, so that none covers another.
 
     They go round in the order of their `values`, which makes each disc a pie chart. No disc reaches another place.

@@ -45,17 +45,16 @@ def scatter_plots(
     columns: int,
     axis_title: str | None = None,
     headings: Sequence[str] = (),
-    upright: bool = False,
     shared_axes: bool = False,
     row_gap: float = 0.1,
     legend: bool = True,
 ) -> go.Figure:
     """Draws a grid of scatter plots, row by row.
 
-    `axis_title` names the kind of projection, as in "PCA". `headings` and `upright` are as for `Panels.figure`.
+    `axis_title` names the kind of projection, as in "PCA". `headings` are as for `Panels.figure`.
     """
     panels = Panels(math.ceil(len(plots) / columns), columns, row_gap=row_gap, column_gap=0.03)
-    drawn = [marks.unstacked(plot.clipped(plot.points), plot.colouring.values) for plot in plots]
+    drawn = [marks.jittered(plot.clipped(plot.points), plot.colouring.values) for plot in plots]
     in_view = [_points_in_view(plot, points) for plot, points in zip(plots, drawn, strict=True)]
     if shared_axes:
         in_view = [np.vstack(in_view)] * len(plots)
@@ -72,7 +71,7 @@ def scatter_plots(
             box = {"showgrid": False, "showline": True, "mirror": True}
             panels.add(title, traces, axes[0] | box, axes[1] | box | {"scaleanchor": "x"})
     colour_axis = _colour_axis(plots[0].colouring)
-    return panels.figure(headings, upright, meta={"linked": shared_axes}, showlegend=legend, **colour_axis)
+    return panels.figure(headings, meta={"linked": shared_axes}, showlegend=legend, **colour_axis)
 
 
 def _with_selected(plot: ScatterPlot, points: np.ndarray) -> np.ndarray:

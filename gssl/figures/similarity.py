@@ -25,9 +25,9 @@ from gssl.figures.theme import (
     PAIR_COLOURS,
     Panels,
     csv_columns,
+    in_sentence,
     plain,
     series_colours,
-    spoken,
     translucent,
 )
 from gssl.figures.words import counted, listed
@@ -124,7 +124,9 @@ def mean_cosines_sentence(relation: str, means: Mapping[str, np.ndarray], centre
     cosine = "centred cosine" if centred else "cosine"
     wordings = {DIFFERENT_CLASS: "pairs of different classes", SAME_CLASS: "pairs of one class", UNKNOWN_CLASS: "pairs"}
     for kind, pairs in wordings.items():
-        parts = [f"{own[kind]:z.2f} under {spoken(name)}" for name, own in means.items() if not np.isnan(own[kind])]
+        parts = [
+            f"{own[kind]:z.2f} under {in_sentence(name)}" for name, own in means.items() if not np.isnan(own[kind])
+        ]
         if parts:
             return f"{related[0].upper()}{related[1:]} {pairs} have a mean {cosine} of {listed(parts)}."
     return f"This graph has no {related} pairs."

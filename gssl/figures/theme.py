@@ -127,7 +127,7 @@ def csv_columns(columns: Mapping[str, Any]) -> dict[str, Any]:
     return {"meta": {"columns": listed}}
 
 
-def spoken(name: str) -> str:
+def in_sentence(name: str) -> str:
     """Returns an embedding's name as it reads within a sentence."""
     return "the raw features" if name == RAW else name
 
@@ -204,16 +204,16 @@ class Panels:
                 self.in_legend.add(trace["name"])
             self.traces.append(trace | panel | {"legendgroup": trace["name"], "showlegend": show})
 
-    def figure(self, headings: Sequence[str] = (), upright: bool = False, **layout: Any) -> go.Figure:
-        """Returns the finished figure. `headings` stand to the left of the rows, on their side unless `upright`."""
+    def figure(self, headings: Sequence[str] = (), **layout: Any) -> go.Figure:
+        """Returns the finished figure. `headings` stand to the left of the rows, on their side."""
         layout = {"showlegend": True} | self.layout | layout
         beside = {"name": "heading", "x": 0, "xref": "paper", "xanchor": "right", "yref": "paper", "yanchor": "middle"}
-        beside |= {"align": "right", "xshift": -12} if upright else {"textangle": -90}
+        beside |= {"textangle": -90}
         for row, text in enumerate(headings):
             middle = sum(_span(self.rows - 1 - row, self.rows, self.row_gap)) / 2
             heading = beside | {"text": text, "y": middle, "showarrow": False, "font": {"size": 15}}
             layout["annotations"] = [*layout["annotations"], heading]
-            layout["margin"] = layout["margin"] | {"l": 112 if upright else 44}
+            layout["margin"] = layout["margin"] | {"l": 44}
         grid = {"count": self.count, "columns": self.columns, "headings": list(headings)}
         grid["gaps"] = {"row": self.row_gap, "column": self.column_gap}
         return figure(self.traces, **layout | {"meta": layout.get("meta", {}) | {"panels": grid}})

@@ -100,7 +100,7 @@ class CaliGCL(GRACE):
         z = normalise_rows(self.projector(h))  # (2B, d)
         self.stage("encode", batch=batch, h=h, z=z)
 
-        # S = mean over K blocks of exp(K ⟨z_k, z'_k⟩ / τ), (2B, 2B). It is lazy: the loss computes it in blocks of rows.
+        # S = mean over K blocks of exp(K ⟨z_k, z'_k⟩ / τ), (2B, 2B). It is lazy: the loss computes it.
         similarity = contrastive.partitioned_similarity(z, settings.temperature, settings.blocks, settings.shuffle)
         self.stage("similarity", similarity=similarity)
 

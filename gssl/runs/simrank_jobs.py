@@ -1,4 +1,4 @@
-"""The cached SimRank jobs that commands, pages and training share."""
+"""Commands, pages and training share these cached SimRank jobs."""
 
 from dataclasses import dataclass
 from typing import ClassVar

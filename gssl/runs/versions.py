@@ -7,7 +7,7 @@ from gssl.tasks.spec import TaskSpec
 # The layers that `training` imports, and the jobs that feed it.
 _TRAINING = (
     *("training/", "methods/", "nn/", "analysis/", "data/", "store/", "settings.py"),
-    *("tasks/base.py", "tasks/spec.py"),
+    *("tasks/__init__.py", "tasks/base.py", "tasks/spec.py"),
     *(f"runs/{name}.py" for name in ("train", "graph_jobs", "related_pairs", "simrank_jobs")),
 )
 
@@ -18,5 +18,5 @@ def training_code(code: Sources, task: TaskSpec) -> str:
     Each method's own files are in its card's `sources`, and its presets reach a run's id as the settings they give.
     """
     presets = (path for path in code.hashes if path.startswith("methods/") and path.endswith(".toml"))
-    task_files = (f"tasks/{kind.name}.py" for kind in task.kind.__mro__ if "name" in vars(kind))
+    task_files = (f"tasks/{name}.py" for kind in task.kind.__mro__ if (name := vars(kind).get("name")))
     return code.fingerprint((*_TRAINING, *task_files), without=(*registry.built_in(code).values(), *presets))

@@ -1,4 +1,4 @@
-"""The one training loop, what it records, and the tasks that it serves."""
+"""This package holds the one training loop, and the snapshots that it records."""
 
 import os
 

@@ -77,7 +77,7 @@ def graph_box(label: str, key: str, name: str, choose: Callable[[str], None], **
     st.selectbox(label, list(titles), index, titles.__getitem__, **state, **options)
 
 
-def dial(key: str, name: str, choose: Callable[[str], None]) -> None:
+def graph_options_popover(key: str, name: str, choose: Callable[[str], None]) -> None:
     """Draws a popover with a synthetic graph's options, or with the rewiring of any other graph that has classes.
 
     Values that make no graph go into the name too. The page refuses that name, and the popover stays to correct it.
@@ -121,7 +121,7 @@ def graph_picker() -> None:
     """Draws the controls for the selected graph. Call `chosen_graph` afterwards, outside their row."""
     chosen = selection()
     graph_box("Graph", "graph", chosen.graph, chosen.choose_graph)
-    dial("dial", chosen.graph, chosen.choose_graph)
+    graph_options_popover("dial", chosen.graph, chosen.choose_graph)
 
 
 def graph_if_loaded(name: str) -> GraphRef | None:

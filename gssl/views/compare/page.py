@@ -12,8 +12,8 @@ from gssl.experiments import VERDICT_SEEDS, documents
 from gssl.experiments.choice import picked_settings
 from gssl.experiments.figures import sweep_figure, verdict_figure
 from gssl.experiments.file import Sweep
-from gssl.experiments.headlines import headlines, table_headlines
-from gssl.experiments.summary import Pooled
+from gssl.experiments.findings import findings, table_findings
+from gssl.experiments.summary import AggregateResult
 from gssl.experiments.table import COST_COLUMNS, make_table, spread_over
 from gssl.experiments.verdict import verdict_of, verdict_sweep
 from gssl.methods.card import PRESETS
@@ -93,8 +93,8 @@ def curves_view(row: DeltaGenerator) -> None:
             return say(f"Give from 2 to {MOST_VALUES} values, under More.")
         sweep |= {"title": f"{titles[along]} on {graph.name}", "settings": {along: values}}
 
-    def draw(results: list[Pooled]) -> None:
-        st.markdown("  \n".join(map(escape, headlines(results))))
+    def draw(results: list[AggregateResult]) -> None:
+        st.markdown("  \n".join(map(escape, findings(results))))
         alt = f"Test score against {titles[along].lower()}"
         subject = [*(cards[method].title for method in methods), graph.name]
         chart(sweep_figure(results), "curves", alt, HEIGHT, f"{along} {name}", open_run, subject=subject)
@@ -134,9 +134,9 @@ def table_view(row: DeltaGenerator) -> None:
     named_task = None if task == "own" else task
     sweep = Sweep(title="Methods by graph", methods=methods, graphs=graphs, seeds=seeds, preset=preset, task=named_task)
 
-    def draw(results: list[Pooled]) -> None:
+    def draw(results: list[AggregateResult]) -> None:
         found = make_table(results, with_published)
-        say(" ".join(table_headlines(results)))
+        say(" ".join(table_findings(results)))
         lines = []
         for group, rows in found.groups.items():
             lines.append([f":gray[*{group}*]"] + [""] * (len(found.header) - 1))
@@ -160,7 +160,7 @@ def verdict_view(row: DeltaGenerator) -> None:
         methods = methods_picker(["dgmae"], [graph], most=5, without=not_trained, key="verdict-methods", task="nodes")
         sweep = verdict_sweep(graph.name, methods, seeds_picker(VERDICT_SEEDS))
 
-    def draw(results: list[Pooled]) -> None:
+    def draw(results: list[AggregateResult]) -> None:
         found = verdict_of(results)
         lines = [
             f"**:{'green' if answer.helps else 'orange'}[{escape(answer.finding)}]** {escape(answer.evidence)}"
@@ -175,7 +175,7 @@ def verdict_view(row: DeltaGenerator) -> None:
             "Only these are compared on test nodes. Whiskers show one standard deviation."
         )
 
-    def report(results: list[Pooled]) -> bytes:
+    def report(results: list[AggregateResult]) -> bytes:
         found = verdict_of(results)
         lines = [answer.sentence for answer in found.answers.values()] or [found.obstacle]
         return documents.as_html(sweep, results, False, verdict_figure(found, results[0].metric[1]), lines)

@@ -11,7 +11,7 @@ from streamlit.delta_generator import DeltaGenerator
 from gssl.analysis.pairs import RELATIONS
 from gssl.analysis.score import Score
 from gssl.data.stored import GraphRef
-from gssl.experiments.headlines import MethodScores, picks_sentence
+from gssl.experiments.findings import MethodScores, picks_sentence
 from gssl.figures.marks import Colouring, shortened
 from gssl.figures.projection import ScatterPlot
 from gssl.figures.theme import plain, series_colours
@@ -30,7 +30,7 @@ from gssl.settings import show
 from gssl.training.snapshot import GraphSample, Snapshot
 from gssl.ui.chart import chart
 from gssl.ui.embeddings import axis_limit, epoch_caption
-from gssl.ui.graph_picker import dial, graph_box, named_graph
+from gssl.ui.graph_picker import graph_box, graph_options_popover, named_graph
 from gssl.ui.options import set_option
 from gssl.ui.run_view import is_training, show_runs
 from gssl.ui.selection import selection, training_runs
@@ -66,7 +66,7 @@ def side_by_side(row: DeltaGenerator) -> None:
 def _graph_control(key: str, label: str, default: str) -> str:
     name = selection().options.get(key) or default
     graph_box(label, key, name, partial(set_option, key), width=170)
-    dial(f"{key}-dial", name, partial(set_option, key))
+    graph_options_popover(f"{key}-dial", name, partial(set_option, key))
     return name
 
 

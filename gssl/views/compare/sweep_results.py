@@ -7,10 +7,10 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from gssl.experiments import documents
-from gssl.experiments.cells import PlannedRun, jobs_to_do, plan_runs, seconds_to_do
 from gssl.experiments.evaluation import Evaluate
 from gssl.experiments.file import Sweep, checked
-from gssl.experiments.summary import Pooled, pooled
+from gssl.experiments.planning import PlannedRun, jobs_to_do, plan_runs, seconds_to_do
+from gssl.experiments.summary import AggregateResult, aggregate_seeds
 from gssl.figures.words import counted
 from gssl.jobs.job import about
 from gssl.jobs.lane import Ticket
@@ -127,10 +127,10 @@ def _buttons(row: DeltaGenerator, runs: list[PlannedRun], wanted: list[Evaluate]
 def show_sweep(
     sweep: Sweep,
     row: DeltaGenerator,
-    draw: Callable[[list[Pooled]], None],
+    draw: Callable[[list[AggregateResult]], None],
     baselines: bool = False,
     with_published: bool = False,
-    report: Callable[[list[Pooled]], bytes] | None = None,
+    report: Callable[[list[AggregateResult]], bytes] | None = None,
 ) -> None:
     """Calls `draw` with the results so far, and adds the buttons to `row`. `report` replaces the usual HTML export."""
     runs = plan_runs(checked(sweep), loading_getter, visitors.library(), baselines=baselines, own=own_graphs())
@@ -149,7 +149,7 @@ def show_sweep(
         active = _tickets(wanted)
         if live and not active:
             st.rerun()
-        results = pooled(runs, _failure)
+        results = aggregate_seeds(runs, _failure)
         status = st.container()
         if active:
             ended = sum(result.ended_count for result in results)
@@ -168,10 +168,10 @@ def show_sweep(
 
 
 def _downloads(
-    sweep: Sweep, runs: list[PlannedRun], with_published: bool, report: Callable[[list[Pooled]], bytes] | None
+    sweep: Sweep, runs: list[PlannedRun], with_published: bool, report: Callable[[list[AggregateResult]], bytes] | None
 ) -> None:
     def written(suffix: str) -> bytes:
-        results = pooled(runs, _failure)
+        results = aggregate_seeds(runs, _failure)
         if report and suffix == ".html":
             return report(results)
         return documents.DOCUMENTS[suffix](sweep, results, with_published)

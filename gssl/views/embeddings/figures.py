@@ -17,9 +17,9 @@ from gssl.figures.theme import (
     Panels,
     class_marker,
     csv_columns,
+    in_sentence,
     plain,
     series_colours,
-    spoken,
     titled,
 )
 from gssl.figures.words import counted
@@ -72,17 +72,17 @@ def _colour_groups(values: np.ndarray, groups: dict[int, tuple[str, str]]) -> Co
 def projection_sentence(name: str, points: np.ndarray, labels: np.ndarray, noun: str) -> str:
     """Tells how often a point's nearest neighbour in the projection shares its class."""
     if not np.ptp(points, axis=0).any():
-        return f"Under {spoken(name)} all {noun}s fall on one point."
+        return f"Under {in_sentence(name)} all {noun}s fall on one point."
     labelled = labels >= 0
     which = "points" if labelled.all() else "labelled points"
     points, labels = points[labelled], labels[labelled]
     if len(np.unique(labels)) < 2:
-        return f"Each point is a {noun} under {spoken(name)}; without two classes there is nothing to tell apart."
+        return f"Each point is a {noun} under {in_sentence(name)}; without two classes there is nothing to tell apart."
     sizes = np.bincount(labels)
     chance = sizes @ (sizes - 1) / (len(labels) * (len(labels) - 1))
     share = projection_quality.nearest_in_class(points, labels)
     sentence = (
-        f"In the projection of {spoken(name)}, {share:.0%} of {which} lie closest "
+        f"In the projection of {in_sentence(name)}, {share:.0%} of {which} lie closest "
         f"to one of their own class; chance would give {chance:.0%}."
     )
     distinct = len(projection_quality.distinct_locations(points)[0])
@@ -164,7 +164,7 @@ def errors_sentence(name: str, predictions: Predictions, table: NodeTable, noun:
     """Gives the test accuracy overall, and for nodes of high and of low local homophily."""
     (overall,), _ = predictions.accuracy_by(table.labels, np.zeros_like(table.labels), 1)
     (low, high), counts = predictions.accuracy_by(table.labels, (table.homophily > 0.5).astype(np.int64), 2)
-    start = f"With {spoken(name)}, {overall:.1%} of test {noun}s get the right class"
+    start = f"With {in_sentence(name)}, {overall:.1%} of test {noun}s get the right class"
     if counts.min() < FEWEST_TEST_NODES:
         return f"{start}."
     return f"{start}: {high:.0%} of those whose neighbours mostly share their class, and {low:.0%} of the others."
@@ -219,11 +219,11 @@ def trust_sentence(
 ) -> str:
     """Gives the share of nearest neighbours that the projection preserves, and the embedding's effective rank."""
     if not singular_values.any():
-        return f"Under {spoken(name)} all {noun}s share one vector, so there are no neighbourhoods to preserve."
+        return f"Under {in_sentence(name)} all {noun}s share one vector, so there are no neighbourhoods to preserve."
     size, share = usually_preserved(preserved)
     rank = projection_quality.effective_rank(singular_values)
     return (
-        f"Under {spoken(name)}, {projection_title} keeps on average {share:.0%} of a {noun}'s "
+        f"Under {in_sentence(name)}, {projection_title} keeps on average {share:.0%} of a {noun}'s "
         f"{counted(size, 'nearest neighbour')}. "
         f"The effective rank is {rank:.0f} out of a possible {len(singular_values):,}."
     )

@@ -9,7 +9,7 @@ import streamlit as st
 from gssl.analysis.pairs import shown_classes
 from gssl.analysis.projection import aligned
 from gssl.figures.projection import ScatterPlot, SelectedNode, scatter_plots
-from gssl.figures.theme import plain, spoken
+from gssl.figures.theme import in_sentence, plain
 from gssl.figures.words import listed
 from gssl.runs.embedding import EmbeddingRef
 from gssl.runs.node_table import NodeTable
@@ -268,5 +268,5 @@ def _finished(embeddings: Embeddings) -> Embeddings:
 
 
 def _classifier(name: str, job: Predict) -> str:
-    classifier = f"{name}'s own classes" if job.uses_labels else f"a linear probe on {spoken(name)}"
+    classifier = f"{name}'s own classes" if job.uses_labels else f"a linear probe on {in_sentence(name)}"
     return f"{classifier} ({job.split or job.graph.splits[0]} split)"

@@ -16,7 +16,7 @@ from gssl.figures.matrix import class_matrices
 from gssl.figures.panels import panel_figure
 from gssl.figures.projection import ScatterPlot, scatter_plots
 from gssl.figures.similarity import histograms_by_kind, mean_cosines_sentence, present_kinds
-from gssl.figures.theme import RAW, plain, series_colours, spoken
+from gssl.figures.theme import RAW, in_sentence, plain, series_colours
 from gssl.figures.words import listed
 from gssl.runs.embedding import EmbeddingRef
 from gssl.runs.graph_jobs import SampleGraph
@@ -308,5 +308,5 @@ def _test_scores(plan: StepPlan) -> dict[str, Score]:
 
 def _scores_sentence(plan: StepPlan) -> str:
     _, metric = next(iter(plan.specs.values())).metric
-    each = [f"{score.mean:.1%} for {spoken(title)}" for title, score in _test_scores(plan).items()]
+    each = [f"{score.mean:.1%} for {in_sentence(title)}" for title, score in _test_scores(plan).items()]
     return f"Test {metric} is {listed(each)}."

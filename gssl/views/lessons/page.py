@@ -22,9 +22,9 @@ from gssl.views.lessons.figures import Scene, check_fit, scene_of
 from gssl.views.lessons.jobs import StepPlan
 from gssl.views.lessons.markup import to_html
 from gssl.views.lessons.placeholders import Placeholders, conclude
+from gssl.views.lessons.reading import Course
 from gssl.views.lessons.schema import Control, Lesson, Setup, Step
 from gssl.views.lessons.slips import under
-from gssl.views.lessons.text import Course
 from gssl.views.lessons.walkthroughs import TRAINING_STAGE, plan_walkthrough
 from gssl.views.walkthrough import jobs as walkthrough_jobs
 from gssl.views.walkthrough.page import link_options

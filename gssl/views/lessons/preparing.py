@@ -14,9 +14,9 @@ from gssl.views.lessons.checks import check_plans
 from gssl.views.lessons.figures import Scene, scene_of
 from gssl.views.lessons.jobs import StepPlan, is_available, recipe_of
 from gssl.views.lessons.placeholders import Conclusion, Placeholders, conclude
+from gssl.views.lessons.reading import Course, built_in_course
 from gssl.views.lessons.schema import Lesson, Step
 from gssl.views.lessons.slips import under
-from gssl.views.lessons.text import Course, built_in_course
 from gssl.views.lessons.walkthroughs import WalkthroughPlan, plan_walkthrough
 from gssl.views.walkthrough import jobs as walkthrough_jobs
 from gssl.views.walkthrough.schema import Training

@@ -8,7 +8,7 @@ import pandas as pd
 from gssl.analysis.pairs import BIN_EDGES, UNKNOWN_CLASS, bins
 from gssl.analysis.related_pairs import PairSample
 from gssl.figures.similarity import Brush
-from gssl.figures.theme import RAW, spoken
+from gssl.figures.theme import RAW, in_sentence
 from gssl.figures.words import counted, listed
 from gssl.runs.export import class_column
 from gssl.runs.node_table import NodeTable
@@ -60,7 +60,7 @@ def classes_sentence(name: str, means: np.ndarray, class_names: Sequence[str]) -
     if np.isnan(between).all() or np.isnan(within).all():
         return "It takes two classes, and two members in one of them, to compare classes."
     sentence = (
-        f"Under {spoken(name)}, the mean cosine is on average {np.nanmean(within):z.2f} within a class and "
+        f"Under {in_sentence(name)}, the mean cosine is on average {np.nanmean(within):z.2f} within a class and "
         f"{np.nanmean(between):z.2f} between two classes."
     )
     closest = np.argwhere(between.round(2) == np.nanmax(between).round(2))  # as the matrix prints them

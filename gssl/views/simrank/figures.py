@@ -1,4 +1,4 @@
-"""The SimRank page's figures, and the sentence that sums up each view of one epoch."""
+"""Draws the SimRank page's figures, and words the sentence that sums up each view."""
 
 from collections.abc import Container, Sequence
 

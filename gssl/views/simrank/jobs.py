@@ -1,4 +1,4 @@
-"""These jobs rank and explain similar nodes for the SimRank page."""
+"""These jobs compute the SimRank page's views."""
 
 from dataclasses import dataclass
 from typing import ClassVar

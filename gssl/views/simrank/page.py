@@ -1,4 +1,4 @@
-"""The SimRank page's controls and its four views."""
+"""Shows the SimRank page's controls and its views."""
 
 from collections.abc import Container
 from dataclasses import dataclass, replace

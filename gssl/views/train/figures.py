@@ -1,4 +1,4 @@
-"""The Train page draws a run's losses and validation score by epoch."""
+"""Draws a run's training curves."""
 
 from collections.abc import Mapping
 from itertools import cycle

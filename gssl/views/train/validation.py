@@ -1,4 +1,4 @@
-"""A run's validation score by epoch, joined to the scores in its table."""
+"""Joins a run's validation score by epoch to the scores in its table."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,7 @@ class ValidationCurve:
 
 
 def validation_curve(run: Run, checks: np.ndarray, split: str | None = None) -> ValidationCurve:
-    """`checks` were made during training, on the default split. `split` is that of the table.
+    """Joins the `checks` made during training, on the default split, to the table's scores on `split`.
 
     Without labels they are quick estimates, and give way to the exact scores before and after training.
     A method with labels is watched on its first split only, while the table has the mean of all.

@@ -5,9 +5,9 @@ from itertools import compress
 from typing import NamedTuple
 
 from gssl.experiments.axis import Axis
-from gssl.experiments.cells import assignments, detailed
 from gssl.experiments.choice import best_per_method, highest, picked, settings_groups
-from gssl.experiments.summary import Pooled
+from gssl.experiments.planning import assignments, with_details
+from gssl.experiments.summary import AggregateResult
 from gssl.experiments.table import Table, make_table
 from gssl.figures.words import listed
 from gssl.settings import show
@@ -33,15 +33,15 @@ def picks_sentence(scores: Mapping[str, Mapping[str, MethodScores]]) -> str:
             ties.append(f"{listed(best)} {place}")
         elif len(methods) > 1:
             raw = [f"raw features {one.test:.1%}" for name, one in methods.items() if one.raw and name not in best]
-            picks.append(detailed(f"{best[0]} {place}", [f"test {methods[best[0]].test:.1%}", *raw]))
+            picks.append(with_details(f"{best[0]} {place}", [f"test {methods[best[0]].test:.1%}", *raw]))
     return _sentence(picks, ties)
 
 
-def _is_raw(result: Pooled) -> bool:
+def _is_raw(result: AggregateResult) -> bool:
     return bool(result.spec and result.spec.method == "raw")
 
 
-def _ends_sentence(axis: Axis, results: list[Pooled]) -> str:
+def _ends_sentence(axis: Axis, results: list[AggregateResult]) -> str:
     return picks_sentence({
         f"at {axis.name} {show(end)}": {
             axis.series_name(result): MethodScores(result.validation, score.mean, _is_raw(result))
@@ -52,15 +52,15 @@ def _ends_sentence(axis: Axis, results: list[Pooled]) -> str:
     })  # fmt: skip
 
 
-def _settings_sentence(results: list[Pooled]) -> str:
+def _settings_sentence(results: list[AggregateResult]) -> str:
     picks, baselines = [], []
     for settings in settings_groups(results):
         if not (best := picked(settings)) or not (score := best[0].score()):
             continue
         if len(settings) > 1:
             tie = f"first of {len(best)} tied; " if len(best) > 1 else ""
-            values = ", ".join(assignments(best[0].cell.settings))
-            picks.append(f"{values} for {best[0].cell.title} ({tie}test {score.mean:.1%})")
+            values = ", ".join(assignments(best[0].run.settings))
+            picks.append(f"{values} for {best[0].run.title} ({tie}test {score.mean:.1%})")
         elif _is_raw(best[0]):
             baselines.append(f"Raw features score {score.mean:.1%}.")
     return " ".join([_sentence(picks, []), *baselines]) if picks else ""
@@ -88,7 +88,7 @@ def _table_sentences(table: Table) -> list[str]:
     return sentences
 
 
-def _with_caveats(sentences: list[str], results: list[Pooled]) -> list[str]:
+def _with_caveats(sentences: list[str], results: list[AggregateResult]) -> list[str]:
     """Withholds the sentences while runs are still to do, and otherwise adds a note if any failed."""
     total = sum(len(result.runs) for result in results)
     left = total - sum(result.ended_count for result in results)
@@ -97,16 +97,16 @@ def _with_caveats(sentences: list[str], results: list[Pooled]) -> list[str]:
     return [*sentences, "What failed is left out."] if any(result.failure for result in results) else sentences
 
 
-def table_headlines(results: list[Pooled]) -> list[str]:
+def table_findings(results: list[AggregateResult]) -> list[str]:
     """Returns a sentence for each group of the table, with the pick on each graph."""
     return _with_caveats(_table_sentences(make_table(results)), results)
 
 
-def headlines(results: list[Pooled]) -> list[str]:
+def findings(results: list[AggregateResult]) -> list[str]:
     """Returns a sentence for each panel: each method's picked setting, or the picked method at the axis's ends."""
     axis = Axis.of(results)
     if not axis.name:
-        return table_headlines(results)
+        return table_findings(results)
     sentences = [
         f"{title}: {sentence}"
         for title, members in axis.panels(results).items()

@@ -56,7 +56,7 @@ def assignments(values: Mapping[str, Value]) -> list[str]:
     return [f"{name}={show(value)}" for name, value in values.items()]
 
 
-def detailed(title: str, details: Iterable[str]) -> str:
+def with_details(title: str, details: Iterable[str]) -> str:
     """Returns the title, followed in brackets by whichever details are not empty."""
     listed = ", ".join(filter(None, details))
     return f"{title} ({listed})" if listed else title
@@ -93,7 +93,7 @@ def _variants(sweep: Sweep, get: Getter, library: Library) -> list[_Variant]:
             if key in settings
         }
         used |= set(grid)
-        title = detailed(card.title, assignments(fixed))
+        title = with_details(card.title, assignments(fixed))
         free = {key: grid[key] for key in grid if key not in fixed}
         variants.append(_Variant(name, card.name, title, fixed, free, card.deterministic))
     if unused := set(sweep.settings) - used:
