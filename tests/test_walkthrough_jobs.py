@@ -147,8 +147,9 @@ def test_a_plugin_that_names_stages_gets_a_walkthrough_that_follows_its_edits(of
     assert len(StartTraining(state=explainer.state()).get().traces) == 1
 
     marks = "odd=torch.arange(12) % 2 == 1, pairs=torch.tensor([[0], [5]]), eye=torch.eye(12), text='ignored'"
-    edited = offer(EXAMPLE.replace("embedding=embedding", marks))
+    edited = offer(EXAMPLE.replace('"encode", embedding=embedding', f'"train", {marks}'))
     encode = Explain(state=edited.state()).get().stages[0]
+    assert (encode.title, encode.name) == ("Train", "train-stage")  # "train" would open the training instead
     assert encode.node_marks[0].nodes == (1, 3, 5, 7, 9, 11)
     assert [len(mark.pairs) for mark in encode.pair_marks] == [1, NODES]
 

@@ -1,5 +1,7 @@
 """Each walkthrough must open on a step in which its method's new idea is at work, and say so when it is not."""
 
+from ast import literal_eval
+
 import numpy as np
 import pytest
 
@@ -8,6 +10,7 @@ from gssl.jobs.job import unwatched
 from gssl.views.walkthrough.explainers import built_in
 from gssl.views.walkthrough.explainers._simrank import Iterates
 from gssl.views.walkthrough.explainers.grace import Pool
+from gssl.views.walkthrough.explainers.hetegcd import VIEW
 from gssl.views.walkthrough.jobs import Explain
 from gssl.views.walkthrough.recording import record
 from gssl.views.walkthrough.state import SmallGraph
@@ -53,6 +56,15 @@ def test_hetegcd_fuses_the_distribution_scores_of_the_step_before():
     added = step["fuse"].logits[0] - step["fuse"].cosines[0]
     assert added.max() > 0.5
     np.testing.assert_allclose(added, step["update"].gamma * step["prototypes"].scores, atol=1e-5)
+
+
+def test_hetegcds_printed_differences_are_what_its_layer_transforms():
+    step = opening_step("hetegcd")
+    (stage,) = (stage for stage in built_in()["hetegcd"].stages(step) if stage.name == "difference")
+    assert stage.pair_marks[0].pairs  # the view drops edges
+    printed = np.array([literal_eval(lines[0].result.replace("−", "-")) for lines in stage.arithmetic])
+    weight, bias = (step.weights_before[f"encoder.difference_input.{name}"] for name in ("weight", "bias"))
+    np.testing.assert_allclose(printed @ weight + bias, step.outputs["encoder.difference_input"][VIEW], atol=0.01)
 
 
 def test_hetegcd_asks_for_a_label_when_all_its_labelled_nodes_are_novel():

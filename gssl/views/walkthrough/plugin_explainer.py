@@ -116,7 +116,7 @@ def _stage(step: "Step", name: str) -> Stage:
         f"{label} {_shape(array)}" if array.ndim else f"{label} = {number(array)}" for label, array in arrays.items()
     ]
     return Stage(
-        name=name,
+        name="train-stage" if name == "train" else name,  # the player keeps "train" for its last step
         title=name[:1].upper() + name[1:],
         text=f"This stage computes {', '.join(described)}." if described else "This stage names no values.",
         source=step.source(name),

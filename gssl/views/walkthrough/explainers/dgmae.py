@@ -117,8 +117,8 @@ def _select(step: "Step") -> Stage:
     return Stage(
         name="select",
         title="Select edges",
-        text="Each node draws from its edges and its self-loop. A neighbour that pays it little attention probably "
-        f"differs from it, so that edge is likelier. With probabilities of {spread}, "
+        text="Each node draws from its edges and its self-loop. DGMAE assumes that a neighbour which pays it little "
+        f"attention differs from it, and favours that edge. With probabilities of {spread}, "
         f"the draw selects {selected.sum()} of {is_edge.sum()}.",
         terms=("select",),
         source=step.source("select"),

@@ -166,8 +166,8 @@ def _distributions(step: "Step") -> Stage:
     text = "Each node averages Q over its neighbours, and separately over the nodes two hops away. "
     if len(linked):
         own = one_hop[linked, q[linked].argmax(axis=1)].mean()
-        text += f"On average {own:.0%} of a node's neighbourhood has its own class, but what counts is that a class "
-        text += "has a typical mix."
+        text += f"On average {own:.0%} of a node's neighbourhood is assigned to the node's class, but what counts is "
+        text += "that a class has a typical mix."
     else:
         text += "Without edges there is nothing to average."
     return Stage(
@@ -335,7 +335,7 @@ def _loss(step: "Step") -> Stage:
     return Stage(
         name="loss",
         title="Loss",
-        text="Labels train the known classes. The novel one has only self-distillation, in which each view must "
+        text="Labels train the known classes. The novel prototype has only self-distillation, in which each view must "
         "predict the other's sharpened probabilities, and a term that keeps all classes in use. The views disagree on "
         f"{counted(len(disagreeing), 'node')}.",
         terms=("loss",),
