@@ -45,30 +45,30 @@ class FilterClassifier(Method):
     def embed(self) -> Tensor:
         x, edges = self.x, self.edges
 
-        # 1. Each node weighs itself and its neighbours equally.
+        # Each node weighs itself and its neighbours equally.
         weights = row_means(edges)  # Â = D⁻¹ (A + I)
         self.stage("weigh", weights=SparseMatrix(edges, weights))
 
-        # 2. Aggregate the messages.
+        # Aggregate the messages.
         mean = spmm(edges, weights, x)  # Â X: (nodes, features)
         self.stage("aggregate", mean=mean)
 
-        # 3. Keep the mean, the difference from it, or the node's own features.
+        # Keep the mean, the difference from it, or the node's own features.
         y = {"low-pass": mean, "high-pass": x - mean, "none": x}[self.settings.filter]
         self.stage("filter", y=y)
 
-        # 4. Transform: all nodes share these weights.
+        # Transform: all nodes share these weights.
         h = self.linear(y)  # (nodes, 2)
         self.stage("transform", h=h)
         return h
 
     def step(self, epoch: int) -> dict[str, Tensor]:
-        # 5. Classify, and compare with the labelled nodes' classes.
+        # Classify, and compare with the labelled nodes' classes.
         logits = self.classifier(self.embed())  # (nodes, classes)
         loss = self.train_set.cross_entropy(logits)
         self.stage("classify", logits=logits, labelled=self.train_set.nodes)
 
-        # 6. Update the weights.
+        # Update the weights.
         self.optimiser.minimise(loss, self.settings.learning_rate)
         self.stage("update")
         return {"loss": loss}

@@ -38,7 +38,7 @@ def update_stage(step: "Step", loss: str, loss_lines: Iterable[Line], terms: Ite
     if distances[farthest] < 0.005:
         moved = "It barely moves the embeddings."
     else:
-        moved = f"{NAMES[farthest]}'s embedding moves most, by {number(distances[farthest])}."
+        moved = f"Node {NAMES[farthest]}'s embedding moves most, by {number(distances[farthest])}."
     return Stage(
         name="update",
         title="Update",

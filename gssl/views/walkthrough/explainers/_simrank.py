@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 ITERATIONS = 10
 SHOWN_PAIRS = 2  # for each node
+CLEAR_GAP = 0.1  # between two shares; on the complete graph, breaking ties alone gives 0.06
 
 
 class Iterates:
@@ -102,7 +103,7 @@ def later_iterations_stage(step: "Step", iterates: Iterates) -> Stage:
             terms = first[np.ix_(own, theirs)]
             # Where a term for every pair would not fit, each of the node's neighbours gets one.
             total = " + ".join(map(number, terms.ravel() if terms.size <= 9 else terms.sum(axis=1)))
-            note = f"Iteration 2 averages S between {listed(own)} on one side and {listed(theirs)} on the other"
+            note = f"Iteration 2 averages S from its neighbours ({listed(own)}) to {NAMES[other]}'s ({listed(theirs)})"
             symbol = f"S_{{{pair_name((node, other))}}}"
             yield line(note, symbol, f"{step.settings.decay:g} × ({total}) / {terms.size}", second[node, other])
             course = " → ".join(number(iterates.scores[index][node, other]) for index in (1, 2, 3, ITERATIONS))
@@ -147,7 +148,7 @@ def top_k_stage(step: "Step") -> Stage:
     text += "training. "
     if without_diagonal(scores).any():
         share = _within_class_share(step, scores)
-        verdict = "a better" if share > (graph.homophily or 0) + 0.05 else "no better a"
+        verdict = "a better" if share > (graph.homophily or 0) + CLEAR_GAP else "not clearly a better"
         text += f"Of the weight on other nodes, {share:.0%} is within a class, so SimRank is {verdict} guide than the "
         text += "edges here."
     else:

@@ -60,7 +60,10 @@ class CaliGCL(Explainer):
         "shortlist": 4,
         "structure_size": 2,
     }
-    setup = f"{GRACE.setup} Each of the K = 2 blocks is one number, η = 0.5, and calibration starts early."
+    setup = (
+        f"This is re-implemented, with inferred defaults. {GRACE.setup} "
+        "Each of the K = 2 blocks is one number, η = 0.5, and calibration starts early."
+    )
     control = Control("GRACE", method="grace")
     graph = GRACE.graph
     seed = 5
@@ -220,8 +223,8 @@ def _similarity(step: "Step", pool: Pool) -> Stage:
     return Stage(
         name="similarity",
         title="Similarity",
-        text="Each block is exponentiated before the mean, so a block that agrees is not cancelled by one that does "
-        f"not. S is never below GRACE's, for negatives too. The two views of {NAMES[focus]} get {number(own[focus])} "
+        text="Each z is cut into K = 2 blocks, exponentiated one by one, so a block that agrees is not cancelled by "
+        f"one that does not. No S is below GRACE's: node {NAMES[focus]}'s two views get {number(own[focus])} "
         f"in place of {number(own_plain[focus])}.",
         terms=("similarity",),
         source=step.source("similarity"),

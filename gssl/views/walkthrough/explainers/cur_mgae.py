@@ -59,7 +59,10 @@ class CurMGAE(Explainer):
         "scaling": "standard",
         "mask_ratio": 0.5,
     }
-    setup = "The encoder is one GCN layer of size 2 on standardised features, without dropout, and β = γ = 1."
+    setup = (
+        "This is re-implemented from the paper, with an inferred schedule. "
+        "The encoder is one GCN layer of size 2 on standardised features, without dropout, and β = γ = 1."
+    )
     control = Control("Cur-MGAE without curriculum", {"curriculum": False})
     graph = HOMOPHILIC
     seed = 37

@@ -69,7 +69,7 @@ class DGMAE(Explainer):
 
 def _reconstruct(step: "Step") -> Stage:
     """Joins GraphMAE's two stages that decode and compare."""
-    decode, error = graphmae.decode_stage(step), graphmae.error_stage(step)
+    decode, error = graphmae.decode_stage(step), graphmae.error_stage(step, "L_f")
     changes = {
         "name": "reconstruct",
         "title": "Reconstruct",
@@ -144,7 +144,7 @@ def _high_pass(step: "Step") -> Stage:
                 yield line("", symbol, f"1 / √({degrees[node]} × {degrees[other]})", weights[node, other])
             else:
                 yield Line(
-                    note=f"{NAMES[other]} selected no edge, so its weight counts as 0", symbol=symbol, result="0"
+                    note=f"Node {NAMES[other]} selected no edge, so its weight counts as 0", symbol=symbol, result="0"
                 )
         others = np.flatnonzero(weights[node])
         if len(others):

@@ -167,7 +167,7 @@ def view_lines(step: "Step", view: int, node: int) -> Iterator[Line]:
     neighbours = step.graph.neighbours(node)
     lost = [other for other in neighbours if not _view_weights(step, view)[node, other]]
     yield Line(
-        note=f"It loses {listed(lost) or 'none'} of its {counted(len(neighbours), 'neighbour')}."
+        note=f"It has {counted(len(neighbours), 'neighbour')}. Lost in this view: {listed(lost) or 'none'}."
         if neighbours
         else "It has no neighbour to lose."
     )
@@ -178,7 +178,7 @@ def view_stage(step: "Step", view: int) -> Stage:
     if view == 0:
         text = f"An augmented view drops edges and masks feature columns at random. View 1 {changes}."
     else:
-        text = f"View 2 is drawn independently, and {changes}. The encoder should learn what survives in both views."
+        text = f"A second, independent draw {changes}. The encoder should learn what survives in both views."
     return Stage(
         name=f"view-{view + 1}",
         title=f"View {view + 1}",
@@ -214,7 +214,7 @@ def encode_stage(step: "Step", pool: Pool) -> Stage:
         name="encode",
         title="Encode",
         text="One GCN embeds both views, and a projector puts each embedding on the unit circle. A node's two views "
-        f"have a mean cosine of {number(cosines.mean())}; those of {NAMES[cosines.argmin()]} agree least, at "
+        f"have a mean cosine of {number(cosines.mean())}; those of node {NAMES[cosines.argmin()]} agree least, at "
         f"{number(cosines.min())}.",
         terms=("encode", "view"),
         source=step.source("encode"),
@@ -239,7 +239,7 @@ def _similarity(step: "Step", pool: Pool) -> Stage:
         others = {
             "The positive pair": node + NODES,
             "The most similar negative": pool.nearest_negative(node),
-            "The least similar": int(pool.similarity[node].argmin()),
+            "The least similar one": int(np.where(pool.negative[node], pool.similarity[node], np.inf).argmin()),
         }
         for note, row in others.items():
             expression = f"exp({number(pool.z[node], 3)} · {number(pool.z[row], 3)} / {pool.temperature:g})"

@@ -123,7 +123,7 @@ def encode_stage(step: "Step") -> Stage:
         senders = np.flatnonzero(attention[node])
         terms = weighted_sum(attention[node, senders], mask.x_masked[senders], decimals=1)
         yield line(f"Attention-weighted sum over {listed(senders)}", f"m_{name}", terms, aggregated[node])
-        for column, note in enumerate(["Embedding: m through the weights W, plus x̃ through the residual's", ""]):
+        for column, note in enumerate(["Embedding: m times the weights, plus x̃ times the residual weights", ""]):
             messages = f"{number(aggregated[node])} · {number(weight[:, column])}"
             own = f"{number(mask.x_masked[node], 1)} · {number(residual[:, column])}"
             yield line(note, f"h_{{{name},{column + 1}}}", f"{messages} + {own}", h[node, column])
@@ -178,8 +178,8 @@ def decode_stage(step: "Step") -> Stage:
     )
 
 
-def error_stage(step: "Step") -> Stage:
-    """Returns the stage in which the reconstructions are compared with the features."""
+def error_stage(step: "Step", symbol: str = "L") -> Stage:
+    """Returns the stage in which the reconstructions are compared with the features. `symbol` names its loss."""
     masked, z_hat, x = np.sort(step["mask"].masked), step["encode"].z_hat, step.graph.features
     errors = CosineErrors(z_hat, x, masked)
     loss = step["reconstruct"].reconstruction
@@ -189,7 +189,7 @@ def error_stage(step: "Step") -> Stage:
             yield from errors.lines(node, f"Compare ẑ with {NAMES[node]}'s true features")
         else:
             yield Line(note=f"{NAMES[node]} is visible, so it does not count in this loss.")
-        yield errors.mean_line("Mean over the masked nodes", "L_f", loss)
+        yield errors.mean_line("Mean over the masked nodes", symbol, loss)
 
     worst = int(masked[errors.values[masked].argmax()])
     return Stage(

@@ -61,6 +61,7 @@ class HeteGCD(Explainer):
         "edge_drop": 0.2,
     }
     setup = (
+        "This is a reconstruction from a summary of the paper. "
         "The embedding has size 2. Only A, B, E and F can have labels, and no triangle has one: that class is novel."
     )
     control = Control("SimGCD", method="simgcd")
@@ -244,8 +245,8 @@ def _difference(step: "Step") -> Stage:
         name="difference",
         title="Difference",
         text=f"The step draws two augmented views; this one drops {counted(np.count_nonzero(~kept), 'edge')} and "
-        f"masks {counted(masked, 'feature')}. Each node subtracts its neighbours' mean. Much is left where they "
-        f"differ from it: here a length of {number(lengths.mean())} on average.",
+        f"masks {counted(masked, 'feature')}. Each node subtracts its neighbours' mean. The more they "
+        f"differ from it, the more is left: here a length of {number(lengths.mean())} on average.",
         terms=("difference",),
         source=_excerpt("DifferenceLinear.forward", "xw =", "return"),
         pair_marks=(
@@ -292,7 +293,7 @@ def _fuse(step: "Step") -> Stage:
             expression = f"cos({number(z[node])}, {number(prototypes[slot])})"
             yield line(f"Its embedding and the feature prototype of {name}", "", expression, cosines[node, slot])
         total = f"{number(cosines[node])} + {number(gamma)} × {number(scores[node])}"
-        yield line("Plus γ times its scores s", f"ℓ_{NAMES[node]}", total, logits[node])
+        yield line("Plus its scores s, at their current weight", f"ℓ_{NAMES[node]}", total, logits[node])
 
     before, after = (table.argmax(axis=1) != step.graph.classes for table in (cosines, logits))
     fixed, broken = np.flatnonzero(before & ~after), np.flatnonzero(~before & after)
@@ -335,8 +336,8 @@ def _loss(step: "Step") -> Stage:
     return Stage(
         name="loss",
         title="Loss",
-        text="Labels train the known classes. The novel prototype has only self-distillation, in which each view must "
-        "predict the other's sharpened probabilities, and a term that keeps all classes in use. The views disagree on "
+        text="Labels train the known classes. For the novel one, each view predicts the other's sharpened "
+        "probabilities (self-distillation), and a regulariser keeps all classes in use. The views disagree on "
         f"{counted(len(disagreeing), 'node')}.",
         terms=("loss",),
         source=step.source("loss"),

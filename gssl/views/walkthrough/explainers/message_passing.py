@@ -25,7 +25,7 @@ class MessagePassing(Explainer):
     order = 0
     formula = (
         (
-            Term(text="m = ", name="aggregate", meaning="the mean over a node and its neighbours"),
+            Term(text="m = ", name="aggregate", meaning="the mean"),
             Term(text="Â", name="weigh", meaning="the edges and self-loops, each row divided by its sum"),
             Term(text=" x", name="features", meaning="the features"),
             Term(text=",   y = "),

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 class SIGMA(Explainer):
     title = "SIGMA"
-    question = "How does SIGMA find similar nodes without trusting its neighbours?"
+    question = "How does SIGMA find similar nodes beyond a node's neighbours?"
     order = 40
     formula = (
         (
@@ -73,7 +73,7 @@ class SIGMA(Explainer):
             _encode(step),
             _aggregate(step),
             _loss(step),
-            update_stage(step, f"The loss is {loss}, and SimRank stays fixed.", [_mean_loss(step)], ["loss"], "update"),
+            update_stage(step, f"SimRank stays fixed. The loss is {loss}.", [_mean_loss(step)], ["loss"], "update"),
         ]
 
 
@@ -115,7 +115,7 @@ def _encode(step: "Step") -> Stage:
         terms=("encode",),
         source=step.source("encode"),
         node_marks=(node_mark("selected", "highest score is wrong", np.flatnonzero(wrong)),),
-        values=(node_values("H", f"scores of {', '.join(CLASS_NAMES)}", encoded.h, decimals=1),),
+        values=(node_values("H", f"scores of {', '.join(CLASS_NAMES)}", encoded.h),),
         arithmetic=for_each_node(lines),
         focus=int(wrong.argmax()),
     )
@@ -155,7 +155,7 @@ def _aggregate(step: "Step") -> Stage:
         source=step.source("aggregate"),
         node_marks=(node_mark("selected", "highest score is wrong", np.flatnonzero(after)),),
         pair_marks=(arrows("message", "class scores, weighted by SimRank", without_diagonal(scores) * (alpha < 1)),),
-        values=(node_values("Z", f"logits of {', '.join(CLASS_NAMES)}", z, decimals=1),),
+        values=(node_values("Z", f"logits of {', '.join(CLASS_NAMES)}", z),),
         arithmetic=for_each_node(lines),
         focus=int([*fixed, *broken, scores.sum(axis=1).argmax()][0]),
     )
