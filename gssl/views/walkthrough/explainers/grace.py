@@ -8,7 +8,7 @@ import numpy as np
 from gssl.settings import Value
 from gssl.views.walkthrough.arithmetic import arrows, line, listed, node_values, number, pair_mark, weighted_sum
 from gssl.views.walkthrough.explainer import Control, Explainer
-from gssl.views.walkthrough.explainers._pairs import HOMOPHILIC, counted, weighted_pairs
+from gssl.views.walkthrough.explainers._pairs import HOMOPHILIC, counted, pair_name, weighted_pairs
 from gssl.views.walkthrough.explainers._shared import for_each_node, update_stage
 from gssl.views.walkthrough.schema import KeySetting, Line, PairMark, Stage, Term
 from gssl.views.walkthrough.state import NAMES, NODES
@@ -165,12 +165,8 @@ def view_lines(step: "Step", view: int, node: int) -> Iterator[Line]:
     products = ", ".join(f"{number(value)} × {flag}" for value, flag in zip(unmasked, kept, strict=True))
     yield line(f"Its standardised features in view {view + 1}", f"x_{{{name}}}", f"({products})", x[node])
     neighbours = step.graph.neighbours(node)
-    lost = [other for other in neighbours if not _view_weights(step, view)[node, other]]
-    yield Line(
-        note=f"It has {counted(len(neighbours), 'neighbour')}. Lost in this view: {listed(lost) or 'none'}."
-        if neighbours
-        else "It has no neighbour to lose."
-    )
+    lost = ", ".join(pair_name((node, other)) for other in neighbours if not _view_weights(step, view)[node, other])
+    yield Line(note=f"It has {counted(len(neighbours), 'edge')}. Dropped in this view: {lost or 'none'}.")
 
 
 def view_stage(step: "Step", view: int) -> Stage:
