@@ -1,6 +1,7 @@
 """Sets up what all tests share: an empty store, the markers that skip, and small graphs."""
 
 import os
+import sys
 import time
 from importlib.util import find_spec
 from pathlib import Path
@@ -31,6 +32,13 @@ def skip_unless_required(marker, reason):
     pytest.skip(reason)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.parent.name == "browser":
+            item.add_marker("browser")
+
+
 def pytest_runtest_setup(item):
     data = paths.data_folder()
     if item.get_closest_marker("real_graphs") and not (data and (data / "WebKB").is_dir()):
@@ -53,14 +61,17 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("GSSL_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("GSSL_OFFLINE", "1")
     monkeypatch.setenv("GSSL_PLUGINS", "")
+    # Streamlit's AppTest replaces it, and a process that is spawned later would then run the page.
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
     return tmp_path / "home"
 
 
 @pytest.fixture
 def two_repeats(monkeypatch):
-    """Scores over two random splits and two k-means starts instead of ten, for tests that are not about the scores."""
+    """Scores over two random splits, two k-means starts and one C of the SVM, for tests that are not about scores."""
     monkeypatch.setattr("gssl.data.splits.RANDOM_SPLIT_COUNT", 2)
     monkeypatch.setattr("gssl.analysis.clustering.KMEANS_STARTS", 2)
+    monkeypatch.setattr("gssl.tasks.graphs.SVM_C", (1,))
 
 
 def until(condition):

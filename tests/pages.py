@@ -1,7 +1,6 @@
 """These helpers run a page without a browser. Streamlit is imported late, since the GPU tests run without it."""
 
 import json
-import sys
 from types import SimpleNamespace
 
 import pytest
@@ -46,7 +45,6 @@ def figures(monkeypatch, inline_jobs):
         go.Figure(figure)  # runs Plotly's validation, which the pages skip
         return encoded
 
-    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])  # Streamlit replaces it
     monkeypatch.setattr(chart, "to_json_plotly", record)
     # Each AppTest would read every installed package's metadata, to find components that gssl does not use.
     monkeypatch.setattr("streamlit.components.v2.manifest_scanner.scan_component_manifests", lambda: [])

@@ -38,7 +38,8 @@ ANSWERS = {
 
 
 @pytest.fixture(autouse=True)
-def no_real_graphs(monkeypatch):
+def no_real_graphs_and_little_clustering(monkeypatch):
+    monkeypatch.setattr("gssl.analysis.clustering.KMEANS_STARTS", 1)  # no lesson shows a clustering score
     monkeypatch.delenv("GSSL_DATA", raising=False)
 
 
@@ -159,7 +160,7 @@ def test_blurring_is_told_from_a_shared_offset(monkeypatch):
     assert values["graphmae linked across"] > 0.2 + values["raw linked across"]
 
 
-def test_after_prepare_a_lesson_needs_no_job_and_says_that_it_is_stored(figures, monkeypatch):
+def test_after_prepare_a_lesson_needs_no_job_and_says_that_it_is_stored(figures, monkeypatch, two_repeats):
     course = Course({"simrank": lessons()["simrank"]})
     done = preparing.prepare(unwatched, course)
     assert (done["runs"], done["trained"], list(done["not_fetched"])) == (4, 4, ["texas"])

@@ -30,7 +30,6 @@ from tests.browser.actions import (
     wait_until_idle,
 )
 
-pytestmark = pytest.mark.browser
 GRAPH = "words:homophily=0.1,nodes=120"
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
 

@@ -2,7 +2,6 @@
 
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 import gssl
@@ -20,8 +19,6 @@ from tests.browser.actions import (
     wait_for_text,
     wait_until_idle,
 )
-
-pytestmark = pytest.mark.browser
 
 
 def test_side_by_side_trains_every_run_and_replays_them_together(page):

@@ -1,11 +1,8 @@
 """A handout works from disk."""
 
-import pytest
 from playwright.sync_api import expect
 
 from gssl.cli.lessons import handout
-
-pytestmark = pytest.mark.browser
 
 LESSON = """title = "Offline"
 [[steps]]

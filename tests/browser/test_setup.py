@@ -14,8 +14,6 @@ from benchmarks.dashboard import dashboard
 from gssl.store import paths
 from tests.browser.actions import chart, choose, go_to, press, wait_for, wait_for_text, wait_until_idle
 
-pytestmark = pytest.mark.browser
-
 
 def run_module(*arguments):
     subprocess.run([sys.executable, "-m", *arguments], check=True, capture_output=True)

@@ -19,7 +19,6 @@ from tests.browser.actions import (
     wait_until_idle,
 )
 
-pytestmark = pytest.mark.browser
 ENDLESS = 100_000  # epochs: the run is still training when the test ends, however fast the machine
 X_RANGE = "plot => plot._fullLayout.xaxis.range"
 
