@@ -43,11 +43,12 @@ def whiskers(scores: Mapping[float, Score]) -> dict[str, Any]:
     """Marks a standard deviation each way for the horizontal bars at these heights, below the labels within them."""
     return {
         "type": "scatter",
-        "mode": "lines",
+        "mode": "lines+markers",
         "name": "spread",
         "showlegend": False,
         "hoverinfo": "skip",
         "x": [x for score in scores.values() for x in (score.mean - score.spread, score.mean + score.spread, None)],
         "y": [row + 0.36 for row in scores for _ in range(3)],
         "line": {"color": NEUTRAL, "width": 2},
+        "marker": {"symbol": "line-ns", "size": 6, "line": {"color": NEUTRAL, "width": 2}},
     } | csv_columns({})

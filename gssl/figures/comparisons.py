@@ -6,16 +6,16 @@ from enum import IntEnum
 MARGIN = 0.02
 
 
-class Standing(IntEnum):
+class Comparison(IntEnum):
     ABOVE = 0
-    LEVEL = 1
+    TIED = 1
     BELOW = 2
 
 
-def standing(first: float, second: float, margin: float = MARGIN) -> Standing:
+def compare(first: float, second: float, margin: float = MARGIN) -> Comparison:
     """Compares two numbers, counting a gap within `margin` as none."""
     gap = first - second
-    return Standing.ABOVE if gap > margin else Standing.BELOW if gap < -margin else Standing.LEVEL
+    return Comparison.ABOVE if gap > margin else Comparison.BELOW if gap < -margin else Comparison.TIED
 
 
 def percent(share: float) -> str:

@@ -131,7 +131,7 @@ def test_on_a_dark_phone_charts_fit_and_one_tap_gives_the_papers_figure(server, 
     graph = "words:homophily=0.1,nodes=50,features=20"
     page = new_page(base_url=server.address, color_scheme="dark", **PHONE)
     page.goto("/")
-    expect(page.locator(".gssl-chart .annotation-text").first).to_contain_text("Homophilic")
+    expect(page.locator(".gssl-chart .annotation-text").first).to_contain_text("Test accuracy")
     assert misplaced_text(page) == []
 
     page.goto(f"/homophily?graph={graph}&view=Signals")

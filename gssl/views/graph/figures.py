@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 from gssl.analysis.pairs import pair_kinds
 from gssl.analysis.panels import Panel
 from gssl.figures import marks
-from gssl.figures.comparisons import Standing, percent, standing
+from gssl.figures.comparisons import Comparison, compare, percent
 from gssl.figures.theme import (
     ACCENT,
     DIFFERENT,
@@ -164,12 +164,12 @@ def signals_sentence(signals: Signals) -> str:
     best = max(accuracies.values())
     chance = 1 / signals.classes
     numbers = f"{percent(best)} where chance is {percent(chance)}."
-    if standing(best, chance) != Standing.ABOVE:
+    if compare(best, chance) != Comparison.ABOVE:
         return f"No signal clearly beats guessing: the highest accuracy is {numbers}"
     first, *level = (
         f"“{name}”"
         for name in sorted(accuracies, key=lambda name: -accuracies[name])
-        if standing(accuracies[name], best) == Standing.LEVEL
+        if compare(accuracies[name], best) == Comparison.TIED
     )
     sentence = (
         f"The strongest signals are about level: {listed([first, *level])}, at up to {numbers}"

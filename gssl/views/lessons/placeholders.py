@@ -15,7 +15,7 @@ from gssl.analysis.pairs import DIFFERENT_CLASS, RELATIONS, SAME_CLASS
 from gssl.analysis.panels import Panel
 from gssl.data import catalogue
 from gssl.errors import choose
-from gssl.figures.comparisons import percent, standing
+from gssl.figures.comparisons import compare, percent
 from gssl.jobs.job import Getter
 from gssl.library.imports import Library
 from gssl.runs.graph_jobs import GraphStatistics, SampleGraph
@@ -251,7 +251,7 @@ def conclude(step: Step, choice: str, values: Placeholders) -> Conclusion:
     if step.compare:
         with under("compare"):
             first, second = (float(values[name]) for name in step.compare)
-        answer = step.options[standing(first, second, step.margin)]
+        answer = step.options[compare(first, second, step.margin)]
     notes = []
     for index, note in enumerate(step.notes):
         with under("notes", index, "when"):

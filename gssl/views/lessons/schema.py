@@ -9,12 +9,12 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BeforeValidator, Field, ValidationError
 
 from gssl.errors import choose
-from gssl.figures.comparisons import MARGIN, Standing, standing
+from gssl.figures.comparisons import MARGIN, Comparison, compare
 from gssl.settings import Record, Value, show
 from gssl.views.lessons.slips import Slip, located, under
 from gssl.views.simrank.rankings import MAX_TOP
 
-SIGNS = {">": Standing.ABOVE, "~": Standing.LEVEL, "<": Standing.BELOW}
+SIGNS = {">": Comparison.ABOVE, "~": Comparison.TIED, "<": Comparison.BELOW}
 MAX_CHOICES = 12
 _TYPES = {
     "string_type": "text in quotes",
@@ -93,7 +93,7 @@ class Note(Record):
         if self.at is not None and as_text(self.at) != choice:
             return False
         return all(
-            standing(float(numbers[first]), float(numbers[second]), margin) in map(SIGNS.get, signs)
+            compare(float(numbers[first]), float(numbers[second]), margin) in map(SIGNS.get, signs)
             for first, signs, second in self.comparisons
         )
 

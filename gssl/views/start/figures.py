@@ -2,7 +2,7 @@
 
 import plotly.graph_objects as go
 
-from gssl.figures.comparisons import Standing, standing
+from gssl.figures.comparisons import Comparison, compare
 from gssl.figures.theme import NEUTRAL, RAW, series_colours
 from gssl.views.compare.figures import score_bars
 from gssl.views.start.example import Ablation, Slider, SliderStep
@@ -12,10 +12,10 @@ def averaging_effect(slider: Slider, step: SliderStep) -> tuple[str, str]:
     """Returns whether averaging the neighbours helps at one step of the slider, and sentences that explain it."""
     own, averaged = f"{slider.own_accuracy:.0%}", f"{step.accuracy:.0%}"
     chance = 1 / len(slider.class_means)
-    match standing(step.accuracy, slider.own_accuracy):
-        case Standing.LEVEL:
+    match compare(step.accuracy, slider.own_accuracy):
+        case Comparison.TIED:
             return "Averaging changes little.", f"Accuracy is {averaged} with it and {own} without."
-        case Standing.BELOW:
+        case Comparison.BELOW:
             return "Averaging hurts.", (
                 "A node's neighbours are a mix of classes, so the averages crowd towards the middle. "
                 f"Accuracy falls from {own} to {averaged}, where guessing gives {chance:.0%}."
