@@ -90,6 +90,7 @@ def test_live_measurements_equal_the_stored_ones_and_leave_the_run_alone(inline_
     job = TrackHomophily(graph=run.spec.graph, run=run.spec)
     stored = dict(job.get().curve("homophily", 9))
     monkeypatch.setattr(tracking, "CORE_SHARE", np.inf)
+    monkeypatch.setattr(tracking, "LEAST_PAUSE_SECONDS", 0)
     seen = []
     train_again(run, lambda live: live.epoch >= 10 and seen.append(tracking.track(job, live)), monkeypatch)
     live = dict(seen[-1].curve("homophily", 9))
@@ -130,6 +131,7 @@ def test_a_series_has_one_job_at_a_time_and_keeps_to_its_share_of_a_core(monkeyp
 def test_pages_follow_a_run_that_is_then_cancelled(figures, fake_umap, monkeypatch):
     run = trained()
     monkeypatch.setattr(tracking, "CORE_SHARE", np.inf)
+    monkeypatch.setattr(tracking, "LEAST_PAUSE_SECONDS", 0)
     monkeypatch.setattr("gssl.ui.run_view.progress_bar", lambda *_: None)  # `visit` waits while there is one
 
     def look(live):

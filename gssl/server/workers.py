@@ -1,5 +1,6 @@
 """Holds the server's one job manager, which all visitors share, and the options of its lanes."""
 
+import os
 from typing import Any
 
 from gssl.jobs.job import Job
@@ -21,6 +22,9 @@ def lane_options(lane: str) -> LaneOptions:
         return LaneOptions(warm_ups.training, _niceness(lane), _bounds(long=True))
     if lane.startswith("walkthrough"):  # its jobs take a second or two at most, and a spare would have to import torch
         return LaneOptions(warm_ups.walkthrough, _niceness(lane), _bounds(long=False))
+    if lane == "tracking":  # it works beside training, which idle BLAS threads would spin against
+        one_thread = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+        return LaneOptions(None, _niceness(lane), _bounds(long=False), one_thread, SPARE_WORKERS)
     warm_up = {"scoring": warm_ups.scoring, "projection": warm_ups.projection}.get(lane)
     return LaneOptions(warm_up, _niceness(lane), _bounds(long=lane == Download.lane), spares=SPARE_WORKERS)
 

@@ -16,7 +16,7 @@ from gssl.ui.text import escape, refusals_shown
 from gssl.ui.waiting import progress_bar
 
 LIVE_BADGE = ":red-badge[:material/sensors: Live]"
-LIVE_SECONDS = 0.6
+LIVE_SECONDS = 1.0  # between redraws, each of which takes processor time from training on a laptop
 
 
 def result_badge(run_ids: list[str]) -> str:

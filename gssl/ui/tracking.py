@@ -16,6 +16,7 @@ from gssl.ui.text import escape
 from gssl.ui.waiting import PATIENCE_SECONDS, fetch
 
 CORE_SHARE = 0.1  # of one core, for all live measurements together, which also run at a low priority
+LEAST_PAUSE_SECONDS = 2  # a job also costs its reading, storing and drawing, which are not timed
 WATCHED_SECONDS = 6  # a series counts as watched for this long after a page has asked for it
 KEPT_SECONDS = 600
 SUBSCRIBER = "tracking"  # all visitors share a series
@@ -75,7 +76,7 @@ def _advance(job: TrackingJob, epoch: int) -> Trajectory | None:
         series = _series[job.entry] = _Series(job.model_copy(update={"series": secrets.token_hex(8)}))
     series.watched_at = now
     series.collect()
-    pause = WATCHED_SECONDS if series.failure else _watched_seconds(now) / CORE_SHARE
+    pause = WATCHED_SECONDS if series.failure else max(_watched_seconds(now) / CORE_SHARE, LEAST_PAUSE_SECONDS)
     if series.ticket is None and epoch != series.sent_epoch and now >= series.sent_at + pause:
         series.ticket = jobs.submit(series.job, SUBSCRIBER)
         series.sent_epoch = epoch
