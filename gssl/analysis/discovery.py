@@ -4,7 +4,7 @@ import math
 from itertools import combinations
 
 import numpy as np
-from scipy import optimize
+import scipy
 
 from gssl.data.graph import Graph
 from gssl.data.matrices import dense, inverse, one_hot, row_dots, scale_rows, sums_by_code, unit_rows
@@ -108,7 +108,7 @@ def constrained_kmeans(
 def matching(clusters: np.ndarray, labels: np.ndarray, size: int) -> np.ndarray:
     """Returns the class of each of `size` clusters, under the Hungarian matching that gets the most nodes right."""
     counts = np.bincount(clusters * size + labels, minlength=size * size).reshape(size, size)
-    return optimize.linear_sum_assignment(counts, maximize=True)[1]
+    return scipy.optimize.linear_sum_assignment(counts, maximize=True)[1]
 
 
 def all_old_new(clusters: np.ndarray, labels: np.ndarray, old: np.ndarray, classes: int) -> dict[str, float]:
