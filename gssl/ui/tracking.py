@@ -15,7 +15,7 @@ from gssl.store.entry import Entry
 from gssl.ui.text import escape
 from gssl.ui.waiting import PATIENCE_SECONDS, fetch
 
-CORE_SHARE = 0.1  # of one core, for all live measurements together, which also run at a low priority
+CORE_SHARE = 0.05  # of one core, for all live measurements together, which also run at a low priority
 LEAST_PAUSE_SECONDS = 2  # a job also costs its reading, storing and drawing, which are not timed
 WATCHED_SECONDS = 6  # a series counts as watched for this long after a page has asked for it
 KEPT_SECONDS = 600
