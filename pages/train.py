@@ -21,8 +21,11 @@ row = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall")
 request = current_request(find_run(selection().run))
 with row:
     graph_picker()
-    card = form.method_picker(request, graph_if_loaded(selection().graph))
+    loaded = graph_if_loaded(selection().graph)
+    card = form.method_picker(request, loaded)
 graph = chosen_graph()
+if loaded is None:
+    st.rerun()  # another visitor's job has just loaded it, after the form was drawn without it
 plugin_faults()
 notes_slot = st.container(gap="xxsmall")
 with notes_slot:

@@ -1,5 +1,6 @@
 """Tests every page on edge-case graphs, without a browser."""
 
+import inspect
 import json
 import re
 from base64 import b64decode
@@ -15,6 +16,7 @@ from gssl.data import download
 from gssl.data.graph import Graph
 from gssl.runs.run import finished_runs
 from gssl.server import workers
+from gssl.ui import graph_picker
 from gssl.views.train.request import Request
 from tests.conftest import graph_of, random_graph
 from tests.pages import MARKUP, labelled, settled, texts, visit
@@ -283,3 +285,19 @@ def test_inside_shows_one_epoch_of_the_method_in_the_form(figures):
     labelled(test.selectbox, "Method").select("graphmae")
     shown = texts(settled(test))
     assert CARDS["graphmae"].idea in shown and "HeteGCD" not in shown and "All, Old and New" not in shown
+
+
+def test_a_graph_that_arrives_while_the_train_form_is_drawn_gets_the_whole_form(figures, monkeypatch):
+    gssl.load("karate")
+    loaded, missed = graph_picker.graph_if_loaded, []
+
+    def late(name):
+        if not missed and inspect.currentframe().f_back.f_code.co_filename.endswith("train.py"):
+            missed.append(name)
+            return None
+        return loaded(name)
+
+    monkeypatch.setattr(graph_picker, "graph_if_loaded", late)
+    monkeypatch.setattr("tests.pages.settled", lambda test: test.run())  # a second run would hide the fault
+    test = visit("train", graph="karate")
+    assert missed and not test.exception and labelled(test.selectbox, "Task").value == "nodes"
