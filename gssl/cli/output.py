@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from gssl.api import Result
+    from gssl.api.result import Result
     from gssl.jobs.job import Progress, Watcher
 
 QUIET_UP_TO = 30  # seconds; a pipe is told only of longer waits

@@ -1,0 +1,1 @@
+"""The Python interface. It works in the calling process and shares its store with the dashboard."""

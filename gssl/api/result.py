@@ -1,0 +1,84 @@
+"""`Result` is what `gssl.train` returns."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gssl.analysis.score import Score
+from gssl.data.matrices import dense
+from gssl.importing.request import Note
+from gssl.runs import export, reproduce
+from gssl.runs.run import Run
+from gssl.runs.scores import Subject
+
+if TYPE_CHECKING:
+    pass
+
+
+@dataclass(frozen=True, repr=False)
+class Result:
+    """A finished run, with its scores and its embedding."""
+
+    run: Run
+    cached: bool
+    split: str | None
+    probe: str | None
+    all_scores: dict[Subject, dict[str, Score]]
+    notes: tuple[Note, ...] = ()  # on how an added embedding was read
+
+    @property
+    def run_id(self) -> str:
+        return self.run.id
+
+    @property
+    def device(self) -> str:
+        return self.run.spec.device.partition(":")[0]
+
+    @property
+    def seconds(self) -> float:
+        """The time that training took, also when the run comes from the store."""
+        return self.run.outcome.seconds
+
+    @property
+    def scores(self) -> dict[str, float]:
+        return {name: score.mean for name, score in self.all_scores["trained"].items()}
+
+    @property
+    def baselines(self) -> dict[str, dict[str, float]]:
+        """The same scores for the `raw` features and, if the method trains, its `untrained` encoder."""
+        others = {subject: scores for subject, scores in self.all_scores.items() if subject != "trained"}
+        return {subject: {name: score.mean for name, score in scores.items()} for subject, scores in others.items()}
+
+    @cached_property
+    def embedding(self) -> np.ndarray:
+        """The (nodes, dimensions) embedding, with a row for each of `node_ids`."""
+        return dense(self.run.embedding())
+
+    @cached_property
+    def node_ids(self) -> list[str]:
+        return self.run.node_ids().tolist()
+
+    def save(self, path: str | Path) -> None:
+        """Writes the embedding by node id to a `.csv`, `.parquet`, or `.zip` for TensorBoard's Projector."""
+        export.write_embedding(self.run, Path(path))
+
+    def as_dict(self) -> dict[str, Any]:
+        """Returns the result in the form that `gssl train --json` prints."""
+        spreads = {
+            name: {"std": score.spread, "over": score.over} for name, score in self.all_scores["trained"].items()
+        }
+        scoring = {"split": self.split, "probe": self.probe, "scores": self.scores, "spreads": spreads}
+        return (
+            export.summary(self.run)
+            | {"cached": self.cached, "command": reproduce.command(self.run.spec, self.split)}
+            | scoring
+            | {"baselines": self.baselines}
+            | ({"notes": [note.model_dump(mode="json") for note in self.notes]} if self.notes else {})
+        )
+
+    def __repr__(self) -> str:
+        scores = ", ".join(f"{name}={value:.3f}" for name, value in self.scores.items())
+        return f"Result({self.run.label} on {self.run.spec.graph.name}, run_id={self.run_id!r}, {scores})"
