@@ -1,7 +1,8 @@
 """These functions load a graph and measure it."""
 
+import sys
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from gssl.data import stored
 from gssl.data.graph import Graph
@@ -13,18 +14,24 @@ from gssl.runs.loading import find_graph
 from gssl.runs.simrank_jobs import DECAY, TOP, SimilarNodes
 
 if TYPE_CHECKING:
-    pass
+    from torch_geometric.data import Data
+
+GraphLike: TypeAlias = "str | Graph | Data"
 
 
-def reference(graph: Graph | str, progress: Watcher) -> GraphRef:
-    """Returns the stored graph that a name or a `Graph` stands for."""
+def reference(graph: GraphLike, progress: Watcher) -> GraphRef:
+    """Returns the stored graph that a name, a `Graph` or a PyG `Data` stands for."""
     if isinstance(graph, str):
         return find_graph(graph, partial(Job.get, watch=progress))
-    if not isinstance(graph, Graph):
-        raise GsslError(
-            f"Expected a name or a gssl.Graph, not {type(graph).__name__}. See Graph.from_pyg and from_networkx."
-        )
-    return stored.store(graph)
+    if isinstance(graph, Graph):
+        return stored.store(graph)
+    pyg = sys.modules.get("torch_geometric.data")  # a Data can exist only if PyG is imported already
+    if pyg and isinstance(graph, pyg.Data):
+        return stored.store(Graph.from_pyg(graph))
+    hint = "See Graph.from_networkx and Graph.from_pandas."
+    if pyg and isinstance(graph, pyg.Dataset):
+        hint = "Give one of its graphs, such as dataset[0]."
+    raise GsslError(f"Expected a name, a gssl.Graph or a PyG Data, not {type(graph).__name__}. {hint}")
 
 
 def load(name: str, *, progress: Watcher = unwatched) -> Graph:
@@ -32,7 +39,7 @@ def load(name: str, *, progress: Watcher = unwatched) -> Graph:
     return reference(name, progress).open()
 
 
-def stats(graph: Graph | str, *, progress: Watcher = unwatched) -> dict[str, Any]:
+def stats(graph: GraphLike, *, progress: Watcher = unwatched) -> dict[str, Any]:
     """Returns a graph's counts, every homophily measure with its chance value, and the compatibility matrix."""
     ref = reference(graph, progress)
     return (
@@ -43,7 +50,7 @@ def stats(graph: Graph | str, *, progress: Watcher = unwatched) -> dict[str, Any
 
 
 def simrank(
-    graph: Graph | str, node: object, top: int = 10, decay: float = 0.6, *, progress: Watcher = unwatched
+    graph: GraphLike, node: object, top: int = 10, decay: float = 0.6, *, progress: Watcher = unwatched
 ) -> list[dict[str, Any]]:
     """Returns the `top` nodes with the highest SimRank to the node with this id, best first.
 
