@@ -23,6 +23,7 @@ class Added(Method):
         idea="This embedding was trained outside gssl, and added from a file.",
         tasks=("nodes", "graphs"),  # it may have seen every edge, so none can be held out
     )
+    transductive = "it was trained elsewhere, and gssl has only its rows"
 
     def __init__(self, settings: AddedSettings, given: Given, device: torch.device) -> None:
         super().__init__(settings, given, device)

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from gssl.analysis.panels import Panel
 from gssl.methods.card import About
 from gssl.methods.given import Given, Truth
+from gssl.nn import features
 from gssl.settings import Record
 from gssl.store.files import Matrix
 
@@ -27,6 +28,7 @@ class Method(nn.Module):
 
     about: ClassVar[About]
     Settings: ClassVar[type[Record]] = Record  # a trained method has the setting `epochs`
+    transductive: ClassVar[str] = ""  # why its weights cannot embed another graph, as a clause after "because"
     on_stage: ClassVar[Callable[[str, dict[str, Any], FrameType], None] | None] = None  # set while a step is recorded
 
     def __init__(self, settings: Any, given: Given, device: torch.device) -> None:
@@ -82,6 +84,10 @@ class Method(nn.Module):
             )
         elif when is None or not self.checkpoint or when:
             self.checkpoint = epochs_done, {name: value.clone() for name, value in self.state_dict().items()}
+
+    def scaled_features(self, scaling: features.Scaling, dense: bool = False) -> features.Features:
+        """Returns the graph's features on the device. Another graph is scaled by the training graph's columns."""
+        return features.on_device(self.given.graph.inputs, scaling, self.device, dense)
 
     def tensor(self, values: Any) -> Tensor:
         """Copies a number or an array to the method's device."""

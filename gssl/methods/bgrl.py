@@ -13,7 +13,6 @@ from gssl.methods import fields
 from gssl.methods.about_file import read_about
 from gssl.methods.base import Method
 from gssl.methods.given import Given
-from gssl.nn import features
 from gssl.nn.augmentations import augment, clean_view
 from gssl.nn.edges import Edges
 from gssl.nn.encoders import GNN
@@ -61,7 +60,7 @@ class BGRL(Method):
             raise GsslError("BGRL normalises over the nodes, so it needs at least two.")
         self.settings = settings
         self.edges = Edges(given.graph, device)
-        self.x = features.on_device(given.graph.inputs, settings.scaling, device)
+        self.x = self.scaled_features(settings.scaling)
 
         d, hidden = settings.width, settings.predictor_width
         self.online = batch_norm_gcn(self.x.shape[1], d)

@@ -11,7 +11,6 @@ from gssl.methods import fields
 from gssl.methods.about_file import read_about
 from gssl.methods.base import Method
 from gssl.methods.given import Given
-from gssl.nn import features
 from gssl.nn.augmentations import augment, clean_view
 from gssl.nn.edges import Edges
 from gssl.nn.encoders import GNN, relu_between
@@ -43,7 +42,7 @@ class CCASSG(Method):
         super().__init__(settings, given, device)
         self.settings = settings
         self.edges = Edges(given.graph, device)
-        self.x = features.on_device(given.graph.inputs, settings.scaling, device)
+        self.x = self.scaled_features(settings.scaling)
         self.encoder = GNN([self.x.shape[1]] + [settings.width] * settings.layers, relu_between)  # GCN layers
         self.optimiser = Adam(self.to(device).parameters())
 

@@ -18,7 +18,6 @@ from gssl.methods.about_file import read_about
 from gssl.methods.base import Method, once_per_snapshot
 from gssl.methods.diagnostics.cur_mgae import CurriculumMonitor, pace_curves
 from gssl.methods.given import Given, Truth
-from gssl.nn import features
 from gssl.nn.curriculum import VISIBLE, easiest_first, pace_threshold, random_mask, self_paced_update, split_mask
 from gssl.nn.decoders import CrossCorrelationDecoder
 from gssl.nn.encoders import LayerwiseEncoder
@@ -77,7 +76,7 @@ class CurMGAE(Method):
     def __init__(self, settings: CurMGAESettings, given: Given, device: torch.device) -> None:
         super().__init__(settings, given, device)
         self.settings = settings
-        x = features.on_device(given.graph.inputs, settings.scaling, device)
+        x = self.scaled_features(settings.scaling)
         self.whole = self.subgraph = Subgraph.whole(x, given.graph.adjacency, device)
         self.sampled = self.whole.is_sampled(settings.sample_nodes)
         self.encoder = LayerwiseEncoder(

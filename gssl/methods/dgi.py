@@ -12,7 +12,6 @@ from gssl.methods import fields
 from gssl.methods.about_file import read_about
 from gssl.methods.base import Method
 from gssl.methods.given import Given
-from gssl.nn import features
 from gssl.nn.augmentations import clean_view, shuffle_nodes
 from gssl.nn.edges import Edges
 from gssl.nn.encoders import GNN
@@ -42,7 +41,7 @@ class DGI(Method):
         super().__init__(settings, given, device)
         self.settings = settings
         self.edges = Edges(given.graph, device)
-        self.x = features.on_device(given.graph.inputs, settings.scaling, device)
+        self.x = self.scaled_features(settings.scaling)
         self.encoder = GNN([self.x.shape[1], settings.width], lambda *_: PReLU())  # one GCN layer
         self.bilinear = glorot(settings.width, settings.width)
         self.bias = nn.Parameter(torch.zeros(()))

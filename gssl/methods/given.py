@@ -50,6 +50,16 @@ class Given:
     validation_links: Pairs | None = None  # in link prediction, for choosing a checkpoint
     simrank_diagonal: Callable[[float], np.ndarray] | None = None  # by decay, from the store
     shared: dict[str, Any] = field(default_factory=dict)  # label-free work that a run's splits can reuse
+    fitted: dict[str, np.ndarray] = field(default_factory=dict)  # see `fit`
+
+    def fit(self, name: str, compute: Callable[[], np.ndarray]) -> np.ndarray:
+        """Returns preprocessing that is fitted to the training graph, such as column means or principal axes.
+
+        It is stored with the weights. When they embed another graph, the stored array is returned instead.
+        """
+        if name not in self.fitted:
+            self.fitted[name] = compute()
+        return self.fitted[name]
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,6 @@ from gssl.methods import fields
 from gssl.methods.about_file import read_about
 from gssl.methods.base import Method, once_per_snapshot
 from gssl.methods.given import Given
-from gssl.nn import features
 from gssl.nn.augmentations import GraphView, augment_undirected, clean_view
 from gssl.nn.contrastive import Similarity, info_nce
 from gssl.nn.edges import random_indices
@@ -53,7 +52,7 @@ class GRACE(Method):
     def __init__(self, settings: GRACESettings, given: Given, device: torch.device) -> None:
         super().__init__(settings, given, device)
         self.settings = settings
-        x = features.on_device(given.graph.inputs, settings.scaling, device)
+        x = self.scaled_features(settings.scaling)
         self.graph = Subgraph.whole(x, given.graph.adjacency, device)
 
         d = settings.width

@@ -16,7 +16,6 @@ from gssl.methods import fields
 from gssl.methods.about_file import read_about
 from gssl.methods.base import Method
 from gssl.methods.given import Given
-from gssl.nn import features
 from gssl.nn.augmentations import clean_view
 from gssl.nn.edges import Edges, random_indices
 from gssl.nn.encoders import GNN, relu_between
@@ -62,7 +61,7 @@ class GraphACL(Method):
         self.settings = settings
         self.homophilic = settings.recipe == "homophilic"
         self.edges = Edges(given.graph, device)
-        x = features.on_device(given.graph.inputs, settings.scaling, device)
+        x = self.scaled_features(settings.scaling)
         self.graph = clean_view(x, self.edges)
         if not self.homophilic:
             without_loops = normalised(self.edges.pattern, (~self.edges.loops).float())

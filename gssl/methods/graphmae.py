@@ -90,7 +90,7 @@ class GraphMAE(Method):
         graph = given.graph
         check_settings(settings, graph)
         needs_dense = bool(graph.collection) or settings.encoder == "gin"
-        x = features.on_device(graph.inputs, settings.scaling, device, dense=needs_dense)
+        x = self.scaled_features(settings.scaling, dense=needs_dense)
         self.loader = Loader(graph, x, settings.direction, settings.sample_nodes, settings.graphs_per_step, device)
         self.ignore_zeros = settings.decoder_bias != "authors"  # whether a zero prediction gets no gradient
 

@@ -60,12 +60,13 @@ class GREET(Method):
 
     Settings = GREETSettings
     about = read_about("greet.toml")
+    transductive = "its structural encodings are sampled by random walks, so the rows would depend on the node order"
 
     def __init__(self, settings: GREETSettings, given: Given, device: torch.device) -> None:
         super().__init__(settings, given, device)
         self.settings = settings
         self.edges = Edges(given.graph, device)
-        self.x = features.on_device(given.graph.inputs, settings.scaling, device)
+        self.x = self.scaled_features(settings.scaling)
         itself = torch.arange(self.edges.nodes, device=device)[:, None]
         neighbours = nearest_neighbours(given.graph.inputs, settings.neighbours, device)
         self.positives = torch.cat([itself, neighbours], dim=1)  # P(i), (nodes, 1 + k)

@@ -15,7 +15,6 @@ from gssl.methods import fields
 from gssl.methods.about_file import read_about
 from gssl.methods.base import Method
 from gssl.methods.given import Given
-from gssl.nn import features
 from gssl.nn.edges import Edges, random_indices
 from gssl.nn.encoders import GNN
 from gssl.nn.kernels.sparse import normalised
@@ -62,7 +61,7 @@ class MaskGAE(Method):
     def __init__(self, settings: MaskGAESettings, given: Given, device: torch.device) -> None:
         super().__init__(settings, given, device)
         self.settings = settings
-        self.x = features.on_device(given.graph.inputs, settings.scaling, device)
+        self.x = self.scaled_features(settings.scaling)
         self.edges = Edges(given.graph, device)
         self.mask = partial(mask_paths, length=WALK_LENGTH) if settings.masking == "path" else mask_edges
         self.encoder = GNN(

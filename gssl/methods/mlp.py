@@ -12,7 +12,6 @@ from gssl.methods import fields
 from gssl.methods.about_file import read_about
 from gssl.methods.base import Method
 from gssl.methods.given import Given
-from gssl.nn import features
 from gssl.nn.layers import Dropout, Linear
 from gssl.nn.optimiser import Adam
 from gssl.nn.scores import LabelledNodes
@@ -46,7 +45,7 @@ class MLP(Method):
         train, validation = self.supervision.train, self.supervision.validation
         self.train_set = LabelledNodes(train.nodes, train.labels, device)
         self.validation_set = LabelledNodes(validation.nodes, validation.labels, device)
-        self.x = features.on_device(given.graph.inputs, settings.scaling, device)
+        self.x = self.scaled_features(settings.scaling)
         self.dropout = Dropout(settings.dropout)
         self.build(self.x.shape[1], settings.width, self.supervision.classes)
         self.optimiser = Adam(self.to(device).parameters(), settings.weight_decay)

@@ -79,6 +79,7 @@ class SIGMA(MLP):
     Settings = SIGMASettings
     settings: SIGMASettings
     about = read_about("sigma.toml")
+    transductive = "its adjacency layer has weights for each node of the training graph"
 
     def build(self, inputs: int, hidden: int, classes: int) -> None:
         graph, shared = self.given.graph, self.given.shared

@@ -87,7 +87,7 @@ class SimGCD(Method):
         self.train_set = LabelledNodes(train.nodes, train.labels, device)
         self.validation_set = LabelledNodes(validation.nodes, validation.labels, device)
         if "whole" not in given.shared:
-            x = features.on_device(given.graph.inputs, settings.scaling, device)
+            x = self.scaled_features(settings.scaling)
             given.shared["whole"] = Subgraph.whole(x, given.graph.adjacency, device)
         self.whole: Subgraph = given.shared["whole"]
 

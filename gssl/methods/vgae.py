@@ -11,7 +11,6 @@ from gssl.methods import fields
 from gssl.methods.about_file import read_about
 from gssl.methods.base import Method
 from gssl.methods.given import Given
-from gssl.nn import features
 from gssl.nn.decoders import inner_product
 from gssl.nn.edges import Edges
 from gssl.nn.encoders import GNN, relu_between
@@ -38,7 +37,7 @@ class VGAE(Method):
     def __init__(self, settings: VGAESettings, given: Given, device: torch.device) -> None:
         super().__init__(settings, given, device)
         self.settings = settings
-        self.x = features.on_device(given.graph.inputs, settings.scaling, device)
+        self.x = self.scaled_features(settings.scaling)
         self.edges = Edges(given.graph, device)
         # The last GCN layer holds both heads, μ and log σ, side by side.
         self.encoder = GNN([self.x.shape[1], settings.hidden_width, 2 * settings.width], relu_between)
