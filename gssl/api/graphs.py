@@ -4,16 +4,20 @@ import sys
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from gssl.analysis.homophily import MEASURES
+from gssl.api.display import Report, Reported
+from gssl.api.progress import watching
 from gssl.data import stored
 from gssl.data.graph import Graph
 from gssl.data.stored import GraphRef
 from gssl.errors import GsslError
-from gssl.jobs.job import Job, Watcher, unwatched
+from gssl.jobs.job import Job, Watcher
 from gssl.runs.graph_jobs import GraphStatistics
 from gssl.runs.loading import find_graph
 from gssl.runs.simrank_jobs import DECAY, TOP, SimilarNodes
 
 if TYPE_CHECKING:
+    from pandas import DataFrame
     from torch_geometric.data import Data
 
 GraphLike: TypeAlias = "str | Graph | Data"
@@ -34,32 +38,60 @@ def reference(graph: GraphLike, progress: Watcher) -> GraphRef:
     raise GsslError(f"Expected a name, a gssl.Graph or a PyG Data, not {type(graph).__name__}. {hint}")
 
 
-def load(name: str, *, progress: Watcher = unwatched) -> Graph:
+def load(name: str, *, progress: Watcher | None = None) -> Graph:
     """Returns the graph with a name such as `"cora"` or `"words:homophily=0.1"`, and downloads it if need be."""
-    return reference(name, progress).open()
+    with watching(progress) as watch:
+        return reference(name, watch).open()
 
 
-def stats(graph: GraphLike, *, progress: Watcher = unwatched) -> dict[str, Any]:
+class Statistics(dict[str, Any], Reported):
+    """A graph's statistics, as the dictionary that `gssl stats --json` prints."""
+
+    def to_pandas(self) -> "DataFrame":
+        """Returns a row for each homophily measure, with its value, its chance value and any note."""
+        from pandas import DataFrame
+
+        rows = [(name, self["homophily"][name], self["chance"][name], self["notes"].get(name, "")) for name in MEASURES]
+        frame = DataFrame(rows, columns=["measure", "value", "chance", "note"])
+        return frame.astype({"value": float, "chance": float}).set_index("measure")
+
+    def report(self) -> Report:
+        def number(value: float | None) -> str:
+            return "undefined" if value is None else f"{value:7.4f}"
+
+        rows = [
+            (title, number(self["homophily"][name]), number(self["chance"][name]), self["notes"].get(name, ""))
+            for name, (title, *_) in MEASURES.items()
+        ]
+        counts = "{name}: {nodes:,} nodes, {edges:,} edges, {features:,} features, {classes} classes".format(**self)
+        notes = [
+            "Edges count as undirected, without self-loops or repeats. Chance is what edges that ignore labels give."
+        ]
+        if self["altered_files"]:
+            notes.append(f"These files differ from the published ones: {', '.join(self['altered_files'])}.")
+        return Report(["Measure", "  Value", " Chance", ""], rows, [counts], notes)
+
+
+def stats(graph: GraphLike, *, progress: Watcher | None = None) -> Statistics:
     """Returns a graph's counts, every homophily measure with its chance value, and the compatibility matrix."""
-    ref = reference(graph, progress)
-    return (
-        {"name": ref.name}
-        | GraphStatistics(graph=ref).get(progress).as_dict()
-        | {"graphs": ref.graphs or 1, "altered_files": list(ref.altered)}
-    )
+    with watching(progress) as watch:
+        ref = reference(graph, watch)
+        measured = GraphStatistics(graph=ref).get(watch).as_dict()
+    return Statistics(name=ref.name, **measured, graphs=ref.graphs or 1, altered_files=list(ref.altered))
 
 
 def simrank(
-    graph: GraphLike, node: object, top: int = 10, decay: float = 0.6, *, progress: Watcher = unwatched
+    graph: GraphLike, node: object, top: int = 10, decay: float = 0.6, *, progress: Watcher | None = None
 ) -> list[dict[str, Any]]:
     """Returns the `top` nodes with the highest SimRank to the node with this id, best first.
 
     Each is a dictionary of `node`, `score`, `hops` and `class`. Nodes that score 0 are left out.
     """
     top, decay = int(TOP.parse(top)), float(DECAY.parse(decay))
-    ref = reference(graph, progress)
-    opened = ref.open()
-    similar = SimilarNodes(graph=ref, node=opened.position(node), decay=decay, top=top).get(progress)
+    with watching(progress) as watch:
+        ref = reference(graph, watch)
+        opened = ref.open()
+        similar = SimilarNodes(graph=ref, node=opened.position(node), decay=decay, top=top).get(watch)
     return [
         {
             "node": str(opened.node_ids[other]),

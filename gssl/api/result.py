@@ -8,18 +8,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gssl.analysis.score import Score
+from gssl.api.display import Report, Reported
 from gssl.data.matrices import dense
 from gssl.importing.request import Note
 from gssl.runs import export, reproduce
 from gssl.runs.run import Run
-from gssl.runs.scores import Subject
+from gssl.runs.scores import Subject, protocol_note, score_titles, subject_titles
 
 if TYPE_CHECKING:
-    pass
+    from pandas import DataFrame
 
 
 @dataclass(frozen=True, repr=False)
-class Result:
+class Result(Reported):
     """A finished run, with its scores and its embedding."""
 
     run: Run
@@ -78,6 +79,32 @@ class Result:
             | {"baselines": self.baselines}
             | ({"notes": [note.model_dump(mode="json") for note in self.notes]} if self.notes else {})
         )
+
+    def to_pandas(self) -> "DataFrame":
+        """Returns a row for each score of the trained embedding and of its baselines, with its mean and spread."""
+        from pandas import DataFrame
+
+        rows = [
+            (subject, name, score.mean, score.spread, score.over)
+            for subject, scores in self.all_scores.items()
+            for name, score in scores.items()
+        ]
+        return DataFrame(rows, columns=["embedding", "score", "mean", "std", "over"])
+
+    def report(self) -> Report:
+        """Returns the scores beside their baselines, as a notebook and `gssl train` show them."""
+        run, spec = self.run, self.run.spec
+        how = "from the store; it took" if self.cached else "trained in"
+        above = [f"{run.label} on {spec.graph.name}: {how} {self.seconds:.1f} s on {self.device} (run {run.id})"]
+        above += run.warnings
+        if not self.scores:
+            return Report([], [], above, ["No scores: they need enough labels, of at least two classes."])
+        header = ["Score, %", *(subject_titles(spec)[subject] for subject in self.all_scores), "± is over"]
+        rows = [
+            (score_titles(spec)[name], *(scores.get(name, "") for scores in self.all_scores.values()), score.over)
+            for name, score in self.all_scores["trained"].items()
+        ]
+        return Report(header, rows, above, [protocol_note(spec, self.split, self.probe)])
 
     def __repr__(self) -> str:
         scores = ", ".join(f"{name}={value:.3f}" for name, value in self.scores.items())

@@ -11,7 +11,7 @@ from typer import Argument, Option
 
 import gssl
 from gssl.cli.options import AsJson, GraphName
-from gssl.cli.output import print_json, print_result, print_table, progress_bar
+from gssl.cli.output import print_json, print_report, print_result, print_table, progress_bar
 from gssl.errors import GsslError, spelling
 
 
@@ -72,27 +72,10 @@ def methods(
 
 def stats(graph: GraphName, as_json: AsJson = False) -> None:
     """Measure a graph's homophily."""
-    from gssl.analysis.homophily import MEASURES
-
-    with progress_bar() as progress:
-        found = gssl.stats(graph, progress=progress)
+    found = gssl.stats(graph)
     if as_json:
         return print_json(found)
-    print("{name}: {nodes:,} nodes, {edges:,} edges, {features:,} features, {classes} classes\n".format(**found))
-
-    def number(value: float | None) -> str:
-        return "undefined" if value is None else f"{value:7.4f}"
-
-    print_table(
-        ["Measure", "  Value", " Chance", ""],
-        (
-            (title, number(found["homophily"][name]), number(found["chance"][name]), found["notes"].get(name, ""))
-            for name, (title, *_) in MEASURES.items()
-        ),
-    )
-    print("\nEdges count as undirected, without self-loops or repeats. Chance is what edges that ignore labels give.")
-    if found["altered_files"]:
-        print(f"These files differ from the published ones: {', '.join(found['altered_files'])}.")
+    print_report(found.report())
 
 
 def train(
@@ -149,8 +132,7 @@ def simrank(
     as_json: AsJson = False,
 ) -> None:
     """List the nodes whose neighbourhoods are most like one node's."""
-    with progress_bar() as progress:
-        rows = gssl.simrank(graph, node, top, decay, progress=progress)
+    rows = gssl.simrank(graph, node, top, decay)
     if as_json:
         print_json(rows)
     elif rows:

@@ -1,11 +1,15 @@
 """Commands print results on standard output, and progress on standard error."""
 
 import json
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+from gssl.api.progress import watching
+
 if TYPE_CHECKING:
+    from gssl.api.display import Report
     from gssl.api.result import Result
     from gssl.jobs.job import Progress, Watcher
 
@@ -29,55 +33,33 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     console.print(table)
 
 
+def print_report(report: "Report") -> None:
+    """Prints a table between its sentences, with an empty line on either side."""
+    for line in filter(None, report.above):
+        print(line)
+    if report.rows:
+        if report.above:
+            print()
+        print_table(report.header, report.rows)
+        if report.below:
+            print()
+    for line in filter(None, report.below):
+        print(line)
+
+
 @contextmanager
 def progress_bar() -> Iterator["Watcher"]:
-    """Yields a progress callback. On a terminal it draws a bar, which appears only if there is work to do."""
-    from rich import progress as bars
-    from rich.console import Console
+    """Yields the usual progress callback, which here also tells a pipe of a long wait."""
+    with watching() as show:
 
-    console = Console(stderr=True)
-    columns = (
-        bars.TextColumn("{task.description}", markup=False),
-        bars.BarColumn(),
-        bars.TextColumn("{task.fields[left]}"),
-    )
-    bar = bars.Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
-    task = bar.add_task("", total=None, left="")
+        def watch(progress: "Progress") -> None:
+            show(progress)
+            if progress.forecast and not sys.stderr.isatty() and (progress.seconds_left or 0) > QUIET_UP_TO:
+                print(progress.message, file=sys.stderr)
 
-    def watch(progress: "Progress") -> None:
-        if progress.forecast:
-            if console.is_terminal or (progress.seconds_left or 0) > QUIET_UP_TO:
-                console.print(progress.message, markup=False, highlight=False, soft_wrap=True)
-            return
-        bar.start()
-        bar.tasks[0].total = None if progress.fraction is None else 1
-        bar.update(task, description=progress.message, completed=progress.fraction or 0, left=progress.time_left)
-
-    try:
         yield watch
-    finally:
-        if console.is_terminal:
-            bar.stop()
 
 
 def print_result(result: "Result") -> None:
     """Prints a run's scores beside its baselines."""
-    from gssl.runs.scores import protocol_note, score_titles, subject_titles
-
-    run = result.run
-    columns = result.all_scores
-    how = "from the store; it took" if result.cached else "trained in"
-    print(f"{run.label} on {run.spec.graph.name}: {how} {result.seconds:.1f} s on {result.device} (run {run.id})")
-    for warning in run.warnings:
-        print(warning)
-    if not result.scores:
-        return print("No scores: they need enough labels, of at least two classes.")
-    print()
-    print_table(
-        ["Score, %", *(subject_titles(run.spec)[subject] for subject in columns), "± is over"],
-        (
-            (score_titles(run.spec)[name], *(scores.get(name, "") for scores in columns.values()), score.over)
-            for name, score in columns["trained"].items()
-        ),
-    )
-    print(f"\n{protocol_note(run.spec, result.split, result.probe)}")
+    print_report(result.report())
