@@ -9,7 +9,7 @@ from pydantic import Field
 from gssl.settings import Record
 
 Number = float | None
-Kind = Literal["curve", "bars", "histogram", "circle", "points", "segments", "heatmap", "table"]
+Kind = Literal["curve", "lines", "bars", "histogram", "circle", "points", "segments", "heatmap", "table"]
 
 
 class Series(Record):

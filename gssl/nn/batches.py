@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 import torch
+from scipy import sparse
 from torch import Tensor
 
 from gssl.data.graph import Graph, simple_adjacency
@@ -14,6 +15,14 @@ from gssl.nn.subgraphs import Subgraph, random_walk_nodes
 
 Pooling = Literal["sum", "mean", "max"]
 Direction = Literal["to-targets", "to-sources", "both"]  # where a node aggregates from in a directed graph
+
+
+def directed_adjacency(graph: Graph, direction: Direction) -> sparse.csr_array:
+    """Returns the 0/1 matrix whose row i lists the nodes that i aggregates from. PyG's way is `to-sources`."""
+    if direction == "both":
+        return graph.adjacency
+    adjacency = simple_adjacency(graph.edges, graph.node_count)
+    return adjacency if direction == "to-targets" else adjacency.T.tocsr()
 
 
 class Batch(NamedTuple):
@@ -45,9 +54,7 @@ class Loader:
         self.undirected = graph.adjacency
         self.sample_nodes = sample_nodes
         self.graphs_per_step = graphs_per_step
-        adjacency = graph.adjacency if direction == "both" else simple_adjacency(graph.edges, graph.node_count)
-        if direction == "to-sources":
-            adjacency = adjacency.T.tocsr()
+        adjacency = directed_adjacency(graph, direction)
         self.whole = Batch(x, Pattern.with_loops(adjacency, device))
         self.source = Subgraph.whole(x, graph.adjacency if graph.collection else adjacency, device)
         self.nodes = self.source.nodes  # those of the latest subgraph

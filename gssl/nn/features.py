@@ -63,8 +63,13 @@ class SparseFeatures:
 Features = Tensor | SparseFeatures
 
 
-def on_device(matrix: Matrix, scaling: Scaling, device: torch.device, dense: bool = False) -> Features:
-    """Scales a (nodes, features) matrix and moves it to the device. A wide sparse one stays sparse unless `dense`."""
+def on_device(
+    matrix: Matrix, scaling: Scaling, device: torch.device, dense: bool = False, moments: np.ndarray | None = None
+) -> Features:
+    """Scales a (nodes, features) matrix and moves it to the device. A wide sparse one stays sparse unless `dense`.
+
+    `moments` holds the (2, features) column means and variances to scale by, if not the matrix's own.
+    """
 
     def tensor(array: np.ndarray) -> Tensor:
         return torch.tensor(array, dtype=torch.float32, device=device)
@@ -77,10 +82,10 @@ def on_device(matrix: Matrix, scaling: Scaling, device: torch.device, dense: boo
     elif scaling == "unit-length":
         matrix = matrices.unit_rows(matrix)
     elif scaling == "length-10":  # DGMAE's recipe for Roman-empire, which subtracts the means of the raw columns
-        offset = -matrices.column_moments(matrix)[0]
+        offset = -(matrices.column_moments(matrix) if moments is None else moments)[0]
         matrix = matrices.scale_rows(matrix, 10 / np.sqrt(matrices.row_dots(matrix, matrix) + 1e-6))
     elif scaling == "standard":
-        mean, variance = matrices.column_moments(matrix)
+        mean, variance = matrices.column_moments(matrix) if moments is None else moments
         scale = matrices.inverse(np.sqrt(variance * (variance > 1e-12 * mean**2)))  # constant columns become 0
         matrix = matrices.scale_columns(matrix, scale)
         offset = -mean * scale

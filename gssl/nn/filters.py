@@ -1,5 +1,7 @@
 """These functions sample a graph's edges and filter features over them."""
 
+import math
+
 import torch
 from torch import Tensor
 
@@ -29,3 +31,19 @@ def high_pass(x: Features, adjacency: SparseMatrix, hops: int = 1) -> FilteredFe
     identity = pattern.is_loop.float()
     laplacian = identity - normalised(pattern, adjacency.values.index_select(0, order))
     return graph_filter(x, SparseMatrix(pattern, laplacian), hops)
+
+
+def chebyshev_polynomials(points: Tensor, order: int) -> Tensor:
+    """Returns T_0 to T_order at `points` between -1 and 1, shape (points, order + 1)."""
+    return torch.cos(points.acos()[:, None] * torch.arange(order + 1, device=points.device))
+
+
+def chebyshev_coefficients(responses: Tensor) -> Tensor:
+    """Returns the coefficients of the polynomial that takes the values `responses` at the ascending Chebyshev nodes.
+
+    This is ChebNetII's interpolation. The constant term is already halved.
+    """
+    count = len(responses)
+    nodes = torch.cos((torch.arange(count, 0, -1, device=responses.device) - 0.5) * math.pi / count)
+    coefficients = 2 / count * responses @ chebyshev_polynomials(nodes, count - 1)
+    return torch.cat([coefficients[:1] / 2, coefficients[1:]])

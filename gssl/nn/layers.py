@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from gssl.nn.features import Features, affine, dropout, linear
 from gssl.nn.kernels import attention as kernels
-from gssl.nn.kernels.dense import PReLU, glorot, glorot_normal, matmul
+from gssl.nn.kernels.dense import PReLU, glorot, glorot_normal, init_like_linear, matmul
 from gssl.nn.kernels.sparse import Pattern, spmm
 
 
@@ -19,6 +19,15 @@ class Linear(nn.Module):
 
     def forward(self, x: Features) -> Tensor:
         return affine(x, self.weight, self.bias)
+
+
+class TorchLinear(Linear):
+    """Starts as `nn.Linear` does, with the weight and the bias uniform within ±1/√inputs."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__(inputs, outputs)
+        init_like_linear(self.weight)
+        nn.init.uniform_(self.bias, -(inputs**-0.5), inputs**-0.5)
 
 
 class Dropout(nn.Module):
