@@ -11,7 +11,10 @@ def karate(name: str) -> Graph:
     """Returns Zachary's karate club, labelled by the club that each member joined."""
     import networkx as nx
 
-    return Graph.from_networkx(nx.karate_club_graph(), label="club", name=name)
+    graph = nx.karate_club_graph()
+    for _, _, attributes in graph.edges(data=True):
+        attributes.clear()  # the club is usually studied without its weights
+    return Graph.from_networkx(graph, label="club", name=name)
 
 
 def southern_women(name: str) -> Graph:

@@ -13,6 +13,7 @@ from scipy import sparse
 
 from gssl.data.matrices import one_hot
 from gssl.data.structural import structural_features
+from gssl.data.weights import checked_weights, scaled, strengths, undirected
 from gssl.errors import GsslError, choose
 from gssl.store.files import Matrix
 
@@ -36,7 +37,7 @@ class Collection:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Graph:
-    """A graph has nodes, edges as they were given, and optional features, labels and splits.
+    """A graph has nodes, edges as they were given, and optional edge weights, features, labels and splits.
 
     Make one with `Graph.build`, `from_pyg`, `from_networkx` or `from_pandas`. Its arrays are read-only. A node's id is
     its name as text, and its position is its row in the arrays.
@@ -52,9 +53,14 @@ class Graph:
     collection: Collection | None = None
     attributes: Mapping[str, np.ndarray] = field(default_factory=dict)  # to colour by: text, or numbers with NaN gaps
     named_after: str = ""  # a digest of the catalogue graph whose class names it shows in place of numbers
+    weights: np.ndarray | None = None  # (edges,) float64 as they were given: finite, but perhaps zero or negative
+    feature_names: tuple[str, ...] = ()  # one for each feature, or none at all
+    text_columns: Mapping[str, range] = field(default_factory=dict)  # the features that are each text's TF-IDF
 
     def __post_init__(self) -> None:
-        for name in ("splits", "attributes"):
+        if self.weights is not None and len(self.weights) != self.edges.shape[1]:
+            raise ValueError("The edges were replaced without their weights.")
+        for name in ("splits", "attributes", "text_columns"):
             object.__setattr__(self, name, MappingProxyType(dict(getattr(self, name))))
         for array in self._arrays():
             array.flags.writeable = False
@@ -70,13 +76,18 @@ class Graph:
         class_names: Sequence[str] | None = None,
         splits: Mapping[str, np.ndarray] | None = None,
         attributes: Mapping[str, Any] | None = None,
+        *,
+        weights: Any = None,
+        feature_names: Sequence[str] = (),
+        text_columns: Mapping[str, range] | None = None,
     ) -> Self:
         """Returns a graph made of checked copies of the parts, or raises `GsslError` if they do not fit together.
 
         `nodes` is a count or the ids, and `edges` holds positions in the shape (2, edges). `features` is a dense or
         sparse matrix (nodes, features). `labels` has a whole number for each node, negative if it is unlabelled, that
         indexes `class_names`. `splits` maps a split name to roles (splits, nodes), and `attributes` maps a name to a
-        value for each node.
+        value for each node. `weights` has a number for each edge. `text_columns` maps the name of a text to the range
+        of features that stand for its words.
         """
         ids = np.array([str(node) for node in (range(nodes) if isinstance(nodes, int | np.integer) else nodes)])
         count = len(ids)
@@ -95,7 +106,24 @@ class Graph:
         features = _checked_features(features, count)
         labels, names = checked_labels(labels, class_names, count)
         columns = {str(key): _checked_attribute(key, values, count) for key, values in (attributes or {}).items()}
-        return cls(name, ids, edges, features, labels, names, roles, attributes=columns)
+        width = 0 if features is None else features.shape[1]
+        if len(feature_names) not in (0, width):
+            raise GsslError(f"There are {len(feature_names)} names for {width} features.")
+        if any(not 0 <= words.start < words.stop <= len(feature_names) for words in (text_columns or {}).values()):
+            raise GsslError("The words of a text must be a range of named features.")
+        return cls(
+            name,
+            ids,
+            edges,
+            features,
+            labels,
+            names,
+            roles,
+            attributes=columns,
+            weights=checked_weights(weights, edges.shape[1]),
+            feature_names=tuple(map(str, feature_names)),
+            text_columns=text_columns or {},
+        )
 
     @classmethod
     def from_pyg(cls, data: Any, name: str = "pyg-graph") -> "Graph":
@@ -168,6 +196,10 @@ class Graph:
             self, labels=labels, class_names=(), splits={}, collection=collection, attributes={}, named_after=""
         )
 
+    def edge_subgraph(self, kept: np.ndarray) -> Self:
+        """Returns a copy with all the nodes, and those edges and their weights that a mask or positions select."""
+        return replace(self, edges=self.edges[:, kept], weights=None if self.weights is None else self.weights[kept])
+
     @cached_property
     def items(self) -> "Graph":
         """Returns a graph whose nodes are the things that get an embedding.
@@ -190,6 +222,14 @@ class Graph:
         return 0 if self.features is None else self.features.shape[1]
 
     @property
+    def is_word(self) -> np.ndarray:
+        """Returns a mask (features,) of the features that are the TF-IDF of a word."""
+        mask = np.zeros(self.feature_count, bool)
+        for words in self.text_columns.values():
+            mask[words.start : words.stop] = True
+        return mask
+
+    @property
     def class_count(self) -> int:
         return len(self.class_names)
 
@@ -203,6 +243,28 @@ class Graph:
         """Returns the undirected adjacency matrix (nodes, nodes): symmetric and 0/1, with no self-loops."""
         directed = simple_adjacency(self.edges, self.node_count)
         return directed.maximum(directed.T)
+
+    @cached_property
+    def directed_weighted_adjacency(self) -> sparse.csr_array:
+        """Returns the matrix (sources, targets) of positive weights, without self-loops; 0/1 if there are no weights.
+
+        A weight counts by its magnitude, 0 counts as the weakest of the others, and repeated edges add up.
+        """
+        if self.weights is None:
+            return simple_adjacency(self.edges, self.node_count)
+        kept = self.edges[0] != self.edges[1]
+        entries = strengths(self.weights[kept]), tuple(self.edges[:, kept].astype(np.int32))
+        return sparse.csr_array(entries, shape=(self.node_count, self.node_count)).astype(np.float32)
+
+    @cached_property
+    def weighted_adjacency(self) -> sparse.csr_array:
+        """Returns `adjacency` with each edge's weight in place of 1, in the weights' own unit and the same order."""
+        return self.adjacency if self.weights is None else undirected(self.directed_weighted_adjacency)
+
+    @cached_property
+    def scaled_adjacency(self) -> sparse.csr_array:
+        """Returns `weighted_adjacency` for message passing: with a mean weight of 1, and a heavy tail compressed."""
+        return self.adjacency if self.weights is None else scaled(self.weighted_adjacency)
 
     @cached_property
     def undirected_edges(self) -> np.ndarray:
@@ -222,12 +284,15 @@ class Graph:
     @cached_property
     def digest(self) -> str:
         """Returns a hash of all the graph's content, without its name or the class names that the catalogue adds."""
-        layout = [
+        layout: list[Any] = [
             self.stored_class_names,
             [*self.splits, *self.attributes],
             self.feature_count,
             [a.shape for a in self._arrays()],
         ]
+        if self.weights is not None or self.feature_names:
+            texts = sorted((name, words.start, words.stop) for name, words in self.text_columns.items())
+            layout += [self.weights is not None, self.feature_names, texts]
         digest = hashlib.sha256(json.dumps(layout).encode())
         for array in self._arrays():
             digest.update(array.tobytes())
@@ -249,7 +314,7 @@ class Graph:
             arrays.append(self.features)
         elif self.features is not None:
             arrays += [self.features.data, self.features.indices, self.features.indptr]
-        return arrays
+        return arrays if self.weights is None else [*arrays, self.weights]
 
     def __repr__(self) -> str:
         return (

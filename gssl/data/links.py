@@ -1,6 +1,6 @@
 """This module holds edges out for link prediction."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -53,5 +53,5 @@ def split_links(graph: Graph, seed: int) -> LinkSplit:
         ends = np.divmod(np.concatenate([held_out[part], non_edges[part]]), nodes)
         return Pairs(np.array(ends), linked=np.repeat([1, 0], len(held_out[part])))
 
-    visible = replace(graph.without_labels(), edges=graph.edges[:, ~np.isin(keys(graph.edges), held_out)])
+    visible = graph.without_labels().edge_subgraph(~np.isin(keys(graph.edges), held_out))
     return LinkSplit(visible, validation=pairs(slice(validation_count)), test=pairs(slice(validation_count, None)))

@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 
 from gssl.data import catalogue
 from gssl.data.graph import Graph, both_ways
 from gssl.data.synthetic import EdgeOptions, sample_edges
+from gssl.data.weights import weighted_both_ways
 from gssl.errors import GsslError, choose
 from gssl.settings import Value, describe, resolve, show, split_options
 
@@ -53,11 +55,17 @@ def rewired(graph: Graph, wiring: EdgeOptions) -> Graph:
         raise GsslError(f"Rewiring needs nodes of at least two classes; {graph.name} has {graph.class_count}.")
     labelled = np.flatnonzero(graph.labels >= 0)
     edges = graph.undirected_edges
-    kept = edges[:, (graph.labels[edges] < 0).any(axis=0)]
-    count = edges.shape[1] - kept.shape[1]
+    stays = (graph.labels[edges] < 0).any(axis=0)
+    count = int((~stays).sum())
     rng = np.random.default_rng(wiring.seed)
     drawn = sample_edges(graph.labels[labelled], count, wiring.homophily, wiring.structure, np.ones(len(labelled)), rng)
-    return replace(graph, name=rewired_name(graph.name, wiring), edges=both_ways(np.hstack([kept, labelled[drawn]])))
+    name, new = rewired_name(graph.name, wiring), np.hstack([edges[:, stays], labelled[drawn]])
+    if graph.weights is None:
+        return replace(graph, name=name, edges=both_ways(new))
+    old = sparse.triu(graph.weighted_adjacency).data
+    # The new edges inherit the old ones' weights at random.
+    new, weights = weighted_both_ways(new, np.append(old[stays], rng.permutation(old[~stays])[: drawn.shape[1]]))
+    return replace(graph, name=name, edges=new, weights=weights)
 
 
 def shuffled(graph: Graph) -> Graph:

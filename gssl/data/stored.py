@@ -21,6 +21,11 @@ class _Names(Record):
     attributes: list[str]
 
 
+class _FeatureNames(Record):
+    names: tuple[str, ...] = ()
+    texts: dict[str, tuple[int, int]] = {}  # noqa: RUF012  the start and stop of each text's words
+
+
 class GraphRef(Record):
     """Names a stored graph and carries the few facts that are needed without opening it."""
 
@@ -36,6 +41,8 @@ class GraphRef(Record):
     altered: tuple[str, ...] = ()  # raw files that differ from the published ones
     origin: str = ""  # the digest of the graph that this one was rewired from
     named_after: str = ""  # as in `Graph`
+    weighted: bool = False
+    words: int = 0  # how many of the features are the TF-IDF of a word
 
     @property
     def entry(self) -> Entry:
@@ -63,6 +70,16 @@ class GraphRef(Record):
     @property
     def _naming_listing(self) -> Listing | None:
         return listing_with_class_names(self.digests | {self.named_after})
+
+    def feature_names(self) -> tuple[str, ...]:
+        """Returns a name for each feature, or none at all."""
+        with self._stored() as entry:
+            return _feature_names(entry)[0]
+
+    def text_columns(self) -> dict[str, range]:
+        """Returns the name of each text with the range of features that stand for its words."""
+        with self._stored() as entry:
+            return _feature_names(entry)[1]
 
     def attribute_names(self) -> list[str]:
         return self._names().attributes
@@ -110,13 +127,18 @@ def store(graph: Graph) -> GraphRef:
         graphs=len(graph.collection.labels) if graph.collection else 0,
         splits=tuple(split_names(graph.splits, int((graph.labels >= 0).sum()))),
         named_after=graph.named_after,
+        weighted=graph.weights is not None,
+        words=int(graph.is_word.sum()),
     )
 
     def write(entry: Entry) -> None:
         entry.write_json(
             "names", {"classes": graph.stored_class_names, "splits": [*graph.splits], "attributes": [*graph.attributes]}
         )
-        arrays = {name: getattr(graph, name) for name in ("node_ids", "edges", "features", "labels")}
+        if graph.feature_names:
+            texts = {name: (words.start, words.stop) for name, words in graph.text_columns.items()}
+            entry.write_json("features", {"names": graph.feature_names, "texts": texts})
+        arrays = {name: getattr(graph, name) for name in ("node_ids", "edges", "weights", "features", "labels")}
         if graph.collection:
             arrays |= {"membership": graph.collection.membership, "graph_labels": graph.collection.labels}
         arrays |= {f"attribute{index}": values for index, values in enumerate(graph.attributes.values())}
@@ -124,6 +146,11 @@ def store(graph: Graph) -> GraphRef:
 
     ref.entry.create(write)
     return ref
+
+
+def _feature_names(entry: Entry) -> tuple[tuple[str, ...], dict[str, range]]:
+    stored = entry.read("features", _FeatureNames) if (entry.folder / "features.json").exists() else _FeatureNames()
+    return stored.names, {name: range(*words) for name, words in stored.texts.items()}
 
 
 @lru_cache(maxsize=4)
@@ -142,4 +169,6 @@ def _read(entry: Entry, name: str, class_names: tuple[str, ...], named_after: st
         collection,
         {attribute: arrays[f"attribute{index}"] for index, attribute in enumerate(names.attributes)},
         named_after,
+        arrays.get("weights"),
+        *_feature_names(entry),
     )
