@@ -56,6 +56,9 @@ class Graph:
     weights: np.ndarray | None = None  # (edges,) float64 as they were given: finite, but perhaps zero or negative
     feature_names: tuple[str, ...] = ()  # one for each feature, or none at all
     text_columns: Mapping[str, range] = field(default_factory=dict)  # the features that are each text's TF-IDF
+    # (3, features) rows `logged`, `offset` and `divisor`, if an import scaled any feature: it is then
+    # (x - offset) / divisor, where x is the file's value, or log(1 + value) if `logged` is 1.
+    feature_scaling: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         if self.weights is not None and len(self.weights) != self.edges.shape[1]:
@@ -80,6 +83,7 @@ class Graph:
         weights: Any = None,
         feature_names: Sequence[str] = (),
         text_columns: Mapping[str, range] | None = None,
+        feature_scaling: Any = None,
     ) -> Self:
         """Returns a graph made of checked copies of the parts, or raises `GsslError` if they do not fit together.
 
@@ -111,6 +115,8 @@ class Graph:
             raise GsslError(f"There are {len(feature_names)} names for {width} features.")
         if any(not 0 <= words.start < words.stop <= len(feature_names) for words in (text_columns or {}).values()):
             raise GsslError("The words of a text must be a range of named features.")
+        if feature_scaling is not None and np.shape(feature_scaling) != (3, width):
+            raise GsslError(f"The scaling must have three numbers for each of the {width} features.")
         return cls(
             name,
             ids,
@@ -123,6 +129,7 @@ class Graph:
             weights=checked_weights(weights, edges.shape[1]),
             feature_names=tuple(map(str, feature_names)),
             text_columns=text_columns or {},
+            feature_scaling=None if feature_scaling is None else np.array(feature_scaling, np.float64),
         )
 
     @classmethod
@@ -314,7 +321,7 @@ class Graph:
             arrays.append(self.features)
         elif self.features is not None:
             arrays += [self.features.data, self.features.indices, self.features.indptr]
-        return arrays if self.weights is None else [*arrays, self.weights]
+        return arrays + [array for array in (self.weights, self.feature_scaling) if array is not None]
 
     def __repr__(self) -> str:
         return (

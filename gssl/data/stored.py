@@ -138,7 +138,8 @@ def store(graph: Graph) -> GraphRef:
         if graph.feature_names:
             texts = {name: (words.start, words.stop) for name, words in graph.text_columns.items()}
             entry.write_json("features", {"names": graph.feature_names, "texts": texts})
-        arrays = {name: getattr(graph, name) for name in ("node_ids", "edges", "weights", "features", "labels")}
+        parts = ("node_ids", "edges", "weights", "features", "feature_scaling", "labels")
+        arrays = {name: getattr(graph, name) for name in parts}
         if graph.collection:
             arrays |= {"membership": graph.collection.membership, "graph_labels": graph.collection.labels}
         arrays |= {f"attribute{index}": values for index, values in enumerate(graph.attributes.values())}
@@ -171,4 +172,5 @@ def _read(entry: Entry, name: str, class_names: tuple[str, ...], named_after: st
         named_after,
         arrays.get("weights"),
         *_feature_names(entry),
+        arrays.get("feature_scaling"),
     )

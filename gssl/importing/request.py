@@ -89,6 +89,23 @@ class Note(Record):
     examples: tuple[str, ...] = ()
 
 
+class Unused(Record):
+    """This names things in a file that the graph does not use, and says why."""
+
+    file: str
+    what: str  # a noun in the singular, such as "column" or "row"
+    count: int
+    names: tuple[str, ...] = ()  # the first few
+    reason: str  # a few words, such as "ids or names"
+
+    def __str__(self) -> str:
+        """Returns a phrase for a list, such as "the column 'time' of edges.csv (times)"."""
+        plural = "" if self.count == 1 else "s"
+        if len(self.names) == self.count:
+            return f"the {self.what}{plural} {', '.join(map(repr, self.names))} of {self.file} ({self.reason})"
+        return f"{self.count:,} {self.what}{plural} of {self.file} ({self.reason})"
+
+
 class EmbeddingPreview(Record):
     ids: tuple[str, ...] = ()  # the columns that could hold them
     ambiguities: tuple[str, ...] = ()
@@ -105,3 +122,4 @@ class Report(Columns):
     classes: int
     unlabelled: int
     notes: tuple[Note, ...]
+    unused: tuple[Unused, ...] = ()  # all the data in the files that the graph does not use
