@@ -137,6 +137,19 @@ class Task:
         """
         raise NotImplementedError
 
+    def validation_score(self, embedding: Matrix, outputs: np.ndarray, protocol: Protocol, rough: bool) -> float:
+        """Returns the `validation` of `score` alone, for tuning, or NaN if there is none.
+
+        A `rough` score only decides whether to train on. It may be an estimate, and `outputs` may lack later trials.
+        """
+        scores = self.score(embedding, outputs, protocol)
+        return scores["validation"].mean if "validation" in scores else np.nan
+
+    @classmethod
+    def tuning_refusal(cls, spec: TaskSpec) -> str | None:
+        """Says why test data would sway settings that are tuned for this form of the task, or returns None."""
+        return None
+
     @classmethod
     def raw_baseline(cls, spec: TaskSpec) -> TaskSpec:
         """Returns the form of the task in which raw features are scored beside a run of `spec`."""

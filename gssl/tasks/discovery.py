@@ -148,6 +148,18 @@ class CategoryDiscovery(Task):
         scores["validation"] = Score.of(validation, "settings")
         return {key: score for key, score in scores.items() if score}
 
+    def validation_score(self, embedding: Matrix, outputs: np.ndarray, protocol: Protocol, rough: bool) -> float:
+        return float(np.mean(list(map(Setting.validation_score, self.settings, outputs))))
+
+    @classmethod
+    def tuning_refusal(cls, spec: TaskSpec) -> str | None:
+        if spec.known:
+            return None
+        return (
+            "To tune for category discovery, name the known classes. Difficulties are ranked with the test labels, "
+            "and a class that is novel in one is known in another."
+        )
+
     def score_raw(self, protocol: Protocol) -> dict[str, Score]:
         rows, outputs = unit_rows(self.graph.inputs), []
         for setting in self.settings:

@@ -65,6 +65,17 @@ class GraphClassification(Task):
             "validation": Score.of(validation, "inner searches"),
         }
 
+    def validation_score(self, embedding: Matrix, outputs: np.ndarray, protocol: Protocol, rough: bool) -> float:
+        labels = self.graph.items.labels
+        folds = _stratified_folds(labels)
+        if rough or not folds:
+            return self.validate(embedding, outputs[0])
+        kernel, validation = _rbf_kernel(embedding), []
+        for train, _ in folds:
+            protocol.check_cancelled()
+            validation.append(_fit_svm(kernel[np.ix_(train, train)], labels[train]).best_score_)
+        return float(np.mean(validation))
+
 
 def _stratified_folds(labels: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
     """Returns each fold's training and test graphs, or no fold unless all are labelled, with ten in each class."""

@@ -70,6 +70,9 @@ class LinkPrediction(Task):
         }
         return {key: score for key, score in scores.items() if score}
 
+    def validation_score(self, embedding: Matrix, outputs: np.ndarray, protocol: Protocol, rough: bool) -> float:
+        return self.validate(embedding, outputs[0])
+
     def score_raw(self, protocol: Protocol) -> dict[str, Score]:
         features = self.split.visible.inputs
         return self.score(features, cosines(features, self.pairs, centred=True)[None], protocol)

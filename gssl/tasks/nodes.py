@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 # The live probe takes splits until it has this many validation nodes, and at most so many nodes of each part.
 LIVE_VALIDATION_NODES, LIVE_NODES = 3000, 12_000
+ROUGH_SPLITS = 3
 
 
 class NodeClassification(Task):
@@ -78,14 +79,24 @@ class NodeClassification(Task):
         labels = self.graph.labels
         scores = {}
         if splits := load_splits(self.graph, protocol.split):
-            if protocol.probe == "adam":
-                probes = probe.adam_probe(embedding, labels, splits, protocol.check_cancelled, protocol.probe_decay)
-            else:
-                probes = probe.logistic_probe(embedding, labels, splits, protocol.check_cancelled)
-            scores = classification_scores(probes, labels, splits)
+            scores = classification_scores(self._probes(embedding, splits, protocol), labels, splits)
         if self.graph.class_count > 1:
             scores |= clustering_scores(embedding, labels, protocol.check_cancelled)
         return scores
+
+    def validation_score(self, embedding: Matrix, outputs: np.ndarray, protocol: Protocol, rough: bool) -> float:
+        splits = [split._replace(test=split.test[:0]) for split in load_splits(self.graph, protocol.split)]
+        if not splits:
+            return np.nan
+        if rough:
+            return probe.live_validation(embedding, self.graph.labels, splits[:ROUGH_SPLITS])
+        return float(np.mean([found.validation for found in self._probes(embedding, splits, protocol)]))
+
+    def _probes(self, embedding: Matrix, splits: list[Split], protocol: Protocol) -> list[probe.Prediction]:
+        labels = self.graph.labels
+        if protocol.probe == "adam":
+            return probe.adam_probe(embedding, labels, splits, protocol.check_cancelled, protocol.probe_decay)
+        return probe.logistic_probe(embedding, labels, splits, protocol.check_cancelled)
 
     @cached_property
     def _live_splits(self) -> tuple[np.ndarray, list[Split]]:
@@ -127,6 +138,9 @@ class SupervisedNodeClassification(NodeClassification):
             for logits, split in zip(outputs, self.splits, strict=True)
         ]
         return classification_scores(predictions, self.graph.labels, self.splits)
+
+    def validation_score(self, embedding: Matrix, outputs: np.ndarray, protocol: Protocol, rough: bool) -> float:
+        return float(np.mean(list(map(self._validation_score, outputs, self.splits))))
 
     def predictions(self, embedding: Matrix, outputs: np.ndarray, protocol: Protocol) -> list[tuple[Split, np.ndarray]]:
         return list(zip(self.splits, outputs.argmax(axis=2), strict=True))
