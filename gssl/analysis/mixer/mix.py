@@ -1,5 +1,7 @@
 """Fits a classifier to a weighted mix of signals on training labels, and chooses the weights on validation labels."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import linalg
 
@@ -8,6 +10,12 @@ from gssl.analysis.mixer.signals import Signals, Weights
 from gssl.data.matrices import dense
 
 TEMPERATURES = np.geomspace(2, 40, 8)
+
+
+class Fit(NamedTuple):
+    weights: dict[str, float]
+    logits: np.ndarray
+    validation: float
 
 
 class Mixer:
@@ -62,14 +70,22 @@ class Mixer:
                     weights, lowest = weights | {name: weight}, loss
         return weights
 
-    def cross_fitted(self, without: str = "") -> float:
-        """Returns the validation score when each half of the validation nodes gets the mix chosen on the other."""
+    def validation_logits(self, weights: Weights) -> np.ndarray:
+        """Returns the calibrated logits of a mix for the validation nodes."""
+        return 8 * (self.held_out @ self._coefficients(weights) + self.prior)
+
+    def cross_fitted_logits(self, without: str = "") -> np.ndarray:
+        """Returns the logits of the validation nodes when each half of them gets the mix chosen on the other."""
         scores, odd = np.zeros((len(self.truth), len(self.prior))), np.arange(len(self.truth)) % 2 == 1
         for half in (odd, ~odd):
-            scores[half] = self.held_out[half] @ self._coefficients(self.best(without, ~half)) + self.prior
-        return main_score(self.truth, scores)
+            scores[half] = self.validation_logits(self.best(without, ~half))[half]
+        return scores
 
-    def lost_without(self) -> dict[str, float]:
-        """Returns by how much the cross-fitted score falls when each signal is left out and the rest mixed anew."""
-        whole = self.cross_fitted()
-        return {name: whole - self.cross_fitted(without=name) for name in self.signals}
+    def cross_fitted(self, without: str = "") -> float:
+        """Returns the score of `cross_fitted_logits`."""
+        return main_score(self.truth, self.cross_fitted_logits(without))
+
+    def fit(self) -> Fit:
+        """Returns the result of the method on this split."""
+        weights = self.best()
+        return Fit(weights, self.logits(weights), self.cross_fitted())
