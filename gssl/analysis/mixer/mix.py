@@ -22,7 +22,13 @@ class Mixer:
     """Holds what one split needs to score any mix quickly. It reads `labels` only at the nodes given."""
 
     def __init__(
-        self, signals: Signals, labels: np.ndarray, train: np.ndarray, validation: np.ndarray, classes: int
+        self,
+        signals: Signals,
+        labels: np.ndarray,
+        train: np.ndarray,
+        validation: np.ndarray,
+        classes: int,
+        features: object = None,
     ) -> None:
         self.signals, self.train, self.truth = signals, train, labels[validation]
         self.targets = np.eye(classes)[labels[train]]
