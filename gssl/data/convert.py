@@ -20,6 +20,7 @@ from gssl.data.graph import (
 )
 from gssl.data.matrices import dense
 from gssl.data.splits import roles_of_masks
+from gssl.data.weights import weighted_both_ways, with_gaps_filled
 from gssl.errors import GsslError
 
 _MASKS = {"train_mask": TRAIN, "val_mask": VALIDATION, "test_mask": TEST}
@@ -27,9 +28,7 @@ _MASKS = {"train_mask": TRAIN, "val_mask": VALIDATION, "test_mask": TEST}
 
 def from_pyg(data: Any, name: str) -> Graph:
     """Converts a PyG `Data` to a graph, or a `Batch` with a label for each graph to a collection."""
-    edges = _to_numpy(data, "edge_index")
-    if edges is None:
-        raise GsslError("The PyG graph has no edge_index.")
+    edges, weights = _edges_and_weights(data)
     labels = _to_numpy(data, "y")
     if labels is not None and labels.shape[1:] == (1,):
         labels = labels[:, 0]
@@ -39,14 +38,31 @@ def from_pyg(data: Any, name: str) -> Graph:
 
     labels_are_of_nodes = np.shape(labels) in ((), (nodes,))
     if getattr(data, "batch", None) is None or labels_are_of_nodes:
-        return Graph.build(name, nodes, edges, features, labels, splits=splits)
+        return Graph.build(name, nodes, edges, features, labels, splits=splits, weights=weights)
 
     membership = data.batch.numpy(force=True).copy()
     if np.diff(membership).min(initial=0) < 0 or not np.bincount(membership).all():
         raise GsslError("In a collection, each graph needs at least one node, and its nodes must be consecutive.")
     graph_labels, _ = checked_labels(labels, None, int(membership[-1]) + 1)
-    union = Graph.build(name, nodes, edges, features, splits=splits)
+    union = Graph.build(name, nodes, edges, features, splits=splits, weights=weights)
     return replace(union, collection=Collection(membership, graph_labels))
+
+
+def _edges_and_weights(data: Any) -> tuple[np.ndarray, np.ndarray | None]:
+    """Returns the edges of a PyG `Data` and any weights, from `edge_index` or from a sparse `adj_t` or `adj`."""
+    edges = _to_numpy(data, "edge_index")
+    if isinstance(edges, np.ndarray):
+        for key in ("edge_weight", "weight", "edge_attr"):  # PyG's from_networkx keeps NetworkX's name
+            values = _to_numpy(data, key)
+            one_for_each_edge = values is not None and values.size == edges.size // 2
+            if one_for_each_edge and (key != "edge_attr" or values.dtype.kind == "f"):
+                return edges, with_gaps_filled(values.ravel().astype(np.float64))
+        return edges, None
+    for key in ("edge_index", "adj_t", "adj"):
+        if (matrix := _to_numpy(data, key)) is not None:
+            entries = sparse.coo_array(matrix.T if key == "adj_t" else matrix)
+            return np.array(entries.coords), entries.data if entries.nnz else None
+    raise GsslError("The PyG graph has no edge_index and no adj_t.")
 
 
 def _to_numpy(data: Any, key: str) -> Any:
@@ -54,13 +70,15 @@ def _to_numpy(data: Any, key: str) -> Any:
     import torch
 
     tensor = getattr(data, key, None)
+    if hasattr(tensor, "to_torch_sparse_coo_tensor"):  # torch-sparse's SparseTensor
+        tensor = tensor.to_torch_sparse_coo_tensor()  # type: ignore[union-attr]
     if not isinstance(tensor, torch.Tensor):
-        return None if tensor is None else np.asarray(tensor)
+        return tensor if tensor is None or sparse.issparse(tensor) else np.asarray(tensor)
     if tensor.is_floating_point():
         tensor = tensor.float()
     if tensor.layout == torch.strided:
         return tensor.numpy(force=True)
-    entries = tensor.to_sparse_coo().coalesce().cpu()
+    entries = tensor.detach().to_sparse_coo().coalesce().cpu()
     return sparse.csr_array((entries.values().numpy(), tuple(entries.indices().numpy())), shape=entries.shape)
 
 
@@ -80,9 +98,9 @@ def to_pyg(graph: Graph, roles: np.ndarray | None) -> Any:
     import torch
     from torch_geometric.data import Data
 
-    data = Data(edge_index=torch.tensor(graph.edges), num_nodes=graph.node_count)
-    if graph.features is not None:
-        data.x = torch.tensor(dense(graph.features))
+    data = Data(x=torch.tensor(dense(graph.inputs)), edge_index=torch.tensor(graph.edges), num_nodes=graph.node_count)
+    if graph.weights is not None:
+        data.edge_weight = torch.tensor(graph.weights, dtype=torch.float32)
     if graph.items.class_count:
         data.y = torch.tensor(graph.items.labels)
     if graph.collection:
@@ -113,15 +131,20 @@ def from_networkx(graph: Any, label: str | None, features: str | None, name: str
 
     position = {node: index for index, node in enumerate(graph)}
     edges = np.array([(position[a], position[b]) for a, b in graph.edges()], dtype=np.int64).reshape(-1, 2).T
+    given = [weight if isinstance(weight, Real) else np.nan for *_, weight in graph.edges(data="weight", default=1)]
+    weights = None if all(weight == 1 for weight in given) else with_gaps_filled(np.array(given, np.float64))
+    if not graph.is_directed():
+        edges, weights = (both_ways(edges), None) if weights is None else weighted_both_ways(edges, weights)
     labels, class_names = _encode_classes(columns[label], label) if label else (None, None)
     others = {key: _scalars(values) for key, values in columns.items() if key not in (label, features)}
     return Graph.build(
         name,
         list(graph),
-        edges if graph.is_directed() else both_ways(edges),
+        edges,
         columns[features] if features else None,
         labels,
         class_names,
+        weights=weights,
         attributes={key: values for key, values in others.items() if values is not None},
     )
 

@@ -1,5 +1,6 @@
 """A job is a request whose result is stored. Equal requests, from any process, are computed once."""
 
+import json
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ from gssl.errors import GsslError
 from gssl.jobs.worker_process import Request, WorkerProcess
 from gssl.library import eviction
 from gssl.library.job_entries import result_entry
+from gssl.methods.own import classes
 from gssl.settings import Record
 from gssl.store.entry import SCRATCH, Entry, disk_faults
 from gssl.store.values import read_value, write_value
@@ -145,19 +147,24 @@ class Job(Record, Generic[Result]):
         except GsslError:
             raise
         except Exception as error:
-            raise self.explain(error) or error from None
+            if explained := self.explain(error):
+                raise explained from error  # Python shows the traceback too, and a command only the message
+            raise
 
     def progress(self) -> Progress:
         """Returns the latest report of whichever process is working on this job."""
         return self.entry.read_as(f"{SCRATCH}/progress", Progress) or Progress(message=self.activity)
 
     def request(self) -> Request:
-        """Returns this job as JSON, for `of_request` in a worker."""
-        return {"module": type(self).__module__, "kind": type(self).__name__, "job": self.model_dump(mode="json")}
+        """Returns this job as JSON, for `of_request` in a worker. A user's class that it names goes with it."""
+        kind, job = type(self), self.model_dump(mode="json")
+        own = classes.for_worker(json.dumps(job, ensure_ascii=False))
+        return {"module": kind.__module__, "kind": kind.__name__, "job": job, "classes": own}
 
     @staticmethod
     def of_request(request: Request) -> "Job[Any]":
         """Returns the job that a request describes."""
+        classes.receive(request["classes"])
         return getattr(import_module(request["module"]), request["kind"]).model_validate(request["job"])
 
     @classmethod

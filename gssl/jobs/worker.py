@@ -15,7 +15,7 @@ import traceback
 
 from gssl.errors import Cancelled, FatalToProcess, GsslError
 from gssl.jobs.job import Job, Progress
-from gssl.jobs.worker_process import CANCEL, READY, Answer, Request
+from gssl.jobs.worker_process import CALLERS_PATH, CANCEL, READY, Answer, Request
 
 Inbox = queue.Queue[tuple[Request, threading.Event]]  # each request, with the event that cancels it
 
@@ -57,6 +57,10 @@ def main(niceness: int, warm_up: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which then closes our input
     if hasattr(os, "nice"):
         os.nice(niceness)
+    # The caller's folders come last, so that a file there that is named like a library cannot replace it.
+    sys.path += [
+        folder for folder in os.environ.get(CALLERS_PATH, "").split(os.pathsep) if folder not in ("", *sys.path)
+    ]
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # a library's print must not pass for an answer
     inbox = Inbox()

@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import IO, Any, Self
 
 import psutil
@@ -20,6 +21,7 @@ from gssl.store import paths
 from gssl.training.memory import free_host_memory
 
 POLL_SECONDS = 0.1
+CALLERS_PATH = "GSSL_CALLERS_PATH"  # the `sys.path` of the process that starts a worker
 RESERVE_BYTES = 10**9  # a worker may always have this much, though many at their bound would exceed the machine
 
 # The lines that cross the pipes: a Request or CANCEL goes to the worker, and READY and then Answers come back.
@@ -128,6 +130,7 @@ class WorkerProcess:
         environment = dict(self.options.environment or os.environ)
         if (paths.APP / "gssl").is_dir():  # a checkout need not be installed
             environment["PYTHONPATH"] = os.pathsep.join(filter(None, [str(paths.APP), environment.get("PYTHONPATH")]))
+        environment[CALLERS_PATH] = os.pathsep.join(str(Path(folder).absolute()) for folder in sys.path)
         return environment
 
     def _next_answer(self, poll: Callable[[], None] | None) -> Answer:

@@ -13,6 +13,7 @@ from types import ModuleType
 
 from gssl.errors import GsslError, spelling
 from gssl.methods import imports
+from gssl.methods.own import classes, origins
 
 VARIABLE = "GSSL_PLUGINS"  # files or folders of them; this is how workers learn of them
 GROUP = "gssl.methods"
@@ -49,6 +50,14 @@ def files() -> dict[str, Path]:
     ]
     found = {name: file for name, (_, file) in installed().items()}
     return found | {spelling(file.stem): file for file in named if file.suffix == ".py"}
+
+
+def file_of(name: str) -> Path | None:
+    """Returns the file of a plugin that is on offer, or else where the plugin was last loaded from."""
+    if name in files():
+        return files()[name]
+    origin = origins.recall(name)
+    return Path(origin.file) if origin and Path(origin.file).is_file() else None
 
 
 def module_name(name: str) -> str:
@@ -109,14 +118,16 @@ def import_anew(name: str) -> ModuleType:
 
 
 def blame(error: BaseException) -> GsslError | None:
-    """Words an error for a plugin's author, with the last line of their own code on the way to it, if there is one."""
-    places = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
+    """Words an error for a method's author, with the last line of their own code on the way to it, if there is one."""
+    places = [(frame.filename, frame.lineno, frame.name) for frame in traceback.extract_tb(error.__traceback__)]
     if isinstance(error, SyntaxError):
-        places.append((error.filename or "", error.lineno))
-    involved = [name for name, file in files().items() if str(file) in dict(places) and file.is_file()]
-    own = {str(file): file.name for name in involved for file in own_modules(name).values()}
-    for file, line in reversed(places):
-        if file in own:
+        places.append((error.filename or "", error.lineno, ""))
+    involved = [name for name, file in files().items() if file.is_file()]
+    own = {str(file) for name in involved for file in own_modules(name).values()}
+    functions = classes.functions()
+    for file, line, function in reversed(places):
+        if file in own or (file, function) in functions:
             cause = str(error.msg if isinstance(error, SyntaxError) else error).strip().partition("\n")[0]
-            return GsslError(f"{own[file]}, line {line}: {type(error).__name__}: {cause}")
+            place = Path(file).name if Path(file).is_file() and "ipykernel" not in file else f"In {function}"
+            return GsslError(f"{place}, line {line}: {type(error).__name__}: {cause}")
     return None

@@ -1,4 +1,4 @@
-"""Finds the method files, ours and plugins. A file `cur_mgae.py` that defines one `Method` is the method `cur-mgae`."""
+"""Finds the methods: our files, plugins and classes from Python. The file `cur_mgae.py` is the method `cur-mgae`."""
 
 import importlib
 import inspect
@@ -14,7 +14,8 @@ from gssl.errors import GsslError, spelling
 from gssl.methods import imports, plugins
 from gssl.methods.about_file import read_about
 from gssl.methods.card import About, Card
-from gssl.settings import Record, describe
+from gssl.methods.own import classes, origins
+from gssl.settings import Record, Setting, describe
 from gssl.sources import Sources
 
 if TYPE_CHECKING:
@@ -39,9 +40,9 @@ def built_in(code: Sources | None = None) -> dict[str, str]:
 
 
 def names() -> list[str]:
-    """Lists the methods whose files exist. A plugin cannot take a built-in method's name."""
+    """Lists the methods on offer. A plugin cannot take a built-in method's name."""
     present = (name for name, file in plugins.files().items() if name != ADDED and file.is_file())
-    return list(dict.fromkeys([*built_in(), *present]))
+    return list(dict.fromkeys([*built_in(), *present, *classes.names()]))
 
 
 @cache
@@ -59,7 +60,7 @@ def _file_hash(path: Path, stamp: sources.Stamp) -> str:
 def source_path(key: str) -> Path | None:
     """Finds a plugin's file in `Card.sources`. Its key is `NAME`, or `NAME/PATH` for a file that the plugin imports."""
     name, _, relative = key.partition("/")
-    file = plugins.files().get(name)
+    file = plugins.file_of(name)
     return file.parent / relative if file and relative else file
 
 
@@ -76,16 +77,31 @@ def unchanged(recorded: Mapping[str, str], code: Sources) -> bool:
     return all(source_hash(key, code) == before for key, before in recorded.items())
 
 
+def edited(name: str, recorded: Mapping[str, str], code: Sources) -> bool:
+    """Tells whether a run's method is known to have changed. One that this machine has never seen has not."""
+    if key := classes.key_in(recorded):
+        return classes.outdated(key, recorded[key])
+    return (name in built_in(code) or plugins.file_of(name) is not None) and not unchanged(recorded, code)
+
+
 def load(name: str, wanted: Mapping[str, str] | None = None) -> Loaded:
     """Imports a method and describes it.
 
     A plugin is read anew if any of its files was edited, unless the copy in memory has the `wanted` sources.
+    With those of a stored run, a plugin or class that is not on offer is looked for where it was last seen.
     """
     if name in built_in(sources.STARTED) or name == ADDED:
         return _load_built_in(name)
-    file = plugins.files().get(name)
+    key = classes.key_in(wanted or {})
+    if key or (name in classes.names() and not wanted):
+        own = classes.find(name, key, wanted[key]) if key and wanted else classes.latest(name)
+        return _describe(name, own.kind, {own.key: own.version}, own.fixed, own.title)
+    file = plugins.file_of(name)
     if file is None or not file.is_file():
-        raise GsslError(f"The file of the plugin {name} is not there.")
+        raise GsslError(f"The file of the plugin {name} is not there. Name it with --plugin or gssl.add_plugin.")
+    if name not in plugins.files():
+        plugins.add_plugin(file)
+    origins.remember(name, origins.Origin(file=str(file)))
     last = _last_plugin.get(file)
     plugins.find_neighbours(name)
     before = _plugin_sources(name)
@@ -98,7 +114,7 @@ def load(name: str, wanted: Mapping[str, str] | None = None) -> Loaded:
         raise plugins.blame(error) or error from None
     # The import may have added to `sys.path`. A file that was saved meanwhile keeps its earlier hash.
     hashes = {key: before.get(key, version) for key, version in _plugin_sources(name).items()}
-    _last_plugin[file] = _describe(name, module, hashes)
+    _last_plugin[file] = _describe(name, _class_in(name, module), hashes)
     return _last_plugin[file]
 
 
@@ -119,7 +135,7 @@ def _plugin_sources(name: str) -> dict[str, str]:
 def _load_built_in(name: str) -> Loaded:
     module = importlib.import_module(f"{__package__}.{name.replace('-', '_')}")
     keys = [] if name == ADDED else [name, *_built_in_imports(module.__name__, Path(str(module.__file__)))]
-    return _describe(name, module, _hashes(keys))
+    return _describe(name, _class_in(name, module), _hashes(keys))
 
 
 def _built_in_imports(module: str, file: Path) -> list[str]:
@@ -135,25 +151,59 @@ def _built_in_imports(module: str, file: Path) -> list[str]:
     return [ours[other][0] for other in found if other in ours]
 
 
-def _describe(name: str, module: ModuleType, hashes: dict[str, str]) -> Loaded:
+def _class_in(name: str, module: ModuleType) -> type:
+    """Returns a file's one `Method` or, if it has none, its one torch module with a `loss`."""
+    from torch import nn
+
     from gssl.methods.base import Method
 
-    classes = (value for value in vars(module).values() if isinstance(value, type))
-    methods = {kind for kind in classes if issubclass(kind, Method) and kind.__module__ == module.__name__}
-    if len(methods) != 1:
-        raise GsslError(f"The file of {name} must define exactly one subclass of Method, not {len(methods)}.")
-    (method,) = methods
+    named = {value for value in vars(module).values() if isinstance(value, type) and issubclass(value, nn.Module)}
+    defined = {kind for kind in named if kind.__module__ == module.__name__}
+    imported = {kind for kind in named if kind.__module__.partition(".")[0] not in imports.FRAMEWORKS}
+    found = {kind for kind in defined if issubclass(kind, Method)}
+    if not found:
+        found = {kind for kind in defined if hasattr(kind, "loss")} or {one for one in imported if hasattr(one, "loss")}
+        namesakes = {kind for kind in found if spelling(kind.__name__).replace("-", "") == name.replace("-", "")}
+        found = namesakes or found - {base for kind in found for base in kind.__mro__[1:]}
+    if len(found) == 1:
+        return found.pop()
+    if found and not any(issubclass(kind, Method) for kind in found):
+        listed = " and ".join(sorted(kind.__name__ for kind in found))
+        raise GsslError(f"{listed} each have a loss. Name the file of {name} after the one to train.")
+    raise GsslError(
+        f"The file of {name} must define a torch module with loss(x, edge_index), "
+        f"or exactly one subclass of Method, not {len(found)}."
+    )
+
+
+def as_method(kind: type, fixed: Mapping[str, object]) -> tuple[type["Method"], tuple[Setting, ...]]:
+    """Returns the `Method` that a class is or that trains it, and its settings."""
+    from gssl.methods.base import Method
+    from gssl.methods.own.adapter import adapt
+
+    if not issubclass(kind, Method):
+        adapted = adapt(kind, fixed)
+        return adapted, adapted.settings
     try:
-        if not issubclass(method.Settings, Record):
-            raise TypeError("Settings must be a subclass of gssl.settings.Record")
-        own = {"epochs", *inspect.get_annotations(method.Settings)}  # these come first, before inherited ones
-        settings = sorted(describe(method.Settings), key=lambda setting: setting.name not in own)
-        about = dict(method.about)
-        if not module.__name__.startswith(f"{__package__}.") and spelling(about["title"]) != name:
-            about["title"] += f" ({name})"  # a copy of another method keeps that method's title
-        return method, Card(**about, name=name, sources=hashes, settings=tuple(settings))
+        if not issubclass(kind.Settings, Record) or not isinstance(kind.about, About):
+            raise TypeError("Settings must be a subclass of gssl.settings.Record, and about an About")
+        own = {"epochs", *inspect.get_annotations(kind.Settings)}  # these come first, before inherited ones
+        return kind, tuple(sorted(describe(kind.Settings), key=lambda setting: setting.name not in own))
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise GsslError(
-            f"{method.__name__} needs `about = About(...)`, and Settings that are numbers, switches or choices, "
+            f"{kind.__name__} needs `about = About(...)`, and Settings that are numbers, switches or choices, "
             f"each with a default ({type(error).__name__}: {str(error).splitlines()[0]})."
         ) from None
+
+
+def _describe(
+    name: str, kind: type, hashes: dict[str, str], fixed: Mapping[str, object] | None = None, title: str = ""
+) -> Loaded:
+    method, settings = as_method(kind, fixed or {})
+    about = dict(method.about)
+    is_ours = name in built_in(sources.STARTED) or name == ADDED
+    if title:
+        about["title"] = title
+    elif not is_ours and spelling(about["title"]).replace("-", "") != name.replace("-", ""):
+        about["title"] += f" ({name})"  # a copy of another method keeps that method's title
+    return method, Card(**about, name=name, sources=hashes, settings=settings)

@@ -9,6 +9,7 @@ from gssl.errors import GsslError, choose
 from gssl.jobs.job import Getter, Job, Watcher
 from gssl.methods import plugins, registry
 from gssl.methods.card import Card
+from gssl.methods.own import classes
 from gssl.sources import Stamp, stamp
 from gssl.tasks.choice import with_suited_tasks
 
@@ -61,6 +62,8 @@ class DescribeMethod(Job[Card]):
 
 def described(name: str, get: Getter) -> Card:
     """Gives a method's card, with every task that it can do."""
+    if name in classes.names():  # whoever handed it over has imported torch already
+        return with_suited_tasks(registry.load(name)[1])
     built_ins = DescribeBuiltIns()
     card = built_ins.result().get(name) if built_ins.done else None
     return with_suited_tasks(card or get(DescribeMethod.of(name)))

@@ -59,9 +59,9 @@ def awkward() -> dict[str, tuple[Graph, str]]:
 
 def as_collection(graph: Graph, labels: np.ndarray | None = None) -> Graph:
     """Cuts a graph into a collection of thirty graphs with four nodes each."""
-    inside = graph.edges[:, graph.edges[0] // 4 == graph.edges[1] // 4]
+    inside = graph.edges[0] // 4 == graph.edges[1] // 4
     parts = Collection(np.arange(NODES) // 4, np.arange(30) % 2 if labels is None else labels)
-    return replace(graph.without_labels(), edges=inside, collection=parts)
+    return replace(graph.without_labels().edge_subgraph(inside), collection=parts)
 
 
 def short(card: Card) -> dict[str, Value]:

@@ -3,6 +3,7 @@
 import shlex
 
 from gssl.methods import plugins, registry
+from gssl.methods.own import classes
 from gssl.runs.spec import RunSpec
 from gssl.settings import Value, show
 
@@ -23,13 +24,17 @@ def _method(spec: RunSpec) -> tuple[str, dict[str, Value], str | None]:
     """Returns the method's name, the settings to state, and its file if that must be named too."""
     if spec.added_embedding:
         return spec.title, {}, None
+    if classes.key_in(spec.code):
+        return spec.method, spec.changed, None
     named = spec.method not in registry.built_in() and spec.method not in plugins.installed()
-    file = plugins.files().get(spec.method)
+    file = plugins.file_of(spec.method)
     return spec.method, spec.changed, (file.name if file else f"{spec.method}.py") if named else None
 
 
 def command(spec: RunSpec, split: str | None = None) -> str:
-    """Returns the shell command that trains this run and scores it on `split`."""
+    """Returns the shell command that trains this run and scores it on `split`. A class from Python has none."""
+    if classes.key_in(spec.code):
+        return ""
     method, settings, plugin = _method(spec)
     flags = [word for name, value in settings.items() for word in ("--set", f"{name}={show(value)}")]
     for name, value in _options(spec, split).items():
@@ -50,10 +55,11 @@ def python(specs: list[RunSpec], splits: list[str | None], named: list[bool]) ->
         method, settings, plugin = _method(spec)
         options = _options(spec, split) | ({"settings": settings} if settings else {})
         arguments = [
-            repr(method),
+            classes.expression(key) if (key := classes.key_in(spec.code)) else repr(method),
             repr(spec.graph.name) if known else "graph",
             *(f"{name}={value!r}" for name, value in options.items()),
         ]
         lines += [f"result = gssl.train({', '.join(arguments)})", "print(result.scores)"]
         added |= {plugin: f"gssl.add_plugin({plugin!r})"} if plugin else {}
-    return "\n".join(["import gssl", "", *added.values(), *lines])
+    imports = ["from functools import partial", ""] if any("gssl.train(partial(" in line for line in lines) else []
+    return "\n".join([*imports, "import gssl", "", *added.values(), *lines])

@@ -14,9 +14,10 @@ from gssl.methods.card import PRESETS
 from gssl.methods.registry import ADDED
 from gssl.runs.cards import described, method_card
 from gssl.runs.devices import choose_device
+from gssl.runs.direction import SENTENCES, direction_used
 from gssl.runs.graph_jobs import GraphProfile
 from gssl.runs.versions import training_code
-from gssl.settings import Record, Setting, Value
+from gssl.settings import REQUIRED, Record, Setting, Value
 from gssl.store.entry import Entry
 from gssl.store.files import fingerprint
 from gssl.tasks.base import Known, Metric
@@ -42,6 +43,7 @@ class RunSpec(Record):
     preset: str
     changed: dict[str, Value]
     known_names: tuple[str, ...]
+    direction: str = ""  # one of `SENTENCES` if the graph is directed; it follows from the fields above
 
     @field_validator("known_names")
     @classmethod
@@ -70,7 +72,12 @@ class RunSpec(Record):
     def outdated(self) -> bool:
         """Tells whether any code that trained this run has been edited since."""
         code = sources.current()
-        return self.engine != training_code(code, self.task) or not registry.unchanged(self.code, code)
+        return self.engine != training_code(code, self.task) or registry.edited(self.method, self.code, code)
+
+    @property
+    def direction_note(self) -> str:
+        """Says which way the method followed the edges of a directed graph. It is empty for any other graph."""
+        return SENTENCES.get(self.direction, "")
 
     @property
     def epochs(self) -> int:
@@ -126,6 +133,8 @@ def plan(
     profile = get(GraphProfile.for_task(graph, chosen))
     usual, _ = card.resolve(preset, graph.name, profile, {})
     values, _ = card.resolve(preset, graph.name, profile, settings or {})
+    if missing := [setting.name for setting in card.settings if setting.literal and values[setting.name] == REQUIRED]:
+        raise GsslError(f"{card.title} has no default for {' or '.join(missing)}. Give a value, as in {missing[0]}=64.")
     return RunSpec(
         graph=graph,
         method=card.name,
@@ -139,4 +148,5 @@ def plan(
         preset=preset,
         known_names=tuple(graph.class_names()[label] for label in chosen.known),
         changed={name: value for name, value in values.items() if value != usual[name] and not added},
+        direction=direction_used(card, values, graph, get),
     )

@@ -19,13 +19,9 @@ def reproduce_button(runs: list[Run]) -> None:
     named = [run.spec.graph.listed or run.spec.graph.name.partition(":")[0] in imported for run in runs]
     splits = [chosen_split(run.spec) for run in runs]
     with popover, st.container(width=640):
-        if any(named):
+        commands = (reproduce.command(run.spec, split) for run, split in zip(runs, splits, strict=True))
+        if lines := [command for command, known in zip(commands, named, strict=True) if command and known]:
             st.caption("On the command line")
-            lines = [
-                reproduce.command(run.spec, split)
-                for run, split, known in zip(runs, splits, named, strict=True)
-                if known
-            ]
             st.code("\n".join(lines), "sh", wrap_lines=True)
         st.caption("In Python")
         st.code(reproduce.python([run.spec for run in runs], splits, named), "python", wrap_lines=True)

@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from gssl.errors import GsslError
-from gssl.settings import Setting, Value
+from gssl.settings import Setting, Value, show
 from gssl.ui.text import escape
 
 
@@ -53,6 +53,9 @@ def setting_widget(
     explanation = f"{setting.help}  \nIn commands it is `{setting.name}`: {setting.allowed}."
     if setting.kind == "boolean":
         st.toggle(label, help=explanation, **bound(key, value, on_change))
+        return
+    if setting.kind == "string" and not setting.choices:
+        st.text_input(label, help=explanation, **bound(key, show(value), on_change))
         return
     if setting.kind == "string":
         st.selectbox(label, setting.choices, help=explanation, **bound(key, value, on_change))

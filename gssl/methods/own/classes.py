@@ -1,0 +1,171 @@
+"""Keeps the classes that were handed over in Python, sends them to workers, and finds a stored run's class again.
+
+A class has one entry in `Card.sources`. Its key is `NAME:MODULE:CLASS`, and its value is the class's `Version`.
+"""
+
+import base64
+import pickle
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from gssl.errors import GsslError
+from gssl.methods.own import origins
+
+
+@dataclass(frozen=True)
+class OwnClass:
+    """A user's class, with the keywords that are fixed for it."""
+
+    kind: type
+    fixed: Mapping[str, object]
+    title: str
+    key: str
+    version: str
+    functions: frozenset[tuple[str, str]]  # as in `Version`
+    modules: frozenset[str]
+    received: bool = False  # it is a worker's copy, which nothing can have edited
+
+    @cached_property
+    def pickled(self) -> str:
+        """The class with all the user's code that it needs, for a worker. This never enters the store."""
+        import cloudpickle
+
+        with ExitStack() as stack:
+            for name in self.modules & sys.modules.keys() - cloudpickle.list_registry_pickle_by_value():
+                cloudpickle.register_pickle_by_value(sys.modules[name])
+                stack.callback(cloudpickle.unregister_pickle_by_value, sys.modules[name])
+            try:
+                return base64.b64encode(cloudpickle.dumps(replace(self, received=True))).decode()
+            except (pickle.PicklingError, TypeError) as error:
+                raise GsslError(
+                    f"{self.title} cannot be sent to a worker, because of a global value that it uses: {error}."
+                ) from None
+
+
+_latest: dict[str, OwnClass] = {}  # by method name
+_earlier: dict[str, OwnClass] = {}  # by version, for the results that a notebook still holds
+_sent: dict[str, str] = {}  # in a worker, by method name; unpickling imports torch, so it waits until needed
+_after_running: dict[str, str] = {}  # the hash that a class had after it ran, and its version before that
+
+
+def names() -> list[str]:
+    return list(_latest | _sent)
+
+
+def key_in(sources: Mapping[str, str]) -> str | None:
+    """Returns the key of the class among a card's or a run's sources, or None if its method is a file."""
+    return next((key for key in sources if key.count(":") >= 2), None)
+
+
+def class_name(key: str) -> str:
+    """Returns the class's own name, as in `MyModel`."""
+    return key.split(":")[2].rpartition(".")[2]
+
+
+def expression(key: str) -> str:
+    """Returns the Python that names the class, with any fixed keywords."""
+    variant = "".join(key.split(":", 3)[3:])
+    return f"partial({class_name(key)}, {variant})" if variant else class_name(key)
+
+
+def _examine(kind: type, fixed: Mapping[str, object], title: str, key: str) -> OwnClass:
+    from gssl.methods.own.version import Version
+
+    found = Version(kind, fixed)
+    version = _after_running.get(found.hash, found.hash)
+    return OwnClass(kind, fixed, title, key, version, frozenset(found.functions), frozenset(found.modules))
+
+
+def add(name: str, title: str, kind: type, fixed: Mapping[str, object], variant: str) -> None:
+    """Offers a class as the method `name`. Runs of other versions of this class and `variant` become outdated."""
+    own = _examine(kind, fixed, title, f"{name}:{kind.__module__}:{kind.__qualname__}:{variant}".removesuffix(":"))
+    _latest[name] = _earlier[own.version] = own
+    file = getattr(sys.modules.get(kind.__module__), "__file__", None) or ""
+    file = file if file in dict(own.functions) else ""  # a notebook's `__main__` may have its launcher's file
+    definition = origins.definition_hash(file, kind.__qualname__) if file else ""
+    file = str(Path(file).absolute()) if definition else ""
+    origins.remember(own.key, origins.Origin(file=file, version=own.version, definition=definition))
+
+
+def outdated(key: str, version: str) -> bool:
+    """Tells whether a class was last seen in another version, or has since been edited in its file."""
+    origin = origins.recall(key)
+    if origin is None:
+        return False
+    on_disk = origins.definition_hash(origin.file, class_name(key)) if origin.file else ""
+    return origin.version != version or on_disk not in ("", origin.definition)
+
+
+def latest(name: str) -> OwnClass:
+    if name in _sent:
+        _latest[name] = pickle.loads(base64.b64decode(_sent.pop(name)))
+    return _latest[name]
+
+
+def find(name: str, key: str, version: str) -> OwnClass:
+    """Returns the class that trained a run: one that was handed over, is defined in this process, or is in its file."""
+    if name in names() and latest(name).received and latest(name).version == version:
+        return latest(name)
+    changed = False
+    for kind, fixed, title in _candidates(key, version):
+        own = _earlier[version] = _examine(kind, fixed, title, key)
+        if own.version == version:
+            return own
+        del _earlier[version]
+        changed = True
+    if changed:
+        raise GsslError(f"{class_name(key)} or something that it uses has changed since this run. Train it again.")
+    raise GsslError(
+        f"This run needs the class {class_name(key)}, which the store does not hold. "
+        "Define or import it in Python first, or put it in a file and add --plugin FILE."
+    )
+
+
+def _candidates(key: str, version: str) -> Iterator[tuple[type, Mapping[str, object], str]]:
+    from gssl.methods import plugins
+
+    if own := _earlier.get(version):
+        yield own.kind, own.fixed, own.title
+    module, name = key.split(":")[1], class_name(key)
+
+    def namesakes() -> Iterator[Any]:
+        yield from (vars(sys.modules[where]).get(name) for where in (module, "__main__") if where in sys.modules)
+        for plugin in plugins.files():
+            with suppress(Exception, SystemExit):  # a broken plugin is reported where methods are listed
+                plugins.find_neighbours(plugin)
+                yield vars(plugins.import_anew(plugin)).get(name)
+        if (origin := origins.recall(key)) and origin.file:
+            with suppress(Exception, SystemExit):  # the file may be gone, or need more than its definitions
+                yield origins.define(origin.file, name, module)
+
+    yield from ((kind, {}, name) for kind in namesakes() if isinstance(kind, type))
+
+
+@contextmanager
+def running(sources: Mapping[str, str]) -> Iterator[None]:
+    """Keeps a class's version though it writes to a global value meanwhile, such as a list of its losses."""
+    try:
+        yield
+    finally:
+        if (key := key_in(sources)) and (own := _earlier.get(sources[key])):
+            _after_running[_examine(own.kind, own.fixed, own.title, key).version] = own.version
+
+
+def for_worker(request: str) -> dict[str, str]:
+    """Returns the pickles of the classes whose names occur in a job's JSON."""
+    return {name: latest(name).pickled for name in names() if f'"{name}' in request}
+
+
+def receive(pickles: Mapping[str, str]) -> None:
+    """Takes what `for_worker` gave in the process that started this one."""
+    _sent.update(pickles)
+
+
+def functions() -> set[tuple[str, str]]:
+    """Returns the file and name of each function of the user's that a class uses."""
+    return {function for own in [*_latest.values(), *_earlier.values()] for function in own.functions}

@@ -1,0 +1,103 @@
+"""The store notes where each plugin and class was last seen, so that any process can tell which runs are outdated.
+
+Only loading that plugin or class writes a note. A run from elsewhere therefore never leads gssl to a file.
+"""
+
+import ast
+import symtable
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from types import ModuleType
+
+from gssl import sources
+from gssl.settings import Record
+from gssl.store import paths
+from gssl.store.files import fingerprint, read_as, write_json
+
+
+class Origin(Record):
+    """A plugin's note has only its file. A class's has a file if it is defined at the top level of one."""
+
+    file: str = ""
+    version: str = ""  # the class's hash
+    definition: str = ""  # the hash of the statements in `file` that define it
+
+
+def _note(key: str) -> Path:
+    return paths.home() / "origins" / f"{fingerprint(key)}.json"
+
+
+def recall(key: str) -> Origin | None:
+    return read_as(_note(key), Origin)
+
+
+def remember(key: str, origin: Origin) -> None:
+    if recall(key) != origin:
+        with suppress(OSError):  # a store that cannot be written still serves its runs
+            write_json(_note(key), origin.model_dump())
+
+
+def definition_hash(file: str, name: str) -> str:
+    """Hashes the statements of a file that define a class. It is empty if the file has no such class or is gone."""
+    try:
+        return _definition_hash(Path(file), name, sources.stamp(Path(file).stat()))
+    except (OSError, SyntaxError, ValueError):
+        return ""
+
+
+@lru_cache(maxsize=64)
+def _definition_hash(file: Path, name: str, stamp: sources.Stamp) -> str:
+    statements = _definition(file, name)
+    return fingerprint([ast.unparse(statement) for statement in statements]) if statements else ""
+
+
+def define(file: str, name: str, module_name: str) -> object:
+    """Returns a class from a file, of which it runs only what the class needs, so a script does not train again."""
+    path = Path(file)
+    module = ModuleType(f"gssl_script_{fingerprint(file)}")
+    module.__file__, module.__package__ = file, module_name.rpartition(".")[0]
+    root = str(path.parents[module_name.count(".")])
+    sys.path += [] if root in sys.path else [root]
+    sys.modules[module.__name__] = module
+    exec(compile(ast.Module(_definition(path, name), []), file, "exec"), vars(module))
+    return getattr(module, name, None)
+
+
+def _definition(file: Path, name: str) -> list[ast.stmt]:
+    """Returns the top-level statements that bind a class's name or, in turn, any name that those statements read."""
+    body = ast.parse(file.read_bytes()).body
+    if not any(isinstance(statement, ast.ClassDef) and statement.name == name for statement in body):
+        return []
+    needed = {name, "*"}
+    while True:
+        chosen = [statement for statement in body if needed.intersection(_bound(statement))]
+        read = {used for statement in chosen for used in _globals_read(statement)}
+        if read <= needed:
+            return chosen
+        needed |= read
+
+
+def _globals_read(statement: ast.stmt) -> Iterator[str]:
+    """Yields the global names that a statement reads. A function's own `x` or `data` is not the script's."""
+    tables = [symtable.symtable(ast.unparse(statement), "", "exec")]
+    for table in tables:
+        tables += table.get_children()
+        yield from (one.get_name() for one in table.get_symbols() if one.is_global() and one.is_referenced())
+
+
+def _bound(statement: ast.stmt) -> set[str]:
+    if isinstance(statement, ast.ImportFrom) and statement.module == "__future__":
+        return {"*"}  # like `import *`, it is always needed
+    if isinstance(statement, ast.Import | ast.ImportFrom):
+        return {(alias.asname or alias.name).partition(".")[0] for alias in statement.names}
+    if isinstance(statement, ast.ClassDef | ast.FunctionDef):
+        return {statement.name}
+    if isinstance(statement, ast.Try):
+        return {name for inner in statement.body for name in _bound(inner)}
+    if isinstance(statement, ast.Assign | ast.AnnAssign | ast.AugAssign):
+        targets = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
+        return {node.id for target in targets for node in ast.walk(target) if isinstance(node, ast.Name)}
+    return set()
