@@ -24,32 +24,40 @@ PLACING_NEIGHBOURS = 10
 
 def principal_components(x: Matrix, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Returns the coordinates on the top principal axes, (rows, count), and each axis's share of the variance."""
+    coordinates, shares, _ = pca(x, count)
+    return coordinates, shares
+
+
+def pca(x: Matrix, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Returns what `principal_components` does, and the axes (columns, count) that project centred rows."""
     mean, variance = column_moments(x)
     if (variance <= 1e-11 * mean**2).all():  # rows that differ only by rounding have no axes
-        return np.zeros((x.shape[0], count), np.float32), np.zeros(count)
+        return np.zeros((x.shape[0], count), np.float32), np.zeros(count), np.zeros((x.shape[1], count), np.float32)
     centre = mean.astype(np.float32)
     if x.shape[1] <= EXACT_UP_TO:
-        centred = dense(x) - centre
+        centred, basis = dense(x) - centre, np.eye(x.shape[1], dtype=np.float32)
     elif isinstance(x, np.ndarray):
-        centred = _in_top_subspace(x - centre, np.zeros_like(centre), count + OVERSAMPLING)
+        centred, basis = _in_top_subspace(x - centre, np.zeros_like(centre), count + OVERSAMPLING)
     else:
-        centred = _in_top_subspace(x, centre, count + OVERSAMPLING)
+        centred, basis = _in_top_subspace(x, centre, count + OVERSAMPLING)
 
     eigenvalues, axes = np.linalg.eigh(centred.T @ centred)  # smallest first
-    coordinates = centred @ axes[:, ::-1][:, :count]
-    coordinates *= np.where((coordinates**3).sum(axis=0) < 0, -1, 1)  # an axis has no sign of its own
+    axes = axes[:, ::-1][:, :count]
+    coordinates = centred @ axes
+    signs = np.where((coordinates**3).sum(axis=0) < 0, -1, 1).astype(axes.dtype)  # an axis has no sign of its own
     shares = np.maximum(eigenvalues[::-1][:count], 0) / (variance.sum() * x.shape[0])
-    missing = count - coordinates.shape[1]
-    return np.pad(coordinates, ((0, 0), (0, missing))), np.pad(shares, (0, missing))
+    missing = (0, count - coordinates.shape[1])
+    coordinates, axes = (np.pad(columns * signs, ((0, 0), missing)) for columns in (coordinates, basis @ axes))
+    return coordinates, np.pad(shares, missing), axes
 
 
-def _in_top_subspace(x: Matrix, centre: np.ndarray, dimensions: int) -> np.ndarray:
-    """Projects `x - centre` onto about its top principal subspace, (rows, dimensions). Sparse input stays sparse."""
+def _in_top_subspace(x: Matrix, centre: np.ndarray, dimensions: int) -> tuple[np.ndarray, np.ndarray]:
+    """Returns `x - centre` in about its top principal subspace, and that one's basis. Sparse input stays sparse."""
     axes = np.random.default_rng(0).standard_normal((x.shape[1], dimensions), dtype=np.float32)
     for _ in range(SUBSPACE_ITERATIONS):
         scores = x @ axes - centre @ axes
         axes, _ = linalg.qr(x.T @ scores - np.outer(centre, scores.sum(axis=0)), mode="economic")
-    return x @ axes - centre @ axes
+    return x @ axes - centre @ axes, axes
 
 
 def aligned(points: np.ndarray, reference: np.ndarray | None) -> np.ndarray:

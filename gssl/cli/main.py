@@ -10,7 +10,7 @@ import typer
 from typer import Option
 
 import gssl
-from gssl.cli import commands, doctor, importing, lessons, library, serve, sweeping
+from gssl.cli import commands, doctor, importing, lessons, library, models, serve, sweeping
 from gssl.errors import GsslError
 
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -21,6 +21,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "stats": commands.stats,
     "simrank": commands.simrank,
     "train": commands.train,
+    "embed": models.embed,
     "sweep": sweeping.sweep,
     "verdict": sweeping.verdict,
     "prepare": lessons.prepare,
@@ -30,6 +31,8 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "check": commands.check,
     "doctor": doctor.doctor,
     "runs": library.runs,
+    "pack": models.pack,
+    "unpack": models.unpack,
     "keep": library.keep,
     "delete": library.delete,
 }

@@ -4,12 +4,14 @@ import sys
 from collections.abc import Callable
 from functools import wraps
 from types import FrameType
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Literal, TypeVar, get_args
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from gssl.analysis.panels import Panel
+from gssl.data.matrices import column_moments
 from gssl.methods.card import About
 from gssl.methods.given import Given, Truth
 from gssl.nn import features
@@ -17,6 +19,8 @@ from gssl.settings import Record
 from gssl.store.files import Matrix
 
 AnyMethod = TypeVar("AnyMethod", bound="Method")
+FittedScaling = Literal["standard", "length-10"]  # the others scale each row by itself
+COLUMN_MOMENTS = "column moments"
 
 
 class Method(nn.Module):
@@ -87,7 +91,10 @@ class Method(nn.Module):
 
     def scaled_features(self, scaling: features.Scaling, dense: bool = False) -> features.Features:
         """Returns the graph's features on the device. Another graph is scaled by the training graph's columns."""
-        return features.on_device(self.given.graph.inputs, scaling, self.device, dense)
+        inputs, moments = self.given.graph.inputs, None
+        if scaling in get_args(FittedScaling):
+            moments = self.given.fit(COLUMN_MOMENTS, lambda: np.array(column_moments(inputs)))
+        return features.on_device(inputs, scaling, self.device, dense, moments)
 
     def tensor(self, values: Any) -> Tensor:
         """Copies a number or an array to the method's device."""

@@ -3,9 +3,9 @@
 import numpy as np
 import torch
 
-from gssl.analysis.projection import principal_components
+from gssl.analysis.projection import pca
 from gssl.analysis.spectrum import normalised_adjacency
-from gssl.data.matrices import dense
+from gssl.data.matrices import column_moments, dense
 from gssl.methods.about_file import read_about
 from gssl.methods.base import Method
 from gssl.methods.given import Given
@@ -31,7 +31,9 @@ class Propagated(Method):
         a_hat = normalised_adjacency(given.graph.adjacency)  # Â = D^-½ (A + I) D^-½
         x = given.graph.inputs
         if x.shape[1] > settings.components:
-            x = principal_components(x, settings.components)[0]
+            mean = given.fit("mean", lambda: column_moments(x)[0].astype(np.float32))
+            axes = given.fit("principal axes", lambda: pca(x, settings.components)[2])
+            x = (x - mean) @ axes if isinstance(x, np.ndarray) else x @ axes - mean @ axes
         x = dense(x)  # (nodes, components)
         low_pass_1 = a_hat @ x  # Â X
         low_pass_2 = a_hat @ low_pass_1  # Â² X

@@ -38,6 +38,7 @@ def summary(run: Run) -> dict[str, Any]:
         "finished": datetime.fromtimestamp(outcome.finished, UTC).isoformat(timespec="seconds"),
         "collapsed": outcome.collapsed,
         "outdated": run.outdated,
+        "unpacked": run.unpacked,
     }
 
 
@@ -133,12 +134,16 @@ def write_file(path: Path, write: Callable[[IO[bytes]], object]) -> None:
         raise GsslError(f"Cannot write {path}: {error.strerror}.") from error
 
 
-def write_embedding(run: Run, path: Path) -> None:
-    """Writes the final embedding as CSV, Parquet or the Projector's zip, by the name's ending, with the node ids."""
+def write_rows(path: Path, ids: np.ndarray, embedding: Matrix, classes: Sequence[str]) -> None:
+    """Writes an embedding by id as CSV, Parquet or the Projector's zip, by the name's ending. The last has classes."""
     check_destination(path, WRITERS)
-    writer = WRITERS[path.suffix.lower()]
+    write_file(path, lambda file: WRITERS[path.suffix.lower()](file, ids, embedding, classes))
+
+
+def write_embedding(run: Run, path: Path) -> None:
+    """Writes a run's final embedding with `write_rows`."""
     classes = []
-    if writer is _write_projector:
+    if WRITERS.get(path.suffix.lower()) is _write_projector:
         items = run.spec.graph.open().items
         classes = class_column(items.class_names, items.labels)
-    write_file(path, lambda file: writer(file, run.node_ids(), run.embedding(), classes))
+    write_rows(path, run.node_ids(), run.embedding(), classes)

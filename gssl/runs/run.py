@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from gssl.library.imports import Library, Names
 from gssl.runs.spec import RunSpec
 from gssl.settings import Record, show
 from gssl.store import paths
-from gssl.store.entry import SCRATCH, Entry
+from gssl.store.entry import SCRATCH, Damaged, Entry
 from gssl.store.files import Matrix, is_fingerprint
 from gssl.store.ownership import Ownership
 from gssl.tasks.choice import default_split
@@ -23,6 +24,7 @@ if TYPE_CHECKING:  # these import SciPy, which commands that only list runs do w
     from gssl.training.snapshot import GraphSample, Snapshot
 
 MOST_CURVE_POINTS = 500
+UNPACKED = "unpacked"  # the JSON file that marks a run from a pack
 
 
 class Outcome(Record):
@@ -114,6 +116,11 @@ class Run:
         return self.spec.outdated
 
     @property
+    def unpacked(self) -> bool:
+        """Whether it came from a pack, and so was not trained with this store."""
+        return (self.entry.folder / f"{UNPACKED}.json").exists()
+
+    @property
     def label(self) -> str:
         """The method's title with what sets this run apart, as in "DGMAE (quick, seed 1)"."""
         spec, task = self.spec, self.spec.task
@@ -132,6 +139,8 @@ class Run:
             details.append(f"known {' + '.join(spec.known_names)}")
         if task.split and task.split != default_split(task.name, spec.graph):
             details.append(task.split)
+        if self.unpacked:
+            details.append("unpacked")
         return f"{spec.title} ({', '.join(details)})" if details else spec.title
 
     @cached_property
@@ -147,6 +156,8 @@ class Run:
             warnings.append("The embedding has collapsed: all nodes share one vector.")
         if self.outdated:
             warnings.append("The code has changed since this run was trained. Train again for today's result.")
+        if self.unpacked:
+            warnings.append("This run was unpacked, so its training is unverified. Delete it to train it here.")
         if self.spec.added_embedding:
             warnings.append("This was trained elsewhere. If it saw test labels, its scores are too high.")
         elif graph.features == 0:
@@ -216,6 +227,21 @@ class Run:
         """Returns what the task scores besides the embedding, with one row for each trial."""
         key = "trained_outputs" if trained else "untrained_outputs"
         return self.entry.read_arrays("embedding", key)[key]
+
+    @property
+    def weights_file(self) -> Path:
+        """The safetensors file of the first trial's final weights. Runs of an earlier gssl have none."""
+        return self.entry.folder / "weights.safetensors"
+
+    def weights(self) -> dict[str, np.ndarray]:
+        from safetensors import SafetensorError
+        from safetensors.numpy import load_file
+
+        try:
+            return load_file(self.weights_file)
+        except (SafetensorError, TypeError):  # the second is for a type that NumPy lacks
+            self.weights_file.unlink()  # which makes the run incomplete
+            raise Damaged(self.weights_file.name) from None
 
     def node_ids(self) -> np.ndarray:
         return self.entry.read_arrays("embedding", "node_ids")["node_ids"]

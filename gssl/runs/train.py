@@ -22,7 +22,7 @@ from gssl.runs.simrank_jobs import SimRankDiagonal
 from gssl.runs.spec import RunSpec
 from gssl.runs.versions import training_code
 from gssl.store.entry import Entry
-from gssl.store.files import Matrix
+from gssl.store.files import Matrix, write_tensors
 
 
 class Train(Job[Run]):
@@ -98,6 +98,7 @@ class Train(Job[Run]):
         if spec.epochs:
             arrays |= {"untrained": result.untrained, "untrained_outputs": np.array(result.untrained_outputs)}
         entry.write_arrays("embedding", arrays)
+        write_tensors(self.result().weights_file, result.weights)
         versions = {name: metadata.version(name) for name in ("torch", "numpy", "scipy")}
         outcome = Outcome(
             seconds=seconds,

@@ -23,6 +23,11 @@ def fingerprint(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def is_fingerprint(name: str) -> bool:
     return bool(re.fullmatch("[0-9a-f]{16}", name))
 
@@ -100,6 +105,14 @@ def write_arrays(path: Path, arrays: Mapping[str, Matrix | None]) -> None:
             flat |= {f"{name}.{part}": getattr(array, part) for part in ("data", "indices", "indptr", "shape")}
     with atomic(path) as file:
         np.savez(file, allow_pickle=False, **flat)
+
+
+def write_tensors(path: Path, tensors: Mapping[str, np.ndarray]) -> None:
+    """Saves named arrays as a safetensors file, which needs no torch."""
+    from safetensors.numpy import save
+
+    with atomic(path) as file:
+        file.write(save({name: np.asarray(array, order="C") for name, array in tensors.items()}))
 
 
 def read_arrays(path: Path, *names: str) -> dict[str, Any]:

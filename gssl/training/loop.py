@@ -3,7 +3,7 @@
 import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -20,6 +20,7 @@ from gssl.training.device import out_of_memory, reuse_freed_memory
 from gssl.training.randomness import fork_rng, seed_everything
 from gssl.training.recorder import Recorder
 from gssl.training.schedule import validates_at
+from gssl.training.weights import weights_of
 
 STOP_CHECK_EVERY = 10  # epochs; on a GPU, asking whether a method has stopped waits for all its work
 SEED_STRIDE = 1_000_003  # between trials, so that runs with nearby seeds share none
@@ -34,6 +35,7 @@ class TrainingResult:
     untrained_outputs: list[np.ndarray]
     trained_outputs: list[np.ndarray]
     checkpoint_epoch: int | None  # of the first trial, if its method went back to a checkpoint
+    weights: dict[str, np.ndarray] = field(default_factory=dict)  # of the first trial, which gave `trained`
 
 
 def fit(
@@ -89,9 +91,11 @@ def train(
     def fit_trial(trial: int) -> TrainingResult:
         with fork_rng(device), torch.enable_grad():
             seed_everything(seed + trial * SEED_STRIDE)
-            given = replace(task.trials[trial], shared=task.trials[0].shared, simrank_diagonal=simrank_diagonal)
+            shared = task.trials[0].shared
+            given = replace(task.trials[trial], shared=shared, simrank_diagonal=simrank_diagonal, fitted={})
             method = method_class(method_class.Settings(**settings), given, device)
-            return fit(method, task, epochs, recorder if trial == 0 else None, partial(on_epoch, trial))
+            result = fit(method, task, epochs, recorder if trial == 0 else None, partial(on_epoch, trial))
+            return replace(result, weights=weights_of(method)) if trial == 0 else result
 
     try:
         result = fit_trial(0)
