@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from gssl.api.graphs import reference
+from gssl.api.graphs import GraphLike, reference
+from gssl.api.progress import watching
 from gssl.api.result import Result
 from gssl.data.graph import Graph
 from gssl.errors import GsslError
-from gssl.jobs.job import Job, Watcher, unwatched
+from gssl.jobs.job import Job, Watcher
 from gssl.library.imports import Library
 from gssl.runs import export, packing, transfer, unpacking
 from gssl.runs.devices import choose_device
@@ -31,23 +32,25 @@ def stored_run(run_id: str) -> Run:
 
 
 def open_run(
-    run_id: str, *, split: str | None = None, probe: str = "logistic", progress: Watcher = unwatched
+    run_id: str, *, split: str | None = None, probe: str = "logistic", progress: Watcher | None = None
 ) -> Result:
     """Returns the `Result` of a stored run, by its id in `gssl runs`. It trains nothing, and needs no plugin."""
     run = stored_run(run_id)
     scoring = score_jobs(run.spec, split, probe)
-    scores = {subject: job.get(progress) for subject, job in scoring.items()}
+    with watching(progress) as watch:
+        scores = {subject: job.get(watch) for subject, job in scoring.items()}
     return Result(
         run, True, scoring["trained"].split, scoring["trained"].probe if uses_probe(run.spec) else None, scores
     )
 
 
-def embed(run: Run, graph: Any, device: str = "auto", progress: Watcher = unwatched) -> tuple[np.ndarray, np.ndarray]:
+def embed(run: Run, graph: GraphLike, device: str = "auto") -> tuple[np.ndarray, np.ndarray]:
     """Returns the ids and the embedding that a run's weights give for a name, a `Graph` or a PyG `Data`."""
-    if hasattr(graph, "edge_index"):
+    if hasattr(type(graph), "edge_index"):
         graph = _from_pyg_without_labels(graph)
     elif not isinstance(graph, Graph):
-        graph = reference(graph, progress).open()
+        with watching() as watch:
+            graph = reference(graph, watch).open()
     return transfer.embed(stored_run(run.id), graph, choose_device(device, Job.get))
 
 

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import gssl
 from gssl.cli.options import AsJson, GraphName
-from gssl.cli.output import print_json, print_table, progress_bar
+from gssl.cli.output import print_json, print_table
 
 
 def embed(
@@ -23,8 +23,7 @@ def embed(
 
     export.check_destination(out, export.WRITERS)
     run = models.stored_run(run_id)
-    with progress_bar() as progress:
-        opened = gssl.load(graph, progress=progress)
+    opened = gssl.load(graph)
     ids, rows = models.embed(run, opened, device)
     labelled = opened.items if run.spec.graph.graphs else opened
     classes = export.class_column(labelled.class_names, labelled.labels)

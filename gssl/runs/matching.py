@@ -17,15 +17,65 @@ def as_in_training(graph: Graph, training: Graph) -> Graph:
     features = _stand_ins(graph, training) if training.features is None else _features(graph, training)
     single = Collection(np.zeros(graph.node_count, np.int64), np.array([UNLABELLED]))
     collection = training.collection and (graph.collection or single)
-    return replace(graph, features=Graph.build("", graph.node_count, [], features).features, collection=collection)
+    columns = {part: getattr(training, part) for part in ("feature_names", "text_columns", "feature_scaling")}
+    checked = Graph.build(graph.name, graph.node_count, [], features).features
+    return replace(graph, features=checked, collection=collection, **columns)
 
 
 def _features(graph: Graph, training: Graph) -> Matrix:
-    if graph.features is None or graph.feature_count != training.feature_count:
+    """Matches the columns by name where both graphs have names, and else by position."""
+    by_name = graph.feature_names and training.feature_names
+    if graph.features is None or (not by_name and graph.feature_count != training.feature_count):
         raise GsslError(
             f"It needs the {training.feature_count} features of {training.name}, not {graph.feature_count}."
         )
-    return graph.features
+    if not by_name:
+        return graph.features
+    sources = _source_columns(graph, training)
+    features = sparse.csr_array(graph.features) @ one_hot(sources, graph.feature_count).T
+    return _rescaled(features, _scaling(graph)[:, sources], _scaling(training), sources >= 0)
+
+
+def _keys(graph: Graph) -> list[tuple[str, str]]:
+    """Returns each feature as the table's column that it comes from, and its word or category, which a number lacks."""
+    texts = {index: text for text, words in graph.text_columns.items() for index in words}
+    return [
+        (texts[index], name) if index in texts else name.partition("=")[::2]
+        for index, name in enumerate(graph.feature_names)
+    ]
+
+
+def _source_columns(graph: Graph, training: Graph) -> np.ndarray:
+    """Returns the position in `graph` of each training feature, or -1 for a word or category that does not occur."""
+    found, wanted = _keys(graph), _keys(training)
+    if found == wanted:
+        return np.arange(len(found))
+    positions = {key: index for index, key in enumerate(found)}
+    if len(positions) < len(found) or len(set(wanted)) < len(wanted):
+        raise GsslError("The features are in another order, and some of them share a name.")
+    # A column must be there, and be of the same kind: numbers, categories or text.
+    kinds = {(column, bool(value), word) for (column, value), word in zip(found, graph.is_word, strict=True)}
+    for (column, value), word in zip(wanted, training.is_word, strict=True):
+        if (column, bool(value), word) not in kinds:
+            kind = "text" if word else "categories" if value else "numbers"
+            raise GsslError(f"It needs the column {column!r} of {training.name} among the features, as {kind}.")
+    return np.array([positions.get(key, -1) for key in wanted])
+
+
+def _scaling(graph: Graph) -> np.ndarray:
+    unscaled = np.tile([[0.0], [0.0], [1.0]], graph.feature_count)
+    return unscaled if graph.feature_scaling is None else graph.feature_scaling
+
+
+def _rescaled(features: sparse.csr_array, own: np.ndarray, wanted: np.ndarray, present: np.ndarray) -> Matrix:
+    """Undoes the scaling that an import fitted to its own file, and applies the training graph's."""
+    changed = np.flatnonzero(present & (own != wanted).any(axis=0))
+    (was_logged, old_offset, old_divisor), (logged, offset, divisor) = own[:, changed], wanted[:, changed]
+    before = features[:, changed].toarray()
+    values = before * old_divisor + old_offset
+    with np.errstate(all="ignore"):  # a value that has no logarithm is refused as not finite
+        values = np.select([logged > was_logged, logged < was_logged], [np.log1p(values), np.expm1(values)], values)
+    return features + sparse.csr_array((values - offset) / divisor - before) @ one_hot(changed, features.shape[1])
 
 
 def _stand_ins(graph: Graph, training: Graph) -> Matrix:

@@ -3,6 +3,7 @@
 A fault is a ValueError, or whatever a reader raises. Nothing that a pack names is imported or run.
 """
 
+import inspect
 import json
 import math
 import re
@@ -113,8 +114,8 @@ def checked_graph(ref: GraphRef) -> Graph:
     """Opens a graph and builds it anew, so that its digest vouches for the types of its arrays as for their bytes."""
     found = ref.model_copy(update={"origin": "", "named_after": ""}).open()
     _require(found.digest == ref.digest, f"the graph {ref.digest} does not match its digest")
-    parts = (found.edges, found.features, found.labels, found.stored_class_names, found.splits, found.attributes)
-    built = Graph.build(found.name, found.node_ids.tolist(), *parts)
+    parts = {part: getattr(found, part) for part in inspect.signature(Graph.build).parameters if part != "nodes"}
+    built = Graph.build(nodes=found.node_ids.tolist(), **parts | {"class_names": found.stored_class_names})
     collection = found.collection
     if collection:
         membership = collection.membership.astype(np.int64)
@@ -122,12 +123,9 @@ def checked_graph(ref: GraphRef) -> Graph:
         in_order = steps.shape == found.labels.shape and steps[0] == 1 and np.isin(steps, (0, 1)).all()
         _require(in_order, f"the collection {ref.digest} does not list its graphs' nodes in order")
         collection = Collection(membership, checked_labels(collection.labels, None, membership[-1] + 1)[0])
-    rebuilt = ("node_ids", "edges", "features", "labels", "class_names", "splits", "attributes")
     listing = listing_with_class_names({ref.named_after})
     named_after = ref.named_after if listing and len(listing.class_names) == built.class_count else ""
-    graph = replace(
-        found, **{part: getattr(built, part) for part in rebuilt}, collection=collection, named_after=named_after
-    )
+    graph = replace(built, collection=collection, named_after=named_after)
     valid_roles = all(split.min() >= UNUSED and split.max() <= TEST for split in graph.splits.values())
     _require(graph.digest == ref.digest and valid_roles, f"the graph {ref.digest} is malformed")
     return graph

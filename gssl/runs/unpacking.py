@@ -24,7 +24,7 @@ from gssl.runs.loading import Download, ReadGraph, find_graph
 from gssl.runs.run import UNPACKED, Run
 from gssl.runs.spec import RunSpec
 from gssl.store import files, paths
-from gssl.store.entry import Entry, disk_faults
+from gssl.store.entry import MARKER, Entry, disk_faults
 from gssl.store.ownership import HOST, Ownership
 
 
@@ -94,7 +94,7 @@ def _add_run(spec: RunSpec, graph: Graph, source: Path, undo: ExitStack) -> None
     def write(entry: Entry) -> None:
         undo.callback(entry.remove)
         for path in source.iterdir():
-            if path.name != "complete.json":
+            if path.name != MARKER:
                 path.rename(entry.folder / path.name)
         entry.write_json("spec", spec.model_dump())
         entry.write_json(UNPACKED, {"at": time.time()})

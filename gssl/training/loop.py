@@ -24,6 +24,10 @@ from gssl.training.weights import weights_of
 
 STOP_CHECK_EVERY = 10  # epochs; on a GPU, asking whether a method has stopped waits for all its work
 SEED_STRIDE = 1_000_003  # between trials, so that runs with nearby seeds share none
+CHECK_AT = (0.25, 0.5)  # the shares of the epochs after which tuning may stop a poor run
+
+# Is given the embedding and each trial's output so far. It may raise to stop the training.
+Check = Callable[[Matrix, list[np.ndarray]], None]
 
 
 @dataclass
@@ -35,11 +39,16 @@ class TrainingResult:
     untrained_outputs: list[np.ndarray]
     trained_outputs: list[np.ndarray]
     checkpoint_epoch: int | None  # of the first trial, if its method went back to a checkpoint
-    weights: dict[str, np.ndarray] = field(default_factory=dict)  # of the first trial, which gave `trained`
+    weights: dict[str, np.ndarray] = field(default_factory=dict)  # of the trial that is recorded
 
 
 def fit(
-    method: Method, task: Task, epochs: int, recorder: Recorder | None, on_epoch: Callable[[int], None]
+    method: Method,
+    task: Task,
+    epochs: int,
+    recorder: Recorder | None,
+    on_epoch: Callable[[int], None],
+    check: Check | None = None,
 ) -> TrainingResult:
     """Trains a method for `epochs`, or until it stops early. It ends on its checkpoint if it has kept one."""
     curves = Curves()
@@ -51,6 +60,9 @@ def fit(
     while epoch < epochs and not _stopped_early(method, epoch):
         if epoch > 0 and recorder and recorder.due(epoch):
             evaluate(epoch)
+        if epoch > 0 and check and epoch in (int(share * epochs) for share in CHECK_AT):
+            embedding, output = evaluate(epoch)
+            check(embedding, [output])
         on_epoch(epoch)
         losses = method.step(epoch)
         epoch += 1
@@ -76,14 +88,16 @@ def train(
     task: Task,
     seed: int,
     device: torch.device,
-    recorder: Recorder,
+    recorder: Recorder | None,
     on_epoch: Callable[[int, int], None],
     simrank_diagonal: Callable[[float], np.ndarray],
+    check: Check | None = None,
 ) -> TrainingResult:
     """Builds and fits the method once for each of the task's trials, and records the first.
 
     A method without labels has one trial, and one with labels has a trial for each split.
     `on_epoch` is called with the trial and the epochs done in it, and may raise to cancel the run.
+    `check` is called between trials or, if there is only one, at `CHECK_AT`.
     """
     reuse_freed_memory()
     epochs = int(settings.get("epochs", 0))
@@ -94,12 +108,16 @@ def train(
             shared = task.trials[0].shared
             given = replace(task.trials[trial], shared=shared, simrank_diagonal=simrank_diagonal, fitted={})
             method = method_class(method_class.Settings(**settings), given, device)
-            result = fit(method, task, epochs, recorder if trial == 0 else None, partial(on_epoch, trial))
-            return replace(result, weights=weights_of(method)) if trial == 0 else result
+            within = check if len(task.trials) == 1 else None
+            recording = recorder if trial == 0 else None
+            result = fit(method, task, epochs, recording, partial(on_epoch, trial), within)
+            return replace(result, weights=weights_of(method)) if recording else result
 
     try:
         result = fit_trial(0)
         for trial in range(1, len(task.trials)):
+            if check:
+                check(result.trained, result.trained_outputs)
             later = fit_trial(trial)
             result.untrained_outputs += later.untrained_outputs
             result.trained_outputs += later.trained_outputs
