@@ -21,15 +21,15 @@ class SemiSupervisedKMeans(Method):
 
     def __init__(self, settings: Record, given: Given, device: torch.device) -> None:
         super().__init__(settings, given, device)
-        assert given.supervision
-        self.classes = given.supervision.classes
         self.x = unit_rows(given.graph.inputs)  # (nodes, features)
-        labels = given.supervision.train.spread(given.graph.node_count)  # negative for the unlabelled nodes
-        rng = np.random.default_rng(torch.initial_seed())
-        _, self.clusters = constrained_kmeans(self.x, labels, self.classes, rng)
+        self.seed = torch.initial_seed()
 
     def embed(self) -> Matrix:
         return self.x
 
     def predict(self) -> Tensor:
-        return self.tensor(np.eye(self.classes)[self.clusters])  # one-hot: (nodes, classes)
+        supervision = self.given.supervision
+        assert supervision
+        labels = supervision.train.spread(self.given.graph.node_count)  # negative for the unlabelled nodes
+        _, clusters = constrained_kmeans(self.x, labels, supervision.classes, np.random.default_rng(self.seed))
+        return self.tensor(np.eye(supervision.classes)[clusters])  # one-hot: (nodes, classes)
