@@ -12,6 +12,7 @@ from gssl.ui.run_picker import run_picker
 from gssl.ui.run_view import show_runs
 from gssl.ui.waiting import need
 from gssl.views.simrank import page
+from gssl.views.simrank.overlap import typical_node
 
 view = views({
     "One node": "Which nodes are most similar to this one?",
@@ -26,7 +27,7 @@ graph = chosen_graph()
 table = need(ListNodes(graph=graph))
 with controls:
     run = run_picker(graph) if view != "Why" and not graph.graphs else None
-typical = page.typical_node(table, need(SampleGraph(graph=graph)).nodes) if run else table.typical
+typical = typical_node(table, need(SampleGraph(graph=graph)).nodes) if run else table.typical
 with controls:
     if view != "Whole graph":
         node_box(str(table.ids[typical]))

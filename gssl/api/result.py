@@ -1,7 +1,7 @@
 """`Result` is what `gssl.train` returns."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,14 +9,21 @@ import numpy as np
 
 from gssl.analysis.score import Score
 from gssl.api.display import Report, Reported
+from gssl.api.graphs import GraphLike
+from gssl.api.progress import watching
 from gssl.data.matrices import dense
+from gssl.errors import GsslError
 from gssl.importing.request import Note
+from gssl.jobs.job import Job, Watcher
 from gssl.runs import export, reproduce
+from gssl.runs.embedding import EmbeddingRef
 from gssl.runs.run import Run
 from gssl.runs.scores import Subject, protocol_note, score_titles, subject_titles
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+    from gssl.figures.standalone import Figure
 
 
 @dataclass(frozen=True, repr=False)
@@ -65,6 +72,36 @@ class Result(Reported):
     def save(self, path: str | Path) -> None:
         """Writes the embedding by node id to a `.csv`, `.parquet`, or `.zip` for TensorBoard's Projector."""
         export.write_embedding(self.run, Path(path))
+
+    def embed(self, graph: GraphLike, *, device: str = "auto") -> np.ndarray:
+        """Embeds another graph, which has the same features, with this run's weights."""
+        from gssl.api.models import embed
+
+        return embed(self.run, graph, device)[1]
+
+    def plot(
+        self, name: str, *beside: "Result", epoch: int | None = None, progress: Watcher | None = None, **options: object
+    ) -> "Figure":
+        """Returns one of the dashboard's charts, such as "projection", "similarity" or "curves", as a Plotly figure.
+
+        Other results on the same graph are drawn `beside` this one. With `epoch`, it shows the nearest snapshot.
+        The figure's `save` writes a PDF or SVG for a paper.
+        """
+        from gssl.ui.embeddings import by_name
+        from gssl.views.plots import Source, draw
+
+        graph, last = self.run.spec.graph, self.run.last_epoch
+        if not all(isinstance(other, Result) and other.run.spec.graph.digest == graph.digest for other in beside):
+            raise GsslError(f"Only other results on {graph.name} can be drawn beside this one. Give options by name.")
+        if epoch is not None and epoch not in range(last + 1):
+            raise GsslError(f"epoch must be a whole number from 0 to {last}, not {epoch!r}.")
+        fraction = 1 if epoch is None else epoch / max(last, 1)
+        runs = [result.run for result in (self, *beside)]
+        if gone := next((run for run in runs if not run.entry.complete), None):
+            raise GsslError(f"The run {gone.id} is no longer in the store. Train it again.")
+        embeddings = by_name(graph, [EmbeddingRef(graph, run, run.epoch_near(fraction)) for run in runs])
+        with watching(progress) as watch:
+            return draw(str(name), Source(embeddings, partial(Job.get, watch=watch), self.split), **options)
 
     def as_dict(self) -> dict[str, Any]:
         """Returns the result in the form that `gssl train --json` prints."""

@@ -1,4 +1,4 @@
-"""Pages name, caption and scale the embeddings that they show side by side with these functions."""
+"""Names, captions and scales embeddings that are shown side by side. Notebooks use it too, so it has no Streamlit."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -8,12 +8,24 @@ from gssl.figures.theme import RAW
 from gssl.figures.words import listed
 from gssl.runs.embedding import EmbeddingRef
 from gssl.runs.export import file_stem
+from gssl.runs.run import Run
 from gssl.training.snapshot import GraphSample
-from gssl.ui.run_picker import distinct_names
 
 Embeddings = Mapping[str, EmbeddingRef]  # by the name that the page shows
 LIVE_AXIS_LIMIT = 2.4  # a snapshot's points have a root-mean-square radius of 1
 LEAST_AXIS_LIMIT = 1.5
+
+
+def distinct_names(runs: list[Run]) -> dict[str, str]:
+    """Returns, by run id, the shortest names that tell the runs apart."""
+    runs = list({run.id: run for run in runs}.values())
+    titles = [run.spec.title for run in runs]
+    names = {}
+    for run in runs:
+        name = run.spec.title if titles.count(run.spec.title) == 1 else run.label
+        names[run.id] = f"{name} (outdated)" if run.outdated else name
+    taken = [*names.values(), RAW]
+    return {key: name if taken.count(name) == 1 else f"{name} · {key[:6]}" for key, name in names.items()}
 
 
 def by_name(graph: GraphRef, embeddings: Sequence[EmbeddingRef | None]) -> Embeddings:

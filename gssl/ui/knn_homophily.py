@@ -5,15 +5,13 @@ from typing import Self
 
 import numpy as np
 
-from gssl.analysis.pairs import SHOWN_NODES
-from gssl.figures.curves import DASHED, DOTTED, epoch_axis, epoch_line, epoch_marker
-from gssl.figures.theme import DIFFERENT, NEUTRAL, RAW, series_colours, titled
+from gssl.figures.curves import homophily_curves
 from gssl.figures.words import listed
 from gssl.runs.embedding import EmbeddingRef
 from gssl.runs.knn_homophily import USUAL_K, MeasureReferences, ReferenceHomophily, TrackHomophily
 from gssl.runs.tracking import Trajectory
 from gssl.ui.chart import chart
-from gssl.ui.embeddings import Embeddings, chart_subject, item_noun
+from gssl.ui.embeddings import Embeddings, chart_subject
 from gssl.ui.tracking import track
 from gssl.ui.waiting import fetch
 
@@ -64,22 +62,7 @@ class HomophilyCurves:
     def draw(self, height: int) -> None:
         first = next(iter(self.embeddings.values()))
         epochs = max(embedding.epochs for embedding in self.embeddings.values())
-        lines = []
-        for name, colour in zip(self.trajectories, series_colours(self.trajectories), strict=True):
-            lines.append(epoch_line(name, self.trajectories[name].curve("homophily", USUAL_K - 1), colour, ".2f"))
-        references = [
-            ("Graph's edges", self.references.graph, DIFFERENT, DASHED),
-            (RAW, self.references.raw, NEUTRAL, DOTTED),
-        ]
-        for name, value, colour, dash in references:
-            if not np.isnan(value):
-                lines.append(epoch_line(name, np.array([[0, value], [epochs, value]]), colour, ".2f", dash))
-
-        title = f"<b>kNN homophily</b> · k = {USUAL_K}"
-        if (first.graph.graphs or first.graph.nodes) > SHOWN_NODES:
-            title += f" · among {SHOWN_NODES:,} {item_noun(first.graph)}s"
-        y = {"range": [0, 1.02], "title": {"text": "Same-class share"}}
-        figure = titled(title, lines, epoch_axis(epochs), y, shapes=[epoch_marker(first.weights_epoch)])
+        figure = homophily_curves(self.embeddings, self.trajectories, self.references)
         alt = "Homophily of the nearest-neighbour graph by epoch"
         revision = f"{first.graph.digest} {epochs}"
         chart(figure, "knn-homophily", alt, height, revision, subject=chart_subject(self.embeddings))

@@ -11,6 +11,7 @@ from gssl.runs.scores import scoring_splits
 from gssl.runs.spec import RunSpec
 from gssl.server import visitors
 from gssl.server.visitors import visitor
+from gssl.ui.embeddings import distinct_names
 from gssl.ui.options import option
 from gssl.ui.selection import RAW, find_run, selection, training_runs, write_url
 from gssl.ui.widgets import bound
@@ -80,18 +81,6 @@ def runs_picker(graph: GraphRef, most: int, with_raw: bool = False) -> list[Run 
         **bound("runs", chosen_ids, lambda keys: selection().choose_runs(keys[-most:] or [RAW])),
     )
     return runs
-
-
-def distinct_names(runs: list[Run]) -> dict[str, str]:
-    """Returns, by run id, the shortest names that tell the runs apart."""
-    runs = list({run.id: run for run in runs}.values())
-    titles = [run.spec.title for run in runs]
-    names = {}
-    for run in runs:
-        name = run.spec.title if titles.count(run.spec.title) == 1 else run.label
-        names[run.id] = f"{name} (outdated)" if run.outdated else name
-    taken = [*names.values(), RAW_TITLE]
-    return {key: name if taken.count(name) == 1 else f"{name} · {key[:6]}" for key, name in names.items()}
 
 
 def _of_graph(runs: Sequence[Run | None], graph: GraphRef) -> list[Run]:

@@ -69,6 +69,12 @@ def _colour_groups(values: np.ndarray, groups: dict[int, tuple[str, str]]) -> Co
     return Colouring(values, {group: (name, {"color": colour}) for group, (name, colour) in groups.items()})
 
 
+def projection_title(name: str, projection: str, epoch: str, preserved: np.ndarray | None) -> str:
+    """Returns a panel's title, given the epoch's caption and `Projected.preserved` if that is known."""
+    kept = "" if preserved is None else f"keeps {usually_preserved(preserved)[1]:.0%} of neighbours"
+    return " · ".join(filter(None, [f"<b>{plain(name)}</b>", projection, epoch, kept]))
+
+
 def projection_sentence(name: str, points: np.ndarray, labels: np.ndarray, noun: str) -> str:
     """Tells how often a point's nearest neighbour in the projection shares its class."""
     if not np.ptp(points, axis=0).any():

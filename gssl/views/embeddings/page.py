@@ -9,7 +9,7 @@ import streamlit as st
 from gssl.analysis.pairs import shown_classes
 from gssl.analysis.projection import aligned
 from gssl.figures.projection import ScatterPlot, SelectedNode, scatter_plots
-from gssl.figures.theme import in_sentence, plain
+from gssl.figures.theme import in_sentence
 from gssl.figures.words import listed
 from gssl.runs.embedding import EmbeddingRef
 from gssl.runs.node_table import NodeTable
@@ -31,8 +31,9 @@ from gssl.ui.nodes import choose_position
 from gssl.ui.text import escape, say
 from gssl.ui.waiting import fetch, fetch_all
 from gssl.views.embeddings import figures, side_panel
-from gssl.views.embeddings.controls import PointStyle, ProjectionJob, colouring, no_predictions_note, prediction_jobs
-from gssl.views.embeddings.frames import Frame, frames_to_show
+from gssl.views.embeddings.colours import TOO_FEW_LABELS, no_predictions_note
+from gssl.views.embeddings.controls import PointStyle, ProjectionJob, colouring, prediction_jobs
+from gssl.views.embeddings.frames import frames_to_show
 from gssl.views.embeddings.jobs import (
     FEWEST_POINTS,
     LocateNode,
@@ -72,7 +73,7 @@ def projection_view(
         projection = type(job) if job else Pca
         for name, embedding in embeddings.items():
             points = frames[name].points
-            title = _plot_title(name, frames[name], projection)
+            title = figures.projection_title(name, projection.title, frames[name].epoch, frames[name].preserved)
             if name == first_name:
                 title += sample_note(graph, sample)
             else:
@@ -131,7 +132,7 @@ def errors_view(embeddings: Embeddings, table: NodeTable, class_names: Sequence[
         return
     predictions = {name: own for name, own in results.items() if own.tests.size}
     if not predictions:
-        say("There are too few labels to train a classifier and test it.")
+        say(TOO_FEW_LABELS)
         return
 
     embeddings = {name: embeddings[name] for name in predictions}
@@ -208,14 +209,6 @@ def _node_or_curve(
     st.caption(_mouse_hint(dimensions, clickable=not next(iter(embeddings.values())).graph.graphs))
     if homophily := HomophilyCurves.measure(embeddings):
         homophily.draw(SIDE_CHART_HEIGHT)
-
-
-def _plot_title(name: str, frame: Frame, projection: type[Projection]) -> str:
-    parts = [f"<b>{plain(name)}</b>", projection.title, frame.epoch]
-    if frame.preserved is not None:
-        _, share = figures.usually_preserved(frame.preserved)
-        parts.append(f"keeps {share:.0%} of neighbours")
-    return " · ".join(filter(None, parts))
 
 
 def _axis_limit(embedding: EmbeddingRef, points: np.ndarray, from_snapshot: bool) -> float | None:

@@ -1,17 +1,20 @@
-"""These functions make the Similarity page's tables and sentences. Its histograms are in `gssl.figures.similarity`."""
+"""Makes the Similarity page's matrices, tables and sentences. Its histograms are in `gssl.figures.similarity`."""
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+import plotly.graph_objects as go
 
-from gssl.analysis.pairs import BIN_EDGES, UNKNOWN_CLASS, bins
+from gssl.analysis.pairs import BIN_EDGES, UNKNOWN_CLASS, bins, shown_classes
 from gssl.analysis.related_pairs import PairSample
+from gssl.figures.matrix import class_matrices
 from gssl.figures.similarity import Brush
-from gssl.figures.theme import RAW, in_sentence
+from gssl.figures.theme import RAW, in_sentence, plain
 from gssl.figures.words import counted, listed
 from gssl.runs.export import class_column
 from gssl.runs.node_table import NodeTable
+from gssl.training.snapshot import GraphSample
 from gssl.views.similarity.jobs import PairCosines, RelationCosines
 
 RELATION_TITLES = {"linked": "Linked", "two-hop": "Two hops", "simrank": "SimRank top 10", "random": "Random"}
@@ -51,6 +54,17 @@ def sampling_sentence(related: PairSample, nodes: int) -> str:
     if drawn < related.total:
         return f"A seeded uniform sample: {drawn:,} of {related.total:,} such pairs."
     return f"All such pairs are counted: {drawn:,}."
+
+
+def shown_class_names(sample: GraphSample) -> list[str]:
+    """Returns the names of the classes that `PairCosines.classes` covers."""
+    return [sample.class_names[label] for label in shown_classes(sample.labels, len(sample.class_names))]
+
+
+def class_cosines(means: Mapping[str, np.ndarray], class_names: Sequence[str]) -> go.Figure:
+    """Draws each embedding's (classes, classes) mean cosines."""
+    titled = {f"<b>{plain(name)}</b>": values for name, values in means.items()}
+    return class_matrices(titled, class_names, "Class", "Class", "mean cosine")
 
 
 def classes_sentence(name: str, means: np.ndarray, class_names: Sequence[str]) -> str:

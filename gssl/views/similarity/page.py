@@ -5,11 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 import streamlit as st
 
-from gssl.analysis.pairs import KIND_TITLES, RELATIONS, UNKNOWN_CLASS, shown_classes, whole_bins
+from gssl.analysis.pairs import KIND_TITLES, RELATIONS, UNKNOWN_CLASS, whole_bins
 from gssl.data.stored import GraphRef
-from gssl.figures.matrix import class_matrices
 from gssl.figures.similarity import Brush, Rug, histograms_by_kind, mean_cosines_sentence, present_kinds
-from gssl.figures.theme import RAW, plain
+from gssl.figures.theme import RAW
 from gssl.figures.words import counted
 from gssl.runs.node_table import NodeTable
 from gssl.runs.spec import plan
@@ -108,10 +107,9 @@ def classes_view(embeddings: Embeddings, centred: bool, sample: GraphSample) -> 
         return
     graph = embeddings[RAW].graph
     main = _first_run(means)
-    class_names = [sample.class_names[label] for label in shown_classes(sample.labels, len(sample.class_names))]
+    class_names = figures.shown_class_names(sample)
     say(figures.classes_sentence(with_epoch(main, embeddings[main]), means[main], class_names))
-    titled = {f"<b>{plain(name)}</b>": values for name, values in means.items()}
-    figure = class_matrices(titled, class_names, "Class", "Class", "mean cosine")
+    figure = figures.class_cosines(means, class_names)
     chart(figure, "classes", "Mean cosine between the nodes of two classes", HEIGHT, subject=chart_subject(embeddings))
     total = graph.graphs or graph.nodes
     _caption(

@@ -15,6 +15,7 @@ from gssl.analysis.pairs import subsample
 from gssl.data.matrices import unit_rows
 from gssl.data.stored import GraphRef
 from gssl.jobs.job import Job, Watcher
+from gssl.runs.node_table import NodeTable
 from gssl.runs.run import Run
 from gssl.runs.simrank_jobs import SimRankDiagonal, diagonal_if_exact
 from gssl.runs.spec import RunSpec
@@ -142,3 +143,10 @@ class TrackNode(TrackingJob):
             }
 
         return measure
+
+
+def typical_node(table: NodeTable, recorded: np.ndarray) -> int:
+    """Returns the graph's typical node or, if that is not `recorded`, one of about the same degree that is."""
+    if table.typical in recorded:
+        return table.typical
+    return int(recorded[abs(table.degrees[recorded] - table.degrees[table.typical]).argmin()])

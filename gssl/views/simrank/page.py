@@ -193,13 +193,6 @@ def by_epoch(query: Query, node: int) -> None:
     )
 
 
-def typical_node(table: NodeTable, recorded: np.ndarray) -> int:
-    """Returns the graph's typical node or, if that is not `recorded`, one of about the same degree that is."""
-    if table.typical in recorded:
-        return table.typical
-    return int(recorded[abs(table.degrees[recorded] - table.degrees[table.typical]).argmin()])
-
-
 def _rankings(query: Query, node: int) -> NodeRankings:
     return need(RankNodes(graph=query.graph, run=query.final_run, node=node, decay=query.decay))
 
