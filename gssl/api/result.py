@@ -133,7 +133,7 @@ class Result(Reported):
         run, spec = self.run, self.run.spec
         how = "from the store; it took" if self.cached else "trained in"
         above = [f"{run.label} on {spec.graph.name}: {how} {self.seconds:.1f} s on {self.device} (run {run.id})"]
-        above += run.warnings
+        above += [spec.direction_note, *run.warnings]
         if not self.scores:
             return Report([], [], above, ["No scores: they need enough labels, of at least two classes."])
         header = ["Score, %", *(subject_titles(spec)[subject] for subject in self.all_scores), "± is over"]

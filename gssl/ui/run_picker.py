@@ -87,7 +87,7 @@ def _of_graph(runs: Sequence[Run | None], graph: GraphRef) -> list[Run]:
     return [run for run in runs if run and run.spec.graph.digest == graph.digest]
 
 
-def _visible_runs(graph: GraphRef) -> list[Run]:
+def visible_runs(graph: GraphRef) -> list[Run]:
     """Returns every visitor's runs on this graph, without the embeddings that other visitors uploaded."""
     mine = {item.content for item in visitors.library().embeddings(graph).values()}
     runs = [*_of_graph(training_runs(), graph), *finished_runs(graph.digest, visitors.library())]
@@ -98,12 +98,12 @@ def _default_run(graph: GraphRef) -> Run | None:
     """Returns the visitor's run in training, or else the newest. Compare makes baselines unasked, so they come last."""
     if training := _of_graph(training_runs(visitor()), graph):
         return training[0]
-    finished = [run for run in _visible_runs(graph) if run.entry.complete]
+    finished = [run for run in visible_runs(graph) if run.entry.complete]
     return min(finished, key=lambda run: run.baseline, default=None)
 
 
 def _choices(graph: GraphRef, chosen: list[Run]) -> dict[str, str]:
-    return distinct_names([*chosen, *_visible_runs(graph)])
+    return distinct_names([*chosen, *visible_runs(graph)])
 
 
 def _train_button() -> None:
