@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
@@ -16,6 +17,8 @@ from gssl.errors import GsslError
 from gssl.jobs.job import Job
 from gssl.methods import plugins, registry
 from gssl.methods.card import Card
+from gssl.methods.own.adapter import ModuleMethod
+from gssl.runs.pretend_gpu import DEVICE, PretendGpu, on_device
 from gssl.runs.run import Run
 from gssl.runs.scores import score_jobs
 from gssl.runs.spec import plan
@@ -122,7 +125,7 @@ def _ignores_unseen_labels(card: Card, task: str) -> None:
 
 
 def _stays_on_its_device(density: float, card: Card, task: str) -> None:
-    """With `meta` as the default, a tensor made without `device=` breaks the arithmetic, as it would on a GPU."""
+    """Trains on a pretended GPU, where data that was left on the CPU breaks the arithmetic."""
     graph = variant(features=_features(100, density))
     spec = TaskSpec(name=task, split="own" if card.uses_labels else None, known=(0, 1))
     made = spec.make(as_collection(graph) if spec.kind.on_collections else graph)
@@ -130,12 +133,17 @@ def _stays_on_its_device(density: float, card: Card, task: str) -> None:
     settings = short(card)
     given = replace(made.trials[0], simrank_diagonal=lambda decay: np.ones(NODES))
     digest, adjacency = given.graph.digest, given.graph.adjacency.copy()
-    model = kind(kind.Settings(**settings), given, torch.device("cpu"))
-    with torch.device("meta"):
-        scalars = [scalar for epoch in range(int(settings.get("epochs", 0))) for scalar in model.step(epoch).values()]
-        with torch.no_grad():
-            embedding = model.eval().embed()
-            model.diagnostics(made.truth)
+    # With `meta` as the default, so does any tensor made without `device=`. PyG's own functions make some as indices.
+    default_device = nullcontext() if issubclass(kind, ModuleMethod) else torch.device("meta")
+    with PretendGpu():
+        model = kind(kind.Settings(**settings), given, DEVICE)
+        _require(all(map(on_device, model.parameters())), "The weights are left on the CPU. Call self.to(device).")
+        with default_device:
+            steps = [model.step(epoch) for epoch in range(int(settings.get("epochs", 0)))]
+            with torch.no_grad():
+                embedding = model.eval().embed()
+                model.diagnostics(made.truth)
+    scalars = [scalar for step in steps for scalar in step.values()]
     _require(
         all(tensor.is_cpu for tensor in [*scalars, embedding] if isinstance(tensor, torch.Tensor)),
         "A tensor was made without device=.",

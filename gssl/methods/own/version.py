@@ -6,6 +6,7 @@ docstrings, line numbers and where the code was typed. A library's objects count
 
 import dis
 import hashlib
+import re
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -24,7 +25,7 @@ _PLAIN = (type(None), bool, int, float, complex, str, bytes, type(...))
 _IDLE = {"NOP", "EXTENDED_ARG", "PUSH_NULL"}
 _SAME = {"LOAD_METHOD": "LOAD_ATTR"}
 # PyG adds these to a subclass of `MessagePassing` when it is first built.
-_GENERATED = {"propagate", "collect", "_orig_propagate", "edge_updater", "edge_collect", "_orig_edge_updater"}
+_GENERATED = re.compile("(_orig_|_jinja_)?(propagate|edge_updater)|(edge_)?collect")
 
 
 class Version:
@@ -108,7 +109,7 @@ class Version:
         self.modules.add(kind.__module__)
         self._add(kind.__name__, kind.__bases__)
         for name, value in sorted(vars(kind).items()):
-            if name in _GENERATED and getattr(value, "__qualname__", "") != f"{kind.__qualname__}.{name}":
+            if _GENERATED.fullmatch(name) and getattr(value, "__qualname__", "") != f"{kind.__qualname__}.{name}":
                 self.modules.add(getattr(value, "__module__", ""))
             elif isinstance(value, FunctionType) or not name.startswith(("__", "_abc_")):
                 self._add(name, value)
