@@ -12,13 +12,20 @@ from gssl.ui.run_view import show_runs
 from gssl.ui.selection import find_run, selection
 from gssl.ui.text import escape
 from gssl.ui.waiting import need
-from gssl.views.train import form, inside, page
+from gssl.views.train import form, inside, page, tuning
 from gssl.views.train.request import current_request
 from gssl.views.train.scores import scores_panel
+from gssl.views.train.searching import VIEW, linked_search
 
-view = views({"Embedding": "What happens while this method learns?", "Inside the method": "How does this method work?"})
+view = views(
+    {
+        "Embedding": "What happens while this method learns?",
+        "Inside the method": "How does this method work?",
+        VIEW: "Which settings work best?",
+    }
+)
 row = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall")
-request = current_request(find_run(selection().run))
+request = current_request(find_run(selection().run), linked_search())
 with row:
     graph_picker()
     loaded = graph_if_loaded(selection().graph)
@@ -30,6 +37,12 @@ plugin_faults()
 notes_slot = st.container(gap="xxsmall")
 with notes_slot:
     settings, planned = form.settings_and_button(request, card, graph, row)
+if view == VIEW:
+    if planned:  # otherwise the form has said what is wrong
+        tuning.tuning_view(request, graph)
+    request.tune_on = None  # not before, since the page may end early to wait for a job
+    st.stop()
+tuning.other_search()
 run = chosen_run(graph)
 notes = form.notes(request, stated=run is not None and run.id == planned)
 for note in notes:
@@ -53,6 +66,8 @@ def draw(embeddings: list[EmbeddingRef | None]) -> None:
 
 
 show_runs([run], draw)
+if run and run.spec.direction_note:
+    st.caption(run.spec.direction_note)
 if run and run.entry.complete:
     for warning in run.warnings:
         st.warning(escape(warning))

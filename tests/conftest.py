@@ -25,9 +25,9 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-def skip_unless_required(marker, reason):
-    """Skips the test, or fails it if GSSL_TESTS_REQUIRE names its marker."""
-    if marker in os.environ.get("GSSL_TESTS_REQUIRE", "").split():
+def skip_unless_required(kind, reason):
+    """Skips the test, or fails it if GSSL_TESTS_REQUIRE names its kind: browser, real_graphs or latex."""
+    if kind in os.environ.get("GSSL_TESTS_REQUIRE", "").split():
         pytest.fail(reason)
     pytest.skip(reason)
 

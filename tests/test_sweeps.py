@@ -6,6 +6,7 @@ import json
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import numpy as np
@@ -23,7 +24,7 @@ from gssl.library.imports import Library
 from gssl.runs import devices
 from gssl.runs.run import finished_runs
 from gssl.store.paths import ASSETS
-from tests.conftest import is_alive, until
+from tests.conftest import is_alive, skip_unless_required, until
 
 pytestmark = pytest.mark.usefixtures("inline_jobs")
 SMALL = "words:nodes=150,homophily=0.1"
@@ -220,15 +221,20 @@ def test_names_stay_text_in_csv_and_html(named):
 
 
 def test_names_stay_text_in_latex_that_compiles(named, tmp_path):
-    table = documents.as_latex(*named).decode("ascii")
+    sweep, found, _ = named
+    chosen = {f"rate_{index}": NAMES[3] for index in range(20)}  # enough for an appendix of several pages
+    found = [replace(one, runs=[replace(run, chosen=chosen) for run in one.runs]) for one in found]
+    table = documents.as_latex(sweep, found, True).decode("ascii")
+    assert "Chosen settings, continued" in table and table.count(r"rate\_19=") == len(found)
     assert r"=1+1 & a\_b \& 5\% & \textless{}b\textgreater{}x" in table and r"\textbackslash{}input\{x\}-{}-\#" in table
     assert "Split: random-48" in table and "standard deviation over" in table
     if not shutil.which("pdflatex"):
-        pytest.skip("pdflatex is not installed")
+        skip_unless_required("latex", "pdflatex is not installed")
     (tmp_path / "a.tex").write_text(
         rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{table}\end{{document}}"
     )
     subprocess.run(["pdflatex", "-halt-on-error", "-interaction=batchmode", "a.tex"], cwd=tmp_path, check=True)
+    assert "Float too large" not in (tmp_path / "a.log").read_text(errors="replace")
 
 
 def seed_sweep(tmp_path, seeds):

@@ -22,14 +22,17 @@ if TYPE_CHECKING:
 def _run(
     sweep: "Sweep", scheduler: str | None = None, only_estimate: bool = False, as_json: bool = False
 ) -> "SweepOutcome":
-    from gssl.experiments.planning import jobs_to_do, seconds_to_do
+    from gssl.experiments.planning import jobs_to_do, searches_to_do, seconds_to_do
     from gssl.experiments.running import plan_sweep, run_sweep
     from gssl.jobs.job import Job, about
 
     with progress_bar() as progress:
         runs = plan_sweep(sweep, partial(Job.get, watch=progress), scheduler)
     jobs, refused = jobs_to_do(runs), sum(run.job is None for run in runs)
-    cost = f", {about(seconds_to_do(jobs, Job.get))} on this machine" * bool(jobs)
+    searches = searches_to_do(runs)
+    seconds = seconds_to_do([*searches, *jobs], Job.get)
+    trials = sum(search.trials - len(search.so_far().trials) for search in searches)
+    cost = f" after {trials} trials" * bool(trials) + f", {about(seconds)} on this machine" * bool(jobs)
     print(
         f"{len(runs)} runs, of which {len(jobs)} are still to do{cost}." + f" {refused} cannot run." * bool(refused),
         file=sys.stderr,
@@ -37,7 +40,7 @@ def _run(
     if only_estimate:
         if as_json:
             print_json(
-                {"runs": len(runs), "to_do": len(jobs), "refused": refused, "seconds": seconds_to_do(jobs, Job.get)}
+                {"runs": len(runs), "to_do": len(jobs), "trials": trials, "refused": refused, "seconds": seconds}
             )
         raise typer.Exit
     with progress_bar() as progress:

@@ -1,16 +1,17 @@
-"""Trains a sweep's runs on Dask workers that share no disk with us, by sending them graphs and fetching run folders."""
+"""Does a sweep's jobs on Dask workers that share no disk with us, by sending them graphs and fetching results."""
 
 import os
 import shutil
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from gssl import sources
 from gssl.errors import GsslError
-from gssl.experiments.evaluation import Evaluate
+from gssl.experiments.planning import SweepJob
+from gssl.experiments.search import Search
 from gssl.jobs.job import Job, code_version
 from gssl.jobs.worker_process import Request, WorkerOptions, WorkerProcess
 from gssl.library import eviction
@@ -42,7 +43,7 @@ def _within_store(*entries: Entry) -> list[str]:
     return [entry.folder.relative_to(paths.home()).as_posix() for entry in entries]
 
 
-def _run_on_dask_worker(request: Request, inputs: Files, plugin: Files, wanted: list[str]) -> Files | str:
+def _run_on_dask_worker(request: Request, inputs: Files, own: Files, wanted: list[str]) -> Files | str:
     """Runs one job, and returns the `wanted` folders or else why it failed.
 
     Each of the Dask worker's threads keeps a store and a process of its own, since random seeds are per process.
@@ -56,7 +57,7 @@ def _run_on_dask_worker(request: Request, inputs: Files, plugin: Files, wanted: 
         own = {"GSSL_HOME": str(_thread.home), plugins.VARIABLE: str(_thread.home / "plugins")}
         _thread.worker = WorkerProcess("training", WorkerOptions(environment=os.environ | own))
     try:
-        _unpack(_thread.home, inputs | plugin, ["."])
+        _unpack(_thread.home, inputs | own, ["."])
         _thread.worker.run(request)
         return _pack(_thread.home, wanted)
     except GsslError as error:
@@ -66,7 +67,7 @@ def _run_on_dask_worker(request: Request, inputs: Files, plugin: Files, wanted: 
             shutil.rmtree(_thread.home / folder, ignore_errors=True)
 
 
-def _input_folders(job: Evaluate) -> tuple[str, ...]:
+def _input_folders(job: SweepJob) -> tuple[str, ...]:
     entries = filter(None, [job.spec.graph.entry, job.spec.added_embedding])
     return tuple(_within_store(*entries))
 
@@ -91,7 +92,7 @@ def _connect(address: str) -> Any:
         raise GsslError(f"No Dask scheduler answers at {address}: {error}") from None
 
 
-def _tasks(jobs: list[Evaluate]) -> Iterator[Any]:
+def _tasks(jobs: Sequence[SweepJob]) -> Iterator[Any]:
     """Yields a Dask task for each job. Jobs on one graph share its files, so that they are sent once."""
     from dask import delayed
 
@@ -101,12 +102,13 @@ def _tasks(jobs: list[Evaluate]) -> Iterator[Any]:
     }
     for job in jobs:
         request = delayed(job.request(), traverse=False)
-        plugin = delayed(_plugin_files(job.spec), traverse=False)
-        wanted = _within_store(job.training.entry, job.entry)
-        yield delayed(_run_on_dask_worker)(request, inputs[_input_folders(job)], plugin, wanted)
+        trials = [entry for entry in job.entries if entry.complete] if isinstance(job, Search) else []
+        own = delayed(_plugin_files(job.spec) | _pack(paths.home(), _within_store(*trials)), traverse=False)
+        wanted = _within_store(*job.entries)
+        yield delayed(_run_on_dask_worker)(request, inputs[_input_folders(job)], own, wanted)
 
 
-def _receive(job: Evaluate, future: Any) -> str:
+def _receive(job: SweepJob, future: Any) -> str:
     """Stores what a finished task sent back. Returns why the job failed, if it did."""
     from distributed import KilledWorker
 
@@ -120,14 +122,15 @@ def _receive(job: Evaluate, future: Any) -> str:
         future.release()
     if isinstance(answer, str):
         return answer
-    with job.training.entry.lock():
-        missing = [job.entry] if job.training.done else [job.training.entry, job.entry]
-        _unpack(paths.home(), answer, _within_store(*missing))
-    eviction.trim_after(job.training.entry)
+    for entry in job.entries:
+        with entry.lock():
+            if not entry.complete:
+                _unpack(paths.home(), answer, _within_store(entry))
+    eviction.trim_after(job.entries[0])
     return ""
 
 
-def on_cluster(jobs: list[Evaluate], address: str) -> Iterator[tuple[Evaluate, str]]:
+def on_cluster(jobs: Sequence[SweepJob], address: str) -> Iterator[tuple[SweepJob, str]]:
     """Yields each job as it ends, with why it failed if it did. Dask hands the job of a lost worker to another."""
     with _connect(address) as client:
         from distributed import as_completed

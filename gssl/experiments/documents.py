@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 
 import plotly.graph_objects as go
 
+from gssl.experiments import appendix
 from gssl.experiments.figures import sweep_figure
 from gssl.experiments.file import Sweep
 from gssl.experiments.findings import findings
@@ -28,11 +29,13 @@ _STYLE = """body { font: 16px/1.5 system-ui, sans-serif; color: #22232E; max-wid
   padding: 0 1rem }
 table { border-collapse: collapse; margin-top: 1.5rem } thead, tbody { border-bottom: 1px solid #8A8F9C }
 th, td { padding: .3rem .8rem; text-align: right; white-space: nowrap } tr > :first-child { text-align: left }
+.settings th, .settings td { text-align: left; vertical-align: top; white-space: normal }
 pre { background: #F2F2F8; padding: 1rem; overflow: auto } small { color: #5A5F6C }"""
 _CSV_HEADER = (
     "method,graph,group,split,score,mean,spread,spread_over,untrained,raw,clearly_best,mean_rank,seconds,peak_bytes,"
-    "finished_seeds,published,error,protocol,validation,picked_setting"
+    "finished_seeds,published,error,protocol,validation,picked_setting,trials,chosen_settings"
 )
+APPENDIX_LINES = 48  # of text in one LaTeX table, which cannot run over a page
 
 
 def latex_text(text: str) -> str:
@@ -80,7 +83,25 @@ def as_latex(sweep: Sweep, results: list[AggregateResult], with_published: bool)
         r"\bottomrule",
         r"\end{tabular}",
     ]
-    return "\n".join([*opening, *body, r"\end{table*}", ""]).encode()
+    return "\n".join([*opening, *body, r"\end{table*}", *_latex_appendix(results), ""]).encode()
+
+
+def _latex_appendix(results: list[AggregateResult]) -> list[str]:
+    """Returns the lines of the tables of chosen settings, each of which fits a page."""
+    pages: dict[int, list[str]] = {}
+    height = 0
+    for row in appendix.rows(results):
+        height += 1 + max(len(row[0]) // 18, len(row[1]) // 18, len(row[-1]) // 55)
+        pages.setdefault(height // APPENDIX_LINES, []).append(" & ".join(map(latex_text, row)) + r" \tabularnewline")
+    columns = "".join(f"p{{{share}\\linewidth}}" for share in (0.17, 0.17, 0.55))
+    lines = []
+    for page, rows in pages.items():
+        caption = latex_text("Chosen settings, continued." if page else appendix.caption(results))
+        lines += ["", r"\begin{table*}", r"\centering\footnotesize", rf"\caption{{{caption}}}"]
+        lines += [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", " & ".join(appendix.HEADER) + r" \\", r"\midrule"]
+        lines += [r"\raggedright " + row.replace(" & ", r" & \raggedright ") for row in rows]
+        lines += [r"\bottomrule", r"\end{tabular}", r"\end{table*}"]
+    return lines
 
 
 def as_csv(sweep: Sweep, results: list[AggregateResult], with_published: bool) -> bytes:
@@ -100,6 +121,7 @@ def as_csv(sweep: Sweep, results: list[AggregateResult], with_published: bool) -
                 *(best, row.rank, result.seconds, result.peak_bytes, len(result.evaluations)),
                 round(paper[0] / 100, 4) if paper else None,
                 *(result.failure, result.run.protocol, result.validation, picked),
+                *(result.run.search and result.run.search.trials, appendix.chosen_settings(result)),
             ])  # fmt: skip
     return csv_bytes(rows)
 
@@ -133,12 +155,19 @@ def as_html(
     )
     opening = "".join(f"<p>{html.escape(line)}</p>" for line in lines or findings(results))
     failures = "".join(f"<li>{html.escape(line)}</li>" for line in failure_lines(results))
+    chosen = "".join(
+        "<tr>" + "".join(f"<td>{html.escape(cell)}</td>" for cell in row) + "</tr>" for row in appendix.rows(results)
+    )
+    if chosen:
+        head = "".join(f"<th>{name}</th>" for name in appendix.HEADER)
+        chosen = f"<table class='settings'><thead><tr>{head}</tr></thead><tbody>{chosen}</tbody></table>"
+        chosen = f"<h2>Appendix</h2><p>{html.escape(appendix.caption(results))}</p>{chosen}"
     return f"""<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>{title}</title>
 <style>{_STYLE}</style>
 <h1>{title}</h1>{opening}{chart}
 <div style="overflow: auto"><table><thead><tr>{header}</tr></thead>{bodies}</table></div>
-<p><small>{html.escape(table.caption)}</small></p><ul>{failures}</ul>
+<p><small>{html.escape(table.caption)}</small></p><ul>{failures}</ul>{chosen}
 <p>To repeat it, save this as <code>sweep.toml</code> and run <code>gssl sweep sweep.toml</code>.</p>
 <pre>{html.escape(sweep.toml())}</pre></html>
 """.encode()

@@ -1,16 +1,27 @@
 """A sweep consists of jobs that each train and score one run."""
 
 import math
+from collections.abc import Mapping
 
 from gssl.analysis.score import Score
-from gssl.jobs.job import Job, Watcher
+from gssl.data.stored import GraphRef
+from gssl.jobs.job import Getter, Job, Watcher
+from gssl.runs.direction import SENTENCES
+from gssl.runs.estimate import estimate
 from gssl.runs.scores import Subject, score_jobs
 from gssl.runs.spec import RunSpec
 from gssl.runs.train import Train
-from gssl.settings import Record
+from gssl.settings import Record, Value
 from gssl.store.entry import Entry
 from gssl.store.files import fingerprint
 from gssl.store.values import read_value
+
+SCORING_SECONDS = 0.3  # for each thousand nodes, and as much again for none
+
+
+def scoring_seconds(graph: GraphRef) -> float:
+    """Estimates the time that scoring one embedding takes."""
+    return SCORING_SECONDS * (1 + graph.nodes / 1000)
 
 
 class Evaluation(Record):
@@ -27,6 +38,25 @@ class Evaluate(Job[Evaluation]):
     split: str | None
     probe: str
     baselines: bool
+
+    @classmethod
+    def of(cls, spec: RunSpec, split: str | None, probe: str, baselines: bool) -> "Evaluate":
+        """Returns the job for a run, once the split and the probe have been checked against it."""
+        scoring = score_jobs(spec, split, probe)["trained"]
+        return cls(spec=spec, split=scoring.split, probe=scoring.probe, baselines=baselines)
+
+    def with_spec(self, **changes: object) -> "Evaluate":
+        return self.model_copy(update={"spec": self.spec.model_copy(update=changes)})
+
+    def with_settings(self, settings: Mapping[str, Value]) -> "Evaluate":
+        """Returns this job with other values for settings that its run had from the preset."""
+        differing = {name: value for name, value in settings.items() if value != self.spec.settings[name]}
+        way = differing.get("edge_direction", differing.get("direction")) if self.spec.direction else None
+        return self.with_spec(
+            settings=self.spec.settings | differing,
+            changed=self.spec.changed | differing,
+            direction=way if way in SENTENCES else self.spec.direction,
+        )
 
     @property
     def training(self) -> Train:
@@ -45,6 +75,15 @@ class Evaluate(Job[Evaluation]):
         graph = self.spec.graph
         protocol = fingerprint([self.split, self.probe, self.baselines, self.code])
         return Entry.at("results", graph.origin or graph.digest, self.spec.run_id, protocol)
+
+    @property
+    def entries(self) -> list[Entry]:
+        """The entries that this job may write."""
+        return [self.training.entry, self.entry]
+
+    def seconds_to_do(self, get: Getter) -> float:
+        scoring = scoring_seconds(self.spec.graph) * (2 if self.baselines else 1)
+        return scoring + (0 if self.training.done else estimate(self.spec, get).seconds)
 
     @property
     def _stored(self) -> Entry | None:

@@ -1,14 +1,17 @@
-"""Reads, checks and writes the TOML file of a sweep."""
+"""Reads, checks and writes the TOML file of a sweep, and reads that of a search space."""
 
 import math
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import tomli_w
 from pydantic import Field, ValidationError
 
+from gssl.data.stored import GraphRef
 from gssl.errors import GsslError, choose, spelling
+from gssl.experiments import MOST_TRIALS
 from gssl.settings import Record, Value
 from gssl.store.paths import ASSETS
 
@@ -32,7 +35,10 @@ class Sweep(Record):
     device: str = "auto"
     settings: dict[str, list[Value]] = Field(default_factory=dict)  # each for the methods that have it
     dial: dict[str, list[Value]] = Field(default_factory=dict)  # a grid of the graphs' options, such as homophily
+    tune: int = Field(default=0, ge=0, le=MOST_TRIALS, strict=True)  # trials for each method on each graph
+    space: dict[str, dict[str, Any]] = Field(default_factory=dict)  # by method, in place of its own search space
     also: list["Sweep"] = Field(default_factory=list)
+    objects: dict[str, GraphRef] = Field(default_factory=dict, exclude=True)  # graphs that Python gave, by name
 
     @property
     def parts(self) -> list["Sweep"]:
@@ -47,22 +53,49 @@ class Sweep(Record):
         return own | ({"also": [part._own_values(self) for part in self.also]} if self.also else {})
 
 
-def _normalised(table: dict[str, Any], outer: dict[str, Any]) -> dict[str, Any]:
+def listed(value: Any) -> list[Any]:
+    """Returns the members of a list, a range or the like, or else a list of the one value."""
+    many = isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) == 1
+    return [item.item() if hasattr(item, "item") else item for item in value] if many else [value]
+
+
+def _normalised(table: Mapping[str, Any], outer: dict[str, Any]) -> dict[str, Any]:
     """Accepts keys in any case and single values for lists. An `[[also]]` table inherits what it leaves out."""
-
-    def listed(value: Any) -> list[Any]:
-        return value if isinstance(value, list) else [value]
-
-    given = outer | {choose("key", key, Sweep.model_fields): value for key, value in table.items()}
+    keys = [key for key, field in Sweep.model_fields.items() if not field.exclude]
+    given = outer | {choose("key", str(key), keys): value for key, value in table.items()}
     given |= {key: listed(given[key]) for key in ("methods", "graphs", "seeds") if key in given}
     for grid in ("settings", "dial"):
         if isinstance(given.get(grid), dict):
-            given[grid] = {spelling(key).replace("-", "_"): listed(values) for key, values in given[grid].items()}
+            given[grid] = {spelling(str(key)).replace("-", "_"): listed(values) for key, values in given[grid].items()}
             if empty := next((key for key, values in given[grid].items() if not values), None):
                 raise GsslError(f"{grid}.{empty} lists no values.")
     more = listed(given.pop("also", []))
     also = [_normalised(part, given | {"title": ""}) if isinstance(part, dict) else part for part in more]
     return given | {"also": also}
+
+
+def as_sweep(table: Mapping[str, Any], objects: Mapping[str, GraphRef] | None = None) -> Sweep:
+    """Checks the keys and values of a sweep. `objects` has those of its graphs that are known by no other name."""
+    try:
+        return checked(Sweep.model_validate(_normalised(table, {}) | {"objects": objects or {}}))
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(part for part in map(str, first["loc"][:2]) if not part.isdigit())
+        raise GsslError(f"{where}: {first['msg'].lower()}.") from None
+
+
+def read_toml(file: Path) -> dict[str, Any]:
+    """Reads a user's sweep or search space."""
+    if not file.is_file():
+        raise GsslError(f"There is no file {file}.")
+    try:
+        if file.stat().st_size > MOST_BYTES:
+            raise GsslError(f"{file.name} may have at most {MOST_BYTES:,} bytes.")
+        return tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except UnicodeError:
+        raise GsslError(f"{file.name} is not UTF-8 text.") from None
+    except (ValueError, OSError, RecursionError) as error:
+        raise GsslError(f"{file.name}: {error}") from None
 
 
 def read_sweep(path: str | Path) -> Sweep:
@@ -72,17 +105,10 @@ def read_sweep(path: str | Path) -> Sweep:
     if not file.is_file() and spelling(str(path)) not in shipped:
         raise GsslError(f"There is no file {path}. The sweeps that come with gssl are {', '.join(sorted(shipped))}.")
     file = file if file.is_file() else shipped[spelling(str(path))]
+    table = read_toml(file)
     try:
-        if file.stat().st_size > MOST_BYTES:
-            raise GsslError(f"a sweep file has at most {MOST_BYTES:,} bytes.")
-        return checked(Sweep.model_validate(_normalised(tomllib.loads(file.read_text(encoding="utf-8-sig")), {})))
-    except ValidationError as error:
-        first = error.errors()[0]
-        where = ".".join(part for part in map(str, first["loc"][:2]) if not part.isdigit())
-        raise GsslError(f"{file.name}: {where}: {first['msg'].lower()}.") from None
-    except UnicodeError:
-        raise GsslError(f"{file.name} is not UTF-8 text.") from None
-    except (tomllib.TOMLDecodeError, OSError, RecursionError, GsslError) as error:
+        return as_sweep(table)
+    except (RecursionError, GsslError) as error:
         raise GsslError(f"{file.name}: {error}") from None
 
 

@@ -22,6 +22,13 @@ class SeedScores(NamedTuple):
         """Whether there are enough seeds to show how much the score varies."""
         return len(self.scores) >= (1 if self.deterministic else 2)
 
+    @property
+    def pooled(self) -> Score | None:
+        """The mean and spread over the seeds. If they all score alike, the spread is that of a single run."""
+        if any(score != self.scores[0] for score in self.scores):
+            return Score.of([score.mean for score in self.scores], "seeds")
+        return next(iter(self.scores), None)
+
 
 class Difference(NamedTuple):
     mean: float

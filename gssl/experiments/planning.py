@@ -1,7 +1,7 @@
 """Expands a sweep into its runs, spreads them over the GPUs and estimates their time."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import product
 
@@ -10,19 +10,20 @@ from gssl.data.stored import GraphRef
 from gssl.errors import GsslError, choose, spelling
 from gssl.experiments.evaluation import Evaluate
 from gssl.experiments.file import Sweep
+from gssl.experiments.search import Search, plan_search, space_for
+from gssl.experiments.space import own_space
 from gssl.jobs.job import Getter
 from gssl.library.imports import Library
 from gssl.methods.card import PRESETS
 from gssl.runs.cards import method_card
 from gssl.runs.devices import choose_device, devices
-from gssl.runs.estimate import estimate
 from gssl.runs.loading import check_name, find_graph
-from gssl.runs.scores import PROBES, score_jobs
+from gssl.runs.scores import PROBES
 from gssl.runs.spec import SEED, plan
 from gssl.settings import Value, resolve, show, split_options
 from gssl.tasks.spec import all_tasks
 
-SCORING_SECONDS = 0.3  # for each thousand nodes, and as much again for none
+SweepJob = Evaluate | Search
 
 
 @dataclass(frozen=True)
@@ -40,12 +41,22 @@ class PlannedRun:
     deterministic: bool  # whether the method gives the same embedding for every seed
     job: Evaluate | None = None
     refusal: str = ""
+    fixed: dict[str, Value] = field(default_factory=dict)  # the settings in a variant's name
+    search: Search | None = None  # until it is done, `job` has the preset's settings
+    chosen: dict[str, Value] = field(default_factory=dict)  # for this graph alone, by the search or by hand
+
+    def tuned(self) -> "PlannedRun":
+        """Returns this run with the winner of its search, if it has a search that is done."""
+        if not (self.job and self.search and self.search.done):
+            return self
+        winner = self.search.result().winner
+        return replace(self, job=self.job.with_settings(winner), chosen=winner)
 
     def on_device(self, device: str) -> "PlannedRun":
         if not self.job or self.job.spec.added_embedding:
             return self
-        spec = self.job.spec.model_copy(update={"device": device})
-        return replace(self, job=self.job.model_copy(update={"spec": spec}))
+        search = self.search and self.search.on_device(device)
+        return replace(self, job=self.job.with_spec(device=device), search=search)
 
 
 def _grid_points(grid: Mapping[str, list[Value]]) -> Iterator[dict[str, Value]]:
@@ -71,6 +82,7 @@ class _Variant:
     grid: dict[str, list[Value]]
     deterministic: bool
     added: bool = False  # it is an embedding that was trained elsewhere
+    space: dict[str, object] | None = None  # the user's own
 
 
 def _variants(sweep: Sweep, get: Getter, library: Library) -> list[_Variant]:
@@ -78,6 +90,7 @@ def _variants(sweep: Sweep, get: Getter, library: Library) -> list[_Variant]:
     variants = []
     used: set[str] = set()
     added = {spelling(name): name for name in library.embedding_names()}
+    spaces = {method_card(name, get).name: space for name, space in sweep.space.items()}
     for name in dict.fromkeys(sweep.methods):
         if embedding := added.get(spelling(name)):
             variants.append(_Variant(name, embedding, embedding, {}, {}, deterministic=True, added=True))
@@ -95,7 +108,9 @@ def _variants(sweep: Sweep, get: Getter, library: Library) -> list[_Variant]:
         used |= set(grid)
         title = with_details(card.title, assignments(fixed))
         free = {key: grid[key] for key in grid if key not in fixed}
-        variants.append(_Variant(name, card.name, title, fixed, free, card.deterministic))
+        variants.append(_Variant(name, card.name, title, fixed, free, card.deterministic, space=spaces.get(card.name)))
+        if card.name in spaces:
+            own_space(card, spaces[card.name])
     if unused := set(sweep.settings) - used:
         raise GsslError(f"None of the sweep's methods has the setting {min(unused)!r}. See `gssl methods METHOD`.")
     return variants
@@ -106,6 +121,14 @@ def _protocol(sweep: Sweep) -> str:
     probe = None if sweep.probe == PROBES[0] else f"{sweep.probe} probe"
     preset = None if sweep.preset == PRESETS[0] else f"{sweep.preset} preset"
     return ", ".join(filter(None, [sweep.task, sweep.split, f"known {known}" if known else None, probe, preset]))
+
+
+def _search(sweep: Sweep, variant: _Variant, job: Evaluate, first_seed: int, get: Getter) -> Search | None:
+    """Returns the search that a run waits for. Seeds share one, unless each holds out other edges."""
+    if not sweep.tune or variant.added:
+        return None
+    space = space_for(job.spec, get, [*variant.fixed, *variant.grid], variant.space)
+    return plan_search(job.with_spec(seed=first_seed), space, sweep.tune) if space else None
 
 
 def _plan_part(
@@ -139,10 +162,10 @@ def _plan_part(
                 first_settings[key] = request(variant.method, graph, get, seed=run.seed, device=device).settings
             settings = first_settings.get(key, {}) | variant.fixed | run.settings
             spec = request(variant.method, graph, get, settings=settings, seed=run.seed, device=device)
-            scoring = score_jobs(spec, sweep.split, sweep.probe)["trained"]
+            job = Evaluate.of(spec, sweep.split, sweep.probe, baselines)
+            return replace(run, job=job, search=_search(sweep, variant, job, seeds[0], get))
         except GsslError as error:
             return replace(run, refusal=str(error))
-        return replace(run, job=Evaluate(spec=spec, split=scoring.split, probe=scoring.probe, baselines=baselines))
 
     for base_graph, point, name in graphs:
         try:
@@ -158,7 +181,7 @@ def _plan_part(
                 run = PlannedRun(
                     variant.name, variant.title, base, full_name, point, grid, protocol, seed, variant.deterministic
                 )
-                yield with_job(run, variant, graph)
+                yield with_job(replace(run, fixed=variant.fixed), variant, graph)
 
 
 def plan_runs(
@@ -170,10 +193,11 @@ def plan_runs(
     own: Mapping[str, GraphRef] | None = None,
 ) -> list[PlannedRun]:
     """Lists a sweep's runs. With `baselines`, each also scores its untrained encoder and the raw features."""
+    if sweep.space and not any(part.tune for part in sweep.parts):
+        raise GsslError("The sweep has a space but no budget. Add tune = 30, or another number of trials.")
+    own = {**(own or library.graphs()), **sweep.objects}
     runs = [
-        run
-        for part in sweep.parts
-        for run in _plan_part(part, get, library, own or library.graphs(), device or part.device, baselines)
+        run for part in sweep.parts for run in _plan_part(part, get, library, own, device or part.device, baselines)
     ]
     if unused := {name for part in sweep.parts for name in part.methods} - {run.method for run in runs}:
         raise GsslError(f"The embedding {min(unused)} belongs to none of these graphs.")
@@ -184,29 +208,34 @@ def plan_runs(
 
 
 def _spread_over_gpus(runs: list[PlannedRun], gpus: list[str], get: Getter) -> list[PlannedRun]:
-    """Gives each run to the GPU with the least to do so far. Which GPU it was is no part of a run's id."""
-    loads = dict.fromkeys(gpus, 0.0)
-    shared = []
-    for run in runs:
-        if run.job and run.job.spec.device != "cpu" and not run.job.done:
-            gpu = min(loads, key=loads.__getitem__)
-            loads[gpu] += _seconds(run.job, get)
-            run = run.on_device(gpu)
-        shared.append(run)
-    return shared
+    """Gives each run and search to the GPU with the least to do so far. Which GPU it was is no part of an id."""
+    places = {}
+    for jobs in (searches_to_do(runs), jobs_to_do(runs)):
+        loads = dict.fromkeys(gpus, 0.0)
+        for job in jobs:
+            if job.spec.device != "cpu":
+                gpu = places[job.entry] = min(loads, key=loads.__getitem__)
+                loads[gpu] += job.seconds_to_do(get)
+
+    def placed(run: PlannedRun) -> PlannedRun:
+        search = run.search and run.search.on_device(places.get(run.search.entry, run.search.spec.device))
+        return replace(run.on_device(places.get(run.job.entry, run.job.spec.device)), search=search) if run.job else run
+
+    return list(map(placed, runs))
 
 
-def _seconds(job: Evaluate, get: Getter) -> float:
-    scoring = SCORING_SECONDS * (1 + job.spec.graph.nodes / 1000) * (2 if job.baselines else 1)
-    return scoring + (0 if job.training.done else estimate(job.spec, get).seconds)
+def searches_to_do(runs: list[PlannedRun]) -> list[Search]:
+    """Returns the searches that have no result yet, each once."""
+    return [job for job in {run.search.entry: run.search for run in runs if run.search}.values() if not job.done]
 
 
 def jobs_to_do(runs: list[PlannedRun]) -> list[Evaluate]:
-    """Returns the jobs that have no result yet, each once even if several runs share it."""
-    return [job for job in {run.job.entry: run.job for run in runs if run.job}.values() if not job.done]
+    """Returns the jobs that have no result yet or wait for a search, each once even if several runs share it."""
+    waiting = (run.job for run in runs if run.job and (not run.job.done or (run.search and not run.search.done)))
+    return list({job.entry: job for job in waiting}.values())
 
 
-def seconds_to_do(jobs: list[Evaluate], get: Getter) -> float:
+def seconds_to_do(jobs: Sequence[SweepJob], get: Getter) -> float:
     """Estimates how long the jobs take, which is the time of the busiest device."""
     lanes = {job.lane for job in jobs}
-    return max((sum(_seconds(job, get) for job in jobs if job.lane == lane) for lane in lanes), default=0)
+    return max((sum(job.seconds_to_do(get) for job in jobs if job.lane == lane) for lane in lanes), default=0)

@@ -1,7 +1,8 @@
 """Aggregates a sweep's results over its seeds."""
 
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from operator import attrgetter
 from typing import TypeVar
 
 import numpy as np
@@ -12,6 +13,7 @@ from gssl.experiments.paired import SeedScores
 from gssl.experiments.planning import PlannedRun, assignments, with_details
 from gssl.runs.scores import Subject
 from gssl.runs.spec import RunSpec
+from gssl.settings import Value
 
 Key = TypeVar("Key", bound=Hashable)
 Member = TypeVar("Member")
@@ -59,11 +61,7 @@ class AggregateResult:
         return SeedScores([score for score in found if score], self.run.deterministic)
 
     def score(self, subject: Subject = "trained", name: str | None = None) -> Score | None:
-        """Returns the mean and spread over the seeds. If they all score alike, the spread is that of a single run."""
-        scores = self.seed_scores(subject, name).scores
-        if any(score != scores[0] for score in scores):
-            return Score.of([score.mean for score in scores], "seeds")
-        return next(iter(scores), None)
+        return self.seed_scores(subject, name).pooled
 
     @property
     def validation(self) -> float | None:
@@ -100,10 +98,53 @@ def grouped(members: Iterable[Member], key: Callable[[Member], Key]) -> dict[Key
     return groups
 
 
+def _plain_title(run: PlannedRun) -> str:
+    return run.title.removesuffix(with_details("", assignments(run.fixed)))
+
+
+def _in_one_row(runs: list[PlannedRun]) -> list[PlannedRun]:
+    """If a method's runs have one choice of settings on each graph, moves those that differ out of their titles."""
+    columns = grouped(runs, lambda run: (run.graph, run.protocol)).values()
+    if any(run.fixed | run.settings != first.fixed | first.settings for first, *rest in columns for run in rest):
+        return runs
+
+    def shared(stated: list[dict[str, Value]]) -> dict[str, Value]:
+        return {name: value for name, value in stated[0].items() if all(one.get(name) == value for one in stated)}
+
+    fixed, settings = shared([run.fixed for run in runs]), shared([run.settings for run in runs])
+    title = with_details(_plain_title(runs[0]), assignments(fixed))
+    own = [
+        {key: value for key, value in (run.fixed | run.settings).items() if key not in fixed | settings} for run in runs
+    ]
+    return [
+        replace(run, title=title, fixed=fixed, settings=settings, chosen=by_hand | run.chosen)
+        for run, by_hand in zip(runs, own, strict=True)
+    ]
+
+
+def _with_budgets(runs: list[PlannedRun]) -> list[PlannedRun]:
+    """If a method ran on one graph with several budgets for tuning, adds those to its titles."""
+    columns = grouped((run for run in runs if run.job), lambda run: (run.graph, run.protocol)).values()
+    if all(len({run.search and run.search.trials for run in column}) == 1 for column in columns):
+        return runs
+    return [replace(run, title=f"{run.title} ({run.search.trials} trials)") if run.search else run for run in runs]
+
+
+def _as_rows(runs: list[PlannedRun]) -> list[PlannedRun]:
+    """Titles the runs so that a table has one row for a method, unless it compares that method's settings."""
+    steps = ((_in_one_row, attrgetter("title")), (_in_one_row, _plain_title), (_with_budgets, attrgetter("title")))
+    runs = list(runs)
+    for retitle, key in steps:
+        for positions in grouped(range(len(runs)), lambda position: key(runs[position])).values():  # noqa: B023
+            for position, run in zip(positions, retitle([runs[position] for position in positions]), strict=True):
+                runs[position] = run
+    return runs
+
+
 def aggregate_seeds(runs: list[PlannedRun], failure: Callable[[PlannedRun], str]) -> list[AggregateResult]:
     """Groups the runs by all but their seed, and reads their results. `failure` says why a run has none."""
     found = []
-    for group in grouped(runs, lambda run: repr([run.title, run.graph, run.settings, run.protocol])).values():
+    for group in grouped(_as_rows(runs), lambda run: repr([run.title, run.graph, run.settings, run.protocol])).values():
         seeds = list({run.seed: run for run in group}.values())  # a run that a sweep names twice counts once
         evaluations = [run.job.result() if run.job and run.job.done else None for run in seeds]
         failures = [failure(run) for run, result in zip(seeds, evaluations, strict=True) if not result]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gssl.experiments.appendix import tuning_note
 from gssl.experiments.choice import clear_winner, picked_settings, settings_groups
 from gssl.experiments.planning import with_details
 from gssl.experiments.summary import AggregateResult, grouped
@@ -64,7 +65,8 @@ def _group_title(spec: RunSpec) -> str:
 def published(result: AggregateResult | None) -> tuple[float, str] | None:
     """Returns the paper's score and its source, if it is for this very graph, task, split and unaltered method."""
     job = result.run.job if result else None
-    if not job or job.spec.changed or not job.spec.graph.listed or job.spec.graph.altered:
+    stated = result.run.search or job if result else None  # tuning does not alter a method
+    if not job or not stated or stated.spec.changed or not job.spec.graph.listed or job.spec.graph.altered:
         return None
     about = descriptions().get(job.spec.method)
     for reported in about.reported if about else ():
@@ -132,6 +134,15 @@ def spread_over(results: list[AggregateResult]) -> str:
     return f"{seeds} or, where seeds give no spread, over {splits}" if seeds and splits else seeds or splits
 
 
+def _direction_note(results: list[AggregateResult]) -> str:
+    """Names the methods that followed the edges of a directed graph one way, and so saw another graph than the rest."""
+    directed = [(one.spec.direction, one) for one in results if one.spec and one.spec.direction]
+    one_way = grouped((pair for pair in directed if pair[0] != "both"), lambda pair: pair[1].method_title)
+    parts = [f"{title} {_by_graph([(way, one.run.base_graph) for way, one in own])}" for title, own in one_way.items()]
+    graphs = ", ".join(dict.fromkeys(one.run.base_graph for _, one in directed))
+    return f"Edge direction on {graphs}: {'; '.join(parts)}; otherwise both." if parts else ""
+
+
 def protocol(results: list[AggregateResult], with_published: bool) -> str:
     """Says in a few sentences how the scores were measured, for a table's caption."""
     jobs = [(job, result) for result in results if (job := result.run.job)]
@@ -147,6 +158,8 @@ def protocol(results: list[AggregateResult], with_published: bool) -> str:
         f"Test {_by_graph([(result.metric[1], result.run.base_graph) for _, result in jobs])}, in %.",
         f"Mean ± standard deviation over {over}." if over else "",
         f"Preset: {', '.join(dict.fromkeys(job.spec.preset for job, _ in jobs))}.",
+        tuning_note(results),
+        _direction_note(results),
         f"Split: {splits}." if splits else "",
         f"Label-free embeddings are scored by a linear probe ({probe}) chosen on validation nodes." if probe else "",
         *(task.table_note for task in tasks),

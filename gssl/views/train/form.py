@@ -11,37 +11,22 @@ from gssl.methods.card import PRESETS, Card
 from gssl.runs.devices import devices, why_not_gpu
 from gssl.runs.estimate import cost_in_words, estimate
 from gssl.runs.graph_jobs import GraphProfile
-from gssl.runs.spec import SEED, RunSpec, plan
+from gssl.runs.spec import SEED, RunSpec
 from gssl.runs.train import Train
-from gssl.server import visitors
 from gssl.settings import Setting, Value
 from gssl.tasks.choice import fitting_tasks, task_titles
 from gssl.tasks.spec import TaskSpec, all_tasks
 from gssl.ui.methods import working_cards
+from gssl.ui.options import set_option
 from gssl.ui.selection import selection
 from gssl.ui.text import escape, refusals_shown
 from gssl.ui.training import start_runs
 from gssl.ui.waiting import need
 from gssl.ui.widgets import bound, setting_widget
 from gssl.views.train.request import Request
+from gssl.views.train.searching import VIEW
 
 FORM_WIDTH = 760  # pixels
-
-
-def _planned(request: Request, graph: GraphRef) -> RunSpec:
-    return plan(
-        request.method,
-        graph,
-        need,
-        preset=request.preset,
-        settings=request.settings,
-        task=request.task,
-        split=request.split,
-        known=request.known,
-        seed=request.seed,
-        device=request.device,
-        library=visitors.library(),
-    )
 
 
 def _cost_note(spec: RunSpec) -> str:
@@ -57,6 +42,17 @@ def _start_training(spec: RunSpec) -> None:
             "This exact run was already in the store, so nothing was trained. Change the seed for a new one."
         )
     selection().choose_runs([spec.run_id])
+
+
+def _train(request: Request) -> None:
+    request.pressed_on = selection().graph
+    if selection().options.get("view") == VIEW:
+        set_option("view", "")
+
+
+def _tune(request: Request) -> None:
+    request.tune_on = selection().graph
+    set_option("view", VIEW)
 
 
 def method_picker(request: Request, graph: GraphRef | None) -> Card:
@@ -156,7 +152,7 @@ def settings_and_button(
     request: Request, card: Card, graph: GraphRef, row: DeltaGenerator
 ) -> tuple[dict[str, Value], str | None]:
     """Draws the rest of the form in `row`. Returns its settings and its run's id, or else shows what is wrong."""
-    while request.live and Train(spec=_planned(request, graph)).done:
+    while request.live and Train(spec=request.planned(graph)).done:
         request.seed = int(request.seed) + 1
     request.live = False
     with row:
@@ -168,11 +164,12 @@ def settings_and_button(
         request.forget_equal(usual)
         _settings_popover(request, card, graph, usual, note)
         label = f"Train on {escape(offered[request.device].partition(' (')[0])}"
-        if st.button(label, type="primary", icon=":material/play_arrow:", key="train"):
-            request.pressed_on = selection().graph
+        st.button(label, type="primary", icon=":material/play_arrow:", key="train", on_click=_train, args=(request,))
+        explanation = "Search for the settings with the best validation score."
+        st.button("Tune", icon=":material/query_stats:", help=explanation, on_click=_tune, args=(request,))
     run_id = None
     with refusals_shown():
-        spec = _planned(request, graph)
+        spec = request.planned(graph)
         run_id = spec.run_id
         row.caption(_cost_note(spec), width="content")
         if request.pressed_on == selection().graph:

@@ -7,11 +7,13 @@ import streamlit as st
 from gssl.data.stored import GraphRef
 from gssl.methods.card import Card
 from gssl.runs.run import Run
-from gssl.runs.spec import RunSpec
+from gssl.runs.spec import RunSpec, plan
+from gssl.server import visitors
 from gssl.settings import Value, show
 from gssl.tasks.choice import default_split, fitting_tasks
 from gssl.tasks.spec import DIFFICULTIES, all_tasks
 from gssl.ui.selection import selection
+from gssl.ui.waiting import need
 
 
 @dataclass
@@ -21,7 +23,7 @@ class Request:
     method: str = "dgmae"
     preset: str = "quick"
     changed: dict[str, Value] = field(default_factory=dict)  # by the visitor, so these follow to other graphs
-    adopted: dict[str, Value] = field(default_factory=dict)  # from a linked run, for its graph alone
+    adopted: dict[str, Value] = field(default_factory=dict)  # from a linked run or a search, for its graph alone
     adopted_for: str = ""  # that graph's digest
     seed: Value = 0
     device: str = "auto"
@@ -30,6 +32,7 @@ class Request:
     known: list[str] = field(default_factory=list)  # difficulties, or else names of classes
     pressed_on: str | None = None  # the graph that Train was pressed for, until the run is queued or refused
     live: bool = False  # whether that press wants a run to watch, whatever its seed
+    tune_on: str | None = None  # the graph that Tune was pressed for, until the search is queued or refused
 
     @classmethod
     def of(cls, spec: RunSpec) -> "Request":
@@ -50,6 +53,22 @@ class Request:
     def settings(self) -> dict[str, Value]:
         """The settings that replace the preset's."""
         return self.adopted | self.changed
+
+    def planned(self, graph: GraphRef) -> RunSpec:
+        """Returns the run that the form describes."""
+        return plan(
+            self.method,
+            graph,
+            need,
+            preset=self.preset,
+            settings=self.settings,
+            task=self.task,
+            split=self.split,
+            known=self.known,
+            seed=self.seed,
+            device=self.device,
+            library=visitors.library(),
+        )
 
     def choose(self, attribute: str, value: str) -> None:
         """Chooses another method or preset, which starts from its own settings."""
@@ -98,10 +117,9 @@ def train_live(graph_name: str, **settings: Value) -> None:
     st.switch_page("pages/train.py")
 
 
-def current_request(linked: Run | None) -> Request:
-    """Returns the visitor's form. A new session starts from the run in its link, so that a reload keeps the form."""
+def current_request(linked: Run | None, of_search: Request | None) -> Request:
+    """Returns the visitor's form. A new session starts from the search or run in its link, so a reload keeps it."""
     if "request" not in st.session_state:
-        st.session_state["request"] = (
-            Request.of(linked.spec) if linked and not linked.spec.added_embedding else Request()
-        )
+        of_run = Request.of(linked.spec) if linked and not linked.spec.added_embedding else None
+        st.session_state["request"] = of_search or of_run or Request()
     return st.session_state["request"]
