@@ -10,7 +10,7 @@ import typer
 from typer import Option
 
 import gssl
-from gssl.cli import commands, doctor, importing, lessons, library, models, serve, sweeping
+from gssl.cli import commands, doctor, importing, lessons, library, models, serve, sweeping, tuning
 from gssl.errors import GsslError
 
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -22,6 +22,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "simrank": commands.simrank,
     "train": commands.train,
     "embed": models.embed,
+    "tune": tuning.tune,
     "sweep": sweeping.sweep,
     "verdict": sweeping.verdict,
     "prepare": lessons.prepare,

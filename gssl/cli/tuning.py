@@ -48,4 +48,5 @@ def tune(
     if as_json:
         return print_json(result.as_dict())
     print_report(result.report())
-    print(f"\nTo train the winner: {result.as_dict()['command']}")
+    if command := result.as_dict()["command"]:
+        print(f"\nTo train the winner: {command}")

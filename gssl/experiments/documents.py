@@ -35,7 +35,7 @@ _CSV_HEADER = (
     "method,graph,group,split,score,mean,spread,spread_over,untrained,raw,clearly_best,mean_rank,seconds,peak_bytes,"
     "finished_seeds,published,error,protocol,validation,picked_setting,trials,chosen_settings"
 )
-APPENDIX_LINES = 48  # of text in one LaTeX table, which cannot run over a page
+APPENDIX_LINES = 42  # of text in one LaTeX table, which cannot run over a page
 
 
 def latex_text(text: str) -> str:
@@ -91,7 +91,7 @@ def _latex_appendix(results: list[AggregateResult]) -> list[str]:
     pages: dict[int, list[str]] = {}
     height = 0
     for row in appendix.rows(results):
-        height += 1 + max(len(row[0]) // 18, len(row[1]) // 18, len(row[-1]) // 55)
+        height += 1 + max(len(row[0]) // 18, len(row[1]) // 18, len(row[-1]) // 45)
         pages.setdefault(height // APPENDIX_LINES, []).append(" & ".join(map(latex_text, row)) + r" \tabularnewline")
     columns = "".join(f"p{{{share}\\linewidth}}" for share in (0.17, 0.17, 0.55))
     lines = []
