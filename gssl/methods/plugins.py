@@ -28,6 +28,7 @@ def add_plugin(path: str | Path) -> None:
     if not file.is_dir() and not (file.is_file() and file.suffix == ".py"):
         raise GsslError(f"A plugin is a .py file or a folder of them, and {path} is neither.")
     os.environ[VARIABLE] = os.pathsep.join(dict.fromkeys([*_named(), str(file)]))
+    classes.withdraw(files())
 
 
 def _named() -> list[str]:

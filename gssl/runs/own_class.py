@@ -4,6 +4,7 @@ import difflib
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from numbers import Real
 from typing import Any
 
 from gssl.errors import GsslError, spelling
@@ -52,15 +53,17 @@ def name_and_settings(method: MethodLike, given: Mapping[str, object]) -> tuple[
     if isinstance(method, str):
         return method, dict(given)
     kind, fixed = _unwrapped(method)
-    known = [setting.name for setting in registry.as_method(kind, fixed)[1]]
+    known = {setting.name: setting for setting in registry.as_method(kind, fixed)[1]}
     named = keywords.keywords(kind)
 
-    def is_fixed(key: str) -> bool:
+    def is_fixed(key: str, value: object) -> bool:
+        if key in named and key in known:
+            return to_literal(value) is None or not (known[key].literal or isinstance(value, str | Real))
         if key in named:
-            return key not in known or to_literal(given[key]) is None
+            return True
         return keywords.takes_any_keyword(kind) and not difflib.get_close_matches(key, known, cutoff=0.8)  # a typo
 
-    more = {key: value for key, value in given.items() if is_fixed(key)}
+    more = {key: value for key, value in given.items() if is_fixed(key, value)}
     return method_name(partial(kind, **fixed | more)), {key: given[key] for key in given if key not in more}
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.parameter import is_lazy
 from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
@@ -60,7 +61,7 @@ class PretendGpu(TorchFunctionMode):
             args, kwargs = tree_map_only(torch.device, lambda _: _CPU, (args, kwargs))
         result = function(*args, **kwargs)
         if name in _MOVES and (not tensors or on_device(tensors[0]) != there):
-            result, tensors = result.clone(), []  # moving makes a copy
+            result, tensors = result if is_lazy(result) else result.clone(), []  # moving makes a copy
         given = [_memory(tensor) for tensor in tensors]
         for made in tree_leaves(result) if there else ():
             if isinstance(made, Tensor) and not any(_memory(made) is memory for memory in given):

@@ -1,6 +1,7 @@
 """Makes a `Method` of a torch module with `forward(x, edge_index)` and `loss(x, edge_index)`."""
 
 from collections.abc import Mapping
+from copy import deepcopy
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -17,6 +18,7 @@ from gssl.methods.base import Method
 from gssl.methods.card import About
 from gssl.methods.given import Given
 from gssl.methods.own import keywords
+from gssl.methods.own.version import Version
 from gssl.nn.batches import Direction, global_pool
 from gssl.settings import Record, Setting, describe, labelled
 
@@ -61,7 +63,11 @@ class ModuleMethod(Method):
         run = {"device": device, "seed": torch.initial_seed(), "num_nodes": given.graph.node_count}
         supplied = {name: value for name, value in run.items() if name in keywords.keywords(self.module_class)}
         features = given.graph.inputs.shape[1]
-        self.module = keywords.construct(self.module_class, features, values, {**supplied, **self.fixed}).to(device)
+        outside = Version(self.module_class, {}).tensors
+        module = keywords.construct(self.module_class, features, values, {**supplied, **self.fixed})
+        if not outside.isdisjoint(map(id, module.parameters())):
+            module = deepcopy(module)  # it holds a global layer, which would carry its weights into the next run
+        self.module = module.to(device)
         self._initialise_lazy_layers()
 
     def _initialise_lazy_layers(self) -> None:

@@ -6,7 +6,7 @@ A class has one entry in `Card.sources`. Its key is `NAME:MODULE:CLASS`, and its
 import base64
 import pickle
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -92,6 +92,12 @@ def add(name: str, title: str, kind: type, fixed: Mapping[str, object], variant:
     origins.remember(own.key, origins.Origin(file=file, version=own.version, definition=definition))
 
 
+def withdraw(taken: Iterable[str]) -> None:
+    """Frees the names that plugins have taken since. Their classes get others when they are next handed over."""
+    for name in taken:
+        _latest.pop(name, None)
+
+
 def outdated(key: str, version: str) -> bool:
     """Tells whether a class was last seen in another version, or has since been edited in its file."""
     origin = origins.recall(key)
@@ -113,16 +119,16 @@ def find(name: str, key: str, version: str) -> OwnClass:
         return latest(name)
     changed = False
     for kind, fixed, title in _candidates(key, version):
-        own = _earlier[version] = _examine(kind, fixed, title, key)
+        own = _examine(kind, fixed, title, key)
         if own.version == version:
+            _earlier[version] = own
             return own
-        del _earlier[version]
-        changed = True
+        changed = changed or bool(fixed) == (expression(key) != class_name(key))
     if changed:
-        raise GsslError(f"{class_name(key)} or something that it uses has changed since this run. Train it again.")
+        raise GsslError(f"{class_name(key)}, or something that it uses, differs from when this run was trained.")
     raise GsslError(
-        f"This run needs the class {class_name(key)}, which the store does not hold. "
-        "Define or import it in Python first, or put it in a file and add --plugin FILE."
+        f"This run needs the class {expression(key)}, which the store does not hold. In Python, define it and call "
+        "gssl.train as before, which fetches the run. For a command, copy the class into a file and add --plugin FILE."
     )
 
 

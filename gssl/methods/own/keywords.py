@@ -73,5 +73,6 @@ def construct(kind: type, features: int, values: Mapping[str, Value], others: Ma
     arguments = {name: one.default for name, one in keywords(kind).items() if one.default is not one.empty}
     for setting in settings_of(kind, others):
         value = values.get(setting.name, setting.default)
-        arguments[setting.name] = from_literal(value) if setting.literal else value
+        is_none = value == "None" != setting.default  # as in `--set norm=None`
+        arguments[setting.name] = from_literal(value) if setting.literal or is_none else value
     return kind(features, **deepcopy(arguments | dict(others)))

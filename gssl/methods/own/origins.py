@@ -50,14 +50,18 @@ def definition_hash(file: str, name: str) -> str:
 
 @lru_cache(maxsize=64)
 def _definition_hash(file: Path, name: str, stamp: sources.Stamp) -> str:
-    statements = _definition(file, name)
-    return fingerprint([ast.unparse(statement) for statement in statements]) if statements else ""
+    statements = [one for one in _definition(file, name) if not isinstance(one, ast.Import | ast.ImportFrom)]
+    for node in (node for statement in statements for node in ast.walk(statement)):
+        if isinstance(node, ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node) is not None:
+            del node.body[0]
+    return fingerprint(list(map(ast.dump, statements))) if statements else ""
 
 
 def define(file: str, name: str, module_name: str) -> object:
     """Returns a class from a file, of which it runs only what the class needs, so a script does not train again."""
     path = Path(file)
     module = ModuleType(f"gssl_script_{fingerprint(file)}")
+    module_name += ".__init__" if path.name == "__init__.py" else ""
     module.__file__, module.__package__ = file, module_name.rpartition(".")[0]
     root = str(path.parents[module_name.count(".")])
     sys.path += [] if root in sys.path else [root]

@@ -34,6 +34,7 @@ class Version:
     def __init__(self, kind: type, fixed: Mapping[str, object]) -> None:
         self.functions: set[tuple[str, str]] = set()  # each by its file and name, as a traceback has them
         self.modules: set[str] = set()
+        self.tensors: set[int] = set()  # the ids of those that exist before the class is built
         self._package = kind.__module__.partition(".")[0]
         self._digest = hashlib.sha256()
         self._seen: dict[int, tuple[int, object]] = {}  # it keeps each object alive, so that no id is used twice
@@ -71,7 +72,8 @@ class Version:
         elif isinstance(value, FunctionType):
             self._add_function(value)
         elif isinstance(value, ModuleType):
-            self._add(value.__name__)
+            constants = vars(value).items() if self._is_own(value.__name__) else ()  # `getattr(config, name)` reads any
+            self._add(value.__name__, *(pair for pair in constants if type(pair[1]) in _PLAIN and pair[0][0] != "_"))
         elif isinstance(value, property):
             self._add(value.fget, value.fset)
         elif isinstance(value, cached_property):
@@ -79,6 +81,7 @@ class Version:
         elif isinstance(value, torch.jit.ScriptFunction):
             self._add(value.code)
         elif isinstance(value, torch.Tensor) and not torch.nn.parameter.is_lazy(value):
+            self.tensors.add(id(value))
             self._add_tensor(value.detach().cpu())
         elif isinstance(value, np.ndarray) and not value.dtype.hasobject:
             self._add(value.shape, str(value.dtype))

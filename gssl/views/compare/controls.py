@@ -1,6 +1,6 @@
 """Compare's views share these controls."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import streamlit as st
 
@@ -38,8 +38,9 @@ def methods_picker(
     key: str = "methods",
     task: str | None = None,
     one_task: bool = False,
+    more: Mapping[str, str] | None = None,
 ) -> list[str]:
-    """Offers the methods that fit all of `graphs`, and the embeddings that were added to them."""
+    """Offers the methods that fit all of `graphs`, the embeddings that were added to them, and `more` titles."""
     library = visitors.library()
     titles = {
         name: card.label
@@ -47,7 +48,7 @@ def methods_picker(
         if all(fitting_tasks(card, graph) for graph in graphs) and task in (None, *card.tasks)
     }
     added = (name for name in library.embedding_names() if all(name in library.embeddings(graph) for graph in graphs))
-    titles |= {name: name for name in added}
+    titles |= {name: name for name in added} | dict(more or {})
     titles = {name: title for name, title in titles.items() if name not in without}
     default = [name for name in default if name in titles] or list(titles)[:1]
     if not one_task:

@@ -41,15 +41,15 @@ MOST_VALUES = 12
 def usual_values(setting: Setting, current: Value) -> list[Value]:
     """Suggests values to sweep: all choices, a fraction's whole range, or powers of two around `current`."""
     if setting.kind in ("boolean", "string"):
-        return list(setting.choices) or [False, True]
-    low, high = setting.minimum or 0, setting.maximum or np.inf
+        return [False, True] if setting.kind == "boolean" else list(setting.choices) or [current]
+    low, high = setting.minimum or min(16 * float(current), 0), setting.maximum or np.inf
     if setting.kind == "number" and high <= 1 and (float(current) >= 0.05 or not current):
         values = np.linspace(0, 1, 6)
     elif setting.kind == "integer" and high <= 10:
         values = np.arange(low, low + 4)
     else:
         values = float(current or 1) * 2.0 ** np.arange(-3, 2)
-    inside = values.clip(low, high)
+    inside = [value for value in values.clip(low, high) if value not in setting.excluded]
     return list(dict.fromkeys(round(value) if setting.kind == "integer" else float(f"{value:.3g}") for value in inside))
 
 
@@ -88,7 +88,7 @@ def curves_view(row: DeltaGenerator) -> None:
         sweep["graphs"] = [graph.name.removesuffix(":homophily=0.5")]
         sweep |= {"title": f"Homophily on {base}", "dial": {"homophily": HOMOPHILIES} | structures}
     else:
-        values = list(dict.fromkeys(setting.parse(word) for word in typed.replace(",", " ").split()))
+        values = list(dict.fromkeys(setting.parse(word) for word in re.findall(r"\(.*?\)|\[.*?]|[^,\s]+", typed)))
         if not 2 <= len(values) <= MOST_VALUES:
             return say(f"Give from 2 to {MOST_VALUES} values, under More.")
         sweep |= {"title": f"{titles[along]} on {graph.name}", "settings": {along: values}}

@@ -1,7 +1,7 @@
 """Compare's first view trains up to three methods on two graphs, and shows them live in a grid."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import partial
 
 import numpy as np
@@ -31,6 +31,7 @@ from gssl.training.snapshot import GraphSample, Snapshot
 from gssl.ui.chart import chart
 from gssl.ui.embeddings import axis_limit, epoch_caption
 from gssl.ui.graph_picker import graph_box, graph_options_popover, named_graph
+from gssl.ui.methods import trained_elsewhere
 from gssl.ui.options import set_option
 from gssl.ui.run_view import is_training, show_runs
 from gssl.ui.selection import selection, training_runs
@@ -53,14 +54,38 @@ def side_by_side(row: DeltaGenerator) -> None:
             for key, label, default in zip(("first", "second"), ("Graph", "And"), default_graphs(), strict=True)
         ]
     graphs = list({graph.digest: graph for graph in map(named_graph, graph_names)}.values())
+    stored = trained_elsewhere(graphs)
     with row:
-        methods = methods_picker(["raw", "dgmae", "graphmae"], graphs, most=3, one_task=True)
-    grid = [[plan(method, graph, need, library=visitors.library()) for method in methods] for graph in graphs]
+        default = ["raw", "dgmae", next(iter(stored), "graphmae")]
+        titles = {method: specs[0].title for method, specs in stored.items()}
+        methods = methods_picker(default, graphs, most=3, one_task=True, more=titles)
+    library = visitors.library()
+    grid = [
+        [stored[name][index] if name in stored else plan(name, graph, need, library=library) for name in methods]
+        for index, graph in enumerate(graphs)
+    ]
     runs = [Run(spec) for specs in grid for spec in specs]
-    can_train = _train_button(row, runs)
+    can_train = _train_button(row, [run for run in runs if run.spec.method not in stored])
     show_earlier_sweep()
     show_runs([run if _was_started(run) else None for run in runs], partial(_draw, graphs, grid, can_train))
+    _notes([run for run in runs if _was_started(run)], stored)
     _differing_settings([run.spec for run in runs])
+
+
+def _notes(runs: list[Run], stored: Collection[str]) -> None:
+    """Says which runs come from outside this server, and which way each follows the edges of a directed graph."""
+    notes = [
+        f"{run.label} on {run.spec.graph.name} was trained outside this dashboard"
+        + (", and its code has changed since." if run.outdated else ".")
+        for run in runs
+        if run.spec.method in stored
+    ]
+    for graph in dict.fromkeys(run.spec.graph.name for run in runs if run.spec.direction):
+        specs = (run.spec for run in runs if run.spec.graph.name == graph and run.spec.direction and not run.baseline)
+        if ways := [f"{spec.direction} for {spec.title}" for spec in specs]:
+            notes.append(f"{graph} is directed, and the edge direction is {', '.join(ways)}.")
+    if notes:
+        st.caption(escape(" ".join(notes)))
 
 
 def _graph_control(key: str, label: str, default: str) -> str:
