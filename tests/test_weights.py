@@ -128,6 +128,20 @@ def test_named_features_are_put_in_the_order_and_on_the_scale_of_the_training_gr
         as_in_training(variant(), training)
 
 
+def test_words_are_weighed_by_the_document_frequencies_of_the_training_graph():
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    def graph(texts):
+        vectoriser = TfidfVectorizer(sublinear_tf=True).fit(texts)
+        words = vectoriser.get_feature_names_out().tolist()
+        columns = {"feature_names": words, "text_columns": {"bio": range(len(words))}}
+        return Graph.build("g", len(texts), [], vectoriser.transform(texts), **columns), vectoriser
+
+    training, vectoriser = graph(["oak elm", "oak fir fir", "oak ash", "elm yew"])
+    texts = ["yew oak beech", "yew fir yew", "beech"]
+    assert_close(dense(as_in_training(graph(texts)[0], training).features), vectoriser.transform(texts).toarray())
+
+
 def test_a_plugin_is_refused_if_its_weights_belong_to_nodes_or_its_code_computes_something_else(tmp_path):
     file = tmp_path / "mine.py"
 

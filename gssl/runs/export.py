@@ -34,6 +34,7 @@ def summary(run: Run) -> dict[str, Any]:
         "uses_labels": spec.task.split is not None,
         "seed": spec.seed,
         "device": spec.device.partition(":")[0],
+        "direction": spec.direction or None,
         "seconds": round(outcome.seconds, 3),
         "finished": datetime.fromtimestamp(outcome.finished, UTC).isoformat(timespec="seconds"),
         "collapsed": outcome.collapsed,

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from gssl.data.graph import UNLABELLED, Collection, Graph
-from gssl.data.matrices import one_hot
+from gssl.data.matrices import one_hot, scale_columns, unit_rows
 from gssl.data.structural import ADJACENCY_ROWS_UP_TO
 from gssl.errors import GsslError
 from gssl.store.files import Matrix
@@ -29,10 +29,12 @@ def _features(graph: Graph, training: Graph) -> Matrix:
         raise GsslError(
             f"It needs the {training.feature_count} features of {training.name}, not {graph.feature_count}."
         )
-    if not by_name:
+    if not graph.feature_names:  # no import has scaled them
         return graph.features
-    sources = _source_columns(graph, training)
+    sources = _source_columns(graph, training) if by_name else np.arange(graph.feature_count)
     features = sparse.csr_array(graph.features) @ one_hot(sources, graph.feature_count).T
+    for words in training.text_columns.values():
+        features = _reweighted(features, sparse.csr_array(training.features), slice(words.start, words.stop))
     return _rescaled(features, _scaling(graph)[:, sources], _scaling(training), sources >= 0)
 
 
@@ -60,6 +62,16 @@ def _source_columns(graph: Graph, training: Graph) -> np.ndarray:
             kind = "text" if word else "categories" if value else "numbers"
             raise GsslError(f"It needs the column {column!r} of {training.name} among the features, as {kind}.")
     return np.array([positions.get(key, -1) for key in wanted])
+
+
+def _reweighted(features: sparse.csr_array, training: sparse.csr_array, words: slice) -> sparse.csr_array:
+    """Gives one text's TF-IDF features the training graph's inverse document frequencies, and length 1 again."""
+
+    def idf(matrix: sparse.csr_array) -> np.ndarray:
+        return 1 + np.log((1 + matrix.shape[0]) / (1 + matrix[:, words].count_nonzero(axis=0)))
+
+    tf_idf = unit_rows(scale_columns(features[:, words], idf(training) / idf(features)))
+    return sparse.hstack([features[:, : words.start], tf_idf, features[:, words.stop :]], format="csr")
 
 
 def _scaling(graph: Graph) -> np.ndarray:

@@ -134,7 +134,8 @@ def checked_graph(ref: GraphRef) -> Graph:
 def check_run(run: Run, graph: Graph) -> None:
     """Reads all that pages read of a run, and requires that it fits the graph."""
     spec, count = run.spec, graph.items.node_count
-    texts = (spec.title, spec.method, spec.preset, spec.graph.name, *spec.known_names, *spec.settings)
+    texts = (spec.title, spec.method, spec.preset, spec.graph.name, *spec.known_names)
+    texts += (spec.direction, *spec.settings, *spec.code, *spec.graph.altered)
     _require(
         all(text.isprintable() and len(text) <= LONGEST_TEXT for text in texts)
         and spec.changed.items() <= spec.settings.items()
@@ -153,6 +154,7 @@ def check_run(run: Run, graph: Graph) -> None:
     sample = run.sample()
     _require(all(_are_indices(part, len(sample.nodes)) for part in (sample.shown, sample.linked, sample.random)), fault)
     _require(_are_indices(sample.nodes, count) and run.snapshot_epochs, fault)
+    _require(np.array_equal(sample.labels, graph.items.labels[sample.shown_nodes]), fault)
     for epoch in run.snapshot_epochs:
         snapshot = run.snapshot(epoch)
         _require(isinstance(snapshot.panels, list) and snapshot.points.shape == (len(sample.shown), 2), fault)

@@ -15,6 +15,7 @@ from gssl.data.matrices import column_moments
 from gssl.errors import GsslError
 from gssl.jobs.job import Job, Progress, Watcher
 from gssl.methods import plugins, registry
+from gssl.methods.own import classes
 from gssl.runs.estimate import learn_pace, refuse_if_too_large
 from gssl.runs.graph_jobs import SampleGraph
 from gssl.runs.run import Outcome, Run
@@ -50,7 +51,7 @@ class Train(Job[Run]):
     def make(self, entry: Entry, report: Watcher) -> None:
         from gssl.training.device import using
 
-        with using(self.spec.device):
+        with using(self.spec.device), classes.running(self.spec.code):
             self._train(entry, report)
 
     def _train(self, entry: Entry, report: Watcher) -> None:

@@ -12,6 +12,7 @@ from gssl.errors import GsslError
 from gssl.jobs.job import Job, Watcher
 from gssl.methods import plugins, registry
 from gssl.methods.given import Given, Labelled
+from gssl.methods.own import classes
 from gssl.runs.matching import as_in_training
 from gssl.runs.run import Run
 from gssl.runs.simrank_jobs import SimRankDiagonal
@@ -70,8 +71,6 @@ class CheckWeights(Job[bool]):
 def _method(run: Run) -> tuple[type["Method"], dict[str, str]]:
     """Returns the run's method and the hashes of its files, or raises if it has no weights for other graphs."""
     spec = run.spec
-    if spec.method not in (*registry.names(), registry.ADDED):
-        raise GsslError(f"The code of {spec.method} is not here. Name its file with --plugin or gssl.add_plugin.")
     method, card = registry.load(spec.method, wanted=spec.code)
     if method.transductive:
         raise GsslError(f"{spec.title} is tied to its training graph, because {method.transductive}.")
@@ -98,7 +97,7 @@ def _embed(run: Run, training: Given, graph: Graph, device: str) -> Matrix:
     supervision = training.supervision and replace(training.supervision, train=nobody, validation=nobody)
     given = Given(graph, supervision, simrank_diagonal=simrank_diagonal)
     try:
-        with using(device):
+        with using(device), classes.running(run.spec.code):
             return embed_with(
                 run.weights(), _method(run)[0], run.spec.settings, given, run.spec.seed, torch.device(device)
             )

@@ -1,6 +1,7 @@
 """The scalars that each training step returns are collected into curves, and checked for divergence."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 
 import numpy as np
 import torch
@@ -16,9 +17,11 @@ class Curves:
         self.on_device: dict[str, list[tuple[int, Tensor]]] = defaultdict(list)
         self.on_host: dict[str, np.ndarray] = {}
 
-    def add(self, epoch: int, scalars: dict[str, Tensor]) -> None:
+    def add(self, epoch: int, scalars: Mapping[str, Tensor | float]) -> None:
+        if not isinstance(scalars, Mapping):
+            raise GsslError('step must return a dictionary of scalars, such as {"loss": loss}.')
         for name, value in scalars.items():
-            self.on_device[name].append((epoch, value.detach()))
+            self.on_device[name].append((epoch, torch.as_tensor(value).detach().reshape(())))
 
     def fetch(self) -> dict[str, np.ndarray]:
         """Returns each curve as (points, 2) of epoch and value. Raises if a value is not finite."""
@@ -37,5 +40,6 @@ class Curves:
 def diverged(what: str, epoch: int) -> GsslError:
     """Returns the error for a loss, embedding or prediction that is not finite."""
     return GsslError(
-        f"Training diverged: the {what} was not finite at epoch {epoch}. Try a lower learning_rate or scaling=standard."
+        f"Training diverged: the {what} was not finite at epoch {epoch}. "
+        "Try a lower learning rate, or features of a smaller scale."
     )

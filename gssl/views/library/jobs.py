@@ -1,5 +1,6 @@
 """These jobs read what a visitor has uploaded."""
 
+from pathlib import Path
 from typing import ClassVar, Generic
 
 from gssl.data.stored import GraphRef
@@ -94,3 +95,13 @@ class AddEmbedding(UploadJob[Item]):
 
         rows = read_embedding(self.file, self.graph.open(), self.id, self.row_order)
         return Library(self.owner).add_embedding(self.name, self.graph, rows, self.replace)
+
+
+class Unpack(UploadJob[dict[str, bool]]):
+    activity: ClassVar[str] = "Unpacking"
+    file: str
+
+    def compute(self, report: Watcher) -> dict[str, bool]:
+        from gssl.runs.unpacking import unpack
+
+        return unpack(Path(self.file))

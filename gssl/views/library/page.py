@@ -17,6 +17,7 @@ from gssl.store.ownership import Ownership
 from gssl.ui.selection import selection
 from gssl.ui.text import escape, refusals_shown, say
 from gssl.views.compare.sweep_results import open_run
+from gssl.views.library import packs
 from gssl.views.library.uploads import show_notes
 
 
@@ -39,7 +40,13 @@ def _warn_about_runs(sentence: str, run_ids: list[str]) -> None:
 
 
 def show_runs() -> None:
-    """Shows the store's size, and a table of the visitor's finished runs."""
+    """Shows the store's size, a table of the visitor's finished runs, and a way to add the runs in a pack."""
+    with st.container():  # one place for the table, so that the uploader below keeps its own
+        _show_stored_runs()
+    packs.unpack_form()
+
+
+def _show_stored_runs() -> None:
     me = visitors.owner()
     library = visitors.library()
     sizes = eviction.sizes()
@@ -49,6 +56,8 @@ def show_runs() -> None:
         f"The store holds {sum(sizes.values()) / 1e9:.2f} of its {eviction.cap() / 1e9:g} GB. "
         "Past that, the runs that were used longest ago go first. Imports and kept runs never do."
     )
+    if unpacked := st.session_state.pop("unpacked", None):
+        st.success(packs.outcome(unpacked), icon=":material/check:")
     if damaged := damaged_runs(me):
         _warn_about_runs("These kept runs are damaged. Train them again, or delete them.", damaged)
         if st.button("Delete the damaged runs", icon=":material/delete:"):
@@ -91,6 +100,7 @@ def _run_buttons(chosen: list[Run], kept: set[str], key: str) -> None:
         for run in chosen:
             Ownership(run.id).keep(visitors.owner(), keep)
         _rerun_without_selection()
+    packs.pack_button(chosen)
     with st.popover("Delete", icon=":material/delete:", disabled=not chosen, key=f"delete-{key}"):
         label = "Delete it for good" if len(chosen) == 1 else f"Delete {len(chosen)} runs for good"
         if st.button(label, type="primary"):
