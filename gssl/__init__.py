@@ -27,6 +27,7 @@ _MODULES = {
     "add_plugin": "methods.plugins",
     "import_graph": "api.importing",
     "load": "api.graphs",
+    "open_run": "api.models",
     "pack": "api.models",
     "simrank": "api.graphs",
     "stats": "api.graphs",
