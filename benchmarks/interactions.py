@@ -14,7 +14,8 @@ from gssl.views.lessons.preparing import prepare
 from gssl.views.lessons.reading import lessons
 
 VIEWS: dict[str, list[dict[str, str]]] = {
-    "homophily": [{"view": view} for view in ("Overview", "Neighbours", "Signals", "Map")],
+    "homophily": [{"view": view} for view in ("Overview", "Neighbours", "Map")],
+    "signals": [{"view": view} for view in ("Mix", "Importance", "Dial")],
     "training": [{"view": "Embedding"}, {"view": "Inside the method"}],
     "pairs": [{"pairs": "linked"}, {"pairs": "two-hop", "centred": "true"}, {"view": "Classes"}],
     "neighbours": [{"view": "One node", "top": "40"}, {"view": "Why"}, {"view": "Whole graph"}],

@@ -13,6 +13,7 @@ from importlib import import_module
 from multiprocessing import get_context
 from typing import Any
 
+from gssl.analysis.mixer.signals import DEFAULT_MIX
 from gssl.analysis.simrank import pruned_simrank
 from gssl.data.hops import two_hop_adjacency
 from gssl.data.stored import GraphRef
@@ -21,6 +22,7 @@ from gssl.runs import graph_jobs, node_table, simrank_jobs
 from gssl.runs.loading import find_graph
 from gssl.views.embeddings import jobs as embeddings_jobs
 from gssl.views.graph import jobs as graph_page
+from gssl.views.mixer.jobs import DrawMix
 from gssl.views.similarity import jobs as similarity_jobs
 from gssl.views.simrank import jobs as simrank_page
 
@@ -35,7 +37,7 @@ JOBS: dict[str, Callable[..., Job[Any]]] = {
     "Graph: two-hop homophily": graph_page.TwoHopHomophily,
     "Graph: drawing": partial(graph_page.DrawGraph, centre=0),
     "Graph: health": graph_page.CheckHealth,
-    "Graph: signals": graph_page.MeasureSignals,
+    "Mixer: the first picture": partial(DrawMix, weights=DEFAULT_MIX),
     "Sample of nodes and pairs": graph_jobs.SampleGraph,
     "Similarity: histograms": similarity_jobs.MeasurePairs,
     "SimRank: one node's lists": partial(simrank_page.RankNodes, run=None, node=0, decay=0.6),

@@ -1,37 +1,31 @@
 """What kind of graph is this?"""
 
-from functools import partial
-
 import streamlit as st
 
-from gssl.ui.graph_picker import chosen_graph, graph_box, graph_options_popover, graph_picker, named_graph
+from gssl.ui.graph_picker import graph_picker
 from gssl.ui.nodes import node_box
 from gssl.ui.options import set_option, views
 from gssl.ui.selection import selection
 from gssl.views.graph import page
+from gssl.views.graph.beside import beside_picker, choose_beside, chosen_graphs
+
+if selection().options.get("view") == "Signals":  # links may name the Mixer page by this view
+    set_option("view", "")
+    st.switch_page("pages/mixer.py")
 
 view = views({
     "Overview": "What kind of graph is this?",
     "Neighbours": "Who links to whom, one and two hops out?",
-    "Signals": "Which signal carries the classes?",
     "Map": "Where does it lie among other graphs?",
 })  # fmt: skip
 row = st.container(horizontal=True, vertical_alignment="bottom")
-beside = selection().options.get("beside", "")
-choose_beside = partial(set_option, "beside")
 with row:
     graph_picker()
-    graph_box("Beside", "beside", beside, choose_beside, placeholder="A second graph")
-    if beside:
-        graph_options_popover("beside-dial", beside, choose_beside)
+    beside_picker()
     node_box()
-graph = chosen_graph()
-graphs = [graph]
-if beside:
-    other = named_graph(beside)
-    if other.digest != graph.digest:
-        graphs.append(other)
-else:
+graphs = chosen_graphs()
+if len(graphs) == 1:
+    graph = graphs[0]
     row.space("stretch")
     counts = {"Nodes": graph.nodes, "Edges": graph.edges, "Features": graph.features, "Classes": graph.classes}
     if graph.graphs:
@@ -42,7 +36,7 @@ else:
 if view == "Map":
     page.show_dataset_map(graphs, choose_beside)
 else:
-    page.show({"Overview": page.overview, "Neighbours": page.neighbours, "Signals": page.signals}[view], graphs)
+    page.show({"Overview": page.overview, "Neighbours": page.neighbours}[view], graphs)
 for graph, column in zip(graphs, st.columns(len(graphs), gap="large"), strict=True):
     with column:
         page.show_credit_and_health(graph, named=len(graphs) > 1)

@@ -7,7 +7,7 @@ from gssl.views.start import page
 from gssl.views.start.example import shipped_example
 
 example = shipped_example()
-title("When does averaging a node's neighbours help?")
+page.heading()
 st.markdown("Message passing averages the features of each node's neighbours. Drag the slider to rewire the graph.")
 page.homophily_slider(example.slider)
 title("Can a model learn from neighbours that differ?")

@@ -68,6 +68,10 @@ MEANINGS = {
     "has no lead": lambda f, c: c == "Off" and no_lead(f["hetegcd"], f["kmeans"]),
     "the simple method wins": lambda f, c: c == "Blind to class" and f["hetegcd"] < f["kmeans"],
     "that reads them wins": lambda f, c: c == "Patterned" and f["hetegcd"] > f["kmeans"],
+    "Like neighbours average": lambda f, c: f["smooth alone"] > f["own alone"],
+    "Unlike neighbours blur": lambda f, c: f["smooth alone"] < f["own alone"],
+    "give a node away": lambda f, c: f["one-step alone"] > f["own alone"],
+    "stand in for it": lambda f, c: level(f["mix without smooth"], f["mix validation"]),
 }
 
 

@@ -10,11 +10,12 @@ from hypothesis import strategies as st
 import gssl
 from gssl.analysis.homophily import statistics
 from gssl.analysis.nodes import local_homophily, two_hop_homophily
-from gssl.analysis.panels import by_category
 from gssl.figures.comparisons import percent
-from gssl.views.graph.figures import hops_sentence, signals_sentence
+from gssl.jobs.job import Job
+from gssl.runs.loading import find_graph
+from gssl.views.graph.figures import hops_sentence
 from gssl.views.graph.homophily_figures import homophily_sentence
-from gssl.views.graph.jobs import Signals
+from gssl.views.lessons.class_signals import ClassSignalScores, MeasureSignals, signals_sentence
 from tests.conftest import graph_of, random_graph
 from tests.pages import texts, visit
 
@@ -82,26 +83,25 @@ def test_sentences_on_any_small_graph_agree_with_a_count(seed, edges, classes, u
 
 
 @settings(max_examples=100)
-@given(st.lists(SHARES | st.just(np.nan), min_size=3, max_size=3), SHARES | st.just(np.nan))
-def test_the_strongest_signal_is_named_only_if_it_is(accuracies, noisy):
+@given(st.lists(SHARES | st.just(np.nan), min_size=3, max_size=3))
+def test_the_strongest_signal_is_named_only_if_it_is(accuracies):
     found = dict(zip("abc", accuracies, strict=True))
-    table = by_category("table", "", ["Accuracy"], found)
-    noise = by_category("bars", "", ["0%", "20%", "40%"], {"any": [0.9, 0.8, noisy]})
-    said = signals_sentence(Signals.model_construct(table=table, noise=noise, classes=5))
+    scores = {name: [None if np.isnan(accuracy) else accuracy, 0] for name, accuracy in found.items()}
+    said = signals_sentence(ClassSignalScores(scores=scores, classes=5))
     named, best = re.findall("“(.)”", said), np.nanmax([*accuracies, -1])
     assert "nan" not in said and said.startswith("No signal") == (best < 0.22)
     assert sorted(named) == [name for name, accuracy in found.items() if best > 0.22 and accuracy > best - 0.02]
     assert ("level" in said) == (len(named) > 1)
 
 
-@pytest.mark.parametrize("view", ["Overview", "Neighbours", "Signals"])
+@pytest.mark.parametrize("view", ["Overview", "Neighbours"])
 def test_beside_keeps_each_chart_in_a_cell_with_its_graphs_name(view, figures, tmp_path):
     """A phone stacks the cells, so a name in another cell would stand over the wrong chart."""
     (edges := tmp_path / "edges.csv").write_text("source,target\na,b\nb,c\n")
     gssl.import_graph(edges, name="bare")
     test = visit("graph", graph="karate", beside="bare", view=view)
     cells = [(index % 2, cell) for index, cell in enumerate(test.columns) if cell.get("bidi_component")]
-    assert len(cells) == {"Overview": 4, "Neighbours": 5, "Signals": 2}[view]
+    assert len(cells) == {"Overview": 4, "Neighbours": 5}[view]
     assert all(cell.markdown[0].value.startswith(("**karate**", "**bare**")[side]) for side, cell in cells)
 
 
@@ -115,6 +115,5 @@ def test_only_the_largest_classes_get_a_cell(figures):
 
 
 @pytest.mark.real_graphs
-def test_chance_leaves_out_a_class_of_one_node(figures):
-    shown = texts(visit("graph", graph="texas", view="Signals"))
-    assert "chance is 25%" in shown and "4 of the 5 classes" in shown
+def test_chance_leaves_out_a_class_of_one_node():
+    assert "chance is 25%" in signals_sentence(MeasureSignals(graph=find_graph("texas", Job.get)).get())

@@ -34,6 +34,7 @@ ANSWERS = {
     "cur-mgae": ["The easiest", "More", "About the same"],
     "caligcl": ["Lower", "Those of one class", "Lower"],
     "hetegcd": ["The neighbours' classes", "Higher", "Lower"],
+    "mixer": ["The smoothed features", "The node's own features", "Higher", "About the same"],
 }
 
 

@@ -55,7 +55,7 @@ def test_every_page_opens_on_a_figure_before_any_run(figures):
 
 
 VIEWS = [
-    *(("graph", {"view": view}) for view in ("Overview", "Neighbours", "Signals", "Map")),
+    *(("graph", {"view": view}) for view in ("Overview", "Neighbours", "Map")),
     ("graph", {"beside": "karate", "view": "Neighbours"}),
     *(("similarity", {"pairs": pairs, "centred": "true"}) for pairs in ("linked", "two-hop", "simrank", "random")),
     ("similarity", {"view": "Classes"}),

@@ -22,7 +22,7 @@ def lane_options(lane: str) -> LaneOptions:
         return LaneOptions(warm_ups.training, _niceness(lane), _bounds(long=True))
     if lane.startswith("walkthrough"):  # its jobs take a second or two at most, and a spare would have to import torch
         return LaneOptions(warm_ups.walkthrough, _niceness(lane), _bounds(long=False))
-    if lane == "tracking":  # it works beside training, which idle BLAS threads would spin against
+    if lane in ("tracking", "sliders", "mixer"):  # they work beside others, which idle BLAS threads would spin against
         one_thread = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
         return LaneOptions(None, _niceness(lane), _bounds(long=False), one_thread, SPARE_WORKERS)
     warm_up = {"scoring": warm_ups.scoring, "projection": warm_ups.projection}.get(lane)
@@ -32,7 +32,7 @@ def lane_options(lane: str) -> LaneOptions:
 def _niceness(lane: str) -> int:
     if lane in ("projection", "tracking"):  # below training, but not so far that live views starve beside it
         return 19 if shared() else 10
-    serves_pages = lane in ("analysis", "walkthrough")  # with a class waiting, these come before training
+    serves_pages = lane in ("analysis", "walkthrough", "sliders")  # with a class waiting, these come before training
     return 10 if shared() and not serves_pages else 0
 
 

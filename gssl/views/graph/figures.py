@@ -1,4 +1,4 @@
-"""This module draws a graph, the distributions over its nodes, and the signals that carry its classes."""
+"""This module draws a graph and the distributions over its nodes."""
 
 from collections.abc import Sequence
 
@@ -6,24 +6,18 @@ import numpy as np
 import plotly.graph_objects as go
 
 from gssl.analysis.pairs import pair_kinds
-from gssl.analysis.panels import Panel
 from gssl.figures import marks
-from gssl.figures.comparisons import Comparison, compare, percent
+from gssl.figures.comparisons import percent
 from gssl.figures.theme import (
     ACCENT,
-    DIFFERENT,
-    NEUTRAL,
     SERIES_COLOURS,
-    Panels,
     csv_columns,
     guide,
     plain,
     titled,
-    translucent,
 )
-from gssl.figures.words import listed
 from gssl.runs.node_table import NodeTable
-from gssl.views.graph.jobs import Drawing, Signals
+from gssl.views.graph.jobs import Drawing
 
 BIN_EDGES = np.arange(11) / 10
 
@@ -107,79 +101,4 @@ def hops_sentence(one_hop: np.ndarray, two_hops: np.ndarray) -> str:
     return (
         f"The average node shares its class with {percent(near.mean())} of its neighbours{further}. "
         f"{percent(np.mean(near == 0))} of {counted} have no neighbour of their own class."
-    )
-
-
-def signal_bars(table: Panel, classes: int) -> go.Figure:
-    """Draws two bar charts with a row for each signal: its balanced accuracy, and its geometry excess."""
-    panels = Panels(1, 2, column_gap=0.14)
-    names = list(table.series)
-    y = {"type": "category", "categoryarray": names, "range": [len(names) - 0.5, -0.5], "fixedrange": True}
-
-    def add(column: int, title: str, unit: str, number_format: str, colour: str, x: marks.Trace) -> None:
-        bars = {
-            "type": "bar",
-            "orientation": "h",
-            "name": title,
-            "showlegend": False,
-            "x": [series.y[column] for series in table.series.values()],
-            "y": names,
-            "marker": {"color": colour},
-            "texttemplate": f"%{{x:{number_format}}}",
-            "hoverinfo": "skip",
-            "cliponaxis": False,
-            **csv_columns({"Signal": "y", unit: "x"}),
-        }
-        panels.add(f"<b>{title}</b>", [bars], {"title": {"text": unit}} | x, y | {"showticklabels": column == 0})
-
-    percent_axis = {"range": [0, 1], "tickformat": ".0%"}
-    add(0, "Classes told apart", "Balanced accuracy", ".0%", translucent(ACCENT, 0.6), percent_axis)
-    add(1, "Geometry excess", "Spread ratio above shuffled", ".2f", translucent(NEUTRAL, 0.5), {"nticks": 4})
-    return panels.figure(shapes=[guide("x", 1 / classes, "chance")])
-
-
-def noise_lines(noise: Panel, classes: int) -> go.Figure:
-    """Draws the fused signal's accuracy against the share of wrong labels."""
-    lines = [
-        {
-            "type": "scatter",
-            "mode": "lines+markers",
-            "name": name,
-            "x": noise.categories,
-            "y": series.y,
-            "line": {"color": colour},
-        }
-        for (name, series), colour in zip(noise.series.items(), (ACCENT, DIFFERENT), strict=True)
-    ]
-    x = {"type": "category", "title": {"text": noise.x_title}}
-    y = {"range": [0, 1.02], "tickformat": ".0%", "title": {"text": "Balanced accuracy"}}
-    return titled("<b>The fused signal under label noise</b>", lines, x, y, shapes=[guide("y", 1 / classes, "chance")])
-
-
-def signals_sentence(signals: Signals) -> str:
-    """Names every signal that is level with the strongest, and none if that is no better than guessing."""
-    accuracies = {name: series.y[0] for name, series in signals.table.series.items() if series.y[0] is not None}
-    if not accuracies:
-        return "No signal can be measured: it takes two classes with at least two nodes each."
-    best = max(accuracies.values())
-    chance = 1 / signals.classes
-    numbers = f"{percent(best)} where chance is {percent(chance)}."
-    if compare(best, chance) != Comparison.ABOVE:
-        return f"No signal clearly beats guessing: the highest accuracy is {numbers}"
-    first, *level = (
-        f"“{name}”"
-        for name in sorted(accuracies, key=lambda name: -accuracies[name])
-        if compare(accuracies[name], best) == Comparison.TIED
-    )
-    sentence = (
-        f"The strongest signals are about level: {listed([first, *level])}, at up to {numbers}"
-        if level
-        else f"The strongest signal is {first}, at {numbers}"
-    )
-    clean, _, noisy, *_ = next(iter(signals.noise.series.values())).y
-    if clean is None or noisy is None:
-        return sentence
-    return (
-        f"{sentence} The fused signal gives {percent(clean)} with true classes, and {percent(noisy)} when "
-        f"{signals.noise.categories[2]} of the unlabelled nodes get a wrong one."
     )

@@ -23,7 +23,7 @@ from gssl.views.graph import figures, map_figure
 from gssl.views.graph.dataset_map import Place, shipped_places
 from gssl.views.graph.health import HealthCheck
 from gssl.views.graph.homophily_figures import homophily_sentence, measures_against_chance
-from gssl.views.graph.jobs import CheckHealth, DrawGraph, MeasureSignals, ShownStatistics, TwoHopHomophily
+from gssl.views.graph.jobs import CheckHealth, DrawGraph, ShownStatistics, TwoHopHomophily
 
 HEIGHT = 420
 
@@ -124,38 +124,6 @@ def neighbours(graph: GraphRef, table: NodeTable, node: int | None) -> Content:
         Chart(compatibility, "compatibility", "The compatibility matrix", note=note),
         degrees,
         Chart(similarity, "neighbourhoods", "Mean cosine between the neighbour mixes of two classes", note=note),
-    ]
-
-
-def signals(graph: GraphRef, table: NodeTable, node: int | None) -> Content:
-    """Gives how well each signal tells the classes apart, and how their fusion stands up to label noise."""
-    if graph.classes < 2 or graph.graphs:
-        cause = "here classes belong to whole graphs" if graph.graphs else "that takes at least two classes"
-        return f"Signals are scored by how well they tell the nodes' classes apart, and {cause}.", []
-    found = need(MeasureSignals(graph=graph))
-    names = graph.class_names()
-    if found.classes < 2:
-        return figures.signals_sentence(found), []
-    measured = (
-        f"Each of {found.nodes:,} of {found.labelled:,} labelled nodes is given the class with the nearest mean, "
-        "itself left out. "
-        "Excess is distance between classes over distance within them, less that of shuffled labels; "
-        "it does not compare across signals."
-    )
-    if found.classes < graph.classes:
-        measured += f" Accuracy and chance are over {found.classes} of the {graph.classes:,} classes, the largest."
-    if not graph.features:
-        measured += " This graph has no features, so degrees and links stand in for them."
-    known = ", ".join(names[label] for label in found.known[:6]) + (", …" if len(found.known) > 6 else "")
-    noise = (
-        f"As in HeteGCD, only training nodes of the known classes ({known}) count as labelled. On the second line, "
-        "novel nodes are mistaken only for known classes."
-    )
-    bars = figures.signal_bars(found.table, found.classes)
-    lines = figures.noise_lines(found.noise, found.classes)
-    return figures.signals_sentence(found), [
-        Chart(bars, "signals", "How well each signal tells the classes apart", note=measured),
-        Chart(lines, "noise", "The fused signal under label noise", note=noise),
     ]
 
 

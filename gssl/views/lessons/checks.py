@@ -16,6 +16,7 @@ from gssl.views.lessons.placeholders import Placeholders, constant, graph_number
 from gssl.views.lessons.schema import Lesson, Setup, Step, as_text
 from gssl.views.lessons.slips import Keys, Slip, under
 from gssl.views.lessons.walkthroughs import plan_walkthrough
+from gssl.views.mixer.weights import BEST, parse_mix
 
 _BEFORE_THE_ANSWER = ("story", "question", "caption")
 
@@ -88,6 +89,11 @@ def _check_setup(step: Step, choice: str) -> None:
         raise Slip('These methods need a view, such as view = "scores".', "methods")
     if setup.panels and setup.view != "diagnostics":
         raise Slip('panels needs view = "diagnostics".', "panels")
+    if setup.mixes and setup.view != "mix":
+        raise Slip('mixes needs view = "mix".', "mixes")
+    for text in (text for text in setup.mixes if text != BEST):
+        with under("mixes", word=text):
+            parse_mix(text)
     if setup.stage and not setup.walkthrough:
         raise Slip("stage needs a walkthrough.", "stage")
 

@@ -21,13 +21,19 @@ from gssl.figures.words import listed
 from gssl.runs.embedding import EmbeddingRef
 from gssl.runs.graph_jobs import SampleGraph
 from gssl.runs.node_table import ListNodes
+from gssl.settings import split_options
 from gssl.views.compare.figures import score_bars
 from gssl.views.embeddings.jobs import Umap
 from gssl.views.graph import figures as graph_figures
 from gssl.views.graph.homophily_figures import homophily_sentence, measures_against_chance
-from gssl.views.graph.jobs import DrawGraph, MeasureSignals, ShownStatistics
+from gssl.views.graph.jobs import DrawGraph, ShownStatistics
+from gssl.views.lessons.class_signals import MeasureSignals, signal_bars, signals_sentence
 from gssl.views.lessons.jobs import StepPlan, panels_at
 from gssl.views.lessons.slips import Slip
+from gssl.views.mixer import sentences as mixer_sentences
+from gssl.views.mixer.figures import dial_chart, importance_bars, mix_pictures
+from gssl.views.mixer.jobs import DrawMix, LeaveEachOut, TurnDial
+from gssl.views.mixer.weights import BASELINE, BEST, on_sliders, parse_mix
 from gssl.views.similarity.figures import classes_sentence
 from gssl.views.similarity.jobs import MeasurePairs
 from gssl.views.simrank import figures as simrank_figures
@@ -71,10 +77,36 @@ def compatibility(plan: StepPlan) -> Scene:
 def signals(plan: StepPlan) -> Scene:
     """Draws how well features and neighbours' classes tell the classes apart."""
     measured = plan.get(MeasureSignals(graph=plan.graph))
-    figures = {
-        "How well each signal tells the classes apart": graph_figures.signal_bars(measured.table, measured.classes)
-    }
-    return Scene(figures, graph_figures.signals_sentence(measured), "graph", {"view": "Signals"})
+    figures = {"How well each signal tells the classes apart": signal_bars(measured)}
+    return Scene(figures, signals_sentence(measured), "mixer", {"view": "Importance"})
+
+
+def mix(plan: StepPlan) -> Scene:
+    """Draws each of the step's mixes as the Mixer page does. That page opens on the last."""
+    texts = plan.setup.mixes or (BASELINE, BEST)
+    drawn = []
+    for text in texts:
+        weights = on_sliders(plan.best_mix().weights) if text == BEST else parse_mix(text)
+        title = "The best mix" if text == BEST else mixer_sentences.mix_title(weights)
+        drawn.append((title, plan.graph, plan.get(DrawMix(graph=plan.graph, weights=weights))))
+    sentence = mixer_sentences.mix_sentence(plan.graph, drawn[-1][2], weights)
+    return Scene({"Each mix's validation nodes": mix_pictures(drawn)}, sentence, "mixer", {"mix": texts[-1]})
+
+
+def mix_importance(plan: StepPlan) -> Scene:
+    """Draws each signal's score alone, its share of the best mix, and what is lost without it."""
+    arguments = plan.get(LeaveEachOut(graph=plan.graph)), plan.best_mix().weights, mixer_sentences.signal_titles()
+    figures = {"What each signal is worth": importance_bars(plan.graph, *arguments)}
+    return Scene(figures, mixer_sentences.importance_sentence(*arguments), "mixer", {"view": "Importance"})
+
+
+def mix_dial(plan: StepPlan) -> Scene:
+    """Draws the best mix at each homophily. The edges that cross classes keep the graph's `structure`."""
+    structure = float(split_options(plan.graph.name)[1].get("structure", 0))
+    stops = plan.get(TurnDial(graph=plan.graph, structure=structure))
+    figures = {"The best mix along the homophily dial": dial_chart(plan.graph, stops)}
+    options = {"view": "Dial", "pattern": str(round(structure))}
+    return Scene(figures, mixer_sentences.dial_sentence(stops), "mixer", options)
 
 
 def simrank_node(plan: StepPlan) -> Scene:
@@ -209,6 +241,9 @@ VIEWS = {
     "graph": View(graph, needs_classes=False),
     "compatibility": View(compatibility),
     "signals": View(signals),
+    "mix": View(mix),
+    "mix-importance": View(mix_importance),
+    "mix-dial": View(mix_dial),
     "simrank-node": View(simrank_node, needs_classes=False),
     "simrank-graph": View(simrank_graph),
     "pca": View(pca, needs_classes=False, needs_edges=False),

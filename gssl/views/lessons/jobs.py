@@ -20,6 +20,7 @@ from gssl.settings import resolve, split_options
 from gssl.tasks.choice import choose_task
 from gssl.views.lessons.schema import Setup
 from gssl.views.lessons.slips import Slip, under
+from gssl.views.mixer.jobs import BestMix, FindBestMix
 from gssl.views.simrank.jobs import NodeRankings, RankNodes, SurveyRankings
 from gssl.views.simrank.rankings import Survey
 
@@ -65,6 +66,9 @@ class StepPlan:
     def survey(self) -> Survey:
         """Returns how often the most similar nodes share a node's class, over the whole graph."""
         return self.get(SurveyRankings(graph=self.graph, run=None, decay=DEFAULT_DECAY))
+
+    def best_mix(self) -> BestMix:
+        return self.get(FindBestMix(graph=self.graph))
 
     def panels(self) -> list[Panel]:
         """Returns those diagnostics of the first run that the step's `panels` name, or else the first few."""

@@ -49,7 +49,7 @@ def _predict(key: str, prediction: str) -> None:
 
 def lesson_list(own: Course, built_in: Mapping[str, Lesson]) -> None:
     """Lists a lecturer's own lessons and their slips, above the built-in ones."""
-    title("Lessons for this course" if own.lessons or own.slips else "Six lessons, a few minutes each")
+    title("Lessons for this course" if own.lessons or own.slips else "Lessons of a few minutes each")
     say("At each step you predict what will happen, and then see a real result.")
     slips = st.container()
     for slip in own.slips.values():

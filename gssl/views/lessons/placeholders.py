@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gssl.analysis.homophily import MEASURES
+from gssl.analysis.mixer.signals import SIGNALS, shares
 from gssl.analysis.pairs import DIFFERENT_CLASS, RELATIONS, SAME_CLASS
 from gssl.analysis.panels import Panel
 from gssl.data import catalogue
@@ -22,10 +23,12 @@ from gssl.runs.graph_jobs import GraphStatistics, SampleGraph
 from gssl.runs.loading import check_name
 from gssl.runs.run import Run
 from gssl.settings import Value
-from gssl.views.graph.jobs import MeasureSignals
+from gssl.views.lessons.class_signals import MeasureSignals
 from gssl.views.lessons.jobs import StepPlan, graph_name, plan_step
 from gssl.views.lessons.schema import Setup, Step, as_text
 from gssl.views.lessons.slips import Slip, under
+from gssl.views.mixer.jobs import DrawMix, LeaveOut
+from gssl.views.mixer.weights import BASELINE, RUN_SIGNAL
 
 _SIGNALS = {
     "feature signal": "features",
@@ -54,6 +57,11 @@ def graph_numbers() -> dict[str, Number]:
         numbers[f"{name} by chance"] = Number(partial(_measure, key, "chance"), _DECIMAL)
     numbers |= {name: Number(partial(_signal, title), _SHARE) for name, title in _SIGNALS.items()}
     numbers["signal by chance"] = Number(partial(_signal, None), _SHARE)
+    for name in (name for name in SIGNALS if name != RUN_SIGNAL):
+        kinds = {f"{name} alone": "alone", f"{name} weight": "weight", f"mix without {name}": "without"}
+        numbers |= {title: Number(partial(_mixer_number, name, kind), _SHARE) for title, kind in kinds.items()}
+    numbers["mix validation"] = Number(partial(_mixer_number, BASELINE, "with"), _SHARE)
+    numbers["best mix"] = Number(lambda plan: plan.best_mix().test.mean, _SHARE)
     for name, measure in _RANKINGS.items():
         numbers[f"{name} share"] = Number(partial(_graph_share, measure), _SHARE)
         numbers[f"{name} share of the node"] = Number(partial(_node_share, measure), _SHARE)
@@ -89,8 +97,20 @@ def _signal(title: str | None, plan: StepPlan) -> float | None:
     signals = plan.get(MeasureSignals(graph=plan.graph))
     if title is None:
         return 1 / signals.classes if signals.classes else None
-    series = signals.table.series.get(title)
-    return series.y[0] if series else None
+    return signals.scores[title][0]
+
+
+def _mixer_number(name: str, kind: str, plan: StepPlan) -> float | None:
+    """Returns a signal's validation score alone, its share of the best mix, or that mix's score with or without it."""
+    picture = plan.get(DrawMix(graph=plan.graph, weights={name: 1}))
+    if not picture.validated or name not in picture.signals:
+        return None
+    if kind == "alone":
+        return picture.score
+    if kind == "weight":
+        return shares(plan.best_mix().weights)[name]
+    found = plan.get(LeaveOut(graph=plan.graph, signal=name))
+    return found.mixed - found.lost.mean * (kind == "without")
 
 
 def _graph_share(measure: str, plan: StepPlan) -> float | None:

@@ -8,7 +8,7 @@ import streamlit as st
 from gssl.figures.theme import CLASS_COLOURS
 from gssl.ui.chart import chart
 from gssl.ui.options import option, set_option
-from gssl.ui.text import say
+from gssl.ui.text import say, title
 from gssl.views.start.example import ABLATION_GRAPH, CONTROL, Ablation, Slider
 from gssl.views.start.figures import ablation_bars, ablation_sentence, averaging_effect
 from gssl.views.train.request import train_live
@@ -82,6 +82,13 @@ def ways_on() -> None:
         st.markdown("**Bring your own graph**  \nUpload its edges and nodes, and use every page on it.")
         with st.container(horizontal=True, height="stretch", vertical_alignment="bottom"):
             _go("Add a graph", "library", "upload_file")
+
+
+def heading() -> None:
+    """Draws the page's title, with the way to the Mixer page beside it."""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        title("When does averaging a node's neighbours help?")
+        _go("Mix a graph's signals yourself", "mixer", "tune", primary=True)
 
 
 def _go(label: str, page: str, icon: str, primary: bool = False) -> None:

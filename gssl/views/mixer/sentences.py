@@ -1,0 +1,119 @@
+"""Words what a mix scores, what its signals are worth, and how it changes with homophily."""
+
+from collections.abc import Mapping, Sequence
+
+from gssl.analysis.mixer.signals import SIGNALS, Weights, shares
+from gssl.analysis.score import RESAMPLED
+from gssl.data.stored import GraphRef
+from gssl.figures.words import counted, listed
+from gssl.runs.run import Run
+from gssl.tasks.nodes import NodeClassification
+from gssl.views.mixer.jobs import BestMix, DialStop, Importance, Picture
+from gssl.views.mixer.weights import BASELINE, RUN_SIGNAL
+
+NAMED_SHARE = 0.1  # a sentence leaves out the signals below it
+
+
+def metric_name(graph: GraphRef) -> str:
+    return NodeClassification.metric(graph)[1]
+
+
+def signal_titles(run: Run | None = None) -> dict[str, str]:
+    """Returns every signal's title by its name. A run's embedding goes by its method."""
+    return {name: run.spec.title if run and name == RUN_SIGNAL else about.title for name, about in SIGNALS.items()}
+
+
+def mix_title(weights: Weights) -> str:
+    """Names a mix by its signals, each with its weight unless that is 1."""
+    parts = (SIGNALS[name].title + f" at {weight:g}" * (weight != 1) for name, weight in weights.items())
+    return " + ".join(parts) or "No signal"
+
+
+def why_unscored(graph: GraphRef) -> str:
+    if graph.graphs:
+        return f"In {graph.name} the classes belong to whole graphs, so a mix of its nodes' signals has no score."
+    return f"{graph.name} has too few labelled nodes to score a mix on: that takes two classes, and a few of each."
+
+
+def against_baseline(score: float, baseline: float) -> str:
+    """Words the gap between two scores as they are printed."""
+    gap = round(100 * score, 1) - round(100 * baseline, 1)
+    relation = f"{abs(gap):.1f} points {'above' if gap > 0 else 'below'}" if gap else "level with"
+    return f"{relation} {SIGNALS[BASELINE].title.lower()} alone"
+
+
+def mix_sentence(graph: GraphRef, picture: Picture, weights: Weights) -> str:
+    """Says what a mix scores on a graph, or why it has no score."""
+    if not picture.validated:
+        return why_unscored(graph)
+    if not any(name in weights for name in picture.signals):
+        return f"No signal of {graph.name} is on, so the classifier can only guess, and scores {picture.score:.1%}."
+    return f"On {graph.name} this mix scores {picture.score:.1%}, {against_baseline(picture.score, picture.baseline)}."
+
+
+def drawn_nodes(graph: GraphRef, picture: Picture) -> str:
+    """Says which nodes a picture shows, and how it places them."""
+    drawn, among = len(picture.points), picture.validated if picture.corners else graph.nodes
+    nodes = (f"{drawn:,} of " if drawn < among else "") + counted(
+        among, "validation node" if picture.corners else "node"
+    )
+    if not picture.corners:
+        return f"PCA of {nodes}" + (", coloured by their graph's class" if graph.graphs else "")
+    return f"{nodes}{f' of {picture.splits} splits' * (picture.splits > 1)}, placed by prediction"
+
+
+def _largest_shares(weights: Weights, titles: Mapping[str, str]) -> str:
+    ranked = sorted(shares(weights).items(), key=lambda item: -item[1])
+    named = [item for item in ranked[:3] if item[1] >= NAMED_SHARE] or ranked[:1]
+    return listed([f"{share:.0%} “{titles[name]}”" for name, share in named])
+
+
+def best_sentence(graph: GraphRef, best: BestMix, titles: Mapping[str, str]) -> str:
+    """Gives the best mix's largest shares and its test score."""
+    splits = "" if best.test.over == RESAMPLED else f" over {best.test.over}"
+    return (
+        f"The best mix for {graph.name} is {_largest_shares(best.weights, titles)}. "
+        f"Its test {metric_name(graph)} is {best.test.mean:.1%}{splits}."
+    )
+
+
+def run_sentence(run: Run, found: Importance) -> str:
+    """Answers whether a run's embedding knows anything that the simple signals do not."""
+    title, gain = run.spec.title, found.lost
+    if gain.low == gain.high == 0:
+        answer = f"No sign that {title} knows more than the simple signals: adding it leaves the score as it is."
+    else:
+        verdict = f"{title} knows something that" if gain.low > 0 else f"No sign that {title} knows anything that"
+        answer = f"{verdict} the simple signals do not: adding it gives {gain} on validation nodes."
+    if run.spec.task.uses_labels:
+        return f"{answer} It chose its weights on those nodes' labels, which flatters it."
+    return f"{answer} If it was trained on these labels, that flatters it." if run.spec.added_embedding else answer
+
+
+def importance_sentence(found: Mapping[str, Importance], best: Weights, titles: Mapping[str, str]) -> str:
+    """Names the strongest signal, and those that the others cannot stand in for."""
+    strongest = max(found, key=lambda name: found[name].alone)
+    alone = f"Alone, “{titles[strongest]}” scores highest, at {found[strongest].alone:.1%}."
+    needed = sorted((name for name in found if found[name].lost.low > 0), key=lambda name: -found[name].lost.mean)
+    if needed:
+        costs = listed([f"“{titles[name]}” ({100 * found[name].lost.mean:.1f} points)" for name in needed])
+        return f"{alone} The others cannot make up for {costs}."
+    heaviest = max(best, key=best.__getitem__)
+    return (
+        f"{alone} No signal is clearly missed: “{titles[heaviest]}” has {shares(best)[heaviest]:.0%} of the best mix, "
+        f"and is worth {found[heaviest].lost} when the others may stand in."
+    )
+
+
+def dial_sentence(stops: Sequence[DialStop]) -> str:
+    """Gives the largest share at each end of the dial, and where the graph adds least."""
+
+    def leader(stop: DialStop) -> str:
+        name = max(stop.shares, key=stop.shares.__getitem__)
+        return f"“{SIGNALS[name].title}” at homophily {stop.homophily:g} ({stop.shares[name]:.0%})"
+
+    least = min(stops, key=lambda stop: stop.score - stop.baseline)
+    return (
+        f"The largest share goes to {leader(stops[0])} and to {leader(stops[-1])}. The edges help least at "
+        f"{least.homophily:g}, where the best mix is {against_baseline(least.score, least.baseline)}."
+    )
