@@ -28,7 +28,7 @@ def class_matrices(matrices: Mapping[str, Any], names: Sequence[str], rows: str,
     with_numbers = count <= NUMBERS_UP_TO and count * len(arrays) <= 21
     ticks = list(range(0, count, 1 + (count - 1) // NAMES_UP_TO))
     axis = {"tickvals": ticks, "ticktext": [plain(shortened(names[tick], 18)) for tick in ticks], "showgrid": False}
-    axis |= {"fixedrange": True}
+    axis |= {"fixedrange": True, "whole_names": [names[tick] for tick in ticks]}
     panels = Panels(1, len(arrays), column_gap=0.02)
     numbers = []
     for index, (title, values) in enumerate(arrays.items()):

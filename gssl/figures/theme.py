@@ -154,11 +154,19 @@ class Panels:
         self.traces: list[dict[str, Any]] = []
         self.in_legend: set[str] = set()
         self.layout: dict[str, Any] = {"annotations": [], "margin": {"t": 28}}
+        self.whole_names: dict[str, list[str]] = {}
         self.count = 0
 
     def add(self, title: str, traces: list[dict[str, Any]], x: dict[str, Any], y: dict[str, Any]) -> None:
-        """Fills the next panel, row by row. A trace name is listed in the legend once."""
+        """Fills the next panel, row by row. A trace name is listed in the legend once.
+
+        An axis whose `ticktext` is shortened for the page may give the `whole_names` for a paper.
+        """
         number, across, up = self._next(title)
+        x, y = dict(x), dict(y)
+        for name, axis in ((f"xaxis{number}", x), (f"yaxis{number}", y)):
+            if names := axis.pop("whole_names", None):
+                self.whole_names[name] = [plain(name) for name in names]
         y = y | {"scaleanchor": f"x{number}"} if y.get("scaleanchor") else y
         self.layout[f"xaxis{number}"] = x | {"domain": across, "anchor": f"y{number}"}
         self.layout[f"yaxis{number}"] = y | {"domain": up, "anchor": f"x{number}"}
@@ -214,8 +222,9 @@ class Panels:
             heading = beside | {"text": text, "y": middle, "showarrow": False, "font": {"size": 15}}
             layout["annotations"] = [*layout["annotations"], heading]
             layout["margin"] = layout["margin"] | {"l": 44}
-        grid = {"count": self.count, "columns": self.columns, "headings": list(headings)}
+        grid: dict[str, Any] = {"count": self.count, "columns": self.columns, "headings": list(headings)}
         grid["gaps"] = {"row": self.row_gap, "column": self.column_gap}
+        grid["wholeNames"] = self.whole_names
         return figure(self.traces, **layout | {"meta": layout.get("meta", {}) | {"panels": grid}})
 
 

@@ -84,7 +84,7 @@ async function draw(plot) {
 
 function toolbar(layout, tool) {
   const button = (title, icon, click) => ({ name: title, title, icon: window.Plotly.Icons[icon], click });
-  const saving = [button("Save as SVG", "camera", saveSvg), button("Save the data as CSV", "disk", saveCsv)];
+  const saving = [button("Save for a paper", "camera", showSaveMenu), button("Save the data as CSV", "disk", saveCsv)];
   if (layout.xaxis?.fixedrange) return [saving];
   const selecting = { lasso: ["lasso2d"], select: ["select2d"] }[tool] ?? [];
   const tools = layout.scene ? [] : [...selecting, "zoom2d", "pan2d"];
@@ -234,6 +234,7 @@ function createPlot(parent) {
     chosenTool: null, // in the toolbar
     press: null, // the pointerdown event, until the pointer lifts
     hovered: null, // the point under the pointer
+    saveMenu: null,
   });
   parent.append(plot);
   const handlers = new AbortController();
@@ -245,6 +246,7 @@ function createPlot(parent) {
   plot.dispose = () => {
     handlers.abort();
     resizer.disconnect();
+    plot.saveMenu?.remove();
     plot.remove();
     enqueue(plot, () => window.Plotly?.purge(plot));
   };
@@ -258,6 +260,7 @@ export default function showChart(component) {
   plot.style.height ||= `${scaledHeight(data.height)}px`;
   plot.ariaLabel = data.alt;
   plot.component = component;
+  if (data.saved) downloadOnce(data.saved);
   requestDraw(plot);
   return plot.dispose;
 }

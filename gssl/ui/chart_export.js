@@ -1,4 +1,4 @@
-// Saves a chart as SVG, without WebGL or bitmaps, and its data as CSV.
+// Asks Python for a chart as PDF or SVG, saves its data as CSV, and draws it without WebGL where there is none.
 
 const INK = "#22232E"; // the light theme's text colour
 const ARRAY_TYPES = {
@@ -22,11 +22,14 @@ function withTextColour(figure, colour) {
   return figure;
 }
 
+function decodeBytes(base64) {
+  return Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
+}
+
 // Returns a trace's values as a plain array. Plotly sends NumPy arrays as base64.
 function decodeArray(values) {
   if (!values?.bdata) return values;
-  const bytes = Uint8Array.from(atob(values.bdata), (letter) => letter.charCodeAt(0));
-  return Array.from(new ARRAY_TYPES[values.dtype](bytes.buffer));
+  return Array.from(new ARRAY_TYPES[values.dtype](decodeBytes(values.bdata).buffer));
 }
 
 function unitCrossProduct(a, b) {
@@ -61,38 +64,58 @@ function withoutWebGL({ data, layout }) {
   return { data, layout };
 }
 
-// Plotly paints a heatmap as a bitmap, so each cell becomes a bar.
-function heatmapAsBars(trace) {
-  const side = 0.96;
-  const cells = trace.z.flatMap((row, y) => row.map((z, x) => ({ x, y, z }))).filter(({ z }) => z !== null);
-  return {
-    type: "bar",
-    xaxis: trace.xaxis,
-    yaxis: trace.yaxis,
-    showlegend: false,
-    marker: { color: cells.map(({ z }) => z), coloraxis: "coloraxis", line: { width: 0 } },
-    x: cells.map(({ x }) => x),
-    base: cells.map(({ y }) => y - side / 2),
-    y: cells.map(() => side),
-    width: side,
-  };
-}
-
-function download(plot, extension, content, type) {
+function download(name, content) {
   const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob([content], { type }));
-  link.download = `${plot.component.data.file}.${extension}`;
+  link.href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
+  link.download = name;
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
 
-// Saves the chart as it is zoomed and rotated, with dark text whatever the theme.
-async function saveSvg(plot) {
-  const { data } = currentFigure(plot, INK);
-  const figure = withoutWebGL({ data, layout: { ...structuredClone(plot.layout), font: { color: INK } } });
-  figure.data = figure.data.map((trace) => (trace.type === "heatmap" ? heatmapAsBars(trace) : trace));
-  const options = { format: "svg", width: plot.offsetWidth, height: plot.offsetHeight, imageDataOnly: true };
-  download(plot, "svg", await window.Plotly.toImage(figure, options), "image/svg+xml");
+// Python offers a file with several redraws in a row.
+function downloadOnce({ token, name, base64 }) {
+  window.gsslSaved ??= new Set();
+  if (!window.gsslSaved.has(token)) download(name, decodeBytes(base64));
+  window.gsslSaved.add(token);
+}
+
+// Asks for the chart as it is zoomed, turned and filtered by its legend. See gssl/figures/paper/job.py.
+function requestFile(plot, kind, columns) {
+  const request = { kind, columns, ranges: {}, cameras: {} };
+  for (const name of plot.zoomedAxes) {
+    const { camera, range } = plot._fullLayout[name] ?? {};
+    if (camera) request.cameras[name] = [camera.eye, camera.up].map(({ x, y, z }) => [x, y, z]);
+    else if (range) request.ranges[name] = range;
+  }
+  request.hidden = plot.data.flatMap(({ visible }, index) => (visible === "legendonly" ? [index] : []));
+  plot.component.setTriggerValue("save", request);
+}
+
+// Opens the choice of file below the toolbar. A click elsewhere or Escape closes it.
+function showSaveMenu(plot) {
+  plot.saveMenu?.remove();
+  const menu = Object.assign(document.createElement("div"), { popover: "auto", ariaLabel: "Save for a paper" });
+  const { top, right } = plot.getBoundingClientRect();
+  const inset = `${Math.min(Math.max(top + 30, 0), innerHeight - 160)}px ${Math.max(innerWidth - right, 4)}px auto auto`;
+  menu.style.cssText = `inset: ${inset}; padding: 4px; border: 1px solid #8A8F9C66; border-radius: 8px;
+    color: var(--st-text-color); background: var(--st-secondary-background-color)`;
+  for (const kind of ["pdf", "svg"]) {
+    for (const [columns, width] of [[1, "one column"], [2, "two columns"]]) {
+      const choice = document.createElement("button");
+      choice.textContent = `${kind.toUpperCase()}, ${width}`;
+      choice.style.cssText = `display: block; width: 100%; padding: 6px 12px; border: 0; background: none;
+        font: inherit; font-size: 14px; color: inherit; text-align: left; cursor: pointer`;
+      choice.onclick = () => {
+        menu.remove();
+        requestFile(plot, kind, columns);
+      };
+      menu.append(choice);
+    }
+  }
+  plot.after(menu);
+  plot.saveMenu = menu;
+  menu.showPopover();
+  menu.firstChild.focus();
 }
 
 function withoutMarkup(value) {
@@ -151,5 +174,5 @@ function saveCsv(plot) {
   const records = data.flatMap((trace) => csvRecords(trace, layout));
   const names = [...new Set(records.flatMap((record) => [...record.keys()]))];
   const rows = [names, ...records.map((record) => names.map((name) => record.get(name)))];
-  download(plot, "csv", rows.map((row) => row.map(csvCell).join(",") + "\n").join(""), "text/csv");
+  download(`${plot.component.data.file}.csv`, rows.map((row) => row.map(csvCell).join(",") + "\n").join(""));
 }

@@ -1,6 +1,7 @@
 """Redraws a Plotly figure with Matplotlib as a vector PDF or SVG for a paper. That takes no browser and no network.
 
-`layout` arranges the panels, `axes` draws their scales and notes, `traces` their data, and `text` has the type.
+`panel` reads the figure and `layout` arranges it. `traces` draws the data, `axes` and `ticks` the scales and notes, and
+`text` has the type. `job` serves the pages.
 """
 
 import base64

@@ -1,7 +1,5 @@
 """Draws a panel's scales, guides and notes, and fits their text to the panel once its size is known."""
 
-import itertools
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,12 +12,12 @@ from matplotlib.transforms import blended_transform_factory
 
 from gssl.figures.labels import Box, free_sides
 from gssl.figures.paper.panel import Panel, Part
-from gssl.figures.paper.text import LARGE, LINE_HEIGHT, unmarked, weight, width_of, wrapped
+from gssl.figures.paper.text import LARGE, unmarked, weight, wrapped
+from gssl.figures.paper.ticks import set_ticks
 from gssl.figures.paper.traces import POINTS_PER_PIXEL, colour, line_style, place
 from gssl.figures.theme import INK
 
 GRID = "#E4E5E9"
-GAP = 3  # points between two labels
 _ANCHORS = {"middle": "center", "auto": "center"}
 
 
@@ -36,19 +34,9 @@ def draw_scales(ax: Axes, panel: Panel) -> None:
     if any(trace.get("type") == "bar" and {"text", "texttemplate"} & trace.keys() for trace in panel.traces):
         ax.margins(0.15)  # room for the bars' labels
     for (letter, spec), near, far in zip(panel.axes.items(), ("bottom", "left"), ("top", "right"), strict=True):
-        axis, is_log, visible = getattr(ax, f"{letter}axis"), spec.get("type") == "log", spec.get("visible", True)
-        ax.set(**{f"{letter}scale": "log" if is_log else "linear"})
-        limits = np.array(spec.get("range") or axis.get_view_interval(), float)
-        if "range" in spec and is_log:
-            limits = 10**limits
-        elif "range" not in spec:
-            limits = np.array(getattr(ax, f"get_{letter}lim")())
-            limits[0] = min(limits[0], 0) if spec.get("rangemode") == "tozero" else limits[0]
-            limits[0] = (
-                0 if spec.get("rangemode") == "tozero" and ax.dataLim.min["xy".index(letter)] >= 0 else limits[0]
-            )
-            limits[1] = min(limits[1], spec.get("autorangeoptions", {}).get("clipmax", np.inf))
-        ax.set(**{f"{letter}lim": limits})
+        axis, visible = getattr(ax, f"{letter}axis"), spec.get("visible", True)
+        ax.set(**{f"{letter}scale": "log" if spec.get("type") == "log" else "linear"})
+        ax.set(**{f"{letter}lim": _limits(ax, letter, spec)})
         axis.set_visible(visible)
         axis.set_minor_locator(ticker.NullLocator())
         has_scale = not panel.is_picture and not panel.has("heatmap")
@@ -61,6 +49,16 @@ def draw_scales(ax: Axes, panel: Panel) -> None:
             axis.grid(color=GRID, linewidth=0.4)
         if spec.get("zeroline"):
             (ax.axhline if letter == "y" else ax.axvline)(0, color=INK, linewidth=0.5)
+
+
+def _limits(ax: Axes, letter: str, spec: Part) -> np.ndarray:
+    if "range" in spec:
+        return 10.0 ** np.array(spec["range"]) if spec.get("type") == "log" else np.array(spec["range"])
+    low, high = getattr(ax, f"get_{letter}lim")()
+    if spec.get("rangemode") == "tozero" and ax.dataLim.min["xy".index(letter)] >= 0:
+        low = 0
+    limits = np.array([low, min(high, spec.get("autorangeoptions", {}).get("clipmax", np.inf))])
+    return limits[::-1] if spec.get("autorange") == "reversed" else limits
 
 
 def _transform(ax: Axes, part: Part) -> Any:
@@ -90,6 +88,9 @@ def draw_guides(ax: Axes, panel: Panel) -> None:
 
 def _note(ax: Axes, panel: Panel, note: Part) -> None:
     point = [panel.position(letter, note[letter]) for letter in "xy"]
+    place_in_panel = (_transform(ax, note) - ax.transAxes).transform(point)
+    if np.abs(place_in_panel - 0.5).max() > 0.6:  # zoomed out of view
+        return
     shift = [POINTS_PER_PIXEL * note.get(f"{letter}shift", 0) for letter in "xy"]
     across, up = (_ANCHORS.get(anchor := note.get(f"{letter}anchor", "center"), anchor) for letter in "xy")
     style = {
@@ -118,69 +119,7 @@ def fit_text(ax: Axes, panel: Panel) -> None:
     for (letter, spec), length in zip(panel.axes.items(), size, strict=True):
         axis = getattr(ax, f"{letter}axis")
         axis.set_label_text(wrapped(title_of(spec), length + 10, LARGE))
-        limits = axis.get_view_interval().copy()
-        values, labels = _ticks(axis, spec, panel.categories.get(letter), length)
-        ends = axis.get_transform().transform(np.array([*limits, *values], float))
-        places = (ends[2:] - ends[0]) / (ends[1] - ends[0]) * length
-        inside = np.flatnonzero((places > -0.01) & (places < length + 0.01))
-        are_names = (letter in panel.categories or "ticktext" in spec) and (panel.has("heatmap") or any(
-            character.isalpha() for label in labels for character in label
-        ) or panel.has("bar"))  # fmt: skip
-        labels, places = [labels[index] for index in inside], places[inside]
-        room = np.abs(np.diff(places)).min(initial=length)
-        style: dict[str, Any] = {}
-        if letter == "y":
-            labels = [wrapped(label, 75) if room > 2 * LINE_HEIGHT else label for label in labels]
-            extents = [LINE_HEIGHT * label.count("\n") + LINE_HEIGHT - GAP - 1 for label in labels]
-        else:
-            labels, extents, style = _across(labels, room, are_names)
-        kept = _clear_of_each_other(places, extents)
-        axis.set_ticks([values[inside[index]] for index in kept], [labels[index] for index in kept], **style)
-        ax.set(**{f"{letter}lim": limits})
-
-
-def _ticks(axis: Any, spec: Part, categories: list[Any] | None, length: float) -> tuple[list[float], list[str]]:
-    low, high = sorted(axis.get_view_interval())
-    if categories is not None:
-        return list(range(len(categories))), list(map(unmarked, categories))
-    if "ticktext" in spec:
-        return list(spec["tickvals"]), list(map(unmarked, spec["ticktext"]))
-    if "tickvals" in spec:
-        values = spec["tickvals"]
-    elif spec.get("type") == "log":
-        values = ticker.LogLocator(subs=(1, 2, 5) if high / low < 300 else (1,), numticks=99).tick_values(low, high)
-    else:
-        most = int(np.clip(length / (32 if axis.axis_name == "x" else 18), 2, 8))
-        counts = title_of(spec) in ("Epoch", "Trial", "Top k")
-        values = ticker.MaxNLocator(most, steps=[1, 2, 2.5, 5, 10], integer=counts, min_n_ticks=3).tick_values(
-            low, high
-        )
-    scale, sign = (100, "%") if spec.get("tickformat", "").endswith("%") else (1, "")
-    return list(values), [f"{round(scale * value, 12):z,.7g}{sign}".replace("-", "−") for value in values]
-
-
-def _across(labels: list[str], room: float, are_names: bool) -> tuple[list[str], list[float], dict[str, Any]]:
-    """Returns an x axis's labels, the width that each takes, and their style. Names that do not fit are turned."""
-    level = [wrapped(label, room - GAP, separators=(" ",)) for label in labels]
-    if not are_names or all(width_of(label) <= room - GAP and label.count("\n") < 3 for label in level):
-        return (
-            level,
-            list(map(width_of, level)),
-            {"rotation": 0, "ha": "center", "va": "top", "rotation_mode": "default"},
-        )
-    angle = 40 if room * np.sin(np.radians(40)) > LINE_HEIGHT else 90
-    style = {"rotation": angle, "ha": "right", "va": "center" if angle == 90 else "top", "rotation_mode": "anchor"}
-    short = [label if len(label) <= 32 else f"{label[:15]}…{label[-16:]}" for label in labels]
-    return short, [LINE_HEIGHT - GAP - 1] * len(labels), style
-
-
-def _clear_of_each_other(places: np.ndarray, extents: Sequence[float]) -> range:
-    """Returns every label, or every second, and so on: the densest choice in which none touches the next."""
-    for stride in range(1, len(places)):
-        kept = range(0, len(places), stride)
-        if all(abs(places[a] - places[b]) >= (extents[a] + extents[b]) / 2 + GAP for a, b in itertools.pairwise(kept)):
-            return kept
-    return range(min(len(places), 1))
+        set_ticks(axis, letter, panel, length)
 
 
 def equalise(ax: Axes) -> None:

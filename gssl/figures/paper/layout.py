@@ -1,5 +1,6 @@
 """Arranges a figure's panels, legend and colour bar at a given width, and writes the file. Lengths are in points."""
 
+import html
 import io
 import math
 import warnings
@@ -38,7 +39,7 @@ _LEGEND = {"handlelength": 1.6, "handletextpad": 0.4, "columnspacing": 1.2, "lab
 
 def render(drawn: Part, kind: str, width: float, height: float | None) -> bytes:
     """Returns the PDF or SVG of a decoded Plotly figure. `width` and `height` are in inches."""
-    fonts = text.families({*"−…", *text.unmarked("".join(map(text.unmarked, _strings(drawn))))})
+    fonts = text.families({*"−…", *"".join(map(text.unmarked, _strings(drawn)))})
     with matplotlib.style.context(["default", _STYLE | {"font.family": fonts}]):
         file = io.BytesIO()
         undated = {"CreationDate" if kind == "pdf" else "Date": None}  # so that equal figures give equal files
@@ -132,31 +133,30 @@ def _relabel(layout: Part, panels: list[Panel], columns: int, width: float) -> N
         if headings:
             heading = text.unmarked(headings[index // usual]).replace("\n", " · ")
             panel.title = " · ".join(filter(None, [heading, panel.title]))
-        first = panels[index - index % usual].axes["y"]
-        if index % columns == 0 and index % usual:
-            panel.axes["y"] |= {
-                key: first.get(key, True) for key in ("title", "showticklabels") if key in first or key != "title"
-            }
-        elif columns > usual:
-            panel.axes["x"] |= {
-                key: panels[-1].axes["x"][key] for key in ("title", "showticklabels") if key in panels[-1].axes["x"]
-            }
-        if panel.has("heatmap") and (width / columns - 60) / panel.matrix_columns < CELL_FOR_NUMBER - 2:
+        if index % columns == 0:
+            _take_labels(panel, panels[index - index % usual], "y")
+        if columns > usual:
+            _take_labels(panel, panels[-1], "x")
+        if panel.has("heatmap") and (width / columns - 75) / panel.matrix_columns < CELL_FOR_NUMBER - 2:
             panel.notes = []
             layout["coloraxis"]["showscale"] = True
+        if panel.has("heatmap") and index + columns < len(panels):  # the matrix below names the columns
+            panel.axes["x"] |= {"title": None, "showticklabels": False}
     if len(panels) == 1:
         (panel,) = panels
         letter = "x" if panel.rows else "y"
-        if (
-            not panel.is_picture
-            and panel.has_ticks(letter)
-            and not axes.title_of(panel.axes[letter])
-            and not panel.has("heatmap")
+        if panel.has_ticks(letter) and not (
+            axes.title_of(panel.axes[letter]) or panel.is_picture or panel.has("heatmap")
         ):
-            panel.axes[letter]["title"] = {
-                "text": panel.title.partition(" · ")[0].replace("&", "&amp;").replace("<", "&lt;")
-            }
+            panel.axes[letter]["title"] = {"text": html.escape(panel.title.partition(" · ")[0])}
         panel.title = ""
+
+
+def _take_labels(panel: Panel, other: Panel, letter: str) -> None:
+    """Gives a panel the title and tick labels that, on the page, it shared with another."""
+    if not axes.title_of(panel.axes[letter]):
+        panel.axes[letter]["title"] = other.axes[letter].get("title")
+    panel.axes[letter]["showticklabels"] = panel.has_ticks(letter) or other.has_ticks(letter)
 
 
 def _colour_bar(figure: Figure, beside: list[Axes], scale: ScalarMappable, axis: Part, rows: int) -> None:

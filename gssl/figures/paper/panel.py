@@ -52,7 +52,8 @@ class Panel:
     @property
     def is_picture(self) -> bool:
         """Whether it is a drawing or a projection, whose coordinates mean nothing."""
-        return self.has("barpolar") or not (self.has_ticks("x") or self.has_ticks("y") or self.rows or self.has("bar"))
+        has_scale = self.has_ticks("x") or self.has_ticks("y") or self.rows or self.has("bar") or self.has("heatmap")
+        return self.has("barpolar") or not has_scale
 
     @property
     def rows(self) -> float:
@@ -97,6 +98,9 @@ def panels_of(figure: Part) -> list[Panel]:
     for index, title in enumerate(titles):
         number = index + 1 if index else ""
         axes = {letter: dict(layout.get(f"{letter}axis{number}", {})) for letter in "xy"}
+        for letter, axis in axes.items():
+            if names := layout.get("meta", {}).get("panels", {}).get("wholeNames", {}).get(f"{letter}axis{number}"):
+                axis["ticktext"] = names
         drawn = own(traces, index, "xaxis", "scene")
         if scene := layout.get(f"scene{number}"):
             axes, drawn = _flattened(scene, drawn)

@@ -112,7 +112,7 @@ def _scatter(ax: Axes, panel: Panel, trace: Part, scale: ScalarMappable | None, 
         mark.set(marker=symbol, markersize=4, markeredgecolor=ink, markerfacecolor="none" if hollow else ink)
     if "text" in mode:
         sides = np.broadcast_to(trace.get("textposition", "middle center"), x.shape)
-        gaps = sizes / 2 + 1.5 if "markers" in mode else 0 * sizes
+        gaps = sizes / 2 + 1.5 if "markers" in mode else np.full(len(x), 2)
         for *point, markup, side, gap in zip(x, y, trace["text"], sides, gaps, strict=True):
             bold = trace.get("textfont", {}).get("weight") or weight(markup)
             place(
@@ -182,7 +182,7 @@ def _bars(ax: Axes, panel: Panel, trace: Part, layout: Part) -> Artist:
         if markup and not np.isnan(length) and trace.get("textposition") != "none":
             point = (middle, start if at_start else start + length)[order]
             sides = ("middle right", "middle left") if along == "x" else ("top center", "bottom center")
-            label = ax.annotate(unmarked(markup), point, (0, 0), textcoords="offset points", annotation_clip=False)
+            label = ax.annotate(unmarked(markup), point, (0, 0), textcoords="offset points")
             place(label, sides[bool(length < 0 and along == "y" and not at_start)], 2)
             if length < 0 and along == "x":  # to the left it would run into the rows' names
                 label.xy = (start, middle)

@@ -133,6 +133,7 @@ def accuracy_bars(
         ]
         ticks = list(range(0, len(group_names), 1 + len(group_names) // 16))
         x = {"title": {"text": title}, "tickvals": ticks, "ticktext": [plain(shortened(group_names[t])) for t in ticks]}
+        x["whole_names"] = [group_names[tick] for tick in ticks]
         y_title = "Test accuracy" if index == 0 else ""
         y = {"range": [0, 1], "tickformat": ".0%", "showticklabels": index == 0, "title": {"text": y_title}}
         panels.add(f"<b>By {title.partition(',')[0].lower()}</b>", traces, x, y)
