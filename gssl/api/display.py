@@ -13,6 +13,7 @@ class Report:
     rows: Sequence[Sequence[object]]
     above: Sequence[str] = ()
     below: Sequence[str] = ()
+    appendix: "Report | None" = None
 
     def html(self) -> str:
         def paragraphs(lines: Sequence[str]) -> str:
@@ -24,10 +25,11 @@ class Report:
 
         body = "".join(row("td", cells) for cells in self.rows)
         table = f"<table><thead>{row('th', self.header)}</thead><tbody>{body}</tbody></table>" if body else ""
-        # These classes keep MathJax from reading the dollar signs in a name as a formula.
-        return (
-            f'<div class="tex2jax_ignore mathjax_ignore">{paragraphs(self.above)}{table}{paragraphs(self.below)}</div>'
+        content = (
+            paragraphs(self.above) + table + paragraphs(self.below) + (self.appendix.html() if self.appendix else "")
         )
+        # These classes keep MathJax from reading the dollar signs in a name as a formula.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{content}</div>'
 
 
 class Reported:

@@ -45,6 +45,9 @@ def print_report(report: "Report") -> None:
             print()
     for line in filter(None, report.below):
         print(line)
+    if report.appendix:
+        print()
+        print_report(report.appendix)
 
 
 @contextmanager

@@ -9,14 +9,12 @@ import typer
 from typer import Argument, Option
 
 from gssl.cli.options import AsJson, GraphName
-from gssl.cli.output import print_json, print_table, progress_bar
-from gssl.errors import GsslError
+from gssl.cli.output import print_json, print_report, progress_bar
 from gssl.experiments import VERDICT_SEEDS
 
 if TYPE_CHECKING:
     from gssl.experiments.file import Sweep
     from gssl.experiments.running import SweepOutcome
-    from gssl.experiments.summary import AggregateResult
 
 
 def _run(
@@ -47,62 +45,33 @@ def _run(
         return run_sweep(runs, Job.get, progress, scheduler)
 
 
-def _print_results(results: list["AggregateResult"], published: bool) -> None:
-    from gssl.experiments import table
-    from gssl.experiments.findings import findings
-    from gssl.experiments.planning import with_details
-
-    def number(value: float | None, factor: float = 1, digits: int = 1) -> str:
-        return "" if value is None else f"{factor * value:.{digits}f}"
-
-    def columns(result: "AggregateResult") -> dict[str, str]:
-        untrained, raw, paper = result.score("untrained"), result.score("raw"), table.published(result)
-        return {
-            "Method": result.method_title,
-            "Graph": with_details(result.run.graph, [result.run.protocol]),
-            "Score": result.metric[0],
-            "Validation, %": number(result.validation, 100),
-            "Test, %": result.text,
-            "Untrained": number(untrained.mean if untrained else None, 100),
-            "Raw": number(raw.mean if raw else None, 100),
-            "Cross-class cosine": number(result.cross_class_cosine, digits=2),
-            "Seconds": number(result.seconds),
-        } | ({"Published": str(paper[0]) if paper else ""} if published else {})
-
-    rows = list(map(columns, results))
-    print_table(list(rows[0]), (list(row.values()) for row in rows))
-    print("", *findings(results), table.protocol(results, published), sep="\n")
-
-
 def sweep(
     file: Annotated[str, Argument(metavar="FILE.toml", help="A sweep file, or the name of one that comes with gssl.")],
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
     out: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="Write .csv, .tex or .html; may be repeated.")
+        list[Path] | None,
+        Option(metavar="FILE", help="Write .csv, .tex, .html, or a figure as .pdf or .svg; may be repeated."),
     ] = None,
     published: Annotated[bool, Option("--published", help="Add papers' figures where the protocol matches.")] = False,
     only_estimate: Annotated[bool, Option("--estimate", help="Say how long it would take, and stop.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Run methods x graphs x seeds x settings. Finished runs are never repeated."""
-    from gssl.experiments import documents
+    from gssl.api.sweep_results import ENDINGS, SweepResult
     from gssl.experiments.file import read_sweep
-    from gssl.experiments.summary import aggregate_seeds
     from gssl.runs import export
 
     for path in out or ():
-        export.check_destination(path, documents.DOCUMENTS)
+        export.check_destination(path, ENDINGS)
     wanted = read_sweep(file)
-    outcome = _run(wanted, scheduler, only_estimate, as_json)
-    results = aggregate_seeds(outcome.runs, outcome.failure)
+    result = SweepResult(wanted, _run(wanted, scheduler, only_estimate, as_json))
     for path in out or ():
-        content = documents.DOCUMENTS[path.suffix.lower()](wanted, results, published)
-        export.write_file(path, lambda file: file.write(content))  # noqa: B023
+        result.save(path, published=published)
     if as_json:
-        print_json(outcome.rows())
+        print_json(result)
     else:
-        _print_results(results, published)
-    if failures := documents.failure_lines(results):
+        print_report(result.report(published))
+    if failures := result.failures:
         print(*(f"Failed: {line}" for line in failures), sep="\n", file=sys.stderr)
         raise typer.Exit(1)
 
@@ -118,17 +87,10 @@ def verdict(
     as_json: AsJson = False,
 ) -> None:
     """Does the graph help, and does training help?"""
-    from gssl.experiments.summary import aggregate_seeds
-    from gssl.experiments.verdict import verdict_of, verdict_sweep
+    from gssl.api.sweep_results import VerdictResult
+    from gssl.experiments.verdict import verdict_sweep
 
-    outcome = _run(verdict_sweep(graph, methods or ["dgmae"], list(range(seeds))))
-    found = verdict_of(aggregate_seeds(outcome.runs, outcome.failure))
-    if found.obstacle:
-        raise GsslError(found.obstacle)
+    result = VerdictResult(_run(verdict_sweep(graph, methods or ["dgmae"], list(range(seeds)))))
     if as_json:
-        return print_json({key: {"helps": one.helps, "sentence": one.sentence} for key, one in found.answers.items()})
-    print_table(
-        ["Candidate", "", "Validation, %", "Test, %", "± is over"],
-        ((one.title, one.group, f"{100 * one.validation:.1f}", one.score, one.score.over) for one in found.candidates),
-    )
-    print("", *(answer.sentence for answer in found.answers.values()), sep="\n")
+        return print_json(result)
+    print_report(result.report())
