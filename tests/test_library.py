@@ -138,7 +138,7 @@ def test_an_exported_embedding_comes_back_with_the_same_scores(suffix, command, 
 def test_the_example_plugin_is_short_learns_and_passes_the_checks(command, home):
     assert len(EXAMPLE.read_text().splitlines()) < 60
     status, rows, _ = command("check", EXAMPLE, "--json")
-    assert status == 0 and len(rows) == 22 and files(home) == set()
+    assert status == 0 and len(rows) == 23 and files(home) == set()
     _, result, _ = command(
         "train", "neighbour-guess", "synthetic:nodes=300,homophily=0.9", "--plugin", EXAMPLE, "--json"
     )

@@ -11,9 +11,9 @@ import pytest
 import gssl
 from gssl.errors import GsslError
 from gssl.jobs.job import Job
-from gssl.runs.train import Train
 from gssl.methods import registry
 from gssl.methods.own.version import Version
+from gssl.runs.train import Train
 from tests.pages import labelled, texts, visit
 from tests.test_own_modules import forget as forget
 from tests.test_plugin_imports import write

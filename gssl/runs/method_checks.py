@@ -23,6 +23,7 @@ from gssl.runs.run import Run
 from gssl.runs.scores import score_jobs
 from gssl.runs.spec import plan
 from gssl.runs.train import Train
+from gssl.runs.transfer import check_weights
 from gssl.settings import Value
 from gssl.tasks.spec import TaskSpec, all_tasks
 
@@ -154,6 +155,11 @@ def _stays_on_its_device(density: float, card: Card, task: str) -> None:
     )
 
 
+def _embeds_another_graph(card: Card, task: str) -> None:
+    if not registry.load(card.name)[0].transductive:
+        check_weights(train(card, task, variant()))
+
+
 def checks(card: Card) -> Iterator[tuple[str, Callable[[], None]]]:
     """Yields each check's title and a function that raises if the method fails it."""
     for task in card.tasks:
@@ -163,6 +169,8 @@ def checks(card: Card) -> Iterator[tuple[str, Callable[[], None]]]:
             f"ready for a GPU, {kind} features": partial(_stays_on_its_device, density)
             for kind, density in (("sparse", 0.05), ("dense", 0.9))
         }
+        if task == card.tasks[0]:
+            every["stored weights embed a renumbered copy"] = _embeds_another_graph
         yield from ((f"{task}: {name}", partial(check, card, task)) for name, check in every.items())
 
 
