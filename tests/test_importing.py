@@ -114,7 +114,7 @@ def test_the_report_counts_what_was_merged_filled_and_ignored(load):
     assert (report.nodes, report.edges, report.edges_in_file, report.classes, report.unlabelled) == (5, 2, 5, 2, 2)
     assert note(report, "repeat another") == ("merged", 2, ("a – b",))
     assert note(report, "Self-loops") == ("ignored", 1, ("c",))
-    assert note(report, "weights") == ("ignored", 1, ("weight",))
+    assert note(report, "weights are") == ("read", 5, ())
     assert note(report, "Nodes missing from nodes.csv") == ("filled", 1, ("x",))
     assert note(report, "in no edge") == ("read", 1, ("z",))
     assert note(report, "Repeated rows") == ("merged", 1, ("c",))
@@ -314,7 +314,7 @@ def test_ambiguities_show_in_the_preview_stop_the_import_and_yield_to_an_option(
         ([EDGES, "id,label\n1,x\n2,y\n"], {}, "No node of the graph"),
         ([EDGES, "id,label\na,x\nb,y\na,y\n"], {}, "nodes.csv, rows 2 and 4.*'label'"),
         ([EDGES, "id,w\na,1.5\nb,2\nc,x\n"], {}, "nodes.csv, row 4: 'x' in column 'w' is not a number"),
-        ([EDGES, "id,w\na,1.5\nb,inf\n"], {}, "nodes.csv, row 3: 'inf'"),
+        ([EDGES, "id,w\na,1.5\nb,1e99\n"], {}, "nodes.csv, row 3: '1e99'"),
         ([EDGES, "id,w\na,1\nb,2.5\n"], {"label": "w"}, "row 3: '2.5'.*measurement"),
         ([RING, ring_nodes(w=range(30))], {"label": "w"}, "30 different values"),
         ([EDGES, "id,split\na,train\nb,tset\n"], {}, "row 3: 'tset'"),

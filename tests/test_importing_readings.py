@@ -375,7 +375,7 @@ def test_every_option_is_in_the_command_and_on_the_page():
 
     options = set(ImportRequest.model_fields)
     assert options <= set(inspect.signature(commands.import_graph).parameters)
-    assert options == {*DETAILS, *ROLES, "file", "nodes", "features", "feature_columns"}
+    assert options == {*DETAILS, *ROLES, "file", "nodes", "features", "feature_columns", "text_columns"}
 
 
 def readings(page):

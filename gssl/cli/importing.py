@@ -27,16 +27,21 @@ def _print_notes(notes: Iterable[dict[str, Any]]) -> None:
 
 
 def import_graph(
-    file: Annotated[Path, Argument(metavar="FILE", help="An edge table, or a file that holds a whole graph.")],
-    name: Annotated[str, Option(help="What to call the graph.")],
+    file: Annotated[
+        list[Path],
+        Argument(metavar="FILE...", help="An edge table, a whole graph, a folder, or up to three files."),
+    ],
+    name: Annotated[str | None, Option(help="What to call the graph. By default, as its file.")] = None,
     nodes: Annotated[Path | None, Option(metavar="FILE", help="A table with a row for each node.")] = None,
     features: Annotated[Path | None, Option(metavar="FILE", help="A table, JSON lists or a matrix.")] = None,
     source: Annotated[str | None, _column("Where edges start.")] = None,
     target: Annotated[str | None, _column("Where edges end.")] = None,
+    weight: Annotated[str | None, _column("The edges' weights.")] = None,
     id: Annotated[str | None, _column("The node table's ids.")] = None,
     label: Annotated[str | None, _column("The classes.")] = None,
     split: Annotated[str | None, _column("Train, validation and test.")] = None,
     feature_columns: Annotated[str | None, Option(metavar="A,B", help="The node table's features.")] = None,
+    text_columns: Annotated[str | None, Option(metavar="A,B", help="The columns of free text.")] = None,
     directed: Annotated[bool | None, Option("--directed/--undirected", help="Whether edges have a direction.")] = None,
     layout: Annotated[Layout | None, Option(help="How FILE lists its edges.")] = None,
     bipartite: Annotated[bool | None, Option(help="Whether sources and targets are two kinds of node.")] = None,

@@ -174,7 +174,7 @@ class Graph:
 
         `source` and `target` name columns of `edges`; `id`, `label`, `split` and `feature_columns` name columns of
         `nodes`. They are guessed if left out, and "" means none. `options` are the others of `gssl import`, such as
-        `bipartite`.
+        `weight`, `text_columns` and `bipartite`.
         """
         from gssl.importing.reading import graph_of_frames
 

@@ -5,19 +5,23 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from scipy import sparse
+import pyarrow.compute as pc
 
 from gssl.data.graph import UNLABELLED, UNUSED, Graph, both_ways, simple_adjacency
 from gssl.data.splits import load_splits
-from gssl.importing.columns.features import encode_features, read_attributes
+from gssl.data.weights import weighted_both_ways
+from gssl.importing.columns.encoding import Block, encode_features, feature_parts
+from gssl.importing.columns.features import read_attributes
 from gssl.importing.columns.labels import read_labels
 from gssl.importing.columns.split import read_split
+from gssl.importing.columns.weights import usable_weights, weight_values
 from gssl.importing.files import File, check_limit
 from gssl.importing.formats.feature_files import read_feature_file
 from gssl.importing.log import EXAMPLES, ImportLog
 from gssl.importing.plan import ImportPlan
 from gssl.importing.request import Columns, ImportRequest, Report
-from gssl.importing.tables.column import TEXT, index_in, names_of, natural_order, to_numpy, without_point_zero
+from gssl.importing.tables.column import TEXT, index_in, natural_order, to_numpy, without_point_zero
+from gssl.importing.tables.column_names import PAYMENT, has_word
 from gssl.importing.tables.table import Table
 
 
@@ -54,29 +58,41 @@ def join_by_id(plan: ImportPlan, log: ImportLog) -> tuple[pa.Array, np.ndarray]:
 
 def file_features(
     plan: ImportPlan, ids: pa.Array, request: ImportRequest, log: ImportLog
-) -> tuple[sparse.csr_array | None, Table | None]:
-    """Returns the feature file's matrix (nodes, features) and its table, each None if there is none."""
-    if not request.features:
-        return None, None
-    reserved = {column.name.lower() for column in (plan.id, plan.label, plan.split) if column}
-    return read_feature_file(File(Path(request.features)), ids, plan.label, reserved, request, log)
+) -> tuple[list[Block], Table | None]:
+    """Returns the feature file's features, if there is such a file, and its table if it is one."""
+    return read_feature_file(File(Path(request.features)), ids, plan, request, log) if request.features else ([], None)
+
+
+def read_weights(plan: ImportPlan, request: ImportRequest, log: ImportLog) -> np.ndarray | None:
+    """Returns a weight for each row of the edge table, or None if it has none."""
+    if not plan.weight:
+        return None
+    values = weight_values(plan.edges, plan.weight, request.decimal, log)
+    return usable_weights(values, f"the column {plan.weight.name!r} of {plan.edges.name}", plan.default_weight, log)
+
+
+def edge_parts(edges: np.ndarray, weights: np.ndarray | None, directed: bool) -> dict[str, Any]:
+    """Returns the `edges` and `weights` for `Graph.build`, with each undirected edge in both directions."""
+    if not directed:
+        edges, weights = (both_ways(edges), None) if weights is None else weighted_both_ways(edges, weights)
+    return {"edges": edges, "weights": weights}
 
 
 def build_graph(plan: ImportPlan, request: ImportRequest, name: str, log: ImportLog) -> tuple[Graph, Report]:
     """Carries a plan out, and returns the graph with its report."""
     text = f"Edges of {plan.edges.name} run from {plan.source.name!r} to {plan.target.name!r}."
     log.note("read", len(plan.edges), text)
-    unused = names_of([column for column in plan.edges.columns if column not in (plan.source, plan.target)])
-    log.note("ignored", len(unused), "Edge weights and the edges' other columns are not used.", unused)
-
+    weights = read_weights(plan, request, log)
     ids, edges = join_by_id(plan, log)
-    from_file, _ = file_features(plan, ids, request, log)
+    blocks, _ = file_features(plan, ids, request, log)
     parts = _node_table_parts(plan, plan.nodes, len(ids), request, log) if plan.nodes else {}
-    blocks = [block for block in (from_file, parts.pop("features", None)) if block is not None]
-    features = sparse.hstack(blocks, format="csr") if blocks else None
-    directed = _directed(plan, edges, request, log)
-    graph = Graph.build(name, ids.to_pylist(), edges if directed else both_ways(edges), features, **parts)
-    return graph, make_report(graph, edges, plan.columns, log)
+    parts |= feature_parts(blocks + parts.pop("blocks", []), request.scale, log)
+    parts |= edge_parts(edges, weights, _directed(plan, edges, request, log))
+    if plan.kinds:
+        kinds = np.where(to_numpy(pc.starts_with(ids, f"{plan.kinds[0]}:")), *plan.kinds)
+        parts["attributes"] = {"kind of node": kinds} | parts.get("attributes", {})
+    graph = Graph.build(name, ids.to_pylist(), **parts)
+    return graph, make_report(graph, edges, plan.columns, plan.edges.name, log)
 
 
 def _node_table_parts(
@@ -96,19 +112,18 @@ def _node_table_parts(
         roles = read_split(table, plan.split, classes, log)
         parts["splits"] = {"given": np.append(roles, UNUSED)[rows]}
     if plan.features:
-        parts["features"] = encode_features(table, plan.features, rows, request, log)
-    elif request.features:
-        text = f"The feature file is used in place of the other columns of {table.name}."
-        log.note("ignored", len(plan.other_columns), text, names_of(plan.other_columns))
+        parts["blocks"] = encode_features(table, plan.features, rows, request, log)
     parts["attributes"] = read_attributes(plan.other_columns, plan.features, rows, log)
     return parts
 
 
 def _directed(plan: ImportPlan, edges: np.ndarray, request: ImportRequest, log: ImportLog) -> bool:
-    """Decides on direction. A list that never has both directions of an edge most likely is undirected."""
+    """Decides on direction. Payments have one, while another list that never has an edge both ways likely has none."""
     for stated in (request.directed, plan.directed):
         if stated is not None:
             return stated
+    if plan.weight and has_word(plan.weight.name, PAYMENT):
+        return True
     adjacency = simple_adjacency(edges, int(edges.max()) + 1)
     if (adjacency * adjacency.T).nnz:
         return True
@@ -117,16 +132,19 @@ def _directed(plan: ImportPlan, edges: np.ndarray, request: ImportRequest, log: 
     return False
 
 
-def make_report(graph: Graph, edges: np.ndarray, columns: Columns, log: ImportLog) -> Report:
+def make_report(graph: Graph, edges: np.ndarray, columns: Columns, file: str, log: ImportLog) -> Report:
     """Returns the graph's counts and the log's notes. `edges` are the file's own, with loops and repeats."""
     ids = graph.node_ids
     count = graph.node_count
     loops = edges[0] == edges[1]
-    log.note("ignored", loops.sum(), "Self-loops do not count as edges.", ids[edges[0, loops][:EXAMPLES]])
+    log.leave_out(file, "self-loop", "an edge joins two nodes", ids[edges[0, loops][:EXAMPLES]], loops.sum())
     pairs = np.sort((edges.min(axis=0).astype(np.int64) * count + edges.max(axis=0))[~loops])
     repeated = pairs[1:][pairs[1:] == pairs[:-1]]
     examples = (f"{ids[pair // count]} – {ids[pair % count]}" for pair in dict.fromkeys(repeated[:1000]))
-    log.note("merged", len(repeated), "Edges that repeat another, in either direction, count once.", examples)
+    outcome = "count once"
+    if graph.weights is not None:
+        outcome += ". Their weights add up, unless the file lists every edge both ways alike"
+    log.note("merged", len(repeated), f"Edges that repeat another, in either direction, {outcome}.", examples)
     if graph.features is None:
         log.note("filled", count, "There are no features, so methods train on structural ones.")
     if not graph.class_count:
@@ -142,4 +160,5 @@ def make_report(graph: Graph, edges: np.ndarray, columns: Columns, log: ImportLo
         classes=graph.class_count,
         unlabelled=int(np.sum(graph.labels < 0)),
         notes=tuple(log.notes),
+        unused=tuple(log.unused),
     )

@@ -1,5 +1,6 @@
 """This module reads embeddings that were trained elsewhere, and puts their rows in a graph's order."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
@@ -17,7 +18,7 @@ from gssl.importing.columns.node_ids import CLOSE_FIT, could_be_id, id_column, r
 from gssl.importing.columns.number_lists import NumberLists
 from gssl.importing.columns.split import could_be_split
 from gssl.importing.files import File, reading_as
-from gssl.importing.formats.feature_files import read_matrix
+from gssl.importing.formats.matrices import read_matrix
 from gssl.importing.formats.opening import open_rows_by_id
 from gssl.importing.log import ImportLog, quoted
 from gssl.importing.option_values import RowOrder
@@ -28,6 +29,18 @@ from gssl.importing.tables.column_names import is_named
 from gssl.importing.tables.table import Table
 
 FRAME = "the data frame"
+SPECIAL_TOKEN = r"(?i)^(</?s>|<(unk|pad|eos|bos)>|\[(unk|pad)\])$"
+
+
+class _Vectors(File):
+    """This is a file of vectors. If it starts with their shape, as word2vec's do, that line is left blank."""
+
+    def text(self) -> str:
+        text = super().text()
+        shape = re.match(r"\s*(\d+)[ \t]+(\d+)[ \t]*(?=\n(.*))", text)
+        if shape and len(shape[3].split()) > int(shape[2]) and text.strip().count("\n") == int(shape[1]):
+            return text[shape.end() :]
+        return text
 
 
 def read_embedding(
@@ -76,12 +89,17 @@ class _Reader:
         file = File(Path(source))
         self.name = file.name
         if file.suffix == ".npy":
-            return self._with_any_ids(read_matrix(file))
+            matrix = read_matrix(file)
+            if len(bad := np.flatnonzero(~np.isfinite(matrix).all(axis=1))):
+                raise GsslError(f"{file.name} holds NaN or infinite values, first in row {bad[0]} (counted from 0).")
+            return self._with_any_ids(matrix)
         # Exports put a ' before an id that a spreadsheet would take for a formula.
         escaped = pc.replace_substring_regex(self.nodes, "^([-+=@])", r"'\1")
-        table = open_rows_by_id(file, pa.concat_arrays([self.nodes, escaped]), None, self.log)
-        if table.row(0)[:3] == [str(len(table) - 1), str(len(table.columns) - 1), ""]:  # word2vec starts with its shape
-            table = table.take(np.arange(1, len(table)))
+        table = open_rows_by_id(_Vectors(file.path), pa.concat_arrays([self.nodes, escaped]), None, self.log)
+        first = table.columns[0]
+        is_token = first.matches(SPECIAL_TOKEN) & (index_in(first.text, self.nodes) < 0)
+        self.log.leave_out(file.name, "row", "special tokens of word2vec", first.text.filter(is_token))
+        table = table.without(is_token)
         return replace(table, columns=[_unescaped(column, self.nodes, escaped) for column in table.columns])
 
     def _with_any_ids(self, matrix: np.ndarray) -> Table | np.ndarray:
@@ -121,7 +139,7 @@ class _Reader:
         matrix = np.empty((len(rows), len(columns)), np.float32)
         for place, column in enumerate(columns):
             values = checked_numbers(table, column, "An embedding holds only ids and numbers.")
-            table.refuse(column, np.isnan(values), "is not a number. An embedding can have no gaps.")
+            table.refuse(column, ~np.isfinite(values), "is not a number. An embedding can have no gaps.")
             matrix[:, place] = values[rows]
         return matrix
 
@@ -191,7 +209,9 @@ class _Reader:
 
 def _checked_array(rows: Any) -> np.ndarray:
     try:
-        matrix = np.ascontiguousarray(rows, np.float32)
+        if hasattr(rows, "detach"):  # a tensor may be sparse, on a GPU, or part of a computation
+            rows = rows.detach().to_dense().float().cpu()
+        matrix = np.ascontiguousarray(rows.toarray() if hasattr(rows, "toarray") else rows, np.float32)
     except (TypeError, ValueError, RuntimeError):
         raise GsslError("The embedding must be a file, a data frame or an array of numbers.") from None
     if matrix.ndim != 2 or not matrix.size or not np.isfinite(matrix).all():

@@ -1,23 +1,24 @@
-"""This module guesses which of the files dropped on the Library page holds what."""
+"""This module guesses which of the files in a folder, a command or an upload holds what."""
 
-import json
 import re
 from collections.abc import Iterable
 from pathlib import Path
 
-import numpy as np
-
 from gssl.errors import GsslError
 from gssl.importing.files import File, reading_as
-from gssl.importing.formats.graph_files import GRAPH_FORMATS, is_node_link
-from gssl.importing.formats.npz import holds_graph
-from gssl.importing.formats.opening import EDGE_TITLE, FEATURE_TITLE, MATRICES, NODE_TITLE, open_cells
+from gssl.importing.formats.arrays import holds_arrays
+from gssl.importing.formats.graph_files import GRAPH_FORMATS
+from gssl.importing.formats.json_graphs import holds_json_graph, parse_json
+from gssl.importing.formats.matrices import MATRICES
+from gssl.importing.formats.opening import EDGE_TITLE, FEATURE_TITLE, NODE_TITLE, open_cells
 from gssl.importing.layouts.detect import guess_layout
 from gssl.importing.log import ImportLog, quoted
 from gssl.importing.request import ImportRequest
 from gssl.importing.tables.column_names import names_both_ends
 from gssl.importing.tables.headers import TOP_ROWS
 from gssl.importing.tables.raw_cells import RawCells
+
+NO_DATA = r"\.|readme|licen[cs]e|citing|release|.*\.(md|pdf|py|ipynb|png)$"
 
 
 def guess_file_roles(paths: Iterable[str | Path]) -> ImportRequest:
@@ -35,9 +36,9 @@ def guess_file_roles(paths: Iterable[str | Path]) -> ImportRequest:
     if tables and not edges:
         tables.sort(key=lambda pair: _edge_signs(*pair))
         edges.append(tables.pop()[0])
-        if tables:
-            tables.sort(key=lambda pair: _feature_signs(*pair))
-            nodes = str(tables.pop(0)[0].path)
+    if tables and (edges[0].suffix not in GRAPH_FORMATS or edges[0].suffix == ".paj"):
+        tables.sort(key=lambda pair: _feature_signs(*pair))
+        nodes = str(tables.pop(0)[0].path)
     features += [file for file, _ in tables]
     if len(edges) != 1 or len(features) > 1:
         raise GsslError(
@@ -47,13 +48,41 @@ def guess_file_roles(paths: Iterable[str | Path]) -> ImportRequest:
     return ImportRequest(file=str(edges[0].path), nodes=nodes, features=str(features[0].path) if features else None)
 
 
+def with_files_of_folder(request: ImportRequest, log: ImportLog) -> ImportRequest:
+    """Returns a request for a folder as one for its files: those of OGB's `raw` folder, or up to three others."""
+    folder = Path(request.file)
+    with reading_as(folder.name, "a folder"):
+        if not request.file or not folder.is_dir():
+            return request
+        inner = folder / "raw" if (folder / "raw").is_dir() else folder
+        found = sorted(path for path in inner.iterdir() if path.is_file() and not re.match(NO_DATA, path.name.lower()))
+        splits = [path.name for path in sorted(folder.glob("split/*"))]
+    by_stem = {path.name.partition(".")[0]: str(path) for path in found}
+    if "edge" in by_stem and ("num-node-list" in by_stem or {"node-label", "node-feat"} & set(by_stem)):
+        if "num-node-list" in by_stem and len(File(Path(by_stem["num-node-list"])).text().split()) > 1:
+            raise GsslError(f"{folder.name} holds a collection of many graphs, and only a single graph is imported.")
+        roles = ImportRequest(file=by_stem["edge"], nodes=by_stem.get("node-label"), features=by_stem.get("node-feat"))
+        roles = roles.model_copy(update={"id": "", "layout": "edges", "header": False, "nodes_header": False})
+    elif 1 <= len(found) <= 3:
+        roles = guess_file_roles(found)
+    else:
+        raise GsslError(f"The folder {folder.name} has {len(found)} files. Name the one with the edges.")
+    request = roles.model_copy(update=request.model_dump(exclude={"file"}, exclude_none=True))
+    used = {Path(path).name for path in (request.file, request.nodes, request.features) if path}
+    unused = [path.name for path in found if path.name not in used and not path.name.startswith("num-")]
+    log.leave_out(folder.name, "file", "not the edges, the node table or the features", unused)
+    log.leave_out(folder.name, "split", "a split is read only from the node table", splits)
+    return request
+
+
 def _is_whole_graph(file: File) -> bool:
-    with reading_as(file.name, file.suffix):
-        if file.suffix == ".json":
-            return is_node_link(json.loads(file.text()))
-        if file.suffix == ".npz":
-            return holds_graph(np.load(file.archive()))
-    return file.suffix in GRAPH_FORMATS
+    if file.suffix == ".json":
+        with reading_as(file.name, "JSON"):
+            return holds_json_graph(parse_json(file))
+    if file.suffix in MATRICES and not holds_arrays(file):
+        title = file.name.lower()
+        return bool(re.search(EDGE_TITLE, title) or (file.suffix == ".mtx" and not re.search(FEATURE_TITLE, title)))
+    return file.suffix in (*GRAPH_FORMATS, ".npz", ".mat")
 
 
 def _feature_signs(file: File, raw: RawCells) -> tuple[bool, int]:

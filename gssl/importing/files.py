@@ -1,13 +1,17 @@
 """This module reads a file's bytes or text, within limits on size that also hold after unpacking."""
 
+import codecs
 import gzip
 import io
+import re
 import zipfile
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from gssl.errors import GsslError
 from gssl.importing.log import shortened
@@ -20,7 +24,7 @@ LIMITS = {
     "features": 1_000_000,
     "bytes": 2_000_000_000,
     # These formats are parsed into Python objects, at many times their size.
-    "bytes of XML, GML or JSON": 500_000_000,
+    "bytes of XML, GML, JSON or Pajek": 500_000_000,
     "cells in a sheet": 10_000_000,
 }
 # Any file may unpack to this size, and beyond it to this many times its own. Tables of mostly zeros reach about 250.
@@ -31,8 +35,25 @@ REFUSED = {
     ),
     "Save it as .xlsx or CSV.": (".xls", ".xlsb", ".ods", ".numbers"),
     "Unpack it first; of compressed files only .gz is read.": (".zip", ".tar", ".tgz", ".bz2", ".xz", ".7z", ".zst"),
-    "Save it as an edge table or GraphML.": (".mtx", ".mat", ".net", ".dot", ".adjlist", ".jsonl"),
+    "Save it as an edge table or GraphML.": (".dot", ".gv"),
 }  # fmt: skip
+HEAD_BYTES = 65_536
+# How a format's files begin, by its usual suffix. These outweigh a file's name.
+SIGNATURES = {
+    ".xml": rb"<[?!]|<(\w+:)?(graphml|gexf)[\s>]",
+    ".json": rb'\{\s*"[^"]*"\s*:|\[\s*\{\s*"',
+    ".gml": rb"((#|Creator|Version)[^\n]*\s+)*+graph\s*\[\s*[a-zA-Z#]",
+    ".mtx": rb"(?i)%+\s*MatrixMarket",
+    ".paj": rb"(?i)(%[^\n]*\s+)*+\*(vertices\s+\d|network\b)",
+    ".multiline": rb"(#[^\n]*\s+)*+(\S+ 0\s+)*+\S+ \d+\r?\n\S+ \{",
+    ".mat": rb"MATLAB \d\.\d MAT-file",
+    ".npy": rb"\x93NUMPY",
+    ".npz": rb"(?s)PK\x03\x04.{26}[\w .-]+\.npy",
+    ".parquet": rb"PAR1[\x00-\x1f]",
+}
+# A `.mtx` without its banner is a table.
+SAME_FORMAT = {".graphml": ".xml", ".gexf": ".xml", ".cyjs": ".json", ".jsonl": ".json", ".pq": ".parquet", ".mtx": ""}
+PARSED_AS_OBJECTS = (".xml", ".gml", ".json", ".paj", ".multiline")
 
 
 def check_limit(name: str, what: str, count: int) -> None:
@@ -63,10 +84,22 @@ class File:
     def name(self) -> str:
         return self.path.name
 
-    @property
+    @cached_property
     def suffix(self) -> str:
-        """Returns the suffix in lower case, ignoring a final `.gz`."""
-        return Path(self.name.lower().removesuffix(".gz")).suffix
+        """Returns the usual suffix of the file's format, by how it begins or else by its name without `.gz`."""
+        own = Path(self.name.lower().removesuffix(".gz")).suffix
+        if any(own in suffixes for suffixes in REFUSED.values()) or not self.size:
+            return own
+        head = b""
+        opener: Any = gzip.open if self._is_gzipped else open
+        with suppress(OSError, EOFError, zlib.error), opener(self.path, "rb") as stream:  # `read` names such faults
+            head = stream.read(HEAD_BYTES).removeprefix(codecs.BOM_UTF8).lstrip()
+        found = (suffix for suffix, start in SIGNATURES.items() if re.match(start, head))
+        return next(found, SAME_FORMAT.get(own, own))
+
+    @property
+    def _is_gzipped(self) -> bool:
+        return self.name.lower().endswith(".gz")
 
     @cached_property
     def size(self) -> int:
@@ -85,25 +118,28 @@ class File:
         if size > self.unpacked_limit:
             raise GsslError(f"{self.name} unpacks to more than the {self.unpacked_limit:,} bytes allowed for its size.")
 
+    def _check_size(self, size: int) -> None:
+        what = "bytes of XML, GML, JSON or Pajek" if self.suffix in PARSED_AS_OBJECTS else "bytes"
+        check_limit(self.name, what, size)
+
     def read(self) -> bytes:
         """Returns the bytes, unpacked if gzipped. It refuses empty and oversized files, and formats such as pickles."""
         for advice, suffixes in REFUSED.items():
             if self.suffix in suffixes:
                 raise GsslError(f"Cannot read {self.name}. {advice}")
-        check_limit(self.name, "bytes", self.size)
+        self._check_size(self.size)
         try:
             content = self.path.read_bytes()
         except OSError as error:
             raise GsslError(f"Cannot read {self.name}: {error.strerror}.") from None
-        if self.name.lower().endswith(".gz"):
+        if self._is_gzipped:
             with reading_as(self.name, "gzip"):
                 # Seeking measures the size without holding what it passes.
                 self.check_unpacked(gzip.GzipFile(fileobj=io.BytesIO(content)).seek(self.unpacked_limit + 1))
                 content = gzip.decompress(content)
         if not content or content.isspace():
             raise GsslError(f"{self.name} is empty.")
-        if self.suffix in (".graphml", ".xml", ".gexf", ".gml", ".json"):
-            check_limit(self.name, "bytes of XML, GML or JSON", len(content))
+        self._check_size(len(content))
         return content
 
     def text(self) -> str:

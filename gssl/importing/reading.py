@@ -8,13 +8,16 @@ import pandas as pd
 
 from gssl.data.graph import Graph
 from gssl.errors import GsslError
-from gssl.importing.build import build_graph, file_features, join_by_id, make_report
+from gssl.importing.build import build_graph, file_features, join_by_id, make_report, read_weights
+from gssl.importing.columns.features import is_mostly_numbers
 from gssl.importing.columns.labels import could_be_classes, read_labels
 from gssl.importing.columns.node_ids import could_be_id
 from gssl.importing.columns.number_lists import NumberLists
 from gssl.importing.columns.split import could_be_split
+from gssl.importing.columns.weights import could_be_weight
+from gssl.importing.file_roles import with_files_of_folder
 from gssl.importing.files import File, reading_as
-from gssl.importing.formats.npz import array_roles, graph_of_arrays, open_arrays
+from gssl.importing.formats.arrays import array_roles, graph_of_arrays, holds_arrays, open_arrays
 from gssl.importing.formats.opening import open_tables
 from gssl.importing.layouts.detect import read_layout
 from gssl.importing.log import ImportLog, options_as_arguments, shortened
@@ -32,12 +35,13 @@ PREVIEW_ROWS, PREVIEW_COLUMNS = 8, 40
 def read_graph(request: ImportRequest, name: str) -> tuple[Graph, Report]:
     """Returns the graph in the request's files and a report. An ambiguous or faulty file raises `GsslError`."""
     log = ImportLog()
+    request = with_files_of_folder(request, log)
     file = File(Path(request.file))
-    if file.suffix == ".npz":
-        arrays = open_arrays(file, request)
+    if holds_arrays(file):
+        arrays = open_arrays(file, request, log)
         used = array_roles(arrays, request, log)
         graph = graph_of_arrays(arrays, used, request, name, log)
-        return graph, make_report(graph, arrays.edges, used, log)
+        return graph, make_report(graph, arrays.edges, used, file.name, log)
     tables = open_tables(request, log)
     plan = make_plan(tables, request, log)
     return build_graph(plan, request, name, log)
@@ -47,7 +51,7 @@ def preview(request: ImportRequest) -> Preview:
     """Returns the files' first rows, the guessed columns and the ambiguities. Cells are checked only to guess."""
     log = ImportLog(strict=False)
     try:
-        is_arrays = File(Path(request.file)).suffix == ".npz"
+        is_arrays = holds_arrays(File(Path(request.file)))
         found = _preview_arrays(request, log) if is_arrays else _preview_tables(request, log)
     except GsslError:
         if not log.ambiguities:  # otherwise the fault may lie with the reading that was tried
@@ -57,12 +61,17 @@ def preview(request: ImportRequest) -> Preview:
 
 
 def _preview_arrays(request: ImportRequest, log: ImportLog) -> Preview:
-    arrays = open_arrays(File(Path(request.file)), request)
+    arrays = open_arrays(File(Path(request.file)), request, log)
     used = array_roles(arrays, request, log)
     if not log.ambiguities:
         graph_of_arrays(arrays, used, request, "preview", log)
     ends = Table.of(arrays.name, zip(("source", "target"), arrays.edges[:, :PREVIEW_ROWS], strict=True), 0)
-    choices = dict.fromkeys(("label", "feature_columns"), tuple(arrays.others))
+    per_node = tuple(key for key in arrays.others if key not in (*arrays.weights, *arrays.matrices))
+    choices = dict.fromkeys(("label", "feature_columns"), per_node)
+    if arrays.weights:
+        choices["weight"] = tuple(arrays.weights)
+    if len(arrays.matrices) > 1:
+        choices["source"] = tuple(arrays.matrices)
     return Preview(**used.model_dump(), tables=(_table_preview("edges", ends, arrays.edges.shape[1]),), choices=choices)
 
 
@@ -75,6 +84,9 @@ def _preview_tables(request: ImportRequest, log: ImportLog) -> Preview:
     plan = make_plan(tables, request, log)
     previews = [_table_preview("edges", plan.edges, len(plan.edges))]
     choices = dict.fromkeys(("source", "target"), names_of(plan.edges.columns)) if not raw else {}
+    numeric = [c for c in plan.edges.columns if c not in (plan.source, plan.target) and could_be_weight(c)]
+    if numeric:
+        choices["weight"] = names_of(numeric)
     if plan.nodes:
         previews.append(_table_preview("nodes", plan.nodes, len(plan.nodes)))
         columns = plan.nodes.columns
@@ -83,8 +95,10 @@ def _preview_tables(request: ImportRequest, log: ImportLog) -> Preview:
             "label": names_of([c for c in columns if c is plan.label or could_be_classes(c)]),
             "split": names_of([c for c in columns if c is plan.split or could_be_split(c)]),
             "feature_columns": names_of(plan.other_columns),
+            "text_columns": names_of([c for c in plan.other_columns if c in plan.texts or not is_mostly_numbers(c)]),
         }
     try:  # these steps have ambiguities of their own
+        read_weights(plan, request, log)
         if request.features:
             ids, _ = join_by_id(plan, log)
             _, table = file_features(plan, ids, request, log)
@@ -111,10 +125,11 @@ def graph_of_frames(edges: Any, nodes: Any, name: str, **options: Any) -> Graph:
     """Returns the graph in two data frames, for `Graph.from_pandas`. `options` are fields of `ImportRequest`."""
     if not isinstance(edges, pd.DataFrame) or not isinstance(nodes, pd.DataFrame | None):
         raise GsslError("The edges, and the nodes if there are any, must each be a pandas DataFrame.")
-    for role in ("source", "target", "id", "label", "split"):
-        options[role] = None if options[role] is None else str(options[role])
-    if (chosen := options["feature_columns"]) is not None:
-        options["feature_columns"] = tuple(map(str, [chosen] if isinstance(chosen, str) else chosen))
+    for role in ("source", "target", "weight", "id", "label", "split"):
+        options[role] = None if options.get(role) is None else str(options[role])
+    for role in ("feature_columns", "text_columns"):
+        if (chosen := options.get(role)) is not None:
+            options[role] = tuple(map(str, [chosen] if isinstance(chosen, str) else chosen))
     request = ImportRequest.of(file="", **options)
     log = ImportLog()
     with options_as_arguments(), reading_as("the data frames", "tables"):

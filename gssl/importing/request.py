@@ -1,5 +1,6 @@
 """These records say what an import is asked to do and what it answers."""
 
+import re
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -10,6 +11,7 @@ from gssl.importing.option_values import DecimalMark, Ends, FeatureLists, LabelL
 from gssl.settings import Record
 
 NoteKind = Literal["read", "merged", "filled", "ignored"]
+LIST_OPTIONS = ("feature_columns", "text_columns", "unlabelled")
 
 
 class ImportRequest(Record):
@@ -20,10 +22,12 @@ class ImportRequest(Record):
     features: str | None = None
     source: str | None = None
     target: str | None = None
+    weight: str | None = None
     id: str | None = None
     label: str | None = None
     split: str | None = None
     feature_columns: tuple[str, ...] | None = None
+    text_columns: tuple[str, ...] | None = None  # those that hold free text
     directed: bool | None = None
     layout: Layout | None = None  # how the file lists its edges
     bipartite: bool | None = None  # whether sources and targets are two kinds of node, each with its own ids
@@ -43,7 +47,7 @@ class ImportRequest(Record):
     def of(cls, **options: Any) -> Self:
         """Makes a request from options as a user gives them: with paths, and lists that may be text with commas."""
         given = {key: str(value) if isinstance(value, Path) else value for key, value in options.items()}
-        for key in ("feature_columns", "unlabelled"):
+        for key in LIST_OPTIONS:
             if isinstance(given.get(key), str):
                 given[key] = tuple(filter(None, map(str.strip, given[key].split(","))))
         try:
@@ -52,16 +56,25 @@ class ImportRequest(Record):
             fault = error.errors()[0]
             raise GsslError(f"The option {fault['loc'][0]}: {fault['msg'].lower()}.") from None
 
+    @property
+    def title(self) -> str:
+        """Returns a name for the graph, made from its file's."""
+        path = Path(self.file).resolve()
+        stem = path.parent.name if path.name == "raw" else path.name.partition(".")[0]
+        return re.sub(r"[ _-]*edge(s|list)?$|[:|]", "", stem, flags=re.IGNORECASE)[:50].strip() or "my graph"
+
 
 class Columns(Record):
     """This names the column in each role, with "" where there is none."""
 
     source: str = ""
     target: str = ""
+    weight: str = ""
     id: str = ""
     label: str = ""
     split: str = ""
     feature_columns: tuple[str, ...] = ()
+    text_columns: tuple[str, ...] = ()  # those of the features that hold free text
 
 
 class TablePreview(Record):
@@ -99,11 +112,11 @@ class Unused(Record):
     reason: str  # a few words, such as "ids or names"
 
     def __str__(self) -> str:
-        """Returns a phrase for a list, such as "the column 'time' of edges.csv (times)"."""
+        """Returns a phrase for a list, such as "the column 'time' of edges.csv: times"."""
         plural = "" if self.count == 1 else "s"
         if len(self.names) == self.count:
-            return f"the {self.what}{plural} {', '.join(map(repr, self.names))} of {self.file} ({self.reason})"
-        return f"{self.count:,} {self.what}{plural} of {self.file} ({self.reason})"
+            return f"the {self.what}{plural} {', '.join(map(repr, self.names))} of {self.file}: {self.reason}"
+        return f"{self.count:,} {self.what}{plural} of {self.file}: {self.reason}"
 
 
 class EmbeddingPreview(Record):

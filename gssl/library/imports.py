@@ -12,7 +12,7 @@ from gssl.data import catalogue, stored
 from gssl.data.graph import Graph
 from gssl.data.stored import GraphRef
 from gssl.errors import GsslError, choose, spelling
-from gssl.importing.request import Report
+from gssl.importing.request import ImportRequest, Report
 from gssl.library.deleting import Deletion, imports_lock
 from gssl.library.records import Import, Item, imports_of
 from gssl.methods import registry
@@ -121,6 +121,10 @@ class Library:
             return spelling(name) in catalogue.listings()
         titles = [spelling(about.title) for about in registry.descriptions().values()]
         return spelling(name) in [*registry.names(), registry.ADDED, *titles]
+
+    def name_for(self, request: ImportRequest) -> str:
+        """Returns the name that a graph gets if none is given."""
+        return f"my {request.title}" if self.reserved(request.title) else request.title
 
     def share(self, item: Item, shared: bool) -> None:
         """Sets whether visitors can use one of the host's items."""

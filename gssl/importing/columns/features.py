@@ -1,25 +1,19 @@
-"""This module chooses a table's feature columns and encodes them, and keeps columns as attributes to colour by."""
+"""This module chooses a table's feature columns, and keeps columns as attributes to colour by."""
 
 import numpy as np
 import pyarrow.compute as pc
-from scipy import sparse
 
-from gssl.data.matrices import one_hot
-from gssl.errors import GsslError
 from gssl.importing.columns.labels import could_be_classes, has_label_name, repeats_classes
-from gssl.importing.columns.number_lists import NumberLists
 from gssl.importing.columns.split import could_be_split
+from gssl.importing.columns.texts import is_free_text
 from gssl.importing.log import ImportLog
 from gssl.importing.request import ImportRequest
 from gssl.importing.tables import column_names
-from gssl.importing.tables.column import ANY_NUMBER, FALSE, TRUE, Column, index_in, names_of, natural_order, to_numpy
+from gssl.importing.tables.column import ANY_NUMBER, Column, names_of, to_numpy
 from gssl.importing.tables.column_names import DRAWING, is_named
 from gssl.importing.tables.table import Table
 
 MOST_CATEGORIES = 100  # in a column that is guessed to be a feature
-MOST_CHOSEN_CATEGORIES = 10_000  # in one that the user names
-# Columns whose typical sizes lie further apart than this are brought to one scale.
-SCALE_RATIO = 10
 # On fewer rows, a column may count up or follow the label by chance.
 ENOUGH_ROWS = 20
 MOST_ATTRIBUTES = 50
@@ -29,23 +23,30 @@ STYLE = {"size", "color", "colour", "shape", "shape_type", "vx", "vy", "fx", "fy
 COLOUR_CODE = r"^(#[0-9a-fA-F]{6}|#[0-9a-fA-F]{8}|rgba?\(.*\))$"
 
 
-def guess_feature_columns(table: Table, candidates: list[Column], label: Column | None, log: ImportLog) -> list[Column]:
+def guess_feature_columns(
+    table: Table, candidates: list[Column], label: Column | None, request: ImportRequest, log: ImportLog
+) -> list[Column]:
     """Returns those of the candidates that describe a node without naming it or giving its class away."""
-    left_out: dict[str, list[Column]] = {}
-    for column in candidates:
-        left_out.setdefault(_why_no_feature(table, column, label), []).append(column)
-    chosen = left_out.pop("", [])
-    for reason, columns in left_out.items():
-        log.note("ignored", len(columns), f"Columns of {table.name} {reason} are no features.", names_of(columns))
-    return chosen
+    reasons = {column: _why_no_feature(table, column, label, request) for column in candidates}
+    log.leave_out_each(table.name, "column", {column.name: reason for column, reason in reasons.items() if reason})
+    return [column for column in candidates if not reasons[column]]
 
 
-def _why_no_feature(table: Table, column: Column, label: Column | None) -> str:
-    """Returns why a column is no feature, as a clause for the report, or "" if it is one."""
+def holds_text(column: Column, request: ImportRequest) -> bool:
+    """Returns whether a column is one of the request's texts or, if that names none, seems to be free text."""
+    if request.text_columns is None:
+        return is_free_text(column)
+    return column.name.lower() in map(str.lower, request.text_columns)
+
+
+def _why_no_feature(table: Table, column: Column, label: Column | None, request: ImportRequest) -> str:
+    """Returns in a few words why a column is no feature, or "" if it is one."""
+    if request.text_columns and holds_text(column, request):
+        return ""
     if np.isnan(column.numbers).all() and column.missing.all():
-        return "that are empty"
+        return "empty"
     if has_label_name(column, table) or could_be_split(column):
-        return "that look like a label or a split"
+        return "like a label or a split"
     if column.holds_lists or column.is_fractional:
         return ""
     enough_rows = len(table) >= ENOUGH_ROWS
@@ -54,15 +55,19 @@ def _why_no_feature(table: Table, column: Column, label: Column | None) -> str:
         ("_id", " id")
     )
     if (counts_up or id_name) and column.distinct == len(table):
-        return "that look like ids"
+        return "ids or names"
     if label and enough_rows and repeats_classes(column, label):
-        return "that repeat the label"
-    if not _is_mostly_numbers(column) and not (could_be_classes(column) and column.distinct <= MOST_CATEGORIES):
-        return "that hold free text"
-    return ""
+        return "a copy of the label"
+    if is_mostly_numbers(column) or holds_text(column, request):
+        return ""
+    if is_free_text(column):
+        return "free text that was not chosen"
+    if not could_be_classes(column):
+        return "ids, names or dates"
+    return "" if column.distinct <= MOST_CATEGORIES else f"over {MOST_CATEGORIES} categories"
 
 
-def _is_mostly_numbers(column: Column) -> bool:
+def is_mostly_numbers(column: Column) -> bool:
     """Returns whether most cells are numbers. The rest are then mistakes, and do not make each number a category."""
     return column.is_numeric or 2 * column.matches(ANY_NUMBER).sum() > column.filled
 
@@ -71,96 +76,9 @@ def checked_numbers(table: Table, column: Column, advice: str) -> np.ndarray:
     """Returns a column as numbers with NaN for the missing ones, and refuses any other cell with the advice."""
     if not column.is_numeric:
         table.refuse(column, np.isnan(column.numbers) & ~column.missing, f"is not a number. {advice}")
-    table.refuse(column, np.abs(column.numbers) > np.finfo(np.float32).max, f"is too large. {advice}")
+    too_large = np.isfinite(column.numbers) & (np.abs(column.numbers) > np.finfo(np.float32).max)
+    table.refuse(column, too_large, f"is too large. {advice}")
     return column.numbers
-
-
-def encode_features(
-    table: Table, columns: list[Column], rows: np.ndarray, request: ImportRequest, log: ImportLog
-) -> sparse.csr_array:
-    """Returns the columns as a matrix (nodes, features). `rows` has each node's row in the table, or -1.
-
-    Numbers are imputed and perhaps scaled, true and false become 1 and 0, categories become one-hot, and a list in a
-    cell gives several features.
-    """
-    numeric: dict[Column, np.ndarray] = {}
-    categorical: dict[Column, sparse.csc_array] = {}
-    multi_hot: dict[Column, sparse.csc_array] = {}
-    parts = {column: [column] for column in columns}  # a list of values becomes a column for each place
-    for column in columns:
-        if column.holds_lists:
-            lists = NumberLists.of_cells(table, column)
-            meaning = lists.meaning(request.feature_lists, log)
-            if meaning == "values":
-                parts[column] = lists.as_columns()
-                numeric |= {part: part.numbers for part in parts[column]}
-                count = len(parts[column])
-            else:
-                multi_hot[column] = (one_hot(rows, len(table)) @ lists.as_positions(log)).tocsc()
-                count = multi_hot[column].shape[1]
-            log.note("read", count, f"The lists in {column.name!r} of {table.name} give features, as {meaning}.")
-        elif _is_mostly_numbers(column):
-            numeric[column] = checked_numbers(table, column, "Correct it, or choose others with --feature-columns.")
-        elif (column.is_any_of(TRUE + FALSE) | column.missing).all() and not column.missing.all():
-            numeric[column] = np.where(column.missing, np.nan, column.is_any_of(TRUE))
-        else:
-            categorical[column] = _one_hot_categories(table, column, rows)
-    sizes = [f"{column.name} ({block.shape[1]})" for column, block in categorical.items()]
-    log.note("read", len(numeric), f"Columns of numbers in {table.name} are features.", names_of([*numeric]))
-    log.note("read", len(sizes), f"Columns of categories in {table.name} give a feature per value.", sizes)
-
-    blocks = categorical | multi_hot
-    blocks |= _impute_and_scale(numeric, rows, request.scale, len(blocks), log)
-    gaps = {column.name: column.missing.sum() for column in categorical if column.missing.any()}
-    log.note("filled", sum(gaps.values()), "Missing categories became zeros.", gaps)
-    in_order = [blocks[part] for column in columns for part in parts[column]]
-    return sparse.hstack(in_order, format="csc", dtype=np.float32).tocsr()
-
-
-def _one_hot_categories(table: Table, column: Column, rows: np.ndarray) -> sparse.csc_array:
-    if column.distinct > MOST_CHOSEN_CATEGORIES:
-        raise GsslError(f"Column {column.name!r} of {table.name} has too many different texts to be a feature.")
-    # Single letters may differ by case on purpose.
-    text = pc.utf8_lower(column.text) if column.matches("..").any() else column.text
-    categories = text.filter(~column.missing).unique()
-    codes = np.append(index_in(text, categories.take(natural_order(categories))), -1)
-    return one_hot(codes[rows], len(categories)).tocsc()
-
-
-def _impute_and_scale(
-    numeric: dict[Column, np.ndarray], rows: np.ndarray, scale: bool | None, binary_columns: int, log: ImportLog
-) -> dict[Column, sparse.csc_array]:
-    """Returns each column as (nodes, 1), with its median for gaps. If `scale` is None, the columns' sizes decide."""
-    sizes = {column: _typical_size(values) for column, values in numeric.items()}
-    if scale is None:
-        all_sizes = [*sizes.values(), *[1.0] * binary_columns]
-        scale = bool(max(all_sizes) > SCALE_RATIO * np.quantile(all_sizes, 0.1, method="lower"))
-    blocks, gaps, scaled = {}, {}, []
-    for column, values in numeric.items():
-        absent = np.isnan(values)
-        median = np.median(values[~absent]) if absent.any() or rows.min() < 0 else 0
-        values = np.append(np.where(absent, median, values), median)[rows]
-        if scale and not np.isin(values, (0, 1)).all():
-            values = values / sizes[column] if _is_sparse(values) else (values - values.mean()) / (values.std() or 1)
-            scaled.append(column.name)
-        blocks[column] = sparse.csc_array(values.astype(np.float32)[:, None])
-        gaps[column.name] = absent.sum()
-    log.note("read", len(scaled), "Columns of numbers were brought to one scale, so none drowns the rest.", scaled)
-    filled = (name for name, count in gaps.items() if count)
-    log.note("filled", sum(gaps.values()), "Missing numbers became their column's median.", filled)
-    return blocks
-
-
-def _is_sparse(values: np.ndarray) -> bool:
-    """Returns whether most values are 0. Such a column is never centred, which would fill it."""
-    return bool(2 * np.count_nonzero(values) < len(values))
-
-
-def _typical_size(values: np.ndarray) -> float:
-    """Returns the mean magnitude of the non-zero values. Sparse weights below 1, such as TF-IDF, count as ones."""
-    sizes = np.abs(values[np.abs(values) > 0])
-    size = float(sizes.mean()) if len(sizes) else 1.0
-    return max(size, 1.0) if _is_sparse(values) else size
 
 
 def read_attributes(

@@ -219,5 +219,5 @@ def one_class_each(labels: pa.Array, where: str, meaning: str | None, log: Impor
     kept = [found[0] if found and (len(found) == 1 or meaning != "unlabelled") else "" for found in parts.values()]
     outcome = "have no label" if meaning == "unlabelled" else "keep the first"
     count = (index_in(labels, pa.array(several, TEXT)) >= 0).sum()
-    log.note("ignored", count, f"Nodes with several classes {outcome}.", several)
+    log.leave_out(where, "label", f"nodes with several classes {outcome}", several, count)
     return pa.array(kept, TEXT).take(index_in(labels, distinct))

@@ -1,5 +1,7 @@
 """This module finds a table's column of node ids, and matches rows to nodes by it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -7,12 +9,21 @@ import pyarrow.compute as pc
 from gssl.errors import GsslError
 from gssl.importing.log import EXAMPLES, ImportLog, option_with_each, quoted
 from gssl.importing.tables import column_names
-from gssl.importing.tables.column import Column, are_row_numbers, index_in, names_of, to_numpy, without_point_zero
+from gssl.importing.tables.column import (
+    Column,
+    are_row_numbers,
+    index_in,
+    names_of,
+    numbered_ids,
+    to_numpy,
+    without_point_zero,
+)
 from gssl.importing.tables.column_names import is_named
 from gssl.importing.tables.table import Table
 
 # A second reading is plausible when it fits at least this well, compared with the best.
 CLOSE_FIT = 0.7
+ROW_ID = "row number"
 
 
 def id_column(table: Table, given: str | None, known: pa.Array, log: ImportLog, advice: str = "") -> Column:
@@ -43,6 +54,36 @@ def id_column(table: Table, given: str | None, known: pa.Array, log: ImportLog, 
             f"the id or the files may not belong together. {advice or 'Choose with --id.'}"
         )
     return best
+
+
+def with_row_numbers_as_ids(
+    table: Table, given: str | None, nodes: pa.Array, log: ImportLog
+) -> tuple[Table, str | None]:
+    """Adds the id column `ROW_ID` to a table that has none, if its rows can stand for the numbered `nodes` in order.
+
+    It returns the table and the name of its id column, which is still `given` if nothing was added.
+    """
+    numbers = Column("", nodes)
+    if given not in (None, "", ROW_ID) or not numbers.is_whole:
+        return table, given
+    low, high = numbers.numbers.min(), numbers.numbers.max()
+    start = 1 if low > 0 and high == len(table) else 0
+    # A gap among the rows is an empty line, and would shift the nodes after it.
+    if low < 0 or high >= len(table) + start or np.ptp(table.rows) >= len(table):
+        return table, given
+
+    def holds_ids(column: Column) -> bool:
+        if is_named(column.name, column_names.ID):
+            return True
+        if column.is_fractional or column.holds_lists:
+            return False
+        are_names = not column.is_numeric and column.distinct == len(table)
+        return are_names or bool(2 * np.sum(rows_of(nodes, column.text.unique()) >= 0) > len(nodes))
+
+    if given is None and (low != start or 2 * len(nodes) < len(table) or any(map(holds_ids, table.columns))):
+        return table, given
+    log.note("read", len(table), f"{table.name} has no ids, so its rows are the nodes in order, from node {start}.")
+    return replace(table, columns=[Column(ROW_ID, numbered_ids(len(table), start)), *table.columns]), ROW_ID
 
 
 def likely_id_columns(table: Table, given: str | None, known: pa.Array) -> dict[Column, int]:

@@ -31,16 +31,21 @@ class NumberLists:
         rows = to_numpy(parts.value_parent_indices())
         filled = to_numpy(pc.not_equal(numbers, ""))
         lists = cls(table, column, Column("", numbers.filter(filled)).numbers, rows[filled], ~column.missing)
-        lists._refuse(~(np.abs(lists.values) < 1e38), "holds what is no finite number.")
+        too_large = np.isfinite(lists.values) & (np.abs(lists.values) > 1e38)
+        lists._refuse(too_large, "holds a number that is too large.")
         return lists
 
     @property
     def lengths(self) -> np.ndarray:
         return np.bincount(self.rows, minlength=len(self.table))
 
+    @property
+    def _are_positions(self) -> np.ndarray:
+        return np.isfinite(self.values) & (self.values >= 0) & (np.floor(self.values) == self.values)
+
     def meaning(self, given: str | None, log: ImportLog) -> str:
         """Returns "values" or "positions": `given` if the user said, and otherwise whichever the numbers fit."""
-        if given or (self.values < 0).any() or (self.values % 1).any():
+        if given or not self._are_positions.all():
             return given or "values"
         within = np.diff(self.rows) == 0
         if np.ptp(self.lengths[self.given]):
@@ -72,7 +77,7 @@ class NumberLists:
 
     def as_positions(self, log: ImportLog) -> sparse.csr_array:
         """Returns a multi-hot matrix with a 1 at each position that a row lists."""
-        self._refuse((self.values < 0) | (self.values % 1 != 0), "lists what is no position.")
+        self._refuse(~self._are_positions, "lists what is no position.")
         shape = len(self.table), int(self.values.max(initial=-1)) + 1
         check_limit(self.table.name, "features", shape[1])
         matrix = sparse.csr_array((np.ones(len(self.rows)), (self.rows, self.values.astype(np.int64))), shape).sign()

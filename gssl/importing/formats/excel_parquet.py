@@ -11,7 +11,7 @@ from gssl.errors import GsslError
 from gssl.importing.files import File, check_limit, reading_as
 from gssl.importing.tables.table import Table
 
-WORKBOOKS, PARQUET = (".xlsx", ".xlsm"), (".parquet", ".pq")
+WORKBOOKS, PARQUET = (".xlsx", ".xlsm"), (".parquet",)
 
 
 def read_sheets(file: File) -> dict[str, Table]:

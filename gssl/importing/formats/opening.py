@@ -7,11 +7,14 @@ from pathlib import Path
 import pyarrow as pa
 
 from gssl.errors import GsslError, choose
+from gssl.importing.columns.node_ids import usual_id_columns
 from gssl.importing.files import File
 from gssl.importing.formats.excel_parquet import PARQUET, WORKBOOKS, read_parquet, read_sheets
 from gssl.importing.formats.graph_files import GRAPH_FORMATS, read_graph_file
+from gssl.importing.formats.matrices import MATRICES, tables_of_matrix
 from gssl.importing.formats.text import TextCells
 from gssl.importing.layouts.detect import read_layout
+from gssl.importing.layouts.one_table import split_off_nodes
 from gssl.importing.log import ImportLog, quoted
 from gssl.importing.request import ImportRequest
 from gssl.importing.tables.column import index_in, numbered_ids
@@ -19,7 +22,6 @@ from gssl.importing.tables.headers import counted_nodes, trimmed, with_header
 from gssl.importing.tables.raw_cells import GraphTables, RawCells, TableCells
 from gssl.importing.tables.table import Table
 
-MATRICES = (".npy", ".npz")
 # Parts of the names of files and sheets.
 EDGE_TITLE = "edge|link|cites|adj"
 NODE_TITLE = "node|vert|label|target|content"
@@ -31,19 +33,18 @@ def open_tables(request: ImportRequest, log: ImportLog) -> GraphTables:
     """Returns the request's edge table and any node table, with their headers settled."""
     file = File(Path(request.file))
     if file.suffix in GRAPH_FORMATS:
-        if request.nodes:
+        tables = read_graph_file(file, request, log)
+        if not request.nodes:
+            return tables
+        # Such as Pajek's, a list of bare ids leaves room for a node table.
+        if tables.nodes and len(tables.nodes.columns) > 1:
             raise GsslError(f"{file.name} holds its own nodes, so it takes no node table.")
-        return read_graph_file(file, request.id, log)
-    nodes = None
-    if file.suffix in WORKBOOKS:
-        raw, nodes = _open_workbook(file, request, log)
+        declared = tables.nodes.columns[0].text if tables.nodes else None
+        tables, nodes = tables._replace(declared=declared, id=None), None
+    elif file.suffix in MATRICES:
+        tables, nodes = tables_of_matrix(file, _first_number(file, request), log), None
     else:
-        raw = open_cells(file, None, log, separator=request.separator)
-    bipartite = False
-    if isinstance(raw, TextCells):
-        raw.may_be_short = request.layout == "edges"
-        bipartite = raw.is_bipartite
-    tables = read_layout(raw, request, log)._replace(bipartite=bipartite)
+        tables, nodes = _open_edge_table(file, request, log)
     ends = [column.text for column in tables.edges.columns[:3]]
     node_file = File(Path(request.nodes)) if request.nodes else None
     if node_file:
@@ -56,7 +57,39 @@ def open_tables(request: ImportRequest, log: ImportLog) -> GraphTables:
     if nodes:
         ends = [column.text for column in edges.columns[:3]]
         nodes = with_header(nodes, _has_header(request.nodes_header, node_file), ends, log, "nodes-header")
+    else:
+        edges, nodes = split_off_nodes(edges, request, log)
     return tables._replace(edges=edges, nodes=nodes)
+
+
+def _open_edge_table(file: File, request: ImportRequest, log: ImportLog) -> tuple[GraphTables, Table | None]:
+    """Returns the edges of a text, Excel or Parquet file in whatever layout, and any sheet of nodes beside them."""
+    nodes = None
+    if file.suffix in WORKBOOKS:
+        raw, nodes = _open_workbook(file, request, log)
+    else:
+        raw = open_cells(file, None, log, separator=request.separator)
+    if not isinstance(raw, TextCells):
+        return read_layout(raw, request, log), nodes
+    raw.may_be_short = request.layout == "edges"
+    if not request.layout and raw.is_edge_list:
+        request = request.model_copy(update={"layout": "edges"})
+    elif not request.layout and file.suffix == ".adjlist":
+        request = request.model_copy(update={"layout": "adjacency-list", "header": bool(request.header)})
+    return read_layout(raw, request, log)._replace(bipartite=raw.is_bipartite), nodes
+
+
+def _first_number(file: File, request: ImportRequest) -> int:
+    """Returns the number of a matrix's first node. Matrix Market counts from 1, unless a table beside it does not."""
+    if file.suffix != ".mtx":
+        return 0
+    for other in (File(Path(path)) for path in (request.nodes, request.features) if path):
+        if other.suffix not in (*MATRICES, *GRAPH_FORMATS):
+            log = ImportLog(strict=False)
+            table = with_header(open_cells(other, numbered_ids(10), log).table, None, [numbered_ids(10)], log)
+            if any(column.text.sort().equals(numbered_ids(len(table)).sort()) for column in usual_id_columns(table)):
+                return 0
+    return 1
 
 
 def _open_workbook(file: File, request: ImportRequest, log: ImportLog) -> tuple[RawCells, Table | None]:
@@ -68,7 +101,8 @@ def _open_workbook(file: File, request: ImportRequest, log: ImportLog) -> tuple[
     if not request.nodes and (has_node_sheet or request.nodes_sheet):
         title = _choose_sheet(file, sheets, request.nodes_sheet, NODE_TITLE, "nodes-sheet", log)
         nodes = trimmed(replace(sheets.pop(title), name=f"{file.name} ({title})"), log)
-    log.note("ignored", len(sheets), f"Other sheets of {file.name} are not used as its edges.", sheets)
+    is_read_again = request.nodes == request.file
+    log.leave_out(file.name, "sheet", "neither the edges nor the nodes", () if is_read_again else sheets)
     return TableCells(trimmed(edges, log)), nodes
 
 
@@ -92,7 +126,10 @@ def open_cells(
         raise GsslError(f"{file.name} is not a table. Tables are CSV, TSV, other text, .xlsx or Parquet.")
     if file.suffix in WORKBOOKS:
         sheets = read_sheets(file)
-        return TableCells(trimmed(sheets[_choose_sheet(file, sheets, sheet, NODE_TITLE, "nodes-sheet", log)], log))
+        table = sheets.pop(_choose_sheet(file, sheets, sheet, NODE_TITLE, "nodes-sheet", log))
+        others = [title for title in sheets if not re.search(EDGE_TITLE, title.lower())]
+        log.leave_out(file.name, "sheet", "neither the edges nor the nodes", others)
+        return TableCells(trimmed(table, log))
     if file.suffix in PARQUET:
         return TableCells(trimmed(read_parquet(file), log))
     return TextCells(file, separator, nodes, log)

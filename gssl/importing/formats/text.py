@@ -39,13 +39,15 @@ class TextCells:
     def __init__(self, file: File, separator: str | None, nodes: pa.Array | None, log: ImportLog) -> None:
         self.name, self.log = file.name, log
         self.may_be_short = False  # whether rows may lack their last cells
+        self.is_edge_list = False  # whether NetworkX's braces show that each row is an edge
         text = "\n" + file.text()  # now every line follows a line end, and its position is its number
         self.is_bipartite = text.startswith("\n% bip ")  # KONECT's mark
         self.line_count = text.count("\n")
         check_limit(file.name, "rows", self.line_count - 1)
         with reading_as(file.name, "a table"):
             if nodes is None:
-                text = _without_edge_syntax(text, file.name, log)
+                self.is_edge_list = _most_lines_match(text, r".*[\s,;|]\{('.*)?\}\s*$")
+                text = _without_edge_syntax(_with_plain_weights(text, file.name, log) if self.is_edge_list else text)
             self.has_tuples = _most_lines_match(text, rf".*?(?=[(\[]){TUPLE}")
             if self.has_tuples:
                 stand_ins = str.maketrans(STAND_INS)
@@ -121,11 +123,20 @@ def _most_lines_match(text: str, pattern: str) -> bool:
     return 2 * sum(re.match(pattern, line) is not None for line in lines) > len(lines)
 
 
-def _without_edge_syntax(text: str, name: str, log: ImportLog) -> str:
-    """Rewrites edges that Python printed as plain rows: `0 1 {'weight': 2}` from NetworkX, `(0, 1)` or `0: [1, 2]`."""
-    if _most_lines_match(text, r".*[\s,;|]\{('.*)?\}\s*$"):
-        text, count = re.subn(r"[ \t,;|]+\{.*\} *(?=\n|\Z)", "", text)
-        log.note("ignored", count, f"Edge attributes in braces in {name} are not used.")
+def _with_plain_weights(text: str, name: str, log: ImportLog) -> str:
+    """Rewrites NetworkX's `0 1 {'weight': 2}` as `0 1 2`. Of the attributes in the braces, it keeps only the weight."""
+    keys = dict.fromkeys(re.findall(r"[{ ]'([^'\n]*)': ", text))
+    log.leave_out(name, "edge attribute", "in braces, only 'weight' is read", [key for key in keys if key != "weight"])
+
+    def plain(braces: re.Match[str]) -> str:
+        weight = re.search(r"'weight': (?:np\.\w+\(|')?([-+.\w]+)", braces[2])
+        return braces[1] + (weight[1] if weight else "1") if "weight" in keys else ""
+
+    return re.sub(r"([ \t,;|]+)(\{.*\}) *(?=\n|\Z)", plain, text)
+
+
+def _without_edge_syntax(text: str) -> str:
+    """Rewrites edges that Python printed as plain rows: `(0, 1)` or `0: [1, 2]`."""
     if _most_lines_match(text, rf"\s*{TUPLE},?\s*$"):
         text = re.sub(r"\n *[(\[](.*)[)\]],? *(?=\n|\Z)", r"\n\1", text)
     if _most_lines_match(text, r"\s*[^\s,;|]+ ?:(\s|$)"):

@@ -97,7 +97,8 @@ def read_adjacency_matrix(raw: RawCells, header: bool | None, log: ImportLog) ->
     first, second = np.nonzero(matrix.values)
     log.note("read", len(first), f"{raw.name} is an adjacency matrix: each cell that is not 0 is an edge.")
     nodes = pa.concat_arrays([rows, columns]).unique()
-    return GraphTables.of_endpoints(raw.name, rows.take(first), columns.take(second), matrix.body.rows[first], nodes)
+    ends, weights = (rows.take(first), columns.take(second)), matrix.values[first, second]
+    return GraphTables.of_endpoints(raw.name, *ends, matrix.body.rows[first], nodes, weights)
 
 
 def _named_matrix(table: Table, header: bool | None) -> NamedMatrix:

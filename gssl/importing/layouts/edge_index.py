@@ -36,11 +36,11 @@ def is_edge_index(raw: RawCells) -> Match:
 def read_edge_index(raw: RawCells, header: bool | None, log: ImportLog) -> GraphTables:
     """Returns an edge for each column."""
     rows = _rows(raw, header)
-    if len(rows) not in (2, 3) or len(rows[0]) != len(rows[1]):
+    if len(rows) not in (2, 3) or len({len(row) for row in rows}) > 1:
         raise GsslError(f"{raw.name} is no edge index, which has a row of sources and an equally long row of targets.")
     log.note("read", len(rows[0]), f"{raw.name} is an edge index: a row of sources above a row of targets.")
-    log.note("ignored", len(rows) - 2, f"The third row of {raw.name} is taken for weights, which are not used.")
-    return GraphTables.of_endpoints(raw.name, rows[0], rows[1], np.ones(len(rows[0]), int))
+    weights = Column("", rows[2]).numbers if len(rows) == 3 else None
+    return GraphTables.of_endpoints(raw.name, rows[0], rows[1], np.ones(len(rows[0]), int), weights=weights)
 
 
 def _rows(raw: RawCells, header: bool | None = None) -> list[pa.Array]:

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from gssl.importing.tables.column_names import CODE, is_named
 
 TEXT = pa.large_string()
-MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-", "–", "—", "\\n")
+MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-", "–", "—", "\\n", "#div/0!", "#num!")
 TRUE, FALSE = ("true", "yes"), ("false", "no")
 _GROUPING = " \u00a0\u202f'"
 # A number as written with each decimal mark; the other mark may group thousands.
@@ -25,11 +25,12 @@ NUMBER = {
     for mark, other in (".,", ",.")
 }
 ANY_NUMBER = "|".join(NUMBER.values())
-_ITEM = r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?"
+INFINITY = r"^[-+−]?((?i:inf|infinity)|∞)$"
+_ITEM = r"[-+]?(([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?|(?i:inf|infinity|nan))"
 # Numbers in brackets, or several of them without.
 NUMBER_LIST = rf"^[\[({{][\s,;]*({_ITEM}[\s,;]*)*[\])}}]$|^{_ITEM}([\s,;|]+{_ITEM})+$"
-# As `numpy.savetxt` writes every number, ids too. Unlike a spreadsheet, it keeps all digits.
-SAVETXT = r"^-?[0-9]\.[0-9]{18}e[-+][0-9]{2}$"
+# As `numpy.savetxt` and `%e` write every number, ids too.
+SAVETXT = r"^-?[0-9]\.[0-9]+[eE][-+][0-9]{2,3}$"
 
 
 @dataclass(eq=False)
@@ -108,7 +109,11 @@ class Column:
                 return to_numpy(self.cells.cast(pa.float64(), safe=False))
         text = pc.if_else(self.matches(NUMBER[self.decimal]), self.cells, None)
         text = pc.replace_substring_regex(text, f"[{_GROUPING}{',.'.replace(self.decimal, '')}]", "")
-        return to_numpy(pc.replace_substring(pc.replace_substring(text, ",", "."), "−", "-").cast(pa.float64()))
+        values = to_numpy(pc.replace_substring(pc.replace_substring(text, ",", "."), "−", "-").cast(pa.float64()))
+        infinite = self.matches(INFINITY)
+        if infinite.any():
+            values = np.where(infinite, np.where(self.matches("^[-−]"), -np.inf, np.inf), values)
+        return values
 
     @cached_property
     def is_numeric(self) -> bool:
@@ -144,11 +149,12 @@ class Column:
 
 
 def _with_plain_whole_numbers(text: pa.Array) -> pa.Array:
-    """Rewrites the whole numbers that `numpy.savetxt` wrote, such as 1.000000000000000000e+00, as 1."""
+    """Rewrites the whole numbers that `numpy.savetxt` wrote, such as 1.000000e+00, as 1, if no digit was lost."""
     if not any(re.match(SAVETXT, cell) for cell in text[len(text) // 2 :][:2].to_pylist()):
         return text
     numbers = pc.if_else(pc.match_substring_regex(text, SAVETXT), text, None).cast(pa.float64())
-    whole = pc.and_(pc.equal(pc.floor(numbers), numbers), pc.less(pc.abs(numbers), 1e15))
+    digits = to_numpy(pc.find_substring_regex(text, "[eE]")) - to_numpy(pc.find_substring(text, "."))
+    whole = pc.and_(pc.equal(pc.floor(numbers), numbers), pc.less(pc.abs(numbers), 10.0 ** digits.clip(0, 15)))
     return pc.coalesce(pc.if_else(whole, numbers, None).cast(pa.int64()).cast(TEXT), text)
 
 
@@ -167,7 +173,8 @@ def cell_text(value: Any) -> str:
 
 def without_point_zero(texts: pa.Array) -> pa.Array:
     """Turns `1.0` into `1` if all the texts are whole numbers, which may have passed through a float column."""
-    if pc.all(pc.match_substring_regex(texts, r"^(-?[0-9]+([.,]0{1,2}|\.0{4,})?)?$")).as_py():
+    zeros = "0+" if pc.index(texts, "0.000").as_py() >= 0 else "0{4,}"  # 1.000 may be a thousand
+    if pc.all(pc.match_substring_regex(texts, rf"^(-?[0-9]+([.,]0{{1,2}}|\.{zeros})?)?$")).as_py():
         return pc.replace_substring_regex(texts, r"[.,]0+$", "")
     return texts
 

@@ -30,12 +30,38 @@ TOTAL = r"(grand)?total|sum"
 CODE = r".*(phone|fax|zip|postcode|postalcode|iban|isbn).*|tel|mobile"
 SPLIT = r"(data)?split"
 MASKS = {"train": r"(is)?train(mask)?", "validation": r"(is)?val(id|idation)?(mask)?", "test": r"(is)?test(mask)?"}
+# The patterns from here to `NOT_TEXT` are for one word of a name. Test a name against them with `has_word`.
+PAYMENT = r"amount|amt|betrag|montant|importe|monto"
+WEIGHTS = (  # the most telling first
+    r"weights?|wt|wgt|gewicht|peso|poids",
+    rf"{PAYMENT}|value|strength",
+    r"count|cnt|freq(uency)?|ratings?|stars|score|similarity|sim|correlation|corr|confidence|prob(ability)?|volume"
+    r"|quantity|qty|total|sum|flow|capacity|intensity|duration|times|num|n|w",
+)
+TIME = r"time|timestamp|ts|t|datetime|date|year|month|week|day|hour|epoch|step|created|updated|at|since|start|end|when"
+DISTANCE = r"dist(ance)?|length|cost|km|miles|latency|delay|rank"
+EDGE_CODE = r"s?u?id|key|index|idx|type|kind|label|class|category|relation|code|sign|flag|is|port|layer|no|nr|fraud"
+TEXT = (
+    r"text|texts|title|abstract|description|desc|bio|biography|about|profile|summary|content|body|comments?|reviews?"
+    r"|notes?|message|tweets?|posts?|caption|headline|keywords|tags|words|plot|overview"
+)
+NOT_TEXT = r"id|uuid|(first|last|full|sur|user|nick)?names?|e?mail|url|link|path|address|street|phone|date|time"
 ANY = "|".join([SOURCE, TARGET, NOT_AN_END, ID, LABEL, LIKELY_LABEL, SPLIT])
 
 
 def is_named(name: str, pattern: str) -> bool:
     """Returns whether a name matches the whole pattern, ignoring case, spaces and punctuation."""
     return re.fullmatch(pattern, re.sub(r"[\W_]", "", name.lower())) is not None
+
+
+def words_in(name: str) -> list[str]:
+    """Returns the words of a name such as `movieId` or `target_movie`, in lower case."""
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def has_word(name: str, pattern: str) -> bool:
+    """Returns whether one of a name's words matches the whole pattern."""
+    return any(re.fullmatch(pattern, word) for word in words_in(name))
 
 
 def is_heading(cell: str, pattern: str = ANY) -> bool:

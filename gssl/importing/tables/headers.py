@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from gssl.errors import GsslError
 from gssl.importing.log import ImportLog, quoted
 from gssl.importing.tables import column_names
-from gssl.importing.tables.column import ANY_NUMBER, MISSING, Column, to_numpy
+from gssl.importing.tables.column import ANY_NUMBER, MISSING, TEXT, Column, are_row_numbers, to_numpy
 from gssl.importing.tables.column_names import is_heading, is_named, names_both_ends
 from gssl.importing.tables.table import Table
 
@@ -136,6 +136,9 @@ def _is_pandas_header(first: list[str], leftmost: Column, id_columns: int) -> bo
     """Recognises the header that pandas writes: no name for the index, and numbers for unnamed columns."""
     if not first[0]:
         return len(first) > id_columns and (first[1:3] == ["0", "1"] or not any(map(_is_number, first[1:3])))
+    numbers = [cell for cell in first if _is_number(cell)]
+    if id_columns == 1 and len(numbers) > 1 and leftmost.is_fractional and are_row_numbers(pa.array(numbers, TEXT)):
+        return True
     return (
         id_columns == 1 and first[:3] == ["0", "1", "2"] and (not leftmost.is_numeric or _contains(leftmost.text, "0"))
     )

@@ -121,7 +121,16 @@ class GraphTables(NamedTuple):
 
     @classmethod
     def of_endpoints(
-        cls, name: str, sources: pa.Array, targets: pa.Array, rows: np.ndarray, declared: pa.Array | None = None
+        cls,
+        name: str,
+        sources: pa.Array,
+        targets: pa.Array,
+        rows: np.ndarray,
+        declared: pa.Array | None = None,
+        weights: np.ndarray | None = None,
     ) -> "GraphTables":
         """Makes an edge table from the ids of the sources and the targets, and the file's row number for each edge."""
-        return cls(Table(name, [Column("source", sources), Column("target", targets)], rows), None, declared=declared)
+        columns = [Column("source", sources), Column("target", targets)]
+        if weights is not None and (weights != 1).any():
+            columns.append(Column("weight", pa.array(weights)))
+        return cls(Table(name, columns, rows), None, declared=declared)

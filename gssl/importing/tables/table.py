@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from gssl.errors import GsslError, choose
 from gssl.importing.files import check_limit
 from gssl.importing.log import ImportLog, quoted
-from gssl.importing.tables.column import NUMBER, Column, names_of, to_numpy
+from gssl.importing.tables.column import INFINITY, NUMBER, Column, names_of, to_numpy
 from gssl.importing.tables.column_names import DRAWING, LABEL, is_named
 
 # Ids are stored at the width of the longest.
@@ -122,7 +122,7 @@ class Table:
             if column.holds_lists or (is_named(column.name, LABEL) and not self.semicolons):  # 1,3 may be two classes
                 continue
             point, comma = (column.matches(pattern) for pattern in NUMBER.values())
-            if 2 * np.sum(point | comma) <= column.filled:
+            if 2 * np.sum(point | comma | column.matches(INFINITY)) <= column.filled:
                 continue
             if (point != comma).any():
                 mark = "." if point.sum() >= comma.sum() else ","
@@ -141,7 +141,8 @@ def _leaves(record: Mapping[Any, Any], path: tuple[str, ...] = ()) -> Iterator[t
         if isinstance(value, dict):
             yield from _leaves(value, (*path, str(key)))
         else:
-            yield (*path, str(key)), value
+            is_one_word = isinstance(value, list) and len(value) == 1 and isinstance(value[0], str)
+            yield (*path, str(key)), value[0] if is_one_word else value
 
 
 def _flattened(file: str, name: str, values: Any) -> Iterator[Column]:

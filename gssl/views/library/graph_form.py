@@ -14,7 +14,7 @@ import streamlit as st
 from gssl.errors import GsslError
 from gssl.importing.log import OPTION
 from gssl.importing.option_values import DecimalMark, Ends, FeatureLists, LabelLists, Layout, Separator
-from gssl.importing.request import ImportRequest, Preview
+from gssl.importing.request import LIST_OPTIONS, ImportRequest, Preview
 from gssl.library.records import Item
 from gssl.server import limits, visitors
 from gssl.server.visitors import shared
@@ -59,11 +59,15 @@ class Form:
     preview: Preview = field(default_factory=Preview)
 
     def correct(self, name: str, value: Any) -> None:
-        if name in ("feature_columns", "unlabelled") and isinstance(value, str):
+        if name in LIST_OPTIONS and isinstance(value, str):
             value = tuple(filter(None, value.split(",")))
         if name in ("file", "layout", "separator", "header"):  # the edges' columns get other names
-            self.corrections.pop("source", None)
-            self.corrections.pop("target", None)
+            for role in ("source", "target", "weight"):
+                self.corrections.pop(role, None)
+        if name in ("source", "target") and self.corrections.get("weight") == value:
+            del self.corrections["weight"]
+        if name == "feature_columns" and self.corrections.get("text_columns"):  # a text is one of the features
+            self.corrections["text_columns"] = tuple(text for text in self.corrections["text_columns"] if text in value)
         self.corrections[name] = value
 
     def control(self, name: str, value: Any, convert: Callable[[Any], Any] = lambda value: value) -> dict[str, Any]:
@@ -82,9 +86,10 @@ def add_graph() -> None:
         if item := st.session_state.get("imported"):
             _show_imported(item)
         st.caption(
-            "Edge lists, adjacency matrices and adjacency lists as CSV, other text, Excel or Parquet; LINQS .cites "
-            "with .content; GraphML, GEXF, GML and node-link JSON; .npz. Any of them may be gzipped. Ids stay text, "
-            "and rows are joined by id." + (" Other visitors will not see your upload." if shared() else "")
+            "Edge lists, adjacency matrices and adjacency lists as CSV, other text, Excel or Parquet; GraphML, GEXF, "
+            "GML, JSON and Pajek; Matrix Market, MATLAB and NumPy; the files of LINQS, OGB and Neo4j. Any of them may "
+            "be gzipped. Edge weights are kept, and free text becomes features."
+            + (" Other visitors will not see your upload." if shared() else "")
         )
         return
 
@@ -100,10 +105,11 @@ def add_graph() -> None:
         fault = str(error)
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
         _column_boxes(form)
-        _feature_box(form, request)
+        _columns_box(form, "feature_columns", "From the file" if request.features else "None")
         with st.popover("Details", icon=":material/tune:"), st.grid(3, width=560):
             if len(staged) > 1:
                 _file_boxes(form, request, staged)
+            _columns_box(form, "text_columns", "None")
             _detail_boxes(form)
     with st.container():  # one place for any number of messages, so that the button below keeps its own
         if fault:
@@ -112,7 +118,7 @@ def add_graph() -> None:
             ask_about(form.preview.ambiguities, _possible_answers(form.preview), form.correct)
 
     blocked = bool(fault or form.preview.ambiguities)
-    name, replace, pressed = name_and_button(_default_name(request), upload, "Import", blocked)
+    name, replace, pressed = name_and_button(visitors.library().name_for(request), upload, "Import", blocked)
     _show_tables(form.preview)
     if pressed:
         allowed = limits.current_limits()
@@ -129,12 +135,6 @@ def _sample_zip() -> bytes:
         for path in sorted((paths.ASSETS / "sample").glob("*.csv")):
             archive.write(path, path.name)
     return file.getvalue()
-
-
-def _default_name(request: ImportRequest) -> str:
-    stem = Path(request.file).name.partition(".")[0]
-    name = re.sub(r"[ _-]*edge(s|list)?$", "", stem, flags=re.IGNORECASE)[:50] or "my graph"
-    return f"my {name}" if visitors.library().reserved(name) else name
 
 
 def _finish(item: Item) -> None:
@@ -158,7 +158,7 @@ def _column_boxes(form: Form) -> None:
             continue
         value = getattr(preview, role) if form.corrections.get(role) is None else form.corrections[role]
         columns = [*preview.choices[role], value]
-        if role in ("label", "split"):
+        if role in ("weight", "label", "split"):
             columns.append("")
         is_open = role in ambiguous and role not in form.corrections
         st.selectbox(
@@ -166,24 +166,25 @@ def _column_boxes(form: Form) -> None:
             list(dict.fromkeys(columns)),
             index=None if is_open else 0,
             format_func=lambda name: name or "None",
-            width=140,
+            width=125,
             placeholder="Choose",
             **form.control(role, None if is_open else value),
         )
 
 
-def _feature_box(form: Form, request: ImportRequest) -> None:
-    columns = list(dict.fromkeys(form.preview.choices.get("feature_columns", ())))
+def _columns_box(form: Form, role: str, placeholder: str) -> None:
+    """Shows a box for a role that several columns can have."""
+    columns = list(dict.fromkeys(form.preview.choices.get(role, ())))
     if not 0 < len(columns) <= MOST_FEATURE_CHOICES:
         return
-    chosen = form.corrections.get("feature_columns", form.preview.feature_columns)
+    chosen = form.corrections.get(role, getattr(form.preview, role))
     st.multiselect(
-        "Features",
+        option_title(role.replace("_", "-")),
         columns,
-        width=280,
+        width=240 if role == "feature_columns" else "stretch",
         wrap=False,
-        placeholder="From the file" if request.features else "None",
-        **form.control("feature_columns", [name for name in chosen if name in columns], tuple),
+        placeholder=placeholder,
+        **form.control(role, [name for name in chosen if name in columns], tuple),
     )
 
 

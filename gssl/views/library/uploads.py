@@ -19,7 +19,14 @@ from gssl.ui.text import escape
 from gssl.ui.waiting import obtain, start
 from gssl.views.library.jobs import UploadJob
 
-ROLES = {"source": "Source", "target": "Target", "id": "Node id", "label": "Label", "split": "Split"}
+ROLES = {
+    "source": "Source",
+    "target": "Target",
+    "weight": "Weight",
+    "id": "Node id",
+    "label": "Label",
+    "split": "Split",
+}
 
 
 def uploader(label: str, several: bool) -> Any:
