@@ -7,7 +7,7 @@ from importlib import import_module
 
 BENCHMARKS = (
     "epochs", "analysis", "commands", "pages", "interactions", "dial", "load", "importing", "scale", "scale_training",
-    "estimates", "live", "walkthrough", "walkthrough_page", "walkthrough_seeds", "sliders",
+    "estimates", "live", "walkthrough", "walkthrough_page", "walkthrough_seeds", "sliders", "baselines",
 )  # fmt: skip
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

@@ -8,9 +8,11 @@ from gssl.ui.options import set_option, views
 from gssl.ui.selection import selection
 from gssl.views.graph import page
 from gssl.views.graph.beside import beside_picker, choose_beside, chosen_graphs
+from gssl.views.mixer.weights import DEFAULT_TEXT
 
 if selection().options.get("view") == "Signals":  # links may name the Mixer page by this view
     set_option("view", "")
+    set_option("mix", DEFAULT_TEXT)
     st.switch_page("pages/mixer.py")
 
 view = views({

@@ -9,6 +9,7 @@ from gssl.views.mixer import page
 from gssl.views.mixer.jobs import PROJECTIONS, Side
 from gssl.views.mixer.sliders import sliders
 
+page.open_on_example()
 view = views({
     "Mix": "Which signal carries the classes?",
     "Importance": "What is lost without each signal?",

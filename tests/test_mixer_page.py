@@ -71,6 +71,12 @@ def test_another_graph_keeps_the_sliders_and_hides_the_test_score(figures):
     assert other["weights"] == best["weights"] and best["pictures"][0]["test"] and not other["pictures"][0]["test"]
 
 
+def test_a_new_visitor_gets_a_pair_on_which_smoothing_helps_and_harms(figures, monkeypatch):
+    monkeypatch.delenv("GSSL_DATA", raising=False)
+    monkeypatch.setattr("gssl.views.mixer.sliders.CHOSEN_AHEAD_UP_TO", 0)
+    assert re.search("points above.*points below", moved(visit("mixer"), "smooth")["sentence"])
+
+
 def test_pca_is_turned_to_match_the_picture_before(figures):
     test = visit("mixer", graph=SMALL, picture="pca")
     before = np.reshape(shown(test)["pictures"][0]["points"], (-1, 2))

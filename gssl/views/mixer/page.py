@@ -4,11 +4,13 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from gssl.data import catalogue, download
 from gssl.data.stored import GraphRef
 from gssl.runs.run import Run
 from gssl.ui.chart import chart
-from gssl.ui.options import linked
+from gssl.ui.options import linked, set_option
 from gssl.ui.run_picker import distinct_names, visible_runs
+from gssl.ui.selection import DEFAULT_GRAPH, selection
 from gssl.ui.text import say
 from gssl.ui.waiting import fetch
 from gssl.views.mixer import sentences
@@ -17,6 +19,20 @@ from gssl.views.mixer.jobs import DrawMix, FindBestMix, LeaveEachOut, Side, Turn
 from gssl.views.mixer.weights import RUN_SIGNAL
 
 HEIGHT = 400
+# A homophilic graph and a heterophilic one: real ones where they need no download, and otherwise built-in ones.
+REAL_PAIR = ("cora", "texas")
+BUILT_IN_PAIR = ("words:homophily=0.7,signal=0.15", "words:homophily=0.2,signal=0.25")
+
+
+def open_on_example() -> None:
+    """Shows a pair of graphs to a visitor who has chosen nothing yet, since the default one is too easy for any mix."""
+    chosen, first_visit = selection(), not st.session_state.get("mixer_visited")
+    st.session_state["mixer_visited"] = True
+    if first_visit and chosen.graph == DEFAULT_GRAPH and not (chosen.run or {"mix", "beside"} & set(chosen.options)):
+        on_disk = not any(download.missing(catalogue.recipe(name)) for name in REAL_PAIR)
+        first, second = REAL_PAIR if on_disk else BUILT_IN_PAIR
+        chosen.choose_graph(first)
+        set_option("beside", second)
 
 
 def run_box(graph: GraphRef) -> Run | None:

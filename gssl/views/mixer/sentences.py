@@ -48,6 +48,8 @@ def mix_sentence(graph: GraphRef, picture: Picture, weights: Weights) -> str:
         return why_unscored(graph)
     if not any(name in weights for name in picture.signals):
         return f"No signal of {graph.name} is on, so the classifier can only guess, and scores {picture.score:.1%}."
+    if weights == {BASELINE: 1}:
+        return f"On {graph.name}, {SIGNALS[BASELINE].title.lower()} alone score {picture.score:.1%}."
     return f"On {graph.name} this mix scores {picture.score:.1%}, {against_baseline(picture.score, picture.baseline)}."
 
 

@@ -83,7 +83,7 @@ def _receive() -> None:
         write_url()
     if "mix" in message:
         session.revealed = None
-        set_option("mix", str(message["mix"]), mix_text(on_sliders(DEFAULT_MIX)))
+        set_option("mix", str(message["mix"]))
 
 
 def _asked_mix(sides: Sequence[Side]) -> tuple[dict[str, float], Side | None]:

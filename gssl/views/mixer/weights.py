@@ -1,11 +1,11 @@
 """Links and lessons write a mix as each signal with its weight, as in `own:1,smooth:0.3`."""
 
-from gssl.analysis.mixer.signals import SIGNALS, Weights
+from gssl.analysis.mixer.signals import DEFAULT_MIX, SIGNALS, Weights
 from gssl.errors import GsslError, choose
 
 BEST = "best"  # in place of a mix: the one that validation chooses
 NONE = "none"
-LOWEST, HIGHEST = 10**-2.5, 32  # of a signal that is on
+LOWEST, HIGHEST = 10**-2.25, 56  # of a signal that is on
 BASELINE = next(iter(SIGNALS))  # the node's own features, which every mix is compared with
 RUN_SIGNAL = "embedding"
 
@@ -33,3 +33,6 @@ def on_sliders(weights: Weights) -> dict[str, float]:
 
 def mix_text(weights: Weights) -> str:
     return ",".join(f"{name}:{weight:g}" for name, weight in weights.items()) or NONE
+
+
+DEFAULT_TEXT = mix_text(on_sliders(DEFAULT_MIX))

@@ -15,9 +15,10 @@ const GLYPHS = {
   smooth: { nodes: [1, 0.7, 0.4] },
   neighbours: { nodes: [0, 1, 0] },
   links: { nodes: [0, 0, 0], edges: true },
-  degree: { path: "M22 16L22 4M22 16L35 9M22 16L35 23M22 16L22 28M22 16L9 23M22 16L9 9" },
+  topics: { path: "M7 8H37M7 16H27M7 24H17" },
+  counts: { path: "M12 7V25M19 7V25M26 7V25M33 7V25M6 22L39 10" },
   interactions: { path: "M5 26H21L38 5" },
-  embedding: { path: "M8 4V28M17 8V24M26 11V21M35 14V18" },
+  embedding: { path: "M7 4V28L37 20V12ZM17 7V25M27 10V22" },
 };
 const OTHER_GLYPH = { path: "M5 16Q13 0 22 16T39 16" };
 // A directed signal has only the first step, drawn longer and with arrowheads.
