@@ -167,7 +167,7 @@ def test_a_malformed_pack_is_refused_with_the_cause_and_leaves_nothing(tmp_path,
         ("indices must be", edited(members, "graph.npz", {"features.indices": lambda columns: columns + 1000})),
         ("do not fit its graph", edited(members, "embedding.npz", {"trained": lambda rows: rows[1:]})),
         ("do not fit its graph", edited(members, "backdrop.npz", {"linked": lambda pairs: pairs + 120})),
-        ("not a sound pack", edited(members, "outcome.json", {"finished": 1e30})),
+        ("not a valid pack", edited(members, "outcome.json", {"finished": 1e30})),
         ("history.npz is missing", without("history.npz")),
         ("graph.npz is missing", without("graph.npz")),
     ]:

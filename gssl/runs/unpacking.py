@@ -3,7 +3,6 @@
 import time
 import uuid
 from contextlib import ExitStack, suppress
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,7 @@ from gssl.errors import GsslError
 from gssl.jobs.job import Job
 from gssl.library import eviction
 from gssl.library.deleting import imports_lock
-from gssl.library.imports import Library
+from gssl.library.imports import LONGEST_NAME, Library
 from gssl.library.records import Import, Item
 from gssl.runs import pack_checks
 from gssl.runs.loading import Download, ReadGraph, find_graph
@@ -49,7 +48,7 @@ def unpack(pack: Path) -> dict[str, bool]:
 
 
 def _checked(pack: Path, folder: Path) -> tuple[list[RunSpec], dict[str, Graph]]:
-    """Extracts a pack into a folder, and returns its runs and its graphs by digest if all of them are sound."""
+    """Extracts a pack into a folder, and returns its runs and its graphs by digest if all of them are valid."""
     try:
         run_ids = pack_checks.extract(pack, folder)
         with paths.home_at(str(folder)):
@@ -71,7 +70,7 @@ def _checked(pack: Path, folder: Path) -> tuple[list[RunSpec], dict[str, Graph]]
         of_this_disk = isinstance(error, OSError) and error.errno and not isinstance(error, FileNotFoundError)
         if of_this_disk or (isinstance(error, GsslError) and str(error).startswith(pack.name)):
             raise
-        raise GsslError(f"{pack.name} is not a sound pack, so nothing was unpacked: {_cause(error)}.") from None
+        raise GsslError(f"{pack.name} is not a valid pack, so nothing was unpacked: {_cause(error)}.") from None
 
 
 def _cause(error: Exception) -> str:
@@ -156,11 +155,10 @@ def _free_name(wanted: str, graph: GraphRef | None = None) -> str:
     """Returns a valid name for an import or for an embedding of `graph`, which nothing in the library has."""
     library = Library()
     stem = " ".join(wanted.replace(":", " ").replace("|", " ").split()) or "graph"
-    for number in count():
-        suffix = ("", " (unpacked)", f" (unpacked {number})")[min(number, 2)]
+    for suffix in ("", " (unpacked)", *(f" (unpacked {number})" for number in range(2, 1000))):
         with suppress(GsslError):
-            return library.check_name(stem[: 60 - len(suffix)] + suffix, replace=False, graph=graph)
-    raise AssertionError
+            return library.check_name(stem[: LONGEST_NAME - len(suffix)] + suffix, replace=False, graph=graph)
+    raise GsslError(f"No name is free for {stem}, so nothing was unpacked.")
 
 
 def _forget(item: Item) -> None:

@@ -57,7 +57,7 @@ def _show_stored_runs() -> None:
         "Past that, the runs that were used longest ago go first. Imports and kept runs never do."
     )
     if unpacked := st.session_state.pop("unpacked", None):
-        st.success(packs.outcome(unpacked), icon=":material/check:")
+        st.toast(packs.outcome(unpacked), icon=":material/check:")
     if damaged := damaged_runs(me):
         _warn_about_runs("These kept runs are damaged. Train them again, or delete them.", damaged)
         if st.button("Delete the damaged runs", icon=":material/delete:"):
