@@ -132,6 +132,16 @@ def test_a_run_whose_code_is_absent_shows_and_the_file_that_it_names_is_never_ru
     assert not (tmp_path / "ran").exists()
 
 
+def test_the_command_of_a_paper_run_gives_that_run_though_its_graph_was_renamed(tmp_path, monkeypatch):
+    graph, settings = stored.store(replace(variant(), name="texas")), {"epochs": 0, "width": 8}
+    run = Train(spec=plan("dgmae", graph, Job.get, preset="paper", settings=settings, device="cpu")).get()
+    gssl.pack(run.id, tmp_path / "pack.zip")
+    monkeypatch.setenv("GSSL_HOME", str(tmp_path / "laptop"))
+    spec = stored_run(*gssl.unpack(tmp_path / "pack.zip")).spec
+    assert spec.graph.name == "texas (unpacked)"
+    assert plan("dgmae", spec.graph, Job.get, preset="paper", settings=spec.changed, device="cpu").run_id == run.id
+
+
 def huge_array():
     file, header = io.BytesIO(), {"descr": "<f8", "fortran_order": False, "shape": (10**12,)}
     with zipfile.ZipFile(file, "w") as archive, archive.open("a.npy", "w") as array:

@@ -106,9 +106,11 @@ def _embed(run: Run, training: Given, graph: Graph, device: str) -> Matrix:
     except Exception as error:
         if isinstance(error, MemoryError) or out_of_memory(error):
             raise GsslError(f"Out of memory on {device}.") from None
-        if run.outdated and isinstance(error, ValueError):  # as pydantic raises for a setting that has gone
-            raise GsslError("The code has changed, and does not accept the run's settings. Train again.") from None
-        raise plugins.blame(error) or error from None
+        if blamed := plugins.blame(error):
+            raise blamed from error
+        if run.outdated or run.unpacked:
+            raise GsslError("Its settings or weights do not fit today's code. Train again.") from error
+        raise
 
 
 def _reversed(graph: Graph) -> Graph:

@@ -18,10 +18,12 @@ from gssl.library import eviction
 from gssl.library.deleting import imports_lock
 from gssl.library.imports import LONGEST_NAME, Library
 from gssl.library.records import Import, Item
+from gssl.methods import registry
 from gssl.runs import pack_checks
 from gssl.runs.loading import Download, ReadGraph, find_graph
 from gssl.runs.run import UNPACKED, Run
 from gssl.runs.spec import RunSpec
+from gssl.settings import Value
 from gssl.store import files, paths
 from gssl.store.entry import MARKER, Entry, disk_faults
 from gssl.store.ownership import HOST, Ownership
@@ -88,7 +90,8 @@ def _add_run(spec: RunSpec, graph: Graph, source: Path, undo: ExitStack) -> None
     entry = Entry.at("runs", spec.run_id)
     if entry.being_made:
         raise GsslError(f"The run {spec.run_id} is training here, so nothing was unpacked.")
-    spec = spec.model_copy(update={"graph": _place_graph(spec.graph, graph, undo)})
+    ref = _place_graph(spec.graph, graph, undo)
+    spec = spec.model_copy(update={"graph": ref, "changed": _changes_from_preset(spec, ref)})
 
     def write(entry: Entry) -> None:
         undo.callback(entry.remove)
@@ -126,6 +129,16 @@ def _place_graph(claimed: GraphRef, graph: Graph, undo: ExitStack) -> GraphRef:
         Import.write(HOST, item)
     undo.callback(_forget, item)
     return ref
+
+
+def _changes_from_preset(spec: RunSpec, graph: GraphRef) -> dict[str, Value]:
+    """Returns the settings that a command must state. The paper preset goes by a graph's name, which may be new."""
+    about = registry.descriptions().get(spec.method)
+    if spec.preset != "paper" or not about or spec.graph.name not in about.published or graph.name == spec.graph.name:
+        return spec.changed
+    fallback = about.published.get((graph.graphs and about.collection_fallback) or about.fallback or "any", {})
+    stated = {*spec.changed, *fallback, *about.published[spec.graph.name]}
+    return {name: value for name, value in spec.settings.items() if name in stated and value != fallback.get(name)}
 
 
 def _if_cheap(job: Job[Any], graph: Graph) -> Any:
