@@ -11,6 +11,16 @@ from gssl.settings import Record, Setting, Value, resolve
 PRESETS = ("quick", "paper")
 USUAL_KEY_SETTINGS = 6
 FIRST_BASELINE = 10  # in the order of lists
+PROCEEDINGS = {
+    "AAAI": "Proceedings of the AAAI Conference on Artificial Intelligence",
+    "CVPR": "Proceedings of the IEEE/CVF Conference on Computer Vision and Pattern Recognition",
+    "ICCV": "Proceedings of the IEEE/CVF International Conference on Computer Vision",
+    "ICDE": "IEEE International Conference on Data Engineering",
+    "ICLR": "International Conference on Learning Representations",
+    "ICML": "Proceedings of the International Conference on Machine Learning",
+    "KDD": "Proceedings of the ACM SIGKDD Conference on Knowledge Discovery and Data Mining",
+    "NeurIPS": "Advances in Neural Information Processing Systems",
+}
 
 
 def marked_title(title: str, uses_labels: bool) -> str:
@@ -35,22 +45,25 @@ class Rule(Record):
 class Paper(Record):
     key: str
     title: str
-    venue: str
+    venue: str  # a conference, or arXiv:ID
     year: int
     authors: str = ""
+    series: str = ""
+    volume: str = ""
+    pages: str = ""
     code: str = ""  # a repository on GitHub
 
     @property
     def bibtex(self) -> str:
-        kind, place = ("misc", "howpublished") if self.venue.startswith("arXiv") else ("inproceedings", "booktitle")
-        url = self.code and f"https://github.com/{self.code}"
-        fields = {
-            "title": f"{{{self.title}}}",
-            "author": self.authors,
-            place: self.venue,
-            "year": self.year,
-            "url": url,
-        }
+        fields = {"title": f"{{{self.title}}}", "author": self.authors, "year": self.year}
+        if self.venue.startswith("arXiv"):
+            kind = "misc"
+            fields |= {"howpublished": self.venue, "eprint": self.venue.partition(":")[2], "archivePrefix": "arXiv"}
+        else:
+            kind = "inproceedings"
+            fields["booktitle"] = PROCEEDINGS.get(self.venue, self.venue)
+        fields |= {"series": self.series, "volume": self.volume, "pages": self.pages}
+        fields["url"] = self.code and f"https://github.com/{self.code}"
         return f"@{kind}{{{self.key},\n" + "".join(f"  {k} = {{{v}}},\n" for k, v in fields.items() if v) + "}"
 
 
