@@ -20,8 +20,10 @@ KEPT_RESULTS = 400  # a class makes thousands in an hour, and each is quickly ma
 
 
 def offered(cards: dict[str, Card]) -> dict[str, Explainer]:
-    """Returns the built-in explainers by name, and then one for each plugin in `cards` that names stages."""
-    names = [name for name in cards if name not in built_in() and name not in registry.built_in()]
+    """Returns the built-in explainers by name, and then one for each other method in `cards` that names stages."""
+    # A method that an explained one extends, as HeteGCD does SimGCD, names only the stages that they share.
+    explained = {*built_in(), *(source for name in built_in() if name in cards for source in cards[name].sources)}
+    names = [name for name in cards if name not in explained]
     return built_in() | {name: PluginExplainer(cards[name]) for name in names if names_stages(cards[name])}
 
 
