@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 import gssl
+from benchmarks.plain_baselines import PlainGCNMLP, PlainPolyGCL, PlainSAGE
 from benchmarks.plain_caligcl import PlainCaliGCL
 from benchmarks.plain_cur_mgae import PlainCurMGAE
 from benchmarks.plain_dgmae import PlainDGMAE
@@ -52,6 +53,11 @@ CASES = {
     "sigma": Case(_both_layouts(PlainSIGMA)),
     "hetegcd": Case(_both_layouts(PlainHeteGCD), [Phase(19, range(20, 25))]),  # every fifth epoch has a check
 }
+BASELINE_CASES = {
+    "polygcl": Case(_both_layouts(PlainPolyGCL)),
+    "gcn-mlp": Case(_both_layouts(PlainGCNMLP)),
+    "sage": Case(_both_layouts(PlainSAGE)),
+}
 
 
 def build(method: str, graph: str, device: str, preset: str = "paper") -> Any:
@@ -83,9 +89,10 @@ def epoch_seconds(method: str, graph: str, device: str, preset: str = "paper") -
     """Returns gssl's and the faster peer's seconds for an epoch. They take turns, to meet the same machine load."""
     reuse_freed_memory()  # this speeds up the peer too
     fast = build(method, graph, device, preset)
-    models = [fast, *(peer(fast) for peer in CASES[method].peers)]
+    case = (CASES | BASELINE_CASES)[method]
+    models = [fast, *(peer(fast) for peer in case.peers)]
     total = np.zeros(len(models))
-    for phase in CASES[method].phases:
+    for phase in case.phases:
         rounds: list[list[float]] = [[]]
         for model in models:  # straight after its own warm-up, so that it does not pay for pages that another freed
             _seconds(model, [phase.warm_up], device)
@@ -105,8 +112,8 @@ def peak_bytes(model: Any, device: str) -> int:
     return int(np.cumsum([event.nbytes() for event in sorted(own, key=lambda event: event.start_ns())]).max())
 
 
-def speedups(method: str, graphs: Sequence[str], device: str, title: str) -> dict[str, str]:
-    timed = {graph: 1000 * np.array(epoch_seconds(method, graph, device)) for graph in graphs}
+def speedups(method: str, graphs: Sequence[str], device: str, title: str, preset: str = "paper") -> dict[str, str]:
+    timed = {graph: 1000 * np.array(epoch_seconds(method, graph, device, preset)) for graph in graphs}
     ratios = {graph: f"{plain / ours:.1f}x ({ours:.0f} / {plain:.0f})" for graph, (ours, plain) in timed.items()}
     return ratios | {title: f"{np.exp(np.mean([np.log(plain / ours) for ours, plain in timed.values()])):.1f}x"}
 
