@@ -5,6 +5,7 @@ import pickle
 import runpy
 import subprocess
 import sys
+from types import ModuleType
 
 import pytest
 
@@ -126,10 +127,14 @@ def test_a_plugin_with_neighbours_is_remembered_where_it_is_not_named(tmp_path, 
     assert run.outdated
 
 
-def test_a_request_carries_the_class_and_the_store_holds_no_pickle(home, forget):
-    spec = train(defined(TEXT)).run.spec
+def test_a_request_carries_the_class_and_the_store_holds_no_pickle(home, forget, monkeypatch):
+    monkeypatch.setitem(sys.modules, "only_here", module := ModuleType("only_here"))
+    exec(TEXT, vars(module))
+    spec = train(module.Model).run.spec
+    assert module.LOG and train(module.Model).cached  # what it logs is no edit
     request = json.dumps(Train(spec=spec.model_copy(update={"seed": 1})).request())
     forget()
+    del sys.modules["only_here"]
     assert Job.of_request(json.loads(request)).get().finished
     starts = {path.read_bytes()[:2] for path in home.rglob("*") if path.suffix not in ("", ".safetensors")}
     assert starts and not starts & {pickle.dumps(0, protocol)[:2] for protocol in (4, 5)}

@@ -40,7 +40,7 @@ class OwnClass:
                 cloudpickle.register_pickle_by_value(sys.modules[name])
                 stack.callback(cloudpickle.unregister_pickle_by_value, sys.modules[name])
             try:
-                return base64.b64encode(cloudpickle.dumps(replace(self, received=True))).decode()
+                return base64.b64encode(cloudpickle.dumps(self)).decode()
             except (pickle.PicklingError, TypeError) as error:
                 raise GsslError(
                     f"{self.title} cannot be sent to a worker, because of a global value that it uses: {error}."
@@ -54,6 +54,7 @@ _after_running: dict[str, str] = {}  # the hash that a class had after it ran, a
 
 
 def names() -> list[str]:
+    """Lists the method names of the classes that this process has."""
     return list(_latest | _sent)
 
 
@@ -108,9 +109,20 @@ def outdated(key: str, version: str) -> bool:
 
 
 def latest(name: str) -> OwnClass:
+    """Returns the class that was last handed over under a name, here or in the process that sent a job."""
     if name in _sent:
-        _latest[name] = pickle.loads(base64.b64decode(_sent.pop(name)))
+        _latest[name] = _unpickled(_sent.pop(name))
     return _latest[name]
+
+
+def _unpickled(text: str) -> OwnClass:
+    from gssl.methods.own.version import Version
+
+    own = pickle.loads(base64.b64decode(text))
+    found = Version(own.kind, own.fixed)
+    for module in found.layer_modules:  # PyG looks there for the types in a layer's annotations, and it may be absent
+        sys.modules.setdefault(module, sys.modules["torch_geometric.typing"])
+    return replace(own, functions=frozenset(found.functions), received=True)  # cloudpickle drops the files' names
 
 
 def find(name: str, key: str, version: str) -> OwnClass:

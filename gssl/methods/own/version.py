@@ -34,6 +34,7 @@ class Version:
     def __init__(self, kind: type, fixed: Mapping[str, object]) -> None:
         self.functions: set[tuple[str, str]] = set()  # each by its file and name, as a traceback has them
         self.modules: set[str] = set()
+        self.layer_modules: set[str] = set()  # those that define a subclass of PyG's `MessagePassing`
         self.tensors: set[int] = set()  # the ids of those that exist before the class is built
         self._package = kind.__module__.partition(".")[0]
         self._digest = hashlib.sha256()
@@ -110,10 +111,12 @@ class Version:
         if not self._is_own(kind.__module__) and vars(kind).get("__module__") != "builtins":
             return self._add(kind.__module__, kind.__qualname__)
         self.modules.add(kind.__module__)
+        if hasattr(kind, "propagate"):
+            self.layer_modules.add(kind.__module__)
         self._add(kind.__name__, kind.__bases__)
         for name, value in sorted(vars(kind).items()):
             if _GENERATED.fullmatch(name) and getattr(value, "__qualname__", "") != f"{kind.__qualname__}.{name}":
-                self.modules.add(getattr(value, "__module__", ""))
+                self.modules.update(filter(self._is_own, [getattr(value, "__module__", "builtins")]))
             elif isinstance(value, FunctionType) or not name.startswith(("__", "_abc_")):
                 self._add(name, value)
 
