@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 
 from gssl.errors import GsslError
 from gssl.figures.paper import axes, text, traces
-from gssl.figures.paper.panel import CELL_FOR_NUMBER, Panel, Part, panels_of
+from gssl.figures.paper.panel import CELL_FOR_NUMBER, Panel, Part, grid_of, panels_of
 from gssl.figures.theme import INK
 
 LAYOUT_PASSES = 3
@@ -84,7 +84,9 @@ def arranged(drawn: Part, width: float, height: float | None) -> Figure:
         all_axes.append(ax)
     if scale and layout["coloraxis"].get("showscale", True):
         _colour_bar(figure, all_axes, scale, layout["coloraxis"], rows)
-    if layout.get("showlegend", True):
+    # A page may leave the colours to the chart beside this one, but in a paper it stands alone.
+    needs_legend = not any(panel.has("bar") for panel in panels) and len({trace.get("name") for trace, _ in marks}) > 1
+    if layout.get("showlegend", True) or (needs_legend and not grid_of(layout).get("headings")):
         _legend(figure, marks, 72 * width)
 
     places_labels = layout.get("meta", {}).get("placeLabels")
@@ -118,7 +120,7 @@ def _lay_out(figure: Figure) -> None:
 
 def _columns(layout: Part, panels: list[Panel], width: float) -> int:
     """Returns how many panels go in a row: as many as on the page, unless that would squeeze them."""
-    usual = layout.get("meta", {}).get("panels", {}).get("columns", 1)
+    usual = grid_of(layout).get("columns", 1)
     most = max(int(width // max(panel.least_width() for panel in panels)), 1)
     if usual == 1 and all(not panel.rows for panel in panels) and len(panels) == 2 and width > 400:
         return 2  # a stack would be long and flat across two columns
@@ -127,7 +129,7 @@ def _columns(layout: Part, panels: list[Panel], width: float) -> int:
 
 def _relabel(layout: Part, panels: list[Panel], columns: int, width: float) -> None:
     """Adapts titles and shared labels to the new rows. A lone panel's title is left to the paper's caption."""
-    grid = layout.get("meta", {}).get("panels", {})
+    grid = grid_of(layout)
     usual, headings = grid.get("columns", 1), grid.get("headings", [])
     for index, panel in enumerate(panels):
         if headings:

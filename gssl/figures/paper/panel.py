@@ -81,10 +81,15 @@ class Panel:
         return float(np.clip(0.62 * width, 75, 80 if stacked else 165))
 
 
+def grid_of(layout: Part) -> Part:
+    """Returns what `Panels` in gssl/figures/theme.py noted about a figure's panels, if it made the figure."""
+    return layout.get("meta", {}).get("panels", {})
+
+
 def panels_of(figure: Part) -> list[Panel]:
-    """Returns a figure's panels in their order. See `Panels` in gssl/figures/theme.py."""
+    """Returns a figure's panels in their order."""
     layout = figure["layout"]
-    count = layout.get("meta", {}).get("panels", {}).get("count", 0)
+    count = grid_of(layout).get("count", 0)
     notes = layout.get("annotations", [])
     titles = [unmarked(note["text"]) for note in notes[:count]] or [unmarked(layout.get("title", {}).get("text", ""))]
     notes = [note for note in notes[count:] if note.get("name") != "heading"]
@@ -99,7 +104,7 @@ def panels_of(figure: Part) -> list[Panel]:
         number = index + 1 if index else ""
         axes = {letter: dict(layout.get(f"{letter}axis{number}", {})) for letter in "xy"}
         for letter, axis in axes.items():
-            if names := layout.get("meta", {}).get("panels", {}).get("wholeNames", {}).get(f"{letter}axis{number}"):
+            if names := grid_of(layout).get("wholeNames", {}).get(f"{letter}axis{number}"):
                 axis["ticktext"] = names
         drawn = own(traces, index, "xaxis", "scene")
         if scene := layout.get(f"scene{number}"):

@@ -60,9 +60,8 @@ def _characters(path: str) -> frozenset[str]:
 
 def families(characters: set[str]) -> list[str]:
     """Returns the usual font, followed by the installed ones that supply the characters which it lacks."""
-    installed = {
-        font.name for font in font_manager.fontManager.ttflist if font.fname.lower().endswith((".ttf", ".ttc"))
-    }
+    regular = (font for font in font_manager.fontManager.ttflist if font.weight == 400 and font.stretch == "normal")
+    installed = {font.name for font in regular if font.fname.lower().endswith((".ttf", ".ttc"))}
     others = sorted(name for name in installed if "Last Resort" not in name)
     chosen: list[str] = []
     missing = {character for character in characters if character.isprintable()} | {"a"}
