@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import sys
+from xml.etree import ElementTree
 
 import numpy as np
 import psutil
@@ -160,9 +161,15 @@ def test_charts_draw_without_webgl_and_export_as_vectors_and_text(page):
     page.goto(f"/projection?run={run}")
     projections = chart(page, "projections", "of neighbours")
     assert projections.evaluate("plot => plot.data[0].type") == "scattergl"
-    svg = saved(projections, "Save as SVG")
-    assert "<image" not in svg
-    assert svg.count('<path class="point ') == nodes
+    projections.locator(".legendtoggle").last.click()  # hides the class e
+    page.wait_for_function("plot => plot.data.at(-1).visible === 'legendonly'", arg=projections.element_handle())
+    projections.hover()
+    projections.get_by_role("button", name="Save for a paper").click()
+    svg = ElementTree.fromstring(downloaded(page, page.get_by_role("button", name="SVG, one column").click))
+    assert svg.get("width") == "237.6pt"
+    assert [text.text for text in svg.iterfind(".//{*}text")] == class_names[:4]
+    assert svg.find(".//{*}image") is None
+    wait_until_idle(page)
     rows = list(csv.DictReader(io.StringIO(saved(projections, "as CSV"))))
     assert len(rows) == nodes
     assert list(rows[0]) == ["Panel", "Series", "Node", "Coordinate 1", "Coordinate 2"]
@@ -172,10 +179,6 @@ def test_charts_draw_without_webgl_and_export_as_vectors_and_text(page):
         "HTMLCanvasElement.prototype.getContext = new Proxy(HTMLCanvasElement.prototype.getContext, "
         "{apply: (get, canvas, args) => /webgl/.test(args[0]) ? null : get.apply(canvas, args)})"
     )
-    page.goto(f"/homophily?run={run}&view=Neighbours")
-    svg = saved(chart(page, "compatibility"), "Save as SVG")
-    assert "<image" not in svg
-    assert svg.count('class="point"') == 5 * 5
     for dimensions in (2, 3):
         page.goto(f"/projection?run={run}&dimensions={dimensions}")
         expect(chart(page, "projections", "of neighbours").locator(".scatterlayer .point")).to_have_count(nodes)

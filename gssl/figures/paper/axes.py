@@ -31,8 +31,9 @@ def draw_scales(ax: Axes, panel: Panel) -> None:
         ax.set(xticklabels=[], yticklabels=[])
         ax.grid(color=GRID, linewidth=0.4)
         return ax.spines["polar"].set_color(GRID)
-    if any(trace.get("type") == "bar" and {"text", "texttemplate"} & trace.keys() for trace in panel.traces):
-        ax.margins(0.15)  # room for the bars' labels
+    along_bars = "x" if any(trace.get("orientation") == "h" for trace in panel.traces) else "y"
+    if panel.has("bar") and ax.texts:
+        ax.margins(**{along_bars: 0.15})  # room for the bars' labels
     for (letter, spec), near, far in zip(panel.axes.items(), ("bottom", "left"), ("top", "right"), strict=True):
         axis, visible = getattr(ax, f"{letter}axis"), spec.get("visible", True)
         ax.set(**{f"{letter}scale": "log" if spec.get("type") == "log" else "linear"})
@@ -44,8 +45,7 @@ def draw_scales(ax: Axes, panel: Panel) -> None:
         is_framed = visible and bool(spec.get("mirror"))
         ax.spines[near].set(visible=is_framed or (visible and has_scale), color=GRID if is_framed else INK)
         ax.spines[far].set(visible=is_framed, color=GRID)
-        is_along_bars = panel.has("bar") and (letter == "y") == any(t.get("orientation") == "h" for t in panel.traces)
-        if spec.get("showgrid", True) and has_scale and not is_along_bars:
+        if spec.get("showgrid", True) and has_scale and (letter == along_bars or not panel.has("bar")):
             axis.grid(color=GRID, linewidth=0.4)
         if spec.get("zeroline"):
             (ax.axhline if letter == "y" else ax.axvline)(0, color=INK, linewidth=0.5)

@@ -17,11 +17,11 @@ from matplotlib.figure import Figure
 
 from gssl.errors import GsslError
 from gssl.figures.paper import axes, text, traces
-from gssl.figures.paper.panel import CELL_FOR_NUMBER, Panel, Part, grid_of, panels_of
+from gssl.figures.paper.panel import Panel, Part, grid_of, panels_of
 from gssl.figures.theme import INK
 
 LAYOUT_PASSES = 3
-_STYLE = {
+STYLE = {
     **dict.fromkeys(("font.size", "xtick.labelsize", "ytick.labelsize", "legend.fontsize"), text.SMALL),
     **dict.fromkeys(("axes.labelsize", "axes.titlesize"), text.LARGE),
     **dict.fromkeys(("text.color", "axes.labelcolor", "xtick.color", "ytick.color"), INK),
@@ -40,7 +40,7 @@ _LEGEND = {"handlelength": 1.6, "handletextpad": 0.4, "columnspacing": 1.2, "lab
 def render(drawn: Part, kind: str, width: float, height: float | None) -> bytes:
     """Returns the PDF or SVG of a decoded Plotly figure. `width` and `height` are in inches."""
     fonts = text.families({*"−…", *"".join(map(text.unmarked, _strings(drawn)))})
-    with matplotlib.style.context(["default", _STYLE | {"font.family": fonts}]):
+    with matplotlib.style.context(["default", STYLE | {"font.family": fonts}]):
         file = io.BytesIO()
         undated = {"CreationDate" if kind == "pdf" else "Date": None}  # so that equal figures give equal files
         arranged(drawn, width, height).savefig(file, format=kind, facecolor="white", metadata=undated)
@@ -66,7 +66,7 @@ def arranged(drawn: Part, width: float, height: float | None) -> Figure:
     layout, panels = drawn["layout"], panels_of(drawn)
     columns = _columns(layout, panels, 72 * width)
     rows = math.ceil(len(panels) / columns)
-    _relabel(layout, panels, columns, 72 * width)
+    _relabel(layout, panels, columns)
     figure = Figure((width, 1.5 + 3 * rows), dpi=144)
     FigureCanvasAgg(figure)
     figure.set_layout_engine("constrained", w_pad=2 / 72, h_pad=2 / 72, wspace=0.02, hspace=0.03)
@@ -100,6 +100,10 @@ def arranged(drawn: Part, width: float, height: float | None) -> Figure:
         wanted = 0.8 * min(across, 300) if places_labels else max(panel.height(across, rows > 1) for panel in panels)
         figure.set_figheight(height or round(figure.get_figheight() + rows * (wanted - up) / 72, 2))
         _lay_out(figure)
+    if any(_has_crowded_numbers(panel, across) for panel in panels):  # a colour bar takes their place
+        titles = layout["annotations"][: len(panels)]
+        without = layout | {"annotations": titles, "coloraxis": layout["coloraxis"] | {"showscale": True}}
+        return arranged(drawn | {"layout": without}, width, height)
     figure.set_layout_engine(None)
     for ax, panel in zip(all_axes, panels, strict=True):
         if panel.axes["y"].get("scaleanchor"):
@@ -107,6 +111,11 @@ def arranged(drawn: Part, width: float, height: float | None) -> Figure:
         if places_labels:
             axes.spread_labels(ax)
     return figure
+
+
+def _has_crowded_numbers(panel: Panel, width: float) -> bool:
+    widest = max((text.width_of(note["text"]) + 1 for note in panel.notes), default=0)
+    return widest * panel.matrix_columns > width
 
 
 def _lay_out(figure: Figure) -> None:
@@ -127,7 +136,7 @@ def _columns(layout: Part, panels: list[Panel], width: float) -> int:
     return usual if usual <= most else math.ceil(usual / math.ceil(usual / most))
 
 
-def _relabel(layout: Part, panels: list[Panel], columns: int, width: float) -> None:
+def _relabel(layout: Part, panels: list[Panel], columns: int) -> None:
     """Adapts titles and shared labels to the new rows. A lone panel's title is left to the paper's caption."""
     grid = grid_of(layout)
     usual, headings = grid.get("columns", 1), grid.get("headings", [])
@@ -139,9 +148,6 @@ def _relabel(layout: Part, panels: list[Panel], columns: int, width: float) -> N
             _take_labels(panel, panels[index - index % usual], "y")
         if columns > usual:
             _take_labels(panel, panels[-1], "x")
-        if panel.has("heatmap") and (width / columns - 75) / panel.matrix_columns < CELL_FOR_NUMBER - 2:
-            panel.notes = []
-            layout["coloraxis"]["showscale"] = True
         if panel.has("heatmap") and index + columns < len(panels):  # the matrix below names the columns
             panel.axes["x"] |= {"title": None, "showticklabels": False}
     if len(panels) == 1:
@@ -156,6 +162,8 @@ def _relabel(layout: Part, panels: list[Panel], columns: int, width: float) -> N
 
 def _take_labels(panel: Panel, other: Panel, letter: str) -> None:
     """Gives a panel the title and tick labels that, on the page, it shared with another."""
+    if (letter in panel.categories) != (letter in other.categories) or bool(panel.rows) != bool(other.rows):
+        return
     if not axes.title_of(panel.axes[letter]):
         panel.axes[letter]["title"] = other.axes[letter].get("title")
     panel.axes[letter]["showticklabels"] = panel.has_ticks(letter) or other.has_ticks(letter)

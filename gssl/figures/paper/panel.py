@@ -73,7 +73,7 @@ class Panel:
     def height(self, width: float, stacked: bool) -> float:
         """Returns the height of the area within the axes, given its width."""
         if self.rows:
-            return max(self.rows * (19 if "y" in self.categories else 14 if self.has("bar") else 11), 50)
+            return max(self.rows * (19 if "y" in self.categories else 16 if self.has("bar") else 11), 50)
         if self.is_picture:
             return min(width, 230)
         if self.has("heatmap"):

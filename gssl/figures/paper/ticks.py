@@ -1,6 +1,7 @@
 """Chooses an axis's ticks, and wraps, turns or thins their labels so that none overlap. Lengths are in points."""
 
 import itertools
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -23,11 +24,12 @@ def set_ticks(axis: Axis, letter: str, panel: Panel, length: float) -> None:
     start, end, *scaled = axis.get_transform().transform(np.array([*limits, *values], float))
     places = (np.array(scaled) - start) / (end - start) * length
     inside = np.flatnonzero((places > -0.01) & (places < length + 0.01))
-    places, labels = places[inside], [_shortened(labels[index]) for index in inside]
+    places, labels = places[inside], [labels[index] for index in inside]
     room = np.abs(np.diff(places)).min(initial=length)
 
     style: dict[str, Any] = {}
     if letter == "y":
+        labels = list(map(_shortened, labels))
         labels = [wrapped(label, 85, separators=(" ",)) if room > 2 * LINE_HEIGHT else label for label in labels]
         extents = [LINE_HEIGHT * (1 + label.count("\n")) - GAP - 1 for label in labels]
     else:
@@ -71,12 +73,13 @@ def _candidates(axis: Axis, letter: str, panel: Panel, length: float) -> tuple[l
 
 def _across(labels: list[str], room: float, are_names: bool) -> tuple[list[str], list[float], dict[str, Any]]:
     """Returns an x axis's labels, the width that each takes, and their style. Names that do not fit are turned."""
-    level = [wrapped(label, room - GAP, separators=(" ",)) for label in labels]
-    if not are_names or all(width_of(label) <= room - GAP and label.count("\n") < 3 for label in level):
+    spaced = (re.sub(r"([:,])(?=\w+=)", r"\1 ", label) for label in labels)  # a graph's options
+    level = [wrapped(label, room - GAP, separators=(" ",)) for label in spaced]
+    if not are_names or all(width_of(label) <= room - GAP and label.count("\n") < 5 for label in level):
         return level, list(map(width_of, level)), _LEVEL
     angle = 40 if room * np.sin(np.radians(40)) > LINE_HEIGHT else 90
     style = {"rotation": angle, "ha": "right", "va": "center" if angle == 90 else "top", "rotation_mode": "anchor"}
-    return labels, [LINE_HEIGHT - GAP - 1] * len(labels), style
+    return list(map(_shortened, labels)), [LINE_HEIGHT - GAP - 1] * len(labels), style
 
 
 def _clear_of_each_other(places: np.ndarray, extents: Sequence[float]) -> range:
