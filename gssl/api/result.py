@@ -87,7 +87,7 @@ class Result(Reported):
         Other results on the same graph are drawn `beside` this one. With `epoch`, it shows the nearest snapshot.
         The figure's `save` writes a PDF or SVG for a paper.
         """
-        from gssl.ui.embeddings import by_name
+        from gssl.ui.embeddings import distinct_names
         from gssl.views.plots import Source, draw
 
         graph, last = self.run.spec.graph, self.run.last_epoch
@@ -99,7 +99,8 @@ class Result(Reported):
         runs = [result.run for result in (self, *beside)]
         if gone := next((run for run in runs if not run.entry.complete), None):
             raise GsslError(f"The run {gone.id} is no longer in the store. Train it again.")
-        embeddings = by_name(graph, [EmbeddingRef(graph, run, run.epoch_near(fraction)) for run in runs])
+        names = distinct_names(runs, reserved=())
+        embeddings = {names[run.id]: EmbeddingRef(graph, run, run.epoch_near(fraction)) for run in runs}
         with watching(progress) as watch:
             return draw(str(name), Source(embeddings, partial(Job.get, watch=watch), self.split), **options)
 

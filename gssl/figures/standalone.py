@@ -58,9 +58,9 @@ def standalone(figure: go.Figure, height: int = 420) -> Figure:
 
 
 def _wrapped(title: str, letters: int) -> str:
-    """Breaks a title at its middle dots, which no markup spans, where a line would get too long."""
+    """Breaks a title at its middle dots outside any markup, where a line would get too long."""
     lines: list[str] = []
-    for part in title.split(" · "):
+    for part in re.split(" · (?![^<]*</)", title):
         if lines and len(re.sub(".*<br>|<[^>]*>", "", f"{lines[-1]} · {part}")) <= letters:
             lines[-1] += f" · {part}"
         else:

@@ -16,15 +16,15 @@ LIVE_AXIS_LIMIT = 2.4  # a snapshot's points have a root-mean-square radius of 1
 LEAST_AXIS_LIMIT = 1.5
 
 
-def distinct_names(runs: list[Run]) -> dict[str, str]:
-    """Returns, by run id, the shortest names that tell the runs apart."""
+def distinct_names(runs: list[Run], reserved: Sequence[str] = (RAW,)) -> dict[str, str]:
+    """Returns, by run id, the shortest names that tell the runs apart, also from the `reserved` names."""
     runs = list({run.id: run for run in runs}.values())
     titles = [run.spec.title for run in runs]
     names = {}
     for run in runs:
         name = run.spec.title if titles.count(run.spec.title) == 1 else run.label
         names[run.id] = f"{name} (outdated)" if run.outdated else name
-    taken = [*names.values(), RAW]
+    taken = [*names.values(), *reserved]
     return {key: name if taken.count(name) == 1 else f"{name} · {key[:6]}" for key, name in names.items()}
 
 

@@ -135,9 +135,8 @@ def test_on_a_dark_phone_charts_fit_and_one_tap_gives_the_papers_figure(server, 
     expect(page.locator(".gssl-chart .annotation-text").first).to_contain_text("Test accuracy")
     assert misplaced_text(page) == []
 
-    page.goto(f"/homophily?graph={graph}&view=Signals")
-    chart(page, "noise")
-    expect(chart(page, "signals").locator(".bartext-inside").first).to_have_css("fill", "rgb(232, 232, 240)")
+    page.goto(f"/signals?graph={graph}&view=Importance")
+    expect(chart(page, "importance-0").locator(".bartext").first).to_have_css("fill", "rgb(232, 232, 240)")
     assert misplaced_text(page) == []
 
     page.goto(f"/pairs?graph={graph}")
