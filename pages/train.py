@@ -17,15 +17,17 @@ from gssl.views.train.request import current_request
 from gssl.views.train.scores import scores_panel
 from gssl.views.train.searching import VIEW, linked_search
 
-view = views(
-    {
-        "Embedding": "What happens while this method learns?",
-        "Inside the method": "How does this method work?",
-        VIEW: "Which settings work best?",
-    }
-)
-row = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall")
+QUESTIONS = {
+    "Embedding": "What happens while this method learns?",
+    "Inside the method": "How does this method work?",
+    VIEW: "Which settings work best?",
+}
 request = current_request(find_run(selection().run), linked_search())
+with st.container(horizontal=True, vertical_alignment="center"):
+    view = views(QUESTIONS)
+    if view != VIEW:
+        form.tune_button(request)
+row = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall")
 with row:
     graph_picker()
     loaded = graph_if_loaded(selection().graph)
@@ -36,12 +38,12 @@ if loaded is None:
 plugin_faults()
 notes_slot = st.container(gap="xxsmall")
 with notes_slot:
-    settings, planned = form.settings_and_button(request, card, graph, row)
+    settings = form.preset_and_settings(request, card, graph, row)
 if view == VIEW:
-    if planned:  # otherwise the form has said what is wrong
-        tuning.tuning_view(request, graph)
-    request.tune_on = None  # not before, since the page may end early to wait for a job
+    tuning.tuning_view(request, graph, row)
     st.stop()
+with notes_slot:
+    planned = form.train_button(request, graph, row)
 tuning.other_search()
 run = chosen_run(graph)
 notes = form.notes(request, stated=run is not None and run.id == planned)

@@ -29,7 +29,7 @@ def test_command_examples(block, tmp_path, monkeypatch, inline_jobs):
     monkeypatch.chdir(tmp_path)
     for folder in ("sample", "plugins"):
         shutil.copytree(APP / "assets" / folder, tmp_path, dirs_exist_ok=True)
-    (tmp_path / "sweep.toml").write_text(*(block for block in blocks("toml") if "[[steps]]" not in block))
+    (tmp_path / "sweep.toml").write_text(next(block for block in blocks("toml") if "[settings]" in block))
     for line in filter(lambda line: line.startswith("gssl "), block.splitlines()):
         monkeypatch.setattr(sys, "argv", shlex.split(line, comments=True))
         with pytest.raises(SystemExit) as ended:

@@ -25,6 +25,7 @@ from gssl.runs import devices
 from gssl.runs.run import finished_runs
 from gssl.store.paths import ASSETS
 from tests.conftest import is_alive, skip_unless_required, until
+from tests.test_tuning import Tiny
 
 pytestmark = pytest.mark.usefixtures("inline_jobs")
 SMALL = "words:nodes=150,homophily=0.1"
@@ -277,8 +278,11 @@ def test_a_cluster_with_no_shared_store_survives_a_killed_worker_and_matches_loc
                 psutil.Process(victims.pop()).kill()
 
         remote = gssl.sweep(path, cluster.scheduler_address, progress=kill_one)
+        tuned = {"methods": Tiny, "graphs": "karate", "tune": 3, "settings": {"epochs": 2}}
+        (tuned_there,) = gssl.sweep(tuned, cluster.scheduler_address)
     assert not victims and not elsewhere.exists() and [row["status"] for row in remote] == ["done"] * 5
     assert gssl.train("dgmae", SMALL, seed=4, epochs=30, width=32).cached
     monkeypatch.setenv("GSSL_HOME", str(tmp_path / "local"))
     for there, here in zip(remote, gssl.sweep(path), strict=True):
         assert there["run_id"] == here["run_id"] and there["scores"] == pytest.approx(here["scores"], abs=1e-6)
+    assert tuned_there["tuned"] and tuned_there["run_id"] == gssl.sweep(tuned)[0]["run_id"]

@@ -126,6 +126,7 @@ def test_failed_trials_end_nothing_and_minutes_end_the_search(graph):
     faults = {"fault": ["nan", "memory", "bug", "none"]}
     result = gssl.tune(Tiny, graph, trials=8, space=faults, seeds=1, epochs=2)
     causes = " ".join(one["failure"] for one in history(result))
+    assert result.trials == 4  # which uses the space up
     assert result.settings["fault"] == "none" and all(word in causes for word in ("diverged", "memory", "TypeError"))
     with pytest.raises(gssl.GsslError, match=r"No trial of Tiny could finish.*diverged"):
         gssl.tune(Tiny, graph, trials=2, space={"fault": "nan"}, epochs=2)
@@ -180,6 +181,20 @@ def test_a_tuned_sweep_has_one_row_for_a_method_and_an_appendix(graph):
     assert (
         rate in documents.as_html(*found).decode() and documents.latex_text(rate) in documents.as_latex(*found).decode()
     )
+
+
+@pytest.mark.parametrize(
+    ("parts", "cause"),
+    [
+        ({"tune": True}, "tune: input should be a valid integer"),
+        ({"space": {"dgi": {"width": [8]}}}, "does not tune it"),
+        ({"tune": 2, "space": {"dgi": {"widht": [8]}}}, "Did you mean 'width'"),
+        ({"objects": {}}, "Unknown key"),
+    ],
+)
+def test_a_slip_in_a_tuned_sweep_is_refused(parts, cause):
+    with pytest.raises(gssl.GsslError, match=cause):
+        results({"methods": "dgi", "graphs": "karate"} | parts)
 
 
 def test_each_seed_of_link_prediction_is_tuned_on_its_own_edges():

@@ -24,6 +24,7 @@ def sweep_of(given: Mapping[str, Any] | str | Path, progress: Watcher) -> Sweep:
         raise GsslError(f"A sweep is a dict or the path of a TOML file, not {type(given).__name__}.")
     methods: dict[Any, str] = {}
     objects: dict[str, GraphRef] = {}
+    by_name: set[str] = set()
 
     def method(one: Any) -> str:
         if isinstance(one, str) or not callable(one):
@@ -33,6 +34,7 @@ def sweep_of(given: Mapping[str, Any] | str | Path, progress: Watcher) -> Sweep:
 
     def graph(one: Any, name: str | None = None) -> str:
         if isinstance(one, str):
+            by_name.add(spelling(one))
             return one
         ref = reference(one, progress)
         first = name = name or ref.name
@@ -57,4 +59,7 @@ def sweep_of(given: Mapping[str, Any] | str | Path, progress: Watcher) -> Sweep:
     def table(parts: Mapping[str, Any]) -> dict[str, Any]:
         return {key: named(spelling(str(key)), value) for key, value in parts.items()}
 
-    return as_sweep(table(given), objects)
+    plain = table(given)
+    if twice := by_name & set(map(spelling, objects)):
+        raise GsslError(f'Two graphs are called {min(twice)}. Name them, as in graphs={{"mine": data}}.')
+    return as_sweep(plain, objects)

@@ -65,7 +65,7 @@ class TuningResult(Reported):
 
     @property
     def importances(self) -> dict[str, float]:
-        """Each searched setting's share in what sets the best trials apart. It is empty after too few trials."""
+        """Each searched setting's share in the variance of the trials' scores. It is empty after too few trials."""
         return self.tuning.study.importances
 
     def plot(self, setting: str | None = None) -> "Figure":

@@ -59,6 +59,13 @@ def listed(value: Any) -> list[Any]:
     return [item.item() if hasattr(item, "item") else item for item in value] if many else [value]
 
 
+def _plain(value: Any) -> Any:
+    """Turns the ranges and arrays in nested dicts into lists, which TOML can write."""
+    if isinstance(value, dict):
+        return {key: _plain(part) for key, part in value.items()}
+    return listed(value) if isinstance(value, range) or getattr(value, "ndim", 0) else value
+
+
 def _normalised(table: Mapping[str, Any], outer: dict[str, Any]) -> dict[str, Any]:
     """Accepts keys in any case and single values for lists. An `[[also]]` table inherits what it leaves out."""
     keys = [key for key, field in Sweep.model_fields.items() if not field.exclude]
@@ -69,6 +76,8 @@ def _normalised(table: Mapping[str, Any], outer: dict[str, Any]) -> dict[str, An
             given[grid] = {spelling(str(key)).replace("-", "_"): listed(values) for key, values in given[grid].items()}
             if empty := next((key for key, values in given[grid].items() if not values), None):
                 raise GsslError(f"{grid}.{empty} lists no values.")
+    if isinstance(given.get("space"), dict):
+        given["space"] = _plain(given["space"])
     more = listed(given.pop("also", []))
     also = [_normalised(part, given | {"title": ""}) if isinstance(part, dict) else part for part in more]
     return given | {"also": also}

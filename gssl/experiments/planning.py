@@ -193,8 +193,9 @@ def plan_runs(
     own: Mapping[str, GraphRef] | None = None,
 ) -> list[PlannedRun]:
     """Lists a sweep's runs. With `baselines`, each also scores its untrained encoder and the raw features."""
-    if sweep.space and not any(part.tune for part in sweep.parts):
-        raise GsslError("The sweep has a space but no budget. Add tune = 30, or another number of trials.")
+    tuned = {spelling(split_options(name)[0]) for part in sweep.parts if part.tune for name in part.methods}
+    if idle := {spelling(name) for part in sweep.parts for name in part.space} - tuned:
+        raise GsslError(f"The sweep has a space for {min(idle)}, but does not tune it. List it, and set tune = 30.")
     own = {**(own or library.graphs()), **sweep.objects}
     runs = [
         run for part in sweep.parts for run in _plan_part(part, get, library, own, device or part.device, baselines)

@@ -1,13 +1,15 @@
-"""Optuna proposes each trial's settings, and judges which settings mattered. Only workers import this module."""
+"""Proposes each trial's settings with Optuna, and judges which mattered. Only a running search imports this."""
 
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import product
 
 import numpy as np
 import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 
+from gssl.experiments import MOST_TRIALS
 from gssl.experiments.space import Range, Space, Values, nearest
 from gssl.experiments.trial import Trial
 from gssl.settings import Value
@@ -16,14 +18,13 @@ RANDOM_TRIALS = 6  # the first ones, with the preset's
 VARIED = 4  # settings in one trial
 ATTEMPTS = 10  # at finding settings that have not been tried
 FEWEST_FOR_IMPORTANCE = 8
-BEST_SHARE = 0.25
 
 
 def _distribution(values: Values) -> BaseDistribution:
     if not isinstance(values, Range):
         return CategoricalDistribution(values)
-    if isinstance(values.low, int) and isinstance(values.high, int):
-        return IntDistribution(values.low, values.high, log=values.log)
+    if values.whole:
+        return IntDistribution(int(values.low), int(values.high), log=values.log)
     return FloatDistribution(values.low, values.high, log=values.log)
 
 
@@ -35,7 +36,7 @@ def _merit(trial: Trial) -> tuple[int, float, float]:
 
 
 @contextmanager
-def _study(space: Space, trials: Sequence[Trial], seed: int = 0) -> Iterator[optuna.Study]:
+def _study(space: Space, trials: Sequence[Trial], seed: int) -> Iterator[optuna.Study]:
     """Yields a study in which each trial's value is its rank, so that pruned and failed ones teach something too."""
     verbosity = optuna.logging.get_verbosity()
     optuna.logging.set_verbosity(optuna.logging.ERROR)
@@ -54,10 +55,11 @@ def _study(space: Space, trials: Sequence[Trial], seed: int = 0) -> Iterator[opt
         optuna.logging.set_verbosity(verbosity)
 
 
-def propose(space: Space, trials: Sequence[Trial], seed: int) -> dict[str, Value]:
-    """Returns the next settings to try. They follow from the arguments alone, so a resumed search goes the same way.
+def propose(space: Space, trials: Sequence[Trial], seed: int) -> dict[str, Value] | None:
+    """Returns the next settings to try, or None if all have been tried.
 
     A few are drawn by TPE, and the others are the best trial's: among a dozen new values, one is nearly always poor.
+    They follow from the arguments alone, so a resumed search goes the same way.
     """
     rng = np.random.default_rng([seed, len(trials)])
     best, tried = max(trials, key=_merit), [trial.settings for trial in trials]
@@ -68,26 +70,42 @@ def propose(space: Space, trials: Sequence[Trial], seed: int) -> dict[str, Value
         varied = rng.permutation(list(space))[: len(space) if best.state == "failed" else VARIED].tolist()
         settings = best.settings | {name: _rounded(space[name], drawn[name]) for name in varied}
         if settings not in tried:
-            break
-    return settings
+            return settings
+    grid = (dict(zip(space, point, strict=True)) for point in product(*map(_every, space.values())))
+    return next((settings for settings in grid if settings not in tried), None)
+
+
+def _every(values: Values) -> Sequence[Value]:
+    """Returns the values of a list, or an even grid over a range."""
+    if not isinstance(values, Range):
+        return values
+    grid = (np.geomspace if values.log else np.linspace)(values.low, values.high, MOST_TRIALS).tolist()
+    return list(dict.fromkeys(round(value) if values.whole else _rounded(values, value) for value in grid))
 
 
 def _rounded(values: Values, value: Value) -> Value:
     """Rounds a number to a hundredth of its range or so, which is short enough to print in a paper."""
-    if not isinstance(values, Range) or isinstance(value, int):
+    if not isinstance(values, Range) or values.whole:
         return value
     scale = min(float(value), values.high - values.low) if values.log else values.high - values.low
     return nearest(values, round(float(value), 1 - int(np.floor(np.log10(scale)))))
 
 
 def importances(space: Space, trials: Sequence[Trial]) -> dict[str, float]:
-    """Returns each setting's share, largest first, in what sets the best quarter of the trials apart, by PED-ANOVA.
+    """Returns each setting's share, largest first, in the variance of the trials' scores that a random forest explains.
 
-    It is empty if the trials are too few, or all alike.
+    A pruned trial counts with its last check, and a failed one as the worst. It is empty if they are too few or alike.
     """
-    if len(trials) < FEWEST_FOR_IMPORTANCE or len(set(map(_merit, trials))) < 2:
+    from sklearn.ensemble import RandomForestRegressor
+
+    scores = np.array([np.nan if trial.score is None else trial.score for trial in trials])
+    if np.isfinite(scores).sum() < FEWEST_FOR_IMPORTANCE:
         return {}
-    with _study(space, trials) as study:
-        evaluator = optuna.importance.PedAnovaImportanceEvaluator(target_quantile=BEST_SHARE)
-        found = optuna.importance.get_param_importances(study, evaluator=evaluator)
-    return {name: float(share) for name, share in found.items()}
+
+    def number(values: Values, value: Value) -> Value:
+        return value if isinstance(values, Range) else values.index(value)
+
+    points = [[number(space[name], trial.settings[name]) for name in space] for trial in trials]
+    forest = RandomForestRegressor(random_state=0).fit(points, np.nan_to_num(scores, nan=np.nanmin(scores)))
+    shares = dict(zip(space, forest.feature_importances_.tolist(), strict=True))
+    return dict(sorted(shares.items(), key=lambda pair: -pair[1])) if any(shares.values()) else {}

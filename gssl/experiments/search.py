@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 
 from pydantic import Field
 
-from gssl.errors import Cancelled, GsslError, choose
+from gssl.errors import Cancelled, GsslError
 from gssl.experiments import MOST_TRIALS, USUAL_TRIALS
 from gssl.experiments.evaluation import Evaluate, scoring_seconds
 from gssl.experiments.space import Space, default_space, nearest, own_space
@@ -32,7 +32,7 @@ TRIALS = Setting(
 MINUTES = Setting(name="minutes", kind="number", default=5.0, minimum=0.001, help="How long to search at most.")
 TRIAL_SEED_OFFSET = 2**31  # so that trials train with a seed that no one scores with
 OVERLAP = (
-    "Where there are several splits, settings are picked by the mean validation score, as is usual in the field, "
+    "Over several splits the mean validation score decides, as is usual in the field, "
     "although one split's test data is training or validation data in others."
 )
 
@@ -59,7 +59,7 @@ class _OutOfTime(Cancelled):
 
 
 class Search(Job[Study]):
-    """Runs trials until either limit is reached. Each is stored as it ends, and serves any later search like this."""
+    """Runs trials until a limit is reached or the space is used up. Each is stored, and serves a longer search too."""
 
     spec: RunSpec  # what each trial trains, but for the settings in the space
     space: Space
@@ -136,11 +136,11 @@ class Search(Job[Study]):
             entry = self.trial_entry(len(trials))
             if not entry.complete:
                 first = {name: nearest(values, spec.settings[name]) for name, values in self.space.items()}
-                settings = sampler.propose(self.space, trials, spec.seed) if trials else first
-                same = next((trial for trial in trials if trial.settings == settings), None)
+                if not (settings := sampler.propose(self.space, trials, spec.seed) if trials else first):
+                    break
                 started = time.monotonic()
                 try:
-                    trial = same or run_trial(spec, settings, task, protocol, trials, report)
+                    trial = run_trial(spec, settings, task, protocol, trials, report)
                 except _OutOfTime:
                     break
                 entry.create(lambda entry: entry.write_json("trial", trial.model_dump()))  # noqa: B023
@@ -171,15 +171,9 @@ def _seconds(trials: Collection[Trial]) -> float:
 def space_for(spec: RunSpec, get: Getter, held: Collection[str], own: Mapping[str, object] | None = None) -> Space:
     """Returns the user's `own` space for a run, or else its method's, without the settings that are `held`."""
     card = described(spec.method, get)
-    held = {name if name in spec.settings else choose("setting", name, spec.settings) for name in held}
-    if own is not None:
-        space = own_space(card, own)
-        if both := held & space.keys():
-            raise GsslError(f"{min(both)} is given a value and is in the space too. Leave it out of one.")
-        return space
-    space = default_space(card, spec.settings)
-    if not spec.direction:  # the graph is undirected
-        held |= {"direction", "edge_direction"}
+    space = default_space(card, spec.settings) if own is None else own_space(card, own)
+    if own is None and not spec.direction:  # the graph is undirected
+        held = [*held, "direction", "edge_direction"]
     return {name: values for name, values in space.items() if name not in held}
 
 

@@ -10,20 +10,26 @@ from gssl.settings import Record, Setting, Value, show
 RANGE_FORM = "{low = 0.001, high = 0.1, log = true}"
 FEW_EPOCHS = 50  # longer training is left as it is, so that trials cost about what the preset does
 # Every method's space has the settings with these usual names. Other switches and choices are often ablations.
-_LEARNING_RATE = re.compile("learning_rate|lr")
+_LEARNING_RATE = re.compile(r"(\w+_)?(learning_rate|lr)")
 _SIZE = re.compile(r"width|hidden(_(dim|size|channels))?|(out|embedding|latent)_(dim|size|channels)|dim")
 _DEPTH = re.compile(r"(n_|num_)?(layers|hops)|depth")
 _OTHERS = re.compile("weight_decay|dropout|scaling|residual|(edge_)?direction|activation")
-_PROBABILITY = re.compile(r"drop|mask|rate|ratio|prob|share|(^|_)p($|_)")
+_PROBABILITY = re.compile(r"drop|mask|(^|_)(rate|ratio|prob|probability|share|p)($|_)")
+_NEVER = re.compile(r"eps|epsilon|tol|tolerance|patience|seed")
 _SCALINGS = ("none", "row-sum", "standard")
 
 
 class Range(Record):
     """The numbers from `low` to `high`, which are drawn evenly or, with `log`, evenly in their logarithm."""
 
-    low: int | float  # whole numbers for a setting that takes only those
+    low: int | float
     high: int | float
     log: bool = False
+
+    @property
+    def whole(self) -> bool:
+        """Whether the range holds only whole numbers."""
+        return isinstance(self.low, int) and isinstance(self.high, int)
 
 
 Values = Range | tuple[Value, ...]
@@ -53,7 +59,7 @@ def default_space(card: Card, preset: Mapping[str, Value]) -> Space:
         usual = any(names.fullmatch(setting.name) for names in (_LEARNING_RATE, _SIZE, _DEPTH, _OTHERS))
         if setting.name == "epochs":
             usual = "patience" not in preset and int(preset["epochs"]) <= FEW_EPOCHS
-        if usual or (setting.name in key and setting.name != "epochs"):
+        if usual or (setting.name in key and setting.name != "epochs" and not _NEVER.fullmatch(setting.name)):
             values = _around(setting, preset[setting.name], usual)
             if isinstance(values, Range) or len(values) > 1:
                 space[setting.name] = values
@@ -69,19 +75,19 @@ def _around(setting: Setting, value: Value, usual: bool) -> Values:
     if isinstance(value, str):
         wanted = (*_SCALINGS, value) if setting.name == "scaling" else setting.choices
         return tuple(choice for choice in setting.choices if usual and choice in wanted)
-    if setting.kind == "integer":
+    if setting.kind == "integer" and not (setting.fractions and value == 0 and _PROBABILITY.search(setting.name)):
         if _DEPTH.fullmatch(setting.name):
             return _allowed(setting, [max(value - 1, min(value, 1)), value, value + 1])
         scalable = usual or setting.maximum is not None
         return _allowed(setting, [value // 2 or value, value, 2 * value]) if scalable and value > 0 else ()
-    return _numbers_around(setting, value)
+    return _numbers_around(setting, float(value))
 
 
 def _numbers_around(setting: Setting, value: float) -> Values:
     if setting.name == "weight_decay":
         return _allowed(setting, [0.0, 1e-5, 1e-4, 1e-3, 5e-3, value])
     bounded = setting.maximum is not None and setting.maximum <= 1
-    if "momentum" in setting.name and 0.9 <= value < 1:
+    if re.search("momentum|ema|decay", setting.name) and 0.9 <= value < 1:
         return _allowed(setting, [0.9, 0.95, 0.99, 0.999, value])
     is_share = (bounded and (value >= 0.05 or value == 0)) or (_PROBABILITY.search(setting.name) and 0 <= value <= 1)
     if is_share and not _LEARNING_RATE.fullmatch(setting.name):

@@ -31,6 +31,11 @@ class Trial(Record):
     seconds: float = 0
     failure: str = ""
 
+    @property
+    def score(self) -> float | None:
+        """The validation score or, if the trial was pruned, its last check."""
+        return self.checks[-1] if self.state == "pruned" else self.validation
+
 
 class _Pruned(Exception):
     """The trial is doing too poorly to go on."""

@@ -2,14 +2,13 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping
-from functools import partial
 
 from gssl.analysis.score import Score
-from gssl.errors import Cancelled, FatalToProcess, GsslError
+from gssl.errors import Cancelled, FatalToProcess, GsslError, choose
 from gssl.experiments import FRESH_SEEDS
 from gssl.experiments.evaluation import Evaluate, Evaluation
 from gssl.experiments.paired import SeedScores, difference
-from gssl.experiments.planning import with_details
+from gssl.experiments.planning import assignments, with_details
 from gssl.experiments.search import MINUTES, OVERLAP, TRIALS, Search, Study, plan_search, space_for
 from gssl.figures.words import counted, listed
 from gssl.jobs.job import Getter, Job, Progress, Watcher
@@ -76,24 +75,33 @@ class Tune(Job[Tuning]):
         return self.search.seconds_to_do(get) + 2 * sum(job.seconds_to_do(get) for job in self.runs())
 
     def compute(self, report: Watcher) -> Tuning:
-        def scoring(done: int, _: Progress) -> None:
-            which = "winner" if done < len(self.seeds) else "untuned preset"
-            message = f"Scoring the {which} · seed {done % len(self.seeds) + 1} of {len(self.seeds)}"
-            report(Progress(message=message, fraction=done / (2 * len(self.seeds))))
-
         Ownership(self.spec.run_id).add(self.owner)
         study = self.search.get(report)
-        for job in [*self.runs(study.winner), *self.runs()]:
+        tuned, failure = self._scored(self.runs(study.winner), "winner", report)
+        if failure:
+            raise GsslError(f"The winner ({', '.join(assignments(study.winner))}) failed on a fresh seed. {failure}")
+        untuned, failure = self._scored(self.runs(), "untuned preset", report)
+        return Tuning(
+            study=study, tuned=tuned, untuned=untuned, deterministic=self.deterministic, untuned_failure=failure
+        )
+
+    def _scored(self, jobs: list[Evaluate], subject: str, report: Watcher) -> tuple[list[Evaluation], str]:
+        """Returns the runs' scores, or else none and why one of them failed."""
+        found: list[Evaluation] = []
+
+        def watch(_: Progress) -> None:
+            message = f"Scoring the {subject} · seed {len(found) + 1} of {len(jobs)}"
+            report(Progress(message=message, fraction=len(found) / len(jobs)))
+
+        for job in jobs:
             Ownership(job.spec.run_id).add(self.owner)
-        tuned = [job.get(partial(scoring, done)) for done, job in enumerate(self.runs(study.winner))]
-        ended = partial(Tuning, study=study, tuned=tuned, deterministic=self.deterministic)
-        try:
-            jobs = enumerate(self.runs(), start=len(tuned))
-            return ended(untuned=[job.get(partial(scoring, done)) for done, job in jobs])
-        except (Cancelled, FatalToProcess):
-            raise
-        except GsslError as error:
-            return ended(untuned=[], untuned_failure=str(error))
+            try:
+                found.append(job.get(watch))
+            except (Cancelled, FatalToProcess):
+                raise
+            except GsslError as error:
+                return [], str(error)
+        return found, ""
 
 
 def plan_tuning(
@@ -110,9 +118,12 @@ def plan_tuning(
     limit = None if minutes is None else float(MINUTES.parse(minutes))
     usual = TRIALS.maximum if limit else TRIALS.default
     count = int(TRIALS.parse(usual if trials is None else trials))
+    held = {name if name in spec.settings else choose("setting", name, spec.settings) for name in held}
+    if space and (both := held & space_for(spec, get, (), space).keys()):
+        raise GsslError(f"{min(both)} is given a value and is in the space too. Leave it out of one.")
     searched = space_for(spec, get, held, space)
     if not searched:
-        hint = "Name some in a space of your own." if spec.settings.keys() - set(held) else ""
+        hint = "Name some in a space of your own." if spec.settings.keys() - held else ""
         raise GsslError(f"{spec.title} has no settings {'left ' if held else ''}to tune. {hint}".strip())
     deterministic = described(spec.method, get).deterministic
     repeats = int(SEEDS.parse(seeds))
@@ -176,11 +187,14 @@ def outcome_sentence(job: Tune, tuning: Tuning) -> str:
 def protocol_note(job: Tune, tuning: Tuning) -> str:
     """Says how the winner was picked and scored."""
     several = len(tuning.tuned[0].scores["trained"]["validation"].values) > 1
+    key = job.spec.metric.key
+    over = tuning.scores(tuned=True)[key].over
+    raw_over = raw.over if (raw := tuning.scores(True, "raw").get(key)) else over
     sentences = [
         f"Settings were picked by validation {job.spec.validation_metric}"
         + (f" on the {job.search.split} split." if job.search.split else "."),
         OVERLAP if several else "Test data had no part in that.",
         f"No trial used the {'seeds' if job.seeds[1:] else 'seed'} {listed([str(seed) for seed in job.seeds])}.",
-        f"± is the standard deviation over {tuning.scores(tuned=True)[job.spec.metric.key].over}.",
+        f"± is the standard deviation over {over}" + ("." if raw_over == over else f"; for raw features, {raw_over}."),
     ]
     return " ".join(sentences)

@@ -21,7 +21,7 @@ def _points(study: Study, xs: list[Value], x_title: str) -> list[dict[str, Any]]
     """Returns a marker for each trial that has a score, at the x of the same position in `xs`."""
     trials, traces = study.trials, []
     complete = {index: trial.validation for index, trial in enumerate(trials) if trial.validation is not None}
-    pruned = {index: trial.checks[-1] for index, trial in enumerate(trials) if trial.state == "pruned"}
+    pruned = {index: trial.score for index, trial in enumerate(trials) if trial.state == "pruned"}
     best = {trials.index(study.best): study.best.validation} if study.best else {}
     for (name, marker), scores in zip(_MARKERS.items(), (complete, pruned, best), strict=True):
         settings = ([f"{key} = {show(value)}" for key, value in trials[index].settings.items()] for index in scores)
@@ -58,11 +58,19 @@ def _importance_bars(study: Study) -> dict[str, Any]:
         "orientation": "h",
         "name": "importance",
         "showlegend": False,
-        "x": list(study.importances.values())[::-1],
-        "y": [plain(name) for name in study.importances][::-1],
-        "marker": {"color": translucent(ACCENT, 0.75)},
-        "hovertemplate": "%{y}: %{x:.0%}<extra></extra>",
-    } | csv_columns({"Setting": list(study.importances)[::-1], "Importance": "x"})
+        "x": list(study.importances.values()),
+        "y": list(range(len(study.importances))),
+        "text": [f"{plain(name)} {share:.0%}" for name, share in study.importances.items()],
+        "insidetextanchor": "start",
+        "constraintext": "none",
+        "marker": {"color": translucent(ACCENT, 0.5)},
+        "hoverinfo": "skip",
+    } | csv_columns({"Setting": list(study.importances), "Importance": "x"})
+
+
+def _log_ticks(values: Range) -> list[float]:
+    """Returns the ends of a range and their geometric mean, which a narrow panel has room for."""
+    return [values.low, float(f"{(values.low * values.high) ** 0.5:.2g}"), values.high]
 
 
 def _setting_axis(search: Search, study: Study, name: str) -> tuple[list[Value], dict[str, Any]]:
@@ -70,7 +78,7 @@ def _setting_axis(search: Search, study: Study, name: str) -> tuple[list[Value],
     values, drawn = search.space[name], [trial.settings[name] for trial in study.trials]
     axis: dict[str, Any] = {"title": {"text": plain(name)}}
     if isinstance(values, Range):
-        return drawn, axis | ({"type": "log", "dtick": "D2", "tickformat": "~g"} if values.log else {})
+        return drawn, axis | ({"type": "log", "tickvals": _log_ticks(values), "tickformat": "~g"} if values.log else {})
     ticks = {"tickvals": list(range(len(values))), "ticktext": [plain(show(value)) for value in values]}
     return [values.index(value) for value in drawn], axis | ticks | {"range": [-0.5, len(values) - 0.5]}
 
@@ -79,14 +87,15 @@ def search_figure(search: Search, study: Study, setting: str | None = None) -> g
     """Draws the trials so far. The second panel follows `setting`, by default the one that mattered most."""
     setting = setting or next(iter(study.importances or search.space))
     with_bars = len(study.importances) > 1
-    panels = Panels(1, 3 if with_bars else 2, column_gap=0.1 if with_bars else 0.07)
+    panels = Panels(1, 3 if with_bars else 2, column_gap=0.07)
     y = {"title": {"text": f"Validation {search.spec.validation_metric}"}, "tickformat": ".1~%"}
     numbers: list[Value] = list(range(1, len(study.trials) + 1))
     x = {"title": {"text": "Trial"}} | ({"dtick": 1} if len(numbers) < 8 else {})
     panels.add("<b>Trials</b>", [_best_so_far(study), *_points(study, numbers, "Trial")], x, y)
     if with_bars:
         share = {"title": {"text": "Importance"}, "tickformat": ".0%"}
-        panels.add("<b>Which settings mattered</b>", [_importance_bars(study)], share, {"type": "category", "dtick": 1})
+        rows = {"visible": False, "range": [max(len(study.importances), 6) - 0.5, -0.5]}
+        panels.add("<b>Which settings mattered</b>", [_importance_bars(study)], share, rows)
     xs, x = _setting_axis(search, study, setting)
     along = _points(study, xs, setting)
     if "ticktext" in x:  # the CSV names the values, where the chart has their positions

@@ -1,6 +1,7 @@
 """Draws the controls that describe the next run, and starts it."""
 
 from functools import partial
+from typing import Literal
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -44,15 +45,15 @@ def _start_training(spec: RunSpec) -> None:
     selection().choose_runs([spec.run_id])
 
 
-def _train(request: Request) -> None:
-    request.pressed_on = selection().graph
-    if selection().options.get("view") == VIEW:
-        set_option("view", "")
+def tune_button(request: Request, kind: Literal["primary", "secondary"] = "secondary") -> None:
+    """Draws the button that opens the Tuning view and starts its search."""
 
+    def press() -> None:
+        request.tune_on = selection().graph
+        set_option("view", VIEW)
 
-def _tune(request: Request) -> None:
-    request.tune_on = selection().graph
-    set_option("view", VIEW)
+    explanation = "Search for the settings with the best validation score."
+    st.button("Tune", type=kind, icon=":material/query_stats:", help=explanation, on_click=press)
 
 
 def method_picker(request: Request, graph: GraphRef | None) -> Card:
@@ -148,10 +149,8 @@ def _preset_values(request: Request, card: Card, graph: GraphRef) -> tuple[dict[
     return card.resolve(request.preset, graph.name, profile, {})
 
 
-def settings_and_button(
-    request: Request, card: Card, graph: GraphRef, row: DeltaGenerator
-) -> tuple[dict[str, Value], str | None]:
-    """Draws the rest of the form in `row`. Returns its settings and its run's id, or else shows what is wrong."""
+def preset_and_settings(request: Request, card: Card, graph: GraphRef, row: DeltaGenerator) -> dict[str, Value]:
+    """Draws the rest of the form in `row`, and returns its settings."""
     while request.live and Train(spec=request.planned(graph)).done:
         request.seed = int(request.seed) + 1
     request.live = False
@@ -163,10 +162,14 @@ def settings_and_button(
             request.device = next(iter(offered))
         request.forget_equal(usual)
         _settings_popover(request, card, graph, usual, note)
-        label = f"Train on {escape(offered[request.device].partition(' (')[0])}"
-        st.button(label, type="primary", icon=":material/play_arrow:", key="train", on_click=_train, args=(request,))
-        explanation = "Search for the settings with the best validation score."
-        st.button("Tune", icon=":material/query_stats:", help=explanation, on_click=_tune, args=(request,))
+    return usual | request.settings
+
+
+def train_button(request: Request, graph: GraphRef, row: DeltaGenerator) -> str | None:
+    """Draws the button and the run's cost in `row`. Returns the run's id, or else shows what is wrong."""
+    label = f"Train on {escape(devices(need)[request.device].partition(' (')[0])}"
+    if row.button(label, type="primary", icon=":material/play_arrow:", key="train"):
+        request.pressed_on = selection().graph
     run_id = None
     with refusals_shown():
         spec = request.planned(graph)
@@ -175,7 +178,7 @@ def settings_and_button(
         if request.pressed_on == selection().graph:
             _start_training(spec)
     request.pressed_on = None  # not before, since the page may have ended early to wait for a job
-    return usual | request.settings, run_id
+    return run_id
 
 
 def notes(request: Request, stated: bool) -> list[str]:

@@ -1,6 +1,7 @@
 """The Train page's Tuning view shows a search as it runs, which settings mattered, and the winner's scores."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from gssl.data.stored import GraphRef
 from gssl.experiments import tuning as words
@@ -22,17 +23,17 @@ from gssl.ui.run_view import LIVE_BADGE
 from gssl.ui.selection import selection
 from gssl.ui.text import escape, refusals_shown, say
 from gssl.ui.waiting import need, progress_bar
+from gssl.views.train.form import tune_button
 from gssl.views.train.request import Request
 from gssl.views.train.searching import my_searches, planned_search, start_search
 
 POLL_SECONDS = 2.0
-HEIGHT = 340
+HEIGHT = 330
 
 
-def tuning_view(request: Request, graph: GraphRef) -> None:
-    """Shows the search that the form describes, and starts it if Tune was pressed."""
-    row = st.container(horizontal=True, vertical_alignment="bottom")
-    with row, st.container(width=130):
+def tuning_view(request: Request, graph: GraphRef, row: DeltaGenerator) -> None:
+    """Shows the search that the form describes, and starts it if Tune was pressed. Its controls go into `row`."""
+    with row, st.container(width=90):
         trials = linked_setting(TRIALS)
     job = None
     with refusals_shown():
@@ -41,25 +42,20 @@ def tuning_view(request: Request, graph: GraphRef) -> None:
             if job.done:
                 st.toast("This search was already in the store. Raise the trials to go on.", icon=":material/info:")
             start_search(job)
+    request.tune_on = None  # not before, since the page may have ended early to wait for a job
+    ticket = _active(job) if job else None
+    with row:
+        if ticket and visitor() in ticket.subscribers:
+            st.button("Cancel", icon=":material/stop:", on_click=jobs.cancel, args=(ticket, visitor()))
+        else:
+            tune_button(request, "primary")
     other_search(job)
-    if not job:
-        return
-    along = ""
-    if job.done or job.search.trial_entry(0).complete or _active(job):
-        with row:
-            titles = {"": "What mattered most"} | {name: name for name in job.search.space}
-            along = pick("Setting to show", "along", titles, width=200)
-    if job.done:
-        tuning = job.result()
-        row.button("Use the winner", icon=":material/check:", on_click=_use, args=(request, job, tuning.study))
-        _show_trials(job, tuning.study, along)
-        _show_scores(job, tuning)
-    elif ticket := _active(job):
-        if visitor() in ticket.subscribers:
-            row.button("Cancel", icon=":material/stop:", on_click=jobs.cancel, args=(ticket, visitor()))
-        _follow(job, ticket, along)
-    else:
-        _show_idle(job, along)
+    if job and job.done:
+        _show_result(request, job, job.result())
+    elif job and ticket:
+        _follow(job, ticket)
+    elif job:
+        _show_idle(job)
 
 
 def _active(job: Tune) -> Ticket | None:
@@ -82,13 +78,16 @@ def _other_search_line(ticket: Ticket, sentence: str) -> None:
             st.rerun()
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f"{LIVE_BADGE} {escape(sentence)}", width="content")
-            stop = {"icon": ":material/stop:", "on_click": jobs.cancel, "args": (ticket, visitor())}
-            st.button("Stop it", key=f"stop-{ticket.job.entry.folder.name}", type="tertiary", **stop)  # type: ignore[arg-type]
+            if st.button(
+                "Stop it", key=f"stop-{ticket.job.entry.folder.name}", icon=":material/stop:", type="tertiary"
+            ):
+                jobs.cancel(ticket, visitor())
+                st.rerun()
 
     line()
 
 
-def _follow(job: Tune, ticket: Ticket, along: str) -> None:
+def _follow(job: Tune, ticket: Ticket) -> None:
     @st.fragment(run_every=poll_seconds(POLL_SECONDS))
     def live() -> None:
         if not ticket.active:
@@ -96,14 +95,14 @@ def _follow(job: Tune, ticket: Ticket, along: str) -> None:
         progress_bar(job, ticket)
         with refusals_shown():
             if (study := job.search.so_far()).trials:
-                _show_trials(job, study, along)
+                _show_trials(job, study)
             else:
                 _show_space(job)
 
     live()
 
 
-def _show_idle(job: Tune, along: str) -> None:
+def _show_idle(job: Tune) -> None:
     """Shows what pressing Tune would do, and the trials that the store has of it."""
     ticket, study = jobs.ticket(job.entry), job.search.so_far()
     if ticket and ticket.state == "failed":
@@ -112,7 +111,7 @@ def _show_idle(job: Tune, along: str) -> None:
     if study.trials:
         steps = f"run the other {counted(left, 'trial')} and " if left else ""
         say(f"Press Tune to {steps}score the winner, which takes {cost}.")
-        _show_trials(job, study, along)
+        _show_trials(job, study)
         return
     say(
         f"Press Tune to try {counted(left, 'choice')} of these settings for {job.spec.title}, which takes {cost}. "
@@ -138,16 +137,24 @@ def _show_space(job: Tune, winner: dict[str, Value] | None = None) -> None:
     )
 
 
-def _show_trials(job: Tune, study: Study, along: str) -> None:
-    say(words.search_sentences(study))
+def _show_trials(job: Tune, study: Study) -> DeltaGenerator:
+    """Shows the chart under its sentence, and returns the row of controls beside that."""
+    left, right = st.columns([9, 5], vertical_alignment="center")
+    left.markdown(escape(words.search_sentences(study)))
+    with (row := right.container(horizontal=True, horizontal_alignment="right", gap="xsmall")):
+        titles = {"": "Along what mattered most"} | {name: f"Along {name}" for name in job.search.space}
+        along = pick("Setting to show", "along", titles, width=230, label_visibility="collapsed")
     figure, subject = search_figure(job.search, study, along), [job.spec.title, job.spec.graph.name]
     alt = "Validation scores of the trials, and which settings mattered"
     chart(figure, "search", alt, HEIGHT, f"{job.entry.folder.name}{along}{bool(study.importances)}", subject=subject)
     if failure := words.failure_sentence(study):
         st.caption(escape(failure))
+    return row
 
 
-def _show_scores(job: Tune, tuning: Tuning) -> None:
+def _show_result(request: Request, job: Tune, tuning: Tuning) -> None:
+    row = _show_trials(job, tuning.study)
+    row.button("Use the winner", icon=":material/check:", on_click=_use, args=(request, job, tuning.study))
     st.markdown("#### Did tuning help?", anchors=False)
     say(words.outcome_sentence(job, tuning))
     header, *rows = words.score_table(job, tuning)
