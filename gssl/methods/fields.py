@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from gssl.nn import features
+from gssl.nn.batches import Direction
 from gssl.settings import labelled
 
 Epochs = Annotated[
@@ -16,6 +17,14 @@ DropoutRate = Annotated[float, labelled("Dropout", ge=0, le=0.95, description="D
 Scaling = Annotated[
     features.Scaling,
     labelled("Feature scaling", description="How features are scaled before training."),
+]
+EdgeDirection = Annotated[
+    Direction,
+    labelled(
+        "Edge direction",
+        description="In a directed graph, a node aggregates from the nodes it links to (to-targets), "
+        "from those linking to it, as in PyG (to-sources), or from both.",
+    ),
 ]
 EdgeDrop = Annotated[
     float,

@@ -19,7 +19,7 @@ from gssl.methods.base import Method, once_per_snapshot
 from gssl.methods.diagnostics import gcn_mlp as diagnostics
 from gssl.methods.given import Given, Truth
 from gssl.nn import features
-from gssl.nn.batches import Direction, directed_adjacency
+from gssl.nn.batches import directed_adjacency
 from gssl.nn.kernels.dense import init_like_linear
 from gssl.nn.kernels.sparse import Pattern, normalised
 from gssl.nn.layers import GCNLayer, TorchLinear
@@ -42,11 +42,7 @@ class GCNMLPSettings(Record):
         "Loss over the nodes", default="mean", description="Against a sum, the weight decay counts for much less."
     )
     scaling: fields.Scaling = "none"
-    direction: Direction = labelled(
-        "Edge direction",
-        default="to-targets",
-        description="In a directed graph, a node aggregates from the nodes it links to, those linking to it, or both.",
-    )
+    direction: fields.EdgeDirection = "to-targets"
 
 
 class GraphEncoder(nn.Module):

@@ -19,8 +19,8 @@ from gssl.methods.card import About
 from gssl.methods.given import Given
 from gssl.methods.own import keywords
 from gssl.methods.own.version import Version
-from gssl.nn.batches import Direction, global_pool
-from gssl.settings import Record, Setting, describe, labelled
+from gssl.nn.batches import global_pool
+from gssl.settings import Record, Setting, describe
 
 # The keywords by which a module may set one of the training's settings itself.
 _OWN_NAMES = {"epochs": ("epochs",), "learning_rate": ("learning_rate", "lr"), "weight_decay": ("weight_decay",)}
@@ -32,11 +32,7 @@ class TrainingSettings(Record):
     epochs: fields.Epochs = 200
     learning_rate: fields.LearningRate = 0.001
     weight_decay: fields.WeightDecay = 0.0
-    direction: Direction = labelled(
-        "Edge direction",
-        default="to-sources",
-        description="to-sources is edge_index as PyG gives it, to-targets reverses it, and both symmetrises it.",
-    )
+    direction: fields.EdgeDirection = "to-sources"
 
 
 class AnySettings(Record):
