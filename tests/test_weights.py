@@ -75,6 +75,7 @@ def test_every_method_embeds_a_larger_graph_as_it_did_its_own_or_says_why_not(me
         return
     assert_close(rows(run, variant()), run.embedding())
     assert_close(rows(run, larger)[positions], run.embedding())
+    assert len(rows(run, Graph.build("pair", 2, [], np.eye(2, 50)))) == 2
     graph_sizes = {NODES, variant().undirected_edges.shape[1]}
     assert not any(graph_sizes.intersection(array.shape) for array in load_file(run.weights_file).values())
 

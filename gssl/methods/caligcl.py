@@ -81,7 +81,7 @@ class CaliGCL(GRACE):
         self.round_starts = range(self.calibrated_from, settings.epochs, max(calibrated_epochs // ROUNDS, 1))
         self.pretraining = True  # until the discriminator has been trained once
         self.trace = diagnostics.Trace(self.graph)
-        if settings.discriminator:
+        if settings.discriminator and given.trains:
             eigenvectors = self.tensor(spectral_encoding(given.graph.adjacency, settings.structure_size))
             self.discriminator = PairDiscriminator(settings.width, eigenvectors).to(device)
             self.discriminator_optimiser = Adam(self.discriminator.parameters())

@@ -51,6 +51,7 @@ class Given:
     simrank_diagonal: Callable[[float], np.ndarray] | None = None  # by decay, from the store
     shared: dict[str, Any] = field(default_factory=dict)  # label-free work that a run's splits can reuse
     fitted: dict[str, np.ndarray] = field(default_factory=dict)  # see `fit`
+    trains: bool = True  # false if the method is built only to embed this graph with stored weights
 
     def fit(self, name: str, compute: Callable[[], np.ndarray]) -> np.ndarray:
         """Returns preprocessing that is fitted to the training graph, such as column means or principal axes.

@@ -86,7 +86,7 @@ class HeteGCD(SimGCD):
         super().__init__(settings, given, device)
         graph = given.graph
         self.train_labels = self.supervision.train.spread(graph.node_count)  # negative for the other nodes
-        if settings.start == "k-means" and len(self.train_set.nodes):  # a graph that is only embedded has no labels
+        if settings.start == "k-means" and given.trains:
             self.initialise_prototypes()
         if "hops" not in given.shared:
             adjacencies = (graph.adjacency, two_hop_adjacency(graph)) if settings.distribution_weight else ()

@@ -115,7 +115,8 @@ def checked_graph(ref: GraphRef) -> Graph:
     found = ref.model_copy(update={"origin": "", "named_after": ""}).open()
     _require(found.digest == ref.digest, f"the graph {ref.digest} does not match its digest")
     parts = {part: getattr(found, part) for part in inspect.signature(Graph.build).parameters if part != "nodes"}
-    built = Graph.build(nodes=found.node_ids.tolist(), **parts | {"class_names": found.stored_class_names})
+    parts["class_names"] = found.stored_class_names
+    built = Graph.build(nodes=found.node_ids.tolist(), **parts)
     collection = found.collection
     if collection:
         membership = collection.membership.astype(np.int64)

@@ -95,7 +95,7 @@ def _embed(run: Run, training: Given, graph: Graph, device: str) -> Matrix:
 
     nobody = Labelled(np.zeros(0, np.int64), np.zeros(0, np.int64))
     supervision = training.supervision and replace(training.supervision, train=nobody, validation=nobody)
-    given = Given(graph, supervision, simrank_diagonal=simrank_diagonal)
+    given = Given(graph, supervision, simrank_diagonal=simrank_diagonal, trains=False)
     try:
         with using(device), classes.running(run.spec.code):
             return embed_with(
