@@ -73,7 +73,7 @@ def test_another_graph_keeps_the_sliders_and_hides_the_test_score(figures):
 
 def test_a_new_visitor_gets_a_pair_on_which_smoothing_helps_and_harms(figures, monkeypatch):
     monkeypatch.delenv("GSSL_DATA", raising=False)
-    monkeypatch.setattr("gssl.views.mixer.sliders.CHOSEN_AHEAD_UP_TO", 0)
+    monkeypatch.setattr("gssl.views.mixer.sliders.AHEAD_UP_TO", 0)
     assert re.search("points above.*points below", moved(visit("mixer"), "smooth")["sentence"])
 
 

@@ -59,7 +59,7 @@ def importance_bars(
         ("In the best mix", "Share", [shares(best)[name] for name in found]),
     ):
         labelled = {"text": [f"{value:.1%}" if value else "" for value in values], "hoverinfo": "skip"}
-        x = {"title": {"text": unit}, "range": [0, 1], "tickformat": ".0%"}
+        x = {"title": {"text": unit}, "range": [0, 1], "showticklabels": False, "showgrid": False}
         trace = bars(unit, values, translucent(NEUTRAL, 0.4)) | labelled
         panels.add(f"<b>{title}</b>", [trace], x, y | {"showticklabels": not panels.count})
 
@@ -69,7 +69,7 @@ def importance_bars(
         "error_x": {"array": np.subtract(high, mean).tolist(), "color": NEUTRAL, "thickness": 1.5, "width": 3},
         "hovertemplate": "%{y}: %{x:.1f} points<extra></extra>",
     }
-    x = {"title": {"text": "Points, with 95% interval"}, "zeroline": True, "zerolinecolor": NEUTRAL}
+    x = {"title": {"text": "Points, 95% interval"}, "zeroline": True, "zerolinecolor": NEUTRAL}
     x["range"] = [min(*low, -1) - 0.5, max(*high, 4) + 0.5]
     panels.add("<b>Lost without it</b>", [lost], x, y | {"showticklabels": False})
     return panels.figure()

@@ -18,7 +18,7 @@ from gssl.views.mixer.figures import dial_chart, importance_bars
 from gssl.views.mixer.jobs import DrawMix, FindBestMix, LeaveEachOut, Side, TurnDial
 from gssl.views.mixer.weights import RUN_SIGNAL
 
-HEIGHT = 400
+HEIGHT = 370
 # A homophilic graph and a heterophilic one: real ones where they need no download, and otherwise built-in ones.
 REAL_PAIR = ("cora", "texas")
 BUILT_IN_PAIR = ("words:homophily=0.7,signal=0.15", "words:homophily=0.2,signal=0.25")

@@ -103,7 +103,7 @@ def importance_sentence(found: Mapping[str, Importance], best: Weights, titles: 
     heaviest = max(best, key=best.__getitem__)
     return (
         f"{alone} No signal is clearly missed: “{titles[heaviest]}” has {shares(best)[heaviest]:.0%} of the best mix, "
-        f"and is worth {found[heaviest].lost} when the others may stand in."
+        f"but adds {found[heaviest].lost} to a mix of the others."
     )
 
 

@@ -1,6 +1,7 @@
 """The sliders and their pictures are one component. It reports each move, and is sent the new points to glide to."""
 
 import json
+import random
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -25,7 +26,7 @@ from gssl.views.mixer import sentences
 from gssl.views.mixer.figures import axis_limit, mix_pictures
 from gssl.views.mixer.jobs import BestMix, DrawMix, FindBestMix, LeaveOut, Picture, Projection, Side
 from gssl.views.mixer.validation import corners
-from gssl.views.mixer.weights import BEST, HIGHEST, LOWEST, RUN_SIGNAL, mix_text, on_sliders, parse_mix
+from gssl.views.mixer.weights import BASELINE, BEST, HIGHEST, LOWEST, RUN_SIGNAL, mix_text, on_sliders, parse_mix
 
 _FOLDER = Path(__file__).with_name("browser")
 _SOURCES = {
@@ -35,7 +36,7 @@ _SOURCES = {
 _KEY = "mixer-sliders"
 BEST_OF = (BEST, f"{BEST}-beside")  # the URL's `mix` for the first graph's best mix, and for the second's
 PATIENCE_SECONDS = 1.0  # the old picture stays meanwhile, which is calmer than a progress bar
-CHOSEN_AHEAD_UP_TO = 25_000  # nodes
+AHEAD_UP_TO = 25_000  # nodes
 
 Drawn = Sequence[tuple[Side, Picture]]
 
@@ -48,7 +49,7 @@ class _Session:
     saving: bool = False
     shown: dict[str, Any] = field(default_factory=dict)  # the component's last data
     points: dict[str, np.ndarray | None] = field(default_factory=dict)  # the last PCA, by the graph's digest
-    started: set[Entry] = field(default_factory=set)  # the best mixes that were chosen ahead
+    started: set[Entry] = field(default_factory=set)  # the folders of the best mixes that were asked for ahead
     revealed: tuple[Selection, Entry] | None = None  # under which a test score is on view, and its job's folder
 
 
@@ -118,7 +119,7 @@ def _component_data(sides: Sequence[Side], projection: Projection) -> dict[str, 
     drawn = _without_flips(sides, [job.result() for job in jobs])
     if chooser and best:
         session.revealed = selection(), FindBestMix(**chooser.job_fields).entry
-    _choose_ahead(drawn)
+    _work_ahead(drawn)
     if session.saving:
         session.saving = False
         _save_dialog(drawn, weights)
@@ -163,14 +164,17 @@ def _without_flips(sides: Sequence[Side], pictures: list[Picture]) -> Drawn:
     return drawn
 
 
-def _choose_ahead(drawn: Drawn) -> None:
-    """Starts choosing each graph's best mix, so that its button answers at once."""
+def _work_ahead(drawn: Drawn) -> None:
+    """Readies the workers for each graph's first move and for its Best mix button."""
     for side, picture in drawn:
-        job = FindBestMix(**side.job_fields)
-        if picture.validated and side.graph.nodes <= CHOSEN_AHEAD_UP_TO and job.entry not in _session().started:
-            _session().started.add(job.entry)
-            if not job.done:
-                start(job)
+        best = FindBestMix(**side.job_fields)
+        if side.graph.nodes > AHEAD_UP_TO or best.entry in _session().started:
+            continue
+        _session().started.add(best.entry)
+        # The picture on view may have been stored. One that cannot have been makes the worker load the signals.
+        start(DrawMix(**side.job_fields, weights={BASELINE: random.random()}, projection="pca"))
+        if picture.validated and not best.done:
+            start(best)
 
 
 def _signal_rows(drawn: Drawn) -> list[dict[str, str]]:

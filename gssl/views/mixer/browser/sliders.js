@@ -84,7 +84,7 @@ class Mixer {
     setText(row, "b", title);
     setText(row, "mark", only);
     setText(row, ".words span", description);
-    row.querySelector(".words").title = input.ariaDescription = description;
+    row.querySelector(".words").title = input.ariaDescription = `${description} ${only}`.trim();
     glyph.title = glyph.ariaLabel = `${title} alone`;
     glyph.onclick = () => this.choose({ [name]: 1 });
     input.ariaLabel = title;
