@@ -19,6 +19,7 @@ from gssl.views.lessons.walkthroughs import plan_walkthrough
 from gssl.views.mixer.weights import BEST, parse_mix
 
 _BEFORE_THE_ANSWER = ("story", "question", "caption")
+MOST_MIXES = 4
 
 
 def check_names(lesson: Lesson) -> None:
@@ -91,6 +92,8 @@ def _check_setup(step: Step, choice: str) -> None:
         raise Slip('panels needs view = "diagnostics".', "panels")
     if setup.mixes and setup.view != "mix":
         raise Slip('mixes needs view = "mix".', "mixes")
+    if len(setup.mixes) > MOST_MIXES:
+        raise Slip(f"The view mix shows at most {MOST_MIXES} mixes, not {len(setup.mixes)}.", "mixes")
     for text in (text for text in setup.mixes if text != BEST):
         with under("mixes", word=text):
             parse_mix(text)

@@ -72,7 +72,7 @@ class Setup(Record):
     progress: float = Field(1, ge=0, le=1, strict=True)  # the share of the training that has passed
     top: int = Field(10, ge=1, le=MAX_TOP, strict=True)
     panels: Texts = ()
-    mixes: Texts = Field((), max_length=4)
+    mixes: Texts = ()
     walkthrough: str = ""
     stage: str = ""
 

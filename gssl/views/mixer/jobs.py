@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, Literal
 
 import numpy as np
+import psutil
 
 from gssl.analysis.metrics import main_score
 from gssl.analysis.mixer.signals import Weights, shares
@@ -26,7 +27,7 @@ from gssl.store.files import fingerprint
 from gssl.tasks.nodes import NodeClassification, classification_scores
 from gssl.views.mixer.validation import Validation, between_corners
 
-HELD_GRAPHS, HELD_NODES = 12, 50_000  # in one worker's memory; a pair of graphs stays whatever its size
+HELD_BYTES = 800_000_000  # a worker that has grown past this forgets graphs, but for the pair that it used last
 KEPT_PICTURES = 300  # in the store, for each graph and run
 DIAL = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)
 
@@ -55,12 +56,10 @@ class MixerJob(Job[Result], Generic[Result]):
     run: RunSpec | None = None
 
     def validation(self) -> Validation:
+        """Returns the signals and their mixers, from this process's memory if it has them."""
         key = self.graph.digest, self.run.run_id if self.run else ""
         found = _held.pop(key, None)
-        while len(_held) > 1 and (
-            len(_held) >= HELD_GRAPHS
-            or sum(other.graph.node_count for other in _held.values()) + self.graph.nodes > HELD_NODES
-        ):
+        while not found and len(_held) > 1 and psutil.Process().memory_info().rss > HELD_BYTES:
             del _held[next(iter(_held))]
         _held[key] = found or Validation(self.graph.open(), Run(self.run) if self.run else None)
         return _held[key]
@@ -184,7 +183,8 @@ class LeaveEachOut(MixerJob[dict[str, Importance]]):
     activity: ClassVar[str] = "Leaving out each signal"
 
     def compute(self, report: Watcher) -> dict[str, Importance]:
-        names, found = list(self.validation().signals), {}
+        names = list(self.validation().signals)
+        found: dict[str, Importance] = {}
         for name in names:
             report(Progress(message=self.activity, fraction=len(found) / len(names)))
             found[name] = LeaveOut(graph=self.graph, run=self.run, signal=name).get()
@@ -210,7 +210,7 @@ class TurnDial(Job[list[DialStop]]):
         stops: list[DialStop] = []
         for homophily in DIAL:
             report(Progress(message=self.activity, fraction=len(stops) / len(DIAL)))
-            wiring = EdgeOptions(homophily=homophily, structure=self.structure)
+            wiring = EdgeOptions(homophily=homophily, structure=self.structure, seed=0)
             validation = _with_labels(Validation(rewiring.rewired(self.graph.open(), wiring)))
             stop = DialStop(
                 homophily=homophily,
