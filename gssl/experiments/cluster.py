@@ -43,8 +43,8 @@ def _within_store(*entries: Entry) -> list[str]:
     return [entry.folder.relative_to(paths.home()).as_posix() for entry in entries]
 
 
-def _run_on_dask_worker(request: Request, inputs: Files, own: Files, wanted: list[str]) -> Files | str:
-    """Runs one job, and returns the `wanted` folders or else why it failed.
+def _run_on_dask_worker(request: Request, inputs: Files, extras: Files, wanted: list[str]) -> Files | str:
+    """Runs one job, and returns the `wanted` folders or else why it failed. `extras` are its plugin and trials.
 
     Each of the Dask worker's threads keeps a store and a process of its own, since random seeds are per process.
     """
@@ -57,7 +57,7 @@ def _run_on_dask_worker(request: Request, inputs: Files, own: Files, wanted: lis
         own = {"GSSL_HOME": str(_thread.home), plugins.VARIABLE: str(_thread.home / "plugins")}
         _thread.worker = WorkerProcess("training", WorkerOptions(environment=os.environ | own))
     try:
-        _unpack(_thread.home, inputs | own, ["."])
+        _unpack(_thread.home, inputs | extras, ["."])
         _thread.worker.run(request)
         return _pack(_thread.home, wanted)
     except GsslError as error:
@@ -103,9 +103,9 @@ def _tasks(jobs: Sequence[SweepJob]) -> Iterator[Any]:
     for job in jobs:
         request = delayed(job.request(), traverse=False)
         trials = [entry for entry in job.entries if entry.complete] if isinstance(job, Search) else []
-        own = delayed(_plugin_files(job.spec) | _pack(paths.home(), _within_store(*trials)), traverse=False)
+        extras = delayed(_plugin_files(job.spec) | _pack(paths.home(), _within_store(*trials)), traverse=False)
         wanted = _within_store(*job.entries)
-        yield delayed(_run_on_dask_worker)(request, inputs[_input_folders(job)], own, wanted)
+        yield delayed(_run_on_dask_worker)(request, inputs[_input_folders(job)], extras, wanted)
 
 
 def _receive(job: SweepJob, future: Any) -> str:

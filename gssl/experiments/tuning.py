@@ -41,6 +41,17 @@ class Tuning(Record):
         pooled = {name: self.seed_scores(tuned, name, subject).pooled for name in self.tuned[0].scores["trained"]}
         return {name: score for name, score in pooled.items() if score}
 
+    @property
+    def rows(self) -> dict[str, dict[str, Score]]:
+        """The scores of a table's rows, by title."""
+        rows = {
+            "Tuned": self.scores(tuned=True),
+            "Untuned preset": self.scores(tuned=False),
+            "Raw features": self.scores(True, "raw"),
+            "Untrained encoder": self.scores(True, "untrained"),
+        }
+        return {title: scores for title, scores in rows.items() if scores}
+
 
 class Tune(Job[Tuning]):
     """Searches, and then scores the winner and the preset. Those are ordinary runs, and the only ones it stores."""
@@ -156,15 +167,9 @@ def failure_sentence(study: Study) -> str:
 
 def score_table(job: Tune, tuning: Tuning) -> list[list[str]]:
     """Returns the header and the rows of the scores on the fresh seeds."""
-    rows = {
-        "Tuned": tuning.scores(tuned=True),
-        "Untuned preset": tuning.scores(tuned=False),
-        "Raw features": tuning.scores(True, "raw"),
-        "Untrained encoder": tuning.scores(True, "untrained"),
-    }
     key, metric = job.spec.metric
     header = ["", f"{score_titles(job.spec)['validation']}, %", f"Test {metric}, %"]
-    cells = ([title, str(one.get("validation", "")), str(one.get(key, ""))] for title, one in rows.items() if one)
+    cells = ([title, str(one.get("validation", "")), str(one.get(key, ""))] for title, one in tuning.rows.items())
     return [header, *cells]
 
 
@@ -188,13 +193,12 @@ def protocol_note(job: Tune, tuning: Tuning) -> str:
     """Says how the winner was picked and scored."""
     several = len(tuning.tuned[0].scores["trained"]["validation"].values) > 1
     key = job.spec.metric.key
-    over = tuning.scores(tuned=True)[key].over
-    raw_over = raw.over if (raw := tuning.scores(True, "raw").get(key)) else over
+    overs = sorted({row[key].over for row in tuning.rows.values()}, key=lambda over: "seeds" not in over)
     sentences = [
         f"Settings were picked by validation {job.spec.validation_metric}"
         + (f" on the {job.search.split} split." if job.search.split else "."),
         OVERLAP if several else "Test data had no part in that.",
         f"No trial used the {'seeds' if job.seeds[1:] else 'seed'} {listed([str(seed) for seed in job.seeds])}.",
-        f"± is the standard deviation over {over}" + ("." if raw_over == over else f"; for raw features, {raw_over}."),
+        f"± is the standard deviation over {' or, where seeds give no spread, '.join(overs)}.",
     ]
     return " ".join(sentences)
