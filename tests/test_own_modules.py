@@ -8,6 +8,7 @@ import torch
 import torch.nn.functional as F
 from pydantic import Field
 from torch import nn
+from torch_geometric.datasets import KarateClub
 from torch_geometric.nn import GAE, DeepGraphInfomax, GCNConv
 
 import gssl
@@ -193,6 +194,10 @@ def test_a_limit_may_be_excluded():
 def test_to_pyg_has_the_features_that_methods_train_on():
     graph = Graph.build("bare", 4, PATH.edges)
     assert graph.to_pyg().x.shape == graph.inputs.shape
+
+
+def test_pygs_karate_club_gets_random_splits_for_its_lone_training_mask():
+    assert train(Plain, KarateClub()[0]).split.startswith("random")
 
 
 def gpu_fault(name):

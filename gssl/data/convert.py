@@ -84,7 +84,7 @@ def _to_numpy(data: Any, key: str) -> Any:
 
 def _splits_of_masks(data: Any) -> dict[str, np.ndarray]:
     masks = [_to_numpy(data, key) for key in _MASKS]
-    if all(mask is None for mask in masks):
+    if all(mask is None for mask in masks[1:]):  # a lone train_mask, as in PyG's KarateClub, leaves nothing to score on
         return {}
     if any(mask is None for mask in masks):
         raise GsslError(f"A split needs all of {', '.join(_MASKS)}. Add the missing ones, or delete the rest.")
