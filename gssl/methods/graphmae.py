@@ -16,7 +16,7 @@ from gssl.methods.diagnostics.graphmae import unit_circle
 from gssl.methods.given import Given, Truth
 from gssl.methods.variants.graphmae import build_decoder, build_encoder, check_settings
 from gssl.nn import features
-from gssl.nn.batches import Direction, Loader, Pooling, global_pool, mean_over_batches
+from gssl.nn.batches import Loader, Pooling, global_pool, mean_over_batches
 from gssl.nn.encoders import Norm
 from gssl.nn.kernels.dense import matmul
 from gssl.nn.kernels.lazy import LowRank
@@ -73,11 +73,7 @@ class GraphMAESettings(Record):
         default="sum",
         description="For a collection: the readout that turns a graph's nodes into one vector.",
     )
-    direction: Direction = labelled(
-        "Edge direction",
-        default="to-targets",
-        description="In a directed graph, a node aggregates from the nodes it links to, those linking to it, or both.",
-    )
+    direction: fields.EdgeDirection = "to-targets"
 
 
 class GraphMAE(Method):
