@@ -32,6 +32,16 @@ def write_files(folder: Path, edges: int) -> None:
     pd.DataFrame(columns | numbers).to_csv(folder / "nodes.csv", index=False)
 
 
+def add_text_and_weights(folder: Path) -> None:
+    """Gives each edge an amount, and each node twelve words of text."""
+    rng = np.random.default_rng(0)
+    edges, nodes = (pd.read_csv(folder / f"{name}.csv") for name in ("edges", "nodes"))
+    edges.assign(amount=rng.lognormal(4, 1, len(edges)).round(2)).to_csv(folder / "edges.csv", index=False)
+    words = np.array([f"word{number}" for number in range(2000)])
+    texts = [" ".join(row) for row in rng.choice(words, (len(nodes), 12))]
+    nodes.assign(profile=texts).to_csv(folder / "nodes.csv", index=False)
+
+
 def with_gssl(folder: Path) -> None:
     read_graph(ImportRequest(file=str(folder / "edges.csv"), nodes=str(folder / "nodes.csv")), "benchmark")
 
@@ -57,4 +67,8 @@ def rows(device: str) -> Iterator[dict[str, Any]]:
                 for reader, work in (("gssl", with_gssl), ("NetworkX, edges only", with_networkx)):
                     seconds, memory = pool.submit(measured, work, Path(folder)).result()
                     row |= {f"{reader}, s": f"{seconds:.1f}", f"{reader}, peak MB": f"{memory:.0f}"}
+                pool.submit(add_text_and_weights, Path(folder)).result()
+                row["gssl with text and weights, s"] = (
+                    f"{pool.submit(measured, with_gssl, Path(folder)).result()[0]:.1f}"
+                )
             yield row

@@ -134,6 +134,7 @@ BARE = {
     "multiline.adjlist": saved(lambda file: nx.write_multiline_adjlist(NET, file)),
     "konect": "% sym weighted\n" + lines((*edge, 1_200_000_000 + place) for place, edge in enumerate(WEIGHTED)),
     "both-ways.csv": "from,to,w\n" + lines(nx.DiGraph(NET).edges(data="weight"), ","),
+    "total.csv": "from,to,w\n" + lines(WEIGHTED, ",") + "Total,,162\n",
     "savetxt.txt": saved(np.savetxt, WEIGHTED, fmt="%e"),
     "three-zeros.txt": saved(np.savetxt, WEIGHTED, fmt="%.3f"),
     "euros.csv": "from;to;Betrag\n" + lines(((a, b, f"{w} €") for a, b, w in WEIGHTED), ";").replace(".", ","),
@@ -193,6 +194,23 @@ def test_rows_without_ids_are_the_nodes_in_order(load, start, header):
     assert graph.degrees.tolist() == [degree for _, degree in KITE.degree]
 
 
+def test_rows_without_ids_may_have_gaps_but_need_a_known_start(load):
+    labels = "labels.txt", "nan\n1\n\n0\n1\n0\n"
+    graph = load(("e.txt", lines(nx.path_graph(6).edges)), labels)
+    assert [graph.class_of(graph.position(node)) for node in range(6)] == [None, "1", None, "0", "1", "0"]
+    later = "e.txt", lines(nx.path_graph(range(1, 6)).edges)
+    with pytest.raises(GsslError, match=r'from 0 or from 1.*--id ""'):
+        load(later, ("labels.txt", "0\n1\n" * 3))
+    assert load(later, ("labels.txt", "0\n1\n" * 3), id="").degrees.tolist() == [0, 1, 2, 2, 2, 1]
+
+
+@pytest.mark.parametrize("mark", [" ", ",", "\t"])
+def test_networkx_adjacency_lists_need_no_option(load, mark):
+    for network in (nx.path_graph(5), nx.star_graph(4), nx.complete_graph(4), nx.petersen_graph()):
+        text = "#run.py --all\n# GMT today\n# \n" + "\n".join(nx.generate_adjlist(network, mark))
+        assert_weights(load(("g.adjlist", text)), nx.to_numpy_array(network))
+
+
 def test_an_ogb_folder(tmp_path):
     (raw := tmp_path / "trees" / "raw").mkdir(parents=True)
     tables = {"edge": list(KITE.edges)[:-1], "node-label": KINDS, "node-feat": VALUES, "node_year": KINDS}
@@ -212,6 +230,7 @@ def test_an_ogb_folder(tmp_path):
         ("node,feature,value\na,p,2\na,q,3\nc,p,4\n", "p q", [[2, 3], [0, 0], [4, 0]]),
         ("value;attribute;id\n2;p;a\nred;q;a\n1;p;a\n4;p;b\n", "p q=red", [[3, 1], [4, 0], [0, 0]]),
         ("a 10 0.5\na 9 1.5\nb 9 2\nb 10 1\n", "9 10", [[1.5, 0.5], [2, 1], [0, 0]]),
+        ("node,feature,day,value\na,p,mon,2\na,q,tue,3\n", "p q", [[2, 3], [0, 0], [0, 0]]),
         ("node,word\na,p\na,q\nc,q\nz,r\n", "p q", [[1, 1], [0, 0], [0, 1]]),
     ],
 )

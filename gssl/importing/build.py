@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from gssl.data.graph import UNLABELLED, UNUSED, Graph, both_ways, simple_adjacency
 from gssl.data.splits import load_splits
 from gssl.data.weights import weighted_both_ways
+from gssl.errors import GsslError
 from gssl.importing.columns.encoding import Block, encode_features, feature_parts
 from gssl.importing.columns.features import read_attributes
 from gssl.importing.columns.labels import read_labels
@@ -87,6 +88,9 @@ def build_graph(plan: ImportPlan, request: ImportRequest, name: str, log: Import
     blocks, _ = file_features(plan, ids, request, log)
     parts = _node_table_parts(plan, plan.nodes, len(ids), request, log) if plan.nodes else {}
     parts |= feature_parts(blocks + parts.pop("blocks", []), request.scale, log)
+    texts = {text.lower() for text in parts.get("text_columns", ())}
+    if absent := [text for text in request.text_columns or () if text and text.lower() not in texts]:
+        raise GsslError(f"No table of the nodes or their features has the column {absent[0]!r}.")
     parts |= edge_parts(edges, weights, _directed(plan, edges, request, log))
     if plan.kinds:
         kinds = np.where(to_numpy(pc.starts_with(ids, f"{plan.kinds[0]}:")), *plan.kinds)
@@ -152,7 +156,7 @@ def make_report(graph: Graph, edges: np.ndarray, columns: Columns, file: str, lo
     elif graph.splits and not load_splits(graph):
         log.note("read", 1, "The split cannot be scored: each part needs labels, and training two classes.")
     return Report(
-        **columns.model_dump(),
+        **columns.model_dump() | {"text_columns": tuple(graph.text_columns)},
         nodes=count,
         edges=len(pairs) - len(repeated),
         edges_in_file=edges.shape[1],

@@ -37,10 +37,12 @@ class _Vectors(File):
 
     def text(self) -> str:
         text = super().text()
-        shape = re.match(r"\s*(\d+)[ \t]+(\d+)[ \t]*(?=\n(.*))", text)
-        if shape and len(shape[3].split()) > int(shape[2]) and text.strip().count("\n") == int(shape[1]):
-            return text[shape.end() :]
-        return text
+        shape = re.match(r"\s*([1-9]\d*)[ \t,;]+(\d+)[ \t,;]*(?=\n(.*))", text)
+        if not shape:
+            return text
+        count, dimensions, width = int(shape[1]), int(shape[2]), len(re.findall(r"[^\s,;]+", shape[3]))
+        is_shape = width > dimensions and (width > 2 or text.strip().count("\n") == count)
+        return text[shape.end() :] if is_shape else text
 
 
 def read_embedding(

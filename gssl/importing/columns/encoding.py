@@ -57,10 +57,14 @@ def feature_parts(blocks: list[Block], scale: bool | None, log: ImportLog) -> di
         log.note("read", np.sum(~is_word), "The features that are no words together weigh as much as one text.")
     named = list(zip(blocks, places, strict=True))
     names = [name for block, place in named for name in block.names or [f"feature {number}" for number in place]]
+    texts: dict[str, range] = {}
+    for block, place in named:
+        if block.text:  # the feature file and the node table may each have a text of this name
+            texts[f"{block.text} (2)" if block.text in texts else block.text] = place
     return {
         "features": matrix,
         "feature_names": names if any(block.names for block in blocks) else (),
-        "text_columns": {block.text: place for block, place in named if block.text},
+        "text_columns": texts,
         "feature_scaling": None if (scaling.T == UNSCALED).all() else scaling,
     }
 

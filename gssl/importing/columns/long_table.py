@@ -21,10 +21,13 @@ ROWS_PER_NODE = 1.3
 def long_columns(table: Table, key: Column) -> tuple[Column, Column | None] | None:
     """Returns the column that names the features and the one with their values, or None if the table is not long."""
     others = [c for c in table.columns if c is not key and not is_named(c.name, column_names.ROW_NUMBER)]
-    if len(others) not in (1, 2) or key.distinct == len(table):
+    if not others or key.distinct == len(table):
         return None
-    others.sort(key=lambda c: (not has_word(c.name, FEATURE), c.is_fractional, c.is_numeric))
-    names, values = others[0], others[1] if len(others) == 2 else None
+    names = min(others, key=lambda c: (not has_word(c.name, FEATURE), c.is_fractional, c.is_numeric))
+    others.remove(names)
+    values = min(others, key=lambda c: not has_word(c.name, "|".join(column_names.WEIGHTS)), default=None)
+    if len(others) > 1 and not has_word(names.name, FEATURE):
+        return None
     pairs = len(pa.table({"node": key.text, "name": names.text}).group_by(["node", "name"]).aggregate([]))
     least = key.distinct * (1 if has_word(names.name, FEATURE) else ROWS_PER_NODE)
     return (names, values) if pairs > least and not names.is_fractional else None
@@ -40,6 +43,8 @@ def read_long_table(
     titles, numbers = names.text, np.ones(len(table))
     if values:
         is_category = np.isnan(values.numbers) & ~values.missing
+        is_measured = index_in(titles, titles.filter(~np.isnan(values.numbers))) >= 0
+        table.refuse(values, is_category & is_measured, "is not a number, as that feature's other values are.")
         titles = pc.if_else(is_category, pc.binary_join_element_wise(titles, values.text, pa.scalar("=", TEXT)), titles)
         numbers = np.where(is_category, 1, values.numbers)
     kept = positions >= 0

@@ -10,11 +10,11 @@ from gssl.errors import GsslError
 from gssl.importing.log import EXAMPLES, ImportLog, option_with_each, quoted
 from gssl.importing.tables import column_names
 from gssl.importing.tables.column import (
+    TEXT,
     Column,
     are_row_numbers,
     index_in,
     names_of,
-    numbered_ids,
     to_numpy,
     without_point_zero,
 )
@@ -66,24 +66,33 @@ def with_row_numbers_as_ids(
     numbers = Column("", nodes)
     if given not in (None, "", ROW_ID) or not numbers.is_whole:
         return table, given
-    low, high = numbers.numbers.min(), numbers.numbers.max()
-    start = 1 if low > 0 and high == len(table) else 0
-    # A gap among the rows is an empty line, and would shift the nodes after it.
-    if low < 0 or high >= len(table) + start or np.ptp(table.rows) >= len(table):
+    low, high = int(numbers.numbers.min()), int(numbers.numbers.max())
+    places = table.rows - table.rows[0]  # an empty line is a node without values, if the count of nodes says so
+    if len(table) == high + (low == 0):
+        places = np.arange(len(table))
+    count = int(places[-1]) + 1
+    start = 1 if low > 0 and high == count else 0
+    if low < 0 or high >= count + start or (count > len(table) and high + 1 < count + start):
         return table, given
-
-    def holds_ids(column: Column) -> bool:
-        if is_named(column.name, column_names.ID):
-            return True
-        if column.is_fractional or column.holds_lists:
-            return False
-        are_names = not column.is_numeric and column.distinct == len(table)
-        return are_names or bool(2 * np.sum(rows_of(nodes, column.text.unique()) >= 0) > len(nodes))
-
-    if given is None and (low != start or 2 * len(nodes) < len(table) or any(map(holds_ids, table.columns))):
+    if given is None and (2 * len(nodes) < count or any(_holds_ids(column, nodes) for column in table.columns)):
         return table, given
+    if given is None and low > start and not table.name.startswith(("node-label", "node-feat")):  # OGB counts from 0
+        log.ambiguous(
+            f"{table.name} has no ids and no edge has the node 0, so its rows may be the nodes from 0 or from 1. "
+            'Add a column of ids, or give --id "" to count from 0.'
+        )
     log.note("read", len(table), f"{table.name} has no ids, so its rows are the nodes in order, from node {start}.")
-    return replace(table, columns=[Column(ROW_ID, numbered_ids(len(table), start)), *table.columns]), ROW_ID
+    return replace(table, columns=[Column(ROW_ID, pa.array(places + start).cast(TEXT)), *table.columns]), ROW_ID
+
+
+def _holds_ids(column: Column, nodes: pa.Array) -> bool:
+    """Returns whether a column is named like an id, gives each row a name of its own, or has most of the nodes."""
+    if is_named(column.name, column_names.ID):
+        return True
+    if column.is_fractional or column.holds_lists:
+        return False
+    are_names = not column.is_numeric and column.distinct == len(column.cells)
+    return are_names or bool(2 * np.sum(rows_of(nodes, column.text.unique()) >= 0) > len(nodes))
 
 
 def likely_id_columns(table: Table, given: str | None, known: pa.Array) -> dict[Column, int]:

@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 from scipy import sparse
 
-from gssl.data.graph import could_name_classes
+from gssl.data.graph import MOST_CLASSES
 from gssl.importing.log import ImportLog
 from gssl.importing.tables import column_names
 from gssl.importing.tables.column import Column
@@ -61,7 +61,7 @@ def is_free_text(column: Column) -> bool:
         return False
     if named_text and length >= PHRASE:
         return True
-    if could_name_classes(column.distinct, column.filled) and 2 * column.distinct <= column.filled:
+    if 2 * column.distinct <= column.filled and column.distinct <= MOST_CLASSES:
         return bool(length >= LONG_CATEGORY or (length >= PHRASE and column.distinct > MANY_TEXTS and _is_prose(cells)))
     if named_text:
         return bool(length > 1)
@@ -73,8 +73,8 @@ def is_free_text(column: Column) -> bool:
 
 def _is_prose(cells: list[str]) -> bool:
     """Returns whether most words after a cell's first start in lower case, unlike those of names."""
-    initials = Counter(word[0].isupper() for cell in cells for word in re.findall(r"[^\W\d_]+", cell)[1:])
-    return initials[True] <= initials[False]
+    initials = Counter(word[0].islower() for cell in cells for word in re.findall(r"[^\W\d_]+", cell)[1:])
+    return initials[True] > initials[False]
 
 
 def tf_idf(column: Column, file: str, log: ImportLog) -> tuple[sparse.csr_array, list[str]]:

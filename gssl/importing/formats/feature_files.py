@@ -49,6 +49,8 @@ def read_feature_file(
     filling = "zeros" if long or matrix is not None else "typical values"
     log.note("filled", len(absent), f"Nodes missing from {file.name} got {filling}.", absent)
     if long:
+        others = [column for column in table.columns if column not in (key, *long)]
+        log.leave_out(file.name, "column", "not the node, the feature or its value", names_of(others))
         return [read_long_table(table, rows_of(ids, nodes), len(nodes), *long, log)], table
     first_row_of_each_id(table, ids, log)
     if matrix is not None:

@@ -18,7 +18,7 @@ from gssl.importing.layouts.one_table import split_off_nodes
 from gssl.importing.log import ImportLog, quoted
 from gssl.importing.request import ImportRequest
 from gssl.importing.tables.column import index_in, numbered_ids
-from gssl.importing.tables.headers import counted_nodes, trimmed, with_header
+from gssl.importing.tables.headers import counted_nodes, trimmed, with_header, without_total_row
 from gssl.importing.tables.raw_cells import GraphTables, RawCells, TableCells
 from gssl.importing.tables.table import Table
 
@@ -51,6 +51,7 @@ def open_tables(request: ImportRequest, log: ImportLog) -> GraphTables:
         nodes = open_cells(node_file, pa.concat_arrays(ends), log, request.nodes_sheet).table
     listed = [nodes.columns[0].text[1:]] if nodes else []
     edges = with_header(tables.edges, _has_header(request.header, file), listed, log, "header", id_columns=2)
+    edges = without_total_row(edges, log)
     if request.header and (count := counted_nodes(tables.edges)):
         edges = edges.renamed(["source", "target", *map(str, range(3, len(edges.columns) + 1))])
         tables = tables._replace(declared=_numbered_nodes(edges, count))

@@ -51,6 +51,8 @@ def guess_separator(name: str, lines: list[str], nodes: pa.Array | None, log: Im
     def ids_recur(mark: str) -> bool:
         rows = [row for line in lines if len(row := split_line(line, mark)) > 1 and not row[0].endswith(tuple(",;|"))]
         first, second = (pa.array([row[place].strip() or None for row in rows], TEXT).drop_null() for place in (0, 1))
+        if nodes is not None and merit(best)[0] and len(first.unique()) == 1 < len(first):  # the 0 of 0,13
+            return False
         return bool((index_in(first, second if nodes is None else nodes) >= 0).any())
 
     def ends_are_alike(mark: str) -> bool:

@@ -46,6 +46,7 @@ class TextCells:
         check_limit(file.name, "rows", self.line_count - 1)
         with reading_as(file.name, "a table"):
             if nodes is None:
+                text = re.sub(r"\A\n#(?=.*\n# GMT )", "\n# ", text)  # NetworkX starts a list with its command line
                 self.is_edge_list = _most_lines_match(text, r".*[\s,;|]\{('.*)?\}\s*$")
                 text = _without_edge_syntax(_with_plain_weights(text, file.name, log) if self.is_edge_list else text)
             self.has_tuples = _most_lines_match(text, rf".*?(?=[(\[]){TUPLE}")

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from gssl.errors import GsslError
 from gssl.importing.log import ImportLog, quoted
 from gssl.importing.tables import column_names
-from gssl.importing.tables.column import ANY_NUMBER, MISSING, TEXT, Column, are_row_numbers, to_numpy
+from gssl.importing.tables.column import ANY_NUMBER, INFINITY, MISSING, TEXT, Column, are_row_numbers, to_numpy
 from gssl.importing.tables.column_names import is_heading, is_named, names_both_ends
 from gssl.importing.tables.table import Table
 
@@ -86,6 +86,15 @@ def with_header(
     return replace(body.without(repeats), named=True).renamed(first)
 
 
+def without_total_row(table: Table, log: ImportLog) -> Table:
+    """Returns an edge table without a last row that starts with a word such as `Total` and has gaps."""
+    last = table.row(len(table) - 1) if len(table) > 1 else [""]
+    if not is_named(last[0], column_names.TOTAL) or all(last):
+        return table
+    log.note("ignored", 1, f"The row of totals in {table.name} was skipped.")
+    return table.take(np.arange(len(table) - 1))
+
+
 def counted_nodes(table: Table) -> int | None:
     """Returns the number of nodes if an edge table's first row fits as the counts of its nodes and edges."""
     counts = [cell for cell in table.row(0) if cell]
@@ -127,6 +136,8 @@ def _is_header(first: list[str], body: Table, ids: Sequence[pa.Array], id_column
         return True
     if any(_is_number(cell) and (id_columns == 1 or not len(body) or column.is_numeric) for cell, column in pairs):
         return False
+    if id_columns == 1 and all(cell.lower() in MISSING for cell in first):
+        return False
     if any(cell and _contains(column.text, cell) for cell, column in pairs):
         return False
     return None
@@ -145,7 +156,7 @@ def _is_pandas_header(first: list[str], leftmost: Column, id_columns: int) -> bo
 
 
 def _is_number(cell: str) -> bool:
-    return re.match(ANY_NUMBER, cell) is not None
+    return re.match(f"{ANY_NUMBER}|{INFINITY}", cell) is not None
 
 
 def _contains(texts: pa.Array, cell: str) -> bool:
