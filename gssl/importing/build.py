@@ -156,7 +156,8 @@ def make_report(graph: Graph, edges: np.ndarray, columns: Columns, file: str, lo
     elif graph.splits and not load_splits(graph):
         log.note("read", 1, "The split cannot be scored: each part needs labels, and training two classes.")
     return Report(
-        **columns.model_dump() | {"text_columns": tuple(graph.text_columns)},
+        **columns.model_dump(exclude={"text_columns"}),
+        text_columns=tuple(graph.text_columns),
         nodes=count,
         edges=len(pairs) - len(repeated),
         edges_in_file=edges.shape[1],

@@ -114,9 +114,9 @@ def encode_features(
     has_text = any(block.text for block in others.values())
     scale = request.scale
     if scale is None:
-        sizes_of_columns = [*map(_typical_size, numeric.values()), *[1.0] * len(blocks)]
-        scale = has_text or max(sizes_of_columns) > SCALE_RATIO * np.quantile(sizes_of_columns, 0.1, method="lower")
-    blocks |= _numeric_blocks(numeric, rows, bool(scale), has_text, log)
+        typical = [*map(_typical_size, numeric.values()), *[1.0] * len(blocks)]
+        scale = has_text or bool(max(typical) > SCALE_RATIO * np.quantile(typical, 0.1, method="lower"))
+    blocks |= _numeric_blocks(numeric, rows, scale, has_text, log)
     gaps = {column.name: column.missing.sum() for column in categorical if column.missing.any()}
     log.note("filled", sum(gaps.values()), "Missing categories became zeros.", gaps)
     return [blocks[part] for column in columns for part in parts[column]]
