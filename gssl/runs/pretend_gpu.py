@@ -36,7 +36,7 @@ class PretendGpu(TorchFunctionMode):
         leaves = tree_leaves((args, kwargs))
         tensors = [leaf for leaf in leaves if isinstance(leaf, Tensor)]
         there = any(map(on_device, tensors))
-        if there and function == Tensor.device.__get__:  # type: ignore[attr-defined]
+        if there and function == Tensor.device.__get__:
             return DEVICE
         if there and function == Tensor.is_cpu.__get__:  # type: ignore[attr-defined]
             return False

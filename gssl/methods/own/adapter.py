@@ -53,7 +53,7 @@ class ModuleMethod(Method):
     def __init__(self, settings: AnySettings, given: Given, device: torch.device) -> None:
         super().__init__(settings, given, device)
         values = {setting.name: setting.default for setting in self.settings} | dict(settings)
-        self.options = TrainingSettings(**{usual: values[name] for usual, name in self.names.items()})
+        self.options = TrainingSettings.model_validate({usual: values[name] for usual, name in self.names.items()})
         self._inputs: tuple[Tensor, ...] = ()
 
         run = {"device": device, "seed": torch.initial_seed(), "num_nodes": given.graph.node_count}
@@ -149,6 +149,7 @@ def adapt(kind: type[nn.Module], fixed: Mapping[str, object]) -> type[ModuleMeth
         title=kind.__name__,
         idea=idea or f"{kind.__name__} is a torch module that learns from its own loss.",
         tasks=("nodes", "links", "graphs"),
+        key_settings=tuple(dict.fromkeys(["epochs", *list(own)[:3], names["learning_rate"], names["direction"]])),
     )
     parts = {"module_class": kind, "fixed": fixed, "settings": tuple(settings.values()), "names": names, "about": about}
     return type(kind.__name__, (ModuleMethod,), parts)
