@@ -17,7 +17,6 @@ from IPython.core.formatters import DisplayFormatter
 
 import gssl
 from gssl.api.progress import watching
-from gssl.experiments import running
 from gssl.jobs.job import Progress
 from gssl.views import plots
 from tests.conftest import random_graph
@@ -26,17 +25,11 @@ EXAMPLE = Path(__file__).parents[1] / "examples" / "own_model.ipynb"
 MARKUP = "<img src=x> & $y$"
 
 
-@pytest.fixture
-def in_process(monkeypatch, two_repeats):
-    """Runs a sweep's jobs here, which spares each test a worker's imports."""
-    monkeypatch.setattr(running, "_locally", lambda jobs, _: ((job, "") for job in jobs if job.execute() or True))
-
-
 def shown(value):
     return DisplayFormatter().format(value)[0]["text/html"]
 
 
-def test_the_example_notebook_runs_and_writes_its_files(tmp_path, monkeypatch, in_process, capsys):
+def test_the_example_notebook_runs_and_writes_its_files(tmp_path, monkeypatch, inline_jobs, two_repeats, capsys):
     notebook = nbformat.read(EXAMPLE, as_version=4)
     nbformat.validate(notebook)
     code = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "code")
@@ -95,7 +88,7 @@ def test_every_plot_is_a_valid_figure_with_a_look_of_its_own(two_repeats):
             call()
 
 
-def test_tables_keep_names_as_text_and_convert_to_data_frames(in_process):
+def test_tables_keep_names_as_text_and_convert_to_data_frames(inline_jobs, two_repeats):
     graph = replace(random_graph(0, nodes=60, edges=200), name=MARKUP)
     statistics, result = gssl.stats(graph), gssl.train("raw", graph)
     results = gssl.sweep({"methods": "raw", "graphs": graph})

@@ -14,7 +14,7 @@ from gssl.figures.labels import Box, free_sides
 from gssl.figures.paper.panel import Panel, Part
 from gssl.figures.paper.text import LARGE, unmarked, weight, wrapped
 from gssl.figures.paper.ticks import set_ticks
-from gssl.figures.paper.traces import POINTS_PER_PIXEL, colour, line_style, place
+from gssl.figures.paper.traces import POINTS_PER_PIXEL, colour, line_style, place, unsupported
 from gssl.figures.theme import INK
 
 GRID = "#E4E5E9"
@@ -61,15 +61,20 @@ def _limits(ax: Axes, letter: str, spec: Part) -> np.ndarray:
     return limits[::-1] if spec.get("autorange") == "reversed" else limits
 
 
+def _by_panel(part: Part, letter: str) -> bool:
+    """Tells whether a shape or a note is placed along this axis by a fraction of the panel, and not by the data."""
+    return part.get(f"{letter}ref", "").endswith(("paper", "domain"))
+
+
 def _transform(ax: Axes, part: Part) -> Any:
-    """Returns the coordinates of a shape or a note, which go by the data or by the panel along each axis."""
-    by_panel = (part.get(f"{letter}ref", "").endswith(("paper", "domain")) for letter in "xy")
-    return blended_transform_factory(*(ax.transAxes if fraction else ax.transData for fraction in by_panel))
+    return blended_transform_factory(*(ax.transAxes if _by_panel(part, letter) else ax.transData for letter in "xy"))
 
 
 def draw_guides(ax: Axes, panel: Panel) -> None:
     """Draws the panel's lines and rectangles with their labels, and its notes."""
     for shape in panel.shapes:
+        if shape["type"] not in ("line", "rect"):
+            raise unsupported(shape["type"])
         xs, ys = ([panel.position(letter, shape[f"{letter}{end}"]) for end in "01"] for letter in "xy")
         style = {"transform": _transform(ax, shape), "zorder": 0.9 if shape.get("layer") == "below" else 3}
         if shape["type"] == "rect":
@@ -83,7 +88,8 @@ def draw_guides(ax: Axes, panel: Panel) -> None:
                 label = label | {"xanchor": "center", "yanchor": "bottom"}
             _note(ax, panel, label | end | {"yshift": 2})
     for note in panel.notes:
-        _note(ax, panel, note)
+        on_log_axis = [axis for axis in "xy" if panel.axes[axis].get("type") == "log" and not _by_panel(note, axis)]
+        _note(ax, panel, note | {axis: 10 ** note[axis] for axis in on_log_axis})  # Plotly gives them as exponents
 
 
 def _note(ax: Axes, panel: Panel, note: Part) -> None:

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from gssl.figures.paper.text import unmarked
+from gssl.figures.theme import CLASS_COLOURS
 
 Part = dict[str, Any]  # a trace, an axis, a shape or an annotation, as Plotly describes it
-CELL_FOR_NUMBER = 16
+CELL_FOR_NUMBER = 16  # the width of a matrix's cell that has room for its number
 
 
 @dataclass
@@ -93,7 +94,8 @@ def panels_of(figure: Part) -> list[Panel]:
     notes = layout.get("annotations", [])
     titles = [unmarked(note["text"]) for note in notes[:count]] or [unmarked(layout.get("title", {}).get("text", ""))]
     notes = [note for note in notes[count:] if note.get("name") != "heading"]
-    traces = [_given(trace) for trace in figure["data"] if trace.get("visible", True) is True]
+    traces = [_with_defaults(trace, index) for index, trace in enumerate(figure["data"])]
+    traces = [trace for trace in traces if trace.get("visible", True) is True]
 
     def own(parts: list[Part], index: int, *keys: str) -> list[Part]:
         numbers = ("".join(filter(str.isdigit, next(filter(None, map(part.get, keys)), ""))) for part in parts)
@@ -109,14 +111,18 @@ def panels_of(figure: Part) -> list[Panel]:
         drawn = own(traces, index, "xaxis", "scene")
         if scene := layout.get(f"scene{number}"):
             axes, drawn = _flattened(scene, drawn)
-        panels.append(
-            Panel(axes, drawn, own(layout.get("shapes", []), index, "xref"), own(notes, index, "xref"), title)
-        )
+        shapes = own(layout.get("shapes", []), index, "xref")
+        panels.append(Panel(axes, drawn, shapes, own(notes, index, "xref"), title))
     return panels
 
 
-def _given(trace: Part) -> Part:
-    return {key: value for key, value in trace.items() if value is not None}
+def _with_defaults(trace: Part, index: int) -> Part:
+    """Drops a trace's empty attributes, and colours it as Plotly would if it names no colour."""
+    trace = {key: value for key, value in trace.items() if value is not None}
+    line, marker = trace.get("line", {}), trace.get("marker", {})
+    given = (part["color"] for part in (line, marker) if isinstance(part.get("color"), str))
+    usual = {"color": next(given, CLASS_COLOURS[index % len(CLASS_COLOURS)])}
+    return trace | {"line": usual | line, "marker": usual | marker}
 
 
 def _flattened(scene: Part, traces: list[Part]) -> tuple[dict[str, Part], list[Part]]:

@@ -15,21 +15,19 @@ from gssl.errors import GsslError
 from gssl.figures.labels import SIDES
 from gssl.figures.paper.panel import Panel, Part
 from gssl.figures.paper.text import unmarked, weight
-from gssl.figures.theme import ACCENT, INK
+from gssl.figures.theme import INK
 
 POINTS_PER_PIXEL = 0.5
 _SYMBOLS = {"diamond": "D", "square": "s", "triangle-up": "^", "cross": "P", "x": "X", "star": "*", "line-ns": "|"}
 _DASHES = {"solid": "-", "dot": ":", "dash": "--", "longdash": "--", "dashdot": "-."}
 _STEPS = {"hv": "steps-post", "vh": "steps-pre", "hvh": "steps-mid"}
-_ALIGNMENT = {
-    "right": "left",
-    "left": "right",
-    "center": "center",
-    "top": "bottom",
-    "bottom": "top",
-    "middle": "center",
-}
+# A label to the right of its point is aligned on its left.
+_ALIGNMENT = {"right": "left", "left": "right", "top": "bottom", "bottom": "top", "middle": "center"}
 Colour = tuple[float, float, float, float]
+
+
+def unsupported(what: str) -> GsslError:
+    return GsslError(f"A figure for a paper can hold lines, points, bars and gssl's matrices, but no {what}.")
 
 
 def colour(css: str, opacity: float = 1) -> Colour:
@@ -52,7 +50,7 @@ def colour_scale(layout: Part) -> ScalarMappable | None:
 def line_style(line: Part) -> dict[str, Any]:
     dash = line.get("dash", "solid")
     return {
-        "color": colour(line.get("color", ACCENT)),
+        "color": colour(line.get("color", INK)),
         "linewidth": POINTS_PER_PIXEL * line.get("width", 2),
         "linestyle": _DASHES.get(dash) or (0, [float(length) / 2 for length in re.findall(r"[\d.]+", dash)]),
     }
@@ -78,7 +76,7 @@ def draw_traces(ax: Axes, panel: Panel, layout: Part, scale: ScalarMappable | No
             edges = (np.arange(length + 1) - 0.5 for length in cells.shape[::-1])
             ax.pcolormesh(*edges, cells, cmap=scale.cmap, norm=scale.norm, **gaps)
         else:
-            raise GsslError(f"A figure for a paper can hold lines, points, bars and gssl's matrices, but no {kind}.")
+            raise unsupported(kind)
     return marks
 
 
@@ -86,16 +84,23 @@ def _scatter(ax: Axes, panel: Panel, trace: Part, scale: ScalarMappable | None, 
     x, y = (panel.positions(letter, trace[letter]) for letter in "xy")
     mode, line = trace.get("mode", "lines+markers"), trace.get("line", {})
     mark = Line2D([], [], linestyle="none")
-    if trace.get("fill") == "toself":
-        ax.fill(x, y, color=colour(trace["fillcolor"]), linewidth=0)
-    elif trace.get("fill") == "tozeroy":
-        step = _STEPS.get(line.get("shape"), "").removeprefix("steps-") or None
-        ax.fill_between(x, y, step=step, color=colour(trace["fillcolor"]), linewidth=0)  # type: ignore[arg-type]
+    if (area := trace.get("fill", "none")) != "none":
+        fill: Part = {
+            "color": colour(trace["fillcolor"]) if "fillcolor" in trace else colour(line["color"], 0.5),
+            "linewidth": 0,
+        }
+        step: Any = _STEPS.get(line.get("shape"), "").removeprefix("steps-") or None
+        if area == "toself":
+            ax.fill(x, y, **fill)
+        elif area == "tozeroy":
+            ax.fill_between(x, y, step=step, **fill)
+        else:
+            raise unsupported(f"fill {area}")
     if "lines" in mode:
         ax.plot(x, y, drawstyle=_STEPS.get(line.get("shape"), "default"), zorder=order, **line_style(line))
         mark.set(**line_style(line))
 
-    marker = {"color": line.get("color", ACCENT), "size": 6, "opacity": 1, "symbol": "circle"} | trace.get("marker", {})
+    marker = {"size": 6, "opacity": 1, "symbol": "circle"} | trace.get("marker", {})
     sizes = np.broadcast_to(POINTS_PER_PIXEL * shrink * np.array(marker["size"], float), x.shape)
     if "markers" in mode and np.any(marker["opacity"]) and len(x):
         symbol = _SYMBOLS.get(marker["symbol"].removesuffix("-open"), "o")
@@ -113,13 +118,10 @@ def _scatter(ax: Axes, panel: Panel, trace: Part, scale: ScalarMappable | None, 
     if "text" in mode:
         sides = np.broadcast_to(trace.get("textposition", "middle center"), x.shape)
         gaps = sizes / 2 + 1.5 if "markers" in mode else np.full(len(x), 2)
-        for *point, markup, side, gap in zip(x, y, trace["text"], sides, gaps, strict=True):
-            bold = trace.get("textfont", {}).get("weight") or weight(markup)
-            place(
-                ax.annotate(unmarked(markup), point, (0, 0), textcoords="offset points", weight=bold, gid="label"),
-                side,
-                gap,
-            )
+        texts = np.broadcast_to(np.array(trace.get("text", ""), object), x.shape)
+        for *point, markup, side, gap in zip(x, y, texts, sides, gaps, strict=True):
+            style = {"weight": trace.get("textfont", {}).get("weight") or weight(markup), "gid": "label"}
+            place(ax.annotate(unmarked(markup), point, (0, 0), textcoords="offset points", **style), side, gap)
     _error_bars(ax, trace, x, y)
     return mark
 
@@ -127,12 +129,12 @@ def _scatter(ax: Axes, panel: Panel, trace: Part, scale: ScalarMappable | None, 
 def place(label: Any, side: str, gap: float) -> None:
     """Moves a point's label to one of Plotly's sides, such as "middle right"."""
     up, across = side.split()
-    label.set(position=gap * np.array(SIDES.get(side, (0, 0))), ha=_ALIGNMENT[across], va=_ALIGNMENT[up])
+    label.set(position=gap * np.array(SIDES.get(side, (0, 0))), ha=_ALIGNMENT.get(across, "center"), va=_ALIGNMENT[up])
 
 
 def _colours(marker: Part) -> np.ndarray:
     """Returns (1 or points, 4) colours, since both the colour and the opacity may be given for each point."""
-    names, opacities = np.broadcast_arrays(np.atleast_1d(marker.get("color", ACCENT)), marker.get("opacity", 1))
+    names, opacities = np.broadcast_arrays(np.atleast_1d(marker["color"]), marker.get("opacity", 1))
     return np.array([colour(str(name), float(opacity)) for name, opacity in zip(names, opacities, strict=True)])
 
 
@@ -160,21 +162,20 @@ def _bars(ax: Axes, panel: Panel, trace: Part, layout: Part) -> Artist:
     if mode in ("stack", "relative"):
         for other in earlier:
             below = np.nan_to_num(np.array(other[along], float))
-            stacks = (places[:, None] == panel.positions(across, other[across])) & (
-                (mode == "stack") | ((lengths[:, None] < 0) == (below < 0))
-            )
-            starts += stacks @ below
+            same_place = places[:, None] == panel.positions(across, other[across])
+            same_side = (lengths[:, None] < 0) == (below < 0)
+            starts += (same_place if mode == "stack" else same_place & same_side) @ below
     elif mode == "group" and "width" not in trace and len(np.unique(all_places)) < len(all_places):
         width /= len(all_bars)
         places = places + width * (len(earlier) - (len(all_bars) - 1) / 2)
 
-    colours = _colours(trace.get("marker", {}))
+    colours = _colours(trace["marker"])
     draw: Any = ax.barh if along == "x" else ax.bar
     draw(places, lengths, width, starts, color=colours, linewidth=0)
     order = slice(None, None, -1 if along == "x" else 1)
     _error_bars(ax, trace, *(places, starts + lengths)[order])
 
-    texts = trace.get("text", [""] * len(places))
+    texts: Any = np.broadcast_to(np.array(trace.get("text", ""), object), places.shape)
     if form := re.fullmatch(r"%\{[xy]:(.*)}", trace.get("texttemplate", "")):
         texts = [format(length, f"z{form[1].replace('~', '')}") for length in lengths]
     at_start = trace.get("insidetextanchor") == "start"
