@@ -21,6 +21,13 @@ MARGIN = {"l": 16, "r": 24, "t": 16, "b": 16}
 class Figure(go.Figure):
     """A Plotly figure that can also save itself for a paper."""
 
+    def show(self, *arguments: Any, **options: Any) -> None:
+        """Shows the figure without Plotly's button that sends it to a cloud service."""
+        super().show(*arguments, **{"config": {"showSendToCloud": False, "displaylogo": False}} | options)
+
+    def _ipython_display_(self) -> None:
+        self.show()
+
     def save(
         self, path: str | Path, columns: int = 1, *, width: float | None = None, height: float | None = None
     ) -> None:

@@ -33,7 +33,7 @@ def draw_scales(ax: Axes, panel: Panel) -> None:
         return ax.spines["polar"].set_color(GRID)
     along_bars = "x" if any(trace.get("orientation") == "h" for trace in panel.traces) else "y"
     if panel.has("bar") and ax.texts:
-        ax.margins(**{along_bars: 0.15})  # room for the bars' labels
+        ax.set(**{f"{along_bars}margin": 0.15})  # room for the bars' labels
     for (letter, spec), near, far in zip(panel.axes.items(), ("bottom", "left"), ("top", "right"), strict=True):
         axis, visible = getattr(ax, f"{letter}axis"), spec.get("visible", True)
         ax.set(**{f"{letter}scale": "log" if spec.get("type") == "log" else "linear"})
@@ -41,7 +41,7 @@ def draw_scales(ax: Axes, panel: Panel) -> None:
         axis.set_visible(visible)
         axis.set_minor_locator(ticker.NullLocator())
         has_scale = not panel.is_picture and not panel.has("heatmap")
-        ax.tick_params(letter, length=2 if has_scale else 0, **{f"label{near}": panel.has_ticks(letter)})
+        axis.set_tick_params(length=2 if has_scale else 0, **{f"label{near}": panel.has_ticks(letter)})
         is_framed = visible and bool(spec.get("mirror"))
         ax.spines[near].set(visible=is_framed or (visible and has_scale), color=GRID if is_framed else INK)
         ax.spines[far].set(visible=is_framed, color=GRID)
@@ -93,13 +93,13 @@ def draw_guides(ax: Axes, panel: Panel) -> None:
 
 
 def _note(ax: Axes, panel: Panel, note: Part) -> None:
-    point = [panel.position(letter, note[letter]) for letter in "xy"]
+    point = panel.position("x", note["x"]), panel.position("y", note["y"])
     place_in_panel = (_transform(ax, note) - ax.transAxes).transform(point)
     if np.abs(place_in_panel - 0.5).max() > 0.6:  # zoomed out of view
         return
-    shift = [POINTS_PER_PIXEL * note.get(f"{letter}shift", 0) for letter in "xy"]
+    shift = POINTS_PER_PIXEL * note.get("xshift", 0), POINTS_PER_PIXEL * note.get("yshift", 0)
     across, up = (_ANCHORS.get(anchor := note.get(f"{letter}anchor", "center"), anchor) for letter in "xy")
-    style = {
+    style: Part = {
         "ha": across,
         "va": up,
         "weight": weight(note["text"]),

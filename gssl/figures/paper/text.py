@@ -43,7 +43,7 @@ def wrapped(text: str, width: float, size: float = SMALL, separators: tuple[str,
     if not separators or not text or width_of(text, size) <= width:
         return text
     separator = separators[0]
-    first, *parts = text.split(separator) if separator else text
+    first, *parts = text.split(separator) if separator else list(text)
     lines = [first]
     for part in parts:
         if width_of(joined := lines[-1] + separator + part, size) <= width:

@@ -19,9 +19,9 @@ _LEVEL = {"rotation": 0, "ha": "center", "va": "top", "rotation_mode": "default"
 
 def set_ticks(axis: Axis, letter: str, panel: Panel, length: float) -> None:
     """Gives an axis of this length as many of its ticks as fit."""
-    limits = axis.get_view_interval().copy()
+    first, last = axis.get_view_interval()
     values, labels = _candidates(axis, letter, panel, length)
-    start, end, *scaled = axis.get_transform().transform(np.array([*limits, *values], float))
+    start, end, *scaled = axis.get_transform().transform(np.array([first, last, *values], float))
     places = (np.array(scaled) - start) / (end - start) * length
     inside = np.flatnonzero((places > -0.01) & (places < length + 0.01))
     places, labels = places[inside], [labels[index] for index in inside]
@@ -37,7 +37,7 @@ def set_ticks(axis: Axis, letter: str, panel: Panel, length: float) -> None:
         labels, extents, style = _across(labels, room, are_names)
     kept = _clear_of_each_other(places, extents)
     axis.set_ticks([values[inside[index]] for index in kept], [labels[index] for index in kept], **style)
-    axis.set_view_interval(*limits, ignore=True)
+    axis.set_view_interval(first, last, ignore=True)
 
 
 def _shortened(name: str) -> str:

@@ -71,10 +71,12 @@ def draw_traces(ax: Axes, panel: Panel, layout: Part, scale: ScalarMappable | No
             ax.bar(angles, np.array(trace["r"], float), _spacing(angles), color=fill, linewidth=0)
             marks[index] = Patch(facecolor=fill)
         elif kind == "heatmap" and scale:
-            gaps = {"edgecolors": "white", "linewidth": 0.8} if trace.get("xgap") else {}
+            style: Part = {"cmap": scale.cmap, "norm": scale.norm}
+            if trace.get("xgap"):
+                style |= {"edgecolors": "white", "linewidth": 0.8}
             cells = np.array(trace["z"], float)
             edges = (np.arange(length + 1) - 0.5 for length in cells.shape[::-1])
-            ax.pcolormesh(*edges, cells, cmap=scale.cmap, norm=scale.norm, **gaps)
+            ax.pcolormesh(*edges, cells, **style)
         else:
             raise unsupported(kind)
     return marks
@@ -110,7 +112,7 @@ def _scatter(ax: Axes, panel: Panel, trace: Part, scale: ScalarMappable | None, 
             colours = _colours(marker)
         outline = POINTS_PER_PIXEL * marker.get("line", {}).get("width", 1)
         hollow = marker["symbol"].endswith("-open") and symbol != "|"
-        style = {"facecolors": "none", "edgecolors": colours} if hollow else {"color": colours}
+        style: Part = {"facecolors": "none", "edgecolors": colours} if hollow else {"color": colours}
         style |= {"linewidths": outline if hollow or symbol == "|" else 0, "clip_on": trace.get("cliponaxis", True)}
         ax.scatter(x, y, sizes**2, marker=symbol, zorder=order, **style).set_in_layout(False)
         ink = tuple(colours[0][:3])
@@ -119,7 +121,7 @@ def _scatter(ax: Axes, panel: Panel, trace: Part, scale: ScalarMappable | None, 
         sides = np.broadcast_to(trace.get("textposition", "middle center"), x.shape)
         gaps = sizes / 2 + 1.5 if "markers" in mode else np.full(len(x), 2)
         texts = np.broadcast_to(np.array(trace.get("text", ""), object), x.shape)
-        for *point, markup, side, gap in zip(x, y, texts, sides, gaps, strict=True):
+        for point, markup, side, gap in zip(zip(x, y, strict=True), texts, sides, gaps, strict=True):
             style = {"weight": trace.get("textfont", {}).get("weight") or weight(markup), "gid": "label"}
             place(ax.annotate(unmarked(markup), point, (0, 0), textcoords="offset points", **style), side, gap)
     _error_bars(ax, trace, x, y)

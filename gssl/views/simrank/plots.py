@@ -82,10 +82,10 @@ def _explanation(source: Source, node: object, other: object, decay: float) -> t
     found = _rankings(source, node, decay)
     first, similar = found.subgraph.nodes[0], found.subgraph.nodes[found.top("simrank", MAX_TOP)].tolist()
     second = next(iter(similar), None) if other is None else source.position(other)
-    if second not in similar:
+    if second is None or second not in similar:
         which = "No node is" if other is None else f"Node {other} is not"
         raise GsslError(f"{which} among the top SimRank nodes of node {found.subgraph.ids[0]}.")
-    job = ExplainSimilarity(graph=source.graph, nodes=(int(first), second), decay=DECAY.parse(decay))
+    job = ExplainSimilarity(graph=source.graph, nodes=(int(first), second), decay=float(DECAY.parse(decay)))
     return source.get(job), float(found.rankings["simrank"].scores[similar.index(second)])
 
 
