@@ -88,7 +88,7 @@ def test_files_hold_vectors_and_their_fonts_at_the_column_s_width(tmp_path):
 
 def test_bars_and_error_bars_stand_at_their_values():
     bars = [
-        {"type": "bar", "name": name, "x": ["p", "q"], "y": heights, "error_y": {"array": [0.5, 0.25]}}
+        {"type": "bar", "name": name, "x": ["p", "q"], "y": heights, "error_y": {"array": [0.5, 0.25]}, "text": heights}
         for name, heights in (("a", [1, 2]), ("b", [3, 4]))
     ]
 
@@ -99,7 +99,11 @@ def test_bars_and_error_bars_stand_at_their_values():
     ax, grouped = boxes("group")
     assert np.allclose(grouped, [[-0.4, 0, 0, 1], [0.6, 0, 1, 2], [0, 0, 0.4, 3], [1, 0, 1.4, 4]])
     assert np.allclose(ax.collections[0].get_segments(), [[[-0.2, 0.5], [-0.2, 1.5]], [[0.8, 1.75], [0.8, 2.25]]])
-    assert np.allclose(boxes("stack")[1][2:], [[-0.4, 1, 0.4, 4], [0.6, 2, 1.4, 6]])
+    ax, stacked = boxes("stack")
+    assert np.allclose(stacked[2:], [[-0.4, 1, 0.4, 4], [0.6, 2, 1.4, 6]])
+    for label, bar in zip(ax.texts, ax.patches, strict=True):
+        assert label.get_text() == f"{bar.get_height():g}"
+        assert all(bar.get_window_extent().contains(*corner) for corner in label.get_window_extent().corners())
 
 
 def test_a_scene_is_saved_as_its_camera_sees_it():

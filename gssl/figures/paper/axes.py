@@ -137,6 +137,15 @@ def equalise(ax: Axes) -> None:
     ax.set(xlim=across, ylim=up)
 
 
+def drop_overflowing_labels(ax: Axes) -> None:
+    """Leaves out each label within a stacked bar that is larger than its part, or zoomed out of view."""
+    labels: list[Any] = [text for text in ax.texts if text.get_gid() == "inside"]
+    for label in labels:
+        box = label.get_window_extent()
+        if (box.size > np.abs(label.xycoords.get_window_extent().size)).any() or not ax.bbox.contains(*box.p0):
+            label.remove()
+
+
 def spread_labels(ax: Axes) -> None:
     """Gives each point's label a side where it covers nothing, and leaves out one that has none."""
     labels: list[Any] = [text for text in ax.texts if text.get_gid() == "label"]

@@ -106,6 +106,7 @@ def arranged(drawn: Part, width: float, height: float | None) -> Figure:
         return arranged(drawn | {"layout": without}, width, height)
     figure.set_layout_engine(None)
     for ax, panel in zip(all_axes, panels, strict=True):
+        axes.drop_overflowing_labels(ax)
         if panel.axes["y"].get("scaleanchor"):
             axes.equalise(ax)
         if places_labels:

@@ -173,20 +173,24 @@ def _bars(ax: Axes, panel: Panel, trace: Part, layout: Part) -> Artist:
 
     colours = _colours(trace["marker"])
     draw: Any = ax.barh if along == "x" else ax.bar
-    draw(places, lengths, width, starts, color=colours, linewidth=0)
+    bars = draw(places, lengths, width, starts, color=colours, linewidth=0)
     order = slice(None, None, -1 if along == "x" else 1)
     _error_bars(ax, trace, *(places, starts + lengths)[order])
 
     texts: Any = np.broadcast_to(np.array(trace.get("text", ""), object), places.shape)
     if form := re.fullmatch(r"%\{[xy]:(.*)}", trace.get("texttemplate", "")):
         texts = [format(length, f"z{form[1].replace('~', '')}") for length in lengths]
-    at_start = trace.get("insidetextanchor") == "start"
-    for middle, start, length, markup in zip(places, starts, lengths, texts, strict=True):
-        if markup and not np.isnan(length) and trace.get("textposition") != "none":
-            point = (middle, start if at_start else start + length)[order]
-            sides = ("middle right", "middle left") if along == "x" else ("top center", "bottom center")
-            label = ax.annotate(unmarked(markup), point, (0, 0), textcoords="offset points")
-            place(label, sides[bool(length < 0 and along == "y" and not at_start)], 2)
-            if length < 0 and along == "x":  # to the left it would run into the rows' names
-                label.xy = (start, middle)
+    is_stacked, at_start = mode in ("stack", "relative"), trace.get("insidetextanchor") == "start"
+    for bar, middle, start, length, markup in zip(bars, places, starts, lengths, texts, strict=True):
+        if not markup or np.isnan(length) or trace.get("textposition") == "none":
+            continue
+        if is_stacked:
+            ax.annotate(
+                unmarked(markup), (0.5, 0.5), xycoords=bar, ha="center", va="center", gid="inside", in_layout=False
+            )
+            continue
+        # To the left of a negative bar, a label would run into the rows' names.
+        end = start if at_start or (length < 0 and along == "x") else start + length
+        side = "middle right" if along == "x" else "bottom center" if end < start else "top center"
+        place(ax.annotate(unmarked(markup), (middle, end)[order], (0, 0), textcoords="offset points"), side, 2)
     return Patch(facecolor=tuple(colours[colours[:, 3].argmax()])) if len(colours) else Patch()

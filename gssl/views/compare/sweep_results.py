@@ -185,4 +185,4 @@ def _downloads(
         st.download_button(
             "Sweep as TOML", sweep.toml(), "sweep.toml", help=explanation, on_click="ignore", width="stretch"
         )
-        st.caption("Each chart saves itself as SVG, and its data as CSV, from the buttons at its top right.")
+        st.caption("Each chart saves itself as PDF or SVG, and its data as CSV, from the buttons at its top right.")
