@@ -91,6 +91,7 @@ WITH_ATTRIBUTES = {
     "undeclared.graphml": re.sub("<key .*>", "", BY_NAME),
     "unnamed.graphml": re.sub('attr.name="[a-z]*"', "", BY_NAME),
     "gml.txt": '# made\nCreator "x"\n' + "\n".join(nx.generate_gml(NET)),
+    "gaps.graphml": GRAPHML.replace(">0.125<", ">NA<"),
     "cytoscape.cyjs": json.dumps(CYTOSCAPE, indent=1),
     "elements.json": json.dumps({"elements": [{"group": "any", "selected": False} | each for each in ELEMENTS]}),
     "list": json.dumps(ELEMENTS),
@@ -107,6 +108,7 @@ WITH_ATTRIBUTES = {
     "plain.tsv": NEO4J[::-1]
     .set_axis(["id", "label", "height", "from", "to", "type", "weight"], axis=1)
     .to_csv(sep="\t"),
+    "two-labels.csv": NEO4J.convert_dtypes().to_csv(index=False).replace(":", ":Tree:"),
     "apoc.jsonl": "\n".join(map(json.dumps, NEO4J_LINES)),
     "attributed.mat": mat(Network=SPARSE, Attributes=sparse.csc_array(VALUES[:, :1]), Label=KINDS[:, None] + 1.0),
     "dense.dat": mat(W=MATRIX, fea=VALUES[:, 0], gnd=KINDS, note="mine"),
@@ -177,6 +179,10 @@ def test_a_node_table_goes_with_a_matrix(ask, start):
     assert guess_file_roles([request.features, request.nodes, request.file]) == request
 
 
+def test_matlab_features_may_have_a_column_for_each_node(load):
+    assert load(("g.mat", mat(A=SPARSE, X=VALUES.T))).features.tolist() == VALUES.tolist()
+
+
 def test_a_table_of_codes_in_matlab_offers_each_column_as_the_label(load):
     file = "fb.mat", mat(A=SPARSE, info=np.c_[KINDS, SHUFFLED % 2 + 2005])
     with pytest.raises(GsslError, match='--label info_1 or --label info_2 or --label ""'):
@@ -231,6 +237,7 @@ def test_an_ogb_folder(tmp_path):
         ("value;attribute;id\n2;p;a\nred;q;a\n1;p;a\n4;p;b\n", "p q=red", [[3, 1], [4, 0], [0, 0]]),
         ("a 10 0.5\na 9 1.5\nb 9 2\nb 10 1\n", "9 10", [[1.5, 0.5], [2, 1], [0, 0]]),
         ("node,feature,day,value\na,p,mon,2\na,q,tue,3\n", "p q", [[2, 3], [0, 0], [0, 0]]),
+        ("term,doc,n\np,a,2\nq,a,3\np,b,1\nq,b,1\np,c,4\nq,c,0\n", "p q", [[2, 3], [1, 1], [4, 0]]),
         ("node,word\na,p\na,q\nc,q\nz,r\n", "p q", [[1, 1], [0, 0], [0, 1]]),
     ],
 )

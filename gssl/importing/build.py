@@ -1,7 +1,7 @@
 """This module joins an edge table, a node table and a feature file into a graph, and reports on it."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +20,7 @@ from gssl.importing.files import File, check_limit
 from gssl.importing.formats.feature_files import read_feature_file
 from gssl.importing.log import EXAMPLES, ImportLog
 from gssl.importing.plan import ImportPlan
-from gssl.importing.request import Columns, ImportRequest, Report
+from gssl.importing.request import Columns, ImportRequest, NoteKind, Report
 from gssl.importing.tables.column import TEXT, index_in, natural_order, to_numpy, without_point_zero
 from gssl.importing.tables.column_names import PAYMENT, has_word
 from gssl.importing.tables.table import Table
@@ -164,6 +164,6 @@ def make_report(graph: Graph, edges: np.ndarray, columns: Columns, file: str, lo
         features=graph.feature_count,
         classes=graph.class_count,
         unlabelled=int(np.sum(graph.labels < 0)),
-        notes=tuple(log.notes),
+        notes=tuple(sorted(log.notes, key=lambda note: get_args(NoteKind).index(note.kind))),
         unused=tuple(log.unused),
     )

@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from gssl.importing.columns.encoding import Block, finite_matrix
+from gssl.importing.columns.node_ids import CLOSE_FIT, rows_of
 from gssl.importing.files import check_limit
 from gssl.importing.log import ImportLog
 from gssl.importing.tables import column_names
@@ -16,6 +17,12 @@ from gssl.importing.tables.table import Table
 FEATURE = r"feat(ure)?|attr(ibute)?|variable|property|key|word|term|token|tag"
 # With fewer rows for each node, repeated ids are more likely a mistake.
 ROWS_PER_NODE = 1.3
+
+
+def node_column(table: Table, nodes: pa.Array) -> str | None:
+    """Names the column that holds most nodes if the first holds none, as in a table of word, node and value."""
+    found = [np.mean(rows_of(nodes, column.text.unique()) >= 0) for column in table.columns[:3]]
+    return table.columns[np.argmax(found)].name if not found[0] and max(found) >= CLOSE_FIT else None
 
 
 def long_columns(table: Table, key: Column) -> tuple[Column, Column | None] | None:

@@ -89,6 +89,9 @@ def open_arrays(file: File, request: ImportRequest, log: ImportLog) -> GraphArra
                 arrays.edges -= 1
         fitting = [key for key, array in by_name.items() if array.shape in ((arrays.count,), (arrays.count, 1))]
         arrays.weights += [key for key in fitting if is_named(key, WEIGHTS) and by_name[key].dtype.kind in "iuf"]
+        for key, array in by_name.items():  # MATLAB code often has a column for each node
+            if array.ndim == 2 and array.shape[0] != arrays.nodes == array.shape[1]:
+                by_name[key] = array.T
         if file.suffix == ".mat":
             _split_tables_of_codes(arrays)
     return arrays

@@ -12,7 +12,7 @@ from gssl.errors import GsslError
 from gssl.importing.columns.bipartite import with_typed_ids
 from gssl.importing.columns.encoding import Block, encode_features, finite_matrix
 from gssl.importing.columns.features import guess_feature_columns
-from gssl.importing.columns.long_table import long_columns, read_long_table
+from gssl.importing.columns.long_table import long_columns, node_column, read_long_table
 from gssl.importing.columns.node_ids import first_row_of_each_id, id_column, rows_of, with_row_numbers_as_ids
 from gssl.importing.columns.number_lists import NumberLists
 from gssl.importing.files import File, reading_as
@@ -40,6 +40,8 @@ def read_feature_file(
         table, id_name = with_typed_ids(table, id_name, nodes, plan.kinds, log)
     elif matrix is None:
         table, id_name = with_row_numbers_as_ids(table, "" if request.id == "" else id_name, nodes, log)
+    if not id_name and len(table.columns) <= 3 and len(table) > len(nodes):
+        id_name = node_column(table, nodes)
     key = id_column(table, id_name, nodes, log, "Check the ids, and name their column with --id.")
     ids = table.ids(key)
     log.leave_out(file.name, "row", "about no node of the graph", ids.filter(rows_of(ids, nodes) < 0))

@@ -10,7 +10,6 @@ from gssl.importing.files import File
 from gssl.importing.log import ImportLog
 
 GRAPHML, GEXF = "{http://graphml.graphdrawing.org/xmlns}", "{http://www.gexf.net/1.2draft}"
-TYPES = ("int", "integer", "long", "float", "double", "boolean")  # a value of any other type is read as text
 
 
 def read_xml_graph(file: File, directed: bool | None, log: ImportLog) -> tuple[Any, bool]:
@@ -69,14 +68,14 @@ def _settle_direction(graph: Element, default: str, own: str, asked: bool | None
 
 
 def _declare_keys(root: Element) -> None:
-    """Declares each key that GraphML's data use, with a name and a type that NetworkX knows."""
+    """Declares each key that GraphML's data use, with a name, and as text unless it is boolean."""
     declared = {key.get("id") for key in root.findall("{*}key")}
     for name in dict.fromkeys(data.get("key", "") for data in root.findall(".//{*}data")):
         if name not in declared:
             root.insert(0, Element(f"{GRAPHML}key", id=name))
     for key in root.findall("{*}key"):
         key.attrib.setdefault("attr.name", key.get("id", ""))
-        if key.get("attr.type") not in TYPES:
+        if key.get("attr.type") != "boolean":  # numbers are read from the text later, where NA may be one
             key.set("attr.type", "string")
 
 
@@ -88,7 +87,7 @@ def _mend_gexf(graph: Element, name: str, log: ImportLog) -> None:
         declared = [attribute for each in lists for attribute in each]
         for attribute in declared:
             attribute.attrib.setdefault("title", attribute.get("id", ""))
-            if attribute.get("type") not in TYPES:
+            if attribute.get("type") != "boolean":
                 attribute.set("type", "string")
         changing = [a.get("title") for each in lists if each.attrib.pop("mode", "") == "dynamic" for a in each]
         log.note("merged", len(changing), f"Attributes in {name} that change in time have their last value.", changing)

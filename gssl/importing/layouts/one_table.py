@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
-import pyarrow.compute as pc
+import pyarrow as pa
 
 from gssl.importing.log import ImportLog
 from gssl.importing.request import ImportRequest
 from gssl.importing.tables import column_names
-from gssl.importing.tables.column import Column
+from gssl.importing.tables.column import TEXT, Column
 from gssl.importing.tables.column_names import is_named
 from gssl.importing.tables.table import Table
 
@@ -43,5 +43,9 @@ def _part(table: Table, rows: np.ndarray, title: str) -> Table:
 
 
 def _classes_of(column: Column) -> Column:
-    """Rewrites Neo4j's `:Person:Actor` as `Person;Actor`."""
-    return replace(column, cells=pc.replace_substring(pc.utf8_ltrim(column.text, ":"), ":", ";"))
+    """Rewrites Neo4j's `:Actor:Writer` as `Actor;Writer`. Labels that all nodes share count only where no other is."""
+    coded = column.text.dictionary_encode()
+    lists = [list(filter(None, text.split(":"))) for text in coded.dictionary.to_pylist()]
+    shared = set(lists[0]).intersection(*lists)
+    classes = [";".join([label for label in labels if label not in shared] or labels[-1:]) for labels in lists]
+    return replace(column, cells=pa.array(classes, TEXT).take(coded.indices))
