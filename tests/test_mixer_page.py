@@ -42,7 +42,7 @@ def test_only_the_best_mix_shows_a_test_score_and_it_is_the_methods(figures):
     for side, (mix, name) in enumerate({"best": SMALL, "best-beside": "karate"}.items()):
         best, result = moved(test, mix), gssl.train("mixer", name)
         tests = [picture["test"] for picture in best["pictures"]]
-        assert tests[side] == str(result.scores[result.run.spec.metric[0]]) and not tests[1 - side]
+        assert tests[side] == str(result.all_scores["trained"][result.run.spec.metric[0]]) and not tests[1 - side]
         total = sum(best["weights"].values())
         for signal, share in result.as_dict()["mix"].items():
             assert best["weights"].get(signal, 0) / total == pytest.approx(share, abs=0.03)
@@ -123,7 +123,7 @@ def test_every_view_copes(case, figures, monkeypatch):
 def test_a_signal_that_one_graph_lacks_is_marked(figures):
     run = gssl.train("raw", SMALL).run
     data = shown(visit("mixer", graph=SMALL, beside="karate", add=run.id, mix=RUN_SIGNAL))
-    assert [row["title"] for row in data["signals"] if row["only"]] == [run.spec.title]
+    assert [row["title"] for row in data["signals"] if row["only"]] == ["Topics", run.spec.title]
     assert "No signal of karate is on" in data["sentence"] and "No sign that Raw features" in data["sentence"]
 
 

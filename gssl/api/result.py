@@ -60,6 +60,11 @@ class Result(Reported):
         others = {subject: scores for subject, scores in self.all_scores.items() if subject != "trained"}
         return {subject: {name: score.mean for name, score in scores.items()} for subject, scores in others.items()}
 
+    @property
+    def mix(self) -> dict[str, float] | None:
+        """Each signal's mean share over the splits, if the method mixes signals."""
+        return self.run.outcome.mix
+
     @cached_property
     def embedding(self) -> np.ndarray:
         """The (nodes, dimensions) embedding, with a row for each of `node_ids`."""
@@ -135,6 +140,10 @@ class Result(Reported):
         how = "from the store; it took" if self.cached else "trained in"
         above = [f"{run.label} on {spec.graph.name}: {how} {self.seconds:.1f} s on {self.device} (run {run.id})"]
         above += [spec.direction_note, *run.warnings]
+        if self.mix:
+            largest = sorted(self.mix.items(), key=lambda item: -item[1])
+            listed = ", ".join(f"{name} {share:.0%}" for name, share in largest if share >= 0.005)
+            above.append(f"{'Mix' if spec.task.uses_labels else 'Default mix'}: {listed}")
         if not self.scores:
             return Report([], [], above, ["No scores: they need enough labels, of at least two classes."])
         header = ["Score, %", *(subject_titles(spec)[subject] for subject in self.all_scores), "± is over"]

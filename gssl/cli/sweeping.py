@@ -88,8 +88,15 @@ def verdict(
 ) -> None:
     """Does the graph help, and does training help?"""
     from gssl.api.sweep_results import VerdictResult
+    from gssl.experiments.first_answer import FirstAnswer
     from gssl.experiments.verdict import verdict_sweep
+    from gssl.jobs.job import Job
+    from gssl.runs.loading import find_graph
 
+    with progress_bar() as progress:
+        first = FirstAnswer(graph=find_graph(graph, partial(Job.get, watch=progress))).get(progress)
+    if first:
+        print(f"First answer: {first}", file=sys.stderr if as_json else sys.stdout, flush=True)
     result = VerdictResult(_run(verdict_sweep(graph, methods or ["dgmae"], list(range(seeds)))))
     if as_json:
         return print_json(result)

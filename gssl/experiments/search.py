@@ -130,7 +130,7 @@ class Search(Job[Study]):
                 raise _OutOfTime
             report(self._progress(trials, used))
 
-        decay = Scores(graph=spec.graph, task=spec.task, run=None, split=self.split, probe=self.probe)._probe_decay
+        decay = Scores(graph=spec.graph, task=spec.task, run=None, split=self.split, probe=self.probe).probe_decay
         protocol = Protocol(self.split, self.probe, decay, keep_going)
         while self._share_used(trials) < 1:
             entry = self.trial_entry(len(trials))

@@ -6,7 +6,7 @@ from gssl.analysis.score import Score
 from gssl.data.rewiring import shuffled_name
 from gssl.experiments.choice import highest
 from gssl.experiments.file import Sweep
-from gssl.experiments.paired import SeedScores, difference
+from gssl.experiments.paired import Difference, SeedScores, difference
 from gssl.experiments.summary import AggregateResult
 from gssl.runs.scores import Subject
 
@@ -22,7 +22,7 @@ def verdict_sweep(graph: str, methods: list[str], seeds: list[int]) -> Sweep:
     """Returns the sweep behind a verdict. Shuffled edges show what a method gets from the features alone."""
     both = {"graphs": [graph, shuffled_name(graph)], "task": "nodes"}
     others = [
-        Sweep.model_validate(both | {"methods": ["propagated"]}),
+        Sweep.model_validate(both | {"methods": ["propagated", "mixer"]}),
         Sweep.model_validate(both | {"methods": methods, "seeds": seeds}),
     ]
     return Sweep(title=f"Does the graph help on {graph}?", methods=["raw"], graphs=[graph], task="nodes", also=others)
@@ -76,6 +76,12 @@ class Answer:
         return f"{self.finding} {self.evidence}"
 
 
+def finding_of(subject: str, gap: Difference) -> str:
+    """Says whether something helps, from the difference between the scores with it and without."""
+    outcome = "helps" if gap.low > 0 else "does not help: it hurts" if gap.high < 0 else "does not help measurably"
+    return f"{subject.capitalize()} {outcome}."
+
+
 def _answer(subject: str, with_it: list[Candidate], without: list[Candidate]) -> Answer | None:
     if not with_it or not without:
         return None
@@ -86,8 +92,7 @@ def _answer(subject: str, with_it: list[Candidate], without: list[Candidate]) ->
         return Answer(False, f"One seed cannot show whether {subject} helps.", f"{scores}. Use more seeds.", pair)
     if (gap := difference(first.seeds, second.seeds)) is None:
         return None
-    outcome = "helps" if gap.low > 0 else "does not help: it hurts" if gap.high < 0 else "does not help measurably"
-    return Answer(gap.low > 0, f"{subject.capitalize()} {outcome}.", f"{scores}: {gap}.", pair)
+    return Answer(gap.low > 0, finding_of(subject, gap), f"{scores}: {gap}.", pair)
 
 
 @dataclass(frozen=True)

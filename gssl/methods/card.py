@@ -100,6 +100,7 @@ class About(Record):
     reading: str = ""  # what to bear in mind when looking at its curves
     tasks: tuple[str, ...] = ("nodes", "links")  # the usual one first
     uses_labels: bool = False
+    mixes: bool = False  # it weighs signals on validation labels if there are any, and another run may join them
     deterministic: bool = False  # it draws no random numbers, so one seed tells as much as many
     fewest_edges: int = 0
     order: int = 100  # its place in lists

@@ -9,6 +9,7 @@ import numpy as np
 from gssl.data.graph import Graph
 from gssl.data.links import Pairs
 from gssl.data.splits import Split
+from gssl.store.files import Matrix
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ class Given:
     supervision: Supervision | None = None  # only for methods that declare `uses_labels`
     validation_links: Pairs | None = None  # in link prediction, for choosing a checkpoint
     simrank_diagonal: Callable[[float], np.ndarray] | None = None  # by decay, from the store
+    joined: Matrix | None = None  # the embedding of the run that joins a mix
     shared: dict[str, Any] = field(default_factory=dict)  # label-free work that a run's splits can reuse
     fitted: dict[str, np.ndarray] = field(default_factory=dict)  # see `fit`
     trains: bool = True  # false if the method is built only to embed this graph with stored weights

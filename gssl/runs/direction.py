@@ -14,6 +14,7 @@ SENTENCES = {
     "to-sources": "The graph is directed: a node aggregates from those that link to it, as in PyG (to-sources).",
     "to-targets": "The graph is directed: a node aggregates from those that it links to (to-targets).",
     "both": "The graph is directed, and the method treats it as undirected (both).",
+    "each": "The graph is directed, and the method has signals for each direction and for both.",
     "unstated": "The graph is directed, and the method has no direction setting, so its own code decides.",
 }
 
@@ -33,7 +34,7 @@ def direction_used(card: Card, settings: Mapping[str, Value], graph: GraphRef, g
     """Returns a key of `SENTENCES`, or nothing if the graph is undirected or the embedding was trained elsewhere."""
     if card.name == registry.ADDED or not get(IsDirected(graph=graph)):
         return ""
-    chosen = str(settings.get("edge_direction", settings.get("direction")))
+    chosen = "each" if card.mixes else str(settings.get("edge_direction", settings.get("direction")))
     if chosen in SENTENCES:
         return chosen
     return "both" if card.name in registry.built_in() else "unstated"

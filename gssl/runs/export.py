@@ -40,6 +40,7 @@ def summary(run: Run) -> dict[str, Any]:
         "collapsed": outcome.collapsed,
         "outdated": run.outdated,
         "unpacked": run.unpacked,
+        **({"mix": outcome.mix} if outcome.mix else {}),
     }
 
 

@@ -37,6 +37,7 @@ class Outcome(Record):
     chosen_epoch: int | None  # the checkpoint that the last snapshot shows, if the method keeps one
     collapsed: bool
     versions: dict[str, str]
+    mix: dict[str, float] | None = None  # each signal's mean share over the splits, if the method mixes signals
 
 
 @dataclass(frozen=True)
@@ -108,7 +109,7 @@ class Run:
     @property
     def baseline(self) -> bool:
         """Whether it has nothing to train, like the raw features."""
-        return not self.spec.epochs and not self.spec.added_embedding
+        return not (self.spec.epochs or self.spec.added_embedding or self.spec.mixes)
 
     @property
     def outdated(self) -> bool:

@@ -13,6 +13,11 @@ from gssl.tasks.base import Protocol
 from gssl.tasks.spec import TaskSpec
 
 PROBES = ("logistic", "adam")
+MIX_NOTE = (
+    "The method uses labels. On each {} split it is fitted on the training nodes and chooses its mix on the validation "
+    "nodes, so its validation score is cross-fitted. Raw features are scored by a linear probe."
+)
+DEFAULT_MIX_NOTE = "There are no classes to choose a mix on, so this is the default mix."
 Subject = Literal["trained", "untrained", "raw"]
 
 
@@ -34,14 +39,14 @@ class Scores(Job[dict[str, Score]]):
         return "Scoring the embedding" if self.trained else "Scoring the untrained encoder"
 
     @property
-    def _probe_decay(self) -> float:
+    def probe_decay(self) -> float:
         return 1e-2 if self.graph.name == "citeseer" else 1e-4  # as DGMAE's authors set their probe
 
     def compute(self, report: Watcher) -> dict[str, Score]:
         from threadpoolctl import threadpool_limits
 
         task = self.task.make(self.graph.open())
-        protocol = Protocol(self.split, self.probe, self._probe_decay, partial(report, Progress(message=self.activity)))
+        protocol = Protocol(self.split, self.probe, self.probe_decay, partial(report, Progress(message=self.activity)))
         with threadpool_limits(1, "blas"):  # the products are small, and threads only slow them
             if not self.run:
                 return task.score_raw(protocol)
@@ -88,4 +93,6 @@ def score_titles(spec: RunSpec) -> dict[str, str]:
 
 def protocol_note(spec: RunSpec, split: str | None, probe: str | None = None) -> str:
     """Says how a run's scores are made."""
+    if spec.mixes:
+        return MIX_NOTE.format(split) if spec.task.uses_labels else DEFAULT_MIX_NOTE
     return spec.task.kind.protocol_note(spec.task, Protocol(split, probe or PROBES[0]))

@@ -17,9 +17,9 @@ from gssl.runs.devices import choose_device
 from gssl.runs.direction import SENTENCES, direction_used
 from gssl.runs.graph_jobs import GraphProfile
 from gssl.runs.versions import training_code
-from gssl.settings import REQUIRED, Record, Setting, Value
+from gssl.settings import REQUIRED, Record, Setting, Value, split_options
 from gssl.store.entry import Entry
-from gssl.store.files import fingerprint
+from gssl.store.files import fingerprint, is_fingerprint
 from gssl.tasks.base import Known, Metric
 from gssl.tasks.choice import choose_task
 from gssl.tasks.spec import TaskSpec
@@ -44,6 +44,8 @@ class RunSpec(Record):
     changed: dict[str, Value]
     known_names: tuple[str, ...]
     direction: str = ""  # one of `SENTENCES` if the graph is directed; it follows from the fields above
+    mixes: bool = False  # as on its card
+    joined: "RunSpec | None" = None  # the run whose embedding joins the mix
 
     @field_validator("known_names")
     @classmethod
@@ -65,6 +67,7 @@ class RunSpec(Record):
                 self.seed,
                 device_type,
                 self.engine,
+                *([self.joined.run_id] if self.joined else []),
             ]
         )
 
@@ -135,6 +138,9 @@ def plan(
     values, _ = card.resolve(preset, graph.name, profile, settings or {})
     if missing := [setting.name for setting in card.settings if setting.literal and values[setting.name] == REQUIRED]:
         raise GsslError(f"{card.title} has no default for {' or '.join(missing)}. Give a value, as in {missing[0]}=64.")
+    joined = None
+    if card.mixes and (name := str(values["embedding"])):
+        joined = _joining(name, graph, get, seed, device, library)
     return RunSpec(
         graph=graph,
         method=card.name,
@@ -149,4 +155,22 @@ def plan(
         known_names=tuple(graph.class_names()[label] for label in chosen.known),
         changed={name: value for name, value in values.items() if value != usual[name] and not added},
         direction=direction_used(card, values, graph, get),
+        mixes=card.mixes,
+        joined=joined,
     )
+
+
+def _joining(name: str, graph: GraphRef, get: Getter, seed: int, device: str, library: Library) -> RunSpec:
+    """Finds the run whose embedding is to join a mix. `name` is a run's id, a method or an added embedding."""
+    if not is_fingerprint(name):
+        method, settings = split_options(name)
+        spec = plan(method, graph, get, settings=settings, seed=seed, device=device, library=library)
+    elif (entry := Entry.at("runs", name)).complete and (stored := entry.read_as("spec", RunSpec)):
+        spec = stored
+    else:
+        raise GsslError(f"There is no finished run {name} whose embedding could join the mix.")
+    if spec.graph.digest != graph.digest:
+        raise GsslError(f"The run {name} belongs to another graph than {graph.name}.")
+    if spec.task.uses_labels:
+        raise GsslError(f"{spec.title} learns from labels, which its embedding would leak. Join a label-free run.")
+    return spec

@@ -3,6 +3,7 @@
 import platform
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from importlib import metadata
 from typing import ClassVar
@@ -73,6 +74,9 @@ class Train(Job[Run]):
         sample = SampleGraph(graph=spec.graph).get(report)
         sample.write(entry)
         task = spec.task.make(graph)
+        if spec.joined:
+            joined = Train(spec=spec.joined).get(report).embedding()
+            task.trials = [replace(given, joined=joined) for given in task.trials]
         entry.write_json("task", {"novel_classes": task.novel_classes})
 
         device = torch.device(spec.device)
@@ -107,6 +111,7 @@ class Train(Job[Run]):
             finished=time.time(),
             frames=tuple(sorted(recorder.kept_epochs)),
             chosen_epoch=result.checkpoint_epoch,
+            mix=task.trials[0].shared["mix"] if spec.mixes else None,
             collapsed=_collapsed(result.trained),
             versions=versions | {"gssl": gssl.__version__, "python": platform.python_version()},
         )

@@ -29,7 +29,7 @@ def refusal(card: Card, name: str, graph: GraphRef) -> str | None:
         return f"The task {name} needs a collection, such as mutag; {graph.name} is one graph."
     if reason := task.refusal(card, graph):
         return reason
-    if card.uses_labels and graph.classes < 2:
+    if card.uses_labels and not card.mixes and graph.classes < 2:
         return f"{card.title} learns from labels and needs 2 classes; {graph.name} has {graph.classes}."
     if graph.edges < card.fewest_edges:
         return f"{card.title} learns from edges and needs {card.fewest_edges}; {graph.name} has {graph.edges}."
@@ -58,5 +58,6 @@ def choose_task(card: Card, graph: GraphRef, name: str | None, split: str | None
     if split and not split_names:
         raise GsslError(f"The task {name} makes its own split, so none can be named.")
     # A label-free method never sees the split, so one run serves all of them.
-    training_split = choose("split", split or split_names[0], split_names) if card.uses_labels and split_names else None
+    sees_labels = card.uses_labels and split_names and graph.classes > 1
+    training_split = choose("split", split or split_names[0], split_names) if sees_labels else None
     return task.specify(graph, training_split, known, seed)

@@ -13,6 +13,7 @@ from gssl.experiments.choice import picked_settings
 from gssl.experiments.figures import sweep_figure, verdict_figure
 from gssl.experiments.file import Sweep
 from gssl.experiments.findings import findings, table_findings
+from gssl.experiments.first_answer import FirstAnswer
 from gssl.experiments.summary import AggregateResult
 from gssl.experiments.table import COST_COLUMNS, make_table, spread_over
 from gssl.experiments.verdict import verdict_of, verdict_sweep
@@ -156,9 +157,10 @@ def verdict_view(row: DeltaGenerator) -> None:
     if graph.classes < 2 or graph.graphs:
         return say("A verdict compares node classifiers, so it needs one graph with labels of at least two classes.")
     with row:
-        not_trained = ["raw", "propagated", *visitors.library().embedding_names()]
+        not_trained = ["raw", "propagated", "mixer", *visitors.library().embedding_names()]
         methods = methods_picker(["dgmae"], [graph], most=5, without=not_trained, key="verdict-methods", task="nodes")
         sweep = verdict_sweep(graph.name, methods, seeds_picker(VERDICT_SEEDS))
+    first = need(FirstAnswer(graph=graph))  # before the sweep is planned, which may wait for a worker to load torch
 
     def draw(results: list[AggregateResult]) -> None:
         found = verdict_of(results)
@@ -166,7 +168,8 @@ def verdict_view(row: DeltaGenerator) -> None:
             f"**:{'green' if answer.helps else 'orange'}[{escape(answer.finding)}]** {escape(answer.evidence)}"
             for answer in found.answers.values()
         ]
-        st.markdown("  \n".join(lines) or escape(found.obstacle))
+        so_far = [f"**First answer.** {escape(first)}"] * bool(first) + [escape(found.obstacle)]
+        st.markdown("  \n".join(lines or so_far))
         figure = verdict_figure(found, results[0].metric[1])
         height = HEIGHT - 30 + 28 * max(len(found.candidates) - 6, 0)
         chart(figure, "verdict", "Test scores of the candidates", height, on_click=open_run, subject=[graph.name])
