@@ -241,6 +241,13 @@ def test_the_page_tunes_resumes_from_its_link_and_uses_the_winner(figures, monke
     assert page.session_state["request"].settings.items() <= winner["settings"].items()
 
 
+def test_a_shared_server_counts_all_trials_against_its_limit(figures, monkeypatch):
+    monkeypatch.setenv("GSSL_SHARED", "1")
+    page = visit("train", graph="karate", trials="1000")
+    labelled(page.button, "Tune").click()
+    assert "at most 300 seconds" in settled(page).error[0].value and "Press Tune to try" in texts(page)
+
+
 def test_the_server_needs_neither_optuna_nor_torch_to_show_a_search():
     code = "import sys, gssl.views.train.tuning; assert not {'optuna', 'torch', 'sklearn'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
