@@ -192,7 +192,7 @@ def test_published_figures_need_the_same_protocol():
 def test_the_verdict(graph, helps):
     given = verdict.verdict_of(results(verdict.verdict_sweep(graph, ["dgmae:epochs=5,width=32"], [0, 1, 2])))
     found, answer = given.candidates, given.answers["graph"]
-    assert len(found) == 6 and answer.helps == helps
+    assert len(found) == 8 and answer.helps == helps
     assert (
         answer.sentence.startswith("The graph helps" if helps else "The graph does not help")
         and "95% interval" in answer.sentence

@@ -63,7 +63,7 @@ def _plain(value: Any) -> Any:
     """Turns the ranges and arrays in nested dicts into lists, which TOML can write."""
     if isinstance(value, dict):
         return {key: _plain(part) for key, part in value.items()}
-    return listed(value) if isinstance(value, range) or getattr(value, "ndim", 0) else value
+    return listed(value) if isinstance(value, range) or getattr(value, "ndim", 0) == 1 else value
 
 
 def _normalised(table: Mapping[str, Any], outer: dict[str, Any]) -> dict[str, Any]:

@@ -45,7 +45,7 @@ def in_words(values: Values) -> str:
 def nearest(values: Values, value: Value) -> Value:
     """Returns the one of `values` that is closest to `value`. Among texts, that is `value` or else the first."""
     if isinstance(values, Range):
-        return min(max(value, values.low), values.high)  # type: ignore[type-var]
+        return min(max(value, values.low), values.high)
     numbers = [] if isinstance(value, str) else [other for other in values if not isinstance(other, str)]
     fallback = value if value in values else values[0]
     return min(numbers, key=lambda other: abs(other - float(value)), default=fallback)

@@ -20,9 +20,11 @@ _MARKERS: dict[str, dict[str, Any]] = {
 def _points(study: Study, xs: list[Value], x_title: str) -> list[dict[str, Any]]:
     """Returns a marker for each trial that has a score, at the x of the same position in `xs`."""
     trials, traces = study.trials, []
-    complete = {index: trial.validation for index, trial in enumerate(trials) if trial.validation is not None}
-    pruned = {index: trial.score for index, trial in enumerate(trials) if trial.state == "pruned"}
-    best = {trials.index(study.best): study.best.validation} if study.best else {}
+    complete, pruned = (
+        {index: trial.score for index, trial in enumerate(trials) if trial.state == state}
+        for state in ("complete", "pruned")
+    )
+    best = {trials.index(study.best): study.best.score} if study.best else {}
     for (name, marker), scores in zip(_MARKERS.items(), (complete, pruned, best), strict=True):
         settings = ([f"{key} = {show(value)}" for key, value in trials[index].settings.items()] for index in scores)
         trace = {
@@ -90,7 +92,7 @@ def search_figure(search: Search, study: Study, setting: str | None = None) -> g
     panels = Panels(1, 3 if with_bars else 2, column_gap=0.07)
     y = {"title": {"text": f"Validation {search.spec.validation_metric}"}, "tickformat": ".1~%"}
     numbers: list[Value] = list(range(1, len(study.trials) + 1))
-    x = {"title": {"text": "Trial"}} | ({"dtick": 1} if len(numbers) < 8 else {})
+    x: dict[str, Any] = {"title": {"text": "Trial"}} | ({"dtick": 1} if len(numbers) < 8 else {})
     panels.add("<b>Trials</b>", [_best_so_far(study), *_points(study, numbers, "Trial")], x, y)
     if with_bars:
         share = {"title": {"text": "Importance"}, "tickformat": ".0%"}
