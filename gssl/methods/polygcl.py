@@ -123,8 +123,8 @@ class PolyGCL(Method):
         z_high, z_low = self.encode(self.x)  # steps 1 and 2: (nodes, hidden) each
         self.stage("filter", z_high=z_high, z_low=z_low)
 
-        order = torch.randperm(len(z_high), device=self.device)
-        shuffled_high, shuffled_low = self.encode(features.substitute(self.x, order))
+        permutation = torch.randperm(len(z_high), device=self.device)
+        shuffled_high, shuffled_low = self.encode(features.substitute(self.x, permutation))
         self.stage("shuffle", shuffled_high=shuffled_high, shuffled_low=shuffled_low)
 
         z = self.mix(z_high, z_low)  # step 3

@@ -83,7 +83,7 @@ def typical_cost(spec: RunSpec, get: Getter) -> Cost:
         epoch_seconds += 8.5e-12 * decoded_edges * layers**2 * hidden * (decoder_size + 100)
     filters_features = setting("filter_dropout") or ("order" in spec.settings and setting("batch_norm"))
     if filters_features:  # a polynomial filter of the dense features, which cannot follow the first layer
-        epoch_seconds += nodes * features * (1e-10 * hidden + 2.5e-9 * setting("order"))
+        epoch_seconds += nodes * features * (1.5e-10 * hidden + 4e-9 * setting("order"))
 
     snapshots = len(snapshot_epochs(spec.epochs, spec.graph.nodes))
     snapshot_seconds = 0.013 + 2.6e-8 * min(nodes, SNAPSHOT_NODES) * hidden
@@ -100,7 +100,7 @@ def typical_cost(spec: RunSpec, get: Getter) -> Cost:
     if spec.epochs:
         memory += 54 * step_nodes * layers * hidden + 120 * step_edges + 5.2 * contrasted_pairs  # activations
     if filters_features:
-        memory += 100 * nodes * features
+        memory += 200 * nodes * features
     if spec.task.name == "discovery":
         other_seconds += 5e-7 * trials * step_nodes * setting("width", input_size)  # k-means
         memory += 24 * min(nodes * features, 1e7)  # diagnostics hold features densely
