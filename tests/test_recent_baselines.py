@@ -18,6 +18,7 @@ from gssl.tasks.spec import TaskSpec
 from gssl.views.walkthrough.explainers import built_in
 from gssl.views.walkthrough.jobs import Explain, offered
 from tests.conftest import random_graph
+from tests.pages import visit
 from tests.test_device import NoUploads, on_meta
 from tests.test_layers import CPU, close
 
@@ -139,7 +140,11 @@ def test_bibtex_entries_have_the_fields_of_their_type():
 def test_built_in_methods_with_stages_but_no_explainer_get_the_generic_walkthrough():
     explainers = offered({name: registry.load(name)[1] for name in registry.built_in()})
     generic = explainers.keys() - built_in().keys()
-    assert generic >= {"polygcl", "gcn-mlp", "sage"}
+    assert generic >= {"polygcl", "gcn-mlp", "sage"} and "simgcd" not in generic
     for name in generic:
         stages = Explain(state=explainers[name].state()).compute(unwatched).stages
         assert len(stages) >= 3 and all(stage.source[0].text for stage in stages)
+
+
+def test_a_link_opens_a_built_in_methods_generic_walkthrough(figures):
+    assert "one training step of PolyGCL" in visit("walkthrough", explain="polygcl").title[0].value

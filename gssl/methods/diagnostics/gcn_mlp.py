@@ -10,7 +10,7 @@ def all_panels(z_graph: Tensor, z_features: Tensor, graph_share: float) -> list[
     """Returns the panels of one snapshot, from the (nodes, hidden) outputs of the GCN and of the MLP."""
     first, second = normalise_rows(z_graph), normalise_rows(z_features)
     cosines = {"same node": (first * second).sum(dim=1).mean(), "any two nodes": first.mean(dim=0) @ second.mean(dim=0)}
-    note = "Nothing in the loss keeps the nodes apart. Where the two lines meet, the encoders agree trivially."
+    note = "Nothing in the loss keeps the nodes apart. If both lines approach 1, the embedding has collapsed."
     agreement = panels.curve("Agreement of the GCN and the MLP", cosines, note, "Mean cosine")
 
     parts = {"GCN": graph_share * z_graph, "MLP": (1 - graph_share) * z_features}
