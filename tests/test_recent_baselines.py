@@ -147,4 +147,4 @@ def test_built_in_methods_with_stages_but_no_explainer_get_the_generic_walkthrou
 
 
 def test_a_link_opens_a_built_in_methods_generic_walkthrough(figures):
-    assert "one training step of PolyGCL" in visit("walkthrough", explain="polygcl").title[0].value
+    assert visit("walkthrough", explain="polygcl").selectbox[0].value == "polygcl"

@@ -3,8 +3,6 @@
 The paper is "Deep Graph Infomax" (Veličković et al., ICLR 2019).
 """
 
-import math
-
 import torch
 from torch import Tensor, nn
 
@@ -17,15 +15,13 @@ from gssl.nn.edges import Edges
 from gssl.nn.encoders import GNN
 from gssl.nn.kernels.dense import PReLU, glorot
 from gssl.nn.losses import edge_loss
-from gssl.nn.optimiser import Adam
-from gssl.settings import Record, labelled
+from gssl.nn.optimiser import Adam, EarlyStopping
+from gssl.settings import Record
 
 
 class DGISettings(Record):
     epochs: fields.Epochs = 200
-    patience: int = labelled(
-        "Patience", default=20, ge=1, le=100_000, description="Stop after this many epochs without a lower loss."
-    )
+    patience: fields.Patience = 20
     width: fields.Width = 512
     learning_rate: fields.LearningRate = 1e-3
     scaling: fields.Scaling = "row-sum"
@@ -46,8 +42,7 @@ class DGI(Method):
         self.bilinear = glorot(settings.width, settings.width)
         self.bias = nn.Parameter(torch.zeros(()))
         self.optimiser = Adam(self.to(device).parameters())
-        self.best_loss = math.inf
-        self.best_epoch = 0
+        self.early_stopping = EarlyStopping(device, settings.patience)
 
     def step(self, epoch: int) -> dict[str, Tensor]:
         corrupted = shuffle_nodes(self.x, self.edges)
@@ -58,16 +53,10 @@ class DGI(Method):
         positive = h @ weights + self.bias  # (nodes,)
         negative = h_corrupted @ weights + self.bias  # (nodes,)
         loss = edge_loss(positive, negative) / 2  # binary cross-entropy
-        self.stop_early(epoch, loss.item())
+        self.keep(epoch, when=self.early_stopping.improved(loss))
+        self.stopped = self.early_stopping.stopped
         self.optimiser.minimise(loss, self.settings.learning_rate)
         return {"loss": loss}
-
-    def stop_early(self, epoch: int, loss: float) -> None:
-        """Keeps the weights that gave the lowest loss, and stops training `patience` epochs after them."""
-        if loss < self.best_loss:
-            self.best_loss, self.best_epoch = loss, epoch
-            self.keep(epoch)
-        self.stopped = epoch - self.best_epoch >= self.settings.patience
 
     def embed(self) -> Tensor:
         return self.encoder(*clean_view(self.x, self.edges))

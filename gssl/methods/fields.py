@@ -9,6 +9,9 @@ from gssl.settings import labelled
 Epochs = Annotated[
     int, labelled("Epochs", ge=0, le=100_000, description="Training epochs; 0 is the untrained encoder.")
 ]
+Patience = Annotated[
+    int, labelled("Patience", ge=1, le=100_000, description="Stop after this many epochs without a lower loss.")
+]
 Width = Annotated[int, labelled("Hidden size", ge=2, le=8192, description="Size of the encoder's output.")]
 Layers = Annotated[int, labelled("Layers", ge=1, le=8, description="Layers in the encoder.")]
 LearningRate = Annotated[float, labelled("Learning rate", ge=0, le=1, description="Adam's step size.")]

@@ -13,7 +13,7 @@ from gssl.methods.about_file import read_about
 from gssl.methods.base import Method
 from gssl.methods.given import Given
 from gssl.nn.layers import Dropout, Linear
-from gssl.nn.optimiser import Adam
+from gssl.nn.optimiser import Adam, EarlyStopping
 from gssl.nn.scores import LabelledNodes
 from gssl.settings import Record, labelled
 
@@ -49,8 +49,7 @@ class MLP(Method):
         self.dropout = Dropout(settings.dropout)
         self.build(self.x.shape[1], settings.width, self.supervision.classes)
         self.optimiser = Adam(self.to(device).parameters(), settings.weight_decay)
-        self.best_score = self.tensor(-1.0)
-        self.epochs_since_best = self.tensor(0)
+        self.early_stopping = EarlyStopping(device, settings.patience)
 
     def build(self, inputs: int, hidden: int, classes: int) -> None:
         """Creates the layers."""
@@ -75,12 +74,8 @@ class MLP(Method):
             logits = self.eval().predict()
         self.train()
         score = self.validation_set.selection_score(logits)
-        # A GPU may run a few epochs past the stop, and those must not count.
-        improved = (score > self.best_score) & (self.epochs_since_best < self.settings.patience)
-        self.keep(epochs_done, when=improved)
-        self.best_score = torch.where(improved, score, self.best_score)
-        self.epochs_since_best = torch.where(improved, 0, self.epochs_since_best + 1)
-        self.stopped = self.epochs_since_best >= self.settings.patience
+        self.keep(epochs_done, when=self.early_stopping.improved(-score))
+        self.stopped = self.early_stopping.stopped
         metric = "Mean of accuracy and ROC AUC" if logits.shape[1] == 2 else "Accuracy"
         return {
             f"{metric} on the first split/training": self.train_set.selection_score(logits),

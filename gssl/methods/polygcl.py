@@ -31,9 +31,7 @@ from gssl.settings import Record, labelled
 
 class PolyGCLSettings(Record):
     epochs: fields.Epochs = 50
-    patience: int = labelled(
-        "Patience", default=20, ge=1, le=100_000, description="Stop after this many epochs without a lower loss."
-    )
+    patience: fields.Patience = 20
     order: int = labelled("Filter order", "K", default=4, ge=1, le=32, description="Hops that the filters reach.")
     width: fields.Width = 256
     dropout: fields.DropoutRate = 0.3

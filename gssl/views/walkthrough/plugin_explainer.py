@@ -1,4 +1,4 @@
-"""A method that names stages but has no explainer gets this walkthrough, which draws each value according to its shape."""
+"""A method that names stages but has no explainer gets this walkthrough, which draws each value by its shape."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
