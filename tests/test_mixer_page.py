@@ -14,8 +14,8 @@ from gssl.data.splits import load_splits
 from gssl.data.stored import store
 from gssl.errors import GsslError
 from gssl.experiments.paired import Difference
-from gssl.views.mixer.jobs import DrawMix, Importance, LeaveEachOut, TurnDial
-from gssl.views.mixer.sentences import importance_sentence, run_sentence
+from gssl.views.mixer.jobs import DrawMix, Importance, TurnDial
+from gssl.views.mixer.sentences import dial_sentence, importance_sentence, run_sentence
 from gssl.views.mixer.validation import Validation, between_corners, corners
 from gssl.views.mixer.weights import BASELINE, RUN_SIGNAL, mix_text, on_sliders, parse_mix
 from tests.conftest import graph_of, random_graph
@@ -96,7 +96,6 @@ ODD = {
     "collection": (
         replace(
             graph_of([(0, 1), (2, 3)], [-1] * 4),
-            class_names=("a", "b"),
             collection=Collection(np.arange(4) // 2, np.arange(2)),
         ),
         "whole graphs",
@@ -159,8 +158,8 @@ def test_the_graph_adds_least_where_edges_ignore_the_classes(monkeypatch):
     monkeypatch.setattr("gssl.views.mixer.jobs.DIAL", (0.33, 1.0))
     graph = store(gssl.load(SMALL))
     blind, pure = TurnDial(graph=graph).get()
-    assert blind.baseline == pure.baseline == LeaveEachOut(graph=graph).get()[BASELINE].alone
-    assert pure.score > 0.95 > blind.score + 0.15 and blind.shares[BASELINE] > pure.shares[BASELINE]
+    assert pure.score > 0.95 > blind.score + 0.15 and blind.score == pytest.approx(blind.without_edges, abs=0.1)
+    assert "lowest at 0.33" in dial_sentence([blind, pure])
 
 
 @pytest.mark.parametrize("weight", ["nan", "-1", "1e9", "x"])

@@ -88,8 +88,8 @@ def mix(plan: StepPlan) -> Scene:
     for text in texts:
         weights = on_sliders(plan.best_mix().weights) if text == BEST else parse_mix(text)
         title = "The best mix" if text == BEST else mixer_sentences.mix_title(weights)
-        drawn.append((title, plan.graph, plan.get(DrawMix(graph=plan.graph, weights=weights))))
-    sentence = mixer_sentences.mix_sentence(plan.graph, drawn[-1][2], weights)
+        drawn.append((title, plan.get(DrawMix(graph=plan.graph, weights=weights))))
+    sentence = mixer_sentences.mix_sentence(plan.graph, drawn[-1][1], weights)
     return Scene({"Each mix's validation nodes": mix_pictures(drawn)}, sentence, "mixer", {"mix": texts[-1]})
 
 

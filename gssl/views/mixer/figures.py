@@ -12,7 +12,6 @@ from gssl.figures.theme import ACCENT, CLASS_COLOURS, NEUTRAL, Panels, csv_colum
 from gssl.views.mixer.jobs import DialStop, Importance, Picture
 from gssl.views.mixer.sentences import metric_name
 from gssl.views.mixer.validation import corners
-from gssl.views.mixer.weights import BASELINE
 
 _COLOURS = (NEUTRAL, *CLASS_COLOURS[:8], "#A028A0", *CLASS_COLOURS[8:], "#38C848", "#D02878")
 SIGNAL_COLOURS = {name: _COLOURS[index % len(_COLOURS)] for index, name in enumerate(SIGNALS)}
@@ -23,16 +22,16 @@ def axis_limit(picture: Picture) -> float:
     return 1.2 if picture.corners else 2.2
 
 
-def mix_pictures(pictures: Sequence[tuple[str, GraphRef, Picture]]) -> go.Figure:
+def mix_pictures(pictures: Sequence[tuple[str, Picture]]) -> go.Figure:
     """Draws pictures of mixes side by side, each under its title and its validation score."""
     panels = Panels(1, len(pictures), column_gap=0.03)
-    for title, graph, picture in pictures:
+    for title, picture in pictures:
         limit, traces = axis_limit(picture), []
         if picture.corners:
             ring = np.arange(picture.corners)
             outline = np.array([ring, np.roll(ring, 1)])
             traces.append(marks.line_trace(corners(picture.corners), outline, translucent(NEUTRAL, 0.4)))
-        colouring = marks.Colouring.by_class(picture.labels, graph.class_names())
+        colouring = marks.Colouring.by_class(picture.labels, picture.class_names.tolist())
         size = float(np.clip(130 / len(picture.points) ** 0.5, 4, 9))
         csv = dict(zip("xy", picture.points.T, strict=True))
         traces += marks.node_traces(picture.points.clip(-limit, limit), colouring, picture.ids, None, size, None, csv)
@@ -76,7 +75,7 @@ def importance_bars(
 
 
 def dial_chart(graph: GraphRef, stops: Sequence[DialStop]) -> go.Figure:
-    """Draws the best mix's shares at each homophily, beside its score and that of the nodes' own features."""
+    """Draws the best mix's shares at each homophily, beside its score and that of the graph without edges."""
     panels = Panels(1, 2, column_gap=0.08)
     homophilies = [stop.homophily for stop in stops]
     x = {"title": {"text": "Edge homophily"}, "tickvals": homophilies, "range": [-0.1, 1.1]}
@@ -100,7 +99,7 @@ def dial_chart(graph: GraphRef, stops: Sequence[DialStop]) -> go.Figure:
     panels.add("<b>The best mix</b>", bars, x, {"title": {"text": "Share"}, "tickformat": ".0%", "range": [0, 1]})
     scores = (
         ("Best mix", [stop.score for stop in stops], {"color": ACCENT, "width": 3}),
-        (f"{SIGNALS[BASELINE].title} alone", [stop.baseline for stop in stops], {"color": NEUTRAL, "dash": "dash"}),
+        ("Without edges", [stop.without_edges for stop in stops], {"color": NEUTRAL, "dash": "dash"}),
     )
     lines = [
         {"type": "scatter", "mode": "lines+markers", "name": name, "x": homophilies, "y": values, "line": line}

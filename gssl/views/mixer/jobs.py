@@ -1,7 +1,7 @@
 """These jobs compute what the Mixer page shows. A worker keeps the signals in memory, so a new mix is one solve."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Generic, Literal
 
 import numpy as np
@@ -78,7 +78,8 @@ class Picture:
     signals: np.ndarray  # the names of those that the graph has
     points: np.ndarray  # (drawn nodes, 2)
     ids: np.ndarray
-    labels: np.ndarray
+    labels: np.ndarray  # in a collection, those of the nodes' graphs
+    class_names: np.ndarray
     corners: int  # the classes that the points lie between, or 0 for PCA
     validated: int  # the nodes that the scores are over; with none, they are NaN
     splits: int  # that those nodes come from
@@ -109,6 +110,7 @@ class DrawMix(MixerJob[Picture]):
             points=points,
             ids=graph.node_ids[nodes].astype(str),
             labels=labels[nodes],
+            class_names=np.array(graph.items.class_names, str),
             corners=corners,
             validated=len(validation.nodes),
             splits=len(validation.mixers),
@@ -175,7 +177,7 @@ class LeaveOut(MixerJob[Importance]):
 
     def compute(self, report: Watcher) -> Importance:
         validation = _with_labels(self.validation())
-        mixed = main_score(validation.truth, validation.cross_fitted)
+        mixed = validation.best_score
         return Importance(alone=validation.alone(self.signal), mixed=mixed, lost=validation.lost_without(self.signal))
 
 
@@ -195,7 +197,7 @@ class DialStop(Record):
     homophily: float
     shares: dict[str, float]  # in the best mix
     score: float  # cross-fitted
-    baseline: float
+    without_edges: float  # the same score for the graph with no edges at all
 
 
 class TurnDial(Job[list[DialStop]]):
@@ -207,16 +209,18 @@ class TurnDial(Job[list[DialStop]]):
     structure: float = 0
 
     def compute(self, report: Watcher) -> list[DialStop]:
+        graph = self.graph.open()
+        without_edges = _with_labels(Validation(replace(graph, edges=graph.edges[:, :0], weights=None))).best_score
         stops: list[DialStop] = []
         for homophily in DIAL:
             report(Progress(message=self.activity, fraction=len(stops) / len(DIAL)))
             wiring = EdgeOptions(homophily=homophily, structure=self.structure, seed=0)
-            validation = _with_labels(Validation(rewiring.rewired(self.graph.open(), wiring)))
+            validation = Validation(rewiring.rewired(graph, wiring))
             stop = DialStop(
                 homophily=homophily,
                 shares=shares(mean_mix([mixer.best() for mixer in validation.mixers])),
-                score=main_score(validation.truth, validation.cross_fitted),
-                baseline=validation.baseline,
+                score=validation.best_score,
+                without_edges=without_edges,
             )
             stops.append(stop)
         return stops

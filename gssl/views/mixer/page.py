@@ -18,7 +18,7 @@ from gssl.views.mixer.figures import dial_chart, importance_bars
 from gssl.views.mixer.jobs import DrawMix, FindBestMix, LeaveEachOut, Side, TurnDial
 from gssl.views.mixer.weights import RUN_SIGNAL
 
-HEIGHT = 370
+HEIGHT = 345
 # A homophilic graph and a heterophilic one: real ones where they need no download, and otherwise built-in ones.
 REAL_PAIR = ("cora", "texas")
 BUILT_IN_PAIR = ("words:homophily=0.7,signal=0.15", "words:homophily=0.2,signal=0.25")
@@ -94,6 +94,6 @@ def dial(sides: Sequence[Side], structure: int) -> None:
                 alt = "The best mix along the homophily dial"
                 chart(dial_chart(graph, stops), f"dial-{index}", alt, HEIGHT, graph.digest, subject=[graph.name])
     st.caption(
-        "The graph keeps its nodes, features and classes, and its edges are drawn anew at each homophily. "
-        "Mixes are chosen and scored on different validation nodes."
+        "The edges are drawn anew at each homophily. Mixes are chosen and scored on different validation nodes. "
+        "Near a score of 100% almost any mix will do, so the shares there say little."
     )

@@ -17,7 +17,7 @@ def mix(source: Source, *, mix: str = BEST, picture: str = "classes", add: bool 
     fields, projection = _side(source, add).job_fields, cast(Projection, choose("picture", picture, PROJECTIONS))
     weights = on_sliders(source.get(FindBestMix(**fields)).weights) if mix == BEST else parse_mix(str(mix))
     drawn = source.get(DrawMix(**fields, weights=weights, projection=projection))
-    return figures.mix_pictures([("The best mix" if mix == BEST else mix_title(weights), source.graph, drawn)])
+    return figures.mix_pictures([("The best mix" if mix == BEST else mix_title(weights), drawn)])
 
 
 def importance(source: Source, *, add: bool = False) -> go.Figure:

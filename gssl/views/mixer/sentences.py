@@ -11,6 +11,7 @@ from gssl.tasks.nodes import NodeClassification
 from gssl.views.mixer.jobs import BestMix, DialStop, Importance, Picture
 from gssl.views.mixer.weights import BASELINE, RUN_SIGNAL
 
+SOLVED = 0.97  # above this score nearly any mix does as well, so the shares say little
 NAMED_SHARE = 0.1  # a sentence leaves out the signals below it
 
 
@@ -35,11 +36,10 @@ def why_unscored(graph: GraphRef) -> str:
     return f"{graph.name} has too few labelled nodes to score a mix on: that takes two classes, and a few of each."
 
 
-def against_baseline(score: float, baseline: float) -> str:
+def _against(score: float, baseline: float) -> str:
     """Words the gap between two scores as they are printed."""
     gap = round(100 * score, 1) - round(100 * baseline, 1)
-    relation = f"{abs(gap):.1f} points {'above' if gap > 0 else 'below'}" if gap else "level with"
-    return f"{relation} {SIGNALS[BASELINE].title.lower()} alone"
+    return f"{abs(gap):.1f} points {'above' if gap > 0 else 'below'}" if gap else "level with"
 
 
 def mix_sentence(graph: GraphRef, picture: Picture, weights: Weights) -> str:
@@ -48,9 +48,10 @@ def mix_sentence(graph: GraphRef, picture: Picture, weights: Weights) -> str:
         return why_unscored(graph)
     if not any(name in weights for name in picture.signals):
         return f"No signal of {graph.name} is on, so the classifier can only guess, and scores {picture.score:.1%}."
+    own = f"{SIGNALS[BASELINE].title.lower()} alone"
     if weights == {BASELINE: 1}:
-        return f"On {graph.name}, {SIGNALS[BASELINE].title.lower()} alone score {picture.score:.1%}."
-    return f"On {graph.name} this mix scores {picture.score:.1%}, {against_baseline(picture.score, picture.baseline)}."
+        return f"On {graph.name}, {own} score {picture.score:.1%}."
+    return f"On {graph.name} this mix scores {picture.score:.1%}, {_against(picture.score, picture.baseline)} {own}."
 
 
 def drawn_nodes(graph: GraphRef, picture: Picture) -> str:
@@ -103,19 +104,18 @@ def importance_sentence(found: Mapping[str, Importance], best: Weights, titles: 
     heaviest = max(best, key=best.__getitem__)
     return (
         f"{alone} No signal is clearly missed: “{titles[heaviest]}” has {shares(best)[heaviest]:.0%} of the best mix, "
-        f"but adds {found[heaviest].lost} to a mix of the others."
+        f"and adds {found[heaviest].lost} to a mix of the others."
     )
 
 
 def dial_sentence(stops: Sequence[DialStop]) -> str:
-    """Gives the largest share at each end of the dial, and where the graph adds least."""
-
-    def leader(stop: DialStop) -> str:
-        name = max(stop.shares, key=stop.shares.__getitem__)
-        return f"“{SIGNALS[name].title}” at homophily {stop.homophily:g} ({stop.shares[name]:.0%})"
-
-    least = min(stops, key=lambda stop: stop.score - stop.baseline)
+    """Names the signal whose share grows most along the dial, and says where the edges add least."""
+    telling = [stop for stop in stops if stop.score < SOLVED]
+    first, *_, last = telling if len(telling) > 1 else stops
+    name = max(last.shares, key=lambda name: last.shares[name] - first.shares.get(name, 0))
+    least = min(stops, key=lambda stop: stop.score)
     return (
-        f"The largest share goes to {leader(stops[0])} and to {leader(stops[-1])}. The edges help least at "
-        f"{least.homophily:g}, where the best mix is {against_baseline(least.score, least.baseline)}."
+        f"From homophily {first.homophily:g} to {last.homophily:g}, “{SIGNALS[name].title}” gains most, from "
+        f"{first.shares.get(name, 0):.0%} of the mix to {last.shares[name]:.0%}. The score is lowest at "
+        f"{least.homophily:g}, {_against(least.score, least.without_edges)} that without edges."
     )

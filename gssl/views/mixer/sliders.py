@@ -190,7 +190,7 @@ def _signal_rows(drawn: Drawn) -> list[dict[str, str]]:
 
 def _picture_data(side: Side, picture: Picture, best: BestMix | None) -> dict[str, Any]:
     graph, limit = side.graph, axis_limit(picture)
-    names = graph.class_names()
+    names = picture.class_names.tolist()
     note = sentences.drawn_nodes(graph, picture)
     return {
         "key": f"{graph.digest} {picture.corners}",
@@ -215,7 +215,7 @@ def _picture_data(side: Side, picture: Picture, best: BestMix | None) -> dict[st
 def _save_dialog(drawn: Drawn, weights: Weights) -> None:
     for index, ((side, picture), column) in enumerate(zip(drawn, st.columns(len(drawn)), strict=True)):
         with column:
-            figure = mix_pictures([(side.graph.name, side.graph, picture)])
+            figure = mix_pictures([(side.graph.name, picture)])
             chart(figure, f"mix-{index}", "The mix's projection", 420, subject=["mixer", side.graph.name])
     st.caption(
         f"The buttons at a chart's top right save it, or its values. The mix: {escape(sentences.mix_title(weights))}."

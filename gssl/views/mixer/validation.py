@@ -63,6 +63,10 @@ class Validation:
         """The logits for `nodes` under best mixes that were chosen on other nodes."""
         return self._pooled(Mixer.cross_fitted_logits)
 
+    @property
+    def best_score(self) -> float:
+        return main_score(self.truth, self.cross_fitted)
+
     def lost_without(self, name: str) -> Difference:
         """Returns how far the cross-fitted score falls when the others are mixed anew, with a bootstrap interval."""
         without = self._pooled(lambda mixer: mixer.cross_fitted_logits(without=name))
