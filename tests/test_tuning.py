@@ -138,6 +138,7 @@ def test_failed_trials_end_nothing_and_minutes_end_the_search(graph):
     ("method", "options", "cause"),
     [
         ("raw", {}, "no settings to tune"),
+        ("mixer", {"space": {"embedding": ["dgi", "vgae"]}}, "is not tuned"),
         ("simgcd", {}, "name the known classes"),
         ("dgi", {"trials": 0}, "at least 1"),
         ("dgi", {"space": {}}, "names no setting"),

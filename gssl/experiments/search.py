@@ -182,6 +182,8 @@ def plan_search(scoring: Evaluate, space: Space, trials: int, minutes: float | N
     spec = scoring.spec
     if reason := spec.task.kind.tuning_refusal(spec.task):
         raise GsslError(reason)
+    if spec.mixes:
+        raise GsslError(f"{spec.title} weighs its signals on validation labels by itself, so it is not tuned.")
     if spec.graph.classes < 2 and not spec.task.kind.holds_out_edges:
         raise GsslError(f"Tuning needs validation labels of 2 classes; {spec.graph.name} has {spec.graph.classes}.")
     unscored = spec.model_copy(update={"seed": (spec.seed + TRIAL_SEED_OFFSET) % 2**32})
