@@ -47,7 +47,9 @@ def test_the_default_dial_is_the_shipped_sweep(figures, monkeypatch):
 def test_the_table_marks_what_failed_and_the_verdict_answers(figures):
     test = visit("compare", view="Table", graphs=f"karate|{SMALL}", **{"table-methods": "raw|ss-kmeans"})
     assert test.table[0].value["karate"].tolist()[-1] == "failed" and "needs 4 classes" in texts(test)
-    test = run(visit("compare", view="Verdict", graph=SMALL, seeds="2", **{"verdict-methods": "gcn"}))
+    test = visit("compare", view="Verdict", graph=SMALL, seeds="2", **{"verdict-methods": "gcn"})
+    assert "First answer." in texts(test)
+    test = run(test)
     assert "The graph does not help" in texts(test) and "Training does not help" in texts(test)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from gssl.analysis.metrics import main_score
 from gssl.analysis.mixer.mix import Mixer
-from gssl.analysis.mixer.signals import SIGNALS, shares, signals_of
+from gssl.analysis.mixer.signals import signals_of
 from gssl.analysis.score import Score, score_over_splits
 from gssl.data.graph import Graph
 from gssl.data.splits import Split, load_splits
@@ -21,7 +21,7 @@ FEWEST_SPLITS = 5  # fewer give a wider interval than resampling one split's tes
 
 
 class FirstAnswer(Job[str]):
-    """Compares the mixer on a graph with the mixer on its nodes alone. With too few labels, the answer is empty."""
+    """Compares the mixer on a graph with the mixer on its nodes alone. The answer is empty if it cannot tell."""
 
     activity: ClassVar[str] = "Mixing signals for a first answer"
     graph: GraphRef
@@ -33,28 +33,23 @@ class FirstAnswer(Job[str]):
             return ""
         affordable = MOST_NODES // sum(map(len, splits[0]))
         splits = splits[: affordable if affordable >= FEWEST_SPLITS else 1]
-        with_edges, mix = self._tested(graph, splits, report)
-        without, _ = self._tested(graph.edge_subgraph(np.zeros(graph.edges.shape[1], bool)), splits, report)
+        with_edges = self._test_score(graph, splits, report)
+        without = self._test_score(graph.edge_subgraph(np.zeros(graph.edges.shape[1], bool)), splits, report)
         gap = difference(*(SeedScores([score], deterministic=True) for score in (with_edges, without)))
         if gap is None:
             return ""
         where = f"over {len(splits)} splits" if len(splits) > 1 else "on one split"
         return (
             f"{finding_of('the graph', gap)} The mixer's test {NodeClassification.metric(self.graph).name} {where} is "
-            f"{with_edges.mean:.1%} with the edges and {without.mean:.1%} without: {gap}. "
-            f"The largest share of its mix goes to the signal {SIGNALS[max(mix, key=mix.__getitem__)].title}."
+            f"{with_edges.mean:.1%} with the edges and {without.mean:.1%} without: {gap}."
         )
 
-    def _tested(self, graph: Graph, splits: list[Split], report: Watcher) -> tuple[Score, dict[str, float]]:
-        """Returns the mixer's test score, and each signal's share summed over the splits."""
+    def _test_score(self, graph: Graph, splits: list[Split], report: Watcher) -> Score:
         signals, results = signals_of(graph), []
-        mix = dict.fromkeys(signals, 0.0)
         for split in splits:
             report(Progress(message=self.activity))
             mixer = Mixer(signals, graph.labels, split.train, split.validation, graph.class_count, graph.inputs)
-            choice = mixer.choose()
-            results.append((graph.labels[split.test], mixer.predict(choice, split.test)))
-            mix = {name: mix[name] + share for name, share in shares(choice.weights).items()}
+            results.append((graph.labels[split.test], mixer.predict(mixer.choose(), split.test)))
         score = score_over_splits(main_score, results, test_share=len(splits[0].test) / sum(map(len, splits[0])))
         assert score
-        return score, mix
+        return score

@@ -10,10 +10,11 @@ from pydantic import PositiveFloat
 
 from gssl.errors import GsslError
 from gssl.jobs.job import Getter, about
-from gssl.runs.cost_model import typical_cost
+from gssl.runs.cost_model import CountSplitsAndPaths, typical_cost
 from gssl.runs.spec import RunSpec
 from gssl.settings import Record, Value
 from gssl.store import paths
+from gssl.store.entry import Entry
 from gssl.store.files import read_as, write_json
 from gssl.training.memory import machine_memory
 
@@ -41,10 +42,15 @@ def on_reference_machine(spec: RunSpec, get: Getter) -> Estimate:
     """Returns a typical method's cost for this run, times its own method's factors if it has any."""
     cost = typical_cost(spec, get)
     factors = _cost_factors().get(spec.method, {})
-    return Estimate(
-        seconds=factors.get("epoch", 1) * cost.epochs * cost.epoch_seconds + cost.other_seconds,
-        memory=int(factors.get("memory", 1) * cost.memory + BASE_MEMORY),
-    )
+    seconds = factors.get("epoch", 1) * cost.epochs * cost.epoch_seconds + cost.other_seconds
+    memory = int(factors.get("memory", 1) * cost.memory + BASE_MEMORY)
+    if spec.mixes:  # a split takes up to about a second, whatever the graph's size
+        splits = get(CountSplitsAndPaths(graph=spec.graph, split_name=spec.task.split))["splits"]
+        seconds += splits * min(spec.graph.nodes / 3000, 1)
+    if spec.joined and not Entry.at("runs", spec.joined.run_id).complete:
+        joined = on_reference_machine(spec.joined, get)
+        seconds, memory = seconds + joined.seconds, max(memory, joined.memory)
+    return Estimate(seconds=seconds, memory=memory)
 
 
 def _pace_file(spec: RunSpec) -> Path:
@@ -64,7 +70,7 @@ def estimate(spec: RunSpec, get: Getter) -> Estimate:
 def learn_pace(spec: RunSpec, get: Getter, seconds: float) -> None:
     """Records how long a run took, for later estimates on its device."""
     usual = on_reference_machine(spec, get).seconds
-    if usual >= PACE_FROM_SECONDS:
+    if usual >= PACE_FROM_SECONDS and not spec.mixes:  # the mixer's estimate is too rough to learn from
         write_json(_pace_file(spec), [*_paces(spec), seconds / usual][-PACE_RUNS:])
 
 
