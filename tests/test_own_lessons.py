@@ -130,7 +130,9 @@ def test_files_are_read_as_people_save_them(folder):
 
 def test_the_manual_names_every_view_and_its_examples_work(folder, command):
     assert all(f"`{name}`" in MANUAL for name in VIEWS)
-    assert all(f"`{re.sub(' by chance| of the node', '', name)}" in MANUAL for name in graph_numbers())
+    signal = "|".join(SIGNALS)
+    general = (re.sub(f"^({signal})(?= alone| weight)|(?<=without ).*", "SIGNAL", name) for name in graph_numbers())
+    assert all(f"`{re.sub(' by chance| of the node', '', name)}" in MANUAL for name in general)
     for index, example in enumerate(re.findall("```toml\n(.*?)```", MANUAL, re.S)):
         (folder / f"example{index}.toml").write_text(example, "utf-8")
     status, printed, _ = command("prepare", "--lessons", folder, "--json")

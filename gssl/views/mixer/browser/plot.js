@@ -46,11 +46,11 @@ class Plot {
     });
   }
 
-  // A wide canvas stretches the picture a little. The corners' names need room above and below.
+  // A wide canvas pulls the corners a little apart. Their names need room above and below.
   toPixels(x, y) {
     const [width, height] = this.size;
     const down = Math.min(height / 2 - (this.picture.corners.length ? 12 : 4), width / 2 - 4);
-    const across = Math.min(width / 2 - 4, 1.5 * down);
+    const across = Math.min(width / 2 - 4, (this.picture.corners.length ? 1.5 : 1) * down);
     return [width / 2 + across * x, height / 2 - down * y];
   }
 
