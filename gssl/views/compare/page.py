@@ -160,7 +160,7 @@ def verdict_view(row: DeltaGenerator) -> None:
         not_trained = ["raw", "propagated", "mixer", *visitors.library().embedding_names()]
         methods = methods_picker(["dgmae"], [graph], most=5, without=not_trained, key="verdict-methods", task="nodes")
         sweep = verdict_sweep(graph.name, methods, seeds_picker(VERDICT_SEEDS))
-    first = need(FirstAnswer(graph=graph))  # before the sweep is planned, which may wait for a worker to load torch
+    first = need(FirstAnswer(graph=graph))
 
     def draw(results: list[AggregateResult]) -> None:
         found = verdict_of(results)
