@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+from gssl.analysis.mixer.signals import SIGNALS
 from gssl.cli.main import main
 from gssl.jobs.job import unwatched
 from gssl.runs.run import finished_runs
