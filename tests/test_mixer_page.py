@@ -9,7 +9,7 @@ import pytest
 
 import gssl
 from gssl.analysis.mixer.signals import DEFAULT_MIX
-from gssl.data.graph import TEST, Collection
+from gssl.data.graph import TEST, TRAIN, VALIDATION, Collection
 from gssl.data.splits import load_splits
 from gssl.data.stored import store
 from gssl.errors import GsslError
@@ -52,7 +52,7 @@ def test_only_the_best_mix_shows_a_test_score_and_it_is_the_methods(figures):
 
 def test_the_picture_shows_the_score_and_no_test_label_reaches_either():
     graph = gssl.load(SMALL)
-    roles = np.arange(120)[None] // 3 % 3 + TEST - 2
+    roles = np.array([TRAIN, VALIDATION, TEST])[np.arange(120)[None] // 3 % 3]
     changed = np.where(roles[0] == TEST, 0, graph.labels)
     graphs = [store(replace(graph, labels=labels, splits={"own": roles})) for labels in (graph.labels, changed)]
     first, second = (DrawMix(graph=one, weights=DEFAULT_MIX).get() for one in graphs)
@@ -92,6 +92,13 @@ ODD = {
     "no labels": (random_graph(0).without_labels(), "too few labelled"),
     "one class": (random_graph(0, classes=1), "too few labelled"),
     "no edges": (graph_of([], np.arange(20) % 2, features=np.ones((20, 2))), "this mix scores"),
+    "one test node": (
+        replace(
+            graph_of([(0, 2)], [0, 1, 0, 1, 1]),
+            splits={"own": np.array([[TRAIN, TRAIN, VALIDATION, VALIDATION, TEST]])},
+        ),
+        "this mix scores",
+    ),
     "no features": (replace(random_graph(0), name=MARKUP, features=None), "this mix scores"),
     "collection": (
         replace(

@@ -141,6 +141,7 @@ def mean_mix(mixes: Sequence[Weights]) -> dict[str, float]:
 class BestMix(Record):
     weights: dict[str, float]  # the mean over the splits, each of which chooses its own
     test: Score
+    metric: str
 
 
 class FindBestMix(MixerJob[BestMix]):
@@ -157,10 +158,10 @@ class FindBestMix(MixerJob[BestMix]):
             mixes.append(fit.weights)
             predictions.append(Prediction(fit.validation, fit.logits[split.test]))
         scores = classification_scores(predictions, validation.graph.labels, validation.splits)
-        test = scores.get(NodeClassification.metric(self.graph)[0])
-        if test is None:
-            raise GsslError(f"The test nodes of {self.graph.name} are all of one class, so ROC AUC is undefined.")
-        return BestMix(weights=mean_mix(mixes), test=test)
+        key, metric = NodeClassification.metric(self.graph)
+        if key not in scores:  # test nodes of one class have no ROC AUC
+            key = metric = "accuracy"
+        return BestMix(weights=mean_mix(mixes), test=scores[key], metric=metric)
 
 
 class Importance(Record):

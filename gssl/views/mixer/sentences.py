@@ -76,7 +76,7 @@ def best_sentence(graph: GraphRef, best: BestMix, titles: Mapping[str, str]) -> 
     splits = "" if best.test.over == RESAMPLED else f" over {best.test.over}"
     return (
         f"The best mix for {graph.name} is {_largest_shares(best.weights, titles)}. "
-        f"Its test {metric_name(graph)} is {best.test.mean:.1%}{splits}."
+        f"Its test {best.metric} is {best.test.mean:.1%}{splits}."
     )
 
 
