@@ -1,5 +1,6 @@
 """Fits a few factors, such as a temperature, so that a sum of class scores has a low log-loss."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,12 @@ class Prior(NamedTuple):
 def log_softmax(logits: np.ndarray) -> np.ndarray:
     shifted = logits - logits.max(axis=1, keepdims=True)
     return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
+
+
+def log_frequencies(labels: np.ndarray, classes: int) -> np.ndarray:
+    """Returns the log of each class's share of the labels, smoothed so that an absent class has a small one."""
+    sizes = np.bincount(labels, minlength=classes) + 0.5
+    return np.log(sizes / sizes.sum())
 
 
 def log_losses(logits: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -55,3 +62,22 @@ def fit_factors(terms: np.ndarray, labels: np.ndarray, prior: Prior) -> tuple[np
         if gain < 0.01:
             break
     return factors, lowest
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Temperature scaling with a second factor for the log class frequencies, which undoes weights on the classes."""
+
+    of_evidence: float = 1.0  # multiplies the logits less the log frequencies
+    of_prior: float = 1.0
+
+    @classmethod
+    def fit(cls, logits: np.ndarray, labels: np.ndarray, log_prior: np.ndarray) -> "Calibration":
+        """Lowers the log-loss of held-out logits. With few of them, it changes little."""
+        if not len(labels):
+            return cls()
+        terms = np.array([logits - log_prior, np.broadcast_to(log_prior, logits.shape)])
+        return cls(*fit_factors(terms, labels, Prior(np.ones(2), np.ones(2)))[0].tolist())
+
+    def __call__(self, logits: np.ndarray, log_prior: np.ndarray) -> np.ndarray:
+        return self.of_evidence * (logits - log_prior) + self.of_prior * log_prior

@@ -8,7 +8,7 @@ import numpy as np
 
 from gssl.analysis.logistic import logistic_path
 from gssl.analysis.metrics import main_score, selection_score
-from gssl.analysis.mixer.calibration import Prior, fit_factors, log_losses, newton_step
+from gssl.analysis.mixer.calibration import Prior, fit_factors, log_frequencies, log_losses, newton_step
 from gssl.analysis.mixer.ridge import LEAVE_ONE_OUT_UP_TO, Ridge
 from gssl.analysis.mixer.signals import Signals, Weights
 from gssl.analysis.probe import C_VALUES
@@ -84,7 +84,7 @@ class Mixer:
         self._signals, self._features, self._train, self._validation = signals, features, train, validation
         self._known, self._truth = labels[train], labels[validation]
         sizes = np.bincount(self._known, minlength=classes)
-        self._log_prior = np.log((sizes + 0.5) / (sizes + 0.5).sum())
+        self._log_prior = log_frequencies(self._known, classes)
         importance = sizes[self._known] ** -0.5  # halfway to balanced classes, so that a tiny one cannot dominate
         targets = (self._known[:, None] == np.arange(classes)).astype(np.float32)
         self._ridge = Ridge(list(signals.values()), train, targets, importance / importance.mean())
@@ -220,15 +220,8 @@ class Mixer:
 
     @cached_property
     def _probes(self) -> tuple[np.ndarray, np.ndarray]:
-        """The weights (Cs, features, classes) and intercepts (Cs, classes) for each of `C_VALUES`."""
         assert self._features is not None
-        scale = float(column_moments(self._features)[1].sum() or 1) ** -0.5
-        seen, targets = np.unique(self._known, return_inverse=True)
-        found = logistic_path(self._features[self._train].astype(np.float64) * scale, targets, C_VALUES)
-        weights = np.zeros((*found[0].shape[:2], len(self._log_prior)))
-        intercepts = np.full((len(C_VALUES), len(self._log_prior)), UNSEEN_CLASS)
-        weights[:, :, seen], intercepts[:, seen] = scale * found[0], found[1]
-        return weights, intercepts
+        return probe_path(self._features, self._train, self._known, len(self._log_prior))
 
     def _probe_logits(self, probe: int, nodes: Nodes) -> np.ndarray:
         assert self._features is not None
@@ -237,3 +230,17 @@ class Mixer:
     @cached_property
     def _judged_by_probes(self) -> np.ndarray:
         return np.array([self._probe_logits(probe, self._judged) for probe in range(len(C_VALUES))])
+
+
+def probe_path(x: Matrix, train: np.ndarray, labels: np.ndarray, classes: int) -> tuple[np.ndarray, np.ndarray]:
+    """Fits a logistic probe to the `labels` of `train` for each of `C_VALUES`.
+
+    It returns the weights (Cs, columns, classes) and the intercepts (Cs, classes).
+    """
+    scale = float(column_moments(x)[1].sum() or 1) ** -0.5
+    seen, targets = np.unique(labels, return_inverse=True)
+    found = logistic_path(x[train].astype(np.float64) * scale, targets, C_VALUES)
+    weights = np.zeros((*found[0].shape[:2], classes))
+    intercepts = np.full((len(C_VALUES), classes), UNSEEN_CLASS)
+    weights[:, :, seen], intercepts[:, seen] = scale * found[0], found[1]
+    return weights, intercepts
