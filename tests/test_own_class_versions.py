@@ -107,6 +107,31 @@ def test_a_scripts_class_is_found_again_without_running_the_script(tmp_path, mon
         registry.load(run.spec.method, run.spec.code)
 
 
+def test_two_scripts_each_keep_their_own_model(tmp_path, monkeypatch, forget):
+    def run_of(name, text):
+        (tmp_path / name).write_text(f"{text}\nimport gssl\nresult = gssl.train(Model, 'karate', epochs=2)")
+        return runpy.run_path(str(tmp_path / name), run_name="__main__")["result"].run
+
+    first, copied = run_of("first.py", TEXT), run_of("second.py", TEXT)
+    second = run_of("second.py", TEXT.replace("tanh", "cos"))
+    assert first.id == copied.id and not first.outdated and not second.outdated
+    forget()
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    for spec in (first.spec, second.spec):
+        assert registry.load(spec.method, spec.code)[1].sources == spec.code
+    (tmp_path / "first.py").unlink()
+    assert first.outdated and not second.outdated
+
+
+def test_two_notebooks_each_keep_their_own_model(monkeypatch):
+    def run_of(notebook, function):
+        monkeypatch.setenv("JPY_SESSION_NAME", notebook)
+        return train(defined(TEXT.replace("tanh", function))).run
+
+    runs = [run_of("a.ipynb", "tanh"), run_of("b.ipynb", "cos"), run_of("b.ipynb", "sin")]
+    assert [run.outdated for run in runs] == [False, True, False]
+
+
 def test_a_notebooks_class_is_asked_for_and_may_come_as_a_plugin(tmp_path, forget):
     spec = train(defined(TEXT)).run.spec
     forget()

@@ -4,13 +4,13 @@ A class has one entry in `Card.sources`. Its key is `NAME:MODULE:CLASS`, and its
 """
 
 import base64
+import os
 import pickle
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from gssl.errors import GsslError
@@ -83,14 +83,17 @@ def _examine(kind: type, fixed: Mapping[str, object], title: str, key: str) -> O
 
 
 def add(name: str, title: str, kind: type, fixed: Mapping[str, object], variant: str) -> None:
-    """Offers a class as the method `name`. Runs of other versions of this class and `variant` become outdated."""
+    """Offers a class as the method `name`. Runs of its earlier versions in this script or notebook are outdated."""
     own = _examine(kind, fixed, title, f"{name}:{kind.__module__}:{kind.__qualname__}:{variant}".removesuffix(":"))
     _latest[name] = _earlier[own.version] = own
     file = getattr(sys.modules.get(kind.__module__), "__file__", None) or ""
-    file = file if file in dict(own.functions) else ""  # a notebook's `__main__` may have its launcher's file
-    definition = origins.definition_hash(file, kind.__qualname__) if file else ""
-    file = str(Path(file).absolute()) if definition else ""
-    origins.remember(own.key, origins.Origin(file=file, version=own.version, definition=definition))
+    has_file = file in dict(own.functions)  # a notebook's `__main__` may have its launcher's file
+    place = os.path.abspath(file) if has_file else origins.notebook()
+    definition = origins.definition_hash(place, kind.__qualname__) if has_file else ""
+    before = origins.recall(own.key, place) or origins.Origin()
+    versions = (*(version for version in before.versions if version != own.version), own.version)
+    origin = origins.Origin(file=place if definition else "", versions=versions, definition=definition)
+    origins.remember(own.key, origin, place)
 
 
 def withdraw(taken: Iterable[str]) -> None:
@@ -100,12 +103,14 @@ def withdraw(taken: Iterable[str]) -> None:
 
 
 def outdated(key: str, version: str) -> bool:
-    """Tells whether a class was last seen in another version, or has since been edited in its file."""
-    origin = origins.recall(key)
-    if origin is None:
-        return False
-    on_disk = origins.definition_hash(origin.file, class_name(key)) if origin.file else ""
-    return origin.version != version or on_disk not in ("", origin.definition)
+    """Tells whether each script or notebook that had this version of a class has since replaced or edited it."""
+    edited = []
+    for origin in origins.of_version(key, version):
+        on_disk = origins.definition_hash(origin.file, class_name(key)) if origin.file else ""
+        replaced = origin.versions[-1] != version
+        if replaced or on_disk or not origin.file:  # a file that has lost the class, or is gone, tells nothing
+            edited.append(replaced or on_disk != origin.definition)
+    return bool(edited) and all(edited)
 
 
 def latest(name: str) -> OwnClass:
@@ -157,9 +162,9 @@ def _candidates(key: str, version: str) -> Iterator[tuple[type, Mapping[str, obj
             with suppress(Exception, SystemExit):  # a broken plugin is reported where methods are listed
                 plugins.find_neighbours(plugin)
                 yield vars(plugins.import_anew(plugin)).get(name)
-        if (origin := origins.recall(key)) and origin.file:
+        for file in filter(None, (origin.file for origin in origins.of_version(key, version))):
             with suppress(Exception, SystemExit):  # the file may be gone, or need more than its definitions
-                yield origins.define(origin.file, name, module)
+                yield origins.define(file, name, module)
 
     yield from ((kind, {}, name) for kind in namesakes() if isinstance(kind, type))
 

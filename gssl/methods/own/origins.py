@@ -4,6 +4,7 @@ Only loading that plugin or class writes a note. A run from elsewhere therefore 
 """
 
 import ast
+import os
 import symtable
 import sys
 from collections.abc import Iterator
@@ -22,22 +23,35 @@ class Origin(Record):
     """A plugin's note has only its file. A class's has a file if it is defined at the top level of one."""
 
     file: str = ""
-    version: str = ""  # the class's hash
+    versions: tuple[str, ...] = ()  # the hashes that the class has had in this place, the latest last
     definition: str = ""  # the hash of the statements in `file` that define it
 
 
-def _note(key: str) -> Path:
-    return paths.home() / "origins" / f"{fingerprint(key)}.json"
+def _note(key: str, place: str) -> Path:
+    """A class has a note for each script or notebook that defines it, since many are called `Model`."""
+    return paths.home() / "origins" / fingerprint(key) / f"{fingerprint(place)}.json"
 
 
-def recall(key: str) -> Origin | None:
-    return read_as(_note(key), Origin)
+def recall(key: str, place: str = "") -> Origin | None:
+    return read_as(_note(key, place), Origin)
 
 
-def remember(key: str, origin: Origin) -> None:
-    if recall(key) != origin:
+def remember(key: str, origin: Origin, place: str = "") -> None:
+    if recall(key, place) != origin:
         with suppress(OSError):  # a store that cannot be written still serves its runs
-            write_json(_note(key), origin.model_dump())
+            write_json(_note(key, place), origin.model_dump())
+
+
+def of_version(key: str, version: str) -> list[Origin]:
+    """Returns the notes of the places where a class has had this version."""
+    notes = (read_as(note, Origin) for note in sorted(_note(key, "").parent.glob("*.json")))
+    return [note for note in notes if note and version in note.versions]
+
+
+def notebook() -> str:
+    """Returns the running notebook's path where VS Code or Jupyter tells it, and otherwise the working folder."""
+    in_vs_code = getattr(sys.modules.get("__main__"), "__vsc_ipynb_file__", None)
+    return str(in_vs_code or os.environ.get("JPY_SESSION_NAME") or os.path.realpath("."))
 
 
 def definition_hash(file: str, name: str) -> str:
