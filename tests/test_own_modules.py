@@ -14,6 +14,7 @@ from torch_geometric.nn import GAE, DeepGraphInfomax, GCNConv
 import gssl
 from gssl.data.graph import Graph
 from gssl.errors import GsslError
+from gssl.experiments.space import default_space
 from gssl.jobs.job import Job
 from gssl.methods.own import classes
 from gssl.runs import method_checks, reproduce
@@ -172,6 +173,16 @@ def test_nothing_carries_over_from_one_step_or_run_to_the_next():
 def test_a_mistake_is_named(method, cause):
     with pytest.raises(GsslError, match=cause):
         train(method)
+
+
+def test_tuning_searches_every_number_of_a_module():
+    class Weighted(Plain):
+        def __init__(self, features, hidden=4, drop=0.2, tau=0.5, margin=1.0, heads=3, alpha=2.0):
+            super().__init__(features, hidden)
+
+    card = method_card(method_name(Weighted), Job.get)
+    space = default_space(card, {setting.name: setting.default for setting in card.settings})
+    assert space.keys() == {"hidden", "drop", "tau", "margin", "alpha", "learning_rate", "weight_decay", "direction"}
 
 
 def test_classes_of_one_name_stay_apart():

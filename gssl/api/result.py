@@ -80,7 +80,7 @@ class Result(Reported):
 
     def embed(self, graph: GraphLike, *, device: str = "auto") -> np.ndarray:
         """Embeds another graph, which has the same features, with this run's weights."""
-        from gssl.api.models import embed
+        from gssl.api.embedding import embed
 
         return embed(self.run, graph, device)[1]
 

@@ -18,13 +18,13 @@ def embed(
     as_json: AsJson = False,
 ) -> None:
     """Embed another graph with a run's weights."""
-    from gssl.api import models
+    from gssl.api import embedding
     from gssl.runs import export
 
     export.check_destination(out, export.WRITERS)
-    run = models.stored_run(run_id)
+    run = embedding.stored_run(run_id)
     opened = gssl.load(graph)
-    ids, rows = models.embed(run, opened, device)
+    ids, rows = embedding.embed(run, opened, device)
     labelled = opened.items if run.spec.graph.graphs else opened
     classes = export.class_column(labelled.class_names, labelled.labels)
     export.write_rows(out, ids, rows, classes if len(classes) == len(ids) else [""] * len(ids))
@@ -51,7 +51,7 @@ def unpack(
     file: Annotated[Path, Argument(metavar="FILE.zip", help="A file from `gssl pack`.")], as_json: AsJson = False
 ) -> None:
     """Add the runs in a pack to the store, without overwriting anything."""
-    from gssl.api.models import stored_run
+    from gssl.api.embedding import stored_run
     from gssl.runs import export, unpacking
 
     runs = [(stored_run(run_id), added) for run_id, added in unpacking.unpack(file).items()]

@@ -13,10 +13,11 @@ from types import ModuleType
 
 from gssl.errors import GsslError, spelling
 from gssl.methods import imports
-from gssl.methods.own import classes, origins
+from gssl.methods.own import origins
 
 VARIABLE = "GSSL_PLUGINS"  # files or folders of them; this is how workers learn of them
 GROUP = "gssl.methods"
+class_functions: set[tuple[str, str]] = set()  # the file and name of each function that a class from Python uses
 _added_folder: list[str] = []  # the last plugin's, if it had to be put on `sys.path`
 _imported: dict[str, Path] = {}  # the last plugin's own modules, which the next must not find in memory
 _LOOSE = "gssl_plugin_"  # begins the module's name of a plugin that is a file, and in no package
@@ -28,7 +29,6 @@ def add_plugin(path: str | Path) -> None:
     if not file.is_dir() and not (file.is_file() and file.suffix == ".py"):
         raise GsslError(f"A plugin is a .py file or a folder of them, and {path} is neither.")
     os.environ[VARIABLE] = os.pathsep.join(dict.fromkeys([*_named(), str(file)]))
-    classes.withdraw(files())
 
 
 def _named() -> list[str]:
@@ -125,9 +125,8 @@ def blame(error: BaseException) -> GsslError | None:
         places.append((error.filename or "", error.lineno, ""))
     involved = [name for name, file in files().items() if file.is_file()]
     own = {str(file) for name in involved for file in own_modules(name).values()}
-    functions = classes.functions()
     for file, line, function in reversed(places):
-        if file in own or (file, function) in functions:
+        if file in own or (file, function) in class_functions:
             cause = str(error.msg if isinstance(error, SyntaxError) else error).strip().partition("\n")[0]
             place = Path(file).name if Path(file).is_file() and "ipykernel" not in file else f"In {function}"
             return GsslError(f"{place}, line {line}: {type(error).__name__}: {cause}")

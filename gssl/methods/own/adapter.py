@@ -149,7 +149,6 @@ def adapt(kind: type[nn.Module], fixed: Mapping[str, object]) -> type[ModuleMeth
         title=kind.__name__,
         idea=idea or f"{kind.__name__} is a torch module that learns from its own loss.",
         tasks=("nodes", "links", "graphs"),
-        key_settings=tuple(dict.fromkeys(["epochs", *list(own)[:3], names["learning_rate"], names["direction"]])),
     )
     parts = {"module_class": kind, "fixed": fixed, "settings": tuple(settings.values()), "names": names, "about": about}
     return type(kind.__name__, (ModuleMethod,), parts)

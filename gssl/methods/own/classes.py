@@ -4,16 +4,17 @@ A class has one entry in `Card.sources`. Its key is `NAME:MODULE:CLASS`, and its
 """
 
 import base64
-import os
 import pickle
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from gssl.errors import GsslError
+from gssl.methods import plugins
 from gssl.methods.own import origins
 
 
@@ -54,8 +55,8 @@ _after_running: dict[str, str] = {}  # the hash that a class had after it ran, a
 
 
 def names() -> list[str]:
-    """Lists the method names of the classes that this process has."""
-    return list(_latest | _sent)
+    """Lists the method names of the classes that this process has, but for any that a plugin has taken since."""
+    return [name for name in _latest | _sent if name not in plugins.files()]
 
 
 def key_in(sources: Mapping[str, str]) -> str | None:
@@ -78,6 +79,7 @@ def _examine(kind: type, fixed: Mapping[str, object], title: str, key: str) -> O
     from gssl.methods.own.version import Version
 
     found = Version(kind, fixed)
+    plugins.class_functions.update(found.functions)
     version = _after_running.get(found.hash, found.hash)
     return OwnClass(kind, fixed, title, key, version, frozenset(found.functions), frozenset(found.modules))
 
@@ -88,18 +90,12 @@ def add(name: str, title: str, kind: type, fixed: Mapping[str, object], variant:
     _latest[name] = _earlier[own.version] = own
     file = getattr(sys.modules.get(kind.__module__), "__file__", None) or ""
     has_file = file in dict(own.functions)  # a notebook's `__main__` may have its launcher's file
-    place = os.path.abspath(file) if has_file else origins.notebook()
+    place = str(Path(file).resolve()) if has_file else origins.notebook()
     definition = origins.definition_hash(place, kind.__qualname__) if has_file else ""
     before = origins.recall(own.key, place) or origins.Origin()
     versions = (*(version for version in before.versions if version != own.version), own.version)
     origin = origins.Origin(file=place if definition else "", versions=versions, definition=definition)
     origins.remember(own.key, origin, place)
-
-
-def withdraw(taken: Iterable[str]) -> None:
-    """Frees the names that plugins have taken since. Their classes get others when they are next handed over."""
-    for name in taken:
-        _latest.pop(name, None)
 
 
 def outdated(key: str, version: str) -> bool:
@@ -127,7 +123,8 @@ def _unpickled(text: str) -> OwnClass:
     found = Version(own.kind, own.fixed)
     for module in found.layer_modules:  # PyG looks there for the types in a layer's annotations, and it may be absent
         sys.modules.setdefault(module, sys.modules["torch_geometric.typing"])
-    return replace(own, functions=frozenset(found.functions), received=True)  # cloudpickle drops the files' names
+    plugins.class_functions.update(found.functions)  # as they are now, since cloudpickle drops the files' names
+    return replace(own, received=True)
 
 
 def find(name: str, key: str, version: str) -> OwnClass:
@@ -150,8 +147,6 @@ def find(name: str, key: str, version: str) -> OwnClass:
 
 
 def _candidates(key: str, version: str) -> Iterator[tuple[type, Mapping[str, object], str]]:
-    from gssl.methods import plugins
-
     if own := _earlier.get(version):
         yield own.kind, own.fixed, own.title
     module, name = key.split(":")[1], class_name(key)
@@ -187,8 +182,3 @@ def for_worker(request: str) -> dict[str, str]:
 def receive(pickles: Mapping[str, str]) -> None:
     """Takes what `for_worker` gave in the process that started this one."""
     _sent.update(pickles)
-
-
-def functions() -> set[tuple[str, str]]:
-    """Returns the file and name of each function of the user's that a class uses."""
-    return {function for own in [*_latest.values(), *_earlier.values()] for function in own.functions}

@@ -51,7 +51,7 @@ def of_version(key: str, version: str) -> list[Origin]:
 def notebook() -> str:
     """Returns the running notebook's path where VS Code or Jupyter tells it, and otherwise the working folder."""
     in_vs_code = getattr(sys.modules.get("__main__"), "__vsc_ipynb_file__", None)
-    return str(in_vs_code or os.environ.get("JPY_SESSION_NAME") or os.path.realpath("."))
+    return str(in_vs_code or os.environ.get("JPY_SESSION_NAME") or Path.cwd())
 
 
 def definition_hash(file: str, name: str) -> str:
