@@ -7,11 +7,13 @@ import pytest
 import torch
 import torch.nn.functional as F
 from pydantic import Field
+from scipy import sparse
 from torch import nn
 from torch_geometric.datasets import KarateClub
 from torch_geometric.nn import GAE, DeepGraphInfomax, GCNConv
 
 import gssl
+from gssl.data import stored
 from gssl.data.graph import Graph
 from gssl.errors import GsslError
 from gssl.experiments.space import default_space
@@ -19,7 +21,9 @@ from gssl.jobs.job import Job
 from gssl.methods.own import classes
 from gssl.runs import method_checks, reproduce
 from gssl.runs.cards import method_card
+from gssl.runs.estimate import estimate
 from gssl.runs.own_class import method_name, method_names
+from gssl.runs.spec import plan
 from gssl.settings import Record, describe
 from gssl.store.paths import ASSETS
 
@@ -183,6 +187,14 @@ def test_tuning_searches_every_number_of_a_module():
     card = method_card(method_name(Weighted), Job.get)
     space = default_space(card, {setting.name: setting.default for setting in card.settings})
     assert space.keys() == {"hidden", "drop", "tau", "margin", "alpha", "learning_rate", "weight_decay", "direction"}
+
+
+def test_the_estimate_counts_a_modules_dense_features_and_its_hidden_size():
+    nodes, features = 2000, 50_000
+    words = sparse.eye_array(nodes, features, format="csr")
+    graph = stored.store(Graph.build("words", nodes, np.array([[0], [1]]), words))
+    narrow, wide = (plan(method_name(Plain), graph, Job.get, settings={"hidden": size}) for size in (8, 512))
+    assert 4 * nodes * features < estimate(narrow, Job.get).memory < estimate(wide, Job.get).memory
 
 
 def test_classes_of_one_name_stay_apart():

@@ -18,6 +18,7 @@ from gssl.training.schedule import snapshot_epochs
 SPARSE_COST = 12  # what a nonzero of a sparse matrix costs, in dense entries
 SNAPSHOT_NODES = 8000  # about the most nodes that a snapshot holds
 DISCOVERY_SPLITS = 5
+SMALLEST_SIZE = 8
 
 
 class Cost(NamedTuple):
@@ -53,9 +54,11 @@ def typical_cost(spec: RunSpec, get: Getter) -> Cost:
     profile = get(GraphProfile.for_task(spec.graph, spec.task))
     counts = get(CountSplitsAndPaths(graph=spec.graph, split_name=spec.task.split))
     nodes, edges, features = profile["nodes"], 2 * profile["edges"], profile["features"]
-    is_sparse = profile["density"] < SPARSE_BELOW
+    is_sparse = profile["density"] < SPARSE_BELOW and not spec.dense_features
     input_size = SPARSE_COST * profile["density"] * features if is_sparse else features  # of one node
-    hidden, layers = setting("width", 128), setting("layers", 2)
+    # A plain module names its hidden size as it likes. A small number so named counts layers, or is a rate.
+    sizes = [setting(name) for name in spec.settings if "hid" in name and setting(name) >= SMALLEST_SIZE]
+    hidden, layers = setting("width", sizes[0] if sizes else 128), setting("layers", setting("num_layers", 2))
     two_hop_pairs = min(counts["paths"], nodes**2, max(KEPT_PAIRS, KEPT_PER_NODE * nodes))
 
     # A method that uses labels trains once for each split, and stops early.

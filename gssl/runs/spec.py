@@ -45,6 +45,7 @@ class RunSpec(Record):
     known_names: tuple[str, ...]
     direction: str = ""  # one of `SENTENCES` if the graph is directed; it follows from the fields above
     mixes: bool = False  # as on its card
+    dense_features: bool = False  # likewise
     joined: "RunSpec | None" = None  # the run whose embedding joins the mix
 
     @field_validator("known_names")
@@ -156,6 +157,7 @@ def plan(
         changed={name: value for name, value in values.items() if value != usual[name] and not added},
         direction=direction_used(card, values, graph, get),
         mixes=card.mixes,
+        dense_features=card.dense_features,
         joined=joined,
     )
 

@@ -149,6 +149,7 @@ def adapt(kind: type[nn.Module], fixed: Mapping[str, object]) -> type[ModuleMeth
         title=kind.__name__,
         idea=idea or f"{kind.__name__} is a torch module that learns from its own loss.",
         tasks=("nodes", "links", "graphs"),
+        dense_features=True,
     )
     parts = {"module_class": kind, "fixed": fixed, "settings": tuple(settings.values()), "names": names, "about": about}
     return type(kind.__name__, (ModuleMethod,), parts)
