@@ -17,13 +17,11 @@ _STOPPING = {"maxcor": 5, "ftol": 1e-6, "gtol": 1e-5}
 class _CrossEntropy:
     """Holds the mean cross-entropy of centred `x`. A layer is (columns + 1, classes), its last row the intercept."""
 
-    def __init__(self, x: Matrix, targets: np.ndarray) -> None:
-        self.x = x
+    def __init__(self, x: Matrix, targets: np.ndarray, importance: np.ndarray | None) -> None:
+        self.x, self.importance = x, importance
         self.centre, self.variance = column_moments(x)
-        self.target_index = (
-            targets,
-            np.arange(len(targets)),
-        )  # in (classes, rows): sums over classes run along whole rows
+        # Logits are (classes, rows), so that sums over classes run along whole rows.
+        self.target_index = (targets, np.arange(len(targets)))
         self.probabilities = np.array(1 / (targets.max() + 1))  # as last evaluated
 
     def loss(self, flat: np.ndarray, scale: np.ndarray, penalty: float) -> tuple[float, np.ndarray]:
@@ -32,14 +30,18 @@ class _CrossEntropy:
         logits = np.ascontiguousarray(weights.T @ self.x.T)
         logits += (layer[-1] - self.centre @ weights)[:, None]
         logits -= logits.max(axis=0)
-        of_targets = logits[self.target_index].sum()
+        of_targets = logits[self.target_index]
         self.probabilities = np.exp(logits, out=logits)
         totals = self.probabilities.sum(axis=0)
         self.probabilities /= totals
         error = self.probabilities / rows
         error[self.target_index] -= 1 / rows
+        log_totals = np.log(totals)
+        if self.importance is not None:
+            for term in (error, log_totals, of_targets):
+                term *= self.importance
         bias = error.sum(axis=1)
-        value = (np.log(totals).sum() - of_targets) / rows + penalty / 2 * np.vdot(weights, weights)
+        value = (log_totals.sum() - of_targets.sum()) / rows + penalty / 2 * np.vdot(weights, weights)
         gradient = np.vstack([self.x.T @ error.T - np.outer(self.centre, bias) + penalty * weights, bias])
         return value, (gradient * scale).ravel()
 
@@ -63,18 +65,23 @@ def principal_axes(centred: np.ndarray) -> np.ndarray:
 
 
 def logistic_path(
-    x: Matrix, targets: np.ndarray, c_values: Sequence[float], steps: int = MOST_STEPS, rotate: bool = True
+    x: Matrix,
+    targets: np.ndarray,
+    c_values: Sequence[float],
+    steps: int = MOST_STEPS,
+    rotate: bool = True,
+    importance: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Returns weights (Cs, columns, classes) and intercepts (Cs, classes), each fit starting from the last.
 
     The penalty does not change under rotation, so the fit can run on the principal axes of `x`.
-    That takes a fraction of the steps, and at most one axis per row.
+    That takes a fraction of the steps, and at most one axis per row. `importance` weighs each row's loss.
     """
     centre, axes = column_moments(x)[0], None
     if rotate and min(x.shape) <= ROTATE_UP_TO:
         axes = principal_axes(centred := dense(x) - centre)
         x = centred @ axes
-    objective, classes = _CrossEntropy(x, targets), int(targets.max()) + 1
+    objective, classes = _CrossEntropy(x, targets, importance), int(targets.max()) + 1
     layers = [np.zeros((x.shape[1] + 1, classes))]
     for c in c_values:
         # scikit-learn fits two classes with one weight vector, which doubles the penalty on our two.

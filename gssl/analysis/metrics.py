@@ -37,6 +37,34 @@ def average_precision(labels: np.ndarray, scores: np.ndarray) -> float:
     return float(np.mean(positives_above / all_above))
 
 
+def macro_f1(labels: np.ndarray, predicted: np.ndarray) -> float:
+    """Returns the mean F1 of the classes that occur among the labels or the predictions."""
+    occurrences = np.bincount(np.concatenate([labels, predicted]))
+    right = np.bincount(labels[labels == predicted], minlength=len(occurrences))
+    return float(np.mean(2 * right[occurrences > 0] / occurrences[occurrences > 0]))
+
+
+def precision(labels: np.ndarray, predicted: np.ndarray) -> float:
+    """Returns the share of the predictions of 1 that are right, which is 0 if there are none."""
+    return float(np.sum(labels & predicted) / max(predicted.sum(), 1)) if labels.any() else float("nan")
+
+
+def recall(labels: np.ndarray, predicted: np.ndarray) -> float:
+    """Returns the share of the labels of 1 that are predicted."""
+    return float(np.sum(labels & predicted) / labels.sum()) if labels.any() else float("nan")
+
+
+def f1(labels: np.ndarray, predicted: np.ndarray) -> float:
+    """Returns the harmonic mean of `precision` and `recall`."""
+    return float(2 * np.sum(labels & predicted) / (labels.sum() + predicted.sum())) if labels.any() else float("nan")
+
+
+def ranking(labels: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Returns the distinct scores in falling order, how many scores reach each, and how many of those have label 1."""
+    distinct, places, counts = np.unique(scores, return_inverse=True, return_counts=True)
+    return distinct[::-1], counts[::-1].cumsum(), np.bincount(places, labels)[::-1].cumsum()
+
+
 def main_score(labels: np.ndarray, logits: np.ndarray) -> float:
     """Returns the ROC AUC of (nodes, classes) logits if there are two classes, and otherwise their accuracy."""
     auc = roc_auc_of_logits(labels, logits) if logits.shape[1] == 2 else np.nan

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 import scipy
 
 from gssl.analysis.logistic import logistic_path, principal_axes
-from gssl.analysis.metrics import main_score, selection_score
+from gssl.analysis.scoring import Scoring
 from gssl.data.matrices import column_moments, dense, one_hot, row_blocks
 from gssl.data.splits import Split
 from gssl.store.files import Matrix
@@ -25,6 +24,11 @@ class Prediction:
 
     validation: float
     logits: np.ndarray  # (test nodes, classes); -inf for classes that training lacked
+
+    @classmethod
+    def of(cls, scoring: Scoring, labels: np.ndarray, validation: np.ndarray, logits: np.ndarray) -> "Prediction":
+        """Scores the `validation` logits against their `labels`, and gives `logits` the offsets that those choose."""
+        return cls(scoring.validation(labels, validation), logits + scoring.offsets(labels, validation))
 
 
 def standardised(embedding: Matrix) -> Matrix:
@@ -45,41 +49,41 @@ def logistic_probe(
     all_nodes: bool = False,
 ) -> list[Prediction]:
     """Fits L2 logistic regression on each split, and returns the logits of its test nodes or of `all_nodes`."""
-    x, predictions = standardised(embedding), []
+    x, scoring, predictions = standardised(embedding), Scoring.of(labels), []
     for split in splits:
         check_cancelled()
-        validation, classifier = _best_logistic(x, labels, split)
-        predictions.append(Prediction(validation, classifier(x if all_nodes else x[split.test])))
+        predictions.append(_best_logistic(x, labels, split, scoring, x if all_nodes else x[split.test]))
     return predictions
 
 
-def live_validation(embedding: Matrix, labels: np.ndarray, splits: Sequence[Split]) -> float:
+def live_validation(embedding: Matrix, labels: np.ndarray, splits: Sequence[Split], scoring: Scoring) -> float:
     """Estimates the mean validation score of `logistic_probe`, quickly enough to run during training.
 
     All splits share one rotation onto the principal axes, where a few steps come close to the optimum.
     """
     x = standardised(dense(embedding))
     x = x @ principal_axes(x)
-    return float(np.mean([_best_logistic(x, labels, split, steps=LIVE_STEPS, rotate=False)[0] for split in splits]))
+    found = (_best_logistic(x, labels, split, scoring, x[:0], steps=LIVE_STEPS, rotate=False) for split in splits)
+    return float(np.mean([one.validation for one in found]))
 
 
 def _best_logistic(
-    x: Matrix, labels: np.ndarray, split: Split, **solver_options: Any
-) -> tuple[float, Callable[[Matrix], np.ndarray]]:
-    """Returns the validation score and the classifier of the smallest C that does best on the validation nodes."""
+    x: Matrix, labels: np.ndarray, split: Split, scoring: Scoring, wanted: Matrix, **solver_options: Any
+) -> Prediction:
+    """Predicts the `wanted` rows with the smallest C that does best on the validation nodes."""
     present, targets = np.unique(labels[split.train], return_inverse=True)
-    weights, intercepts = logistic_path(x[split.train], targets, C_VALUES, **solver_options)
-    classes = int(labels.max()) + 1
+    importance = scoring.weights(targets)
+    weights, intercepts = logistic_path(x[split.train], targets, C_VALUES, importance=importance, **solver_options)
 
     def logits(rows: Matrix, index: int) -> np.ndarray:
-        full = np.full((rows.shape[0], classes), -np.inf)
+        full = np.full((rows.shape[0], scoring.classes), -np.inf)
         for block in row_blocks(len(full)):
             full[block, present] = rows[block] @ weights[index] + intercepts[index]
         return full
 
     rows, truth = x[split.validation], labels[split.validation]
-    best = int(np.argmax([selection_score(truth, logits(rows, index)) for index in range(len(C_VALUES))]))
-    return main_score(truth, logits(rows, best)), partial(logits, index=best)
+    best = int(np.argmax([scoring.selection(truth, logits(rows, index)) for index in range(len(C_VALUES))]))
+    return Prediction.of(scoring, truth, logits(rows, best), logits(wanted, best))
 
 
 def adam_probe(
@@ -93,8 +97,8 @@ def adam_probe(
 
     It takes 300 Adam steps on the unscaled embedding, and keeps the last step with the best validation score.
     """
-    rng, predictions = np.random.default_rng(0), []
-    classes, dimensions = int(labels.max()) + 1, embedding.shape[1]
+    rng, scoring, predictions = np.random.default_rng(0), Scoring.of(labels), []
+    classes, dimensions = scoring.classes, embedding.shape[1]
 
     def logits(rows: Matrix, layer: np.ndarray) -> np.ndarray:
         return rows @ layer[:-1] + layer[-1]  # the last row is the bias
@@ -103,18 +107,21 @@ def adam_probe(
         check_cancelled()
         train, validation, truth = embedding[split.train], embedding[split.validation], labels[split.validation]
         targets = one_hot(labels[split.train], classes).astype(np.float32).toarray()
+        importance = scoring.weights(labels[split.train])
         layer = (rng.uniform(-1, 1, (dimensions + 1, classes)) / dimensions**0.5).astype(np.float32)
         mean, square = np.zeros_like(layer), np.zeros_like(layer)  # Adam's two moments
         best_score, best_layer = -1.0, layer
         for step in range(1, ADAM_STEPS + 1):
             error = (scipy.special.softmax(logits(train, layer), axis=1) - targets) / len(targets)
+            if importance is not None:
+                error *= importance[:, None]
             gradient = np.vstack([train.T @ error, error.sum(axis=0)]) + weight_decay * layer
             mean = 0.9 * mean + 0.1 * gradient
             square = 0.999 * square + 0.001 * gradient**2
             layer = layer - ADAM_LEARNING_RATE * mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.999**step)) + 1e-8)
-            score = selection_score(truth, logits(validation, layer))
+            score = scoring.selection(truth, logits(validation, layer))
             if score >= best_score:
                 best_score, best_layer = score, layer
-        validation_score = main_score(truth, logits(validation, best_layer))
-        predictions.append(Prediction(validation_score, logits(embedding[split.test], best_layer)))
+        tested = logits(embedding[split.test], best_layer)
+        predictions.append(Prediction.of(scoring, truth, logits(validation, best_layer), tested))
     return predictions

@@ -3,16 +3,17 @@
 A split name, such as `geom-gcn` or `random-48`, stands for one or more splits: the graph's own, or seeded random ones.
 """
 
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gssl.data.graph import TEST, TRAIN, VALIDATION, Graph
+from gssl.data.imbalance import FEWEST_LABELS, rare_class
 from gssl.errors import GsslError, choose
 
 # Shares of the labelled nodes for training and validation; the rest is for testing.
 RANDOM_SPLITS = {"random-48": (0.48, 0.32), "random-10": (0.1, 0.1), "random-50": (0.5, 0.25), "random-60": (0.6, 0.2)}
+STRATIFIED = "stratified-48"  # the shares of random-48 within each class, for imbalanced classes
 RANDOM_SPLIT_COUNT = 10
 # From this many labelled nodes on, the literature trains on a tenth of them.
 TENTH_IS_ENOUGH = 5000
@@ -27,10 +28,11 @@ class Split(NamedTuple):
     test: np.ndarray
 
 
-def split_names(own: Iterable[str], labelled_nodes: int) -> list[str]:
-    """Returns the split names on offer for a graph that has the names `own`, the default first."""
-    usual = "random-48" if labelled_nodes < TENTH_IS_ENOUGH else "random-10"
-    return list(dict.fromkeys([*own, usual, *RANDOM_SPLITS]))
+def split_names(graph: Graph) -> list[str]:
+    """Returns the split names on offer for a graph, the default first."""
+    usual = "random-48" if (graph.labels >= 0).sum() < TENTH_IS_ENOUGH else "random-10"
+    stratified = [] if rare_class(graph.labels) is None else [STRATIFIED]
+    return list(dict.fromkeys([*graph.splits, *stratified, usual, *RANDOM_SPLITS]))
 
 
 def repeats(usual: int, classes: int) -> int:
@@ -43,11 +45,12 @@ def load_splits(graph: Graph, split_name: str | None = None) -> list[Split]:
 
     A split is left out if one of its parts is empty or its training nodes are all of one class.
     """
-    labelled = graph.labels >= 0
-    names = split_names(graph.splits, int(labelled.sum()))
+    labelled, names = graph.labels >= 0, split_names(graph)
     split_name = choose("split", split_name, names) if split_name else names[0]
     if split_name in graph.splits:
         roles = graph.splits[split_name]
+    elif split_name == STRATIFIED:
+        roles = _stratified_roles(graph.labels, *RANDOM_SPLITS["random-48"])
     else:
         roles = _random_roles(labelled, *RANDOM_SPLITS[split_name])
     splits = []
@@ -67,7 +70,7 @@ def roles_of_masks(train: Any, validation: Any, test: Any) -> np.ndarray:
 
 
 def _random_roles(labelled: np.ndarray, train_share: float, validation_share: float) -> np.ndarray:
-    """Draws unstratified splits: classes of one node exist, and a split must not depend on test labels."""
+    """Draws unstratified splits, as the benchmarks' papers do."""
     rng = np.random.default_rng(0)
     count = int(labelled.sum())
     ends = np.round(np.array([train_share, train_share + validation_share]) * count)
@@ -75,4 +78,19 @@ def _random_roles(labelled: np.ndarray, train_share: float, validation_share: fl
     roles = np.zeros((RANDOM_SPLIT_COUNT, len(labelled)), np.int8)
     for row in roles:
         row[labelled] = rng.permutation(in_order)
+    return roles
+
+
+def _stratified_roles(labels: np.ndarray, train_share: float, validation_share: float) -> np.ndarray:
+    """Divides each class by the shares, with a node in each part. A class too small for that is all for training."""
+    rng = np.random.default_rng(0)
+    roles = np.zeros((RANDOM_SPLIT_COUNT, len(labels)), np.int8)
+    for label in range(labels.max() + 1):
+        members = np.flatnonzero(labels == label)
+        count, in_order = len(members), np.full(len(members), TRAIN)
+        if count >= FEWEST_LABELS:
+            validation, test = round(validation_share * count), round((1 - train_share - validation_share) * count)
+            in_order[: validation + test], in_order[:test] = VALIDATION, TEST
+        for row in roles:
+            row[members] = rng.permutation(in_order)
     return roles

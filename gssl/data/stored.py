@@ -4,15 +4,19 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
+from pydantic import model_validator
 
 from gssl.data.catalogue import Listing, listing_with_class_names
 from gssl.data.graph import Collection, Graph
-from gssl.data.splits import split_names
+from gssl.data.imbalance import rare_class
+from gssl.data.splits import STRATIFIED, split_names
 from gssl.errors import GsslError
 from gssl.settings import Record
 from gssl.store.entry import Damaged, Entry
+from gssl.store.files import is_fingerprint
 
 
 class _Names(Record):
@@ -43,6 +47,22 @@ class GraphRef(Record):
     named_after: str = ""  # as in `Graph`
     weighted: bool = False
     words: int = 0  # how many of the features are the TF-IDF of a word
+    rare: int | None = None  # the rarest class, if the classes are imbalanced
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_rare_class(cls, stored: Any) -> Any:
+        """Completes a reference that was stored without `rare`, from the graph's labels if they are still there."""
+        if not isinstance(stored, dict) or "rare" in stored or not is_fingerprint(str(stored.get("digest"))):
+            return stored
+        entry, splits = Entry.at("graphs", stored["digest"]), list(stored.get("splits", ()))
+        with suppress(Damaged):
+            if entry.complete and (rare := _stored_rare_class(entry, bool(stored.get("graphs")))) is not None:
+                if not stored.get("graphs"):
+                    own = entry.read("names", _Names).splits
+                    splits = list(dict.fromkeys([*own, STRATIFIED, *splits]))
+                return stored | {"rare": rare, "splits": splits}
+        return stored
 
     @property
     def entry(self) -> Entry:
@@ -125,10 +145,11 @@ def store(graph: Graph) -> GraphRef:
         features=graph.feature_count,
         classes=graph.items.class_count,
         graphs=len(graph.collection.labels) if graph.collection else 0,
-        splits=tuple(split_names(graph.splits, int((graph.labels >= 0).sum()))),
+        splits=tuple(split_names(graph)),
         named_after=graph.named_after,
         weighted=graph.weights is not None,
         words=int(graph.is_word.sum()),
+        rare=rare_class(graph.items.labels),
     )
 
     def write(entry: Entry) -> None:
@@ -147,6 +168,12 @@ def store(graph: Graph) -> GraphRef:
 
     ref.entry.create(write)
     return ref
+
+
+@lru_cache(maxsize=256)
+def _stored_rare_class(entry: Entry, collection: bool) -> int | None:
+    key = "graph_labels" if collection else "labels"
+    return rare_class(entry.read_arrays("graph", key)[key])
 
 
 def _feature_names(entry: Entry) -> tuple[tuple[str, ...], dict[str, range]]:

@@ -34,12 +34,13 @@ class Supervision:
     validation: Labelled
     classes: int
     known: int
+    rare: int | None = None  # the rarest class, if the classes are imbalanced
 
     @classmethod
-    def of(cls, labels: np.ndarray, split: Split, classes: int, known: int) -> "Supervision":
+    def of(cls, labels: np.ndarray, split: Split, classes: int, known: int, rare: int | None = None) -> "Supervision":
         """Takes a split's training and validation nodes of the classes below `known`."""
         train, validation = (nodes[labels[nodes] < known] for nodes in (split.train, split.validation))
-        return cls(Labelled(train, labels[train]), Labelled(validation, labels[validation]), classes, known)
+        return cls(Labelled(train, labels[train]), Labelled(validation, labels[validation]), classes, known, rare)
 
 
 @dataclass(frozen=True)

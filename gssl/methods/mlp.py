@@ -11,7 +11,8 @@ from torch import Tensor
 from gssl.methods import fields
 from gssl.methods.about_file import read_about
 from gssl.methods.base import Method
-from gssl.methods.given import Given
+from gssl.methods.given import Given, Labelled
+from gssl.nn.imbalanced import ImbalancedNodes
 from gssl.nn.layers import Dropout, Linear
 from gssl.nn.optimiser import Adam, EarlyStopping
 from gssl.nn.scores import LabelledNodes
@@ -42,9 +43,8 @@ class MLP(Method):
         super().__init__(settings, given, device)
         assert given.supervision
         self.settings, self.supervision = settings, given.supervision
-        train, validation = self.supervision.train, self.supervision.validation
-        self.train_set = LabelledNodes(train.nodes, train.labels, device)
-        self.validation_set = LabelledNodes(validation.nodes, validation.labels, device)
+        self.train_set = self._on_device(self.supervision.train)
+        self.validation_set = self._on_device(self.supervision.validation)
         self.x = self.scaled_features(settings.scaling)
         self.dropout = Dropout(settings.dropout)
         self.build(self.x.shape[1], settings.width, self.supervision.classes)
@@ -76,8 +76,16 @@ class MLP(Method):
         score = self.validation_set.selection_score(logits)
         self.keep(epochs_done, when=self.early_stopping.improved(-score))
         self.stopped = self.early_stopping.stopped
-        metric = "Mean of accuracy and ROC AUC" if logits.shape[1] == 2 else "Accuracy"
+        if self.supervision.rare is None:
+            metric = "Mean of accuracy and ROC AUC" if logits.shape[1] == 2 else "Accuracy"
+        else:
+            metric = "Average precision" if logits.shape[1] == 2 else "Macro-F1"
         return {
             f"{metric} on the first split/training": self.train_set.selection_score(logits),
             f"{metric} on the first split/validation": score,
         }
+
+    def _on_device(self, part: Labelled) -> LabelledNodes:
+        if self.supervision.rare is None:
+            return LabelledNodes(part.nodes, part.labels, self.device)
+        return ImbalancedNodes(part.nodes, part.labels, self.device, self.supervision.rare)

@@ -18,24 +18,25 @@ MIX_NOTE = (
     "nodes, so its validation score is cross-fitted. Raw features are scored by a linear probe."
 )
 DEFAULT_MIX_NOTE = "There are no classes to choose a mix on, so this is the default mix."
-Subject = Literal["trained", "untrained", "raw"]
+Subject = Literal["trained", "untrained", "raw", "majority"]
 
 
 class Scores(Job[dict[str, Score]]):
-    """Scores a run's embedding, its encoder before training or, without a run, the raw features."""
+    """Scores a run's embedding, its encoder before training or, without a run, a baseline."""
 
     lane: ClassVar[str] = "scoring"
     graph: GraphRef
     task: TaskSpec
     run: RunSpec | None
     trained: bool = True
+    majority: bool = False  # always answers the commonest class
     split: str | None
     probe: str
 
     @property
     def activity(self) -> str:
         if not self.run:
-            return "Scoring raw features"
+            return "Scoring the commonest class" if self.majority else "Scoring raw features"
         return "Scoring the embedding" if self.trained else "Scoring the untrained encoder"
 
     @property
@@ -49,7 +50,7 @@ class Scores(Job[dict[str, Score]]):
         protocol = Protocol(self.split, self.probe, self.probe_decay, partial(report, Progress(message=self.activity)))
         with threadpool_limits(1, "blas"):  # the products are small, and threads only slow them
             if not self.run:
-                return task.score_raw(protocol)
+                return task.score_majority(protocol) if self.majority else task.score_raw(protocol)
             run = Run(self.run)
             return task.score(run.embedding(self.trained), run.outputs(self.trained), protocol)
 
@@ -67,7 +68,7 @@ def uses_probe(spec: RunSpec) -> bool:
 
 
 def score_jobs(spec: RunSpec, split: str | None = None, probe: str = "logistic") -> dict[Subject, Scores]:
-    """Returns the jobs that score a run, the raw features and, if the method trains, its untrained encoder."""
+    """Returns the jobs that score a run and its baselines: raw features, the untrained encoder, the commonest class."""
     splits, probe = scoring_splits(spec), choose("probe", probe, PROBES)
     if probe != PROBES[0] and not uses_probe(spec):
         raise GsslError(f"The {probe} probe is for node classification by a label-free method; this run has no probe.")
@@ -78,12 +79,19 @@ def score_jobs(spec: RunSpec, split: str | None = None, probe: str = "logistic")
         jobs["raw"] = job(run=None, task=spec.task.kind.raw_baseline(spec.task))
     if spec.epochs:
         jobs["untrained"] = job(run=spec, trained=False)
+    if spec.task.kind.predicts_classes:
+        jobs["majority"] = job(run=None, task=spec.task.kind.raw_baseline(spec.task), majority=True)
     return jobs
 
 
 def subject_titles(spec: RunSpec) -> dict[Subject, str]:
     """Names the rows of a run's table of scores."""
-    return {"trained": spec.title, "raw": "Raw features", "untrained": "Untrained encoder"}
+    return {
+        "trained": spec.title,
+        "raw": "Raw features",
+        "untrained": "Untrained encoder",
+        "majority": "Commonest class",
+    }
 
 
 def score_titles(spec: RunSpec) -> dict[str, str]:

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from gssl.analysis.panels import Panel
 from gssl.analysis.probe import logistic_probe
 from gssl.analysis.score import Score
+from gssl.analysis.scoring import Metric
 from gssl.data.graph import Graph
 from gssl.data.splits import Split, load_splits
 from gssl.data.stored import GraphRef
@@ -22,13 +23,6 @@ if TYPE_CHECKING:
 
 # Difficulties or class names for category discovery, as a list or separated by commas.
 Known = str | Sequence[object] | None
-
-
-class Metric(NamedTuple):
-    """A metric names the score by which runs of a task are compared."""
-
-    key: str  # in the result of `Task.score`
-    name: str  # as it reads within a sentence
 
 
 @dataclass(frozen=True)
@@ -57,6 +51,7 @@ class Task:
     holds_out_edges: ClassVar[bool] = False
     named_in_run_labels: ClassVar[bool] = True  # false where the method and the graph already tell the task
     slow_validation: ClassVar[bool] = False  # `validate` fits a classifier, so only some snapshots call it
+    predicts_classes: ClassVar[bool] = False  # it implements `score_majority`
     trial_name: ClassVar[str] = "split"  # what one of `trials` is called
 
     # What pages and commands ask before there is a run.
@@ -159,9 +154,17 @@ class Task:
         """Scores the raw features in place of an embedding."""
         return self.score(self.graph.items.inputs, np.zeros((1, 0)), protocol)
 
+    def score_majority(self, protocol: Protocol) -> dict[str, Score]:
+        """Scores always answering the commonest class, if the task `predicts_classes`."""
+        raise NotImplementedError
+
     def predictions(self, embedding: Matrix, outputs: np.ndarray, protocol: Protocol) -> list[tuple[Split, np.ndarray]]:
-        """Returns each split with a predicted class for every node. By default a linear probe predicts them."""
+        """Returns each split with a predicted class for every node."""
+        return [(split, logits.argmax(axis=1)) for split, logits in self.logits(embedding, outputs, protocol)]
+
+    def logits(self, embedding: Matrix, outputs: np.ndarray, protocol: Protocol) -> list[tuple[Split, np.ndarray]]:
+        """Returns each split with the logits of every node, thresholds included. By default a probe gives them."""
         items = self.graph.items
         splits = load_splits(items, protocol.split)
         probes = logistic_probe(embedding, items.labels, splits, protocol.check_cancelled, all_nodes=True)
-        return [(split, probe.logits.argmax(axis=1)) for split, probe in zip(splits, probes, strict=True)]
+        return [(split, probe.logits) for split, probe in zip(splits, probes, strict=True)]

@@ -8,15 +8,16 @@ import numpy as np
 from gssl.analysis import discovery, panels
 from gssl.analysis.class_signals import ClassSignals
 from gssl.analysis.score import Score, score_over_splits
+from gssl.analysis.scoring import Metric
 from gssl.data.graph import Graph
 from gssl.data.matrices import rows_summing_to_one, unit_rows
-from gssl.data.splits import MANY_CLASSES, RANDOM_SPLITS, Split, load_splits
+from gssl.data.splits import MANY_CLASSES, RANDOM_SPLITS, STRATIFIED, Split, load_splits
 from gssl.data.stored import GraphRef
 from gssl.errors import GsslError, choose, spelling
 from gssl.methods.card import Card
 from gssl.methods.given import Given, Supervision, Truth
 from gssl.store.files import Matrix
-from gssl.tasks.base import Known, Metric, Protocol, Task
+from gssl.tasks.base import Known, Protocol, Task
 from gssl.tasks.spec import DIFFICULTIES, TaskSpec
 
 if TYPE_CHECKING:
@@ -74,7 +75,7 @@ class CategoryDiscovery(Task):
     @classmethod
     def split_names(cls, graph: GraphRef) -> tuple[str, ...]:
         """A graph without a split of its own defaults to 60% of its nodes for training, as in the papers."""
-        default = "random-60" if graph.splits[0] in RANDOM_SPLITS else graph.splits[0]
+        default = "random-60" if graph.splits[0] in (*RANDOM_SPLITS, STRATIFIED) else graph.splits[0]
         return tuple(dict.fromkeys([default, *graph.splits]))
 
     @classmethod

@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 
 from gssl.analysis.score import Score
+from gssl.analysis.scoring import Metric
 from gssl.data.matrices import dense
 from gssl.data.stored import GraphRef
 from gssl.store.files import Matrix
-from gssl.tasks.base import Metric, Protocol, Task
+from gssl.tasks.base import Protocol, Task
 from gssl.tasks.spec import TaskSpec
 
 if TYPE_CHECKING:

@@ -1,7 +1,7 @@
 """Node classification: by a linear probe on a label-free embedding, or by a method that trains on labels."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
@@ -9,13 +9,14 @@ import numpy as np
 from gssl.analysis import metrics, probe
 from gssl.analysis.clustering import clustering_scores
 from gssl.analysis.score import Score, score_over_splits
+from gssl.analysis.scoring import Metric, Scoring
 from gssl.data.graph import Graph
 from gssl.data.splits import MANY_CLASSES, Split, load_splits
 from gssl.data.stored import GraphRef
 from gssl.errors import GsslError
 from gssl.methods.given import Given, Supervision
 from gssl.store.files import Matrix
-from gssl.tasks.base import Metric, Protocol, Task
+from gssl.tasks.base import Protocol, Task
 from gssl.tasks.spec import TaskSpec
 
 if TYPE_CHECKING:
@@ -34,6 +35,11 @@ class NodeClassification(Task):
     score_titles: ClassVar = {
         "accuracy": "Accuracy",
         "auc": "ROC AUC",
+        "ap": "Average precision",
+        "macro_f1": "Macro-F1",
+        "precision": "Precision",
+        "recall": "Recall",
+        "f1": "F1",
         "cluster_accuracy": "Cluster accuracy",
         "cluster_f1": "Cluster F1",
         "nmi": "NMI",
@@ -42,6 +48,7 @@ class NodeClassification(Task):
     order = 0
     named_in_run_labels = False
     slow_validation = True
+    predicts_classes = True
 
     @classmethod
     def split_names(cls, graph: GraphRef) -> tuple[str, ...]:
@@ -49,7 +56,7 @@ class NodeClassification(Task):
 
     @classmethod
     def metric(cls, graph: GraphRef) -> Metric:
-        return Metric("auc", "ROC AUC") if graph.classes == 2 else Metric("accuracy", "accuracy")
+        return Scoring(graph.classes, graph.rare).metric
 
     @classmethod
     def protocol_note(cls, spec: TaskSpec, protocol: Protocol) -> str:
@@ -71,9 +78,15 @@ class NodeClassification(Task):
     def on(cls, graph: Graph, spec: TaskSpec) -> Task:
         return SupervisedNodeClassification(graph, spec) if spec.uses_labels else NodeClassification(graph, spec)
 
+    @cached_property
+    def scoring(self) -> Scoring:
+        return Scoring.of(self.graph.labels)
+
     def validate(self, embedding: Matrix, output: np.ndarray) -> float:
         nodes, splits = self._live_splits
-        return probe.live_validation(embedding[nodes], self.graph.labels[nodes], splits) if splits else np.nan
+        if not splits:
+            return np.nan
+        return probe.live_validation(embedding[nodes], self.graph.labels[nodes], splits, self.scoring)
 
     def score(self, embedding: Matrix, outputs: np.ndarray, protocol: Protocol) -> dict[str, Score]:
         labels = self.graph.labels
@@ -89,8 +102,19 @@ class NodeClassification(Task):
         if not splits:
             return np.nan
         if rough:
-            return probe.live_validation(embedding, self.graph.labels, splits[:ROUGH_SPLITS])
+            return probe.live_validation(embedding, self.graph.labels, splits[:ROUGH_SPLITS], self.scoring)
         return float(np.mean([found.validation for found in self._probes(embedding, splits, protocol)]))
+
+    def score_majority(self, protocol: Protocol) -> dict[str, Score]:
+        labels, splits = self.graph.labels, load_splits(self.graph, protocol.split)
+        predictions = []
+        for split in splits:
+            sizes = np.bincount(labels[split.train], minlength=self.scoring.classes).astype(np.float32)
+            tested = np.broadcast_to(sizes, (len(split.test), len(sizes)))
+            validated = np.broadcast_to(sizes, (len(split.validation), len(sizes)))
+            validation = np.nan_to_num(self.scoring.score(labels[split.validation], validated))
+            predictions.append(probe.Prediction(float(validation), tested))
+        return classification_scores(predictions, labels, splits) if splits else {}
 
     def _probes(self, embedding: Matrix, splits: list[Split], protocol: Protocol) -> list[probe.Prediction]:
         labels = self.graph.labels
@@ -124,7 +148,8 @@ class SupervisedNodeClassification(NodeClassification):
                 f"No {spec.split} split of {graph.name} has two classes to train on and nodes to validate and test."
             )
         unlabelled, classes = self.trials[0].graph, graph.class_count
-        self.trials = [Given(unlabelled, Supervision.of(graph.labels, one, classes, classes)) for one in self.splits]
+        supervisions = (Supervision.of(graph.labels, one, classes, classes, self.scoring.rare) for one in self.splits)
+        self.trials = [Given(unlabelled, supervision) for supervision in supervisions]
 
     def output(self, method: "Method", embedding: Matrix) -> np.ndarray:
         return method.predict().numpy(force=True)  # (nodes, classes)
@@ -134,35 +159,46 @@ class SupervisedNodeClassification(NodeClassification):
 
     def score(self, embedding: Matrix, outputs: np.ndarray, protocol: Protocol) -> dict[str, Score]:
         predictions = [
-            probe.Prediction(self._validation_score(logits, split), logits[split.test])
-            for logits, split in zip(outputs, self.splits, strict=True)
+            self._prediction(logits, split, split.test) for logits, split in zip(outputs, self.splits, strict=True)
         ]
         return classification_scores(predictions, self.graph.labels, self.splits)
 
     def validation_score(self, embedding: Matrix, outputs: np.ndarray, protocol: Protocol, rough: bool) -> float:
         return float(np.mean(list(map(self._validation_score, outputs, self.splits))))
 
-    def predictions(self, embedding: Matrix, outputs: np.ndarray, protocol: Protocol) -> list[tuple[Split, np.ndarray]]:
-        return list(zip(self.splits, outputs.argmax(axis=2), strict=True))
+    def logits(self, embedding: Matrix, outputs: np.ndarray, protocol: Protocol) -> list[tuple[Split, np.ndarray]]:
+        pairs = zip(self.splits, outputs, strict=True)
+        return [(split, self._prediction(logits, split, slice(None)).logits) for split, logits in pairs]
+
+    def _prediction(self, logits: np.ndarray, split: Split, nodes: np.ndarray | slice) -> probe.Prediction:
+        truth = self.graph.labels[split.validation]
+        return probe.Prediction.of(self.scoring, truth, logits[split.validation], logits[nodes])
 
     def _validation_score(self, logits: np.ndarray, split: Split) -> float:
-        return metrics.main_score(self.graph.labels[split.validation], logits[split.validation])
+        return self.scoring.validation(self.graph.labels[split.validation], logits[split.validation])
 
 
 def classification_scores(
     predictions: Sequence[probe.Prediction], labels: np.ndarray, splits: Sequence[Split]
 ) -> dict[str, Score]:
-    """Returns test accuracy, ROC AUC if there are two classes, and the validation score, from each split's logits."""
+    """Returns the test scores and the validation score, from each split's logits.
+
+    With imbalanced classes, their metric comes first. Precision, recall and F1 are those of the rare one of two.
+    """
+    scoring = Scoring.of(labels)
     results = [(labels[split.test], found.logits) for split, found in zip(splits, predictions, strict=True)]
-    test_share = len(splits[0].test) / sum(map(len, splits[0]))
     classes = [(truth, logits.argmax(axis=1)) for truth, logits in results]
-    scores = {
-        "accuracy": score_over_splits(metrics.accuracy, classes, test_share=test_share),
-        "auc": score_over_splits(metrics.roc_auc_of_logits, results, test_share=test_share)
-        if labels.max() == 1
-        else None,
-        "validation": Score.of([found.validation for found in predictions], "splits"),
-    }
+    over_splits = partial(score_over_splits, test_share=len(splits[0].test) / sum(map(len, splits[0])))
+    scores: dict[str, Score | None] = {}
+    if scoring.imbalanced:
+        scores[scoring.metric.key] = over_splits(scoring.score, results)
+    if scoring.imbalanced and scoring.classes == 2:
+        rare = [(truth == scoring.rare, predicted == scoring.rare) for truth, predicted in classes]
+        scores |= {one.__name__: over_splits(one, rare) for one in (metrics.precision, metrics.recall, metrics.f1)}
+    scores["accuracy"] = over_splits(metrics.accuracy, classes)
+    if scoring.classes == 2:
+        scores["auc"] = over_splits(metrics.roc_auc_of_logits, results)
+    scores["validation"] = Score.of([found.validation for found in predictions], "splits")
     return {key: score for key, score in scores.items() if score}
 
 
