@@ -4,10 +4,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from gssl.analysis.metrics import main_score
 from gssl.analysis.mixer.mix import Mixer
 from gssl.analysis.mixer.signals import signals_of
 from gssl.analysis.score import Score, score_over_splits
+from gssl.analysis.scoring import Scoring
 from gssl.data.graph import Graph
 from gssl.data.splits import Split, load_splits
 from gssl.data.stored import GraphRef
@@ -35,6 +35,8 @@ class FirstAnswer(Job[str]):
         splits = splits[: affordable if affordable >= FEWEST_SPLITS else 1]
         with_edges = self._test_score(graph, splits, report)
         without = self._test_score(graph.edge_subgraph(np.zeros(graph.edges.shape[1], bool)), splits, report)
+        if not with_edges or not without:
+            return ""
         gap = difference(*(SeedScores([score], deterministic=True) for score in (with_edges, without)))
         if gap is None:
             return ""
@@ -44,12 +46,13 @@ class FirstAnswer(Job[str]):
             f"{with_edges.mean:.1%} with the edges and {without.mean:.1%} without: {gap}."
         )
 
-    def _test_score(self, graph: Graph, splits: list[Split], report: Watcher) -> Score:
-        signals, results = signals_of(graph), []
+    def _test_score(self, graph: Graph, splits: list[Split], report: Watcher) -> Score | None:
+        signals, labels, scoring, results = signals_of(graph), graph.labels, Scoring.of(graph.labels), []
         for split in splits:
             report(Progress(message=self.activity))
-            mixer = Mixer(signals, graph.labels, split.train, split.validation, graph.class_count, graph.inputs)
-            results.append((graph.labels[split.test], mixer.predict(mixer.choose(), split.test)))
-        score = score_over_splits(main_score, results, test_share=len(splits[0].test) / sum(map(len, splits[0])))
-        assert score
-        return score
+            mixer = Mixer(signals, labels, split.train, split.validation, scoring.classes, graph.inputs, scoring.rare)
+            logits = mixer.predict(mixer.choose(), split.test)
+            if scoring.imbalanced:
+                logits = logits + scoring.offsets(labels[split.validation], mixer.cross_fitted_logits())
+            results.append((labels[split.test], logits))
+        return score_over_splits(scoring.score, results, test_share=len(splits[0].test) / sum(map(len, splits[0])))

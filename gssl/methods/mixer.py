@@ -43,7 +43,8 @@ class SignalMixer(Method):
                 given.supervision.classes,
             )
             labels = np.maximum(train.spread(graph.node_count), validation.spread(graph.node_count))
-            self.fit = Mixer(signals, labels, train.nodes, validation.nodes, classes, graph.inputs).fit()
+            rare = given.supervision.rare
+            self.fit = Mixer(signals, labels, train.nodes, validation.nodes, classes, graph.inputs, rare).fit()
             weights = self.fit.weights
         self.shares = shares(weights)
 

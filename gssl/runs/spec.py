@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pydantic import ValidationInfo, field_validator
 
 from gssl import sources
+from gssl.analysis.scoring import Metric
 from gssl.data.stored import GraphRef
 from gssl.errors import GsslError, choose, spelling
 from gssl.jobs.job import Getter
@@ -20,7 +21,7 @@ from gssl.runs.versions import training_code
 from gssl.settings import REQUIRED, Record, Setting, Value, split_options
 from gssl.store.entry import Entry
 from gssl.store.files import fingerprint, is_fingerprint
-from gssl.tasks.base import Known, Metric
+from gssl.tasks.base import Known
 from gssl.tasks.choice import choose_task
 from gssl.tasks.spec import TaskSpec
 

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from gssl.analysis.logistic import logistic_path
-from gssl.analysis.metrics import main_score, selection_score
 from gssl.analysis.mixer.calibration import Prior, fit_factors, log_frequencies, log_losses, newton_step
 from gssl.analysis.mixer.ridge import LEAVE_ONE_OUT_UP_TO, Ridge
 from gssl.analysis.mixer.signals import Signals, Weights
 from gssl.analysis.probe import C_VALUES
+from gssl.analysis.scoring import Scoring
 from gssl.data.matrices import column_moments
 from gssl.store.files import Matrix
 
@@ -80,7 +80,9 @@ class Mixer:
         validation: np.ndarray,
         classes: int,
         features: Matrix | None = None,
+        rare: int | None = None,
     ) -> None:
+        self._scoring = Scoring(classes, rare)
         self._signals, self._features, self._train, self._validation = signals, features, train, validation
         self._known, self._truth = labels[train], labels[validation]
         sizes = np.bincount(self._known, minlength=classes)
@@ -112,7 +114,7 @@ class Mixer:
 
     def validation(self, weights: Weights) -> float:
         """Returns the validation score of a mix. That of `best()` is optimistic, unlike `cross_fitted()`."""
-        return main_score(self._truth, self.validation_logits(weights))
+        return self._scoring.validation(self._truth, self.validation_logits(weights))
 
     # The chosen weights
 
@@ -131,14 +133,14 @@ class Mixer:
 
     def cross_fitted(self, without: str = "") -> float:
         """Returns the score of `cross_fitted_logits`, which leaves out the signal `without`."""
-        return main_score(self._truth, self.cross_fitted_logits(without))
+        return self._scoring.validation(self._truth, self.cross_fitted_logits(without))
 
     def fit(self) -> Fit:
         """Chooses on all validation nodes, and predicts every node."""
         choice = self.choose()
         logits = self.predict(choice).astype(np.float32)
         logits[self._validation] = self.cross_fitted_logits()
-        return Fit(choice, logits, main_score(self._truth, logits[self._validation]))
+        return Fit(choice, logits, self._scoring.validation(self._truth, logits[self._validation]))
 
     def predict(self, choice: Choice, nodes: Nodes = slice(None)) -> np.ndarray:
         """Returns the logits under a choice, (nodes, classes). Their softmax is calibrated."""
@@ -165,7 +167,7 @@ class Mixer:
             return Choice(weights, of_ridge, of_prior)
 
         labels, path = self._answers[places], self._judged_by_probes[:, places]
-        probe = int(np.argmax([selection_score(labels, logits) for logits in path]))
+        probe = int(np.argmax([self._scoring.selection(labels, logits) for logits in path]))
         terms = np.array([step.logits[: len(places)], path[probe]])
         blend, alone = fit_factors(terms, labels, BLEND)[0], fit_factors(terms[1:], labels, PROBE_ALONE)[0][0]
         if (
