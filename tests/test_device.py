@@ -17,7 +17,7 @@ from gssl.methods.base import Method
 from gssl.nn.kernels import sparse
 from gssl.runs import devices, doctor
 from gssl.tasks.spec import TaskSpec
-from gssl.training import device
+from gssl.training import device, gpu
 from tests.conftest import random_graph
 from tests.test_layers import CPU
 from tests.test_method_checks import CARDS, variant
@@ -96,15 +96,15 @@ def gpus(monkeypatch):
     """Gives a way to pretend that torch has CUDA and sees GPUs, each of which raises the given error, if any."""
 
     def install(*errors):
-        def exercise(gpu):
-            if errors[gpu.index]:
-                raise RuntimeError(errors[gpu.index])
+        def exercise(tried):
+            if errors[tried.index]:
+                raise RuntimeError(errors[tried.index])
 
         monkeypatch.setattr(devices, "_torch_version", lambda: "2.13.0+cu130")
         monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
         monkeypatch.setattr(torch.cuda, "device_count", lambda: len(errors))
         monkeypatch.setattr(torch.cuda, "get_device_name", "Card {}".format)
-        monkeypatch.setattr(device, "_exercise", exercise)
+        monkeypatch.setattr(gpu, "_exercise", exercise)
         devices.TryGpus.here().entry.remove()
 
     monkeypatch.setattr(devices.sys, "platform", "linux")
@@ -122,13 +122,21 @@ def test_auto_picks_the_first_gpu_that_works(gpus):
     assert devices.choose_device("auto", Job.get) == "cuda:1"
 
 
+def test_a_method_without_torch_runs_on_the_cpu_and_tries_no_gpu_unless_one_is_named(gpus):
+    gpus(None)
+    assert gssl.train("raw", "karate").device == "cpu" and not devices.TryGpus.here().done
+    assert gssl.train("raw", "karate", device="cuda").device == "cpu"
+    with pytest.raises(gssl.GsslError, match="cuda:7"):
+        gssl.train("raw", "karate", device="cuda:7")
+
+
 def test_auto_says_why_it_falls_back_and_tries_again_later(gpus, caplog, monkeypatch):
     gpus(NO_KERNEL)
     assert devices.choose_device("auto", Job.get) == "cpu"
     assert "cannot use GPU 0 (Card 0): CUDA error: no kernel image" in caplog.text
     with pytest.raises(gssl.GsslError, match=r"not available: .*no kernel image .* device\. Use cpu\.$"):
         devices.choose_device("cuda", Job.get)
-    monkeypatch.setattr(device, "_exercise", lambda gpu: None)
+    monkeypatch.setattr(gpu, "_exercise", lambda tried: None)
     monkeypatch.setattr(devices, "RETRY_SECONDS", -1)
     assert devices.choose_device("auto", Job.get) == "cuda:0"
 
@@ -140,7 +148,7 @@ def test_a_driver_that_is_too_old_is_named(gpus, monkeypatch):
 
 
 def test_the_trial_of_a_gpu_is_valid_torch():
-    assert device._exercise(CPU) == 64
+    assert gpu._exercise(CPU) == 64
 
 
 def test_a_gpus_memory_is_returned_after_a_job(monkeypatch):

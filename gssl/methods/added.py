@@ -1,11 +1,10 @@
 """This method returns an embedding that was trained elsewhere, so that it is scored and shown like any other."""
 
 import numpy as np
-import torch
 from pydantic import Field
 
 from gssl.errors import GsslError
-from gssl.methods.base import Method
+from gssl.methods.contract import BaseMethod
 from gssl.methods.card import About
 from gssl.methods.given import Given
 from gssl.settings import Record
@@ -16,7 +15,7 @@ class AddedSettings(Record):
     content: str = Field("", pattern="^[0-9a-f]{16}$", description="The digest of the stored embedding.")
 
 
-class Added(Method):
+class Added(BaseMethod):
     Settings = AddedSettings
     about = About(
         title="Added embedding",
@@ -25,7 +24,7 @@ class Added(Method):
     )
     transductive = "it was trained elsewhere, and gssl has only its rows"
 
-    def __init__(self, settings: AddedSettings, given: Given, device: torch.device) -> None:
+    def __init__(self, settings: AddedSettings, given: Given, device: object) -> None:
         super().__init__(settings, given, device)
         entry = Entry.at("embeddings", settings.content)
         if not entry.complete:

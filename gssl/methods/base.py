@@ -1,43 +1,36 @@
-"""`Method` is the contract between a method and the training loop."""
+"""`Method` is the contract between a method that trains a network and the training loop."""
 
 import sys
 from collections.abc import Callable
 from functools import wraps
 from types import FrameType
-from typing import Any, ClassVar, Literal, TypeVar, get_args
+from typing import Any, ClassVar, TypeVar, get_args
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from gssl.analysis.panels import Panel
 from gssl.data.matrices import column_moments
-from gssl.methods.card import About
-from gssl.methods.given import Given, Truth
+from gssl.methods.contract import BaseMethod
+from gssl.methods.given import COLUMN_MOMENTS, FittedScaling, Given
 from gssl.nn import features
-from gssl.settings import Record
-from gssl.store.files import Matrix
 
 AnyMethod = TypeVar("AnyMethod", bound="Method")
-FittedScaling = Literal["standard", "length-10"]  # the others scale each row by itself
-COLUMN_MOMENTS = "column moments"
 
 
-class Method(nn.Module):
+class Method(BaseMethod, nn.Module):
     """A method owns its modules, optimisers, step and checkpoint rule.
 
     The loop owns device, seed, snapshots and cancelling. It calls everything but `step` in evaluation
     mode, without gradients, and without using up the training's randomness.
     """
 
-    about: ClassVar[About]
-    Settings: ClassVar[type[Record]] = Record  # a trained method has the setting `epochs`
-    transductive: ClassVar[str] = ""  # why its weights cannot embed another graph, as a clause after "because"
+    uses_torch = True
     on_stage: ClassVar[Callable[[str, dict[str, Any], FrameType], None] | None] = None  # set while a step is recorded
 
     def __init__(self, settings: Any, given: Given, device: torch.device) -> None:
-        super().__init__()
-        self.given, self.device = given, device
+        super().__init__(settings, given, device)
+        self.device = device
         self.stopped: bool | Tensor = False  # set it to end training early; on a GPU that may take a few more epochs
         self.checkpoint: tuple[int | Tensor, dict[str, Tensor]] | None = None
         self.snapshot: dict[str, Tensor] | None = None  # see `once_per_snapshot`
@@ -49,21 +42,9 @@ class Method(nn.Module):
         """
         raise NotImplementedError
 
-    def embed(self) -> Tensor | Matrix:
-        """Returns the embedding: a row for each node or, in a collection, for each graph."""
-        raise NotImplementedError
-
-    def predict(self) -> Tensor:
-        """Returns (nodes, classes) logits. Only methods that use labels implement it."""
-        raise NotImplementedError
-
     def score_pairs(self, pairs: Tensor) -> Tensor | None:
         """Scores (2, pairs) node pairs as edges with a decoder, or returns None to leave that to the cosine."""
         return None
-
-    def diagnostics(self, truth: Truth) -> list[Panel]:
-        """Returns the panels that the Train page shows for this epoch."""
-        return []
 
     @staticmethod
     def stage(name: str, /, **values: Any) -> None:

@@ -122,6 +122,7 @@ class Card(About):
     name: str
     sources: dict[str, str]  # the hash of each method file that it is built from
     settings: tuple[Setting, ...]
+    uses_torch: bool = True  # without it, a method runs on the CPU
 
     @property
     def headline(self) -> bool:

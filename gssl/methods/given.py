@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -10,6 +10,9 @@ from gssl.data.graph import Graph
 from gssl.data.links import Pairs
 from gssl.data.splits import Split
 from gssl.store.files import Matrix
+
+FittedScaling = Literal["standard", "length-10"]  # the others scale each row by itself
+COLUMN_MOMENTS = "column moments"
 
 
 @dataclass(frozen=True)

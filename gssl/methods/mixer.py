@@ -1,14 +1,12 @@
 """The mixer weighs label-free signals on validation labels. Its algorithm is in `gssl.analysis.mixer`."""
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from gssl.analysis.mixer.mix import Mixer
 from gssl.analysis.mixer.signals import DEFAULT_MIX, SIGNALS, components, shares, side_by_side, signals_of
 from gssl.analysis.panels import Panel, by_category
 from gssl.methods.about_file import read_about
-from gssl.methods.base import Method
+from gssl.methods.contract import BaseMethod
 from gssl.methods.given import Given, Truth
 from gssl.settings import Record, labelled
 
@@ -23,12 +21,12 @@ class MixerSettings(Record):
     )
 
 
-class SignalMixer(Method):
+class SignalMixer(BaseMethod):
     Settings = MixerSettings
     about = read_about("mixer.toml")
     transductive = "its signals are components of one graph's features and links"
 
-    def __init__(self, settings: MixerSettings, given: Given, device: torch.device) -> None:
+    def __init__(self, settings: MixerSettings, given: Given, device: object) -> None:
         super().__init__(settings, given, device)
         graph, shared = given.graph, given.shared
         if "signals" not in shared:
@@ -57,8 +55,8 @@ class SignalMixer(Method):
     def embed(self) -> np.ndarray:
         return self.given.shared["embedding"]
 
-    def predict(self) -> Tensor:
-        return self.tensor(self.fit.logits)
+    def predict(self) -> np.ndarray:
+        return self.fit.logits
 
     def diagnostics(self, truth: Truth) -> list[Panel]:
         titles = [SIGNALS[name].title for name in self.shares]

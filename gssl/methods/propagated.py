@@ -1,13 +1,12 @@
 """This baseline uses the graph without training: it concatenates the features with filtered versions of them."""
 
 import numpy as np
-import torch
 
 from gssl.analysis.projection import pca
 from gssl.analysis.spectrum import normalised_adjacency
 from gssl.data.matrices import column_moments, dense
 from gssl.methods.about_file import read_about
-from gssl.methods.base import Method
+from gssl.methods.contract import BaseMethod
 from gssl.methods.given import Given
 from gssl.settings import Record, labelled
 
@@ -22,11 +21,11 @@ class PropagatedSettings(Record):
     )
 
 
-class Propagated(Method):
+class Propagated(BaseMethod):
     Settings = PropagatedSettings
     about = read_about("propagated.toml")
 
-    def __init__(self, settings: PropagatedSettings, given: Given, device: torch.device) -> None:
+    def __init__(self, settings: PropagatedSettings, given: Given, device: object) -> None:
         super().__init__(settings, given, device)
         a_hat = normalised_adjacency(given.graph.adjacency)  # Â = D^-½ (A + I) D^-½
         x = given.graph.inputs

@@ -7,24 +7,21 @@ from collections.abc import Mapping
 from functools import cache, lru_cache
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING
 
 from gssl import sources
 from gssl.errors import GsslError, spelling
 from gssl.methods import imports, plugins
 from gssl.methods.about_file import read_about
 from gssl.methods.card import About, Card
+from gssl.methods.contract import BaseMethod
 from gssl.methods.own import classes, origins
 from gssl.settings import Record, Setting, describe
 from gssl.sources import Sources
 
-if TYPE_CHECKING:
-    from gssl.methods.base import Method
-
 ADDED = "added"  # stands in for embeddings that were trained elsewhere, and is in no list
-_NOT_METHODS = {"__init__", ADDED, "about_file", "base", "card", "fields", "given", "imports", "plugins", "registry"}
+_NOT_METHODS = {ADDED, *"__init__ about_file base card contract fields given imports plugins registry".split()}
 
-Loaded = tuple[type["Method"], Card]
+Loaded = tuple[type[BaseMethod], Card]
 _last_plugin: dict[Path, Loaded] = {}
 
 
@@ -152,22 +149,21 @@ def _built_in_imports(module: str, file: Path) -> list[str]:
 
 
 def _class_in(name: str, module: ModuleType) -> type:
-    """Returns a file's one `Method` or, if it has none, its one torch module with a `loss`."""
-    from torch import nn
-
-    from gssl.methods.base import Method
-
-    named = {value for value in vars(module).values() if isinstance(value, type) and issubclass(value, nn.Module)}
-    defined = {kind for kind in named if kind.__module__ == module.__name__}
-    imported = {kind for kind in named if kind.__module__.partition(".")[0] not in imports.FRAMEWORKS}
-    found = {kind for kind in defined if issubclass(kind, Method)}
+    """Returns a file's one method or, if it has none, its one torch module with a `loss`."""
+    named = {value for value in vars(module).values() if isinstance(value, type)}
+    found: set[type] = {kind for kind in named if issubclass(kind, BaseMethod) and kind.__module__ == module.__name__}
     if not found:
+        from torch import nn
+
+        named = {kind for kind in named if issubclass(kind, nn.Module)}
+        defined = {kind for kind in named if kind.__module__ == module.__name__}
+        imported = {kind for kind in named if kind.__module__.partition(".")[0] not in imports.FRAMEWORKS}
         found = {kind for kind in defined if hasattr(kind, "loss")} or {one for one in imported if hasattr(one, "loss")}
         namesakes = {kind for kind in found if spelling(kind.__name__).replace("-", "") == name.replace("-", "")}
         found = namesakes or found - {base for kind in found for base in kind.__mro__[1:]}
     if len(found) == 1:
         return found.pop()
-    if found and not any(issubclass(kind, Method) for kind in found):
+    if found and not any(issubclass(kind, BaseMethod) for kind in found):
         listed = " and ".join(sorted(kind.__name__ for kind in found))
         raise GsslError(f"{listed} each have a loss. Name the file of {name} after the one to train.")
     raise GsslError(
@@ -176,17 +172,18 @@ def _class_in(name: str, module: ModuleType) -> type:
     )
 
 
-def as_method(kind: type, fixed: Mapping[str, object]) -> tuple[type["Method"], tuple[Setting, ...]]:
-    """Returns the `Method` that a class is or that trains it, and its settings."""
-    from gssl.methods.base import Method
-    from gssl.methods.own.adapter import adapt
+def as_method(kind: type, fixed: Mapping[str, object]) -> tuple[type[BaseMethod], tuple[Setting, ...]]:
+    """Returns the method that a class is or that trains it, and its settings."""
+    if not issubclass(kind, BaseMethod):
+        from gssl.methods.own.adapter import adapt
 
-    if not issubclass(kind, Method):
         adapted = adapt(kind, fixed)
         return adapted, adapted.settings
     try:
         if not issubclass(kind.Settings, Record) or not isinstance(kind.about, About):
             raise TypeError("Settings must be a subclass of gssl.settings.Record, and about an About")
+        if "epochs" in kind.Settings.model_fields and not kind.uses_torch:
+            raise GsslError(f"{kind.__name__} has the setting epochs, so it must be a subclass of Method.")
         own = {"epochs", *inspect.get_annotations(kind.Settings)}  # these come first, before inherited ones
         return kind, tuple(sorted(describe(kind.Settings), key=lambda setting: setting.name not in own))
     except (AttributeError, KeyError, TypeError, ValueError) as error:
@@ -206,4 +203,4 @@ def _describe(
         about["title"] = title
     elif not is_ours and spelling(about["title"]).replace("-", "") != name.replace("-", ""):
         about["title"] += f" ({name})"  # a copy of another method keeps that method's title
-    return method, Card(**about, name=name, sources=hashes, settings=settings)
+    return method, Card(**about, name=name, sources=hashes, settings=settings, uses_torch=method.uses_torch)

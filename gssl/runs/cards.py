@@ -1,4 +1,4 @@
-"""Lists the methods on offer. Reading a method's settings imports torch, so a worker does it and stores the answer."""
+"""Lists the methods on offer. Reading most methods' settings imports torch, so a worker does it, once."""
 
 import os
 from functools import lru_cache

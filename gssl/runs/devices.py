@@ -50,7 +50,7 @@ class TryGpus(Job[Gpus]):
         return not found.faults or time.time() - found.tried <= RETRY_SECONDS
 
     def compute(self, report: Watcher) -> Gpus:
-        from gssl.training.device import try_gpus
+        from gssl.training.gpu import try_gpus
 
         working, faults = try_gpus()
         return Gpus(working=working, faults=tuple(faults), tried=time.time())
@@ -92,11 +92,14 @@ def _say_once(message: str) -> None:
     logging.getLogger("gssl").warning(message)
 
 
-def choose_device(wanted: str, get: Getter) -> str:
-    """Resolves "auto", "cpu", "cuda" or "cuda:N" to a working device's name, or raises a GsslError."""
+def choose_device(wanted: str, get: Getter, uses_torch: bool = True) -> str:
+    """Resolves "auto", "cpu", "cuda" or "cuda:N" to a working device's name, or raises a GsslError.
+
+    A method without torch gets the CPU, so that it need not wait for the GPUs to be tried unless one is named.
+    """
     wanted = wanted.strip().lower()
-    if wanted == "cpu":
-        return wanted
+    if wanted == "cpu" or (wanted == "auto" and not uses_torch):
+        return "cpu"
     offered = list(devices(get))
     fault = why_not_gpu(get)
     if wanted.startswith("cuda") and offered == ["cpu"]:
@@ -104,4 +107,5 @@ def choose_device(wanted: str, get: Getter) -> str:
         raise GsslError(f"The device {wanted} is not available: {cause} Use cpu.")
     if wanted == "auto" and fault:
         _say_once(f"gssl: using the CPU. {fault}")
-    return offered[0] if wanted in ("auto", "cuda") else choose("device", wanted, offered)
+    chosen = offered[0] if wanted in ("auto", "cuda") else choose("device", wanted, offered)
+    return chosen if uses_torch else "cpu"

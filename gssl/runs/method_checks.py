@@ -17,6 +17,7 @@ from gssl.errors import GsslError
 from gssl.jobs.job import Job
 from gssl.methods import plugins, registry
 from gssl.methods.card import Card
+from gssl.methods.contract import is_network
 from gssl.methods.own.adapter import ModuleMethod
 from gssl.runs.pretend_gpu import DEVICE, PretendGpu, on_device
 from gssl.runs.run import Run
@@ -134,10 +135,18 @@ def _stays_on_its_device(density: float, card: Card, task: str) -> None:
     settings = short(card)
     given = replace(made.trials[0], simrank_diagonal=lambda decay: np.ones(NODES))
     digest, adjacency = given.graph.digest, given.graph.adjacency.copy()
+
+    def unchanged() -> None:
+        same = replace(given.graph).digest == digest and not (given.graph.adjacency != adjacency).nnz
+        _require(same, "The graph was changed in place.")
+
     # With `meta` as the default, so does any tensor made without `device=`. PyG's own functions make some as indices.
     default_device = nullcontext() if issubclass(kind, ModuleMethod) else torch.device("meta")
     with PretendGpu():
         model = kind(kind.Settings(**settings), given, DEVICE)
+        if not is_network(model):
+            model.diagnostics(made.truth)
+            return unchanged()
         _require(all(map(on_device, model.parameters())), "The weights are left on the CPU. Call self.to(device).")
         with default_device:
             steps = [model.step(epoch) for epoch in range(int(settings.get("epochs", 0)))]
@@ -149,10 +158,7 @@ def _stays_on_its_device(density: float, card: Card, task: str) -> None:
         all(tensor.is_cpu for tensor in [*scalars, embedding] if isinstance(tensor, torch.Tensor)),
         "A tensor was made without device=.",
     )
-    _require(
-        replace(given.graph).digest == digest and not (given.graph.adjacency != adjacency).nnz,
-        "The graph was changed in place.",
-    )
+    unchanged()
 
 
 def _embeds_another_graph(card: Card, task: str) -> None:

@@ -150,7 +150,7 @@ def plan(
         settings=values,
         task=chosen,
         seed=seed,
-        device=choose_device(device, get),
+        device=choose_device(device, get, card.uses_torch),
         engine=training_code(code, chosen),
         title=card.title,
         preset=preset,

@@ -56,8 +56,6 @@ class Train(Job[Run]):
             self._train(entry, report)
 
     def _train(self, entry: Entry, report: Watcher) -> None:
-        import torch
-
         from gssl.training import loop
         from gssl.training.device import PeakMemory, free_memory
         from gssl.training.recorder import Recorder
@@ -79,9 +77,8 @@ class Train(Job[Run]):
             task.trials = [replace(given, joined=joined) for given in task.trials]
         entry.write_json("task", {"novel_classes": task.novel_classes})
 
-        device = torch.device(spec.device)
         recorder = Recorder(entry, spec.epochs, sample, graph.items.labels)
-        memory = PeakMemory(device)
+        memory = PeakMemory(spec.device)
         report_epoch = _epoch_reporter(report, len(task.trials), spec.epochs)
 
         def on_epoch(trial: int, done: int) -> None:
@@ -92,7 +89,7 @@ class Train(Job[Run]):
             return SimRankDiagonal(graph=spec.graph, decay=decay).get(report)
 
         started = time.perf_counter()
-        result = loop.train(method, spec.settings, task, spec.seed, device, recorder, on_epoch, simrank_diagonal)
+        result = loop.train(method, spec.settings, task, spec.seed, spec.device, recorder, on_epoch, simrank_diagonal)
         seconds = time.perf_counter() - started
 
         arrays = {

@@ -1,7 +1,7 @@
 """Embeds another graph with a run's stored weights, once they have been shown to give the run's own embedding."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from gssl.data.matrices import dense, row_blocks
 from gssl.errors import GsslError
 from gssl.jobs.job import Job, Watcher
 from gssl.methods import plugins, registry
+from gssl.methods.contract import BaseMethod
 from gssl.methods.given import Given, Labelled
 from gssl.methods.own import classes
 from gssl.runs.matching import as_in_training
@@ -19,8 +20,6 @@ from gssl.runs.simrank_jobs import SimRankDiagonal
 from gssl.runs.spec import RunSpec
 from gssl.store.files import Matrix
 
-if TYPE_CHECKING:
-    from gssl.methods.base import Method
 
 TOLERANCE = 1e-3  # of the embedding's norm; sums round differently in another order and on another device
 
@@ -68,7 +67,7 @@ class CheckWeights(Job[bool]):
         )
 
 
-def _method(run: Run) -> tuple[type["Method"], dict[str, str]]:
+def _method(run: Run) -> tuple[type[BaseMethod], dict[str, str]]:
     """Returns the run's method and the hashes of its files, or raises if it has no weights for other graphs."""
     spec = run.spec
     method, card = registry.load(spec.method, wanted=spec.code)
@@ -85,9 +84,8 @@ def _training_input(run: Run) -> Given:
 
 
 def _embed(run: Run, training: Given, graph: Graph, device: str) -> Matrix:
-    import torch
-
-    from gssl.training.device import out_of_memory, using
+    from gssl.training.device import using
+    from gssl.training.memory import out_of_memory
     from gssl.training.weights import embed_with
 
     def simrank_diagonal(decay: float) -> np.ndarray:
@@ -99,7 +97,7 @@ def _embed(run: Run, training: Given, graph: Graph, device: str) -> Matrix:
     try:
         with using(device), classes.running(run.spec.code):
             return embed_with(
-                run.weights(), _method(run)[0], run.spec.settings, given, run.spec.seed, torch.device(device)
+                run.weights(), _method(run)[0], run.spec.settings, given, run.spec.seed, device
             )
     except GsslError:
         raise

@@ -7,6 +7,7 @@ import numpy as np
 
 def training() -> None:
     import_module("gssl.training.loop")
+    import_module("gssl.methods.base")  # and with it torch
 
 
 def walkthrough() -> None:

@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from gssl.errors import GsslError
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 
 class Curves:
@@ -17,7 +19,9 @@ class Curves:
         self.on_device: dict[str, list[tuple[int, Tensor]]] = defaultdict(list)
         self.on_host: dict[str, np.ndarray] = {}
 
-    def add(self, epoch: int, scalars: Mapping[str, Tensor | float]) -> None:
+    def add(self, epoch: int, scalars: Mapping[str, "Tensor | float"]) -> None:
+        import torch
+
         if not isinstance(scalars, Mapping):
             raise GsslError('step must return a dictionary of scalars, such as {"loss": loss}.')
         for name, value in scalars.items():
@@ -26,6 +30,8 @@ class Curves:
     def fetch(self) -> dict[str, np.ndarray]:
         """Returns each curve as (points, 2) of epoch and value. Raises if a value is not finite."""
         for name, points in self.on_device.items():
+            import torch
+
             epochs, scalars = zip(*points, strict=True)
             values = torch.stack(scalars).float().numpy(force=True)
             finite = np.isfinite(values)

@@ -1,26 +1,28 @@
 """Every method is trained by this loop. `fit` runs the epochs, and `train` calls it once for each trial of a task."""
 
 import gc
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from gssl.errors import GsslError
-from gssl.methods.base import Method
+from gssl.methods.contract import BaseMethod, is_network, on_host
 from gssl.settings import Value
 from gssl.store.files import Matrix
 from gssl.tasks.base import Task
+from gssl.training.building import built, evaluation_mode
 from gssl.training.curves import Curves, diverged
-from gssl.training.device import out_of_memory, reuse_freed_memory
-from gssl.training.randomness import fork_rng, seed_everything
+from gssl.training.device import reuse_freed_memory
+from gssl.training.memory import out_of_memory
 from gssl.training.recorder import Recorder
 from gssl.training.schedule import validates_at
 from gssl.training.weights import weights_of
+
+if TYPE_CHECKING:
+    from gssl.methods.base import Method
 
 STOP_CHECK_EVERY = 10  # epochs; on a GPU, asking whether a method has stopped waits for all its work
 SEED_STRIDE = 1_000_003  # between trials, so that runs with nearby seeds share none
@@ -43,7 +45,7 @@ class TrainingResult:
 
 
 def fit(
-    method: Method,
+    method: BaseMethod,
     task: Task,
     epochs: int,
     recorder: Recorder | None,
@@ -55,6 +57,8 @@ def fit(
     evaluate = partial(_evaluate, method, task, epochs, curves, recorder)
 
     untrained, untrained_output = evaluate(epoch=0, last=epochs == 0)
+    if not is_network(method):
+        return TrainingResult(untrained, untrained, [untrained_output], [untrained_output], None)
 
     epoch = 0
     while epoch < epochs and not _stopped_early(method, epoch):
@@ -83,11 +87,11 @@ def fit(
 
 
 def train(
-    method_class: type[Method],
+    method_class: type[BaseMethod],
     settings: dict[str, Value],
     task: Task,
     seed: int,
-    device: torch.device,
+    device: str,
     recorder: Recorder | None,
     on_epoch: Callable[[int, int], None],
     simrank_diagonal: Callable[[float], np.ndarray],
@@ -103,11 +107,8 @@ def train(
     epochs = int(settings.get("epochs", 0))
 
     def fit_trial(trial: int) -> TrainingResult:
-        with fork_rng(device), torch.enable_grad():
-            seed_everything(seed + trial * SEED_STRIDE)
-            shared = task.trials[0].shared
-            given = replace(task.trials[trial], shared=shared, simrank_diagonal=simrank_diagonal, fitted={})
-            method = method_class(method_class.Settings(**settings), given, device)
+        given = replace(task.trials[trial], shared=task.trials[0].shared, simrank_diagonal=simrank_diagonal, fitted={})
+        with built(method_class, settings, given, seed + trial * SEED_STRIDE, device) as method:
             within = check if len(task.trials) == 1 else None
             recording = recorder if trial == 0 else None
             result = fit(method, task, epochs, recording, partial(on_epoch, trial), within)
@@ -133,7 +134,7 @@ def train(
 
 
 def _evaluate(
-    method: Method,
+    method: BaseMethod,
     task: Task,
     epochs: int,
     curves: Curves,
@@ -145,9 +146,9 @@ def _evaluate(
     """Returns the method's embedding and the task's output. With a recorder, it also records a snapshot."""
     curves_so_far = curves.fetch()  # refuses a trial that diverged, even one that has a checkpoint to go back to
     if recorder is None:
-        with _evaluation_mode(method):
+        with evaluation_mode(method):
             return _embed(method, task, epoch)
-    with _evaluation_mode(method), recorder.recording():
+    with evaluation_mode(method), recorder.recording():
         embedding, output = _embed(method, task, epoch)
         panels = task.diagnostics(output) + method.diagnostics(task.truth)
         validation = task.validate(embedding, output) if validates_at(task, epoch, epochs) else np.nan
@@ -155,10 +156,8 @@ def _evaluate(
     return embedding, output
 
 
-def _embed(method: Method, task: Task, epoch: int) -> tuple[Matrix, np.ndarray]:
-    embedding = method.embed()
-    if isinstance(embedding, Tensor):
-        embedding = embedding.numpy(force=True).copy()
+def _embed(method: BaseMethod, task: Task, epoch: int) -> tuple[Matrix, np.ndarray]:
+    embedding = on_host(method.embed())
     if not np.isfinite(embedding if isinstance(embedding, np.ndarray) else embedding.data).all():
         raise diverged("embedding", epoch)
     output = task.output(method, embedding)
@@ -167,19 +166,8 @@ def _embed(method: Method, task: Task, epoch: int) -> tuple[Matrix, np.ndarray]:
     return embedding, output
 
 
-@contextmanager
-def _evaluation_mode(method: Method) -> Iterator[None]:
-    """Turns off gradients and dropout. Random draws are undone, so that snapshots cannot change a run's result."""
-    with torch.no_grad(), fork_rng(method.device):
-        method.eval()
-        method.snapshot = {}  # the cache of `once_per_snapshot`
-        yield
-    method.snapshot = None
-    method.train()
-
-
-def _stopped_early(method: Method, epoch: int) -> bool:
-    on_gpu = isinstance(method.stopped, Tensor) and not method.stopped.is_cpu
+def _stopped_early(method: "Method", epoch: int) -> bool:
+    on_gpu = not getattr(method.stopped, "is_cpu", True)
     if on_gpu and epoch % STOP_CHECK_EVERY != 0:
         return False
     return bool(method.stopped)

@@ -1,5 +1,6 @@
-"""Measures the machine's memory, or its container's where that has a limit."""
+"""Measures the machine's memory, or its container's where that has a limit, and deals with running out of it."""
 
+import traceback
 from contextlib import suppress
 from pathlib import Path
 
@@ -22,3 +23,15 @@ def free_host_memory() -> int:
         used = dict(line.split() for line in (CGROUP / "memory.stat").read_text().splitlines())
         return max(min(available, machine_memory() - int(used["anon"])), 0)
     return available
+
+
+def out_of_memory(error: Exception) -> bool:
+    """Tells whether torch raised an error for lack of memory, on the CPU or on a GPU."""
+    return any(words in str(error) for words in ("out of memory", "allocate memory", "ALLOC_FAILED"))
+
+
+def clear_locals(error: BaseException | None) -> None:
+    """Frees the tensors that an exception, and those that led to it, keep alive through their tracebacks."""
+    while error:
+        traceback.clear_frames(error.__traceback__)
+        error = error.__context__
