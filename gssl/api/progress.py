@@ -61,13 +61,14 @@ def _notebook_bar() -> Iterator["Watcher"]:
 
 @contextmanager
 def _terminal_bar() -> Iterator["Watcher"]:
-    from rich import progress as bars
     from rich.console import Console
 
     console = Console(stderr=True)
     if not console.is_terminal:
         yield lambda progress: None
         return
+    from rich import progress as bars
+
     columns = (
         bars.TextColumn("{task.description}", markup=False),
         bars.BarColumn(),

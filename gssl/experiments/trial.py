@@ -91,8 +91,6 @@ def run_trial(
 def _train(
     spec: RunSpec, task: Task, on_epoch: Callable[[], None], check: Callable[..., None], report: Watcher
 ) -> tuple[Matrix, list[np.ndarray]]:
-    import torch
-
     from gssl.training import loop
     from gssl.training.device import free_memory
 
@@ -101,8 +99,7 @@ def _train(
 
     refuse_if_too_large(spec, partial(Job.get, watch=report), free_memory(spec.device))
     method, _ = registry.load(spec.method, wanted=spec.code)
-    device = torch.device(spec.device)
     result = loop.train(
-        method, spec.settings, task, spec.seed, device, None, lambda *_: on_epoch(), simrank_diagonal, check=check
+        method, spec.settings, task, spec.seed, spec.device, None, lambda *_: on_epoch(), simrank_diagonal, check=check
     )
     return result.trained, result.trained_outputs

@@ -4,8 +4,8 @@ import numpy as np
 from pydantic import Field
 
 from gssl.errors import GsslError
-from gssl.methods.contract import BaseMethod
 from gssl.methods.card import About
+from gssl.methods.contract import BaseMethod
 from gssl.methods.given import Given
 from gssl.settings import Record
 from gssl.store.entry import Entry

@@ -1,6 +1,5 @@
 """The raw features, with no graph and no training, are the baseline that every method has to beat."""
 
-
 from gssl.methods.about_file import read_about
 from gssl.methods.contract import BaseMethod
 from gssl.methods.given import Given

@@ -19,7 +19,8 @@ from gssl.settings import Record, Setting, describe
 from gssl.sources import Sources
 
 ADDED = "added"  # stands in for embeddings that were trained elsewhere, and is in no list
-_NOT_METHODS = {ADDED, *"__init__ about_file base card contract fields given imports plugins registry".split()}
+_CONTRACT = {"about_file", "base", "card", "contract", "fields", "given"}
+_NOT_METHODS = {"__init__", ADDED, "imports", "plugins", "registry", *_CONTRACT}
 
 Loaded = tuple[type[BaseMethod], Card]
 _last_plugin: dict[Path, Loaded] = {}

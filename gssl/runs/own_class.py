@@ -10,6 +10,7 @@ from typing import Any
 from gssl.errors import GsslError, spelling
 from gssl.library.imports import Library
 from gssl.methods import plugins, registry
+from gssl.methods.contract import BaseMethod
 from gssl.methods.own import classes, keywords
 from gssl.settings import to_literal
 
@@ -76,7 +77,7 @@ def _unwrapped(method: Any) -> tuple[type, dict[str, object]]:
             f"Give the class {type(kind).__name__}, not an instance, and its arguments as keywords. "
             "gssl builds a new model for each run."
         )
-    if not (isinstance(kind, type) and issubclass(kind, nn.Module)):
+    if not (isinstance(kind, type) and issubclass(kind, nn.Module | BaseMethod)):
         raise GsslError(f"A method is a name or a subclass of torch.nn.Module, not {_label(kind)}.")
     return kind, fixed
 

@@ -32,6 +32,7 @@ class Scores(Job[dict[str, Score]]):
     majority: bool = False  # always answers the commonest class
     split: str | None
     probe: str
+    clusters: bool = True
 
     @property
     def activity(self) -> str:
@@ -47,7 +48,8 @@ class Scores(Job[dict[str, Score]]):
         from threadpoolctl import threadpool_limits
 
         task = self.task.make(self.graph.open())
-        protocol = Protocol(self.split, self.probe, self.probe_decay, partial(report, Progress(message=self.activity)))
+        check_cancelled = partial(report, Progress(message=self.activity))
+        protocol = Protocol(self.split, self.probe, self.probe_decay, check_cancelled, self.clusters)
         with threadpool_limits(1, "blas"):  # the products are small, and threads only slow them
             if not self.run:
                 return task.score_majority(protocol) if self.majority else task.score_raw(protocol)
@@ -76,7 +78,8 @@ def score_jobs(spec: RunSpec, split: str | None = None, probe: str = "logistic")
     job = partial(Scores, graph=spec.graph, task=spec.task, split=split, probe=probe)
     jobs: dict[Subject, Scores] = {"trained": job(run=spec)}
     if spec.method != "raw":
-        jobs["raw"] = job(run=None, task=spec.task.kind.raw_baseline(spec.task))
+        # A method that uses labels has no cluster scores to compare with.
+        jobs["raw"] = job(run=None, task=spec.task.kind.raw_baseline(spec.task), clusters=not spec.task.uses_labels)
     if spec.epochs:
         jobs["untrained"] = job(run=spec, trained=False)
     if spec.task.kind.predicts_classes:

@@ -20,7 +20,6 @@ from gssl.runs.simrank_jobs import SimRankDiagonal
 from gssl.runs.spec import RunSpec
 from gssl.store.files import Matrix
 
-
 TOLERANCE = 1e-3  # of the embedding's norm; sums round differently in another order and on another device
 
 
@@ -96,9 +95,7 @@ def _embed(run: Run, training: Given, graph: Graph, device: str) -> Matrix:
     given = Given(graph, supervision, simrank_diagonal=simrank_diagonal, trains=False)
     try:
         with using(device), classes.running(run.spec.code):
-            return embed_with(
-                run.weights(), _method(run)[0], run.spec.settings, given, run.spec.seed, device
-            )
+            return embed_with(run.weights(), _method(run)[0], run.spec.settings, given, run.spec.seed, device)
     except GsslError:
         raise
     except Exception as error:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -14,12 +14,10 @@ from gssl.data.graph import Graph
 from gssl.data.splits import Split, load_splits
 from gssl.data.stored import GraphRef
 from gssl.methods.card import Card
+from gssl.methods.contract import BaseMethod
 from gssl.methods.given import Given, Truth
 from gssl.store.files import Matrix
 from gssl.tasks.spec import TaskSpec
-
-if TYPE_CHECKING:
-    from gssl.methods.base import Method
 
 # Difficulties or class names for category discovery, as a list or separated by commas.
 Known = str | Sequence[object] | None
@@ -33,6 +31,7 @@ class Protocol:
     probe: str = "logistic"
     probe_decay: float = 0
     check_cancelled: Callable[[], None] = lambda: None  # call it between slow steps; it raises to stop them
+    clusters: bool = True  # whether k-means scores an embedding too
 
 
 class Task:
@@ -111,7 +110,7 @@ class Task:
         self.truth = Truth(graph.labels, graph.class_names)
         self.novel_classes: list[int] = []
 
-    def output(self, method: "Method", embedding: Matrix) -> np.ndarray:
+    def output(self, method: BaseMethod, embedding: Matrix) -> np.ndarray:
         """Takes from a method what is scored besides its embedding, such as its predictions."""
         return np.zeros(0)
 

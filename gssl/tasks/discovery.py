@@ -1,7 +1,7 @@
 """Generalised category discovery: the known classes have training labels, and the novel ones must be found."""
 
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -15,13 +15,11 @@ from gssl.data.splits import MANY_CLASSES, RANDOM_SPLITS, STRATIFIED, Split, loa
 from gssl.data.stored import GraphRef
 from gssl.errors import GsslError, choose, spelling
 from gssl.methods.card import Card
+from gssl.methods.contract import BaseMethod, on_host
 from gssl.methods.given import Given, Supervision, Truth
 from gssl.store.files import Matrix
 from gssl.tasks.base import Known, Protocol, Task
 from gssl.tasks.spec import DIFFICULTIES, TaskSpec
-
-if TYPE_CHECKING:
-    from gssl.methods.base import Method
 
 FEWEST_CLASSES = 4
 SPLITS_FOR_PICKED_CLASSES = 5
@@ -129,8 +127,8 @@ class CategoryDiscovery(Task):
         kinds = {label: "known" if label in self.known_classes else "novel" for label in first.order}
         self.truth = Truth(first.labels, tuple(f"{graph.class_names[label]} ({kind})" for label, kind in kinds.items()))
 
-    def output(self, method: "Method", embedding: Matrix) -> np.ndarray:
-        return method.predict().argmax(dim=1).numpy(force=True)
+    def output(self, method: BaseMethod, embedding: Matrix) -> np.ndarray:
+        return on_host(method.predict()).argmax(axis=1)
 
     def validate(self, embedding: Matrix, output: np.ndarray) -> float:
         return self.settings[0].validation_score(output)

@@ -1,6 +1,6 @@
 """Link prediction: tell held-out edges from pairs of nodes that are not linked."""
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -11,13 +11,11 @@ from gssl.data.graph import Graph
 from gssl.data.links import FEWEST_EDGES, TEST_SHARE, VALIDATION_SHARE, split_links
 from gssl.data.stored import GraphRef
 from gssl.methods.card import Card
+from gssl.methods.contract import BaseMethod, is_network, on_host
 from gssl.methods.given import Given
 from gssl.store.files import Matrix
 from gssl.tasks.base import Protocol, Task
 from gssl.tasks.spec import TaskSpec
-
-if TYPE_CHECKING:
-    from gssl.methods.base import Method
 
 
 class LinkPrediction(Task):
@@ -52,9 +50,9 @@ class LinkPrediction(Task):
         self.trials = [Given(self.split.visible, validation_links=self.split.validation)]
         self.pairs = np.hstack([self.split.validation.ends, self.split.test.ends])  # (2, validation + test pairs)
 
-    def output(self, method: "Method", embedding: Matrix) -> np.ndarray:
-        decoded = method.score_pairs(method.tensor(self.pairs))
-        return cosines(embedding, self.pairs, centred=True) if decoded is None else decoded.numpy(force=True)
+    def output(self, method: BaseMethod, embedding: Matrix) -> np.ndarray:
+        decoded = method.score_pairs(method.tensor(self.pairs)) if is_network(method) else None
+        return cosines(embedding, self.pairs, centred=True) if decoded is None else on_host(decoded)
 
     def validate(self, embedding: Matrix, output: np.ndarray) -> float:
         linked = self.split.validation.linked

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -14,13 +14,11 @@ from gssl.data.graph import Graph
 from gssl.data.splits import MANY_CLASSES, Split, load_splits
 from gssl.data.stored import GraphRef
 from gssl.errors import GsslError
+from gssl.methods.contract import BaseMethod, on_host
 from gssl.methods.given import Given, Supervision
 from gssl.store.files import Matrix
 from gssl.tasks.base import Protocol, Task
 from gssl.tasks.spec import TaskSpec
-
-if TYPE_CHECKING:
-    from gssl.methods.base import Method
 
 # The live probe takes splits until it has this many validation nodes, and at most so many nodes of each part.
 LIVE_VALIDATION_NODES, LIVE_NODES = 3000, 12_000
@@ -93,7 +91,7 @@ class NodeClassification(Task):
         scores = {}
         if splits := load_splits(self.graph, protocol.split):
             scores = classification_scores(self._probes(embedding, splits, protocol), labels, splits)
-        if self.graph.class_count > 1:
+        if protocol.clusters and self.graph.class_count > 1:
             scores |= clustering_scores(embedding, labels, protocol.check_cancelled)
         return scores
 
@@ -151,8 +149,8 @@ class SupervisedNodeClassification(NodeClassification):
         supervisions = (Supervision.of(graph.labels, one, classes, classes, self.scoring.rare) for one in self.splits)
         self.trials = [Given(unlabelled, supervision) for supervision in supervisions]
 
-    def output(self, method: "Method", embedding: Matrix) -> np.ndarray:
-        return method.predict().numpy(force=True)  # (nodes, classes)
+    def output(self, method: BaseMethod, embedding: Matrix) -> np.ndarray:
+        return on_host(method.predict())  # (nodes, classes)
 
     def validate(self, embedding: Matrix, output: np.ndarray) -> float:
         return self._validation_score(output, self.splits[0])
