@@ -14,6 +14,7 @@ from gssl.ui.run_view import show_runs
 from gssl.ui.waiting import need
 from gssl.views.embeddings import page
 from gssl.views.embeddings.controls import projection_controls, style_controls
+from gssl.views.inspector.panel import inspector
 
 view = views({
     "Picture": "What does the learned space look like?",
@@ -34,6 +35,7 @@ with row:
         style = style_controls(graph, sample.class_names)
         if not graph.graphs:
             node_box()
+inspector(graph)
 node = None if graph.graphs else selected_node(table)
 
 

@@ -3,8 +3,10 @@
 import streamlit as st
 
 from gssl.ui.graph_picker import graph_picker
+from gssl.ui.nodes import node_box
 from gssl.ui.options import pick, views
 from gssl.views.graph.beside import beside_picker, chosen_graphs
+from gssl.views.inspector.panel import inspector
 from gssl.views.mixer import page
 from gssl.views.mixer.jobs import PROJECTIONS, Side
 from gssl.views.mixer.sliders import sliders
@@ -22,10 +24,12 @@ with row:
 first, *others = chosen_graphs()
 with row:
     sides = [Side(first, None if view == "Dial" else page.run_box(first)), *map(Side, others)]
+inspector(first)
 
 if view == "Mix":
     with row:
         projection = pick("Picture", "picture", PROJECTIONS, width=115)
+        node_box()
     sliders(sides, projection)
 elif view == "Importance":
     page.importance(sides)

@@ -12,6 +12,7 @@ from gssl.ui.options import pick, switch, views
 from gssl.ui.run_picker import runs_picker
 from gssl.ui.run_view import show_runs
 from gssl.ui.waiting import need
+from gssl.views.inspector.panel import inspector
 from gssl.views.similarity import page
 from gssl.views.similarity.figures import RELATION_TITLES
 
@@ -34,6 +35,7 @@ with row:
         node_box()
     explanation = "Subtract the mean embedding first. An offset that all nodes share can put every plain cosine near 1."
     centred = switch("Centred", "centred", help=explanation)
+inspector(graph)
 node = None if graph.graphs else selected_node(table)
 
 

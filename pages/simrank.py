@@ -11,6 +11,7 @@ from gssl.ui.options import views
 from gssl.ui.run_picker import run_picker
 from gssl.ui.run_view import show_runs
 from gssl.ui.waiting import need
+from gssl.views.inspector.panel import inspector
 from gssl.views.simrank import page
 from gssl.views.simrank.overlap import typical_node
 
@@ -35,6 +36,7 @@ with controls:
         picker_slot = st.container(width="content")
     top = page.top_slider()
     decay = page.decay_slider()
+inspector(graph)
 selected = None if view == "Whole graph" else selected_node(table)
 node = typical if selected is None else selected
 

@@ -9,7 +9,6 @@ from gssl.errors import GsslError
 from gssl.runs.export import csv_bytes
 from gssl.runs.node_table import NodeTable
 from gssl.ui.selection import selection
-from gssl.ui.text import escape
 from gssl.ui.widgets import bound
 
 
@@ -23,17 +22,21 @@ def choose_position(table: NodeTable, position: int) -> None:
 
 
 def selected_node(table: NodeTable) -> int | None:
-    """Returns the selected node's position, or None. An id that the graph lacks gets a warning."""
+    """Returns the selected node's position, or None. The inspector warns of an id that the graph lacks."""
     try:
         return table.position(selection().node) if selection().node else None
-    except GsslError as error:
-        st.warning(escape(error), icon=":material/search_off:")
+    except GsslError:
         return None
+
+
+def inspecting() -> bool:
+    """Tells whether the inspector is open, which leaves a page three quarters of its width."""
+    return bool(selection().node) and selection().options.get("inspector") != "folded"
 
 
 def node_box(placeholder: str = "Type an id") -> None:
     typed = bound("node", selection().node, lambda text: setattr(selection(), "node", text.strip()))
-    explanation = "Type an id, or click a node in any chart. It stays selected on every page."
+    explanation = "Type an id, or click a node in any chart, to inspect it. It stays selected on every page."
     st.text_input("Node", width=115, placeholder=placeholder, help=explanation, **typed)
 
 

@@ -19,16 +19,21 @@ from gssl.ui.widgets import bound
 _HELP = "What has been trained on this graph. Train more on the Train page."
 
 
+def current_run(graph: GraphRef) -> Run | None:
+    """Returns the selected run if it is of this graph, and otherwise the graph's default run."""
+    if selection().run == RAW:
+        return None
+    run = find_run(selection().run)
+    return run if _of_graph([run], graph) else _default_run(graph)
+
+
 def chosen_run(graph: GraphRef) -> Run | None:
-    """Returns the selected run if it is of this graph, and otherwise selects the graph's default run."""
-    chosen = selection()
+    """Returns the `current_run`, and selects it."""
+    chosen, run = selection(), current_run(graph)
     if chosen.run == RAW:
         return None
-    run = find_run(chosen.run)
-    if chosen.run and run is None:
+    if chosen.run and (run is None or run.id != chosen.run) and find_run(chosen.run) is None:
         st.toast("The run in this link is not in this server's store.", icon=":material/info:")
-    if not _of_graph([run], graph):
-        run = _default_run(graph)
     chosen.run = run.id if run else ""
     write_url()
     return run

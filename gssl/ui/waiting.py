@@ -16,7 +16,7 @@ from gssl.ui.text import escape, refusals_shown
 
 PATIENCE_SECONDS = 0.25  # a job this quick is simply waited for, with no bar
 POLL_SECONDS = 0.4
-FAILURE_SECONDS = 20  # for this long, `obtain` repeats a failure instead of trying again
+FAILURE_SECONDS = 20  # for this long, `request` repeats a failure instead of trying again
 
 
 def start(job: Job[Result]) -> None:
@@ -90,16 +90,21 @@ def need(job: Job[Result]) -> Result:
     return job.result()
 
 
-def obtain(job: Job[Result]) -> Result:
-    """Returns a job's result as `need` does, but raises a failure as a GsslError instead of showing it."""
+def request(job: Job[Result], patience: float = PATIENCE_SECONDS) -> Ticket | None:
+    """Starts a job and shows nothing. Returns its ticket, or None once it is done, and raises its failure."""
     ticket = jobs.ticket(job.entry)
     just_failed = ticket and ticket.state == "failed" and time.monotonic() - ticket.ended_at < FAILURE_SECONDS
     if not job.done and not just_failed:
         ticket = _submit(job)
-        ticket.ended.wait(PATIENCE_SECONDS)
+        ticket.ended.wait(patience)
     if ticket and ticket.state == "failed" and not job.done:
         raise GsslError(ticket.failure)
-    if ticket and not job.done:
+    return None if job.done else ticket
+
+
+def obtain(job: Job[Result]) -> Result:
+    """Returns a job's result as `need` does, but raises a failure as a GsslError instead of showing it."""
+    if ticket := request(job):
         _follow(ticket)
         st.stop()
     return job.result()

@@ -17,5 +17,6 @@ class Page(NamedTuple):
 def pages() -> dict[str, Page]:
     """Finds every view's page, in the navigation's order. The view NAME is drawn by `pages/NAME.py`."""
     folders = (module.name for module in pkgutil.iter_modules(__path__) if module.ispkg)
-    found = {name: import_module(f"{__name__}.{name}").PAGE for name in folders}
+    modules = {name: import_module(f"{__name__}.{name}") for name in folders}
+    found = {name: module.PAGE for name, module in modules.items() if hasattr(module, "PAGE")}
     return dict(sorted(found.items(), key=lambda item: item[1]))

@@ -27,7 +27,7 @@ from gssl.ui.embeddings import (
     with_epoch,
 )
 from gssl.ui.knn_homophily import HomophilyCurves
-from gssl.ui.nodes import choose_position
+from gssl.ui.nodes import choose_position, inspecting
 from gssl.ui.text import escape, say
 from gssl.ui.waiting import fetch, fetch_all
 from gssl.views.embeddings import figures, side_panel
@@ -66,7 +66,7 @@ def projection_view(
         highlighted = highlighted & (sample.labels == style.highlighted_class)
 
     top = st.container()
-    left, right = st.columns([5, 2], gap="medium")
+    left, right = st.columns([5, 1 if inspecting() and not lassoed.any() else 2], gap="medium")
     plots: dict[str, ScatterPlot] = {}
     with right:  # where progress bars and notes appear
         frames, job = frames_to_show(embeddings, projection_job, len(sample.shown))
@@ -94,7 +94,7 @@ def projection_view(
         if lassoed.any():
             side_panel.lassoed_nodes(graph, sample, table, sample.shown_nodes[lassoed], lasso_key)
         else:
-            _node_or_curve(embeddings, projection, points.shape[1], sample, table, node)
+            _hint_and_curve(embeddings, projection, points.shape[1], sample, node)
             if all(frame.current for frame in frames.values()):
                 drawn = {name: plot.points for name, plot in plots.items()}
                 side_panel.downloads(embeddings, drawn, projection.title, sample, table)
@@ -192,19 +192,17 @@ def trust_view(embeddings: Embeddings, projection_job: ProjectionJob, sample: Gr
     )
 
 
-def _node_or_curve(
+def _hint_and_curve(
     embeddings: Embeddings,
     projection: type[Projection],
     dimensions: int,
     sample: GraphSample,
-    table: NodeTable,
     node: int | None,
 ) -> None:
-    """Describes the selected node. Without one, it tells how to select, and shows the runs' kNN homophily."""
-    if node is not None:
-        side_panel.node_summary(sample, table, node)
-        if node not in sample.shown_nodes:
-            st.caption(escape(_undrawn_note(embeddings, projection)))
+    """Tells how to select, and shows the runs' kNN homophily. Beside the inspector there is room only for a note."""
+    if node is not None and node not in sample.shown_nodes:
+        st.caption(escape(_undrawn_note(embeddings, projection)))
+    if inspecting():
         return
     st.caption(_mouse_hint(dimensions, clickable=not next(iter(embeddings.values())).graph.graphs))
     if homophily := HomophilyCurves.measure(embeddings):
@@ -239,11 +237,11 @@ def _selected(
 
 def _mouse_hint(dimensions: int, clickable: bool) -> str:
     hint = "**Drag** to turn the projection." if dimensions == 3 else "**Lasso** some points to see what they are."
-    return f"{hint} **Click** a point to see its edges." if clickable else hint
+    return f"{hint} **Click** a point to inspect it." if clickable else hint
 
 
 def _undrawn_note(embeddings: Embeddings, projection: type[Projection]) -> str:
-    notes = ["It is not among the drawn nodes."]
+    notes = ["The selected node is not among the drawn nodes."]
     unplaced = [name for name, embedding in embeddings.items() if not embedding.has_all_rows]
     if len(unplaced) < len(embeddings):
         where = "where PCA puts it" if projection.linear else "the median of its nearest neighbours among them"

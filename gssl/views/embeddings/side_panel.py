@@ -1,4 +1,4 @@
-"""Beside the projection stand the lassoed nodes or the selected node, and the downloads."""
+"""Beside the projection stand the lassoed nodes and the downloads."""
 
 import io
 from collections.abc import Callable, Mapping
@@ -46,13 +46,6 @@ def lassoed_nodes(graph: GraphRef, sample: GraphSample, table: NodeTable, nodes:
         sentence += f" Local homophily is {here:.2f} here, and {np.nanmean(table.homophily):.2f} overall."
     say(sentence)
     node_rows(rows, "region", [] if graph.graphs else ["Node"], TABLE_HEIGHT)
-
-
-def node_summary(sample: GraphSample, table: NodeTable, node: int) -> None:
-    (class_name,) = class_column(sample.class_names, table.labels[[node]])
-    st.markdown(f"**Node {escape(table.ids[node])}** · {escape(class_name or 'unlabelled')}")
-    homophily = "" if np.isnan(table.homophily[node]) else f", and a local homophily of {table.homophily[node]:.2f}"
-    say(f"It has {counted(table.degrees[node], 'neighbour')}{homophily}.")
 
 
 def downloads(

@@ -18,8 +18,9 @@ from gssl.figures.marks import LEGEND_UP_TO, shortened
 from gssl.figures.theme import class_marker
 from gssl.store.entry import Entry
 from gssl.ui.chart import chart
+from gssl.ui.nodes import choose_node
 from gssl.ui.options import set_option
-from gssl.ui.selection import Selection, selection, write_url
+from gssl.ui.selection import Selection, selection
 from gssl.ui.text import escape, refusals_shown
 from gssl.ui.waiting import fetch, ready, start
 from gssl.views.mixer import sentences
@@ -79,12 +80,11 @@ def _receive() -> None:
     if not isinstance(message, dict):
         return
     session.answered, session.saving = str(message.get("id")), "save" in message
-    if "node" in message:
-        selection().node = str(message["node"])
-        write_url()
     if "mix" in message:
         session.revealed = None
         set_option("mix", str(message["mix"]))
+    if "node" in message:
+        choose_node(str(message["node"]))
 
 
 def _asked_mix(sides: Sequence[Side]) -> tuple[dict[str, float], Side | None]:

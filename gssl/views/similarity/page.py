@@ -23,7 +23,7 @@ from gssl.ui.embeddings import (
     item_noun,
     with_epoch,
 )
-from gssl.ui.nodes import node_rows, save_and_clear
+from gssl.ui.nodes import inspecting, node_rows, save_and_clear
 from gssl.ui.options import set_option
 from gssl.ui.selection import selection
 from gssl.ui.text import escape, say
@@ -42,7 +42,7 @@ def pairs_view(
     """Shows each embedding's histograms for one relation. Beside them are the AUCs, or the pairs under the brush."""
     graph = embeddings[RAW].graph
     top = st.container()
-    left, right = st.columns([2, 1], gap="medium")
+    left, right = st.columns([4, 3] if inspecting() else [2, 1], gap="medium")
     with right:
         all_relations = _measure(embeddings)
     measured = {name: cosines.relations[relation] for name, cosines in all_relations.items()}

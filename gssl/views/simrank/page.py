@@ -21,7 +21,7 @@ from gssl.runs.simrank_jobs import DECAY, TOP
 from gssl.runs.spec import RunSpec
 from gssl.runs.tracking import Trajectory
 from gssl.ui.chart import chart
-from gssl.ui.nodes import choose_position
+from gssl.ui.nodes import choose_position, inspecting
 from gssl.ui.options import linked, pick
 from gssl.ui.text import escape, say
 from gssl.ui.tracking import track
@@ -69,7 +69,7 @@ def one_node(query: Query, node: int) -> None:
     """Shows the node's surroundings, and its top nodes by each measure."""
     found = _rankings(query, node)
     sentence_slot = st.container()
-    left, right = st.columns([3, 7])
+    left, right = st.columns([2 if inspecting() else 3, 7])
     epoch = None
     if query.embedding and not query.embedding.final and (trajectory := _track_node(query, query.embedding, node)):
         epoch, measurement = trajectory.at(query.embedding)
@@ -161,7 +161,7 @@ def by_epoch(query: Query, node: int) -> None:
         return
     node_id = str(query.table.ids[node])
     sentence_slot = st.container()
-    left, middle, right = st.columns([10, 10, 8])
+    left, middle, right = st.columns([14, 8, 7] if inspecting() else [10, 10, 8])
     of_node = _track_node(query, embedding, node)
     mean = track(TrackMeanOverlap.of(embedding, decay=query.decay), embedding)
 

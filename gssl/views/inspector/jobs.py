@@ -1,0 +1,114 @@
+"""These jobs find what the inspector says about one node. Their results are small, whatever the graph's size."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from gssl.analysis.nearest_neighbours import cosine_rows, most_similar
+from gssl.analysis.neighbourhood import neighbours
+from gssl.data.graph import Graph
+from gssl.data.matrices import dense, unit_rows
+from gssl.data.stored import GraphRef
+from gssl.jobs.job import Job, Watcher
+from gssl.runs.embedding import EmbeddingJob
+from gssl.runs.simrank_jobs import SimilarNodes
+from gssl.settings import Record
+from gssl.views.simrank.rankings import MAX_TOP
+
+TOP_FEATURES = 8
+LISTED_NEIGHBOURS = 100
+
+
+class Neighbour(Record):
+    position: int
+    outgoing: float | None  # the summed weight of the node's edges to it, as given; None without such an edge
+    incoming: float | None
+
+
+class NodeFacts(Record):
+    """What a graph holds about one node."""
+
+    attributes: dict[str, float | str]  # without the missing ones
+    words: list[str]  # by falling TF-IDF
+    features: list[tuple[str, float]]  # the largest that are neither words nor attributes, as the files had them
+    feature_count: int  # how many of those are not zero
+    neighbours: list[Neighbour]  # the heaviest, or without weights the first
+    class_counts: dict[int, int]  # of all its neighbours, by their label
+    class_weights: dict[int, float]
+
+
+class DescribeNode(Job[NodeFacts]):
+    """Reads a node's attributes, features and neighbours."""
+
+    activity: ClassVar[str] = "Reading the node"
+    graph: GraphRef
+    node: int
+
+    def compute(self, report: Watcher) -> NodeFacts:
+        graph, node = self.graph.open(), self.node
+        attributes = {name: values[node].item() for name, values in graph.attributes.items()}
+        words, features = _largest_features(graph, node)
+
+        around = neighbours(graph, node)
+        weights = graph.weighted_adjacency[[node]].toarray()[0, around]
+        listed = around[np.argsort(-weights, kind="stable")[:LISTED_NEIGHBOURS]].tolist()
+        outgoing, incoming = (_edge_weights(graph, node, end) for end in (0, 1))
+        labels, groups, counts = np.unique(graph.labels[around], return_inverse=True, return_counts=True)
+        return NodeFacts(
+            attributes={name: value for name, value in attributes.items() if value == value and value != ""},
+            words=words[:TOP_FEATURES],
+            features=features[:TOP_FEATURES],
+            feature_count=len(features),
+            neighbours=[Neighbour(position=at, outgoing=outgoing.get(at), incoming=incoming.get(at)) for at in listed],
+            class_counts=dict(zip(labels.tolist(), counts.tolist(), strict=True)),
+            class_weights=dict(zip(labels.tolist(), np.bincount(groups, weights).tolist(), strict=True)),
+        )
+
+
+def _largest_features(graph: Graph, node: int) -> tuple[list[str], list[tuple[str, float]]]:
+    """Returns a node's words, and its other non-zero features that no attribute shows. The largest come first."""
+    if graph.features is None:
+        return [], []
+    row = given = dense(graph.features[[node]])[0].astype(np.float64)
+    if graph.feature_scaling is not None:
+        logged, offset, divisor = graph.feature_scaling
+        given = row * divisor + offset
+        given[abs(given) < 1e-6 * abs(offset)] = 0  # which is all that float32 keeps of a centred zero
+        np.expm1(given, out=given, where=logged == 1)
+    words, others, is_word = [], [], graph.is_word
+    for column in np.argsort(-abs(row), kind="stable").tolist():
+        if not given[column]:
+            continue
+        name = graph.feature_names[column] if graph.feature_names else f"feature {column}"
+        if is_word[column]:
+            words.append(name)
+        elif name not in graph.attributes and name.partition("=")[0] not in graph.attributes:
+            others.append((name, float(given[column])))
+    return list(dict.fromkeys(words)), others
+
+
+def _edge_weights(graph: Graph, node: int, end: int) -> dict[int, float]:
+    """Sums the weights, with their signs, of the edges that have the node at this `end`, by their other end."""
+    edges = np.flatnonzero(graph.edges[end] == node)
+    others, groups = np.unique(graph.edges[1 - end, edges], return_inverse=True)
+    weights = np.ones(len(others)) if graph.weights is None else np.bincount(groups, graph.weights[edges])
+    return dict(zip(others.tolist(), weights.tolist(), strict=True))
+
+
+class NearestByCosine(EmbeddingJob[dict[int, float]]):
+    """Gives the positions of the nodes nearest to one node with their cosines, in the order of the SimRank page."""
+
+    activity: ClassVar[str] = "Finding the nearest nodes"
+    node: int
+
+    def compute(self, report: Watcher) -> dict[int, float]:
+        rows = self.embedding.all_rows() if self.run else self.graph.open().inputs
+        (cosines,) = cosine_rows(unit_rows(rows), np.array([self.node]))
+        nearest = most_similar(cosines, self.node, MAX_TOP, random_ties=True)
+        return dict(zip(nearest.tolist(), cosines[nearest].tolist(), strict=True))
+
+
+class NearestBySimRank(SimilarNodes):
+    """Lists a node's top SimRank nodes in a lane of its own, so that the page's own jobs do not wait for it."""
+
+    lane: ClassVar[str] = "inspector"

@@ -1,0 +1,182 @@
+"""Words what the inspector shows, as sections of rows. All of it is plain text, which the browser never parses."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gssl.analysis.mixer.signals import SIGNALS
+from gssl.data.stored import GraphRef
+from gssl.figures.comparisons import percent
+from gssl.figures.theme import class_marker
+from gssl.figures.words import counted
+from gssl.runs.node_table import NodeTable
+from gssl.runs.predictions import Predictions
+from gssl.views.inspector.jobs import Neighbour, NodeFacts
+
+SHOWN_ROWS = 5
+LISTED = 10  # nearest nodes, and likeliest classes
+
+
+@dataclass(frozen=True)
+class Row:
+    text: str
+    value: str = ""
+    note: str = ""
+    colour: str = ""  # of its dot and its bar
+    bar: float | None = None  # the share of the row that it fills
+    is_node: bool = False  # whether `text` is an id, which a click selects
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    sentence: str = ""
+    rows: Sequence[Row] = ()
+    shown: int = SHOWN_ROWS  # the other rows wait behind a button
+    busy: bool = False
+
+
+def number(value: float) -> str:
+    """Writes a number with five significant digits, or with all those before the point."""
+    return f"{value:,.0f}" if 1e4 <= abs(value) < 1e16 else f"{value:.5g}"
+
+
+@dataclass(frozen=True)
+class Node:
+    """The inspected node, with what it takes to name other nodes and classes."""
+
+    graph: GraphRef
+    table: NodeTable
+    class_names: Sequence[str]
+    position: int
+
+    @property
+    def label(self) -> int:
+        return int(self.table.labels[self.position])
+
+    def class_name(self, label: int) -> str:
+        name = self.class_names[label] if label >= 0 else "unlabelled"
+        return f"class {name}" if name.isdigit() else name
+
+    def class_row(self, label: int, value: str = "", note: str = "", bar: float | None = None) -> Row:
+        return Row(self.class_name(label), value, note, class_marker(label)["color"], bar)
+
+    def node_row(self, position: int, value: str = "") -> Row:
+        label = int(self.table.labels[position])
+        note = self.class_name(label) if label >= 0 else ""
+        return Row(str(self.table.ids[position]), value, note, class_marker(label)["color"], is_node=True)
+
+
+def attributes(node: Node, facts: NodeFacts) -> list[Section]:
+    """Lists the node's top words, its attributes, and its largest other features."""
+    rows = [Row("Top words", ", ".join(facts.words))] if facts.words else []
+    # An attribute may be a year or a code, so it gets no separators and is not rounded.
+    rows += [Row(name, text if isinstance(text, str) else f"{text:.15g}") for name, text in facts.attributes.items()]
+    sentence = ""
+    if not node.graph.features:
+        sentence = "This graph has no features."
+    elif facts.feature_count > len(facts.features):
+        sentence = f"{facts.feature_count:,} of its {node.graph.features:,} features are not zero."
+    elif not (rows or facts.features):
+        sentence = "All its features are zero."
+    shown = min(len(rows), SHOWN_ROWS) if sentence else SHOWN_ROWS
+    rows += [Row(name, number(value)) for name, value in facts.features]
+    return [Section("Attributes", sentence, rows, shown)]
+
+
+def prediction(node: Node, title: str, found: Predictions) -> list[Section]:
+    """Gives the likeliest classes, says whether the node's label was fitted, and lists any signals behind them."""
+    nodes, at = found.nodes, node.position
+    predicted, runner_up, held_out = int(nodes.predicted[at]), int(nodes.runner_up[at]), int(nodes.held_out[at])
+    probabilities = nodes.probabilities[at]
+    ranked = dict.fromkeys([predicted, *np.argsort(-probabilities, kind="stable")[:LISTED].tolist()])
+    rows = []
+    for label in ranked:
+        share = float(probabilities[label])
+        rows.append(node.class_row(label, _probability(share), "predicted" if label == predicted else "", share))
+    notes = []
+    if probabilities[predicted] < probabilities.max():
+        notes.append(found.expected.rule)
+    if found.fitted[at]:
+        notes.append("Its own label was used in fitting.")
+    if held_out >= 0:
+        verdict = "rightly" if held_out == node.label else "wrongly"
+        notes.append(f"With that held out, it is {verdict} predicted as {node.class_name(held_out)}.")
+    if not found.expected.scores:
+        notes.append(found.expected.sentence)
+    if not nodes.contributions:
+        return [Section(title, " ".join(notes), rows, shown=1)]
+    parts = {SIGNALS[name].title: float(values[at]) for name, values in nodes.contributions.items()}
+    return [Section(title, " ".join(notes), rows, shown=2), _signals(node, parts, predicted, runner_up)]
+
+
+def _probability(share: float) -> str:
+    return "<0.1%" if share < 0.001 else ">99.9%" if share > 0.999 else f"{share:.1%}"
+
+
+def _signals(node: Node, parts: Mapping[str, float], predicted: int, runner_up: int) -> Section:
+    """Lists what each signal adds to the log odds, the largest first, in the colour of the class that it favours."""
+    telling = sorted((name for name in parts if round(parts[name], 2)), key=lambda name: -abs(parts[name]))
+    if not telling:
+        return Section("Signals behind it", "No signal sets it apart from the average node.")
+    largest = abs(parts[telling[0]])
+    rows = []
+    for name in telling:
+        colour = class_marker(predicted if parts[name] > 0 else runner_up)["color"]
+        rows.append(Row(name, f"{parts[name]:+.2f}".replace("-", "−"), colour=colour, bar=abs(parts[name]) / largest))
+    against = f"{node.class_name(predicted)} against {node.class_name(runner_up)}"
+    return Section("Signals behind it", f"Log odds of {against}, relative to the average node.", rows, shown=3)
+
+
+def neighbours(node: Node, facts: NodeFacts) -> list[Section]:
+    """Sums up the neighbours by class, and lists them."""
+    if not facts.neighbours:
+        return [Section("Neighbours", "It has no neighbours.")]
+    return [_neighbour_classes(node, facts), _neighbour_list(node, facts)]
+
+
+def _neighbour_classes(node: Node, facts: NodeFacts) -> Section:
+    """Gives each class's number of neighbours and, where edges have weights, its share of those."""
+    counts, weights = facts.class_counts, facts.class_weights
+    sentence = f"It has {counted(sum(counts.values()), 'neighbour')}"
+    if not np.isnan(homophily := node.table.homophily[node.position]):
+        sentence += f", and a local homophily of {homophily:.2f}"
+    total, rows = sum(weights.values()), []
+    for label in sorted(counts, key=lambda label: -weights[label]) if max(counts) >= 0 else ():
+        share = weights[label] / total
+        note = f"{percent(share)} of the weight" if node.graph.weighted else ""
+        rows.append(node.class_row(label, f"{counts[label]:,}", note, share))
+    return Section("Neighbours", f"{sentence}.", rows)
+
+
+def _neighbour_list(node: Node, facts: NodeFacts) -> Section:
+    """Lists the neighbours with their edges' weights, and with arrows unless each edge is the same both ways."""
+    weighted, listed = node.graph.weighted, facts.neighbours
+    directed = any(one.outgoing != one.incoming for one in listed)
+
+    def edge(one: Neighbour) -> str:
+        ways = {"→": one.outgoing, "←": one.incoming} if directed else {"": one.outgoing}
+        present = {arrow: weight for arrow, weight in ways.items() if weight is not None}
+        return " ".join(f"{arrow} {number(weight)}" if weighted else arrow for arrow, weight in present.items()).strip()
+
+    notes = []
+    if len(listed) < sum(facts.class_counts.values()):
+        notes.append(f"The {len(listed)} heaviest." if weighted else f"The first {len(listed)}.")
+    elif weighted and len(listed) > 1:
+        notes.append("The heaviest first.")
+    if directed:
+        notes.append("→ is outgoing, ← incoming.")
+    return Section("", " ".join(notes), [node.node_row(one.position, edge(one)) for one in listed])
+
+
+def nearest(node: Node, title: str, none: str, scores: Mapping[int, float]) -> list[Section]:
+    """Lists the nodes with the highest scores, and counts those in the node's class. `none` stands for no list."""
+    positions = list(scores)[:LISTED]
+    labels = node.table.labels[positions]
+    labelled, sentence = int((labels >= 0).sum()), "" if positions else none
+    if node.label >= 0 and labelled:
+        among = f"the top {len(positions)}" if labelled == len(positions) else f"{labelled} with a label"
+        sentence = f"In its class: {(labels == node.label).sum()} of {among}."
+    rows = [node.node_row(at, f"{scores[at]:.3f}" if scores[at] >= 0.01 else f"{scores[at]:.2g}") for at in positions]
+    return [Section(title, sentence, rows)]
