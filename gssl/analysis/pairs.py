@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gssl.data.graph import Graph
-from gssl.data.matrices import column_moments, dense, inverse, one_hot, row_dots, scale_rows
+from gssl.data.matrices import column_means, dense, inverse, one_hot, row_dots, scale_rows
 from gssl.store.files import Matrix
 
 SHOWN_NODES = 3500  # in a projection
@@ -166,7 +166,7 @@ class _Shift(NamedTuple):
 
 def _shifts(rows: Matrix) -> tuple[Matrix, list[_Shift]]:
     """Returns the rows to multiply, and the shifts that turn them into the plain and into the centred rows."""
-    mean = column_moments(rows)[0]
+    mean = column_means(rows)
     if isinstance(rows, np.ndarray):
         # Dense rows can be so alike that centring after the product would lose every digit.
         subtracted = mean

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import linalg
 
 from gssl.analysis.nearest_neighbours import nearest_by_cosine
-from gssl.data.matrices import column_moments, dense, inverse, unit_rows
+from gssl.data.matrices import column_means, column_moments, dense, inverse, unit_rows
 from gssl.store import paths
 from gssl.store.files import Matrix
 
@@ -86,7 +86,7 @@ class OutOfSampleRow:
         new = dense(unit_rows(row.astype(np.float64)))[0]
         coordinates, shares = principal_components(fitted, 3)
         coordinates = coordinates[:, shares > 1e-6]
-        mean, _ = column_moments(fitted)
+        mean = column_means(fitted)
         dots = fitted @ (new - mean)
         eigenvalues = (coordinates**2).sum(axis=0)
         weights = coordinates @ ((dots - dots.mean()) @ coordinates * inverse(eigenvalues) ** 2)

@@ -51,14 +51,20 @@ def rows_summing_to_one(matrix: Matrix) -> Matrix:
     return scale_rows(matrix, inverse(abs(matrix).sum(axis=1)))
 
 
+def column_means(matrix: Matrix) -> np.ndarray:
+    """Returns the mean of each column, in double precision."""
+    if isinstance(matrix, np.ndarray):
+        return matrix.mean(axis=0, dtype=np.float64)
+    return matrix.astype(np.float64).sum(axis=0) / matrix.shape[0]
+
+
 def column_moments(matrix: Matrix) -> tuple[np.ndarray, np.ndarray]:
     """Returns the mean and the variance of each column, without making a sparse matrix dense."""
+    mean = column_means(matrix)
     if isinstance(matrix, np.ndarray):
-        mean = matrix.mean(axis=0, dtype=np.float64)
-        squares = [np.square(matrix[block] - mean).sum(axis=0) for block in row_blocks(len(matrix))]
-        return mean, np.sum(squares, axis=0) / len(matrix)
+        blocks = (matrix[block] - mean for block in row_blocks(len(matrix)))
+        return mean, np.sum([np.einsum("ij,ij->j", block, block) for block in blocks], axis=0) / len(matrix)
     exact = matrix.astype(np.float64)
-    mean = exact.sum(axis=0) / matrix.shape[0]
     return mean, np.maximum((exact * exact).sum(axis=0) / matrix.shape[0] - mean**2, 0)
 
 

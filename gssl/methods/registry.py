@@ -3,6 +3,7 @@
 import importlib
 import inspect
 import os
+import re
 from collections.abc import Mapping
 from functools import cache, lru_cache
 from pathlib import Path
@@ -28,7 +29,7 @@ _last_plugin: dict[Path, Loaded] = {}
 
 @lru_cache(maxsize=2)
 def _method_files(code: Sources) -> dict[str, str]:
-    stems = {Path(path).stem: path for path in code.texts if Path(path).match("methods/*.py")}
+    stems = {Path(path).stem: path for path in code.texts if re.fullmatch(r"methods/[^/]+\.py", path)}
     return {stem.replace("_", "-"): path for stem, path in stems.items() if stem not in _NOT_METHODS}
 
 

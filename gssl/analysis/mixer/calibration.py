@@ -17,6 +17,7 @@ class Prior(NamedTuple):
 
 
 def log_softmax(logits: np.ndarray) -> np.ndarray:
+    logits = np.asfortranarray(logits)  # NumPy reduces over a few classes many times faster in this order
     shifted = logits - logits.max(axis=1, keepdims=True)
     return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
 
@@ -36,9 +37,9 @@ def newton_step(
     logits: np.ndarray, slopes: np.ndarray, labels: np.ndarray, factors: np.ndarray, prior: Prior
 ) -> np.ndarray:
     """Returns the Gauss-Newton step on the summed log-loss. `slopes`, (factors, nodes, classes), is the Jacobian."""
-    probabilities = np.exp(log_softmax(logits))
-    centred = slopes - np.einsum("fnc,nc->fn", slopes, probabilities)[:, :, None]
-    gradient = prior.precision * (factors - prior.mean) - centred[:, np.arange(len(labels)), labels].sum(axis=1)
+    probabilities, slopes = np.exp(log_softmax(logits)).T, np.ascontiguousarray(slopes.swapaxes(1, 2))  # nodes last
+    centred = slopes - np.einsum("fcn,cn->fn", slopes, probabilities)[:, None]
+    gradient = prior.precision * (factors - prior.mean) - centred[:, labels, np.arange(len(labels))].sum(axis=1)
     root = (centred * np.sqrt(probabilities)).reshape(len(slopes), -1)
     return -np.linalg.solve(root @ root.T + np.diag(prior.precision), gradient)
 

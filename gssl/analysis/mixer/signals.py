@@ -8,7 +8,15 @@ from scipy import sparse
 
 from gssl.analysis.spectrum import normalised_adjacency
 from gssl.data.graph import Graph
-from gssl.data.matrices import column_moments, dense, inverse, rows_summing_to_one, scale_columns, unit_rows
+from gssl.data.matrices import (
+    column_means,
+    column_moments,
+    dense,
+    inverse,
+    rows_summing_to_one,
+    scale_columns,
+    unit_rows,
+)
 from gssl.data.threads import multiplier
 from gssl.store.files import Matrix
 
@@ -54,8 +62,9 @@ def signals_of(graph: Graph, embedding: Matrix | None = None) -> dict[str, Matri
     for name, rows in _unscaled_signals(graph, embedding):
         mean, variance = column_moments(rows)
         if variance.sum() > 1e-10 * (mean @ mean):
-            centred = rows - mean.astype(np.float32) if isinstance(rows, np.ndarray) else rows
-            found[name] = (centred * float(variance.sum() ** -0.5)).astype(np.float32, copy=False)
+            centred = rows - mean.astype(np.float32) if isinstance(rows, np.ndarray) else rows.copy()
+            centred *= float(variance.sum() ** -0.5)
+            found[name] = centred.astype(np.float32, copy=False)
     found.setdefault("own", np.zeros((graph.node_count, 1), np.float32))
     return {name: found[name] for name in SIGNALS if name in found}
 
@@ -178,7 +187,7 @@ def _principal(x: Matrix, width: int) -> np.ndarray:
     """Returns about the top principal components, by a randomised SVD. A narrower matrix is returned as it is."""
     if x.shape[1] <= width:
         return dense(x)
-    mean = column_moments(x)[0].astype(np.float32)
+    mean = column_means(x).astype(np.float32)
     if x.shape[1] > 3 * width:
         axes = np.random.default_rng(0).standard_normal((x.shape[1], width + 16), dtype=np.float32)
         for _ in range(POWER_ITERATIONS):
