@@ -9,6 +9,8 @@ from typing import Any
 LARGE = "synthetic:nodes=100000,degree=20,features=128,degrees=heavy-tailed"
 COMMANDS = (
     "--help",
+    "train mixer cora",
+    "train mixer synthetic:nodes=100000",
     "train dgmae texas",
     "train dgmae cora",
     "stats cora",

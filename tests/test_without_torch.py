@@ -5,8 +5,10 @@ import sys
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import gssl
+from gssl.analysis.mixer.ridge import Ridge
 from gssl.runs.method_checks import variant
 from gssl.runs.transfer import embed
 
@@ -51,6 +53,18 @@ def test_the_mixers_command_and_the_baselines_import_no_torch(tmp_path, monkeypa
     assert done.returncode == 0, done.stderr
     assert "Validation accuracy" in done.stdout
     assert done.stdout.splitlines()[-2:] == ["after the mixer: []", "rows: 120 []"]
+
+
+def test_the_mixer_keeps_to_one_blas_thread_and_gives_the_others_back(monkeypatch):
+    def counts():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    seen, build = [], Ridge.__init__
+    monkeypatch.setattr(Ridge, "__init__", lambda *given: seen.append(counts()) or build(*given))
+    with threadpool_limits(2, "blas"):
+        before = counts()
+        gssl.train("mixer", "words:nodes=60,seed=5")
+        assert seen[0] == {1} and counts() == before
 
 
 def test_raw_features_have_the_scores_of_the_run_beside_them():

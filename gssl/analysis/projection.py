@@ -9,6 +9,7 @@ from scipy import linalg
 
 from gssl.analysis.nearest_neighbours import nearest_by_cosine
 from gssl.data.matrices import column_means, column_moments, dense, inverse, unit_rows
+from gssl.data.threads import one_blas_thread
 from gssl.store import paths
 from gssl.store.files import Matrix
 
@@ -28,6 +29,7 @@ def principal_components(x: Matrix, count: int) -> tuple[np.ndarray, np.ndarray]
     return coordinates, shares
 
 
+@one_blas_thread()
 def pca(x: Matrix, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Returns what `principal_components` does, and the axes (columns, count) that project centred rows."""
     mean, variance = column_moments(x)

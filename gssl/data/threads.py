@@ -1,13 +1,20 @@
-"""SciPy's sparse products use one core but release the interpreter lock, so blocks of them can run side by side."""
+"""Decides how NumPy and SciPy use the cores: sparse products share them, and small dense ones keep to one.
+
+SciPy's sparse products use one core but release the interpreter lock, so blocks of them can run side by side.
+"""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from importlib import import_module
 from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
 from scipy import sparse
+from threadpoolctl import ThreadpoolController
 
 Block = TypeVar("Block")
 Result = TypeVar("Result")
@@ -19,6 +26,23 @@ def thread_count() -> int:
     """Returns the number of cores that this process may use, up to MOST_THREADS."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return min(cores, MOST_THREADS)
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    import_module("scipy.linalg")  # the controller finds only the libraries that are loaded
+    return ThreadpoolController()
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Keeps dense algebra to one thread, in a block or a decorated function.
+
+    NumPy and SciPy each have a pool whose idle threads spin. Code that alternates between the two, or shares the cores
+    with other work, can take over ten times as long with them.
+    """
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        yield
 
 
 def in_threads(work: Callable[[Block], Result], blocks: Iterable[Block]) -> list[Result]:

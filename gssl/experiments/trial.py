@@ -8,6 +8,7 @@ from typing import Literal
 
 import numpy as np
 
+from gssl.data.threads import one_blas_thread
 from gssl.errors import Cancelled, FatalToProcess, GsslError
 from gssl.jobs.job import Job, Watcher
 from gssl.methods import plugins, registry
@@ -48,14 +49,12 @@ def run_trial(
 
     A trial that diverges, runs out of memory or makes a plugin raise an error has failed, and the search goes on.
     """
-    from threadpoolctl import threadpool_limits
-
     from gssl.training.device import using
 
     checks: list[float] = []
 
     def validation(embedding: Matrix, outputs: list[np.ndarray], rough: bool) -> float:
-        with threadpool_limits(1, "blas"):
+        with one_blas_thread():
             return task.validation_score(embedding, np.array(outputs), protocol, rough)
 
     def check(embedding: Matrix, outputs: list[np.ndarray]) -> None:

@@ -5,6 +5,7 @@ import numpy as np
 from gssl.analysis.mixer.mix import Mixer
 from gssl.analysis.mixer.signals import DEFAULT_MIX, SIGNALS, components, shares, side_by_side, signals_of
 from gssl.analysis.panels import Panel, by_category
+from gssl.data.threads import one_blas_thread
 from gssl.methods.about_file import read_about
 from gssl.methods.contract import BaseMethod
 from gssl.methods.given import Given, Truth
@@ -26,6 +27,7 @@ class SignalMixer(BaseMethod):
     about = read_about("mixer.toml")
     transductive = "its signals are components of one graph's features and links"
 
+    @one_blas_thread()
     def __init__(self, settings: MixerSettings, given: Given, device: object) -> None:
         super().__init__(settings, given, device)
         graph, shared = given.graph, given.shared

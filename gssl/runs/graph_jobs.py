@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from gssl.data.links import split_links
 from gssl.data.stored import GraphRef
+from gssl.data.threads import one_blas_thread
 from gssl.jobs.job import Job, Watcher
 from gssl.store.entry import Entry
 from gssl.tasks.spec import TaskSpec
@@ -64,7 +65,8 @@ class SampleGraph(Job["GraphSample"]):
         graph = self.graph.open().items
         related = RelatedPairs(graph=self.graph).get(report) if graph.node_count > WHOLE_UP_TO else {}
         sample = draw_sample(graph, [relation.pairs for relation in related.values()])
-        GraphSample.of(graph, sample).write(entry)
+        with one_blas_thread():
+            GraphSample.of(graph, sample).write(entry)
 
     def result(self) -> "GraphSample":
         from gssl.training.snapshot import GraphSample

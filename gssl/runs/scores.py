@@ -5,6 +5,7 @@ from typing import ClassVar, Literal
 
 from gssl.analysis.score import Score
 from gssl.data.stored import GraphRef
+from gssl.data.threads import one_blas_thread
 from gssl.errors import GsslError, choose
 from gssl.jobs.job import Job, Progress, Watcher
 from gssl.runs.run import Run
@@ -45,12 +46,10 @@ class Scores(Job[dict[str, Score]]):
         return 1e-2 if self.graph.name == "citeseer" else 1e-4  # as DGMAE's authors set their probe
 
     def compute(self, report: Watcher) -> dict[str, Score]:
-        from threadpoolctl import threadpool_limits
-
         task = self.task.make(self.graph.open())
         check_cancelled = partial(report, Progress(message=self.activity))
         protocol = Protocol(self.split, self.probe, self.probe_decay, check_cancelled, self.clusters)
-        with threadpool_limits(1, "blas"):  # the products are small, and threads only slow them
+        with one_blas_thread():
             if not self.run:
                 return task.score_majority(protocol) if self.majority else task.score_raw(protocol)
             run = Run(self.run)

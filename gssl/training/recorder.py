@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from gssl.analysis.pairs import Sample
 from gssl.analysis.panels import Panel, extended
+from gssl.data.threads import one_blas_thread
 from gssl.store.entry import SCRATCH, Entry
 from gssl.store.files import Matrix
 from gssl.training.schedule import snapshot_epochs
@@ -30,7 +30,6 @@ class Recorder:
         self.last_kept: Snapshot | None = None
         self.validation: dict[int, float] = {}  # by epoch
         self.next_live_time = 0.0
-        self.threads = ThreadpoolController()
 
     def due(self, epoch: int) -> bool:
         """Tells whether a kept or a live snapshot should be taken at this epoch."""
@@ -40,7 +39,7 @@ class Recorder:
     def recording(self) -> Iterator[None]:
         """Surrounds the work for one snapshot. The longer that takes, the later the next live one is due."""
         started = time.monotonic()
-        with self.threads.limit(limits=1, user_api="blas"):  # idle BLAS threads would spin against torch's
+        with one_blas_thread():  # idle BLAS threads would spin against torch's
             yield
         self.next_live_time = started + max(LIVE_SECONDS, (time.monotonic() - started) / LIVE_COST_SHARE)
 

@@ -17,7 +17,7 @@ from gssl.data.matrices import (
     scale_columns,
     unit_rows,
 )
-from gssl.data.threads import multiplier
+from gssl.data.threads import multiplier, one_blas_thread
 from gssl.store.files import Matrix
 
 Signals = Mapping[str, Matrix]
@@ -53,6 +53,7 @@ WHOLE_UP_TO = 6000  # nodes; smaller graphs keep sparse signals whole, as their 
 FULL_WIDTH_UP_TO = 50_000  # nodes; larger graphs get narrower signals, which bounds time and memory
 
 
+@one_blas_thread()
 def signals_of(graph: Graph, embedding: Matrix | None = None) -> dict[str, Matrix]:
     """Returns the signals that a graph has, in the order of `SIGNALS`. A run's `embedding` joins as one more.
 
