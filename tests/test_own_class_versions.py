@@ -123,6 +123,17 @@ def test_two_scripts_each_keep_their_own_model(tmp_path, monkeypatch, forget):
     assert first.outdated and not second.outdated
 
 
+def test_an_edit_to_a_helper_in_another_file_outdates_a_run_at_once(tmp_path, monkeypatch):
+    parts = "\n".join(CELLS[:-1])
+    write(tmp_path, {"helping.py": parts})
+    monkeypatch.syspath_prepend(tmp_path)
+    run = train(defined(f"from helping import *\n{CELLS[-1]}")).run
+    del sys.modules["helping"]
+    for text, outdated in [(f"{parts}\nUNUSED = 1", False), (parts.replace("tanh", "cos"), True), (parts, False)]:
+        write(tmp_path, {"helping.py": text})
+        assert run.outdated == outdated
+
+
 def test_two_notebooks_each_keep_their_own_model(monkeypatch):
     def run_of(notebook, function):
         monkeypatch.setenv("JPY_SESSION_NAME", notebook)

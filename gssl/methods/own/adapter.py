@@ -23,7 +23,7 @@ from gssl.nn.batches import global_pool
 from gssl.settings import Record, Setting, describe
 
 # The keywords by which a module may set one of the training's settings itself.
-_OWN_NAMES = {"epochs": ("epochs",), "learning_rate": ("learning_rate", "lr"), "weight_decay": ("weight_decay",)}
+_OWN_NAMES = {"epochs": ("epochs",), "learning_rate": ("learning_rate", "lr"), "weight_decay": ("weight_decay", "wd")}
 
 
 class TrainingSettings(Record):

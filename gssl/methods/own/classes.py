@@ -29,6 +29,7 @@ class OwnClass:
     version: str
     functions: frozenset[tuple[str, str]]  # as in `Version`
     modules: frozenset[str]
+    definitions: frozenset[tuple[str, str]]
     received: bool = False  # it is a worker's copy, which nothing can have edited
 
     @cached_property
@@ -81,31 +82,41 @@ def _examine(kind: type, fixed: Mapping[str, object], title: str, key: str) -> O
     found = Version(kind, fixed)
     plugins.class_functions.update(found.functions)
     version = _after_running.get(found.hash, found.hash)
-    return OwnClass(kind, fixed, title, key, version, frozenset(found.functions), frozenset(found.modules))
+    used = frozenset(found.functions), frozenset(found.modules), frozenset(found.definitions)
+    return OwnClass(kind, fixed, title, key, version, *used)
 
 
 def add(name: str, title: str, kind: type, fixed: Mapping[str, object], variant: str) -> None:
     """Offers a class as the method `name`. Runs of its earlier versions in this script or notebook are outdated."""
     own = _examine(kind, fixed, title, f"{name}:{kind.__module__}:{kind.__qualname__}:{variant}".removesuffix(":"))
     _latest[name] = _earlier[own.version] = own
-    file = getattr(sys.modules.get(kind.__module__), "__file__", None) or ""
-    has_file = file in dict(own.functions)  # a notebook's `__main__` may have its launcher's file
-    place = str(Path(file).resolve()) if has_file else origins.notebook()
-    definition = origins.definition_hash(place, kind.__qualname__) if has_file else ""
+    _note_origin(own)
+
+
+def _note_origin(own: OwnClass) -> None:
+    def file_of(module: str) -> str:
+        file = getattr(sys.modules.get(module), "__file__", None)
+        # A notebook's `__main__` may have its launcher's file.
+        return str(Path(file).resolve()) if file in dict(own.functions) else ""
+
+    named = sorted((file, name) for module, name in own.definitions if "." not in name and (file := file_of(module)))
+    definitions = tuple((file, name, found) for file, name in named if (found := origins.definition_hash(file, name)))
+    file = file_of(own.kind.__module__)
+    place = file or origins.notebook()
     before = origins.recall(own.key, place) or origins.Origin()
     versions = (*(version for version in before.versions if version != own.version), own.version)
-    origin = origins.Origin(file=place if definition else "", versions=versions, definition=definition)
-    origins.remember(own.key, origin, place)
+    file = file if any(one[:2] == (file, own.kind.__qualname__) for one in definitions) else ""
+    origins.remember(own.key, origins.Origin(file=file, versions=versions, definitions=definitions), place)
 
 
 def outdated(key: str, version: str) -> bool:
     """Tells whether each script or notebook that had this version of a class has since replaced or edited it."""
     edited = []
     for origin in origins.of_version(key, version):
-        on_disk = origins.definition_hash(origin.file, class_name(key)) if origin.file else ""
-        replaced = origin.versions[-1] != version
-        if replaced or on_disk or not origin.file:  # a file that has lost the class, or is gone, tells nothing
-            edited.append(replaced or on_disk != origin.definition)
+        if origin.versions[-1] != version:
+            edited.append(True)
+        elif not origin.file or origins.definition_hash(origin.file, class_name(key)):  # a lost class tells nothing
+            edited.append(any(origins.definition_hash(*one[:2]) not in ("", one[2]) for one in origin.definitions))
     return bool(edited) and all(edited)
 
 

@@ -18,13 +18,15 @@ from gssl.settings import Record
 from gssl.store import paths
 from gssl.store.files import fingerprint, read_as, write_json
 
+Definition = tuple[str, str, str]  # a file, a name in it, and the hash of the statements that define that name
+
 
 class Origin(Record):
     """A plugin's note has only its file. A class's has a file if it is defined at the top level of one."""
 
     file: str = ""
     versions: tuple[str, ...] = ()  # the hashes that the class has had in this place, the latest last
-    definition: str = ""  # the hash of the statements in `file` that define it
+    definitions: tuple[Definition, ...] = ()  # of the class and of all that it uses, as far as they are in files
 
 
 def _note(key: str, place: str) -> Path:
@@ -55,14 +57,14 @@ def notebook() -> str:
 
 
 def definition_hash(file: str, name: str) -> str:
-    """Hashes the statements of a file that define a class. It is empty if the file has no such class or is gone."""
+    """Hashes the statements of a file that define a class or function. It is empty if the file has none or is gone."""
     try:
         return _definition_hash(Path(file), name, sources.stamp(Path(file).stat()))
     except (OSError, SyntaxError, ValueError):
         return ""
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=512)
 def _definition_hash(file: Path, name: str, stamp: sources.Stamp) -> str:
     statements = [one for one in _definition(file, name) if not isinstance(one, ast.Import | ast.ImportFrom)]
     for node in (node for statement in statements for node in ast.walk(statement)):
@@ -85,9 +87,9 @@ def define(file: str, name: str, module_name: str) -> object:
 
 
 def _definition(file: Path, name: str) -> list[ast.stmt]:
-    """Returns the top-level statements that bind a class's name or, in turn, any name that those statements read."""
+    """Returns the top-level statements that bind a name or, in turn, any name that those statements read."""
     body = ast.parse(file.read_bytes()).body
-    if not any(isinstance(statement, ast.ClassDef) and statement.name == name for statement in body):
+    if not any(isinstance(statement, ast.ClassDef | ast.FunctionDef) and statement.name == name for statement in body):
         return []
     needed = {name, "*"}
     while True:

@@ -34,6 +34,7 @@ class Version:
     def __init__(self, kind: type, fixed: Mapping[str, object]) -> None:
         self.functions: set[tuple[str, str]] = set()  # each by its file and name, as a traceback has them
         self.modules: set[str] = set()
+        self.definitions: set[tuple[str, str]] = set()  # the module and qualified name of each class and function
         self.layer_modules: set[str] = set()  # those that define a subclass of PyG's `MessagePassing`
         self.tensors: set[int] = set()  # the ids of those that exist before the class is built
         self._package = kind.__module__.partition(".")[0]
@@ -111,6 +112,7 @@ class Version:
         if not self._is_own(kind.__module__) and vars(kind).get("__module__") != "builtins":
             return self._add(kind.__module__, kind.__qualname__)
         self.modules.add(kind.__module__)
+        self.definitions.add((kind.__module__, kind.__qualname__))
         if hasattr(kind, "propagate"):
             self.layer_modules.add(kind.__module__)
         self._add(kind.__name__, kind.__bases__)
@@ -125,6 +127,7 @@ class Version:
         if not self._is_own(module):  # it may be a library's decorator around the user's function
             return self._add(module, function.__code__.co_qualname, getattr(function, "__wrapped__", None))
         self.modules.add(module)
+        self.definitions.add((module, function.__code__.co_qualname))
         used, attributes = [], list[str]()
         for code in _nested(function.__code__):
             self.functions.add((code.co_filename, code.co_name))
