@@ -14,10 +14,11 @@ import gssl
 from gssl.api.sweep_request import sweep_of
 from gssl.data.graph import TEST, TRAIN, VALIDATION
 from gssl.errors import Cancelled
-from gssl.experiments import appendix, documents, search, space, trial
+from gssl.experiments import appendix, documents, sampler, search, space, trial
 from gssl.experiments.running import plan_sweep, run_sweep
 from gssl.experiments.summary import aggregate_seeds
 from gssl.experiments.table import make_table
+from gssl.experiments.tuning import search_sentences
 from gssl.jobs.job import Job, unwatched
 from gssl.methods import registry
 from gssl.runs.run import finished_runs
@@ -96,6 +97,8 @@ def test_an_interrupted_or_extended_search_equals_one_in_a_single_go(graph, tmp_
     whole = gssl.tune(Tiny, graph, trials=12, **options)
     assert history(whole) == history(extended) and whole.scores == extended.scores
     assert history(whole)[0]["settings"].items() <= whole.job.spec.settings.items()
+    winners = [one["validation"] for one in history(whole) if one["settings"] == whole.tuning.study.winner]
+    assert len(set(winners)) == 2 and whole.validation == pytest.approx(np.mean(winners))  # from two seeds
     assert {one["state"] for one in history(whole)} == {"complete", "pruned"}
     assert {run.spec.seed for run in finished_runs()} == {5, 6} != {whole.job.spec.seed} and len(finished_runs()) <= 4
     again = [gssl.train(Tiny, graph, seed=seed, **whole.settings) for seed in (5, 6)]
@@ -103,6 +106,39 @@ def test_an_interrupted_or_extended_search_equals_one_in_a_single_go(graph, tmp_
     assert whole.scores["accuracy"] == pytest.approx(np.mean([one.scores["accuracy"] for one in again]))
     assert sum(whole.importances.values()) == pytest.approx(1) and len(whole.to_pandas()) == 12
     assert "Which settings mattered" in whole.plot("hidden").to_json()
+
+
+def searched(values, score, count, deterministic=False):
+    """Returns the trials of a search in which `score(settings, earlier trials)` stands in for training."""
+    trials, settings = [], {name: space.nearest(one, 0) for name, one in values.items()}
+    while settings and len(trials) < count:
+        trials.append(trial.Trial(settings=settings, state="complete", validation=score(settings, trials)))
+        settings = sampler.propose(values, trials, 0, deterministic)
+    return trials
+
+
+def test_a_lucky_trial_is_repeated_and_does_not_win():
+    def score(settings, earlier):
+        return 0.9 if len(earlier) == 2 else 0.1 if earlier[2:] and settings == earlier[2].settings else 0.6
+
+    wide = {"x": space.Range(low=0.0, high=1.0)}
+    trials = searched(wide, score, 9)
+    assert [one.settings for one in trials[6:8]] == [trials[2].settings, trials[0].settings]
+    assert [one.validation for one in trial.leaders(trials)] == [0.6] * 2 + [0.9] * 4 + [0.6] * 3
+    assert "trials 1 and 8, which differ only in their seed" in search_sentences(search.Study(trials=trials))
+    diverged = trial.Trial(settings=trials[2].settings, state="failed")
+    assert trial.leader([*trials[:3], diverged]).positions == (0,)
+    for unrepeated in (searched(wide, score, 8, deterministic=True), searched({"x": tuple(range(8))}, score, 9)):
+        assert len({one.settings["x"] for one in unrepeated}) == len(unrepeated) == 8
+
+
+def test_settings_that_only_help_together_are_found_among_many():
+    card = registry.load("graphmae")[1]
+    values = space.default_space(card, {setting.name: setting.default for setting in card.settings})
+    assert (values["encoder"], values["epochs"]) == (("gat", "gcn"), (50, 100, 150))
+    trials = searched(values, lambda settings, _: float(settings["encoder"] == "gcn" and settings["layers"] > 1), 20)
+    assert trial.leader(trials).validation == 1
+    assert dict(trials[1].settings.items() - trials[0].settings.items()).keys() <= {"layers", "encoder", "norm"}
 
 
 @pytest.mark.parametrize(

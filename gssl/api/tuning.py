@@ -56,7 +56,8 @@ class TuningResult(Reported):
     @property
     def validation(self) -> float:
         """The validation score that won the search. Being the best of many, it flatters; `scores` has a fresh one."""
-        return max(trial.validation or 0 for trial in self.tuning.study.trials)
+        best = self.tuning.study.best
+        return best.validation if best else 0
 
     @property
     def untuned(self) -> dict[str, float]:

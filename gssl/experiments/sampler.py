@@ -4,19 +4,20 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import product
+from math import prod
 
 import numpy as np
 import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 
-from gssl.experiments import MOST_TRIALS
-from gssl.experiments.space import Range, Space, Values, nearest
-from gssl.experiments.trial import Trial
+from gssl.experiments import MOST_TRIALS, USUAL_TRIALS
+from gssl.experiments.space import Range, Space, Values, groups, nearest
+from gssl.experiments.trial import Trial, leader
 from gssl.settings import Value
 
 RANDOM_TRIALS = 6  # the first ones, with the preset's
-VARIED = 4  # settings in one trial
-ATTEMPTS = 10  # at finding settings that have not been tried
+VARIED = 3  # settings in one trial
+ATTEMPTS = 4  # for each group, at finding settings that have not been tried
 FEWEST_FOR_IMPORTANCE = 8
 
 
@@ -55,20 +56,28 @@ def _study(space: Space, trials: Sequence[Trial], seed: int) -> Iterator[optuna.
         optuna.logging.set_verbosity(verbosity)
 
 
-def propose(space: Space, trials: Sequence[Trial], seed: int) -> dict[str, Value] | None:
+def propose(space: Space, trials: Sequence[Trial], seed: int, deterministic: bool) -> dict[str, Value] | None:
     """Returns the next settings to try, or None if all have been tried.
 
-    A few are drawn by TPE, and the others are the best trial's: among a dozen new values, one is nearly always poor.
+    A new leader is tried again, since its lead may be the luck of one seed. Otherwise TPE draws a few related settings
+    and the others are the leader's: among a dozen new values, one is nearly always poor.
     They follow from the arguments alone, so a resumed search goes the same way.
     """
     rng = np.random.default_rng([seed, len(trials)])
-    best, tried = max(trials, key=_merit), [trial.settings for trial in trials]
+    best, tried = leader(trials), [trial.settings for trial in trials]
+    is_small = prod(len(_every(values)) for values in space.values()) <= USUAL_TRIALS  # and is tried in full instead
+    if best and tried.count(best.settings) == 1 and len(trials) >= RANDOM_TRIALS and not (deterministic or is_small):
+        return best.settings
+    turns = groups(space) if len(space) > VARIED else [list(space)]
+    turn = len({frozenset(settings.items()) for settings in tried}) - 1
     distributions = {name: _distribution(values) for name, values in space.items()}
-    for _ in range(ATTEMPTS):
+    for attempt in range(ATTEMPTS * len(turns)):
         with _study(space, trials, int(rng.integers(2**32))) as study:
             drawn = study.ask(distributions).params
-        varied = rng.permutation(list(space))[: len(space) if best.state == "failed" else VARIED].tolist()
-        settings = best.settings | {name: _rounded(space[name], drawn[name]) for name in varied}
+        settings = {name: _rounded(values, drawn[name]) for name, values in space.items()}
+        if best:
+            varied = rng.permutation(turns[(turn + attempt // ATTEMPTS) % len(turns)])[:VARIED].tolist()
+            settings = best.settings | {name: settings[name] for name in varied}
         if settings not in tried:
             return settings
     grid = (dict(zip(space, point, strict=True)) for point in product(*map(_every, space.values())))
@@ -88,7 +97,7 @@ def _rounded(values: Values, value: Value) -> Value:
     if not isinstance(values, Range) or values.whole:
         return value
     scale = min(float(value), values.high - values.low) if values.log else values.high - values.low
-    return nearest(values, round(float(value), 1 - int(np.floor(np.log10(scale)))))
+    return nearest(values, round(float(value), 2 - int(np.ceil(np.log10(scale)))))
 
 
 def importances(space: Space, trials: Sequence[Trial]) -> dict[str, float]:

@@ -9,7 +9,7 @@ from gssl.errors import Cancelled, GsslError
 from gssl.experiments import MOST_TRIALS, USUAL_TRIALS
 from gssl.experiments.evaluation import Evaluate, scoring_seconds
 from gssl.experiments.space import Space, default_space, nearest, own_space
-from gssl.experiments.trial import Trial, run_trial
+from gssl.experiments.trial import Leader, Trial, leader, run_trial
 from gssl.jobs.job import Getter, Job, Progress, Watcher
 from gssl.methods import plugins, registry
 from gssl.runs.cards import described
@@ -30,7 +30,7 @@ TRIALS = Setting(
     help="How many choices of settings to try.",
 )
 MINUTES = Setting(name="minutes", kind="number", default=5.0, minimum=0.001, help="How long to search at most.")
-TRIAL_SEED_OFFSET = 2**31  # so that trials train with a seed that no one scores with
+TRIAL_SEED_OFFSET = 2**31  # so that trials train with seeds that no one scores with
 OVERLAP = (
     "Over several splits the mean validation score decides, as is usual in the field, "
     "although one split's test data is training or validation data in others."
@@ -44,10 +44,8 @@ class Study(Record):
     importances: dict[str, float] = Field(default_factory=dict)
 
     @property
-    def best(self) -> Trial | None:
-        """The trial with the best validation score. The earliest wins a tie."""
-        complete = (trial for trial in self.trials if trial.validation is not None)
-        return max(complete, key=lambda trial: round(trial.validation or 0, 9), default=None)
+    def best(self) -> Leader | None:
+        return leader(self.trials)
 
     @property
     def winner(self) -> dict[str, Value]:
@@ -136,7 +134,8 @@ class Search(Job[Study]):
             entry = self.trial_entry(len(trials))
             if not entry.complete:
                 first = {name: nearest(values, spec.settings[name]) for name, values in self.space.items()}
-                if not (settings := sampler.propose(self.space, trials, spec.seed) if trials else first):
+                settings = sampler.propose(self.space, trials, spec.seed, card.deterministic) if trials else first
+                if not settings:
                     break
                 started = time.monotonic()
                 try:
@@ -178,7 +177,7 @@ def space_for(spec: RunSpec, get: Getter, held: Collection[str], own: Mapping[st
 
 
 def plan_search(scoring: Evaluate, space: Space, trials: int, minutes: float | None = None) -> Search:
-    """Returns the search for better settings than those of a run. It trains with another seed than the run's."""
+    """Returns the search for better settings than those of a run. It trains with other seeds than the run's."""
     spec = scoring.spec
     if reason := spec.task.kind.tuning_refusal(spec.task):
         raise GsslError(reason)

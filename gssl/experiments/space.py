@@ -8,15 +8,25 @@ from gssl.methods.card import Card
 from gssl.settings import Record, Setting, Value, show
 
 RANGE_FORM = "{low = 0.001, high = 0.1, log = true}"
-FEW_EPOCHS = 50  # longer training is left as it is, so that trials cost about what the preset does
+FEW_EPOCHS = 50  # longer training is only shortened, so that trials cost about what the preset does
 # Every method's space has the settings with these usual names. Other switches and choices are often ablations.
 _LEARNING_RATE = re.compile(r"(\w+_)?(learning_rate|lr)")
-_SIZE = re.compile(r"width|hidden(_(dim|size|channels))?|(out|embedding|latent)_(dim|size|channels)|dim")
+_WEIGHT_DECAY = re.compile("weight_decay|wd")
+_SIZE = re.compile(
+    r"width|(n_?|num_)?(hidden|hid)(_?(dim|size|channels|units))?"
+    r"|(out|emb|embed|embedding|latent)_(dim|size|channels)|dim|d_model"
+)
 _DEPTH = re.compile(r"(n_|num_)?(layers|hops)|depth")
-_OTHERS = re.compile("weight_decay|dropout|scaling|residual|(edge_)?direction|activation")
+_OTHERS = re.compile("dropout|scaling|residual|(edge_)?direction|activation|encoder|norm")
 _PROBABILITY = re.compile(r"drop|mask|(^|_)(rate|ratio|prob|probability|share|p)($|_)")
 _NEVER = re.compile(r"eps|epsilon|tol|tolerance|patience|seed")
-_SCALINGS = ("none", "row-sum", "standard")
+_SCALINGS = ("none", "unit-length", "standard")
+_ENCODERS = ("gcn", "gat", "sage")  # these can stand in for each other, while another kind makes another method
+# The best value of a setting depends most on the others of its group.
+_GROUPS = (
+    re.compile(r"(n_|num_)?layers|depth|encoder|norm|activation"),
+    re.compile(f"{_LEARNING_RATE.pattern}|{_WEIGHT_DECAY.pattern}|epochs"),
+)
 
 
 class Range(Record):
@@ -56,14 +66,21 @@ def default_space(card: Card, preset: Mapping[str, Value]) -> Space:
     key = card.key_settings or [setting.name for setting in card.settings]
     space = {}
     for setting in card.settings:
-        usual = any(names.fullmatch(setting.name) for names in (_LEARNING_RATE, _SIZE, _DEPTH, _OTHERS))
+        usual = any(names.fullmatch(setting.name) for names in (_LEARNING_RATE, _WEIGHT_DECAY, _SIZE, _DEPTH, _OTHERS))
         if setting.name == "epochs":
-            usual = "patience" not in preset and int(preset["epochs"]) <= FEW_EPOCHS
+            usual = "patience" not in preset
         if usual or (setting.name in key and setting.name != "epochs" and not _NEVER.fullmatch(setting.name)):
             values = _around(setting, preset[setting.name], usual)
             if isinstance(values, Range) or len(values) > 1:
                 space[setting.name] = values
     return space
+
+
+def groups(space: Space) -> list[list[str]]:
+    """Sorts a space's settings into those of the architecture, those of the optimiser and the rest, if it has any."""
+    found = [[name for name in space if names.fullmatch(name)] for names in _GROUPS]
+    rest = [name for name in space if not any(name in group for group in found)]
+    return [group for group in (*found, rest) if group]
 
 
 def _around(setting: Setting, value: Value, usual: bool) -> Values:
@@ -73,8 +90,11 @@ def _around(setting: Setting, value: Value, usual: bool) -> Values:
     if isinstance(value, bool):
         return (False, True) if usual else ()
     if isinstance(value, str):
-        wanted = (*_SCALINGS, value) if setting.name == "scaling" else setting.choices
-        return tuple(choice for choice in setting.choices if usual and choice in wanted)
+        wanted = {"scaling": (*_SCALINGS, value), "encoder": _ENCODERS if value in _ENCODERS else ()}
+        choices = wanted.get(setting.name, setting.choices)
+        return tuple(choice for choice in setting.choices if usual and choice in choices)
+    if setting.name == "epochs" and value > FEW_EPOCHS:
+        return _allowed(setting, [value // 3, 2 * value // 3, value])
     if setting.kind == "integer" and not (setting.fractions and value == 0 and _PROBABILITY.search(setting.name)):
         if _DEPTH.fullmatch(setting.name):
             return _allowed(setting, [max(value - 1, min(value, 1)), value, value + 1])
@@ -84,7 +104,7 @@ def _around(setting: Setting, value: Value, usual: bool) -> Values:
 
 
 def _numbers_around(setting: Setting, value: float) -> Values:
-    if setting.name == "weight_decay":
+    if _WEIGHT_DECAY.fullmatch(setting.name):
         return _allowed(setting, [0.0, 1e-5, 1e-4, 1e-3, 5e-3, value])
     bounded = setting.maximum is not None and setting.maximum <= 1
     if re.search("momentum|ema|decay", setting.name) and 0.9 <= value < 1:

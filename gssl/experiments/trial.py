@@ -1,10 +1,10 @@
 """A trial trains one choice of settings and measures its validation score. It keeps nothing else, and is not a run."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from statistics import median
-from typing import Literal
+from statistics import fmean, median
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -38,6 +38,33 @@ class Trial(Record):
         return self.checks[-1] if self.state == "pruned" else self.validation
 
 
+class Leader(NamedTuple):
+    """The settings with the best mean validation score, with the positions of the complete trials that had them."""
+
+    settings: dict[str, Value]
+    validation: float
+    positions: tuple[int, ...]
+
+
+def leaders(trials: Sequence[Trial]) -> Iterator[Leader | None]:
+    """Yields the leader after each trial. The earliest wins a tie, and settings that failed on a seed come last."""
+    found: dict[frozenset[tuple[str, Value]], Leader] = {}
+    merits: dict[frozenset[tuple[str, Value]], tuple[bool, float]] = {}
+    for position, trial in enumerate(trials):
+        key = frozenset(trial.settings.items())
+        if trial.validation is not None:
+            positions = (*found[key].positions, position) if key in found else (position,)
+            found[key] = Leader(trial.settings, fmean(trials[one].validation or 0 for one in positions), positions)
+        if key in found:
+            merits[key] = trial.state != "failed", round(found[key].validation, 9)
+        yield found[max(merits, key=merits.__getitem__)] if merits else None
+
+
+def leader(trials: Sequence[Trial]) -> Leader | None:
+    """Returns the leader after all the trials, or None if none is complete."""
+    return [None, *leaders(trials)][-1]
+
+
 class _Pruned(Exception):
     """The trial is doing too poorly to go on."""
 
@@ -47,11 +74,13 @@ def run_trial(
 ) -> Trial:
     """Trains `base` with other `settings`, unless a check falls below the `earlier` trials' median at that point.
 
+    Each trial has its own seed, and one that repeats another's settings is never stopped.
     A trial that diverges, runs out of memory or makes a plugin raise an error has failed, and the search goes on.
     """
     from gssl.training.device import using
 
     checks: list[float] = []
+    repeats = any(trial.settings == settings for trial in earlier)
 
     def validation(embedding: Matrix, outputs: list[np.ndarray], rough: bool) -> float:
         with one_blas_thread():
@@ -61,14 +90,14 @@ def run_trial(
         others = [trial.checks[len(checks)] for trial in earlier if len(trial.checks) > len(checks)]
         if np.isfinite(score := validation(embedding, outputs, rough=True)):
             checks.append(score)
-            if len(others) >= FEWEST_TO_PRUNE and score < median(others):
+            if not repeats and len(others) >= FEWEST_TO_PRUNE and score < median(others):
                 raise _Pruned
 
     def ended(**outcome: object) -> Trial:
         seconds = time.perf_counter() - started
         return Trial.model_validate({"settings": settings, "checks": checks, "seconds": seconds} | outcome)
 
-    spec = base.model_copy(update={"settings": base.settings | settings})
+    spec = base.model_copy(update={"settings": base.settings | settings, "seed": (base.seed + len(earlier)) % 2**32})
     started = time.perf_counter()
     try:
         with using(spec.device):

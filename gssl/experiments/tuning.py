@@ -49,6 +49,7 @@ class Tuning(Record):
             "Untuned preset": self.scores(tuned=False),
             "Raw features": self.scores(True, "raw"),
             "Untrained encoder": self.scores(True, "untrained"),
+            "Commonest class": self.scores(True, "majority"),
         }
         return {title: scores for title, scores in rows.items() if scores}
 
@@ -155,8 +156,11 @@ def search_sentences(study: Study) -> str:
     shares = list(study.importances.values())
     names = [name for index, name in enumerate(study.importances) if sum(shares[:index]) < 0.5]
     mattered = f" What mattered most was {listed(names)}." if len(shares) > 1 else ""
-    number = study.trials.index(best) + 1
-    return f"Of {trials}, trial {number} has the best validation score, {best.validation:.1%}.{mattered}"
+    numbers = listed([str(position + 1) for position in best.positions])
+    winner = f"trial {numbers} has the best"
+    if len(best.positions) > 1:
+        winner = f"trials {numbers}, which differ only in their seed, have the best mean"
+    return f"Of {trials}, {winner} validation score, {best.validation:.1%}.{mattered}"
 
 
 def failure_sentence(study: Study) -> str:

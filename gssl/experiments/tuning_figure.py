@@ -1,12 +1,12 @@
 """Draws a search: its trials in order, which settings mattered, and the validation score along one setting."""
 
-from itertools import accumulate
 from typing import Any
 
 import plotly.graph_objects as go
 
 from gssl.experiments.search import Search, Study
 from gssl.experiments.space import Range
+from gssl.experiments.trial import leaders
 from gssl.figures.theme import ACCENT, DIFFERENT, NEUTRAL, Panels, csv_columns, plain, translucent
 from gssl.settings import Value, show
 
@@ -24,7 +24,7 @@ def _points(study: Study, xs: list[Value], x_title: str) -> list[dict[str, Any]]
         {index: trial.score for index, trial in enumerate(trials) if trial.state == state}
         for state in ("complete", "pruned")
     )
-    best = {trials.index(study.best): study.best.score} if study.best else {}
+    best = {index: trials[index].score for index in found.positions} if (found := study.best) else {}
     for (name, marker), scores in zip(_MARKERS.items(), (complete, pruned, best), strict=True):
         settings = ([f"{key} = {show(value)}" for key, value in trials[index].settings.items()] for index in scores)
         trace = {
@@ -42,13 +42,12 @@ def _points(study: Study, xs: list[Value], x_title: str) -> list[dict[str, Any]]
 
 
 def _best_so_far(study: Study) -> dict[str, Any]:
-    bests = accumulate((trial.validation or 0 for trial in study.trials), max)
     return {
         "type": "scatter",
         "mode": "lines",
-        "name": "best so far",
+        "name": "best mean so far",
         "x": list(range(1, len(study.trials) + 1)),
-        "y": [best or None for best in bests],
+        "y": [best.validation if best else None for best in leaders(study.trials)],
         "line": {"color": DIFFERENT, "width": 2, "shape": "hv"},
         "hoverinfo": "skip",
     } | csv_columns({})
