@@ -68,8 +68,8 @@ def draw(embeddings: list[EmbeddingRef | None]) -> None:
 
 
 show_runs([run], draw)
-if run and run.spec.direction_note:
-    st.caption(run.spec.direction_note)
+if run and run.spec.edges_note:
+    st.caption(run.spec.edges_note)
 if run and run.entry.complete:
     for warning in run.warnings:
         st.warning(escape(warning))

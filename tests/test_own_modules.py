@@ -107,9 +107,9 @@ def test_the_direction_reverses_or_symmetrises_the_edges_and_is_stated():
     given = np.eye(4, k=-1)
     for direction, heard in {"to-sources": given, "to-targets": given.T, "both": given + given.T}.items():
         result = train(Senders, epochs=0, **{} if direction == "to-sources" else {"direction": direction})
-        assert np.array_equal(result.embedding, heard) and f"({direction})" in result.run.spec.direction_note
+        assert np.array_equal(result.embedding, heard) and f"({direction})" in result.run.spec.edges_note
     assert [train(name).run.spec.direction for name in ("dgmae", "dgi")] == ["to-targets", "both"]
-    assert train(Senders, "karate", epochs=0).run.spec.direction_note == ""
+    assert train(Senders, "karate", epochs=0).run.spec.edges_note == ""
 
 
 class DGI(DeepGraphInfomax):

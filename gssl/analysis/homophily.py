@@ -2,6 +2,7 @@
 
 Chance is what edges drawn without regard to labels would give. All measures use the undirected graph without loops or
 repeats. Label measures use the labelled nodes only, and averages over neighbourhoods leave isolated nodes out.
+A weighted graph also gets the measures of one hop with each edge counted by its weight.
 docs/measures.md has the formulas.
 """
 
@@ -80,6 +81,7 @@ MEASURES = {
         r"\operatorname{mean}_{y_u \ne y_v} g_u \cdot g_v], \quad G = (D + I)^{-1} (A + I) Y",
     ),
 }
+WEIGHTED_MEASURES = ("edge", "node", "class_insensitive", "adjusted", "unbiased", "label_informativeness")
 SHUFFLES = 5
 
 
@@ -89,6 +91,32 @@ class Measure(Record):
     value: float | None = None
     chance: float | None = None
     note: str = ""  # why it is undefined, or how it was sampled
+
+
+class Spread(Record):
+    """These four numbers sum up a distribution."""
+
+    least: float
+    median: float
+    mean: float
+    most: float
+
+    @classmethod
+    def of(cls, values: np.ndarray) -> "Spread":
+        return cls(least=values.min(), median=np.median(values), mean=values.mean(dtype=float), most=values.max())
+
+    def __str__(self) -> str:
+        numbers = self.model_dump(exclude={"least"}).items()
+        return ", ".join(f"{name} {value:{',.0f' if 100 <= value < 1e12 else '.3g'}}" for name, value in numbers)
+
+
+class WeightedStatistics(Record):
+    """These statistics count each edge by its weight, in the weights' own unit."""
+
+    weight: Spread  # over the edges
+    strength: Spread  # over the nodes; a node's strength is the sum of its edges' weights
+    measures: dict[str, Measure]  # those of `WEIGHTED_MEASURES`
+    compatibility: list[list[float | None]]
 
 
 class Statistics(Record):
@@ -106,25 +134,32 @@ class Statistics(Record):
     measures: dict[str, Measure]
     compatibility: list[list[float | None]]  # row k: the classes of class k's neighbours
     neighbourhood_similarity: list[list[float | None]]
+    weighted: WeightedStatistics | None = None  # if the edges have weights
 
     def of_largest_classes(self, most: int) -> "Statistics":
         """Returns a copy whose lists and matrices by class keep only the `most` largest classes, in their order."""
         kept = sorted(np.argsort(np.negative(self.class_sizes), kind="stable")[:most].tolist())
         lists = {name: tuple(getattr(self, name)[k] for k in kept) for name in ("class_names", "class_sizes")}
-        matrices = {
-            name: [[getattr(self, name)[row][column] for column in kept] for row in kept]
-            for name in ("compatibility", "neighbourhood_similarity")
-        }
-        return self.model_copy(update=lists | matrices)
+
+        def cut(record: Record, *names: str) -> dict[str, Any]:
+            return {name: [[getattr(record, name)[row][column] for column in kept] for row in kept] for name in names}
+
+        weighted = self.weighted and self.weighted.model_copy(update=cut(self.weighted, "compatibility"))
+        matrices = cut(self, "compatibility", "neighbourhood_similarity")
+        return self.model_copy(update=lists | matrices | {"weighted": weighted})
 
     def as_dict(self) -> dict[str, Any]:
         """Returns the form that `gssl stats --json` and `gssl.stats` give."""
-        measures = self.measures.items()
-        return self.model_dump(mode="json", exclude={"measures"}) | {
-            "homophily": {name: measure.value for name, measure in measures},
-            "chance": {name: measure.chance for name, measure in measures},
-            "notes": {name: measure.note for name, measure in measures if measure.note},
-        }
+        return _flattened(self) | {"weighted": self.weighted and _flattened(self.weighted)}
+
+
+def _flattened(record: Statistics | WeightedStatistics) -> dict[str, Any]:
+    measures = record.measures.items()
+    return record.model_dump(mode="json", exclude={"measures"}) | {
+        "homophily": {name: measure.value for name, measure in measures},
+        "chance": {name: measure.chance for name, measure in measures},
+        "notes": {name: measure.note for name, measure in measures if measure.note},
+    }
 
 
 def statistics(graph: Graph) -> Statistics:
@@ -139,7 +174,7 @@ def statistics(graph: Graph) -> Statistics:
     reason = _why_undefined(graph, adjacency)
     measures = dict.fromkeys(MEASURES, Measure(note=reason))
     if not reason:
-        measures |= _one_hop(pairs / pairs.sum(), neighbours, labels)
+        measures |= _one_hop(pairs / pairs.sum(), neighbours, labels, np.ones(adjacency.nnz // 2))
         measures["aggregation"] = _aggregation(adjacency, labels)
     if classes > 1:
         measures["two_hop"] = _two_hop(graph)
@@ -160,6 +195,23 @@ def statistics(graph: Graph) -> Statistics:
         measures=measures,
         compatibility=_none_unless(connected[:, None] > 0, rows_summing_to_one(pairs)),
         neighbourhood_similarity=_none_unless(np.outer(connected, connected) > 0, mean_histogram @ mean_histogram.T),
+        weighted=_weighted(graph, labelled, reason) if graph.weights is not None and graph.adjacency.nnz else None,
+    )
+
+
+def _weighted(graph: Graph, labelled: np.ndarray, why_undefined: str) -> WeightedStatistics:
+    labels, classes = graph.labels[labelled], graph.class_count
+    adjacency = graph.weighted_adjacency[labelled][:, labelled].astype(np.float64)
+    neighbours = sums_by_code(adjacency, labels, classes)  # (labelled nodes, classes) sums of weights
+    pairs = (one_hot(labels, classes).T @ neighbours).toarray()
+    measures = dict.fromkeys(WEIGHTED_MEASURES, Measure(note=why_undefined))
+    if not why_undefined:
+        measures |= _one_hop(pairs / pairs.sum(), neighbours, labels, sparse.triu(adjacency).data)
+    return WeightedStatistics(
+        weight=Spread.of(graph.weighted_adjacency.data),
+        strength=Spread.of(graph.strengths),
+        measures=measures,
+        compatibility=_none_unless(pairs.any(axis=1, keepdims=True), rows_summing_to_one(pairs)),
     )
 
 
@@ -180,8 +232,13 @@ def _none_unless(defined: np.ndarray, values: np.ndarray) -> list[list[float | N
     return np.where(defined, values, np.array(None)).tolist()
 
 
-def _one_hop(joint: np.ndarray, neighbours: sparse.csr_array, labels: np.ndarray) -> dict[str, Measure]:
-    """Computes the measures that follow from `joint`, the matrix C of `NOTATION`, and the neighbours' classes."""
+def _one_hop(
+    joint: np.ndarray, neighbours: sparse.csr_array, labels: np.ndarray, weights: np.ndarray
+) -> dict[str, Measure]:
+    """Computes the measures that follow from `joint`, the matrix C of `NOTATION`, and the neighbours' classes.
+
+    `weights` has one for each edge that `joint` counts.
+    """
     within = np.diag(joint)  # C_kk
     end_shares = joint.sum(axis=1)  # p_k
     node_shares = np.bincount(labels) / len(labels)  # q_k
@@ -198,21 +255,32 @@ def _one_hop(joint: np.ndarray, neighbours: sparse.csr_array, labels: np.ndarray
             chance=np.maximum(end_shares - node_shares, 0).sum() / (len(joint) - 1),
         ),
     }
-    if np.count_nonzero(end_shares) < 2:
+    if chance >= 1 - 1e-12:  # rounding would decide, if one class has all but a trace of the weight
         return measures | dict.fromkeys(
             ("adjusted", "unbiased", "label_informativeness"), Measure(note="only one class has edges")
         )
     s_squared = np.sqrt(within).sum() ** 2
-    # Few edges among many classes look informative by accident, so chance comes from as many random edges.
-    rng = np.random.default_rng(0)
-    independent = np.outer(end_shares, end_shares).ravel()
-    draws = (rng.multinomial(round(degrees.sum() / 2), independent).reshape(joint.shape) for _ in range(SHUFFLES))
-    by_accident = np.mean([_informativeness((drawn + drawn.T) / (2 * drawn.sum())) for drawn in draws])
     return measures | {
         "adjusted": Measure(value=(edge - chance) / (1 - chance), chance=0),
         "unbiased": Measure(value=(s_squared - 1) / (s_squared + 1 - 2 * edge), chance=0),
-        "label_informativeness": Measure(value=_informativeness(joint), chance=float(by_accident)),
+        "label_informativeness": Measure(value=_informativeness(joint), chance=_by_accident(end_shares, weights)),
     }
+
+
+def _by_accident(end_shares: np.ndarray, weights: np.ndarray) -> float:
+    """Returns the label informativeness of edges with these weights between random classes.
+
+    It is above 0, since few edges among many classes look informative by accident, and so do a few heavy ones.
+    """
+    rng, independent = np.random.default_rng(0), np.outer(end_shares, end_shares).ravel()
+    found = []
+    for _ in range(SHUFFLES):
+        drawn = rng.multinomial(len(weights), independent)  # the edges between each pair of classes
+        if np.ptp(weights):
+            drawn = np.bincount(np.repeat(np.arange(len(drawn)), drawn), rng.permutation(weights), len(drawn))
+        drawn = drawn.reshape(len(end_shares), -1)
+        found.append(_informativeness((drawn + drawn.T) / (2 * drawn.sum())))
+    return float(np.mean(found))
 
 
 def _informativeness(joint: np.ndarray) -> float:

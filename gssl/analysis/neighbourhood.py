@@ -1,6 +1,6 @@
 """Neighbourhoods and hop distances, and small subgraphs laid out for drawing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -26,20 +26,28 @@ class InducedSubgraph:
     ids: np.ndarray
     labels: np.ndarray
     edges: np.ndarray  # (2, edges) positions in `nodes`, each edge once
+    weights: np.ndarray | None = None  # (edges,) as in `Graph.scaled_adjacency`
 
     @classmethod
     def of(cls, graph: Graph, nodes: np.ndarray) -> "InducedSubgraph":
         """Returns the subgraph that these nodes induce, in their order."""
-        edges = np.array(sparse.triu(graph.adjacency[nodes][:, nodes]).coords, dtype=np.int64)
-        return cls(nodes, graph.node_ids[nodes], graph.labels[nodes], edges)
+        entries = sparse.triu(graph.scaled_adjacency[nodes][:, nodes])
+        weights = None if graph.weights is None else entries.data
+        return cls(nodes, graph.node_ids[nodes], graph.labels[nodes], np.array(entries.coords, np.int64), weights)
+
+    def with_edges(self, kept: np.ndarray) -> "InducedSubgraph":
+        """Returns a copy with only those edges, and their weights, that a mask or positions select."""
+        return replace(self, edges=self.edges[:, kept], weights=None if self.weights is None else self.weights[kept])
 
     def select(self, positions: np.ndarray) -> "InducedSubgraph":
         """Returns the smaller subgraph that these positions in `nodes` induce, in their order."""
         renumbered = np.full(len(self.nodes), -1)
         renumbered[positions] = np.arange(len(positions))
         edges = renumbered[self.edges]
-        inside = (edges >= 0).all(axis=0)
-        return InducedSubgraph(self.nodes[positions], self.ids[positions], self.labels[positions], edges[:, inside])
+        chosen = InducedSubgraph(
+            self.nodes[positions], self.ids[positions], self.labels[positions], edges, self.weights
+        )
+        return chosen.with_edges((edges >= 0).all(axis=0))
 
 
 def neighbours(graph: Graph, node: int) -> np.ndarray:

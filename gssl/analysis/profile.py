@@ -29,5 +29,6 @@ def profile(graph: Graph) -> dict[str, float]:
         "features": inputs.shape[1],
         "density": float((inputs != 0).sum() / (inputs.shape[0] * inputs.shape[1])),
         "largest_value": float(max(inputs.max(), -inputs.min())),
+        "smallest_value": float(inputs.min()),
         "smoothness": round(smoothness(graph), 3),
     }

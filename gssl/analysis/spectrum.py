@@ -26,7 +26,7 @@ def spectral_encoding(adjacency: sparse.csr_array, size: int) -> np.ndarray:
         return np.zeros((adjacency.shape[0], 0), np.float32)
 
     # Each component's eigenvector q of eigenvalue 1 is proportional to √degree. Subtracting 2qqᵀ moves it to -1.
-    degrees = np.diff(adjacency.indptr) + 1.0
+    degrees = adjacency.sum(axis=1, dtype=np.float64) + 1
     volumes = np.bincount(component, degrees)
     q = scale_rows(one_hot(component, component_count), np.sqrt(degrees / volumes[component]))
     q_transposed = sparse.csr_array(q.T)

@@ -4,7 +4,7 @@ import sys
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from gssl.analysis.homophily import MEASURES
+from gssl.analysis.homophily import MEASURES, Spread
 from gssl.api.display import Report, Reported
 from gssl.api.progress import watching
 from gssl.data import stored
@@ -48,28 +48,41 @@ class Statistics(dict[str, Any], Reported):
     """A graph's statistics, as the dictionary that `gssl stats --json` prints."""
 
     def to_pandas(self) -> "DataFrame":
-        """Returns a row for each homophily measure, with its value, its chance value and any note."""
+        """Returns a row for each homophily measure, with its value, its chance value and any note.
+
+        A weighted graph also has the columns `weighted` and `weighted_chance`.
+        """
         from pandas import DataFrame
 
-        rows = [(name, self["homophily"][name], self["chance"][name], self["notes"].get(name, "")) for name in MEASURES]
-        frame = DataFrame(rows, columns=["measure", "value", "chance", "note"])
-        return frame.astype({"value": float, "chance": float}).set_index("measure")
+        columns = {"value": self["homophily"], "chance": self["chance"]}
+        if weighted := self["weighted"]:
+            columns |= {"weighted": weighted["homophily"], "weighted_chance": weighted["chance"]}
+        frame = DataFrame(columns, index=list(MEASURES), dtype=float).rename_axis("measure")
+        return frame.assign(note=[self["notes"].get(name, "") for name in MEASURES])
 
     def report(self) -> Report:
-        def number(value: float | None) -> str:
-            return "undefined" if value is None else f"{value:7.4f}"
+        def number(values: dict[str, float | None], name: str) -> str:
+            return "" if name not in values else "undefined" if values[name] is None else f"{values[name]:7.4f}"
 
+        weighted = self["weighted"]
+        columns = [part[key] for part in filter(None, (self, weighted)) for key in ("homophily", "chance")]
+        header = ["  Value", " Chance", "Weighted", " Chance"][: len(columns)]
         rows = [
-            (title, number(self["homophily"][name]), number(self["chance"][name]), self["notes"].get(name, ""))
+            (title, *(number(values, name) for values in columns), self["notes"].get(name, ""))
             for name, (title, *_) in MEASURES.items()
         ]
         counts = "{name}: {nodes:,} nodes, {edges:,} edges, {features:,} features, {classes} classes".format(**self)
         notes = [
             "Edges count as undirected, without self-loops or repeats. Chance is what edges that ignore labels give."
         ]
+        if weighted:
+            notes += [
+                f"Weighted measures count each edge by its weight: {Spread(**weighted['weight'])}.",
+                f"A node's strength is the sum of its edges' weights: {Spread(**weighted['strength'])}.",
+            ]
         if self["altered_files"]:
             notes.append(f"These files differ from the published ones: {', '.join(self['altered_files'])}.")
-        return Report(["Measure", "  Value", " Chance", ""], rows, [counts], notes)
+        return Report(["Measure", *header, ""], rows, [counts], notes)
 
 
 def stats(graph: GraphLike, *, progress: Watcher | None = None) -> Statistics:
@@ -86,6 +99,7 @@ def simrank(
     """Returns the `top` nodes with the highest SimRank to the node with this id, best first.
 
     Each is a dictionary of `node`, `score`, `hops` and `class`. Nodes that score 0 are left out.
+    SimRank ignores edge weights.
     """
     top, decay = int(TOP.parse(top)), float(DECAY.parse(decay))
     with watching(progress) as watch:

@@ -139,7 +139,7 @@ class Result(Reported):
         run, spec = self.run, self.run.spec
         how = "from the store; it took" if self.cached else "trained in"
         above = [f"{run.label} on {spec.graph.name}: {how} {self.seconds:.1f} s on {self.device} (run {run.id})"]
-        above += [spec.direction_note, *run.warnings]
+        above += [spec.edges_note, *run.warnings]
         if self.mix:
             largest = sorted(self.mix.items(), key=lambda item: -item[1])
             listed = ", ".join(f"{name} {share:.0%}" for name, share in largest if share >= 0.005)

@@ -131,7 +131,7 @@ def simrank(
     decay: Annotated[float, Option(metavar="C", help="From 0.01 to 0.95; higher looks further.")] = 0.6,
     as_json: AsJson = False,
 ) -> None:
-    """List the nodes whose neighbourhoods are most like one node's."""
+    """List the nodes whose neighbourhoods are most like one node's. It ignores edge weights."""
     rows = gssl.simrank(graph, node, top, decay)
     if as_json:
         print_json(rows)

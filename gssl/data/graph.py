@@ -11,20 +11,15 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
+from gssl.data.checks import UNLABELLED, checked_attribute, checked_features, checked_labels, compact
 from gssl.data.matrices import one_hot
 from gssl.data.structural import structural_features
-from gssl.data.weights import checked_weights, scaled, strengths, undirected
+from gssl.data.weights import checked_weights, magnitudes, scaled, undirected
 from gssl.errors import GsslError, choose
 from gssl.store.files import Matrix
 
-UNLABELLED = -1
 # A node's role in a split. The splits of one name, such as `geom-gcn`, are an array (splits, nodes) of roles.
 UNUSED, TRAIN, VALIDATION, TEST = range(4)
-# Above this share of non-zeros, dense products are the faster ones.
-SPARSE_BELOW = 0.15
-# A column with up to FEW_CLASSES different values can hold classes even if most of them occur only once.
-FEW_CLASSES = 20
-MOST_CLASSES = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,9 +102,9 @@ class Graph:
         roles = {key: np.array(split, dtype=np.int8, ndmin=2, order="C") for key, split in (splits or {}).items()}
         if any(split.shape[1] != count for split in roles.values()):
             raise GsslError(f"A split must give a role to each of the {count} nodes.")
-        features = _checked_features(features, count)
+        features = checked_features(features, count)
         labels, names = checked_labels(labels, class_names, count)
-        columns = {str(key): _checked_attribute(key, values, count) for key, values in (attributes or {}).items()}
+        columns = {str(key): checked_attribute(key, values, count) for key, values in (attributes or {}).items()}
         width = 0 if features is None else features.shape[1]
         if len(feature_names) not in (0, width):
             raise GsslError(f"There are {len(feature_names)} names for {width} features.")
@@ -260,7 +255,7 @@ class Graph:
         if self.weights is None:
             return simple_adjacency(self.edges, self.node_count)
         kept = self.edges[0] != self.edges[1]
-        entries = strengths(self.weights[kept]), tuple(self.edges[:, kept].astype(np.int32))
+        entries = magnitudes(self.weights[kept]), tuple(self.edges[:, kept].astype(np.int32))
         return sparse.csr_array(entries, shape=(self.node_count, self.node_count)).astype(np.float32)
 
     @cached_property
@@ -283,10 +278,15 @@ class Graph:
         """Returns each node's number of neighbours in `adjacency`."""
         return np.diff(self.adjacency.indptr)
 
+    @property
+    def strengths(self) -> np.ndarray:
+        """Returns each node's sum of weights in `weighted_adjacency`, which is its degree if there are no weights."""
+        return self.weighted_adjacency.sum(axis=1, dtype=np.float64)
+
     @cached_property
     def inputs(self) -> Matrix:
         """Returns the matrix (nodes, features) that methods train on: the features, or else structural ones."""
-        return self.features if self.features is not None else _compact(structural_features(self.adjacency))
+        return self.features if self.features is not None else compact(structural_features(self.adjacency))
 
     @cached_property
     def digest(self) -> str:
@@ -340,11 +340,6 @@ def position_of(node: object, ids: np.ndarray, graph_name: str) -> int:
     return int(found[0])
 
 
-def could_name_classes(distinct: int, count: int) -> bool:
-    """Returns whether `distinct` different values among `count` recur as classes do, unlike titles and ids."""
-    return 0 < distinct <= MOST_CLASSES and (2 * distinct <= count or distinct <= min(FEW_CLASSES, count - 1))
-
-
 def simple_adjacency(edges: np.ndarray, nodes: int) -> sparse.csr_array:
     """Returns a directed 0/1 matrix with an entry (a, b) for each of the (2, edges), without loops or repeats."""
     first, second = (ends.astype(np.int32)[edges[0] != edges[1]] for ends in edges)
@@ -359,56 +354,3 @@ def both_ways(edges: np.ndarray) -> np.ndarray:
     base = int(edges.max(initial=0)) + 1
     keys = np.sort(np.concatenate([edges[0] * base + edges[1], edges[1] * base + edges[0]]))
     return np.array(np.divmod(keys[np.diff(keys, prepend=-1) > 0], base))
-
-
-def _compact(features: Any) -> Matrix:
-    """Picks dense or CSR by the share of non-zeros, so that equal features have equal digests."""
-    is_sparse = sparse.issparse(features)
-    filled = features.count_nonzero() if is_sparse else np.count_nonzero(features)
-    if filled >= SPARSE_BELOW * features.shape[0] * features.shape[1]:
-        return np.array(features.toarray() if is_sparse else features, dtype=np.float32, order="C")
-    matrix = sparse.csr_array(features, dtype=np.float32, copy=True)
-    matrix.sum_duplicates()
-    matrix.eliminate_zeros()
-    matrix.indices, matrix.indptr = matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
-    return matrix
-
-
-def _checked_features(features: Any, nodes: int) -> Matrix | None:
-    if features is None:
-        return None
-    try:
-        features = features if sparse.issparse(features) else np.asarray(features, dtype=np.float32)
-    except (TypeError, ValueError):
-        raise GsslError("Features must be numbers, equally many for every node.") from None
-    if features.ndim == 1:
-        features = features.reshape(-1, 1)
-    if features.ndim != 2 or features.shape[0] != nodes:
-        raise GsslError(f"Features must have one row for each of the {nodes} nodes, not the shape {features.shape}.")
-    matrix = _compact(features)
-    if not np.isfinite(matrix if isinstance(matrix, np.ndarray) else matrix.data).all():
-        raise GsslError("Features hold NaN or infinite values.")
-    return matrix if matrix.shape[1] else None
-
-
-def _checked_attribute(name: str, values: Any, nodes: int) -> np.ndarray:
-    column = np.array(values)
-    if column.shape != (nodes,):
-        raise GsslError(f"The attribute {name!r} must have one value for each of the {nodes} nodes.")
-    return column.astype(np.float64 if column.dtype.kind in "iuf" else str)
-
-
-def checked_labels(labels: Any, names: Sequence[str] | None, nodes: int) -> tuple[np.ndarray, tuple[str, ...]]:
-    """Returns the labels with the classes that occur numbered from 0, and the names of those classes."""
-    given = np.full(nodes, UNLABELLED) if labels is None else np.asarray(labels)
-    if given.shape != (nodes,):
-        raise GsslError(f"Labels must be one class for each of the {nodes} nodes, not the shape {given.shape}.")
-    if given.dtype.kind not in "biuf" or (given[given >= 0] % 1 != 0).any():
-        raise GsslError("Labels must be whole numbers that stand for classes.")
-    labelled = given >= 0
-    classes, codes = np.unique(given[labelled].astype(np.int64), return_inverse=True)
-    numbered = np.full(nodes, UNLABELLED, dtype=np.int64)
-    numbered[labelled] = codes
-    if names is not None and len(classes) and classes[-1] >= len(names):
-        raise GsslError(f"Label {classes[-1]} has no name among the {len(names)} class names.")
-    return numbered, tuple(f"class {code}" if names is None else str(names[code]) for code in classes)

@@ -11,6 +11,7 @@ from gssl.errors import GsslError
 HEAVY_TAIL = 100
 # The bounds keep weights, their sums and their reciprocals within float32.
 SMALLEST, LARGEST = 1e-25, 1e25
+IGNORED_BY_SIMRANK = "SimRank and PageRank ignore the graph's edge weights."
 
 
 def checked_weights(weights: Any, edges: int) -> np.ndarray | None:
@@ -34,7 +35,7 @@ def with_gaps_filled(weights: np.ndarray) -> np.ndarray:
     return np.where(known, weights, np.median(weights[known]) if known.any() else 1.0)
 
 
-def strengths(weights: np.ndarray) -> np.ndarray:
+def magnitudes(weights: np.ndarray) -> np.ndarray:
     """Returns the weights as positive numbers: their magnitudes, with the smallest of the others in place of 0."""
     sizes = np.abs(weights)
     weakest = sizes[sizes > 0].min() if sizes.any() else 1.0
@@ -46,13 +47,17 @@ def is_heavy_tailed(weights: np.ndarray) -> bool:
     return bool(len(weights) and weights.max() > HEAVY_TAIL * np.median(weights))
 
 
-def scaled(matrix: sparse.csr_array) -> sparse.csr_array:
-    """Scales a matrix of positive weights to a mean of 1, after log(1 + weight / median) if they are heavy-tailed."""
-    values = matrix.data.astype(np.float64)
+def scaled_weights(weights: np.ndarray) -> np.ndarray:
+    """Scales positive weights to a mean of 1, after log(1 + weight / median) if they are heavy-tailed."""
+    values = weights.astype(np.float64)
     if is_heavy_tailed(values):
         values = np.log1p(values / np.median(values))
-    values = (values / (values.mean() if len(values) else 1)).clip(SMALLEST)
-    return sparse.csr_array((values.astype(np.float32), matrix.indices, matrix.indptr), shape=matrix.shape)
+    return (values / (values.mean() if len(values) else 1)).clip(SMALLEST).astype(np.float32)
+
+
+def scaled(matrix: sparse.csr_array) -> sparse.csr_array:
+    """Returns a matrix of positive weights with `scaled_weights` in their place."""
+    return sparse.csr_array((scaled_weights(matrix.data), matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
 def undirected(matrix: sparse.csr_array) -> sparse.csr_array:

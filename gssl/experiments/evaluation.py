@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from gssl.analysis.score import Score
 from gssl.data.stored import GraphRef
 from gssl.jobs.job import Getter, Job, Watcher
-from gssl.runs.direction import SENTENCES
+from gssl.runs.edges import DIRECTIONS
 from gssl.runs.estimate import estimate
 from gssl.runs.scores import Subject, score_jobs
 from gssl.runs.spec import RunSpec
@@ -55,7 +55,7 @@ class Evaluate(Job[Evaluation]):
         return self.with_spec(
             settings=self.spec.settings | differing,
             changed=self.spec.changed | differing,
-            direction=way if way in SENTENCES else self.spec.direction,
+            direction=way if way in DIRECTIONS else self.spec.direction,
         )
 
     @property

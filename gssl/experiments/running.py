@@ -54,6 +54,7 @@ class SweepOutcome:
             "baselines": means,
             "settings": job.spec.settings if job else run.settings,
             "direction": (job.spec.direction if job else "") or None,
+            "edge_weights": (job.spec.edge_weights if job else "") or None,
             "tuned": run.chosen if run.search else None,
             "task": job.spec.task.name if job else None,
             "split": job.split if job else None,

@@ -9,6 +9,7 @@ from gssl.experiments.choice import clear_winner, picked_settings, settings_grou
 from gssl.experiments.planning import with_details
 from gssl.experiments.summary import AggregateResult, grouped
 from gssl.methods.registry import descriptions
+from gssl.runs.edges import weights_note
 from gssl.runs.scores import uses_probe
 from gssl.runs.spec import RunSpec
 
@@ -160,6 +161,7 @@ def protocol(results: list[AggregateResult], with_published: bool) -> str:
         f"Preset: {', '.join(dict.fromkeys(job.spec.preset for job, _ in jobs))}.",
         tuning_note(results),
         _direction_note(results),
+        weights_note((one.method_title, one.run.base_graph, job.spec.edge_weights) for job, one in jobs),
         f"Split: {splits}." if splits else "",
         f"Label-free embeddings are scored by a linear probe ({probe}) chosen on validation nodes." if probe else "",
         *(task.table_note for task in tasks),

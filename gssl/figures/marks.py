@@ -16,6 +16,7 @@ WEBGL_FROM = 1000  # points
 LEGEND_UP_TO = 20  # groups
 EDGE_NAMES = ("edge within a class", "edge across classes", "")  # an edge of an unlabelled node has no legend entry
 DIM = 0.13
+EDGE_WIDTHS = np.array([0.5, 1, 1.5, 2, 3, 4, 6])  # pixels
 SAME_PLACE = 1e-5  # of a figure's extent
 
 
@@ -153,7 +154,26 @@ def line_trace(points: np.ndarray, edges: np.ndarray, colour: str, width: float 
     return coordinates(gaps.reshape(-1, points.shape[1]), len(points) >= WEBGL_FROM) | style | legend
 
 
-def edge_traces(points: np.ndarray, edges: np.ndarray, labels: np.ndarray, ink: float = 130) -> list[Trace]:
+def weighted_lines(
+    points: np.ndarray, edges: np.ndarray, weights: np.ndarray | None, colour: str, name: str = ""
+) -> list[Trace]:
+    """Draws (2, edges) edges about as wide as their `weights`, which have a mean of 1 in the whole graph.
+
+    A Plotly trace has one width, so each of `EDGE_WIDTHS` gets its own, and they share an entry in the legend.
+    """
+    if weights is None:
+        return [line_trace(points, edges, colour, 1, name)]
+    widths = EDGE_WIDTHS[np.abs(1.3 * weights[:, None] - EDGE_WIDTHS).argmin(axis=1)]
+    return [
+        line_trace(points, edges[:, widths == width], colour, width, name)
+        | {"legendgroup": name, "showlegend": bool(name) and place == 0}
+        for place, width in enumerate(np.unique(widths).tolist())
+    ]
+
+
+def edge_traces(
+    points: np.ndarray, edges: np.ndarray, labels: np.ndarray, ink: float = 130, weights: np.ndarray | None = None
+) -> list[Trace]:
     """Draws (2, edges) edges so that those across classes stand out. The more there are, the fainter each is."""
     kinds = pair_kinds(*labels[edges])
     opacity = float(np.clip(ink / max(edges.shape[1], 1), 0.1, 0.75))
@@ -162,11 +182,12 @@ def edge_traces(points: np.ndarray, edges: np.ndarray, labels: np.ndarray, ink: 
         translucent(PAIR_COLOURS[1], opacity + 0.15),
         translucent(NEUTRAL, opacity / 2),
     )
-    return [
-        line_trace(points, edges[:, kinds == kind], colours[kind], 1, EDGE_NAMES[kind])
-        for kind in (2, 0, 1)
-        if (kinds == kind).any()
-    ]
+    traces = []
+    for kind in (2, 0, 1):
+        if (chosen := kinds == kind).any():
+            own_weights = None if weights is None else weights[chosen]
+            traces += weighted_lines(points, edges[:, chosen], own_weights, colours[kind], EDGE_NAMES[kind])
+    return traces
 
 
 def ring(point: np.ndarray, node_id: str, size: float = 20, many: bool = False) -> Trace:

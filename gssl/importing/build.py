@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gssl.data.graph import UNLABELLED, UNUSED, Graph, both_ways, simple_adjacency
+from gssl.data.checks import UNLABELLED
+from gssl.data.graph import UNUSED, Graph, both_ways, simple_adjacency
 from gssl.data.splits import load_splits
 from gssl.data.weights import weighted_both_ways
 from gssl.errors import GsslError

@@ -82,7 +82,7 @@ class CaliGCL(GRACE):
         self.pretraining = True  # until the discriminator has been trained once
         self.trace = diagnostics.Trace(self.graph)
         if settings.discriminator and given.trains:
-            eigenvectors = self.tensor(spectral_encoding(given.graph.adjacency, settings.structure_size))
+            eigenvectors = self.tensor(spectral_encoding(given.graph.scaled_adjacency, settings.structure_size))
             self.discriminator = PairDiscriminator(settings.width, eigenvectors).to(device)
             self.discriminator_optimiser = Adam(self.discriminator.parameters())
 

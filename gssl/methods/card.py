@@ -103,6 +103,8 @@ class About(Record):
     mixes: bool = False  # it weighs signals on validation labels if there are any, and another run may join them
     deterministic: bool = False  # it draws no random numbers, so one seed tells as much as many
     dense_features: bool = False  # it holds even sparse features as a dense matrix, which its estimates must count
+    # Whether it ignores edge weights, or the settings under which it does. None leaves that unstated.
+    ignores_edge_weights: bool | dict[str, Value] | None = None
     fewest_edges: int = 0
     order: int = 100  # its place in lists
     key_settings: tuple[str, ...] = ()  # the four or five that the Train form shows before the others

@@ -77,7 +77,7 @@ class CurMGAE(Method):
         super().__init__(settings, given, device)
         self.settings = settings
         x = self.scaled_features(settings.scaling)
-        self.whole = self.subgraph = Subgraph.whole(x, given.graph.adjacency, device)
+        self.whole = self.subgraph = Subgraph.whole(x, given.graph.scaled_adjacency, device)
         self.sampled = self.whole.is_sampled(settings.sample_nodes)
         self.encoder = LayerwiseEncoder(
             settings.backbone, x.shape[1], settings.width, settings.layers, settings.dropout

@@ -15,7 +15,7 @@ class GCN(MLP):
     about = read_about("gcn.toml")
 
     def build(self, inputs: int, hidden: int, classes: int) -> None:
-        self.edges = Pattern.with_loops(self.given.graph.adjacency, self.device)  # A + I
+        self.edges = Pattern.with_loops(self.given.graph.scaled_adjacency, self.device)  # A + I
         self.edge_weights = normalised(self.edges)  # Â
         self.conv1 = GCNLayer(inputs, hidden)
         self.conv2 = GCNLayer(hidden, classes)

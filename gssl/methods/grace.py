@@ -53,7 +53,7 @@ class GRACE(Method):
         super().__init__(settings, given, device)
         self.settings = settings
         x = self.scaled_features(settings.scaling)
-        self.graph = Subgraph.whole(x, given.graph.adjacency, device)
+        self.graph = Subgraph.whole(x, given.graph.scaled_adjacency, device)
 
         d = settings.width
         activation = nn.ReLU if settings.activation == "relu" else PReLU

@@ -89,8 +89,8 @@ class HeteGCD(SimGCD):
         if settings.start == "k-means" and given.trains:
             self.initialise_prototypes()
         if "hops" not in given.shared:
-            adjacencies = (graph.adjacency, two_hop_adjacency(graph)) if settings.distribution_weight else ()
-            given.shared["hops"] = [Pattern.of(adjacency, device) for adjacency in adjacencies]
+            adjacencies = (graph.scaled_adjacency, two_hop_adjacency(graph)) if settings.distribution_weight else ()
+            given.shared["hops"] = [Pattern.of_graph(adjacency, device) for adjacency in adjacencies]
         self.hops: list[Pattern] = given.shared["hops"]
         self.distribution_prototypes: list[Tensor] = []  # Π: (classes, classes) for each hop
         self.scores = torch.zeros(graph.node_count, self.supervision.classes, device=device)  # s

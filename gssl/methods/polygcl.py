@@ -106,7 +106,7 @@ class PolyGCL(Method):
         self.encoder = Encoder(given.graph.inputs.shape[1], settings)
         self.discriminator = nn.Bilinear(settings.width, settings.width, 1)
         self.x = self.scaled_features(settings.scaling, dense=not self.encoder.linear_first)
-        edges = Pattern.of(given.graph.adjacency, device)
+        edges = Pattern.of_graph(given.graph.scaled_adjacency, device)
         self.laplacian = SparseMatrix(edges, -normalised(edges))  # L - I, whose eigenvalues lie between -1 and 1
 
         self.to(device)

@@ -27,7 +27,7 @@ class Propagated(BaseMethod):
 
     def __init__(self, settings: PropagatedSettings, given: Given, device: object) -> None:
         super().__init__(settings, given, device)
-        a_hat = normalised_adjacency(given.graph.adjacency)  # Â = D^-½ (A + I) D^-½
+        a_hat = normalised_adjacency(given.graph.scaled_adjacency)  # Â = D^-½ (A + I) D^-½
         x = given.graph.inputs
         if x.shape[1] > settings.components:
             mean = given.fit("mean", lambda: column_moments(x)[0].astype(np.float32))

@@ -41,7 +41,7 @@ class SAGE(MLP):
     about = read_about("sage.toml")
 
     def build(self, inputs: int, hidden: int, classes: int) -> None:
-        edges = Pattern.of(self.given.graph.adjacency, self.device)
+        edges = Pattern.of_graph(self.given.graph.scaled_adjacency, self.device)
         self.neighbour_means = SparseMatrix(edges, row_means(edges))  # D⁻¹ A, without self-loops
         self.input_layer = nn.Sequential(TorchLinear(inputs, hidden), self.dropout, nn.GELU())
         self.blocks = nn.ModuleList(Block(hidden, self.settings.dropout) for _ in range(self.settings.layers))

@@ -88,7 +88,7 @@ class SimGCD(Method):
         self.validation_set = LabelledNodes(validation.nodes, validation.labels, device)
         if "whole" not in given.shared:
             x = self.scaled_features(settings.scaling)
-            given.shared["whole"] = Subgraph.whole(x, given.graph.adjacency, device)
+            given.shared["whole"] = Subgraph.whole(x, given.graph.scaled_adjacency, device)
         self.whole: Subgraph = given.shared["whole"]
 
         hidden = settings.width

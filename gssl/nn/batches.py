@@ -8,7 +8,8 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from gssl.data.graph import Graph, simple_adjacency
+from gssl.data.graph import Graph
+from gssl.data.weights import scaled
 from gssl.nn.features import Features
 from gssl.nn.kernels.sparse import Pattern
 from gssl.nn.subgraphs import Subgraph, random_walk_nodes
@@ -18,10 +19,10 @@ Direction = Literal["to-targets", "to-sources", "both"]  # where a node aggregat
 
 
 def directed_adjacency(graph: Graph, direction: Direction) -> sparse.csr_array:
-    """Returns the 0/1 matrix whose row i lists the nodes that i aggregates from. PyG's way is `to-sources`."""
+    """Returns the scaled adjacency whose row i lists the nodes that i aggregates from. PyG's way is `to-sources`."""
     if direction == "both":
-        return graph.adjacency
-    adjacency = simple_adjacency(graph.edges, graph.node_count)
+        return graph.scaled_adjacency
+    adjacency = scaled(graph.directed_weighted_adjacency)
     return adjacency if direction == "to-targets" else adjacency.T.tocsr()
 
 
@@ -56,7 +57,7 @@ class Loader:
         self.graphs_per_step = graphs_per_step
         adjacency = directed_adjacency(graph, direction)
         self.whole = Batch(x, Pattern.with_loops(adjacency, device))
-        self.source = Subgraph.whole(x, graph.adjacency if graph.collection else adjacency, device)
+        self.source = Subgraph.whole(x, graph.scaled_adjacency if graph.collection else adjacency, device)
         self.nodes = self.source.nodes  # those of the latest subgraph
 
     def __iter__(self) -> Iterator[Batch]:

@@ -1,12 +1,12 @@
 """`Edges` keeps an undirected graph on the device, for masking edges, random walks and negative sampling."""
 
 from functools import cached_property
-from typing import Protocol
 
 import torch
 from scipy import sparse
 from torch import Tensor
 
+from gssl.data.graph import Graph
 from gssl.errors import GsslError
 from gssl.nn.kernels.sparse import Pattern, normalised
 
@@ -50,22 +50,19 @@ class NegativeSampler:
         return torch.stack([keys // self.nodes, keys % self.nodes])
 
 
-class HasAdjacency(Protocol):
-    @property
-    def adjacency(self) -> sparse.csr_array: ...
-
-
 class Edges:
-    """Holds the undirected edges of a `Graph` or a `Subgraph`. Its length is their number.
+    """Holds the undirected edges of a `Graph` or of a symmetric adjacency matrix. Its length is their number.
 
     An edge is one column of `pairs` and two entries of `pattern`, which also has the self-loops. Masking an edge
-    only zeroes values, so the pattern and its transpose are built once.
+    only zeroes values, so the pattern and its transpose are built once. Edge weights enter the aggregation, and
+    never the draws of masks, walks or negative pairs.
     """
 
-    def __init__(self, graph: HasAdjacency, device: torch.device) -> None:
-        self.nodes = graph.adjacency.shape[0]
+    def __init__(self, graph: Graph | sparse.csr_array, device: torch.device) -> None:
+        adjacency = graph.scaled_adjacency if isinstance(graph, Graph) else graph
+        self.nodes = adjacency.shape[0]
         self.device = device
-        self.pattern = Pattern.with_loops(graph.adjacency, device)
+        self.pattern = Pattern.with_loops(adjacency, device)
         self.loops = self.pattern.is_loop  # (entries,)
         self.weights = normalised(self.pattern)  # (entries,) the values of Â = D^-½ (A + I) D^-½
         entries = self.pattern.indices()
@@ -73,7 +70,7 @@ class Edges:
         self.keys = pair_keys(self.pairs, self.nodes)  # (edges,), sorted
         entry_keys = pair_keys(entries, self.nodes)
         self._edge_of_entry = torch.searchsorted(self.keys, entry_keys).masked_fill(self.loops, len(self))
-        self._starts = torch.tensor(graph.adjacency.indptr, dtype=torch.int64, device=device)
+        self._starts = torch.tensor(adjacency.indptr, dtype=torch.int64, device=device)
         # One entry of padding lets `walk` index past an isolated last node.
         self._neighbours = torch.cat([self.pattern.columns[~self.loops], self._starts[:1]])
 

@@ -149,12 +149,12 @@ class GINEncoder(nn.Module):
 class H2GCNEncoder(nn.Module):
     """Concatenates a node, its one-hop and its two-hop neighbours over two rounds, and maps them to `outputs`.
 
-    It holds its own graph, so `edges` is ignored.
+    It holds its own graph, so `edges` is ignored. Only the one-hop neighbours have edge weights.
     """
 
     def __init__(self, graph: Graph, hidden: int, outputs: int, rate: float, device: torch.device) -> None:
         super().__init__()
-        patterns = (Pattern.of(matrix, device) for matrix in (graph.adjacency, two_hop_adjacency(graph)))
+        patterns = (Pattern.of_graph(matrix, device) for matrix in (graph.scaled_adjacency, two_hop_adjacency(graph)))
         self.hops = [(pattern, normalised(pattern)) for pattern in patterns]
         self.first = Linear(graph.inputs.shape[1], hidden)
         self.last = nn.Sequential(Dropout(rate), Linear((1 + 2 + 4) * hidden, outputs))  # each round doubles the size

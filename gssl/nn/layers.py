@@ -94,7 +94,7 @@ class GINLayer(nn.Module):
         self.mlp = nn.Sequential(Linear(inputs, outputs), nn.BatchNorm1d(outputs), PReLU())
 
     def forward(self, x: Tensor, edges: Pattern) -> Tensor:
-        return self.mlp(spmm(edges, 1 + edges.is_loop.float(), self.dropout(x)))
+        return self.mlp(spmm(edges, edges.weighted(1 + edges.is_loop.float()), self.dropout(x)))
 
 
 class GATLayer(nn.Module):

@@ -49,7 +49,7 @@ class Subgraph:
 
     nodes: np.ndarray  # indices in the whole graph
     x: features.Features
-    adjacency: sparse.csr_array
+    adjacency: sparse.csr_array  # its values are the edge weights
     device: torch.device
 
     @classmethod
@@ -68,7 +68,7 @@ class Subgraph:
 
     @cached_property
     def edges(self) -> Edges:
-        return Edges(self, self.device)
+        return Edges(self.adjacency, self.device)
 
     def induced(self, nodes: np.ndarray) -> "Subgraph":
         """Returns the subgraph that these nodes induce, renumbered from 0."""

@@ -6,7 +6,7 @@ seen. The coefficients are seconds or bytes per element, fitted to all built-in 
 
 from typing import ClassVar, NamedTuple
 
-from gssl.data.graph import SPARSE_BELOW
+from gssl.data.checks import SPARSE_BELOW
 from gssl.data.hops import KEPT_PAIRS, KEPT_PER_NODE, two_step_paths
 from gssl.data.splits import load_splits
 from gssl.data.stored import GraphRef

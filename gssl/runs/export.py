@@ -35,6 +35,7 @@ def summary(run: Run) -> dict[str, Any]:
         "seed": spec.seed,
         "device": spec.device.partition(":")[0],
         "direction": spec.direction or None,
+        "edge_weights": spec.edge_weights or None,
         "seconds": round(outcome.seconds, 3),
         "finished": datetime.fromtimestamp(outcome.finished, UTC).isoformat(timespec="seconds"),
         "collapsed": outcome.collapsed,

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from gssl.data.graph import UNLABELLED, Collection, Graph
+from gssl.data.checks import UNLABELLED
+from gssl.data.graph import Collection, Graph
 from gssl.data.matrices import one_hot, scale_columns, unit_rows
 from gssl.data.structural import ADJACENCY_ROWS_UP_TO
 from gssl.errors import GsslError

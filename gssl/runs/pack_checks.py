@@ -17,7 +17,8 @@ import numpy as np
 from safetensors import safe_open
 
 from gssl.data.catalogue import listing_with_class_names
-from gssl.data.graph import TEST, UNUSED, Collection, Graph, checked_labels
+from gssl.data.checks import checked_labels
+from gssl.data.graph import TEST, UNUSED, Collection, Graph
 from gssl.data.stored import GraphRef
 from gssl.errors import GsslError
 from gssl.importing.files import check_limit

@@ -15,7 +15,7 @@ from gssl.methods.card import PRESETS
 from gssl.methods.registry import ADDED
 from gssl.runs.cards import described, method_card
 from gssl.runs.devices import choose_device
-from gssl.runs.direction import SENTENCES, direction_used
+from gssl.runs.edges import DIRECTIONS, WEIGHTS, direction_used, weights_used
 from gssl.runs.graph_jobs import GraphProfile
 from gssl.runs.versions import training_code
 from gssl.settings import REQUIRED, Record, Setting, Value, split_options
@@ -44,9 +44,10 @@ class RunSpec(Record):
     preset: str
     changed: dict[str, Value]
     known_names: tuple[str, ...]
-    direction: str = ""  # one of `SENTENCES` if the graph is directed; it follows from the fields above
+    direction: str = ""  # one of `DIRECTIONS` if the graph is directed; it follows from the fields above
     mixes: bool = False  # as on its card
     dense_features: bool = False  # likewise
+    ignores_edge_weights: bool | dict[str, Value] | None = None  # likewise
     joined: "RunSpec | None" = None  # the run whose embedding joins the mix
 
     @field_validator("known_names")
@@ -80,9 +81,15 @@ class RunSpec(Record):
         return self.engine != training_code(code, self.task) or registry.edited(self.method, self.code, code)
 
     @property
-    def direction_note(self) -> str:
-        """Says which way the method followed the edges of a directed graph. It is empty for any other graph."""
-        return SENTENCES.get(self.direction, "")
+    def edge_weights(self) -> str:
+        """One of `WEIGHTS`, or nothing if the graph has no weights or the embedding was trained elsewhere."""
+        applies = self.graph.weighted and self.method != ADDED
+        return weights_used(self.ignores_edge_weights, self.settings) if applies else ""
+
+    @property
+    def edges_note(self) -> str:
+        """Says what the method made of the edges' directions and weights. It is empty if they have neither."""
+        return f"{DIRECTIONS.get(self.direction, '')} {WEIGHTS.get(self.edge_weights, '')}".strip()
 
     @property
     def epochs(self) -> int:
@@ -159,6 +166,7 @@ def plan(
         direction=direction_used(card, values, graph, get),
         mixes=card.mixes,
         dense_features=card.dense_features,
+        ignores_edge_weights=card.ignores_edge_weights,
         joined=joined,
     )
 

@@ -14,6 +14,7 @@ def write_value(entry: Entry, name: str, value: Any, kind: Any) -> None:
     """Writes a value of type `kind`.
 
     That is a pydantic model, plain JSON, an array, or dataclasses and dictionaries that nest arrays and scalars.
+    A nested array may be None.
     """
     if _has_arrays(kind):
         entry.write_arrays(name, dict(_flatten(value, name)))
@@ -40,7 +41,7 @@ def _flatten(value: Any, path: str) -> Iterator[tuple[str, np.ndarray]]:
     if isinstance(value, dict):
         for name, part in value.items():
             yield from _flatten(part, f"{path}/{name}")
-    else:
+    elif value is not None:
         yield path, np.asarray(value)
 
 
@@ -49,6 +50,8 @@ def _unflatten(kind: Any, arrays: dict[str, np.ndarray], path: str) -> Any:
         below = (key.removeprefix(f"{path}/") for key in arrays if key.startswith(f"{path}/"))
         names = dict.fromkeys(key.partition("/")[0] for key in below)
         return {name: _unflatten(get_args(kind)[1], arrays, f"{path}/{name}") for name in names}
+    if kind == np.ndarray | None:
+        return arrays.get(path)
     if path not in arrays:
         return kind(**{name: _unflatten(part, arrays, f"{path}/{name}") for name, part in get_type_hints(kind).items()})
     return arrays[path] if kind is np.ndarray else arrays[path].item()

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gssl.data.graph import FEW_CLASSES, UNLABELLED, could_name_classes
+from gssl.data.checks import FEW_CLASSES, UNLABELLED, could_name_classes
 from gssl.errors import GsslError
 from gssl.importing.log import EXAMPLES, ImportLog, option_with_each, quoted
 from gssl.importing.request import ImportRequest

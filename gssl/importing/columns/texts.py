@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 from scipy import sparse
 
-from gssl.data.graph import MOST_CLASSES
+from gssl.data.checks import MOST_CLASSES
 from gssl.importing.log import ImportLog
 from gssl.importing.tables import column_names
 from gssl.importing.tables.column import Column

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
-from gssl.data.weights import is_heavy_tailed, strengths, with_gaps_filled
+from gssl.data.weights import is_heavy_tailed, magnitudes, with_gaps_filled
 from gssl.errors import GsslError
 from gssl.importing.log import ImportLog, option_with_each, quoted
 from gssl.importing.tables import column_names
@@ -117,6 +117,6 @@ def usable_weights(values: np.ndarray, where: str, default: float | None, log: I
     log.note("filled", gaps.sum(), f"Missing and infinite weights became {filling}.")
     log.note("read", np.sum(weights < 0), "Negative weights are kept, and count by their magnitude.")
     log.note("read", np.sum(weights == 0), "Edges of weight 0 are kept, and count as much as the weakest other edge.")
-    if is_heavy_tailed(strengths(weights)):
+    if is_heavy_tailed(magnitudes(weights)):
         log.note("read", len(weights), "The weights are heavy-tailed, so message passing takes their logarithm.")
     return weights

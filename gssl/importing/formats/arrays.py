@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from gssl.data.graph import Graph, could_name_classes
+from gssl.data.checks import could_name_classes
+from gssl.data.graph import Graph
 from gssl.data.matrices import dense, one_hot
 from gssl.data.splits import roles_of_masks
 from gssl.errors import GsslError, choose

@@ -1,7 +1,9 @@
 """A MATLAB file holds named arrays, as an `.npz` does."""
 
-import io
+import pickle
 import struct
+import subprocess
+import sys
 import zlib
 from collections.abc import Iterator
 from typing import Any
@@ -14,18 +16,31 @@ from gssl.importing.files import File
 from gssl.importing.formats.matrices import checked_sparse
 
 HEADER_BYTES, COMPRESSED = 128, 15
+_LOAD = """
+import io, pickle, sys
+from scipy.io import loadmat
+content = io.BytesIO(sys.stdin.buffer.read())
+pickle.dump(loadmat(content, simplify_cells=True, spmatrix=False), sys.stdout.buffer)
+"""
 
 
 def read_matlab(file: File) -> dict[str, Any]:
     """Returns the variables by name, with vectors flattened and each field of a struct as a variable."""
-    from scipy.io import loadmat
-
     content = file.read()
     if content.startswith(b"MATLAB 7.3"):
         raise GsslError(f"{file.name} is in MATLAB's format 7.3, which is not read. Save it with the option -v7.")
     if content.startswith(b"MATLAB"):
         _check_unpacked(file, content)
-    return dict(_arrays(loadmat(io.BytesIO(content), simplify_cells=True, spmatrix=False)))
+    return dict(_arrays(_load(content)))
+
+
+def _load(content: bytes) -> dict[str, Any]:
+    """Runs SciPy's reader in a process of its own, since a damaged array header can crash it."""
+    done = subprocess.run([sys.executable, "-P", "-W", "ignore", "-c", _LOAD], input=content, capture_output=True)
+    if done.returncode:
+        raised = done.stderr.decode(errors="replace").strip().rpartition("\n")[2].partition(": ")[2]
+        raise ValueError(raised if done.returncode == 1 and raised else "it is damaged")
+    return pickle.loads(done.stdout)  # written by the lines of `_LOAD`, and never by the user
 
 
 def _arrays(variables: dict[str, Any]) -> Iterator[tuple[str, Any]]:

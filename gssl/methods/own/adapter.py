@@ -1,6 +1,6 @@
 """Makes a `Method` of a torch module with `forward(x, edge_index)` and `loss(x, edge_index)`."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from copy import deepcopy
 from functools import cached_property
 from typing import Any, ClassVar
@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from gssl.data.graph import both_ways
 from gssl.data.matrices import dense
+from gssl.data.weights import magnitudes, scaled_weights, weighted_both_ways
 from gssl.errors import GsslError
 from gssl.methods import fields
 from gssl.methods.base import Method
@@ -70,18 +71,27 @@ class ModuleMethod(Method):
         """Runs the module once if it has layers with `in_channels=-1`, so that all its weights exist."""
         if any(map(nn.parameter.is_lazy, self.module.parameters())):
             self.module.eval()
-            self.module(*self.inputs())
-            self.module.loss(*self.inputs())
+            self.call(self.module)
+            self.call(self.module.loss)
             self.module.train()
 
     def inputs(self) -> tuple[Tensor, ...]:
-        """Returns dense `x` and `edge_index`. They are made anew if the module has changed them in place."""
+        """Returns dense `x`, `edge_index` and any `edge_weight`, made anew if the module has changed them in place."""
         if not self._inputs or any(tensor._version for tensor in self._inputs):
             graph, direction = self.given.graph, self.options.direction
             edges = both_ways(graph.edges) if direction == "both" else graph.edges
             edges = edges[::-1] if direction == "to-targets" else edges
             self._inputs = self.tensor(dense(graph.inputs)), self.tensor(np.ascontiguousarray(edges))
+            if graph.weights is not None and not self.about.ignores_edge_weights:
+                weights = magnitudes(graph.weights)
+                weights = weighted_both_ways(graph.edges, weights)[1] if direction == "both" else weights
+                self._inputs += (self.tensor(scaled_weights(weights)),)
         return self._inputs
+
+    def call(self, function: Callable[..., Any]) -> Any:
+        """Calls `forward` or `loss`. If they take an `edge_weight`, it is None for an unweighted graph, as in PyG."""
+        x, edge_index, edge_weight = (*self.inputs(), None)[:3]
+        return function(x, edge_index, **{} if self.about.ignores_edge_weights else {"edge_weight": edge_weight})
 
     @cached_property
     def optimiser(self) -> torch.optim.Adam:
@@ -89,7 +99,7 @@ class ModuleMethod(Method):
         return torch.optim.Adam(self.module.parameters(), options.learning_rate, weight_decay=options.weight_decay)
 
     def step(self, epoch: int) -> dict[str, Tensor]:
-        scalars = self._scalars(self.module.loss(*self.inputs()))
+        scalars = self._scalars(self.call(self.module.loss))
         self.optimiser.zero_grad()
         scalars["loss"].backward()
         self.optimiser.step()
@@ -113,7 +123,7 @@ class ModuleMethod(Method):
         }
 
     def embed(self) -> Tensor:
-        graph, z = self.given.graph, _first(self.module(*self.inputs()))
+        graph, z = self.given.graph, _first(self.call(self.module))
         if not isinstance(z, Tensor) or z.ndim != 2 or len(z) != graph.node_count or not z.shape[1]:
             raise GsslError(
                 f"{self.module_class.__name__}.forward must return a tensor with a row for each of the "
@@ -150,6 +160,7 @@ def adapt(kind: type[nn.Module], fixed: Mapping[str, object]) -> type[ModuleMeth
         idea=idea or f"{kind.__name__} is a torch module that learns from its own loss.",
         tasks=("nodes", "links", "graphs"),
         dense_features=True,
+        ignores_edge_weights=not keywords.takes_edge_weight(kind),
     )
     parts = {"module_class": kind, "fixed": fixed, "settings": tuple(settings.values()), "names": names, "about": about}
     return type(kind.__name__, (ModuleMethod,), parts)

@@ -28,8 +28,15 @@ def takes_any_keyword(kind: type) -> bool:
     return any(parameter.kind is parameter.VAR_KEYWORD for parameter in _parameters(kind))
 
 
+def takes_edge_weight(kind: type) -> bool:
+    """Tells whether both `forward` and `loss` have a parameter named `edge_weight`."""
+    functions = getattr(kind, "forward", None), getattr(kind, "loss", None)
+    return all(callable(one) and "edge_weight" in inspect.signature(one).parameters for one in functions)
+
+
 def check_signatures(kind: type) -> None:
     """Raises unless the class can be built from a feature count, and called with `x` and `edge_index`."""
+    weights = {"edge_weight": None} if takes_edge_weight(kind) else {}
     for name, result in (("forward", "the embedding"), ("loss", "a scalar tensor")):
         function = getattr(kind, name, None)
         wanted = f"{kind.__name__} needs a method {name}(self, x, edge_index) that returns {result}"
@@ -37,7 +44,7 @@ def check_signatures(kind: type) -> None:
             raise GsslError(f"{wanted}.")
         signature = inspect.signature(function)
         try:
-            signature.bind("self", "x", "edge_index")
+            signature.bind("self", "x", "edge_index", **weights)
         except TypeError:
             raise GsslError(f"{wanted}, but has {name}({', '.join(signature.parameters)}).") from None
     first = next(iter(_parameters(kind)), None)

@@ -15,9 +15,15 @@ _SPARSE_COST = 10  # one multiplication in a sparse product takes about as long 
 
 
 def single_head_attention(edges: Pattern, scores: Tensor, dropout_rate: float, training: bool) -> Tensor:
-    """Returns each entry's attention weight, from the nodes' (2, nodes) scores as senders and as receivers."""
+    """Returns each entry's attention weight, from the nodes' (2, nodes) scores as senders and as receivers.
+
+    Edge weights multiply the terms of the softmax, so an edge of weight 2 counts as two parallel edges do.
+    """
     logits = scores[0].index_select(0, edges.columns) + scores[1].index_select(0, edges.rows)
-    return dropout(row_softmax(edges, functional.leaky_relu(logits, 0.2)), dropout_rate, training)
+    logits = functional.leaky_relu(logits, 0.2)
+    if edges.edge_weights is not None:
+        logits = logits + edges.edge_weights.log()
+    return dropout(row_softmax(edges, logits), dropout_rate, training)
 
 
 def multi_head_attention(edges: Pattern, scores: Tensor, dropout_rate: float, training: bool) -> tuple[Tensor, Tensor]:

@@ -4,7 +4,7 @@ No operation here builds a tensor of size edges x hidden.
 """
 
 import warnings
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -21,12 +21,14 @@ class Pattern:
     """Holds the sparsity pattern of a matrix, sorted by row. Its values travel apart, one for each entry.
 
     For a graph, row i lists the nodes that i aggregates from: `rows` is PyG's `edge_index[1]`, `columns` its `[0]`.
+    A weighted graph's pattern also holds its `edge_weights`, which `normalised`, `row_means` and attention apply.
     """
 
     rows: Tensor  # (entries,)
     columns: Tensor  # (entries,)
     shape: tuple[int, int]
     canonical: bool = False  # each row's columns are sorted and distinct, as torch's sparse tensors require
+    edge_weights: Tensor | None = None  # (entries,) positive; PyG's `edge_weight`
     _heads: dict[int, tuple["Pattern", Tensor]] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -36,9 +38,18 @@ class Pattern:
         return cls(rows, columns, matrix.shape, bool(matrix.has_canonical_format))
 
     @classmethod
+    def of_graph(cls, adjacency: sparse.csr_array, device: torch.device) -> "Pattern":
+        """Returns the pattern of an adjacency matrix, whose values become the edge weights unless they are all 1."""
+        pattern = cls.of(adjacency, device)
+        if (adjacency.data == 1).all():
+            return pattern
+        return replace(pattern, edge_weights=torch.tensor(adjacency.data, dtype=torch.float32, device=device))
+
+    @classmethod
     def with_loops(cls, adjacency: sparse.csr_array, device: torch.device) -> "Pattern":
-        """Returns the pattern of A + I, for an adjacency A without self-loops."""
-        return cls.of(sparse.csr_array(adjacency + sparse.eye_array(adjacency.shape[0])).sorted_indices(), device)
+        """Returns the pattern of A + I, for an adjacency A without self-loops. Each self-loop has the weight 1."""
+        looped = sparse.csr_array(adjacency + sparse.eye_array(adjacency.shape[0]))
+        return cls.of_graph(looped.sorted_indices(), device)
 
     @classmethod
     def of_lists(cls, columns: Tensor, width: int) -> "Pattern":
@@ -60,7 +71,7 @@ class Pattern:
     def transposed(self) -> tuple["Pattern", Tensor]:
         """Returns the transposed pattern, and for each of its entries the position of that entry here."""
         rows, order = self.columns.sort(stable=True)
-        return Pattern(rows, self.rows[order], self.shape[::-1], self.canonical), order
+        return Pattern(rows, self.rows[order], self.shape[::-1], self.canonical, self._weights_at(order)), order
 
     def per_head(self, heads: int) -> tuple["Pattern", Tensor]:
         """Returns one copy per head, node i's head h being row i * heads + h, and each entry's position here."""
@@ -69,8 +80,18 @@ class Pattern:
             rows, order = (self.rows[:, None] * heads + head).flatten().sort(stable=True)
             columns = (self.columns[:, None] * heads + head).flatten()[order]
             shape = self.shape[0] * heads, self.shape[1] * heads
-            self._heads[heads] = Pattern(rows, columns, shape, self.canonical), order // heads
+            original = order // heads
+            self._heads[heads] = Pattern(rows, columns, shape, self.canonical, self._weights_at(original)), original
         return self._heads[heads]
+
+    def _weights_at(self, positions: Tensor) -> Tensor | None:
+        return None if self.edge_weights is None else self.edge_weights[positions]
+
+    def weighted(self, factors: Tensor | None = None) -> Tensor:
+        """Returns each entry's edge weight times its factor, such as a 0/1 mask. Both are 1 by default."""
+        if factors is None:
+            factors = torch.ones(len(self.rows), device=self.rows.device)
+        return factors if self.edge_weights is None else factors * self.edge_weights
 
     def select_rows(self, rows: Tensor) -> tuple["Pattern", Tensor]:
         """Returns the pattern of those rows alone, and the position that each of their entries has here."""
@@ -205,16 +226,14 @@ def row_softmax(pattern: Pattern, scores: Tensor) -> Tensor:
     return _RowSoftmax.apply(pattern, scores)
 
 
-def normalised(pattern: Pattern, weights: Tensor | None = None) -> Tensor:
-    """Returns the values of D^-½ A D^-½, where A has `weights` (default 1) and D its row sums. 1/√0 counts as 0."""
-    if weights is None:
-        weights = torch.ones(len(pattern.rows), device=pattern.rows.device)
+def normalised(pattern: Pattern, factors: Tensor | None = None) -> Tensor:
+    """Returns the values of D^-½ A D^-½, where A is `pattern.weighted(factors)` and D its row sums. 1/√0 is 0."""
+    weights = pattern.weighted(factors)
     scale = pattern.reduce_rows(weights).rsqrt().nan_to_num(posinf=0)
     return weights * scale.index_select(0, pattern.rows) * scale.index_select(0, pattern.columns)
 
 
-def row_means(pattern: Pattern, weights: Tensor | None = None) -> Tensor:
-    """Returns the values of D⁻¹ A, where A has `weights` (default 1). A row that sums to 0 stays 0."""
-    if weights is None:
-        weights = torch.ones(len(pattern.rows), device=pattern.rows.device)
+def row_means(pattern: Pattern, factors: Tensor | None = None) -> Tensor:
+    """Returns the values of D⁻¹ A, where A is `pattern.weighted(factors)`. A row that sums to 0 stays 0."""
+    weights = pattern.weighted(factors)
     return weights / pattern.reduce_rows(weights).clamp(min=1e-12).index_select(0, pattern.rows)

@@ -17,6 +17,7 @@ from gssl.figures.projection import ScatterPlot
 from gssl.figures.theme import plain, series_colours
 from gssl.jobs.job import about
 from gssl.methods.card import marked_title
+from gssl.runs.edges import weights_note
 from gssl.runs.embedding import EmbeddingRef
 from gssl.runs.estimate import estimate
 from gssl.runs.graph_jobs import SampleGraph
@@ -73,7 +74,7 @@ def side_by_side(row: DeltaGenerator) -> None:
 
 
 def _notes(runs: list[Run], stored: Collection[str]) -> None:
-    """Says which runs come from outside this server, and which way each follows the edges of a directed graph."""
+    """Says which runs come from outside this server, and what each makes of the edges' directions and weights."""
     notes = [
         f"{run.label} on {run.spec.graph.name} was trained outside this dashboard"
         + (", and its code has changed since." if run.outdated else ".")
@@ -84,6 +85,8 @@ def _notes(runs: list[Run], stored: Collection[str]) -> None:
         specs = (run.spec for run in runs if run.spec.graph.name == graph and run.spec.direction and not run.baseline)
         if ways := [f"{spec.direction} for {spec.title}" for spec in specs]:
             notes.append(f"{graph} is directed, and the edge direction is {', '.join(ways)}.")
+    if weights := weights_note((run.label, run.spec.graph.name, run.spec.edge_weights) for run in runs):
+        notes.append(weights)
     if notes:
         st.caption(escape(" ".join(notes)))
 

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import plotly.graph_objects as go
 
+from gssl.analysis.homophily import Spread, Statistics
 from gssl.analysis.pairs import pair_kinds
 from gssl.figures import marks
 from gssl.figures.comparisons import percent
+from gssl.figures.matrix import class_matrices
 from gssl.figures.theme import (
     ACCENT,
     SERIES_COLOURS,
@@ -30,7 +32,7 @@ def graph_drawing(
     degrees = np.bincount(subgraph.edges.ravel(), minlength=len(points))
     sizes = np.clip(60 / len(points) ** 0.45, 6, 13) * (1 + 0.8 * np.sqrt(degrees / max(degrees.max(), 12)))
     colouring = marks.Colouring.by_class(subgraph.labels, class_names)
-    traces = marks.edge_traces(points, subgraph.edges, subgraph.labels, 220)
+    traces = marks.edge_traces(points, subgraph.edges, subgraph.labels, 220, subgraph.weights)
     traces += marks.node_traces(points, colouring, subgraph.ids, subgraph.nodes, sizes.round(1))
     traces += [
         marks.ring(points[place], subgraph.ids[place], 24) for place in np.flatnonzero(subgraph.nodes == selected)
@@ -81,6 +83,33 @@ def degree_distribution(table: NodeTable, selected: int | None) -> go.Figure:
     x = {"type": "log", "title": {"text": "Neighbours"}, "dtick": "D2", "minorloglabels": "complete"}
     y = {"type": "log", "title": {"text": "Nodes with at least that many"}, "tickformat": "~%", "dtick": 1}
     return titled(title, [line], x, y, **_node_guide(np.where(table.degrees, table.degrees, np.nan), selected, table))
+
+
+def strength_distribution(strengths: np.ndarray, selected: int | None, table: NodeTable) -> go.Figure:
+    """Draws the share of nodes with at least each strength, on log-log axes."""
+    ascending = np.sort(strengths[strengths > 0])
+    # Nearly every node has its own strength, so the line takes some: evenly by rank, and densely in the tail.
+    ranks = np.append(np.geomspace(1, len(ascending), 100), np.linspace(1, len(ascending), 100)).round().astype(int)
+    shown = np.unique(ascending[-ranks])
+    at_least = (len(ascending) - np.searchsorted(ascending, shown)) / len(strengths)
+    line = {"type": "scatter", "mode": "lines+markers", "name": "nodes", "showlegend": False, "line": {"color": ACCENT}}
+    line |= {"x": shown, "y": at_least, "marker": {"size": 4}}
+    line["hovertemplate"] = "%{y:.2%} of nodes have a strength of %{x:,.4~r} or more<extra></extra>"
+    line |= csv_columns({"Strength": "x", "Share with at least that much": "y"})
+    title = f"<b>Strengths</b> · {Spread.of(strengths)}"
+    x = {"type": "log", "title": {"text": "Sum of a node's edge weights"}, "dtick": "D2", "minorloglabels": "complete"}
+    x |= {"dtick": 1} if shown[-1] > 1000 * shown[0] else {}
+    y = {"type": "log", "title": {"text": "Nodes with at least that much"}, "tickformat": "~%", "dtick": 1}
+    return titled(title, [line], x, y, **_node_guide(np.where(strengths, strengths, np.nan), selected, table))
+
+
+def compatibility_matrices(statistics: Statistics, detail: str = "") -> go.Figure:
+    """Draws the class compatibility matrix and, for a weighted graph, the one by weight beside it."""
+    matrices = {f"<b>Class compatibility</b>{detail}": statistics.compatibility}
+    if statistics.weighted:
+        matrices = {"<b>Compatibility</b>": statistics.compatibility}
+        matrices["<b>By edge weight</b>"] = statistics.weighted.compatibility
+    return class_matrices(matrices, statistics.class_names, "Node's class", "Neighbour's class", "share")
 
 
 def _node_guide(values: np.ndarray, selected: int | None, table: NodeTable) -> dict[str, list[dict[str, object]]]:

@@ -23,10 +23,11 @@ def health(graph: Graph) -> list[HealthCheck]:
     sizes = np.bincount(graph.labels[graph.labels >= 0])
     empty = 0 if graph.features is None else (row_dots(graph.features, graph.features) == 0).sum()
     unlabelled = (graph.labels < 0).sum() if len(sizes) else 0
+    repeats = "Each counts once." if graph.weights is None else "Each counts once, and their weights add up."
     checks = (
         ("One-way edges", graph.adjacency.nnz - directed, "Measures count them both ways; DGMAE can follow them."),
         ("Self-loops", loops, "They are left out. Published homophily figures often keep them."),
-        ("Repeated edges", graph.edges.shape[1] - loops - directed, "Each counts once."),
+        ("Repeated edges", graph.edges.shape[1] - loops - directed, repeats),
         ("Isolated nodes", (graph.degrees == 0).sum(), "They are left out of averages over neighbourhoods."),
         (
             "Duplicate nodes",

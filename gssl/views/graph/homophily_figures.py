@@ -5,7 +5,7 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from gssl.analysis.homophily import MEASURES, Statistics
+from gssl.analysis.homophily import MEASURES, Statistics, WeightedStatistics
 from gssl.figures.comparisons import percent
 from gssl.figures.theme import ACCENT, NEUTRAL, csv_columns, figure, translucent
 
@@ -24,10 +24,11 @@ def _column(header: str, numbers: list[float | None], markup: str, shift: int) -
     return [heading, *(place | {"text": cell, "y": row} for row, cell in enumerate(cells))]
 
 
-def measures_against_chance(statistics: Statistics, only: Collection[str] = MEASURES) -> go.Figure:
+def measures_against_chance(statistics: Statistics | WeightedStatistics, only: Collection[str] = MEASURES) -> go.Figure:
     """Draws each measure in `only` as a dot beside its value by chance, with both numbers in a table."""
     measures = {name: measure for name, measure in statistics.measures.items() if name in only}
-    titles = [MEASURES[name].title for name in measures]
+    suffix = ", weighted" if isinstance(statistics, WeightedStatistics) else ""
+    titles = [MEASURES[name].title + suffix for name in measures]
     meanings = [MEASURES[name].meaning for name in measures]
     values = [measure.value for measure in measures.values()]
     chances = [measure.chance for measure in measures.values()]
@@ -91,7 +92,13 @@ def homophily_sentence(statistics: Statistics) -> str:
             else "Edges say little about classes"
         )
     edges = "edges" if statistics.labelled_edge_share == 1 else "edges between labelled nodes"
-    return (
+    sentence = (
         f"{kind}: {percent(edge.value)} of {edges} join two nodes of one class, "
         f"where chance would give {percent(edge.chance)}."
     )
+    weighted = statistics.weighted and statistics.weighted.measures["edge"]
+    if weighted and weighted.value is not None and weighted.chance is not None:
+        sentence += (
+            f" They carry {percent(weighted.value)} of the weight, against {percent(weighted.chance)} by chance."
+        )
+    return sentence

@@ -1,6 +1,6 @@
 """These jobs compute what the Graph page shows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -36,6 +36,16 @@ class TwoHopHomophily(Job[np.ndarray]):
         return nodes.two_hop_homophily(self.graph.open(), shown_nodes(self.graph.nodes))
 
 
+class Strengths(Job[np.ndarray]):
+    """Adds up the weights of each node's edges."""
+
+    activity: ClassVar[str] = "Adding up the edge weights"
+    graph: GraphRef
+
+    def compute(self, report: Watcher) -> np.ndarray:
+        return self.graph.open().strengths
+
+
 @dataclass(frozen=True)
 class Drawing:
     subgraph: neighbourhood.InducedSubgraph  # with the edges that are drawn
@@ -57,7 +67,7 @@ class DrawGraph(Job[Drawing]):
     def compute(self, report: Watcher) -> Drawing:
         subgraph, points = neighbourhood.spring_drawing(self.graph.open(), self.centre)
         drawn = subsample(subgraph.edges.shape[1], neighbourhood.DRAWN_EDGES, np.random.default_rng(0))
-        return Drawing(replace(subgraph, edges=subgraph.edges[:, drawn]), points, subgraph.edges.shape[1])
+        return Drawing(subgraph.with_edges(drawn), points, subgraph.edges.shape[1])
 
 
 class CheckHealth(Job[list[HealthCheck]]):

@@ -23,7 +23,7 @@ from gssl.views.graph import figures, map_figure
 from gssl.views.graph.dataset_map import Place, shipped_places
 from gssl.views.graph.health import HealthCheck
 from gssl.views.graph.homophily_figures import homophily_sentence, measures_against_chance
-from gssl.views.graph.jobs import CheckHealth, DrawGraph, ShownStatistics, TwoHopHomophily
+from gssl.views.graph.jobs import CheckHealth, DrawGraph, ShownStatistics, Strengths, TwoHopHomophily
 
 HEIGHT = 420
 
@@ -88,15 +88,25 @@ def _draw(item: Chart, graph: GraphRef) -> None:
 
 
 def overview(graph: GraphRef, table: NodeTable, node: int | None) -> Content:
-    """Gives the drawing of the graph and its homophily measures."""
+    """Gives the drawing of the graph and its homophily measures, and for a weighted graph their weighted forms."""
     statistics = need(ShownStatistics(graph=graph))
     job = DrawGraph.around(graph, table.typical if node is None else node)
     drawing = figures.graph_drawing(need(job), graph.class_names(), graph.nodes, node)
     alt = "The graph" if job.centre is None else f"The graph around node {table.ids[job.centre]}"
-    return homophily_sentence(statistics), [
-        Chart(drawing, "drawing", alt, partial(choose_position, table)),
+    note = "A wider line is a heavier edge." if statistics.weighted else ""
+    charts = [
+        Chart(drawing, "drawing", alt, partial(choose_position, table), note),
         Chart(measures_against_chance(statistics), "measures", "Each homophily measure beside its chance value"),
     ]
+    if statistics.weighted:
+        strengths = figures.strength_distribution(need(Strengths(graph=graph)), node, table)
+        charts += [
+            Chart(strengths, "strengths", "The distribution of the nodes' strengths"),
+            Chart(
+                measures_against_chance(statistics.weighted), "weighted", "The measures with edges counted by weight"
+            ),
+        ]
+    return homophily_sentence(statistics), charts
 
 
 def neighbours(graph: GraphRef, table: NodeTable, node: int | None) -> Content:
@@ -113,10 +123,7 @@ def neighbours(graph: GraphRef, table: NodeTable, node: int | None) -> Content:
     names = statistics.class_names
     has_all_classes = len(names) == graph.classes
     note = "" if has_all_classes else f"The {len(names)} largest of {graph.classes:,} classes."
-    title = "<b>Class compatibility</b>" + (" · rows sum to 1" if has_all_classes else "")
-    compatibility = class_matrices(
-        {title: statistics.compatibility}, names, "Node's class", "Neighbour's class", "share"
-    )
+    compatibility = figures.compatibility_matrices(statistics, " · rows sum to 1" if has_all_classes else "")
     title = "<b>Cross-class neighbourhood similarity</b>"
     similarity = class_matrices({title: statistics.neighbourhood_similarity}, names, "Class", "Class", "mean cosine")
     return sentence, [
@@ -202,6 +209,7 @@ def show_definitions(graphs: list[GraphRef]) -> None:
         st.caption(
             "Edges count as undirected, without self-loops, repeats or weights. Averages over neighbourhoods leave out "
             "isolated nodes, and measures of class use labelled nodes only."
+            + (" A weighted measure counts each edge by its weight." if any(one.weighted for one in graphs) else "")
         )
         for graph, statistics in found.items():
             share = statistics.labelled_edge_share

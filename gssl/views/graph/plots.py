@@ -9,7 +9,7 @@ from gssl.runs.node_table import ListNodes, NodeTable
 from gssl.views.graph import figures, map_figure
 from gssl.views.graph.dataset_map import Place, shipped_places
 from gssl.views.graph.homophily_figures import measures_against_chance
-from gssl.views.graph.jobs import DrawGraph, ShownStatistics, TwoHopHomophily
+from gssl.views.graph.jobs import DrawGraph, ShownStatistics, Strengths, TwoHopHomophily
 from gssl.views.plots import Plot, Source
 
 
@@ -20,9 +20,12 @@ def drawing(source: Source, *, node: object = None) -> go.Figure:
     return figures.graph_drawing(source.get(job), graph.class_names(), graph.nodes, position)
 
 
-def homophily(source: Source) -> go.Figure:
-    """Draws each homophily measure beside its chance value."""
-    return measures_against_chance(_statistics(source))
+def homophily(source: Source, *, weighted: bool = False) -> go.Figure:
+    """Draws each homophily measure beside its chance value. If `weighted`, edges count by their weights."""
+    found = _statistics(source)
+    if weighted and not found.weighted:
+        raise GsslError(f"{source.graph.name} has no edge weights.")
+    return measures_against_chance(found.weighted if weighted and found.weighted else found)
 
 
 def local_homophily(source: Source, *, node: object = None) -> go.Figure:
@@ -36,11 +39,16 @@ def degrees(source: Source, *, node: object = None) -> go.Figure:
     return figures.degree_distribution(_nodes(source), source.position(node))
 
 
+def strengths(source: Source, *, node: object = None) -> go.Figure:
+    """Draws the distribution of the nodes' sums of edge weights."""
+    return figures.strength_distribution(
+        source.get(Strengths(graph=source.graph)), source.position(node), _nodes(source)
+    )
+
+
 def compatibility(source: Source) -> go.Figure:
-    """Draws the class compatibility matrix."""
-    found = _statistics(source)
-    titled = {"<b>Class compatibility</b>": found.compatibility}
-    return class_matrices(titled, found.class_names, "Node's class", "Neighbour's class", "share")
+    """Draws the class compatibility matrix and, for a weighted graph, the one by weight beside it."""
+    return figures.compatibility_matrices(_statistics(source))
 
 
 def neighbourhoods(source: Source) -> go.Figure:
@@ -73,6 +81,7 @@ PLOTS = {
     "homophily": Plot(homophily, 460),
     "local-homophily": Plot(local_homophily, needs_classes=True, needs_edges=True),
     "degrees": Plot(degrees, needs_edges=True),
+    "strengths": Plot(strengths, needs_edges=True),
     "compatibility": Plot(compatibility, 460, needs_classes=True, needs_edges=True),
     "neighbourhoods": Plot(neighbourhoods, 460, needs_classes=True, needs_edges=True),
     "map": Plot(dataset_map, 480),
