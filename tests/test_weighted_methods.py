@@ -139,7 +139,7 @@ def test_an_embedding_changes_with_the_weights_exactly_if_the_run_says_so(name, 
         if spec.epochs:
             method.step(0)
         with torch.no_grad():
-            rows = method.eval().embed()
+            rows = (method.eval() if spec.epochs else method).embed()
         return rows.numpy() if isinstance(rows, torch.Tensor) else dense(rows)
 
     first, second = embedding(graph), embedding(with_weights(plain, seed=1))

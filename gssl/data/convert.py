@@ -7,17 +7,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from gssl.data.graph import (
-    TEST,
-    TRAIN,
-    UNLABELLED,
-    VALIDATION,
-    Collection,
-    Graph,
-    both_ways,
-    checked_labels,
-    could_name_classes,
-)
+from gssl.data.checks import UNLABELLED, checked_labels, could_name_classes
+from gssl.data.graph import TEST, TRAIN, VALIDATION, Collection, Graph, both_ways
 from gssl.data.matrices import dense
 from gssl.data.splits import roles_of_masks
 from gssl.data.weights import weighted_both_ways, with_gaps_filled
