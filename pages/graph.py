@@ -8,6 +8,7 @@ from gssl.ui.options import set_option, views
 from gssl.ui.selection import selection
 from gssl.views.graph import page
 from gssl.views.graph.beside import beside_picker, choose_beside, chosen_graphs
+from gssl.views.inspector.panel import inspector
 from gssl.views.mixer.weights import DEFAULT_TEXT
 
 if selection().options.get("view") == "Signals":  # links may name the Mixer page by this view
@@ -35,6 +36,7 @@ if len(graphs) == 1:
     for label, count in counts.items():
         row.metric(label, f"{count:,}", width="content")
 
+inspector(graphs[0])
 if view == "Map":
     page.show_dataset_map(graphs, choose_beside)
 else:

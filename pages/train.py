@@ -12,6 +12,7 @@ from gssl.ui.run_view import show_runs
 from gssl.ui.selection import find_run, selection
 from gssl.ui.text import escape
 from gssl.ui.waiting import need
+from gssl.views.inspector.panel import inspector
 from gssl.views.train import form, inside, page, tuning
 from gssl.views.train.request import current_request
 from gssl.views.train.scores import scores_panel
@@ -51,6 +52,7 @@ for note in notes:
     notes_slot.caption(escape(note))
 if view != "Embedding" and run and run.spec.method != card.name:  # this view is about the method in the form
     run = None
+inspector(graph)
 sample = need(SampleGraph(graph=graph))
 card_on_view = working_cards().get(run.spec.method) if run else card
 
