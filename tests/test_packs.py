@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 
 import gssl
-from gssl.api.models import embed, open_run, stored_run
+from gssl.api.embedding import embed, stored_run
+from gssl.api.models import open_run
 from gssl.data import stored
 from gssl.errors import GsslError
 from gssl.jobs.job import Job
@@ -99,6 +100,13 @@ def test_runs_move_to_an_empty_store_with_their_graphs(tmp_path, monkeypatch, co
     before = stored_files(tmp_path / "laptop")
     assert not any(row["added"] for row in command("unpack", tmp_path / "runs.zip", "--json")[1])
     assert stored_files(tmp_path / "laptop") == before
+
+
+def test_a_sweep_says_which_runs_were_unpacked(tmp_path, packed, inline_jobs, two_repeats):
+    gssl.unpack(write(tmp_path / "pack.zip", packed[0]))
+    results = gssl.sweep({"methods": ["dgi:epochs=1,width=4", "raw"], "graphs": "mine", "device": "cpu"})
+    assert [row["unpacked"] for row in results] == [True, False]
+    assert "Trained elsewhere and unpacked: DGI (epochs=1, width=4) on mine." in results.to_latex()
 
 
 def test_a_graph_gets_another_name_if_its_own_is_taken(tmp_path, packed, command):

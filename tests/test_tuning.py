@@ -22,6 +22,7 @@ from gssl.experiments.tuning import search_sentences
 from gssl.jobs.job import Job, unwatched
 from gssl.methods import registry
 from gssl.runs.run import finished_runs
+from tests.conftest import random_graph
 from tests.pages import labelled, settled, texts, visit
 
 pytestmark = pytest.mark.usefixtures("inline_jobs", "two_repeats")
@@ -213,7 +214,8 @@ def test_a_tuned_sweep_has_one_row_for_a_method_and_an_appendix(graph):
     alone = gssl.tune(Tiny, graph, trials=3, space=own, seeds=2, epochs=4)
     rate = f"learning_rate={alone.settings['learning_rate']}"
     assert found[1][0].score().mean == alone.scores["accuracy"]
-    assert appendix.rows(found[1])[0] == ("Tiny (epochs=4)", "mine", f"{rate} [0.001 to 0.1, log scale]")
+    first, _, searched = appendix.rows(found[1])
+    assert first == ("Tiny (epochs=4)", "mine", rate) and searched[2] == "learning_rate {0.001 to 0.1, log scale}"
     assert next(csv.DictReader(io.StringIO(documents.as_csv(*found).decode())))["chosen_settings"] == rate
     assert (
         rate in documents.as_html(*found).decode() and documents.latex_text(rate) in documents.as_latex(*found).decode()
@@ -239,6 +241,16 @@ def test_each_seed_of_link_prediction_is_tuned_on_its_own_edges():
     runs = plan_sweep(sweep, Job.get, None)
     assert [(run.job.spec.task.edge_seed, run.search.spec.task.edge_seed) for run in runs] == [(3, 3), (4, 4)]
     assert runs[0].search.spec.seed not in (3, 4)
+
+
+def test_the_caption_names_the_graphs_on_which_a_method_went_one_way():
+    graphs = {"a": random_graph(0), "b": random_graph(1)}
+    also = [{"methods": "graphmae:direction=both", "graphs": {"b": graphs["b"]}}]
+    sweep = sweep_of(
+        {"methods": "graphmae:direction=to-sources", "graphs": {"a": graphs["a"]}, "also": also}, unwatched
+    )
+    table = make_table(aggregate_seeds(plan_sweep(sweep, Job.get, None), lambda run: ""))
+    assert "Edge direction on a, b: GraphMAE to-sources (a); otherwise both." in table.caption
 
 
 def test_settings_that_are_set_for_each_graph_share_a_row():

@@ -8,7 +8,8 @@ import pytest
 from safetensors.numpy import load_file
 
 import gssl
-from gssl.api.models import embed, open_run
+from gssl.api.embedding import embed
+from gssl.api.models import open_run
 from gssl.data.graph import Graph
 from gssl.data.links import split_links
 from gssl.data.matrices import dense

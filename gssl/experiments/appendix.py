@@ -1,46 +1,60 @@
 """Lists the settings that were chosen for each graph, by tuning or by hand, for the appendix of a sweep's table."""
 
-from gssl.experiments.planning import PlannedRun, assignments, with_details
+from operator import itemgetter
+
+from gssl.experiments.planning import assignments, with_details
 from gssl.experiments.search import OVERLAP
 from gssl.experiments.space import in_words
-from gssl.experiments.summary import AggregateResult
+from gssl.experiments.summary import AggregateResult, grouped
 from gssl.figures.words import listed
 
 HEADER = ("Method", "Graph", "Chosen settings")
+SEARCHED = "(searched)"
 
 
-def _settings_text(run: PlannedRun, with_space: bool) -> str:
-    space = run.search.space if run.search and with_space else {}
-    searched = (f" [{in_words(space[name])}]" if name in space else "" for name in run.chosen)
-    return ", ".join(map(str.__add__, assignments(run.chosen), searched))
-
-
-def _choices(result: AggregateResult, with_space: bool) -> dict[str, str]:
+def _choices(result: AggregateResult) -> dict[str, str]:
     """Returns a result's chosen settings as text. If each seed had its own search, the keys name the seeds."""
-    texts = {f"seed {run.seed}": _settings_text(run, with_space) for run in result.runs if run.chosen}
+    texts = {f"seed {run.seed}": ", ".join(assignments(run.chosen)) for run in result.runs if run.chosen}
     return texts if len(set(texts.values())) > 1 else dict(zip([""], texts.values(), strict=False))
 
 
 def chosen_settings(result: AggregateResult) -> str:
     """Returns a result's chosen settings in the form that follows the colon of a variant's name."""
-    return "; ".join(f"{seed}: {text}" if seed else text for seed, text in _choices(result, False).items())
+    return "; ".join(f"{seed}: {text}" if seed else text for seed, text in _choices(result).items())
+
+
+def _space_text(results: list[AggregateResult]) -> str:
+    """Lists the values that were searched for one method. Where they differ between graphs, it names the graphs."""
+    spaces = [(one.run.graph, one.run.search.space) for one in results if one.run.search]
+    parts = []
+    for name in dict.fromkeys(name for _, space in spaces for name in space):
+        graphs = grouped([(graph, in_words(space[name])) for graph, space in spaces if name in space], itemgetter(1))
+        ways = [
+            with_details(f"{{{values}}}", [graph for graph, _ in own if len(own) < len(spaces)])
+            for values, own in graphs.items()
+        ]
+        parts.append(f"{name} {' or '.join(ways)}")
+    return "; ".join(parts)
 
 
 def rows(results: list[AggregateResult]) -> list[tuple[str, str, str]]:
     """Returns the cells under `HEADER`, method by method. There are none if all graphs had the same settings."""
-    titles = list(dict.fromkeys(result.method_title for result in results))
     several_protocols = len({result.run.protocol for result in results}) > 1
-    return [
-        (result.method_title, with_details(result.run.graph, [result.run.protocol * several_protocols, seed]), text)
-        for result in sorted(results, key=lambda result: titles.index(result.method_title))
-        for seed, text in _choices(result, True).items()
-    ]
+    found = []
+    for title, own in grouped(results, lambda result: result.method_title).items():
+        found += [
+            (title, with_details(result.run.graph, [result.run.protocol * several_protocols, seed]), text)
+            for result in own
+            for seed, text in _choices(result).items()
+        ]
+        found += [(title, SEARCHED, space)] if (space := _space_text(own)) else []
+    return found
 
 
 def caption(results: list[AggregateResult]) -> str:
     tuned = any(result.run.search for result in results)
-    brackets = " In square brackets are the values that were searched; a setting without them was set by hand."
-    return f"Settings chosen for each graph; all others are the preset's.{brackets * tuned}"
+    searched = " In braces are the values that were searched; a setting without them was set by hand."
+    return f"Settings chosen for each graph; all others are the preset's.{searched * tuned}"
 
 
 def tuning_note(results: list[AggregateResult]) -> str:

@@ -11,7 +11,7 @@ from gssl.experiments import appendix
 from gssl.experiments.figures import sweep_figure
 from gssl.experiments.file import Sweep
 from gssl.experiments.findings import findings
-from gssl.experiments.summary import AggregateResult
+from gssl.experiments.summary import AggregateResult, grouped
 from gssl.experiments.table import Row, make_table, published
 from gssl.runs.export import csv_bytes
 
@@ -35,7 +35,7 @@ _CSV_HEADER = (
     "method,graph,group,split,score,mean,spread,spread_over,untrained,raw,clearly_best,mean_rank,seconds,peak_bytes,"
     "finished_seeds,published,error,protocol,validation,picked_setting,trials,chosen_settings"
 )
-APPENDIX_LINES = 42  # of text in one LaTeX table, which cannot run over a page
+APPENDIX_LINES = 46  # of text in one LaTeX table, which cannot run over a page
 
 
 def latex_text(text: str) -> str:
@@ -74,32 +74,41 @@ def as_latex(sweep: Sweep, results: list[AggregateResult], with_published: bool)
     title = sweep.title.rstrip(".")
     if title and not title.endswith("?"):
         title += "."
-    caption = latex_text(f"{title} {table.caption}".lstrip())
-    opening = [r"% Needs \usepackage{booktabs}", r"\begin{table*}", r"\centering\small", rf"\caption{{{caption}}}"]
+    caption = latex_text(f"{title} {table.summary}".lstrip())
+    opening = [r"% Needs \usepackage{booktabs}", r"\begin{table*}", r"\centering\small", _caption(caption)]
     body = [
         rf"\begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}",
         r"\toprule",
         *lines,
         r"\bottomrule",
         r"\end{tabular}",
+        rf"\par\medskip\parbox{{\linewidth}}{{\footnotesize {latex_text(table.notes)}}}",
     ]
     return "\n".join([*opening, *body, r"\end{table*}", *_latex_appendix(results), ""]).encode()
 
 
+def _caption(text: str) -> str:
+    return rf"\caption{{{text}}}\smallskip"  # the standard classes leave no room below a caption
+
+
 def _latex_appendix(results: list[AggregateResult]) -> list[str]:
     """Returns the lines of the tables of chosen settings, each of which fits a page."""
-    pages: dict[int, list[str]] = {}
+    pages: dict[int, list[tuple[str, str, str]]] = {}
     height = 0
     for row in appendix.rows(results):
-        height += 1 + max(len(row[0]) // 18, len(row[1]) // 18, len(row[-1]) // 45)
-        pages.setdefault(height // APPENDIX_LINES, []).append(" & ".join(map(latex_text, row)) + r" \tabularnewline")
-    columns = "".join(f"p{{{share}\\linewidth}}" for share in (0.17, 0.17, 0.55))
+        height += 1 + max(len(row[0]) // 14, len(row[1]) // 14, len(row[-1]) // 55)
+        pages.setdefault(height // APPENDIX_LINES, []).append(row)
+    columns = "".join(f"p{{{share}\\linewidth}}" for share in (0.14, 0.14, 0.61))
     lines = []
     for page, rows in pages.items():
         caption = latex_text("Chosen settings, continued." if page else appendix.caption(results))
-        lines += ["", r"\begin{table*}", r"\centering\footnotesize", rf"\caption{{{caption}}}"]
-        lines += [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", " & ".join(appendix.HEADER) + r" \\", r"\midrule"]
-        lines += [r"\raggedright " + row.replace(" & ", r" & \raggedright ") for row in rows]
+        lines += ["", r"\begin{table*}", r"\centering\footnotesize", _caption(caption)]
+        lines += [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", " & ".join(appendix.HEADER) + r" \\"]
+        for title, own in grouped(rows, lambda row: row[0]).items():
+            lines.append(r"\midrule")
+            for index, (_, *cells) in enumerate(own):
+                texts = map(latex_text, ["" if index else title, *cells])
+                lines.append(" & ".join(rf"\raggedright {text}" for text in texts) + r" \tabularnewline")
         lines += [r"\bottomrule", r"\end{tabular}", r"\end{table*}"]
     return lines
 

@@ -12,6 +12,7 @@ from gssl.jobs.job import Getter, Progress, Watcher
 from gssl.jobs.manager import JobManager
 from gssl.library.imports import Library
 from gssl.library.job_entries import holding_graphs, holding_inputs
+from gssl.runs.run import Run
 from gssl.store.entry import Entry
 from gssl.store.ownership import HOST, Ownership
 
@@ -50,6 +51,7 @@ class SweepOutcome:
             "run_id": job.spec.run_id if job else None,
             "status": "failed" if failure else "done",
             "cached": bool(job and evaluation and job.spec.run_id not in self.trained),
+            "unpacked": bool(job and Run(job.spec).unpacked),
             "scores": means.pop("trained", {}),
             "baselines": means,
             "settings": job.spec.settings if job else run.settings,

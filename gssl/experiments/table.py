@@ -10,6 +10,7 @@ from gssl.experiments.planning import with_details
 from gssl.experiments.summary import AggregateResult, grouped
 from gssl.methods.registry import descriptions
 from gssl.runs.edges import weights_note
+from gssl.runs.run import Run
 from gssl.runs.scores import uses_probe
 from gssl.runs.spec import RunSpec
 
@@ -48,7 +49,12 @@ class Row:
 class Table:
     columns: list[str]
     rows: list[Row]
-    caption: str
+    summary: str  # what the numbers are
+    notes: str  # how they were measured and marked
+
+    @property
+    def caption(self) -> str:
+        return f"{self.summary} {self.notes}"
 
     @property
     def header(self) -> list[str]:
@@ -114,10 +120,10 @@ def make_table(results: list[AggregateResult], with_published: bool = False) -> 
             figures = [paper[0] if with_published and (paper := published(result)) else None for result in in_row]
             bold = [result in winners for result in in_row]
             rows.append(Row(group, title, list(in_row), bold, [result in settings for result in in_row], rank, figures))
-    notes = [protocol(results, with_published), _BOLD]
+    summary, *notes = [*_protocol_sentences(results, with_published), _BOLD]
     notes += [_PICKED] if settings else []
     notes += [_RANKS] if any(row.rank for row in rows) else []
-    return Table(columns, rows, " ".join(notes))
+    return Table(columns, rows, summary, " ".join(notes))
 
 
 def _by_graph(pairs: list[tuple[str, str]]) -> str:
@@ -139,16 +145,33 @@ def _direction_note(results: list[AggregateResult]) -> str:
     """Names the methods that followed the edges of a directed graph one way, and so saw another graph than the rest."""
     directed = [(one.spec.direction, one) for one in results if one.spec and one.spec.direction]
     one_way = grouped((pair for pair in directed if pair[0] != "both"), lambda pair: pair[1].method_title)
-    parts = [f"{title} {_by_graph([(way, one.run.base_graph) for way, one in own])}" for title, own in one_way.items()]
-    graphs = ", ".join(dict.fromkeys(one.run.base_graph for _, one in directed))
-    return f"Edge direction on {graphs}: {'; '.join(parts)}; otherwise both." if parts else ""
+    graphs = list(dict.fromkeys(one.run.base_graph for _, one in directed))
+    parts = []
+    for title, own in one_way.items():
+        for way, pairs in grouped(own, lambda pair: pair[0]).items():
+            where = dict.fromkeys(one.run.base_graph for _, one in pairs)
+            parts.append(with_details(f"{title} {way}", where if len(where) < len(graphs) else ()))
+    return f"Edge direction on {', '.join(graphs)}: {'; '.join(parts)}; otherwise both." if parts else ""
+
+
+def _unpacked_note(results: list[AggregateResult]) -> str:
+    """Names the results that rest on a run from a pack, whose training this store cannot vouch for."""
+    unpacked = [one for one in results if any(run.job and Run(run.job.spec).unpacked for run in one.runs)]
+    methods = grouped(unpacked, lambda one: one.method_title).items()
+    parts = [f"{title} on {', '.join(dict.fromkeys(one.run.graph for one in own))}" for title, own in methods]
+    return f"Trained elsewhere and unpacked: {'; '.join(parts)}." if parts else ""
 
 
 def protocol(results: list[AggregateResult], with_published: bool) -> str:
     """Says in a few sentences how the scores were measured, for a table's caption."""
+    return " ".join(_protocol_sentences(results, with_published))
+
+
+def _protocol_sentences(results: list[AggregateResult], with_published: bool) -> list[str]:
+    """The first of these says what the numbers are."""
     jobs = [(job, result) for result in results if (job := result.run.job)]
     if not jobs:
-        return "No run could be made."
+        return ["No run could be made."]
     over = spread_over(results)
     splits = _by_graph([(job.split, result.run.base_graph) for job, result in jobs if job.split])
     probe = " or ".join(dict.fromkeys(job.probe for job, _ in jobs if uses_probe(job.spec)))
@@ -156,8 +179,8 @@ def protocol(results: list[AggregateResult], with_published: bool) -> str:
     sources = dict.fromkeys(found[1] for result in results if with_published and (found := published(result)))
     devices = dict.fromkeys(job.spec.device.partition(":")[0].upper() for job, _ in jobs)
     sentences = [
-        f"Test {_by_graph([(result.metric[1], result.run.base_graph) for _, result in jobs])}, in %.",
-        f"Mean ± standard deviation over {over}." if over else "",
+        f"Test {_by_graph([(result.metric[1], result.run.base_graph) for _, result in jobs])}, in %."
+        + (f" Mean ± standard deviation over {over}." if over else ""),
         f"Preset: {', '.join(dict.fromkeys(job.spec.preset for job, _ in jobs))}.",
         tuning_note(results),
         _direction_note(results),
@@ -165,7 +188,8 @@ def protocol(results: list[AggregateResult], with_published: bool) -> str:
         f"Split: {splits}." if splits else "",
         f"Label-free embeddings are scored by a linear probe ({probe}) chosen on validation nodes." if probe else "",
         *(task.table_note for task in tasks),
+        _unpacked_note(results),
         f"Seconds are the median training time on {' and '.join(devices)}.",
         f"Published figures, in square brackets, come from tuned runs: {'; '.join(sources)}." if sources else "",
     ]
-    return " ".join(sentence for sentence in sentences if sentence)
+    return list(filter(None, sentences))
