@@ -35,7 +35,7 @@ _CSV_HEADER = (
     "method,graph,group,split,score,mean,spread,spread_over,untrained,raw,clearly_best,mean_rank,seconds,peak_bytes,"
     "finished_seeds,published,error,protocol,validation,picked_setting,trials,chosen_settings"
 )
-APPENDIX_LINES = 46  # of text in one LaTeX table, which cannot run over a page
+APPENDIX_LINES = 44  # of text in one LaTeX table, which cannot run over a page
 
 
 def latex_text(text: str) -> str:
@@ -96,7 +96,7 @@ def _latex_appendix(results: list[AggregateResult]) -> list[str]:
     pages: dict[int, list[tuple[str, str, str]]] = {}
     height = 0
     for row in appendix.rows(results):
-        height += 1 + max(len(row[0]) // 14, len(row[1]) // 14, len(row[-1]) // 55)
+        height += 1 + max(len(row[0]) // 14, len(row[1]) // 14, len(row[-1]) // 50)
         pages.setdefault(height // APPENDIX_LINES, []).append(row)
     columns = "".join(f"p{{{share}\\linewidth}}" for share in (0.14, 0.14, 0.61))
     lines = []
