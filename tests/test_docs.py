@@ -11,6 +11,11 @@ from gssl.cli.main import main
 from gssl.store.paths import APP
 
 PAGES = [APP / "README.md", *sorted((APP / "docs").glob("*.md"))]
+# The README's comparison runs with these in place of its downloads and its budget.
+SMALLER = {
+    '["texas", "cornell", "wisconsin"]': '["karate"]',
+    '"tune": 8, "seeds": [0, 1, 2]': '"tune": 2, "settings": {"epochs": 2, "width": 8}',
+}
 
 
 def blocks(language):
@@ -18,10 +23,15 @@ def blocks(language):
 
 
 @pytest.mark.parametrize("code", blocks("python"), ids=range(len(blocks("python"))))
-def test_python_examples(code, tmp_path, monkeypatch, capsys):
+def test_python_examples(code, tmp_path, monkeypatch, capsys, inline_jobs, two_repeats):
     monkeypatch.chdir(tmp_path)
+    for printed, quick in SMALLER.items():
+        code = code.replace(printed, quick)
     exec(code, {})
-    assert capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert printed and "NaN" not in printed
+    for name in re.findall(r'"(\w+\.(?:tex|pdf))"', code):
+        assert (tmp_path / name).stat().st_size and b"& failed" not in (tmp_path / name).read_bytes()
 
 
 @pytest.mark.parametrize("block", [block for block in blocks("sh") if "gssl " in block], ids=lambda block: block[:20])
