@@ -50,7 +50,9 @@ def outcome(spec: RunSpec) -> Outcome:
 
 def measure(spec: RunSpec) -> Measured:
     """Trains a run, and times each of its steps but the first, which also builds what the others reuse."""
-    method_class = registry.load(spec.method)[0]
+    if not spec.epochs:
+        return Measured(spec, [], outcome(spec).peak_bytes)
+    method_class = registry.network(spec.method)
     step = method_class.step
     seconds = []
 

@@ -12,6 +12,7 @@ from gssl.data.matrices import dense
 from gssl.errors import GsslError
 from gssl.methods import registry
 from gssl.tasks.spec import TaskSpec
+from gssl.training.building import evaluation_mode
 
 NODES = 24
 WIDEST = 64  # more only costs time
@@ -45,8 +46,8 @@ def run(name, task, graph, settings):
         epochs = range(settings.get("epochs", 0))
         epochs = sorted({*epochs[:1], *epochs[-2:]})  # before and after any warm-up
         scalars = [scalar.item() for epoch in epochs for scalar in method.step(epoch).values()]
-        with torch.no_grad():
-            embedding = method.eval().embed()
+        with evaluation_mode(method):
+            embedding = method.embed()
             embedding = embedding.numpy(force=True) if torch.is_tensor(embedding) else dense(embedding)
             output = made.output(method, embedding)
             method.diagnostics(made.truth)

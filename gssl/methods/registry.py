@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from functools import cache, lru_cache
 from pathlib import Path
 from types import ModuleType
+from typing import TYPE_CHECKING, Any, cast
 
 from gssl import sources
 from gssl.errors import GsslError, spelling
@@ -18,6 +19,9 @@ from gssl.methods.contract import BaseMethod
 from gssl.methods.own import classes, origins
 from gssl.settings import Record, Setting, describe
 from gssl.sources import Sources
+
+if TYPE_CHECKING:
+    from gssl.methods.base import Method
 
 ADDED = "added"  # stands in for embeddings that were trained elsewhere, and is in no list
 _CONTRACT = {"about_file", "base", "card", "contract", "fields", "given"}
@@ -117,6 +121,14 @@ def load(name: str, wanted: Mapping[str, str] | None = None) -> Loaded:
     return _last_plugin[file]
 
 
+def network(name: str, wanted: Mapping[str, str] | None = None) -> type["Method"]:
+    """Loads a method whose training steps are needed, and refuses one that has none."""
+    method, card = load(name, wanted)
+    if not method.uses_torch:
+        raise GsslError(f"{card.title} trains no network, so it has no steps.")
+    return cast("type[Method]", method)
+
+
 def _hashes(keys: list[str]) -> dict[str, str]:
     return {key: source_hash(key, sources.STARTED) or "" for key in sorted(keys)}
 
@@ -174,7 +186,7 @@ def _class_in(name: str, module: ModuleType) -> type:
     )
 
 
-def as_method(kind: type, fixed: Mapping[str, object]) -> tuple[type[BaseMethod], tuple[Setting, ...]]:
+def as_method(kind: Any, fixed: Mapping[str, object]) -> tuple[type[BaseMethod], tuple[Setting, ...]]:
     """Returns the method that a class is or that trains it, and its settings."""
     if not issubclass(kind, BaseMethod):
         from gssl.methods.own.adapter import adapt

@@ -60,7 +60,7 @@ class Explainer:
 
     def method_class(self) -> type["Method"]:
         """Imports the method. Only workers call this."""
-        return registry.load(self.name)[0]
+        return registry.network(self.name)
 
     def points(self, method: "Method") -> np.ndarray:
         """Returns the (nodes, 2) embedding that Train draws. It is called in evaluation mode, without gradients."""

@@ -50,7 +50,7 @@ class PluginExplainer(Explainer):
         self.setup += "Train draws the embedding's first two dimensions."
 
     def method_class(self) -> type["Method"]:
-        return registry.load(self.name, dict(self.sources))[0]
+        return registry.network(self.name, dict(self.sources))
 
     def points(self, method: "Method") -> np.ndarray:
         embedding: Any = method.embed()

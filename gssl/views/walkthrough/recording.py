@@ -131,7 +131,7 @@ def _recording(calls: list[Call]) -> Iterator[None]:
 def build(explainer: Explainer, state: State, control: Control) -> Method:
     """Seeds the generators and returns the explainer's untrained method, or its control, on the state's graph."""
     explainer.check(state.graph)
-    method_class = registry.load(control.method)[0] if control.method else explainer.method_class()
+    method_class = registry.network(control.method) if control.method else explainer.method_class()
     known = method_class.Settings.model_fields
     values: dict[str, Value] = {"epochs": explainer.steps} if "epochs" in known else {}
     values |= explainer.settings
