@@ -36,7 +36,7 @@ def test_a_collapsed_embedding_is_reported(method):
     )
     rows = dense(run.embedding())
     collapsed = np.ptp(rows, axis=0).max() <= 1e-5 * abs(rows).max()
-    assert collapsed or method == "sigma"  # it alone sees which nodes are neighbours
+    assert collapsed or method == "sigma" or CARDS[method].mixes  # they see which nodes are neighbours
     assert any("collapsed" in warning for warning in run.warnings) == collapsed
 
 
@@ -44,7 +44,7 @@ def test_a_collapsed_embedding_is_reported(method):
 @pytest.mark.parametrize(("method", "task"), [(name, task) for name, card in CARDS.items() for task in card.tasks])
 def test_on_a_gpu(method, task):
     run = train(CARDS[method], task, variant(), device="cuda")
-    assert run.spec.device.startswith("cuda") and np.isfinite(dense(run.embedding())).all()
+    assert run.spec.device.startswith("cuda") == CARDS[method].uses_torch and np.isfinite(dense(run.embedding())).all()
 
 
 def switches():
