@@ -41,6 +41,7 @@ from gssl.ui.training import start_runs
 from gssl.ui.waiting import fetch_all, need, peek
 from gssl.views.compare import figures
 from gssl.views.compare.controls import default_graphs, methods_picker
+from gssl.views.compare.selecting import inspect_selected, selectable
 from gssl.views.compare.sweep_results import show_earlier_sweep
 
 HEIGHT = 390
@@ -68,6 +69,7 @@ def side_by_side(row: DeltaGenerator) -> None:
     runs = [Run(spec) for specs in grid for spec in specs]
     can_train = _train_button(row, [run for run in runs if run.spec.method not in stored])
     show_earlier_sweep()
+    inspect_selected()
     show_runs([run if _was_started(run) else None for run in runs], partial(_draw, graphs, grid, can_train))
     _notes([run for run in runs if _was_started(run)], stored)
     _differing_settings([run.spec for run in runs])
@@ -159,6 +161,7 @@ def _draw(
     say(picks_sentence(candidates) or f"Each projection is one method on one graph, by PCA.{hint}")
     colours = dict(zip(titles, series_colours(titles), strict=True))
     linked_cosines = figures.linked_histograms(histograms, colours, graph_names)
+    plots, choose = selectable(plots, graphs, [spec.run_id for row in grid for spec in row])
     charts = [
         ("grid", figures.projection_grid(plots, headings), "Each method's embedding of each graph, by PCA"),
         ("grid-histograms", linked_cosines, "Cosine similarity of linked pairs"),
@@ -168,7 +171,8 @@ def _draw(
     columns = st.columns([2 * len(titles) + 1, 3, 2.6], gap="xsmall")
     for column, (key, figure, alt) in zip(columns, charts, strict=True):
         with column:
-            chart(figure, key, alt, HEIGHT, revision, subject=[*titles, *(graph.name for graph in graphs)])
+            on_click = choose if key == "grid" else None
+            chart(figure, key, alt, HEIGHT, revision, on_click, subject=[*titles, *(graph.name for graph in graphs)])
     fetch_all(scoring, patience=0)
 
 

@@ -10,6 +10,7 @@ import streamlit as st
 
 from gssl.data.stored import GraphRef
 from gssl.errors import GsslError
+from gssl.figures.marks import shortened
 from gssl.runs.node_table import ListNodes
 from gssl.runs.run import Run
 from gssl.server.visitors import poll_seconds, visitor
@@ -65,7 +66,7 @@ def _show(node: Node, run: Run | None) -> None:
         drawn = True
         data = {
             "id": str(node.table.ids[node.position]),
-            "class": asdict(node.class_row(node.label)),
+            "class": asdict(node.class_row(node.label, shortened(node.graph.name, 20))),
             "folded": folded,
             "sections": [asdict(_section(part)) for part in parts],
         }
