@@ -28,10 +28,10 @@ class Neighbour(Record):
 class NodeFacts(Record):
     """What a graph holds about one node."""
 
-    attributes: dict[str, float | str]  # without the missing ones
+    attributes: dict[str, float | str]  # without those that are empty or NaN
     words: list[str]  # by falling TF-IDF
     features: list[tuple[str, float]]  # the largest that are neither words nor attributes, as the files had them
-    feature_count: int  # how many of those are not zero
+    non_zeros: int  # among all its features
     neighbours: list[Neighbour]  # the heaviest, or without weights the first
     class_counts: dict[int, int]  # of all its neighbours, by their label
     class_weights: dict[int, float]
@@ -47,7 +47,16 @@ class DescribeNode(Job[NodeFacts]):
     def compute(self, report: Watcher) -> NodeFacts:
         graph, node = self.graph.open(), self.node
         attributes = {name: values[node].item() for name, values in graph.attributes.items()}
-        words, features = _largest_features(graph, node)
+        features, is_word = _features(graph, node), graph.is_word
+        names = {
+            column: graph.feature_names[column] if graph.feature_names else f"feature {column}" for column in features
+        }
+        words = dict.fromkeys(names[column] for column in features if is_word[column])
+        others = [
+            (name, features[column])
+            for column, name in names.items()
+            if not (is_word[column] or name in attributes or name.partition("=")[0] in attributes)
+        ]
 
         around = neighbours(graph, node)
         weights = graph.weighted_adjacency[[node]].toarray()[0, around]
@@ -56,35 +65,27 @@ class DescribeNode(Job[NodeFacts]):
         labels, groups, counts = np.unique(graph.labels[around], return_inverse=True, return_counts=True)
         return NodeFacts(
             attributes={name: value for name, value in attributes.items() if value == value and value != ""},
-            words=words[:TOP_FEATURES],
-            features=features[:TOP_FEATURES],
-            feature_count=len(features),
+            words=list(words)[:TOP_FEATURES],
+            features=others[:TOP_FEATURES],
+            non_zeros=len(features),
             neighbours=[Neighbour(position=at, outgoing=outgoing.get(at), incoming=incoming.get(at)) for at in listed],
             class_counts=dict(zip(labels.tolist(), counts.tolist(), strict=True)),
             class_weights=dict(zip(labels.tolist(), np.bincount(groups, weights).tolist(), strict=True)),
         )
 
 
-def _largest_features(graph: Graph, node: int) -> tuple[list[str], list[tuple[str, float]]]:
-    """Returns a node's words, and its other non-zero features that no attribute shows. The largest come first."""
+def _features(graph: Graph, node: int) -> dict[int, float]:
+    """Returns a node's non-zero features by their column, as they were before any scaling. The largest come first."""
     if graph.features is None:
-        return [], []
+        return {}
     row = given = dense(graph.features[[node]])[0].astype(np.float64)
     if graph.feature_scaling is not None:
         logged, offset, divisor = graph.feature_scaling
         given = row * divisor + offset
-        given[abs(given) < 1e-6 * abs(offset)] = 0  # which is all that float32 keeps of a centred zero
+        given[abs(given) < 1e-6 * abs(offset)] = 0  # float32 does not give a centred zero back exactly
         np.expm1(given, out=given, where=logged == 1)
-    words, others, is_word = [], [], graph.is_word
-    for column in np.argsort(-abs(row), kind="stable").tolist():
-        if not given[column]:
-            continue
-        name = graph.feature_names[column] if graph.feature_names else f"feature {column}"
-        if is_word[column]:
-            words.append(name)
-        elif name not in graph.attributes and name.partition("=")[0] not in graph.attributes:
-            others.append((name, float(given[column])))
-    return list(dict.fromkeys(words)), others
+    order = np.argsort(-abs(row), kind="stable")
+    return {int(column): float(given[column]) for column in order[given[order] != 0]}
 
 
 def _edge_weights(graph: Graph, node: int, end: int) -> dict[int, float]:

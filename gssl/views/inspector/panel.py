@@ -40,7 +40,9 @@ def inspector(graph: GraphRef) -> None:
         try:
             position = table.position(selection().node)
         except GsslError as error:
-            st.warning(escape(error), icon=":material/search_off:")
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.warning(escape(error), icon=":material/search_off:")
+                st.button("Deselect", on_click=setattr, args=(selection(), "node", ""))
             return
         _show(Node(graph, table, graph.class_names(), position), current_run(graph))
 

@@ -56,14 +56,16 @@ def _predictions(node: Node, run: Run | None) -> Iterator[Part]:
     by_mixer, title = Predict.of(node.graph), "Prediction · Mixer"
     yield Pending(title, by_mixer, partial(sections.prediction, node, title))
     if run and not refusal(node.graph, run.spec):
-        job, title = Predict.of(node.graph, run.spec), f"Prediction · {run.spec.title}"
+        job, title = Predict.of(node.graph, run.spec), f"Prediction · {run.label}"
         if job.spec and (job.done or not job.trains):
             yield Pending(title, job, partial(sections.prediction, node, title))
 
 
 def _by_cosine(node: Node, title: str, embedding: EmbeddingRef) -> Part:
     job = NearestByCosine.of(embedding, node=node.position)
-    return Pending(title, job, partial(sections.nearest, node, title, "No other node has a positive cosine with it."))
+    none = "No other node has a positive cosine with it."
+    note = "The run was trained on labels." if job.run and job.run.task.uses_labels else ""
+    return Pending(title, job, partial(sections.nearest, node, title, none, note=note))
 
 
 def _by_simrank(node: Node) -> Part:
@@ -71,5 +73,5 @@ def _by_simrank(node: Node) -> Part:
     if not node.table.degrees[node.position]:
         return Section(title, none)
     job = NearestBySimRank(graph=node.graph, node=node.position, decay=float(DECAY.default), top=LISTED)
-    word = partial(sections.nearest, node, title, none)
+    word = partial(sections.nearest, node, title, none, note="It ignores the weights." if node.graph.weighted else "")
     return Pending(title, job, lambda found: word(dict(zip(found.nodes, found.scores, strict=True))))

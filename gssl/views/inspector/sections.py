@@ -12,7 +12,7 @@ from gssl.figures.theme import class_marker
 from gssl.figures.words import counted
 from gssl.runs.node_table import NodeTable
 from gssl.runs.predictions import Predictions
-from gssl.views.inspector.jobs import Neighbour, NodeFacts
+from gssl.views.inspector.jobs import TOP_FEATURES, Neighbour, NodeFacts
 
 SHOWN_ROWS = 5
 LISTED = 10  # nearest nodes, and likeliest classes
@@ -76,8 +76,8 @@ def attributes(node: Node, facts: NodeFacts) -> list[Section]:
     sentence = ""
     if not node.graph.features:
         sentence = "This graph has no features."
-    elif facts.feature_count > len(facts.features):
-        sentence = f"{facts.feature_count:,} of its {node.graph.features:,} features are not zero."
+    elif len(facts.features) == TOP_FEATURES < facts.non_zeros:
+        sentence = f"{facts.non_zeros:,} of its {node.graph.features:,} features are not zero."
     elif not (rows or facts.features):
         sentence = "All its features are zero."
     shown = min(len(rows), SHOWN_ROWS) if sentence else SHOWN_ROWS
@@ -170,7 +170,7 @@ def _neighbour_list(node: Node, facts: NodeFacts) -> Section:
     return Section("", " ".join(notes), [node.node_row(one.position, edge(one)) for one in listed])
 
 
-def nearest(node: Node, title: str, none: str, scores: Mapping[int, float]) -> list[Section]:
+def nearest(node: Node, title: str, none: str, scores: Mapping[int, float], note: str = "") -> list[Section]:
     """Lists the nodes with the highest scores, and counts those in the node's class. `none` stands for no list."""
     positions = list(scores)[:LISTED]
     labels = node.table.labels[positions]
@@ -179,4 +179,4 @@ def nearest(node: Node, title: str, none: str, scores: Mapping[int, float]) -> l
         among = f"the top {len(positions)}" if labelled == len(positions) else f"{labelled} with a label"
         sentence = f"In its class: {(labels == node.label).sum()} of {among}."
     rows = [node.node_row(at, f"{scores[at]:.3f}" if scores[at] >= 0.01 else f"{scores[at]:.2g}") for at in positions]
-    return [Section(title, sentence, rows)]
+    return [Section(title, f"{sentence} {note}".strip(), rows)]

@@ -36,7 +36,7 @@ function drawSections(parent, sections, select) {
     const drawnFrom = JSON.stringify(section);
     return before.get(drawnFrom) ?? Object.assign(drawSection(section, select), { drawnFrom });
   });
-  for (const child of before.values()) if (!wanted.includes(child)) child.remove();
+  for (const child of [...parent.children]) if (!wanted.includes(child)) child.remove();
   wanted.forEach((child, index) => {
     if (parent.children[index] !== child) parent.insertBefore(child, parent.children[index] ?? null);
   });
