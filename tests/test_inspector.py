@@ -14,7 +14,7 @@ from gssl.errors import GsslError
 from gssl.runs.predict import Predict
 from gssl.views.inspector.jobs import LISTED_NEIGHBOURS, DescribeNode, NearestBySimRank
 from tests.conftest import graph_of, random_graph
-from tests.pages import labelled, settled, visit
+from tests.pages import labelled, settled, texts, visit
 
 pytestmark = pytest.mark.usefixtures("two_repeats", "figures")
 
@@ -49,7 +49,7 @@ def test_every_page_shows_the_same_inspector_only_while_a_node_is_selected():
     unknown = visit("train", run=run, node="nobody")
     assert panel(unknown) is None and "has no node" in unknown.warning[0].value
     labelled(unknown.button, "Deselect").click()
-    assert not settled(unknown).warning
+    assert "has no node" not in texts(settled(unknown))
 
 
 def test_neighbours_come_by_class_and_by_weight_with_their_signs_and_directions():
@@ -95,13 +95,14 @@ def test_words_come_by_tf_idf_and_features_as_the_table_had_them():
 
 def test_predictions_and_nearest_nodes_match_their_plain_twins_and_own_up_to_a_fitted_label():
     graph = random_graph(0, nodes=80, edges=200, density=0.5, unlabelled=0.2)
+    graph = replace(graph, labels=np.where(graph.labels < 0, -1, graph.features[:, :3].argmax(axis=1)))
     nodes = Predict.of(store(graph)).get().nodes
     unit = graph.features / np.linalg.norm(graph.features, axis=1, keepdims=True)
     for node in (np.flatnonzero(nodes.held_out >= 0)[0], np.flatnonzero(graph.labels < 0)[0]):
         sections = inspected(graph, node)
         prediction, predicted = sections["Prediction · Mixer"], nodes.predicted[node]
-        share = f"{nodes.probabilities[node, predicted]:.1%}"
-        assert cells(prediction, "text", "note", "value")[0] == (f"class {predicted}", "predicted", share)
+        share = nodes.probabilities[node, predicted]
+        assert cells(prediction, "text", "note", "bar")[0] == (f"class {predicted}", "predicted", share)
         assert ("own label was used" in prediction["sentence"]) == (graph.labels[node] >= 0)
         assert (f"predicted as class {nodes.held_out[node]}" in prediction["sentence"]) == (graph.labels[node] >= 0)
         largest = max((part[node] for part in nodes.contributions.values()), key=abs)

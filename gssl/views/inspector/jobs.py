@@ -11,11 +11,15 @@ from gssl.data.matrices import dense, unit_rows
 from gssl.data.stored import GraphRef
 from gssl.jobs.job import Job, Watcher
 from gssl.runs.embedding import EmbeddingJob
+from gssl.runs.predict import Predict
+from gssl.runs.predictions import Expectation
 from gssl.runs.simrank_jobs import SimilarNodes
+from gssl.runs.spec import RunSpec
 from gssl.settings import Record
 from gssl.views.simrank.rankings import MAX_TOP
 
 TOP_FEATURES = 8
+LISTED = 10  # nearest nodes, and likeliest classes
 LISTED_NEIGHBOURS = 100
 
 
@@ -96,8 +100,40 @@ def _edge_weights(graph: Graph, node: int, end: int) -> dict[int, float]:
     return dict(zip(others.tolist(), weights.tolist(), strict=True))
 
 
+class NodePrediction(Record):
+    """One node's row of `NodePredictions`."""
+
+    probabilities: dict[int, float]  # of the predicted class, and then of the likeliest others
+    runner_up: int
+    held_out: int
+    contributions: dict[str, float]
+    expected: Expectation
+
+
+class PredictNode(Job[NodePrediction]):
+    """Reads one node's prediction. If the graph's are missing it makes them, in a lane where no score waits for it."""
+
+    lane: ClassVar[str] = "predicting"
+    activity: ClassVar[str] = "Predicting the classes"
+    graph: GraphRef
+    run: RunSpec | None
+    node: int
+
+    def compute(self, report: Watcher) -> NodePrediction:
+        found, at = Predict.of(self.graph, self.run).get(report), self.node
+        nodes = found.nodes
+        likeliest = np.argsort(-nodes.probabilities[at], kind="stable")[:LISTED]
+        return NodePrediction(
+            probabilities={int(label): nodes.probabilities[at, label] for label in (nodes.predicted[at], *likeliest)},
+            runner_up=nodes.runner_up[at].item(),
+            held_out=nodes.held_out[at].item(),
+            contributions={signal: parts[at] for signal, parts in nodes.contributions.items()},
+            expected=found.expected,
+        )
+
+
 class NearestByCosine(EmbeddingJob[dict[int, float]]):
-    """Gives the positions of the nodes nearest to one node with their cosines, in the order of the SimRank page."""
+    """Gives the positions of the nodes nearest to one node, with their cosines."""
 
     activity: ClassVar[str] = "Finding the nearest nodes"
     node: int
@@ -105,7 +141,7 @@ class NearestByCosine(EmbeddingJob[dict[int, float]]):
     def compute(self, report: Watcher) -> dict[int, float]:
         rows = self.embedding.all_rows() if self.run else self.graph.open().inputs
         (cosines,) = cosine_rows(unit_rows(rows), np.array([self.node]))
-        nearest = most_similar(cosines, self.node, MAX_TOP, random_ties=True)
+        nearest = most_similar(cosines, self.node, MAX_TOP, random_ties=True)[:LISTED]  # ties as on the SimRank page
         return dict(zip(nearest.tolist(), cosines[nearest].tolist(), strict=True))
 
 

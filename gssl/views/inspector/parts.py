@@ -10,9 +10,10 @@ from gssl.runs.embedding import EmbeddingRef
 from gssl.runs.predict import Predict, refusal
 from gssl.runs.run import Run
 from gssl.runs.simrank_jobs import DECAY
+from gssl.runs.spec import RunSpec
 from gssl.views.inspector import sections
-from gssl.views.inspector.jobs import DescribeNode, NearestByCosine, NearestBySimRank
-from gssl.views.inspector.sections import LISTED, Node, Section
+from gssl.views.inspector.jobs import LISTED, DescribeNode, NearestByCosine, NearestBySimRank, PredictNode
+from gssl.views.inspector.sections import Node, Section
 
 
 @dataclass(frozen=True)
@@ -53,12 +54,14 @@ def _predictions(node: Node, run: Run | None) -> Iterator[Part]:
     if reason := refusal(node.graph):
         yield Section("Prediction", reason)
         return
-    by_mixer, title = Predict.of(node.graph), "Prediction · Mixer"
-    yield Pending(title, by_mixer, partial(sections.prediction, node, title))
+    specs: dict[str, RunSpec | None] = {"Prediction · Mixer": None}
     if run and not refusal(node.graph, run.spec):
-        job, title = Predict.of(node.graph, run.spec), f"Prediction · {run.label}"
-        if job.spec and (job.done or not job.trains):
-            yield Pending(title, job, partial(sections.prediction, node, title))
+        of_run = Predict.of(node.graph, run.spec)
+        if of_run.spec and (of_run.done or not of_run.trains):
+            specs[f"Prediction · {run.label}"] = run.spec
+    for title, spec in specs.items():
+        job = PredictNode(graph=node.graph, run=spec, node=node.position)
+        yield Pending(title, job, partial(sections.prediction, node, title))
 
 
 def _by_cosine(node: Node, title: str, embedding: EmbeddingRef) -> Part:

@@ -11,11 +11,9 @@ from gssl.figures.comparisons import percent
 from gssl.figures.theme import class_marker
 from gssl.figures.words import counted
 from gssl.runs.node_table import NodeTable
-from gssl.runs.predictions import Predictions
-from gssl.views.inspector.jobs import TOP_FEATURES, Neighbour, NodeFacts
+from gssl.views.inspector.jobs import TOP_FEATURES, Neighbour, NodeFacts, NodePrediction
 
 SHOWN_ROWS = 5
-LISTED = 10  # nearest nodes, and likeliest classes
 
 
 @dataclass(frozen=True)
@@ -85,30 +83,27 @@ def attributes(node: Node, facts: NodeFacts) -> list[Section]:
     return [Section("Attributes", sentence, rows, shown)]
 
 
-def prediction(node: Node, title: str, found: Predictions) -> list[Section]:
+def prediction(node: Node, title: str, found: NodePrediction) -> list[Section]:
     """Gives the likeliest classes, says whether the node's label was fitted, and lists any signals behind them."""
-    nodes, at = found.nodes, node.position
-    predicted, runner_up, held_out = int(nodes.predicted[at]), int(nodes.runner_up[at]), int(nodes.held_out[at])
-    probabilities = nodes.probabilities[at]
-    ranked = dict.fromkeys([predicted, *np.argsort(-probabilities, kind="stable")[:LISTED].tolist()])
-    rows = []
-    for label in ranked:
-        share = float(probabilities[label])
-        rows.append(node.class_row(label, _probability(share), "predicted" if label == predicted else "", share))
+    predicted = next(iter(found.probabilities))
+    rows = [
+        node.class_row(label, _probability(share), "predicted" if label == predicted else "", share)
+        for label, share in found.probabilities.items()
+    ]
     notes = []
-    if probabilities[predicted] < probabilities.max():
+    if found.probabilities[predicted] < max(found.probabilities.values()):
         notes.append(found.expected.rule)
-    if found.fitted[at]:
+    if node.label >= 0:
         notes.append("Its own label was used in fitting.")
-    if held_out >= 0:
-        verdict = "rightly" if held_out == node.label else "wrongly"
-        notes.append(f"With that held out, it is {verdict} predicted as {node.class_name(held_out)}.")
+    if found.held_out >= 0:
+        verdict = "rightly" if found.held_out == node.label else "wrongly"
+        notes.append(f"With that held out, it is {verdict} predicted as {node.class_name(found.held_out)}.")
     if not found.expected.scores:
         notes.append(found.expected.sentence)
-    if not nodes.contributions:
+    if not found.contributions:
         return [Section(title, " ".join(notes), rows, shown=1)]
-    parts = {SIGNALS[name].title: float(values[at]) for name, values in nodes.contributions.items()}
-    return [Section(title, " ".join(notes), rows, shown=2), _signals(node, parts, predicted, runner_up)]
+    parts = {SIGNALS[name].title: part for name, part in found.contributions.items()}
+    return [Section(title, " ".join(notes), rows, shown=2), _signals(node, parts, predicted, found.runner_up)]
 
 
 def _probability(share: float) -> str:
@@ -172,7 +167,7 @@ def _neighbour_list(node: Node, facts: NodeFacts) -> Section:
 
 def nearest(node: Node, title: str, none: str, scores: Mapping[int, float], note: str = "") -> list[Section]:
     """Lists the nodes with the highest scores, and counts those in the node's class. `none` stands for no list."""
-    positions = list(scores)[:LISTED]
+    positions = list(scores)
     labels = node.table.labels[positions]
     labelled, sentence = int((labels >= 0).sum()), "" if positions else none
     if node.label >= 0 and labelled:

@@ -51,7 +51,7 @@ def ring_drawing(found: NodeRankings, top: int, class_names: Sequence[str]) -> g
     colouring = Colouring.by_class(subgraph.labels, class_names)
     traces = [
         _dotted_circles(radii),
-        marks.line_trace(points, subgraph.edges, translucent(NEUTRAL, edge_opacity)),
+        *marks.weighted_lines(points, subgraph.edges, subgraph.weights, translucent(NEUTRAL, edge_opacity)),
         *marks.node_traces(points, colouring, subgraph.ids, subgraph.nodes, sizes, values_by_node={"Hops": hops}),
         marks.ring(points[0], subgraph.ids[0], 26),
     ]

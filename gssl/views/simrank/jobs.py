@@ -51,7 +51,7 @@ class NodeRankings:
         nodes = np.append(self.subgraph.nodes, measurement[measure][listed])
         ranking = SubgraphRanking(np.arange(len(self.hops), len(nodes)), measurement[f"{measure}_scores"][listed])
         return NodeRankings(
-            InducedSubgraph(nodes, table.ids[nodes], table.labels[nodes], self.subgraph.edges),
+            InducedSubgraph(nodes, table.ids[nodes], table.labels[nodes], self.subgraph.edges, self.subgraph.weights),
             np.append(self.hops, measurement[f"{measure}_hops"][listed]),
             self.rankings | {measure: ranking},
             self.chance,

@@ -13,6 +13,7 @@ from streamlit.delta_generator import DeltaGenerator
 from gssl.analysis.pairs import SHOWN_NODES, WHOLE_UP_TO
 from gssl.analysis.simrank import EXACT_UP_TO
 from gssl.data.stored import GraphRef
+from gssl.data.weights import IGNORED_BY_SIMRANK
 from gssl.figures.words import counted
 from gssl.runs.embedding import EmbeddingRef
 from gssl.runs.knn_homophily import TrackHomophily
@@ -92,6 +93,7 @@ def one_node(query: Query, node: int) -> None:
         f"It has {counted(query.table.degrees[node], 'neighbour')}. Neighbours and other ties are listed at random, "
         "but SimRank's in the order of the nodes. "
         "PageRank restarts at the node; features and embedding go by cosine.",
+        "A wider line is a heavier edge." if query.graph.weighted else "",
     )
 
 
@@ -233,5 +235,5 @@ def _embedding_note(query: Query, epoch: int | None, sampled_above: int) -> str:
 
 
 def _caption(query: Query, *notes: str) -> None:
-    estimated = "On a graph this large, SimRank is estimated from random walks."
-    st.caption(escape(" ".join(filter(None, [*notes, estimated if query.graph.nodes > EXACT_UP_TO else ""]))))
+    estimated = "On a graph this large, SimRank is estimated from random walks." * (query.graph.nodes > EXACT_UP_TO)
+    st.caption(escape(" ".join(filter(None, [*notes, estimated, IGNORED_BY_SIMRANK * query.graph.weighted]))))

@@ -17,7 +17,7 @@ from gssl.training.snapshot import GraphSample
 from gssl.ui.chart import chart
 from gssl.ui.embeddings import axis_limit, epoch_caption, sample_note
 from gssl.ui.knn_homophily import HomophilyCurves
-from gssl.ui.nodes import choose_node
+from gssl.ui.nodes import choose_node, inspecting
 from gssl.ui.options import option
 from gssl.ui.run_picker import chosen_split
 from gssl.ui.selection import selection
@@ -42,8 +42,8 @@ def embedding_view(
     subject = [run.spec.title, graph.name] if run else [graph.name]
     sentence_slot = st.container()
     embeddings = {run.spec.title: embedding} if run and embedding else {}
-    has_homophily = embedding is not None and HomophilyCurves.applies_to(embedding)
-    left, middle, right, *last = st.columns([9, 8, 7, 7] if has_homophily else [5, 4, 4])
+    four_across = embedding is not None and HomophilyCurves.applies_to(embedding) and not inspecting()
+    left, middle, right, *last = st.columns([9, 8, 7, 7] if four_across else [5, 4, 4])
     homophily = HomophilyCurves.measure(embeddings)
 
     with sentence_slot:
@@ -77,7 +77,7 @@ def embedding_view(
             st.markdown(f"**{escape(card.title)}**")
             say(card.idea)
     if homophily:
-        with last[0]:
+        with last[0] if last else st.columns(2)[0]:
             homophily.draw(height)
 
 
