@@ -38,7 +38,7 @@ def rarest_class(labels: np.ndarray) -> int:
 def rare_class(labels: np.ndarray) -> int | None:
     """Returns the rarest class if the classes are imbalanced, and otherwise None. It takes all of a graph's labels."""
     sizes = class_sizes(labels)
-    if (sizes >= FEWEST_LABELS).sum() < 2 or _is_benchmark(len(labels), sizes):
+    if (sizes >= FEWEST_LABELS).sum() < 2 or is_benchmark(labels):
         return None
     rarest = rarest_class(labels)
     return rarest if sizes.max() > RATIO * sizes[rarest] else None
@@ -50,6 +50,8 @@ def balancing_weights(labels: np.ndarray) -> np.ndarray:
     return len(labels) / (np.count_nonzero(sizes) * sizes[labels])
 
 
-def _is_benchmark(nodes: int, sizes: np.ndarray) -> bool:
-    shape = (nodes, len(sizes))
-    return sizes.sum() == nodes and bool({shape, (*shape, int(sizes.max()))} & BENCHMARKS)
+def is_benchmark(labels: np.ndarray) -> bool:
+    """Tells whether these are the labels of one of the `BENCHMARKS`, all of which label every node."""
+    sizes = class_sizes(labels)
+    shape = (len(labels), len(sizes))
+    return sizes.sum() == len(labels) and bool({shape, (*shape, sizes.max(initial=0))} & BENCHMARKS)

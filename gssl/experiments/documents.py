@@ -33,7 +33,7 @@ th, td { padding: .3rem .8rem; text-align: right; white-space: nowrap } tr > :fi
 pre { background: #F2F2F8; padding: 1rem; overflow: auto } small { color: #5A5F6C }"""
 _CSV_HEADER = (
     "method,graph,group,split,score,mean,spread,spread_over,untrained,raw,clearly_best,mean_rank,seconds,peak_bytes,"
-    "finished_seeds,published,error,protocol,validation,picked_setting,trials,chosen_settings"
+    "finished_seeds,published,error,protocol,validation,picked_setting,trials,chosen_settings,majority"
 )
 APPENDIX_LINES = 44  # of text in one LaTeX table, which cannot run over a page
 
@@ -131,6 +131,7 @@ def as_csv(sweep: Sweep, results: list[AggregateResult], with_published: bool) -
                 round(paper[0] / 100, 4) if paper else None,
                 *(result.failure, result.run.protocol, result.validation, picked),
                 *(result.run.search and result.run.search.trials, appendix.chosen_settings(result)),
+                majority.mean if (majority := result.score("majority")) else None,
             ])  # fmt: skip
     return csv_bytes(rows)
 

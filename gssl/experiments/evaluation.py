@@ -98,7 +98,7 @@ class Evaluate(Job[Evaluation]):
     def compute(self, report: Watcher) -> Evaluation:
         run = self.training.get(report)
         scoring = score_jobs(self.spec, self.split, self.probe)
-        subjects: list[Subject] = list(scoring) if self.baselines else ["trained"]
+        subjects = [subject for subject in scoring if self.baselines or subject in ("trained", "majority")]
         cosine = float(run.snapshot(run.outcome.frames[-1]).similarities.of(centred=False).means[0, 1])
         return Evaluation(
             scores={subject: scoring[subject].get(report) for subject in subjects},

@@ -52,6 +52,7 @@ class SweepOutcome:
             "status": "failed" if failure else "done",
             "cached": bool(job and evaluation and job.spec.run_id not in self.trained),
             "unpacked": bool(job and Run(job.spec).unpacked),
+            "metric": job.spec.metric.key if job else None,
             "scores": means.pop("trained", {}),
             "baselines": means,
             "settings": job.spec.settings if job else run.settings,

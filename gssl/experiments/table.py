@@ -162,6 +162,17 @@ def _unpacked_note(results: list[AggregateResult]) -> str:
     return f"Trained elsewhere and unpacked: {'; '.join(parts)}." if parts else ""
 
 
+def _majority_note(results: list[AggregateResult]) -> str:
+    """Gives what always answering the commonest class scores, which in a ranking is the chance value."""
+    scored = [(one, score) for one in results if (score := one.score("majority"))]
+    several = len({one.run.protocol for one, _ in scored}) > 1
+    scores = _by_graph([
+        (f"{100 * score.mean:.1f}", " ".join([one.run.base_graph, *[one.run.protocol] * several]).strip())
+        for one, score in scored
+    ])  # fmt: skip
+    return f"Always answering the commonest class scores {scores}." if scores else ""
+
+
 def protocol(results: list[AggregateResult], with_published: bool) -> str:
     """Says in a few sentences how the scores were measured, for a table's caption."""
     return " ".join(_protocol_sentences(results, with_published))
@@ -181,6 +192,7 @@ def _protocol_sentences(results: list[AggregateResult], with_published: bool) ->
     sentences = [
         f"Test {_by_graph([(result.metric[1], result.run.base_graph) for _, result in jobs])}, in %."
         + (f" Mean ± standard deviation over {over}." if over else ""),
+        _majority_note(results),
         f"Preset: {', '.join(dict.fromkeys(job.spec.preset for job, _ in jobs))}.",
         tuning_note(results),
         _direction_note(results),

@@ -31,6 +31,7 @@ def summary(run: Run) -> dict[str, Any]:
         "preset": spec.preset,
         "settings": spec.settings,
         "task": spec.task.name,
+        "metric": spec.metric.key,
         "uses_labels": spec.task.split is not None,
         "seed": spec.seed,
         "device": spec.device.partition(":")[0],

@@ -96,6 +96,11 @@ def subject_titles(spec: RunSpec) -> dict[Subject, str]:
     }
 
 
+def majority_phrase(key: str, mean: float) -> str:
+    """Words what always answering the commonest class scores in the metric of this key, to follow "against"."""
+    return f"{mean:.1%} " + ("by chance" if key in ("ap", "auc") else "for always answering the commonest class")
+
+
 def score_titles(spec: RunSpec) -> dict[str, str]:
     """Names the columns of a run's table of scores."""
     return spec.task.kind.score_titles | {"validation": f"Validation {spec.validation_metric}"}

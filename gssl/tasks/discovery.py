@@ -60,6 +60,7 @@ class CategoryDiscovery(Task):
     table_note = "Category discovery scores all test nodes, under one matching of clusters to classes."
     order = 2
     named_in_run_labels = False
+    predicts_classes = True
     trial_name = "setting"
 
     @classmethod
@@ -146,6 +147,10 @@ class CategoryDiscovery(Task):
         scores = {key: score_over_splits(partial(accuracy, key), results, "settings") for key in self.score_titles}
         scores["validation"] = Score.of(validation, "settings")
         return {key: score for key, score in scores.items() if score}
+
+    def score_majority(self, protocol: Protocol) -> dict[str, Score]:
+        commonest = [np.bincount(setting.supervision.train.labels).argmax() for setting in self.settings]
+        return self.score(np.zeros(0), np.outer(commonest, np.ones(self.graph.node_count, np.int64)), protocol)
 
     def validation_score(self, embedding: Matrix, outputs: np.ndarray, protocol: Protocol, rough: bool) -> float:
         return float(np.mean(list(map(Setting.validation_score, self.settings, outputs))))

@@ -41,7 +41,7 @@ class LinkPrediction(Task):
     def protocol_note(cls, spec: TaskSpec, protocol: Protocol) -> str:
         return (
             "A tenth of the edges are held out and tested against as many non-edges. "
-            "The method's decoder scores the pairs, or else their centred cosine does."
+            "The method's decoder scores the pairs, or else their centred cosine does. Chance is 50% in both scores."
         )
 
     def __init__(self, graph: Graph, spec: TaskSpec) -> None:

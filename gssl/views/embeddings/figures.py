@@ -172,9 +172,11 @@ def errors_sentence(name: str, predictions: Predictions, table: NodeTable, noun:
     (overall,), _ = predictions.accuracy_by(table.labels, np.zeros_like(table.labels), 1)
     (low, high), counts = predictions.accuracy_by(table.labels, (table.homophily > 0.5).astype(np.int64), 2)
     start = f"With {in_sentence(name)}, {overall:.1%} of test {noun}s get the right class"
+    majority = f"Always answering the commonest class gives {predictions.majority:.1%}."
     if counts.min() < FEWEST_TEST_NODES:
-        return f"{start}."
-    return f"{start}: {high:.0%} of those whose neighbours mostly share their class, and {low:.0%} of the others."
+        return f"{start}. {majority}"
+    split = f"{high:.0%} of those whose neighbours mostly share their class, and {low:.0%} of the others"
+    return f"{start}: {split}. {majority}"
 
 
 # Trust

@@ -1,7 +1,7 @@
 """The Embeddings page's jobs project an embedding, cluster it, and predict the classes from it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, Self
 
 import numpy as np
@@ -10,7 +10,9 @@ from pydantic import Field
 from gssl.analysis import projection, projection_quality
 from gssl.analysis.neighbourhood import neighbours
 from gssl.analysis.pairs import shown_nodes
+from gssl.analysis.ranking import Ranking
 from gssl.data.graph import TEST, TRAIN, UNUSED, VALIDATION
+from gssl.data.imbalance import rarest_class
 from gssl.data.matrices import unit_rows
 from gssl.data.splits import Split
 from gssl.data.stored import GraphRef
@@ -187,10 +189,13 @@ class Predictions:
     held_out: np.ndarray  # (nodes,) whether that split neither trained nor validated on it
     roles: np.ndarray  # (nodes,) in the first split
     tests: np.ndarray  # (2, tests) the node and its predicted class, for every test node of every split
+    majority: float = np.nan  # the accuracy on those of always answering the training nodes' commonest class
+    rankings: dict[str, Ranking] = field(default_factory=dict)  # of the "rarest" class, if any split tests it
 
     @classmethod
-    def of(cls, by_split: Sequence[tuple[Split, np.ndarray]], nodes: int) -> Self:
+    def of(cls, by_split: Sequence[tuple[Split, np.ndarray]], labels: np.ndarray) -> Self:
         """Joins the splits, each of which comes with its predicted class for every node."""
+        nodes = len(labels)
         roles = np.full(nodes, UNUSED)
         if not by_split:
             return cls(np.full(nodes, -1), np.zeros(nodes, bool), roles, np.zeros((2, 0), np.int64))
@@ -203,7 +208,12 @@ class Predictions:
             classes[split.test] = predicted[split.test]
             held_out[split.test] = True
         tests = np.hstack([[split.test, predicted[split.test]] for split, predicted in by_split])
-        return cls(classes, held_out, roles, tests)
+        guessed = [labels[split.test] == np.bincount(labels[split.train]).argmax() for split, _ in by_split]
+        return cls(classes, held_out, roles, tests, float(np.concatenate(guessed).mean()))
+
+    @property
+    def ranking(self) -> Ranking | None:
+        return self.rankings.get("rarest")
 
     def accuracy_by(self, labels: np.ndarray, groups: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Returns each of `count` groups' test accuracy (NaN if untested), and its number of distinct test nodes.
@@ -248,11 +258,18 @@ class Predict(EmbeddingJob[Predictions]):
 
         embedding = self.embedding
         graph = self.graph.open()
+        labels = graph.items.labels
         task = (self.run.task if self.run else TaskSpec()).make(graph)
         outputs = embedding.run.outputs(trained=embedding.final) if embedding.run else np.zeros((1, 0))
         protocol = Protocol(self.split, "logistic", 0, lambda: report(Progress(message=self.activity)))
         with threadpool_limits(1, "blas"):
-            return Predictions.of(task.predictions(embedding.all_rows(), outputs, protocol), graph.items.node_count)
+            if task.known_choices(self.graph):  # discovered clusters come without scores to rank by
+                return Predictions.of(task.predictions(embedding.all_rows(), outputs, protocol), labels)
+            by_split = task.logits(embedding.all_rows(), outputs, protocol)
+        found = Predictions.of([(split, logits.argmax(axis=1)) for split, logits in by_split], labels)
+        results = [(labels[split.test], logits[split.test]) for split, logits in by_split]
+        ranking = Ranking.of(rarest_class(labels), results) if results else None
+        return replace(found, rankings={"rarest": ranking} if ranking else {})
 
 
 class ShownNeighbours(Job[np.ndarray]):

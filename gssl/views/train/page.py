@@ -9,10 +9,11 @@ from gssl.figures.marks import Colouring
 from gssl.figures.projection import ScatterPlot, SelectedNode, scatter_plots
 from gssl.figures.similarity import histograms_by_relation, mean_cosines_sentence
 from gssl.figures.theme import RAW
+from gssl.figures.words import listed
 from gssl.methods.card import Card
 from gssl.runs.embedding import EmbeddingRef
 from gssl.runs.run import Run
-from gssl.runs.scores import score_jobs
+from gssl.runs.scores import majority_phrase, score_jobs
 from gssl.training.snapshot import GraphSample
 from gssl.ui.chart import chart
 from gssl.ui.embeddings import axis_limit, epoch_caption, sample_note
@@ -106,8 +107,11 @@ def _test_sentence(run: Run, embedding: EmbeddingRef) -> str | None:
     if key not in scores.get("trained", {}):
         return None
     names = {"raw": "raw features", "untrained": "the same encoder untrained"}
-    baselines = [f"{scores[subject][key].mean:.1%} for {name}" for subject, name in names.items() if subject in scores]
-    against = f", against {' and '.join(baselines)}" if baselines else ""
+    means = {subject: found[key].mean for subject, found in scores.items() if key in found}
+    baselines = [f"{means[subject]:.1%} for {name}" for subject, name in names.items() if subject in means]
+    if "majority" in means:
+        baselines.append(majority_phrase(key, means["majority"]))
+    against = f", against {listed(baselines)}" if baselines else ""
     return f"Test {metric} is {scores['trained'][key]}%{against}."
 
 

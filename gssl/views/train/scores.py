@@ -2,12 +2,13 @@
 
 import streamlit as st
 
+from gssl.runs.class_notes import ClassNotes
 from gssl.runs.run import Run
 from gssl.runs.scores import protocol_note, score_jobs, score_titles, scoring_splits, subject_titles
 from gssl.ui.options import linked
 from gssl.ui.run_picker import chosen_split
 from gssl.ui.text import escape, say
-from gssl.ui.waiting import ready
+from gssl.ui.waiting import fetch, ready
 
 
 def scores_panel(run: Run) -> None:
@@ -18,13 +19,17 @@ def scores_panel(run: Run) -> None:
             explanation = "Which nodes train and test the probe. random-48 trains on 48% of them, and so on."
             st.selectbox("Split", splits, width=180, help=explanation, **linked("scored-on", splits))
     scores, titles, split = {}, subject_titles(spec), chosen_split(spec)
-    for subject, job in score_jobs(spec, split).items():
+    jobs = score_jobs(spec, split)
+    for subject, job in jobs.items():
         if not ready(job, patience=0):
             break
         scores[titles[subject]] = job.result()
     if not scores:
         return
     own = next(iter(scores.values()))
+    notes_job = ClassNotes.of(spec, split) if len(scores) == len(jobs) else None
+    if notes_job and (notes := fetch(notes_job)):
+        say(" ".join(notes))
     if not own:
         return say("There are no scores: they need enough labels, of at least two classes.")
     headers = score_titles(spec)
