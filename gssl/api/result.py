@@ -16,6 +16,7 @@ from gssl.errors import GsslError
 from gssl.importing.request import Note
 from gssl.jobs.job import Job, Watcher
 from gssl.runs import export, reproduce
+from gssl.runs.class_notes import class_notes
 from gssl.runs.embedding import EmbeddingRef
 from gssl.runs.run import Run
 from gssl.runs.scores import Subject, protocol_note, score_titles, subject_titles
@@ -56,7 +57,7 @@ class Result(Reported):
 
     @property
     def baselines(self) -> dict[str, dict[str, float]]:
-        """The same scores for the `raw` features and, if the method trains, its `untrained` encoder."""
+        """The same scores for the `raw` features, the method's `untrained` encoder, and the `majority` class."""
         others = {subject: scores for subject, scores in self.all_scores.items() if subject != "trained"}
         return {subject: {name: score.mean for name, score in scores.items()} for subject, scores in others.items()}
 
@@ -119,7 +120,7 @@ class Result(Reported):
             export.summary(self.run)
             | {"cached": self.cached, "command": reproduce.command(self.run.spec, self.split)}
             | scoring
-            | {"baselines": self.baselines}
+            | {"baselines": self.baselines, "class_notes": class_notes(self.run.spec, self.split)}
             | ({"notes": [note.model_dump(mode="json") for note in self.notes]} if self.notes else {})
         )
 
@@ -144,14 +145,15 @@ class Result(Reported):
             largest = sorted(self.mix.items(), key=lambda item: -item[1])
             listed = ", ".join(f"{name} {share:.0%}" for name, share in largest if share >= 0.005)
             above.append(f"{'Mix' if spec.task.uses_labels else 'Default mix'}: {listed}")
+        notes = class_notes(spec, self.split)
         if not self.scores:
-            return Report([], [], above, ["No scores: they need enough labels, of at least two classes."])
+            return Report([], [], above, ["No scores: they need enough labels, of at least two classes.", *notes])
         header = ["Score, %", *(subject_titles(spec)[subject] for subject in self.all_scores), "± is over"]
         rows = [
             (score_titles(spec)[name], *(scores.get(name, "") for scores in self.all_scores.values()), score.over)
             for name, score in self.all_scores["trained"].items()
         ]
-        return Report(header, rows, above, [protocol_note(spec, self.split, self.probe)])
+        return Report(header, rows, above, [protocol_note(spec, self.split, self.probe), *notes])
 
     def __repr__(self) -> str:
         scores = ", ".join(f"{name}={value:.3f}" for name, value in self.scores.items())
