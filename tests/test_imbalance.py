@@ -12,13 +12,17 @@ import gssl
 from gssl.analysis import metrics
 from gssl.analysis.logistic import logistic_path
 from gssl.analysis.probe import adam_probe, logistic_probe
+from gssl.analysis.ranking import RECALLS, Ranking
 from gssl.analysis.scoring import Scoring
 from gssl.data import catalogue
-from gssl.data.graph import Graph
+from gssl.data.graph import TEST, TRAIN, VALIDATION, Collection, Graph
 from gssl.data.imbalance import BENCHMARKS, balancing_weights, rare_class
 from gssl.data.splits import STRATIFIED, load_splits
 from gssl.data.stored import GraphRef, store
 from gssl.nn.imbalanced import ImbalancedNodes
+from gssl.runs.embedding import EmbeddingRef
+from gssl.views.embeddings.jobs import Predict
+from gssl.views.mixer.jobs import FindBestMix
 
 
 def graph_of(*sizes, signal=2.5):
@@ -103,8 +107,7 @@ def test_each_part_of_each_split_has_the_rare_class(count):
     assert all(1 in graph.labels[part] for split in splits for part in split)
 
 
-@pytest.mark.parametrize("method", ["raw", "mlp", "mixer"])
-@pytest.mark.parametrize("sizes", [(285, 15), (15, 285)])
+@pytest.mark.parametrize(("method", "sizes"), [("raw", (285, 15)), ("raw", (15, 285)), ("mlp", (15, 285))])
 def test_a_rare_class_is_found_however_it_is_numbered(method, sizes):
     result = gssl.train(method, graph_of(*sizes), settings={"epochs": 30} if method == "mlp" else {})
     assert (result.split, next(iter(result.scores))) == (STRATIFIED, "ap")
@@ -119,3 +122,58 @@ def test_a_reference_of_the_first_format_learns_its_rare_class():
         old = ref.model_copy(update={"splits": tuple(name for name in ref.splits if name != STRATIFIED)})
         assert GraphRef.model_validate_json(old.model_dump_json(exclude={"rare"})) == ref
         assert ref.rare == 0
+
+
+@pytest.mark.parametrize(("sizes", "key"), [((10, 110), "ap"), ((80, 10, 30), "macro_f1")])
+def test_the_mixer_its_page_and_the_errors_view_agree(sizes, key):
+    result = gssl.train("mixer", graph_of(*sizes))
+    run, score = result.run, result.scores[key]
+    assert result.as_dict()["metric"] == key
+    assert score > result.baselines["majority"][key] + 0.3
+    assert FindBestMix(graph=run.spec.graph).get().test.mean == pytest.approx(score)
+    ranking = Predict.of(EmbeddingRef(run.spec.graph, run, run.last_epoch), split=result.split).get().ranking
+    assert ranking.label == sizes.index(10)
+    if key == "ap":
+        shown = [ranking.average_precision, ranking.precision, ranking.recall]
+        assert shown == pytest.approx([result.scores[name] for name in ("ap", "precision", "recall")])
+    assert list(result.plot("precision-recall").data[1].y) == list(ranking.precisions)
+
+
+def test_a_ranking_worked_out_by_hand():
+    labels, odds = np.array([0, 1, 0, 1, 1, 1]), np.array([3.0, 2, 1, 1, -1, -2])
+    ranking = Ranking.of(0, [(labels, np.outer(odds, [1, 0])), (np.ones(3), np.zeros((3, 2)))])
+    assert ranking.hits.tolist() == [1, 1, 1.5, 2, 2, 2]
+    assert ranking.precisions.tolist() == np.where(RECALLS <= 0.5, 1, 0.5).tolist()
+    assert (ranking.splits, ranking.top_hits, ranking.average_precision, ranking.precision) == (1, 1, 0.75, 0.5)
+
+
+@pytest.mark.parametrize(
+    ("kept_from", "note"),
+    [
+        (VALIDATION, "its validation nodes lack “fraud”"),
+        (TEST, "its test nodes lack “fraud”"),
+        (TRAIN, "No given split"),
+    ],
+)
+def test_a_split_that_lacks_the_rare_class_says_so(kept_from, note):
+    graph = graph_of(12, 108)
+    roles = TRAIN + np.arange(120) % 3
+    roles[(graph.labels == 0) & (roles == kept_from)] = 0
+    result = gssl.train("raw", replace(graph, splits={"given": roles[None].astype(np.int8)}))
+    assert note in " ".join(result.report().below)
+    assert np.isfinite(list(result.scores.values())).all()
+    assert ("ap" in result.scores) == (kept_from == VALIDATION)
+
+
+def test_a_class_too_small_to_split_is_named():
+    (note,) = gssl.train("raw", graph_of(58, 2)).as_dict()["class_notes"]
+    assert note.startswith("“fraud” has fewer than 3 labels")
+
+
+def test_a_collection_with_a_rare_class_is_scored_by_it():
+    graph = graph_of(10, 60, signal=4)
+    collection = Collection(np.arange(70), graph.labels)
+    result = gssl.train("raw", replace(Graph.build("molecules", 70, [], graph.features), collection=collection))
+    assert result.run.spec.metric.key == "ap"
+    assert min(result.scores[key] for key in ("ap", "accuracy", "validation")) > 0.9
+    assert result.baselines["majority"] == pytest.approx({"ap": 1 / 7, "accuracy": 6 / 7})

@@ -25,7 +25,7 @@ class Score(Record):
         return cls(
             mean=float(np.mean(values)),
             spread=float(np.std(values, ddof=1)) if len(values) > 1 else 0.0,
-            over=f"{len(values)} {over}",
+            over=f"{len(values)} {over.removesuffix('s') if len(values) == 1 else over}",
             values=tuple(values),
             test_share=test_share,
         )

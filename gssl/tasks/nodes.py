@@ -104,15 +104,8 @@ class NodeClassification(Task):
         return float(np.mean([found.validation for found in self._probes(embedding, splits, protocol)]))
 
     def score_majority(self, protocol: Protocol) -> dict[str, Score]:
-        labels, splits = self.graph.labels, load_splits(self.graph, protocol.split)
-        predictions = []
-        for split in splits:
-            sizes = np.bincount(labels[split.train], minlength=self.scoring.classes).astype(np.float32)
-            tested = np.broadcast_to(sizes, (len(split.test), len(sizes)))
-            validated = np.broadcast_to(sizes, (len(split.validation), len(sizes)))
-            validation = np.nan_to_num(self.scoring.score(labels[split.validation], validated))
-            predictions.append(probe.Prediction(float(validation), tested))
-        return classification_scores(predictions, labels, splits) if splits else {}
+        splits = load_splits(self.graph, protocol.split)
+        return majority_scores(self.graph.labels, splits) if splits else {}
 
     def _probes(self, embedding: Matrix, splits: list[Split], protocol: Protocol) -> list[probe.Prediction]:
         labels = self.graph.labels
@@ -198,6 +191,17 @@ def classification_scores(
         scores["auc"] = over_splits(metrics.roc_auc_of_logits, results)
     scores["validation"] = Score.of([found.validation for found in predictions], "splits")
     return {key: score for key, score in scores.items() if score}
+
+
+def majority_scores(labels: np.ndarray, splits: Sequence[Split]) -> dict[str, Score]:
+    """Scores always answering each split's commonest training class. It ranks all nodes alike, and so by chance."""
+    scoring, predictions = Scoring.of(labels), []
+    for split in splits:
+        sizes = np.bincount(labels[split.train], minlength=scoring.classes)
+        validated, tested = (np.broadcast_to(sizes, (len(part), len(sizes))) for part in (split.validation, split.test))
+        validation = np.nan_to_num(scoring.score(labels[split.validation], validated))
+        predictions.append(probe.Prediction(float(validation), tested))
+    return classification_scores(predictions, labels, splits)
 
 
 TASK = NodeClassification

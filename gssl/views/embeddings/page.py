@@ -30,7 +30,7 @@ from gssl.ui.knn_homophily import HomophilyCurves
 from gssl.ui.nodes import choose_position, inspecting
 from gssl.ui.text import escape, say
 from gssl.ui.waiting import fetch, fetch_all
-from gssl.views.embeddings import figures, side_panel
+from gssl.views.embeddings import figures, ranking, side_panel
 from gssl.views.embeddings.colours import TOO_FEW_LABELS, no_predictions_note
 from gssl.views.embeddings.controls import PointStyle, ProjectionJob, colouring, prediction_jobs
 from gssl.views.embeddings.frames import frames_to_show
@@ -45,6 +45,7 @@ from gssl.views.embeddings.jobs import (
 )
 
 HEIGHT = 385
+RANKING_HEIGHT = 340
 SIDE_CHART_HEIGHT = 270
 
 
@@ -117,7 +118,7 @@ def projection_view(
 
 
 def errors_view(embeddings: Embeddings, table: NodeTable, class_names: Sequence[str]) -> None:
-    """Shows each embedding's test accuracy by kind of node, and its confusion matrix."""
+    """Shows each embedding's test accuracy by kind of node, its confusion matrix, and how it finds a rare class."""
     if len(class_names) < 2:
         say("Errors are wrong classes, so this view needs labels of at least two classes.")
         return
@@ -140,6 +141,11 @@ def errors_view(embeddings: Embeddings, table: NodeTable, class_names: Sequence[
     noun = item_noun(first.graph)
     subject = chart_subject(embeddings)
     classes = shown_classes(table.labels, len(class_names))
+    rankings = {name: own.ranking for name, own in predictions.items() if own.ranking}
+    if name in rankings and (first.graph.rare is not None or len(class_names) == 2):
+        say(ranking.ranking_sentence(with_epoch(name, first), rankings[name], class_names, noun))
+        figure = ranking.precision_recall(rankings, class_names)
+        chart(figure, "precision-recall", "Precision, recall and the top k", RANKING_HEIGHT, subject=subject)
     say(figures.errors_sentence(with_epoch(name, first), predictions[name], table, noun))
     left, right = st.columns([2, 1], gap="medium") if len(predictions) == 1 else (st.container(), st.container())
     with left:

@@ -12,7 +12,7 @@ from gssl.runs.embedding import EmbeddingRef
 from gssl.runs.scores import scoring_splits
 from gssl.settings import describe, resolve
 from gssl.ui.embeddings import epoch_unless_last, item_noun, sample_note
-from gssl.views.embeddings import colours, figures
+from gssl.views.embeddings import colours, figures, ranking
 from gssl.views.embeddings.jobs import PROJECTIONS, Predict, Predictions, Projected, SingularValues
 from gssl.views.plots import Plot, Source
 
@@ -59,6 +59,14 @@ def confusion(source: Source) -> go.Figure:
     return figures.confusion_matrices(_predictions(source), labels, names, shown_classes(labels, len(names)))
 
 
+def precision_recall(source: Source) -> go.Figure:
+    """Draws the precision-recall curve of the rarest class, and how many of the top k are right."""
+    rankings = {name: own.ranking for name, own in _predictions(source).items() if own.ranking}
+    if len(rankings) < len(source.embeddings):
+        raise GsslError("The plot precision-recall needs a classifier, and test nodes of the rarest class.")
+    return ranking.precision_recall(rankings, source.sample.class_names)
+
+
 def preserved(source: Source, *, by: str = "pca", dimensions: int = 2, settings: Settings = None) -> go.Figure:
     """Draws how many of a node's nearest neighbours the projection preserves."""
     title, projected = _projected(source, by, dimensions, settings)
@@ -100,6 +108,7 @@ PLOTS = {
     "projection": Plot(projection, 540, compares=True),
     "accuracy": Plot(accuracy, needs_classes=True, compares=True),
     "confusion": Plot(confusion, 460, needs_classes=True, compares=True),
+    "precision-recall": Plot(precision_recall, needs_classes=True, compares=True),
     "preserved": Plot(preserved, compares=True),
     "spectrum": Plot(spectrum, compares=True),
 }

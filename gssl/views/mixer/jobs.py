@@ -7,7 +7,6 @@ from typing import Any, ClassVar, Generic, Literal
 import numpy as np
 import psutil
 
-from gssl.analysis.metrics import main_score
 from gssl.analysis.mixer.signals import Weights, shares
 from gssl.analysis.pairs import shown_nodes
 from gssl.analysis.probe import Prediction
@@ -20,11 +19,12 @@ from gssl.experiments.paired import Difference
 from gssl.jobs.job import Job, Progress, Result, Watcher
 from gssl.library import eviction
 from gssl.runs.run import Run
+from gssl.runs.scores import majority_phrase
 from gssl.runs.spec import RunSpec
 from gssl.settings import Record
 from gssl.store.entry import Entry
 from gssl.store.files import fingerprint
-from gssl.tasks.nodes import NodeClassification, classification_scores
+from gssl.tasks.nodes import NodeClassification, classification_scores, majority_scores
 from gssl.views.mixer.validation import Validation, between_corners
 
 HELD_BYTES = 800_000_000  # a worker that has grown past this forgets graphs, but for the pair that it used last
@@ -85,6 +85,7 @@ class Picture:
     splits: int  # that those nodes come from
     score: float
     baseline: float
+    majority: float  # the score of always answering the commonest class
 
 
 class DrawMix(MixerJob[Picture]):
@@ -114,8 +115,9 @@ class DrawMix(MixerJob[Picture]):
             corners=corners,
             validated=len(validation.nodes),
             splits=len(validation.mixers),
-            score=np.nan if logits is None else main_score(validation.truth, logits),
+            score=np.nan if logits is None else validation.score(logits),
             baseline=np.nan if logits is None else validation.baseline,
+            majority=np.nan if logits is None else validation.majority,
         )
 
     @property
@@ -142,6 +144,7 @@ class BestMix(Record):
     weights: dict[str, float]  # the mean over the splits, each of which chooses its own
     test: Score
     metric: str
+    against: str  # what always answering the commonest class scores, in words
 
 
 class FindBestMix(MixerJob[BestMix]):
@@ -156,12 +159,14 @@ class FindBestMix(MixerJob[BestMix]):
             report(Progress(message=self.activity, fraction=index / len(validation.splits)))
             fit = validation.mixer(index).fit()
             mixes.append(fit.weights)
-            predictions.append(Prediction(fit.validation, fit.logits[split.test]))
+            truth, held_out = validation.graph.labels[split.validation], fit.logits[split.validation]
+            predictions.append(Prediction.of(validation.scoring, truth, held_out, fit.logits[split.test]))
         scores = classification_scores(predictions, validation.graph.labels, validation.splits)
         key, metric = NodeClassification.metric(self.graph)
-        if key not in scores:  # test nodes of one class have no ROC AUC
+        if key not in scores:  # test nodes of one class have no ROC AUC or average precision
             key = metric = "accuracy"
-        return BestMix(weights=mean_mix(mixes), test=scores[key], metric=metric)
+        against = majority_phrase(key, majority_scores(validation.graph.labels, validation.splits)[key].mean)
+        return BestMix(weights=mean_mix(mixes), test=scores[key], metric=metric, against=against)
 
 
 class Importance(Record):

@@ -49,9 +49,11 @@ def mix_sentence(graph: GraphRef, picture: Picture, weights: Weights) -> str:
     if not any(name in weights for name in picture.signals):
         return f"No signal of {graph.name} is on, so the classifier can only guess, and scores {picture.score:.1%}."
     own = f"{SIGNALS[BASELINE].title.lower()} alone"
+    majority = f"Always answering the commonest class scores {picture.majority:.1%}."
     if weights == {BASELINE: 1}:
-        return f"On {graph.name}, {own} score {picture.score:.1%}."
-    return f"On {graph.name} this mix scores {picture.score:.1%}, {_against(picture.score, picture.baseline)} {own}."
+        return f"On {graph.name}, {own} score {picture.score:.1%}. {majority}"
+    gap = _against(picture.score, picture.baseline)
+    return f"On {graph.name} this mix scores {picture.score:.1%}, {gap} {own}. {majority}"
 
 
 def drawn_nodes(graph: GraphRef, picture: Picture) -> str:
@@ -76,7 +78,7 @@ def best_sentence(graph: GraphRef, best: BestMix, titles: Mapping[str, str]) -> 
     splits = "" if best.test.over == RESAMPLED else f" over {best.test.over}"
     return (
         f"The best mix for {graph.name} is {_largest_shares(best.weights, titles)}. "
-        f"Its test {best.metric} is {best.test.mean:.1%}{splits}."
+        f"Its test {best.metric} is {best.test.mean:.1%}{splits}, against {best.against}."
     )
 
 

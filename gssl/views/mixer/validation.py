@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from gssl.analysis.metrics import main_score
 from gssl.analysis.mixer.mix import Mixer
 from gssl.analysis.mixer.signals import Weights, components, side_by_side, signals_of
 from gssl.analysis.pairs import shown_nodes
 from gssl.analysis.projection import aligned, principal_components
 from gssl.analysis.score import score_over_splits
+from gssl.analysis.scoring import Scoring
 from gssl.data.graph import Graph
 from gssl.data.splits import Split, load_splits
 from gssl.experiments.paired import Difference, SeedScores, difference
@@ -29,7 +29,7 @@ class Validation:
     """
 
     def __init__(self, graph: Graph, run: Run | None = None) -> None:
-        self.graph = graph
+        self.graph, self.scoring = graph, Scoring.of(graph.labels)
         self.signals = signals_of(graph, run.embedding() if run else None)
         self.splits = _usable_splits(graph, run)
         self.mixers: list[Mixer] = []
@@ -49,9 +49,19 @@ class Validation:
         """Returns a mix's logits for `nodes`, (nodes, classes)."""
         return self._pooled(lambda mixer: mixer.validation_logits(weights))
 
+    def score(self, logits: np.ndarray) -> float:
+        """Returns the score of logits for `nodes`, in the graph's metric."""
+        return self.scoring.validation(self.truth, logits)
+
+    @property
+    def majority(self) -> float:
+        """The score of always answering the first split's commonest class."""
+        sizes = np.bincount(self.graph.labels[self.splits[0].train], minlength=self.scoring.classes)
+        return float(np.nan_to_num(self.scoring.score(self.truth, np.tile(sizes, (len(self.truth), 1)))))
+
     def alone(self, name: str) -> float:
         """Returns the score of one signal at weight 1."""
-        return main_score(self.truth, self.logits({name: 1.0}))
+        return self.score(self.logits({name: 1.0}))
 
     @cached_property
     def baseline(self) -> float:
@@ -65,12 +75,15 @@ class Validation:
 
     @property
     def best_score(self) -> float:
-        return main_score(self.truth, self.cross_fitted)
+        return self.score(self.cross_fitted)
 
     def lost_without(self, name: str) -> Difference:
         """Returns how far the cross-fitted score falls when the others are mixed anew, with a bootstrap interval."""
         without = self._pooled(lambda mixer: mixer.cross_fitted_logits(without=name))
-        scores = (score_over_splits(main_score, [(self.truth, logits)]) for logits in (self.cross_fitted, without))
+        scores = (
+            score_over_splits(self.scoring.validation, [(self.truth, logits)])
+            for logits in (self.cross_fitted, without)
+        )
         lost = difference(*(SeedScores([score], deterministic=True) for score in scores if score))
         assert lost, "Both scores are resampled alike."
         return lost
@@ -86,8 +99,8 @@ class Validation:
         return components(self.signals, shown_nodes(self.graph.node_count), width=24)
 
     def _new_mixer(self, split: Split) -> Mixer:
-        graph = self.graph
-        return Mixer(self.signals, graph.labels, split.train, split.validation, graph.class_count, graph.inputs)
+        graph, (classes, rare) = self.graph, self.scoring
+        return Mixer(self.signals, graph.labels, split.train, split.validation, classes, graph.inputs, rare)
 
     def _pooled(self, logits_of: Callable[[Mixer], np.ndarray]) -> np.ndarray:
         return np.vstack([logits_of(mixer) for mixer in self.mixers])[self._firsts]
