@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import chain
 from pathlib import Path
+from types import SimpleNamespace
 from typing import IO, Any
 
 import numpy as np
@@ -70,9 +71,9 @@ def check_destination(path: Path, endings: Collection[str] = ()) -> None:
 
 
 def csv_rows(file: IO[bytes], rows: Iterable[Iterable[object]], separator: str = ",") -> None:
-    text = io.TextIOWrapper(file, encoding="utf-8", newline="")
-    csv.writer(text, delimiter=separator, lineterminator="\n").writerows(rows)
-    text.detach()
+    # The writer quotes only those line breaks that are in its terminator, so it gets both and each line loses one.
+    lines = SimpleNamespace(write=lambda line: file.write(line[:-2].encode() + b"\n"))
+    csv.writer(lines, delimiter=separator, lineterminator="\r\n").writerows(rows)
 
 
 def csv_bytes(rows: Iterable[Iterable[object]]) -> bytes:
