@@ -60,8 +60,6 @@ class GraphClassification(Task):
         return _fit_svm(_rbf_kernel(embedding[sample]), labels[sample], self.scoring).best_score_
 
     def score(self, embedding: Matrix, outputs: np.ndarray, protocol: Protocol) -> dict[str, Score]:
-        from sklearn.model_selection import cross_val_predict
-
         labels = self.graph.items.labels
         folds = _stratified_folds(labels)
         if not folds:
@@ -71,12 +69,10 @@ class GraphClassification(Task):
         for train, test in folds:
             protocol.check_cancelled()
             svm = _fit_svm(kernel[np.ix_(train, train)], labels[train], self.scoring)
-            logits = _logits(svm.best_estimator_, kernel[np.ix_(test, train)])
             if self.scoring.imbalanced and self.scoring.classes == 2:
-                held_out = cross_val_predict(
-                    svm.best_estimator_, kernel[np.ix_(train, train)], labels[train], method="decision_function"
-                )
-                logits += self.scoring.offsets(labels[train], np.outer(held_out, [0, 1]))
+                logits = self._thresholded(svm.best_estimator_, kernel, train, test)
+            else:
+                logits = _logits(svm.best_estimator_, kernel[np.ix_(test, train)])
             results.append((labels[test], logits))
             validation.append(svm.best_score_)
         return self._test_scores(results) | {"validation": Score.of(validation, "inner searches")}
@@ -86,6 +82,21 @@ class GraphClassification(Task):
         folds = _stratified_folds(labels)
         results = [(labels[test], np.tile(np.bincount(labels[train]), (len(test), 1))) for train, test in folds]
         return self._test_scores(results) if folds else {}
+
+    def _thresholded(self, svm: "SVC", kernel: np.ndarray, train: np.ndarray, test: np.ndarray) -> np.ndarray:
+        """Averages the test logits of the inner folds' SVMs, each under the threshold that its held-out graphs choose.
+
+        One threshold would not carry over to a refitted SVM, whose intercept is arbitrary at a small C.
+        """
+        from sklearn.model_selection import StratifiedKFold
+
+        labels, logits = self.graph.items.labels, []
+        for inner in StratifiedKFold().split(train, labels[train]):
+            fitted, held_out = (train[part] for part in inner)
+            svm.fit(kernel[np.ix_(fitted, fitted)], labels[fitted])
+            validated, tested = (_logits(svm, kernel[np.ix_(part, fitted)]) for part in (held_out, test))
+            logits.append(tested + self.scoring.offsets(labels[held_out], validated))
+        return np.mean(logits, axis=0)
 
     def _test_scores(self, results: list[tuple[np.ndarray, np.ndarray]]) -> dict[str, Score]:
         """Scores each fold's labels and logits."""

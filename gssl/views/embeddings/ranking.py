@@ -27,7 +27,7 @@ def precision_recall(rankings: Mapping[str, Ranking], class_names: Sequence[str]
     wanted, share = plain(shortened(class_names[first.label])), {"range": [0, 1.02], "tickformat": ".0%"}
     panels = Panels(1, 2, column_gap=0.09)
     recall, precision = (share | {"title": {"text": title}} for title in ("Recall", "Precision"))
-    panels.add(f"<b>Precision and recall</b> of “{wanted}” · ◆ as predicted", curves, recall, precision)
+    panels.add(f"<b>Finding “{wanted}”</b> · ◆ as predicted", curves, recall, precision)
     k = {"type": "log", "dtick": 1, "title": {"text": "k, likeliest first"}}
     panels.add("<b>Right among the top k</b>", tops, k, {"rangemode": "tozero", "title": {"text": "Right"}})
     return panels.figure()
