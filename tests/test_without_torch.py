@@ -67,6 +67,12 @@ def test_the_mixer_keeps_to_one_blas_thread_and_gives_the_others_back(monkeypatc
         assert seen[0] == {1} and counts() == before
 
 
+def test_the_mixer_reports_its_splits_so_that_it_can_be_cancelled():
+    reports = []
+    gssl.train("mixer", "words:nodes=60,seed=6", progress=reports.append)
+    assert [report.fraction for report in reports if report.message == "Split 6 of 10"] == [0.5]
+
+
 def test_raw_features_have_the_scores_of_the_run_beside_them():
     mixed, raw = gssl.train("mixer", GRAPH), gssl.train("raw", GRAPH)
     assert mixed.baselines["raw"] == {key: raw.scores[key] for key in mixed.scores}

@@ -128,6 +128,8 @@ def _epoch_reporter(report: Watcher, trials: int, epochs: int) -> Callable[[int,
 
     def report_epoch(trial: int, done: int) -> None:
         nonlocal started
+        if not epochs:  # the first split does the work that all share, so it gives no pace
+            return report(Progress(message=f"Split {trial + 1} of {trials}", fraction=trial / trials))
         started = started or time.monotonic()
         fraction = (trial + done / epochs) / trials
         seconds_left = (time.monotonic() - started) * (1 / fraction - 1) if fraction else None

@@ -119,6 +119,8 @@ def train(
         for trial in range(1, len(task.trials)):
             if check:
                 check(result.trained, result.trained_outputs)
+            if not epochs:
+                on_epoch(trial, 0)
             later = fit_trial(trial)
             result.untrained_outputs += later.untrained_outputs
             result.trained_outputs += later.trained_outputs
