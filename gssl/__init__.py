@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from gssl.api.graphs import stats as stats
     from gssl.api.importing import add_embedding as add_embedding
     from gssl.api.importing import import_graph as import_graph
+    from gssl.api.predictions import predict as predict
     from gssl.api.result import Result as Result
     from gssl.api.sweeps import sweep as sweep
     from gssl.api.training import train as train
@@ -29,6 +30,7 @@ _MODULES = {
     "load": "api.graphs",
     "open_run": "api.models",
     "pack": "api.models",
+    "predict": "api.predictions",
     "simrank": "api.graphs",
     "stats": "api.graphs",
     "sweep": "api.sweeps",

@@ -69,7 +69,7 @@ def draw(embeddings: list[EmbeddingRef | None]) -> None:
         inside.diagnostics(card, run, embedding)
 
 
-show_runs([run], draw)
+show_runs([run], draw, predict=True)
 if run and run.spec.edges_note:
     st.caption(run.spec.edges_note)
 if run and run.entry.complete:

@@ -51,6 +51,7 @@ def test_the_table_marks_what_failed_and_the_verdict_answers(figures):
     assert "First answer." in texts(test)
     test = run(test)
     assert "The graph does not help" in texts(test) and "Training does not help" in texts(test)
+    assert "Expect accuracy" in texts(test) and test.code[0].value.startswith("gssl predict ")
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,9 @@ from gssl.analysis.mixer.calibration import Calibration, log_frequencies, log_lo
 from gssl.analysis.mixer.mix import Choice, Mixer, Nodes, probe_path
 from gssl.analysis.mixer.signals import signals_of
 from gssl.analysis.probe import C_VALUES
+from gssl.analysis.scoring import Scoring
 from gssl.data.graph import Graph
+from gssl.data.threads import one_blas_thread
 from gssl.store.files import Matrix
 
 FOLDS = 5
@@ -27,7 +29,7 @@ class Classifier(Generic[Chosen]):
     """A way to predict a graph's classes. It reads labels only at the nodes that it is given."""
 
     def __init__(self, graph: Graph) -> None:
-        self.graph = graph
+        self.graph, self.scoring = graph, Scoring.of(graph.labels)
 
     def choose(self, train: np.ndarray, validation: np.ndarray) -> Chosen:
         """Makes its choices, such as a penalty and a temperature. `validation` may be empty."""
@@ -55,6 +57,7 @@ class MixClassifier(Classifier[Choice]):
         self._last_fitted = self._mixer(train, train[:0])
         return sum(self._last_fitted.predict(choice, nodes) for choice in choices) / np.float64(len(choices))
 
+    @one_blas_thread()
     def contributions(self, choices: Sequence[Choice], first: np.ndarray, second: np.ndarray) -> dict[str, np.ndarray]:
         """Returns what each signal adds to each node's log odds of its `first` class against its `second`.
 
@@ -69,8 +72,8 @@ class MixClassifier(Classifier[Choice]):
         return found
 
     def _mixer(self, train: np.ndarray, validation: np.ndarray) -> Mixer:
-        graph = self.graph
-        return Mixer(self._signals, graph.labels, train, validation, graph.class_count, graph.inputs)
+        graph, (classes, rare) = self.graph, self.scoring
+        return Mixer(self._signals, graph.labels, train, validation, classes, graph.inputs, rare)
 
 
 class ProbeClassifier(Classifier[tuple[int, Calibration]]):
@@ -108,11 +111,13 @@ class CrossValidation:
     choices: list[Any]
     calibration: Calibration
     logits: np.ndarray  # (nodes, classes), calibrated
+    offsets: np.ndarray  # (classes,), which are added to the logits before the largest is taken
     held_out: np.ndarray  # the labelled nodes that were held out; none if they were too few
-    folds: np.ndarray  # the fold of each of them
     held_out_logits: np.ndarray  # each fold's are calibrated on the other folds
+    held_out_offsets: np.ndarray  # (held-out nodes, classes), chosen likewise
 
 
+@one_blas_thread()
 def cross_validate(classifier: Classifier[Any], on_step: Callable[[float], None]) -> CrossValidation:
     """Holds out each fold and then fits the final model. `on_step` is told the share of the work that is done."""
     labels, classes = classifier.graph.labels, classifier.graph.class_count
@@ -130,12 +135,21 @@ def cross_validate(classifier: Classifier[Any], on_step: Callable[[float], None]
     held_out = np.concatenate([labelled[:0], *(test for _, _, test in splits)])
     folds = np.repeat(np.arange(len(splits)), [len(test) for _, _, test in splits])
     raw, truth, log_prior = np.concatenate(found), labels[held_out], classifier.log_prior(labelled)
-    calibrated = raw.copy()
+
+    def decide(on: np.ndarray) -> tuple[Calibration, np.ndarray]:
+        if not on.any():
+            return Calibration(), np.zeros(classes)
+        calibration = Calibration.fit(raw[on], truth[on], log_prior)
+        return calibration, classifier.scoring.offsets(truth[on], calibration(raw[on], log_prior))
+
+    calibrated, fold_offsets = np.zeros_like(raw), np.zeros_like(raw)
     for fold in range(len(splits)):
-        others = folds != fold
-        calibrated[~others] = Calibration.fit(raw[others], truth[others], log_prior)(raw[~others], log_prior)
-    calibration = Calibration.fit(raw, truth, log_prior)
-    return CrossValidation(choices, calibration, calibration(logits, log_prior), held_out, folds, calibrated)
+        inside = folds == fold
+        calibration, fold_offsets[inside] = decide(~inside)
+        calibrated[inside] = calibration(raw[inside], log_prior)
+    calibration, offsets = decide(np.ones(len(raw), bool))
+    logits = calibration(logits, log_prior)
+    return CrossValidation(choices, calibration, logits, offsets, held_out, calibrated, fold_offsets)
 
 
 def _splits(labels: np.ndarray, labelled: np.ndarray) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:

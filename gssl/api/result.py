@@ -18,6 +18,7 @@ from gssl.jobs.job import Job, Watcher
 from gssl.runs import export, reproduce
 from gssl.runs.class_notes import class_notes
 from gssl.runs.embedding import EmbeddingRef
+from gssl.runs.predict import Predict
 from gssl.runs.run import Run
 from gssl.runs.scores import Subject, protocol_note, score_titles, subject_titles
 
@@ -74,6 +75,12 @@ class Result(Reported):
     @cached_property
     def node_ids(self) -> list[str]:
         return self.run.node_ids().tolist()
+
+    @cached_property
+    def predictions(self) -> "DataFrame":
+        """Every node's class and probabilities, as `gssl.predict` gives them for this run. All labels are fitted."""
+        with watching(None) as watch:
+            return Predict.of(self.run.spec.graph, self.run.spec).get(watch).to_pandas()
 
     def save(self, path: str | Path) -> None:
         """Writes the embedding by node id to a `.csv`, `.parquet`, or `.zip` for TensorBoard's Projector."""

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from gssl.api.display import Report, Reported
 from gssl.errors import GsslError
 from gssl.experiments import appendix, documents, table
+from gssl.experiments.advice import advice_of
 from gssl.experiments.figures import sweep_figure, verdict_figure
 from gssl.experiments.file import Sweep
 from gssl.experiments.findings import findings
@@ -16,6 +17,8 @@ from gssl.experiments.summary import AggregateResult, aggregate_seeds
 from gssl.experiments.verdict import verdict_of
 from gssl.figures import paper
 from gssl.figures.standalone import Figure, standalone
+from gssl.jobs.job import Watcher
+from gssl.library.imports import Library
 from gssl.runs import export
 
 if TYPE_CHECKING:
@@ -79,6 +82,7 @@ def _cells(result: AggregateResult, published: bool) -> dict[str, str]:
         return "" if value is None else f"{factor * value:.{digits}f}"
 
     untrained, raw, figure = result.score("untrained"), result.score("raw"), table.published(result)
+    majority = result.score("majority")
     return {
         "Method": result.method_title,
         "Graph": with_details(result.run.graph, [result.run.protocol]),
@@ -87,6 +91,7 @@ def _cells(result: AggregateResult, published: bool) -> dict[str, str]:
         "Test, %": result.text,
         "Untrained": number(untrained.mean if untrained else None, 100),
         "Raw": number(raw.mean if raw else None, 100),
+        "Commonest class": number(majority.mean if majority else None, 100),
         "Cross-class cosine": number(result.cross_class_cosine, digits=2),
         "Seconds": number(result.seconds),
     } | ({"Published": str(figure[0]) if figure else ""} if published else {})
@@ -95,13 +100,18 @@ def _cells(result: AggregateResult, published: bool) -> dict[str, str]:
 class VerdictResult(dict[str, Any], Reported):
     """The answers about a graph, as the dictionary that `gssl verdict --json` prints."""
 
-    def __init__(self, outcome: SweepOutcome) -> None:
+    def __init__(self, outcome: SweepOutcome, progress: Watcher) -> None:
         results = aggregate_seeds(outcome.runs, outcome.failure)
         self._verdict, self._metric = verdict_of(results), results[0].metric[1]
         if self._verdict.obstacle:
             raise GsslError(self._verdict.obstacle)
         answers = self._verdict.answers
         super().__init__({key: {"helps": one.helps, "sentence": one.sentence} for key, one in answers.items()})
+        self._advice: list[str] = []
+        if advice := advice_of(self._verdict, Library()):
+            advice.job.execute(progress)
+            expected = advice.job.expected()
+            self["advice"], self._advice = advice.as_dict(expected), advice.lines(expected)
 
     def to_pandas(self) -> "DataFrame":
         """Returns a row for each candidate, with its validation score and its test score."""
@@ -118,10 +128,12 @@ class VerdictResult(dict[str, Any], Reported):
         return standalone(verdict_figure(self._verdict, self._metric), 150 + 36 * len(self._verdict.candidates))
 
     def report(self) -> Report:
-        """Returns the candidates' scores, with the answers."""
+        """Returns the candidates' scores, with the answers and the advice."""
         rows = [
             (one.title, one.group, f"{100 * one.validation:.1f}", one.score, one.score.over)
             for one in self._verdict.candidates
         ]
-        below = [answer.sentence for answer in self._verdict.answers.values()]
-        return Report(["Candidate", "", "Validation, %", "Test, %", "± is over"], rows, below=below)
+        if majority := self._verdict.majority:
+            rows.append(("Commonest class", "", "", majority, majority.over))
+        below = [answer.sentence for answer in self._verdict.answers.values()] + self._advice
+        return Report(["Candidate", "", "Validation, %", f"Test {self._metric}, %", "± is over"], rows, below=below)

@@ -42,7 +42,7 @@ def verdict(
     *,
     progress: Watcher | None = None,
 ) -> VerdictResult:
-    """Says whether a graph's edges help to classify its nodes, and whether training `methods` helps."""
+    """Says whether a graph's edges help to classify its nodes, whether training `methods` helps, and what to use."""
     if seeds not in range(1, MOST_VERDICT_SEEDS + 1):
         raise GsslError(f"seeds must be a whole number from 1 to {MOST_VERDICT_SEEDS}, not {seeds!r}.")
     with watching(progress) as watch:
@@ -50,7 +50,7 @@ def verdict(
         graphs = {graph.name.replace(":", " "): graph} if isinstance(graph, Graph) else [graph]
         given = sweep_of({"methods": methods or "dgmae", "graphs": graphs}, watch)
         wanted = verdict_sweep(given.graphs[0], given.methods, list(range(int(seeds))))
-        return VerdictResult(_run(wanted.model_copy(update={"objects": given.objects}), watch))
+        return VerdictResult(_run(wanted.model_copy(update={"objects": given.objects}), watch), watch)
 
 
 def _run(wanted: Sweep, watch: Watcher, scheduler: str | None = None) -> SweepOutcome:

@@ -10,7 +10,7 @@ import typer
 from typer import Option
 
 import gssl
-from gssl.cli import commands, doctor, importing, lessons, library, models, serve, sweeping, tuning
+from gssl.cli import commands, doctor, importing, lessons, library, models, predicting, serve, sweeping, tuning
 from gssl.errors import GsslError
 
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -21,6 +21,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "stats": commands.stats,
     "simrank": commands.simrank,
     "train": commands.train,
+    "predict": predicting.predict,
     "embed": models.embed,
     "tune": tuning.tune,
     "sweep": sweeping.sweep,

@@ -86,7 +86,7 @@ def verdict(
     ] = VERDICT_SEEDS,
     as_json: AsJson = False,
 ) -> None:
-    """Does the graph help, and does training help?"""
+    """Does the graph help, does training help, and what should be used?"""
     from gssl.api.sweep_results import VerdictResult
     from gssl.experiments.first_answer import FirstAnswer
     from gssl.experiments.verdict import verdict_sweep
@@ -97,7 +97,9 @@ def verdict(
         first = FirstAnswer(graph=find_graph(graph, partial(Job.get, watch=progress))).get(progress)
     if first:
         print(f"First answer: {first}", file=sys.stderr if as_json else sys.stdout, flush=True)
-    result = VerdictResult(_run(verdict_sweep(graph, methods or ["dgmae"], list(range(seeds)))))
+    outcome = _run(verdict_sweep(graph, methods or ["dgmae"], list(range(seeds))))
+    with progress_bar() as progress:
+        result = VerdictResult(outcome, progress)
     if as_json:
         return print_json(result)
     print_report(result.report())

@@ -11,6 +11,7 @@ from gssl.analysis.scoring import Scoring
 from gssl.data.graph import Graph
 from gssl.data.splits import Split, load_splits
 from gssl.data.stored import GraphRef
+from gssl.data.threads import one_blas_thread
 from gssl.experiments.paired import SeedScores, difference
 from gssl.experiments.verdict import finding_of
 from gssl.jobs.job import Job, Progress, Watcher
@@ -26,6 +27,7 @@ class FirstAnswer(Job[str]):
     activity: ClassVar[str] = "Mixing signals for a first answer"
     graph: GraphRef
 
+    @one_blas_thread()
     def compute(self, report: Watcher) -> str:
         graph = self.graph.open()
         splits = [] if graph.collection else load_splits(graph)

@@ -9,6 +9,7 @@ from gssl.experiments.file import Sweep
 from gssl.experiments.paired import Difference, SeedScores, difference
 from gssl.experiments.summary import AggregateResult
 from gssl.runs.scores import Subject
+from gssl.runs.spec import RunSpec
 
 GROUPS = WITHOUT_GRAPH, UNTRAINED, TRAINED, ADDED = (
     "Without the graph",
@@ -37,6 +38,8 @@ class Candidate:
     seeds: SeedScores
     score: Score
     run_id: str
+    validation_seeds: SeedScores
+    spec: RunSpec | None  # None for a control, such as shuffled edges, which is never advised
 
 
 def _candidates(results: list[AggregateResult]) -> list[Candidate]:
@@ -58,8 +61,10 @@ def _candidates(results: list[AggregateResult]) -> list[Candidate]:
                 if ignores_graph or spec.added_embedding:
                     group = WITHOUT_GRAPH if ignores_graph else ADDED
                 title = result.run.title + detail
+                tested, validated = result.seed_scores(subject), result.seed_scores(subject, "validation")
+                usable = None if shuffled or subject != "trained" else spec
                 found.append(
-                    Candidate(title, group, learned, chosen_by.mean, result.seed_scores(subject), score, spec.run_id)
+                    Candidate(title, group, learned, chosen_by.mean, tested, score, spec.run_id, validated, usable)
                 )
     return sorted(found, key=lambda candidate: GROUPS.index(candidate.group))
 
@@ -100,6 +105,7 @@ class Verdict:
     candidates: list[Candidate]
     answers: dict[str, Answer]  # by question
     obstacle: str  # why there is no answer, if there is none
+    majority: Score | None = None  # of always answering the commonest class
 
 
 def verdict_of(results: list[AggregateResult]) -> Verdict:
@@ -115,4 +121,5 @@ def verdict_of(results: list[AggregateResult]) -> Verdict:
     untrained = [one for one in found if not one.trained]
     asked = {"graph": _answer("the graph", with_graph, no_graph), "training": _answer("training", trained, untrained)}
     answers = {question: answer for question, answer in asked.items() if answer}
-    return Verdict(found, answers, "" if answers else f"{results[0].run.graph} has too few labels for a verdict.")
+    obstacle = "" if answers else f"{results[0].run.graph} has too few labels for a verdict."
+    return Verdict(found, answers, obstacle, results[0].score("majority"))

@@ -62,7 +62,8 @@ class NetworkClassifier(Classifier[tuple[int, Calibration]]):
         self, method: type[Method], epochs: int, train: np.ndarray, validation: np.ndarray
     ) -> loop.TrainingResult:
         spec, count, last = self._spec, self.graph.class_count, self._task.trials[0]
-        supervision = Supervision.of(self.graph.labels, Split(train, validation, train[:0]), count, count)
+        split = Split(train, validation, train[:0])
+        supervision = Supervision.of(self.graph.labels, split, count, count, self.scoring.rare)
         self._task.trials = [Given(last.graph, supervision, shared=last.shared)]
         with using(spec.device), classes.running(spec.code):
             return loop.train(

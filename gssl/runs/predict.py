@@ -6,13 +6,16 @@ from typing import Any
 import numpy as np
 
 from gssl.analysis import metrics
-from gssl.analysis.mixer.calibration import log_softmax
+from gssl.analysis.mixer.calibration import calibration_error, log_losses, log_softmax
 from gssl.analysis.prediction import Classifier, CrossValidation, MixClassifier, ProbeClassifier, cross_validate
 from gssl.analysis.score import score_over_splits
+from gssl.analysis.scoring import Scoring
 from gssl.data.graph import Graph
+from gssl.data.imbalance import class_sizes
 from gssl.data.stored import GraphRef
 from gssl.errors import GsslError
 from gssl.jobs.job import Job, Progress, Watcher
+from gssl.methods import plugins
 from gssl.runs.predictions import Expectation, HeldOutScore, NodePredictions, Predictions
 from gssl.runs.spec import RunSpec
 from gssl.runs.train import Train
@@ -52,6 +55,11 @@ class Predict(Job[Predictions]):
         return bool(self.spec and self.spec.task.uses_labels and not self.spec.mixes)
 
     @property
+    def training(self) -> Train | None:
+        """The job of the run whose embedding it needs, if any."""
+        return Train(spec=self.spec.joined or self.spec) if self.spec and not self.trains else None
+
+    @property
     def lane(self) -> str:  # type: ignore[override]
         return self.spec.lane if self.spec and self.trains else "scoring"
 
@@ -69,9 +77,9 @@ class Predict(Job[Predictions]):
 
         classifier = self._classifier(graph, report, on_step)
         found = cross_validate(classifier, on_step)
-        predicted = found.logits.argmax(axis=1)
+        predicted = (found.logits + found.offsets).argmax(axis=1)
         held_out = np.full(graph.node_count, -1)
-        held_out[found.held_out] = found.held_out_logits.argmax(axis=1)
+        held_out[found.held_out] = (found.held_out_logits + found.held_out_offsets).argmax(axis=1)
         runner_up = np.where(predicted[:, None] == np.arange(graph.class_count), -np.inf, found.logits).argmax(axis=1)
         parts = {}
         if isinstance(classifier, MixClassifier):
@@ -80,7 +88,7 @@ class Predict(Job[Predictions]):
         probabilities = np.exp(log_softmax(found.logits))
         nodes = NodePredictions(graph.node_ids, graph.labels, probabilities, predicted, runner_up, held_out, parts)
         write_value(entry, "nodes", nodes, NodePredictions)
-        write_value(entry, "expected", _expectation(graph, found), Expectation)
+        write_value(entry, "expected", _expectation(graph, classifier.scoring, found), Expectation)
 
     def result(self) -> Predictions:
         return Predictions(read_value(self.entry, "nodes", NodePredictions), self.graph.class_names(), self.expected())
@@ -92,17 +100,50 @@ class Predict(Job[Predictions]):
     def _classifier(self, graph: Graph, report: Watcher, check_cancelled: Callable[[], None]) -> Classifier[Any]:
         if self.spec is None:
             return MixClassifier(graph)
-        if self.trains:
-            from gssl.runs.network_classifier import NetworkClassifier
+        if self.training:
+            embedding = self.training.get(report).embedding()
+            return (MixClassifier if self.spec.mixes else ProbeClassifier)(graph, embedding)
 
-            return NetworkClassifier(graph, self.spec, check_cancelled)
-        embedding = Train(spec=self.spec.joined or self.spec).get(report).embedding()
-        return (MixClassifier if self.spec.mixes else ProbeClassifier)(graph, embedding)
+        from gssl.runs.network_classifier import NetworkClassifier
+
+        return NetworkClassifier(graph, self.spec, check_cancelled)
+
+    def explain(self, error: Exception) -> GsslError | None:
+        return plugins.blame(error)
 
 
-def _expectation(graph: Graph, found: CrossValidation) -> Expectation:
-    commonest = int(np.bincount(graph.labels[graph.labels >= 0]).argmax())
-    truth, scores = graph.labels[found.held_out], []
-    if len(truth) and (score := score_over_splits(metrics.accuracy, [(truth, found.held_out_logits.argmax(axis=1))])):
-        scores.append(HeldOutScore(key="accuracy", name="accuracy", score=score, commonest=np.mean(truth == commonest)))
-    return Expectation(commonest_class=graph.class_names[commonest], held_out=len(truth), scores=scores)
+def _expectation(graph: Graph, scoring: Scoring, found: CrossValidation) -> Expectation:
+    commonest, rare = int(class_sizes(graph.labels).argmax()), scoring.rare
+    truth, logits = graph.labels[found.held_out], found.held_out_logits
+    if not len(truth):
+        return Expectation(commonest_class=graph.class_names[commonest])
+    decided, constant = (
+        logits + found.held_out_offsets,
+        np.broadcast_to(np.eye(1, scoring.classes, commonest), logits.shape),
+    )
+    predicted, always = decided.argmax(axis=1), constant.argmax(axis=1)
+    scores: dict[str, HeldOutScore] = {}
+
+    def add(
+        key: str, name: str, metric: Callable[..., float], labels: np.ndarray, ours: np.ndarray, theirs: np.ndarray
+    ) -> None:
+        if key not in scores and (score := score_over_splits(metric, [(labels, ours)])):
+            scores[key] = HeldOutScore(key=key, name=name, score=score, commonest=metric(labels, theirs))
+
+    # Two classes are scored by their ranking, which the folds' own thresholds would disturb.
+    add(*scoring.metric, scoring.score, truth, logits if scoring.classes == 2 else decided, constant)
+    threshold, judged = None, logits.argmax(axis=1)
+    if rare is not None and scoring.classes == 2:
+        threshold, judged = float(1 / (1 + np.exp(found.offsets[rare]))), np.full_like(truth, rare)
+        for metric in (metrics.precision, metrics.recall):
+            name = f"{metric.__name__} of {graph.class_names[rare]!r}"
+            add(metric.__name__, name, metric, truth == rare, predicted == rare, always == rare)
+    add("accuracy", "accuracy", metrics.accuracy, truth, predicted, always)
+    return Expectation(
+        commonest_class=graph.class_names[commonest],
+        held_out=len(truth),
+        scores=tuple(scores.values()),
+        calibration_error=calibration_error(np.exp(-log_losses(logits, judged)), truth == judged),
+        rare_class=graph.class_names[rare] if rare is not None and found.offsets.any() else None,
+        threshold=threshold,
+    )

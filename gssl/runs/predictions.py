@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
-from typing import IO, TYPE_CHECKING
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 
 from gssl.analysis.score import Score
+from gssl.errors import GsslError
 from gssl.runs import export
 from gssl.settings import Record
 
@@ -21,15 +23,20 @@ class HeldOutScore(Record):
     score: Score
     commonest: float  # the score of always answering the commonest class
 
+    @property
+    def title(self) -> str:
+        return self.name[0].upper() + self.name[1:]
+
 
 class Expectation(Record):
     """What held-out labels say of some predictions."""
 
     commonest_class: str
-    held_out: int  # nodes
+    held_out: int = 0  # nodes
     scores: tuple[HeldOutScore, ...] = ()  # the main one first; none if labels are too few
     calibration_error: float | None = None
-    rule: str = ""  # how classes follow from probabilities, unless the likeliest is taken
+    rare_class: str | None = None  # if the classes are imbalanced
+    threshold: float | None = None  # the probability above which the rare one of two classes is predicted
 
     @property
     def sentence(self) -> str:
@@ -38,9 +45,34 @@ class Expectation(Record):
             return "There are too few labels to hold some out, so no score is known and probabilities are uncalibrated."
         main = self.scores[0]
         return (
-            f"Expect {main.name} {main.score.mean:.1%} ± {100 * main.score.spread:.1f}, as on {self.held_out:,} "
-            f"held-out labels. Always answering {self.commonest_class!r} gives {main.commonest:.1%}."
+            f"Expect {main.name} {main.score.mean:.1%} ± {100 * main.score.spread:.1f}, by cross-validation on "
+            f"{self.held_out:,} labels. Always answering {self.commonest_class!r} gives {main.commonest:.1%}."
         )
+
+    @property
+    def notes(self) -> list[str]:
+        """Says how classes follow from the probabilities, and how well those are calibrated."""
+        notes = []
+        if self.threshold is not None:
+            notes.append(
+                f"{self.rare_class!r} is predicted where its probability is above {self.threshold:.3g}, "
+                "which gives it the best held-out F1."
+            )
+        elif self.rare_class is not None:
+            notes.append("Classes are weighed for the best held-out macro-F1, so the likeliest may not be predicted.")
+        if self.calibration_error is not None:
+            notes.append(f"The held-out calibration error is {100 * self.calibration_error:.1f} points.")
+        return notes
+
+    def as_dict(self) -> dict[str, Any]:
+        """Returns it in the form that `--json` prints."""
+        return {
+            "metric": self.scores[0].key if self.scores else None,
+            "scores": {one.key: one.score.mean for one in self.scores},
+            "spreads": {one.key: {"std": one.score.spread, "over": one.score.over} for one in self.scores},
+            "baselines": {"majority": {one.key: one.commonest for one in self.scores}},
+            **self.model_dump(exclude={"scores"}),
+        }
 
 
 @dataclass(frozen=True)
@@ -96,3 +128,20 @@ class Predictions:
 
 
 WRITERS = {".csv": Predictions.write_csv, ".parquet": Predictions.write_parquet}
+
+
+def check_destination(path: Path, replace: bool) -> None:
+    """Raises unless predictions can be written at `path`. Without `replace`, they overwrite only earlier ones."""
+    export.check_destination(path, WRITERS)
+    if not replace and path.exists() and path.stat().st_size and not _holds_predictions(path):
+        raise GsslError(f"{path} exists and does not hold predictions. Choose another name, or add --replace.")
+
+
+def _holds_predictions(path: Path) -> bool:
+    import pandas as pd
+
+    try:
+        columns = list(pd.read_csv(path, nrows=0) if path.suffix.lower() == ".csv" else pd.read_parquet(path))
+    except ValueError:
+        return False
+    return [*columns[:2], *columns[-1:]] == ["node", "predicted", "fitted"]

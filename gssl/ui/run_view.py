@@ -11,6 +11,7 @@ from gssl.server import visitors
 from gssl.server.visitors import poll_seconds, visitor
 from gssl.server.workers import jobs
 from gssl.ui.options import linked
+from gssl.ui.predictions import predictions_button
 from gssl.ui.reproduce import reproduce_button
 from gssl.ui.text import escape, refusals_shown
 from gssl.ui.waiting import progress_bar
@@ -34,10 +35,13 @@ def is_training(run: Run) -> bool:
     return not run.entry.complete and run.entry.being_made
 
 
-def show_runs(runs: Sequence[Run | None], draw: Callable[[list[EmbeddingRef | None]], None]) -> None:
+def show_runs(
+    runs: Sequence[Run | None], draw: Callable[[list[EmbeddingRef | None]], None], predict: bool = False
+) -> None:
     """Shows a status line and calls `draw`, again and again while a run trains.
 
     `draw` gets each run's embedding at the epoch on view, or None where there is no run or it has nothing to show.
+    With `predict`, the status line offers the first finished run's predictions.
     """
 
     def runs_in_training() -> list[Run]:
@@ -52,7 +56,7 @@ def show_runs(runs: Sequence[Run | None], draw: Callable[[list[EmbeddingRef | No
         if live != runs_in_training():
             st.rerun()  # the whole page, which also stops the polling
         with refusals_shown():
-            fraction = _status_line([run for run in runs if run], live) if any(runs) else 1.0
+            fraction = _status_line([run for run in runs if run], live, predict) if any(runs) else 1.0
             draw([_embedding_on_view(run, run in live, fraction) if run else None for run in runs])
 
     view()
@@ -70,7 +74,7 @@ def _embedding_on_view(run: Run, live: bool, fraction: float) -> EmbeddingRef | 
     return EmbeddingRef(run.spec.graph, run, run.epoch_near(fraction))
 
 
-def _status_line(runs: list[Run], live: list[Run]) -> float:
+def _status_line(runs: list[Run], live: list[Run], predict: bool) -> float:
     """Shows the progress or the epoch slider, and returns the fraction of training at which to show finished runs."""
     fraction = 1.0
     with st.container(horizontal=True, vertical_alignment="center", key="status"):
@@ -80,6 +84,8 @@ def _status_line(runs: list[Run], live: list[Run]) -> float:
         elif finished:
             fraction = _epoch_slider(finished)
             reproduce_button(finished)
+            if predict:
+                predictions_button(finished[0].spec)
     return fraction
 
 

@@ -82,3 +82,9 @@ class Calibration:
 
     def __call__(self, logits: np.ndarray, log_prior: np.ndarray) -> np.ndarray:
         return self.of_evidence * (logits - log_prior) + self.of_prior * log_prior
+
+
+def calibration_error(probabilities: np.ndarray, happened: np.ndarray, bins: int = 10) -> float:
+    """Returns the expected calibration error: the mean gap between probability and frequency, in equal bins."""
+    binned = np.minimum(probabilities * bins, bins - 1).astype(int)
+    return float(np.abs(np.bincount(binned, probabilities - happened)).sum() / len(probabilities))

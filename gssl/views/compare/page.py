@@ -8,22 +8,20 @@ import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from gssl.experiments import VERDICT_SEEDS, documents
+from gssl.experiments import documents
 from gssl.experiments.choice import picked_settings
-from gssl.experiments.figures import sweep_figure, verdict_figure
+from gssl.experiments.figures import sweep_figure
 from gssl.experiments.file import Sweep
 from gssl.experiments.findings import findings, table_findings
-from gssl.experiments.first_answer import FirstAnswer
 from gssl.experiments.summary import AggregateResult
 from gssl.experiments.table import COST_COLUMNS, make_table, spread_over
-from gssl.experiments.verdict import verdict_of, verdict_sweep
 from gssl.methods.card import PRESETS
 from gssl.runs.spec import plan
 from gssl.server import visitors
 from gssl.settings import Setting, Value, show
 from gssl.tasks.choice import task_titles
 from gssl.ui.chart import chart
-from gssl.ui.graph_picker import chosen_graph, graph_box, graph_picker, graph_titles, named_graph
+from gssl.ui.graph_picker import graph_box, graph_titles, named_graph
 from gssl.ui.methods import working_cards
 from gssl.ui.options import pick, pick_many, set_option, switch
 from gssl.ui.selection import selection
@@ -148,39 +146,3 @@ def table_view(row: DeltaGenerator) -> None:
         st.caption(escape(found.caption))
 
     show_sweep(sweep, row, draw, with_published=with_published)
-
-
-def verdict_view(row: DeltaGenerator) -> None:
-    with row:
-        graph_picker()
-    graph = chosen_graph()
-    if graph.classes < 2 or graph.graphs:
-        return say("A verdict compares node classifiers, so it needs one graph with labels of at least two classes.")
-    with row:
-        not_trained = ["raw", "propagated", "mixer", *visitors.library().embedding_names()]
-        methods = methods_picker(["dgmae"], [graph], most=5, without=not_trained, key="verdict-methods", task="nodes")
-        sweep = verdict_sweep(graph.name, methods, seeds_picker(VERDICT_SEEDS))
-    first = need(FirstAnswer(graph=graph))
-
-    def draw(results: list[AggregateResult]) -> None:
-        found = verdict_of(results)
-        lines = [
-            f"**:{'green' if answer.helps else 'orange'}[{escape(answer.finding)}]** {escape(answer.evidence)}"
-            for answer in found.answers.values()
-        ]
-        so_far = [f"**First answer.** {escape(first)}"] * bool(first) + [escape(found.obstacle)]
-        st.markdown("  \n".join(lines or so_far))
-        figure = verdict_figure(found, results[0].metric[1])
-        height = HEIGHT - 30 + 28 * max(len(found.candidates) - 6, 0)
-        chart(figure, "verdict", "Test scores of the candidates", height, on_click=open_run, subject=[graph.name])
-        st.caption(
-            "On each side of a question, a star marks the candidate with the best validation score. "
-            "Only these are compared on test nodes. Whiskers show one standard deviation."
-        )
-
-    def report(results: list[AggregateResult]) -> bytes:
-        found = verdict_of(results)
-        lines = [answer.sentence for answer in found.answers.values()] or [found.obstacle]
-        return documents.as_html(sweep, results, False, verdict_figure(found, results[0].metric[1]), lines)
-
-    show_sweep(sweep, row, draw, baselines=True, report=report)
