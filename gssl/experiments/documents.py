@@ -35,7 +35,7 @@ _CSV_HEADER = (
     "method,graph,group,split,score,mean,spread,spread_over,untrained,raw,clearly_best,mean_rank,seconds,peak_bytes,"
     "finished_seeds,published,error,protocol,validation,picked_setting,trials,chosen_settings,majority"
 )
-APPENDIX_LINES = 44  # of text in one LaTeX table, which cannot run over a page
+APPENDIX_LINES = 42  # of text in one LaTeX table, which cannot run over a page
 
 
 def latex_text(text: str) -> str:
@@ -93,14 +93,18 @@ def _caption(text: str) -> str:
 
 def _latex_appendix(results: list[AggregateResult]) -> list[str]:
     """Returns the lines of the tables of chosen settings, each of which fits a page."""
-    pages: dict[int, list[tuple[str, str, str]]] = {}
+    pages: list[list[tuple[str, str, str]]] = []
     height = 0
     for row in appendix.rows(results):
-        height += 1 + max(len(row[0]) // 14, len(row[1]) // 14, len(row[-1]) // 50)
-        pages.setdefault(height // APPENDIX_LINES, []).append(row)
+        needed = 1 + max(len(row[0]) // 14, len(row[1]) // 14, len(row[-1]) // 50)
+        if not pages or height + needed > APPENDIX_LINES:
+            pages.append([])
+            height = 0
+        pages[-1].append(row)
+        height += needed
     columns = "".join(f"p{{{share}\\linewidth}}" for share in (0.14, 0.14, 0.61))
     lines = []
-    for page, rows in pages.items():
+    for page, rows in enumerate(pages):
         caption = latex_text("Chosen settings, continued." if page else appendix.caption(results))
         lines += ["", r"\begin{table*}", r"\centering\footnotesize", _caption(caption)]
         lines += [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", " & ".join(appendix.HEADER) + r" \\"]
