@@ -146,6 +146,18 @@ def verdict_figure(verdict: Verdict, metric: str) -> go.Figure:
         }))  # fmt: skip
         traces.append(whiskers(scores))
         row += len(members) + 1.1
-    x = {"range": [0, 1.02], "tickformat": ".0%", "title": {"text": f"Test {metric}"}}
+    title = f"Test {metric}"
+    if verdict.majority:
+        title += " (dotted: always the commonest class)"
+        traces.append({
+            "type": "scatter",
+            "mode": "lines",
+            "name": "Commonest class",
+            "x": [verdict.majority.mean] * 2,
+            "y": [0.4, row - 0.5],
+            "line": {"color": NEUTRAL, "dash": "dot"},
+            "hovertemplate": "%{x:.1%}",
+        } | csv_columns({}))  # fmt: skip
+    x = {"range": [0, 1.02], "tickformat": ".0%", "title": {"text": title}}
     y = {"visible": False, "range": [max(row, 9) - 0.5, -0.5]}
     return figure(traces, xaxis=x, yaxis=y, annotations=headings, showlegend=False, margin={"t": 24, "r": 20})

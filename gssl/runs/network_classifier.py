@@ -1,10 +1,9 @@
-"""Predicts classes with a method that trains on labels. Importing this file imports torch."""
+"""Predicts classes with a method that trains on labels."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import astuple
 
 import numpy as np
-import torch
 
 from gssl.analysis.mixer.calibration import Calibration
 from gssl.analysis.mixer.mix import Nodes
@@ -13,7 +12,7 @@ from gssl.data.graph import Graph
 from gssl.data.splits import Split
 from gssl.errors import GsslError
 from gssl.methods import registry
-from gssl.methods.base import Method
+from gssl.methods.contract import BaseMethod, on_host
 from gssl.methods.given import Given, Supervision
 from gssl.methods.own import classes
 from gssl.runs.simrank_jobs import SimRankDiagonal
@@ -25,8 +24,8 @@ from gssl.training.device import using
 
 
 class _Logits(Task):
-    def output(self, method: Method, embedding: Matrix) -> np.ndarray:
-        return method.predict().numpy(force=True)
+    def output(self, method: BaseMethod, embedding: Matrix) -> np.ndarray:
+        return on_host(method.predict())
 
 
 class NetworkClassifier(Classifier[tuple[int, Calibration]]):
@@ -59,7 +58,7 @@ class NetworkClassifier(Classifier[tuple[int, Calibration]]):
         return calibration(result.trained_outputs[0][nodes].astype(np.float64), self.log_prior(train))
 
     def _train(
-        self, method: type[Method], epochs: int, train: np.ndarray, validation: np.ndarray
+        self, method: type[BaseMethod], epochs: int, train: np.ndarray, validation: np.ndarray
     ) -> loop.TrainingResult:
         spec, count, last = self._spec, self.graph.class_count, self._task.trials[0]
         split = Split(train, validation, train[:0])
@@ -71,7 +70,7 @@ class NetworkClassifier(Classifier[tuple[int, Calibration]]):
                 spec.settings | ({"epochs": epochs} if spec.epochs else {}),
                 self._task,
                 spec.seed,
-                torch.device(spec.device),
+                spec.device,
                 None,
                 lambda *_: self._check_cancelled(),
                 lambda decay: SimRankDiagonal(graph=spec.graph, decay=decay).get(),
