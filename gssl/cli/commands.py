@@ -132,14 +132,19 @@ def simrank(
     as_json: AsJson = False,
 ) -> None:
     """List the nodes whose neighbourhoods are most like one node's. It ignores edge weights."""
+    from gssl.api.graphs import reference
+    from gssl.data.weights import IGNORED_BY_SIMRANK
+
     rows = gssl.simrank(graph, node, top, decay)
     if as_json:
-        print_json(rows)
-    elif rows:
+        return print_json(rows)
+    if rows:
         cells = ((row["node"], f"{row['score']:.4f}", row["hops"], row["class"] or "") for row in rows)
         print_table(["Node", "Score", "Hops", "Class"], cells)
     else:
         print("No other node scores above 0.")
+    if reference(graph, lambda progress: None).weighted:
+        print(f"\n{IGNORED_BY_SIMRANK}")
 
 
 def check(

@@ -97,8 +97,7 @@ def strength_distribution(strengths: np.ndarray, selected: int | None, table: No
     line["hovertemplate"] = "%{y:.2%} of nodes have a strength of %{x:,.4~r} or more<extra></extra>"
     line |= csv_columns({"Strength": "x", "Share with at least that much": "y"})
     title = f"<b>Strengths</b> · {Spread.of(strengths)}"
-    x = {"type": "log", "title": {"text": "Sum of a node's edge weights"}, "dtick": "D2", "minorloglabels": "complete"}
-    x |= {"dtick": 1} if shown[-1] > 1000 * shown[0] else {}
+    x = {"type": "log", "title": {"text": "Sum of a node's edge weights"}, "minorloglabels": "complete"}
     y = {"type": "log", "title": {"text": "Nodes with at least that much"}, "tickformat": "~%", "dtick": 1}
     return titled(title, [line], x, y, **_node_guide(np.where(strengths, strengths, np.nan), selected, table))
 
