@@ -44,7 +44,7 @@ if view == VIEW:
     tuning.tuning_view(request, graph, row)
     st.stop()
 with notes_slot:
-    planned = form.train_button(request, graph, row)
+    planned = form.train_button(request, card, graph, row)
 tuning.other_search()
 run = chosen_run(graph)
 notes = form.notes(request, stated=run is not None and run.id == planned)

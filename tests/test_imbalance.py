@@ -23,6 +23,7 @@ from gssl.nn.imbalanced import ImbalancedNodes
 from gssl.runs.embedding import EmbeddingRef
 from gssl.views.embeddings.jobs import Predict
 from gssl.views.mixer.jobs import FindBestMix
+from tests.pages import texts, visit
 
 
 def graph_of(*sizes, signal=2.5):
@@ -137,6 +138,7 @@ def test_the_mixer_its_page_and_the_errors_view_agree(sizes, key):
         shown = [ranking.average_precision, ranking.precision, ranking.recall]
         assert shown == pytest.approx([result.scores[name] for name in ("ap", "precision", "recall")])
     assert list(result.plot("precision-recall").data[1].y) == list(ranking.precisions)
+    assert list(result.plot("top-k").data[1].y) == list(ranking.hits)
 
 
 def test_a_ranking_worked_out_by_hand():
@@ -177,3 +179,10 @@ def test_a_collection_with_a_rare_class_is_scored_by_it():
     assert result.run.spec.metric.key == "ap"
     assert min(result.scores[key] for key in ("ap", "accuracy", "validation")) > 0.9
     assert result.baselines["majority"] == pytest.approx({"ap": 1 / 7, "accuracy": 6 / 7})
+
+
+def test_the_pages_put_chance_beside_the_score(figures):
+    run = gssl.train("raw", graph_of(285, 15)).run_id
+    assert "5.0% by chance" in texts(visit("train", run=run))
+    shown = texts(visit("embeddings", run=run, view="Errors"))
+    assert "5.0% by chance" in shown and "commonest class gives 95.0%" in shown

@@ -31,7 +31,7 @@ class Score(Record):
         )
 
     def __str__(self) -> str:
-        mean = f"{100 * self.mean:.1f}"
+        mean = f"{100 * self.mean:z.1f}"
         return mean if self.over.startswith("1 ") else f"{mean} ± {100 * self.spread:.1f}"
 
 

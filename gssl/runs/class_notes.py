@@ -7,11 +7,10 @@ import numpy as np
 
 from gssl.analysis.scoring import Scoring
 from gssl.data.graph import Graph
-from gssl.data.imbalance import FEWEST_LABELS, RATIO, class_sizes, is_benchmark
+from gssl.data.imbalance import FEWEST_LABELS, RATIO, class_sizes, is_benchmark, rare_class
 from gssl.data.splits import STRATIFIED, load_splits
 from gssl.data.stored import GraphRef
 from gssl.errors import GsslError
-from gssl.figures.words import counted, listed
 from gssl.jobs.job import Job, Watcher
 from gssl.runs.spec import RunSpec
 from gssl.tasks.nodes import NodeClassification
@@ -37,8 +36,8 @@ class ClassNotes(Job[list[str]]):
         if graph.class_count < 2 or is_benchmark(graph.labels):
             return []
         notes = []
-        if self.graph.rare is not None:
-            notes += [_rule(graph, self.graph.rare), _missing(graph, self.split or self.graph.splits[0])]
+        if (rare := rare_class(graph.labels)) is not None:
+            notes += [_rule(graph, rare), _missing(graph, self.split or self.graph.splits[0])]
         if len(tiny := np.flatnonzero(class_sizes(graph.labels) < FEWEST_LABELS)):
             notes.append(
                 f"{_named(graph, tiny)} {'has' if len(tiny) == 1 else 'have'} fewer than {FEWEST_LABELS} labels, "
@@ -58,14 +57,14 @@ def class_notes(spec: RunSpec, split: str | None) -> list[str]:
 def _named(graph: Graph, classes: np.ndarray) -> str:
     others = len(classes) - MOST_NAMED
     names = [f"“{graph.class_names[label]}”" for label in classes[:MOST_NAMED]]
-    return listed(names + [counted(others, "other")] * (others > 0))
+    return ", ".join(names) + f" and {others} more" * (others > 0)
 
 
 def _rule(graph: Graph, rare: int) -> str:
     sizes, metric = class_sizes(graph.labels), Scoring(graph.class_count, rare).metric.name
     opening = (
-        f"The classes are imbalanced: “{graph.class_names[rare]}” has {sizes[rare]:,} of {sizes.sum():,} labels, "
-        f"and the commonest class more than {RATIO} times as many."
+        f"The classes are imbalanced: the class “{graph.class_names[rare]}” has {sizes[rare]:,} of "
+        f"{sizes.sum():,} labels, and the commonest more than {RATIO} times as many."
     )
     if graph.class_count > 2:
         return f"{opening} So the main score is {metric}, which counts every class alike."
@@ -86,4 +85,4 @@ def _missing(graph: Graph, split_name: str) -> str:
         if absent:
             where = f" in {len(absent)} of {len(splits)} splits" * (len(splits) > 1)
             clauses.append(f"its {role} nodes lack {_named(graph, np.unique(np.concatenate(absent)))}{where}")
-    return f"Scores on the split {split_name} are unreliable: {listed(clauses)}. {remedy}" if clauses else ""
+    return f"Scores on the split {split_name} are unreliable: {'; '.join(clauses)}. {remedy}" if clauses else ""

@@ -144,8 +144,13 @@ def errors_view(embeddings: Embeddings, table: NodeTable, class_names: Sequence[
     rankings = {name: own.ranking for name, own in predictions.items() if own.ranking}
     if name in rankings and (first.graph.rare is not None or len(class_names) == 2):
         say(ranking.ranking_sentence(with_epoch(name, first), rankings[name], class_names, noun))
-        figure = ranking.precision_recall(rankings, class_names)
-        chart(figure, "precision-recall", "Precision, recall and the top k", RANKING_HEIGHT, subject=subject)
+        left, right = st.columns(2, gap="medium")
+        with left:
+            figure = ranking.precision_recall(rankings, class_names)
+            chart(figure, "precision-recall", "The precision-recall curve", RANKING_HEIGHT, subject=subject)
+        with right:
+            figure = ranking.top_k(rankings, class_names)
+            chart(figure, "top-k", "How many of the top k are right", RANKING_HEIGHT, subject=subject)
     say(figures.errors_sentence(with_epoch(name, first), predictions[name], table, noun))
     left, right = st.columns([2, 1], gap="medium") if len(predictions) == 1 else (st.container(), st.container())
     with left:

@@ -6,6 +6,7 @@ import plotly.graph_objects as go
 
 from gssl.analysis.pairs import shown_classes
 from gssl.analysis.projection import aligned
+from gssl.analysis.ranking import Ranking
 from gssl.errors import GsslError, choose
 from gssl.figures.projection import ScatterPlot, scatter_plots
 from gssl.runs.embedding import EmbeddingRef
@@ -60,11 +61,13 @@ def confusion(source: Source) -> go.Figure:
 
 
 def precision_recall(source: Source) -> go.Figure:
-    """Draws the precision-recall curve of the rarest class, and how many of the top k are right."""
-    rankings = {name: own.ranking for name, own in _predictions(source).items() if own.ranking}
-    if len(rankings) < len(source.embeddings):
-        raise GsslError("The plot precision-recall needs a classifier, and test nodes of the rarest class.")
-    return ranking.precision_recall(rankings, source.sample.class_names)
+    """Draws the precision-recall curve of the rarest class."""
+    return ranking.precision_recall(_rankings(source), source.sample.class_names)
+
+
+def top_k(source: Source) -> go.Figure:
+    """Draws how many of the k test nodes that rank highest are in the rarest class."""
+    return ranking.top_k(_rankings(source), source.sample.class_names)
 
 
 def preserved(source: Source, *, by: str = "pca", dimensions: int = 2, settings: Settings = None) -> go.Figure:
@@ -104,11 +107,19 @@ def _predictions(source: Source) -> dict[str, Predictions]:
     return found
 
 
+def _rankings(source: Source) -> dict[str, Ranking]:
+    rankings = {name: own.ranking for name, own in _predictions(source).items() if own.ranking}
+    if len(rankings) < len(source.embeddings):
+        raise GsslError("This plot needs a classifier that ranks the nodes, and test nodes of the rarest class.")
+    return rankings
+
+
 PLOTS = {
     "projection": Plot(projection, 540, compares=True),
     "accuracy": Plot(accuracy, needs_classes=True, compares=True),
     "confusion": Plot(confusion, 460, needs_classes=True, compares=True),
     "precision-recall": Plot(precision_recall, needs_classes=True, compares=True),
+    "top-k": Plot(top_k, needs_classes=True, compares=True),
     "preserved": Plot(preserved, compares=True),
     "spectrum": Plot(spectrum, compares=True),
 }

@@ -165,9 +165,10 @@ def preset_and_settings(request: Request, card: Card, graph: GraphRef, row: Delt
     return usual | request.settings
 
 
-def train_button(request: Request, graph: GraphRef, row: DeltaGenerator) -> str | None:
+def train_button(request: Request, card: Card, graph: GraphRef, row: DeltaGenerator) -> str | None:
     """Draws the button and the run's cost in `row`. Returns the run's id, or else shows what is wrong."""
-    label = f"Train on {escape(devices(need)[request.device].partition(' (')[0])}"
+    device = devices(need)[request.device if card.uses_torch else "cpu"]
+    label = f"Train on {escape(device.partition(' (')[0])}"
     if row.button(label, type="primary", icon=":material/play_arrow:", key="train"):
         request.pressed_on = selection().graph
     run_id = None

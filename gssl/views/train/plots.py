@@ -19,7 +19,7 @@ def curves(source: Source) -> go.Figure:
     validation = validation_curve(source.run, history.validation, source.split)
     figure = training_curves(source.run.spec, history.losses, validation, embedding.epochs, embedding.weights_epoch)
     figure.layout["xaxis2" if len(validation.points) else "xaxis"]["title"]["text"] = "Epoch"
-    return figure
+    return figure.for_each_annotation(lambda note: note.update(text=note.text.replace("◆ table", "◆ final score")))
 
 
 def pairs(source: Source, *, centred: bool = False) -> go.Figure:

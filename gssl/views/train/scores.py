@@ -10,6 +10,8 @@ from gssl.ui.run_picker import chosen_split
 from gssl.ui.text import escape, say
 from gssl.ui.waiting import fetch, ready
 
+ROOMY_COLUMNS = 7  # with more, the browser would break a score across lines
+
 
 def scores_panel(run: Run) -> None:
     spec, splits = run.spec, scoring_splits(run.spec)
@@ -33,7 +35,11 @@ def scores_panel(run: Run) -> None:
     if not own:
         return say("There are no scores: they need enough labels, of at least two classes.")
     headers = score_titles(spec)
-    columns = {f"{headers[name]}, %": [str(found.get(name, "")) for found in scores.values()] for name in own}
+    space = "\N{NO-BREAK SPACE}" if len(own) > ROOMY_COLUMNS else " "
+    columns = {
+        f"{headers[name]},{space}%": [str(found.get(name, "")).replace(" ", space) for found in scores.values()]
+        for name in own
+    }
     st.table({"": [f"**{escape(title)}**" for title in scores]} | columns, border="horizontal", hide_index=True)
     spreads = [score.over for name, score in own.items() if name != "validation" and "±" in str(score)]
     over = " and, further right, ".join(dict.fromkeys(spreads))
