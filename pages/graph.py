@@ -36,10 +36,10 @@ if len(graphs) == 1:
     for label, count in counts.items():
         row.metric(label, f"{count:,}", width="content")
 
-inspector(graphs[0])
 if view == "Map":
     page.show_dataset_map(graphs, choose_beside)
 else:
+    inspector(graphs[0])
     page.show({"Overview": page.overview, "Neighbours": page.neighbours}[view], graphs)
 for graph, column in zip(graphs, st.columns(len(graphs), gap="large"), strict=True):
     with column:

@@ -52,7 +52,8 @@ for note in notes:
     notes_slot.caption(escape(note))
 if view != "Embedding" and run and run.spec.method != card.name:  # this view is about the method in the form
     run = None
-inspector(graph)
+if view == "Embedding":
+    inspector(graph)
 sample = need(SampleGraph(graph=graph))
 card_on_view = working_cards().get(run.spec.method) if run else card
 
