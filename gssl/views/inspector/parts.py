@@ -10,7 +10,6 @@ from gssl.runs.embedding import EmbeddingRef
 from gssl.runs.predict import Predict, refusal
 from gssl.runs.run import Run
 from gssl.runs.simrank_jobs import DECAY
-from gssl.runs.spec import RunSpec
 from gssl.views.inspector import sections
 from gssl.views.inspector.jobs import LISTED, DescribeNode, NearestByCosine, NearestBySimRank, PredictNode
 from gssl.views.inspector.sections import Node, Section
@@ -33,7 +32,7 @@ def parts_of(node: Node, run: Run | None, training: bool) -> Iterator[Part]:
     graph, finished = node.graph, run if run and run.finished else None
     facts = DescribeNode(graph=graph, node=node.position)
     yield Pending("Attributes", facts, partial(sections.attributes, node))
-    yield from _predictions(node, finished)
+    yield Section("Prediction", reason) if (reason := refusal(graph)) else _prediction(node, None)
     yield Pending("Neighbours", facts, partial(sections.neighbours, node))
     if graph.features:
         yield _by_cosine(node, "Nearest by features", EmbeddingRef(graph))
@@ -43,25 +42,27 @@ def parts_of(node: Node, run: Run | None, training: bool) -> Iterator[Part]:
     title = "Nearest by embedding"
     if finished:
         yield _by_cosine(node, f"{title} · {finished.spec.title}", EmbeddingRef(graph, finished, finished.last_epoch))
+        if _predicts_cheaply(node, finished):
+            yield _prediction(node, finished)
     elif run and training:
         yield Section(title, f"They appear when {run.spec.title} has finished training.")
     else:
         yield Section(title, "They need a finished run. The Train page makes one.")
 
 
-def _predictions(node: Node, run: Run | None) -> Iterator[Part]:
-    """Yields the mixer's prediction, and the run's unless that would train a network."""
-    if reason := refusal(node.graph):
-        yield Section("Prediction", reason)
-        return
-    specs: dict[str, RunSpec | None] = {"Prediction · Mixer": None}
-    if run and not refusal(node.graph, run.spec):
-        of_run = Predict.of(node.graph, run.spec)
-        if of_run.spec and (of_run.done or not of_run.trains):
-            specs[f"Prediction · {run.label}"] = run.spec
-    for title, spec in specs.items():
-        job = PredictNode(graph=node.graph, run=spec, node=node.position)
-        yield Pending(title, job, partial(sections.prediction, node, title))
+def _prediction(node: Node, run: Run | None) -> Part:
+    """Stands for the prediction by a run or, without one, by the mixer."""
+    title = f"Prediction · {run.label if run else 'Mixer'}"
+    job = PredictNode(graph=node.graph, run=run.spec if run else None, node=node.position)
+    return Pending(title, job, partial(sections.prediction, node, title))
+
+
+def _predicts_cheaply(node: Node, run: Run) -> bool:
+    """Tells whether a run has other predictions than the plain mixer's, and no network has to be trained for them."""
+    if refusal(node.graph, run.spec):
+        return False
+    job = Predict.of(node.graph, run.spec)
+    return job.spec is not None and (job.done or not job.trains)
 
 
 def _by_cosine(node: Node, title: str, embedding: EmbeddingRef) -> Part:

@@ -112,16 +112,18 @@ def _probability(share: float) -> str:
 
 def _signals(node: Node, parts: Mapping[str, float], predicted: int, runner_up: int) -> Section:
     """Lists what each signal adds to the log odds, the largest first, in the colour of the class that it favours."""
+    title = "Signals behind it"
     telling = sorted((name for name in parts if round(parts[name], 2)), key=lambda name: -abs(parts[name]))
     if not telling:
-        return Section("Signals behind it", "No signal sets it apart from the average node.")
+        return Section(title, "No signal sets it apart from the average node.")
     largest = abs(parts[telling[0]])
     rows = []
     for name in telling:
         colour = class_marker(predicted if parts[name] > 0 else runner_up)["color"]
         rows.append(Row(name, f"{parts[name]:+.2f}".replace("-", "−"), colour=colour, bar=abs(parts[name]) / largest))
     against = f"{node.class_name(predicted)} against {node.class_name(runner_up)}"
-    return Section("Signals behind it", f"Log odds of {against}, relative to the average node.", rows, shown=3)
+    fitted = " They too rest on its own label." if node.label >= 0 else ""
+    return Section(title, f"Log odds of {against}, relative to the average node.{fitted}", rows, shown=3)
 
 
 def neighbours(node: Node, facts: NodeFacts) -> list[Section]:
