@@ -35,7 +35,8 @@ with row:
         style = style_controls(graph, sample.class_names)
         if not graph.graphs:
             node_box()
-inspector(graph)
+if view == "Picture":
+    inspector(graph)
 node = None if graph.graphs else selected_node(table)
 
 

@@ -24,12 +24,12 @@ with row:
 first, *others = chosen_graphs()
 with row:
     sides = [Side(first, None if view == "Dial" else page.run_box(first)), *map(Side, others)]
-inspector(first)
 
 if view == "Mix":
     with row:
         projection = pick("Picture", "picture", PROJECTIONS, width=115)
         node_box()
+    inspector(first)
     sliders(sides, projection)
 elif view == "Importance":
     page.importance(sides)

@@ -35,7 +35,8 @@ with row:
         node_box()
     explanation = "Subtract the mean embedding first. An offset that all nodes share can put every plain cosine near 1."
     centred = switch("Centred", "centred", help=explanation)
-inspector(graph)
+if view == "Pairs":
+    inspector(graph)
 node = None if graph.graphs else selected_node(table)
 
 

@@ -36,8 +36,9 @@ with controls:
         picker_slot = st.container(width="content")
     top = page.top_slider()
     decay = page.decay_slider()
-inspector(graph)
-selected = None if view == "Whole graph" else selected_node(table)
+if view != "Whole graph":
+    inspector(graph)
+selected = selected_node(table)
 node = typical if selected is None else selected
 
 

@@ -56,7 +56,7 @@ def test_neighbours_come_by_class_and_by_weight_with_their_signs_and_directions(
     edges = [[0, 0, 2, 0, 3, 0], [1, 1, 0, 3, 0, 0]]
     graph = Graph.build("paid", 5, edges, None, [0, 0, 1, -1, 1], ["a", "b"], weights=[2, 3, -20, 10, 15, 99])
     sections = inspected(graph, 0)
-    assert sections["Neighbours"]["sentence"] == "It has 3 neighbours, and a local homophily of 0.50."
+    assert "3 neighbours, and a local homophily of 0.50 among the labelled" in sections["Neighbours"]["sentence"]
     assert cells(sections["Neighbours"], "text", "value", "bar") == [
         ("unlabelled", "1", 0.5),
         ("b", "1", 0.4),
@@ -107,6 +107,8 @@ def test_predictions_and_nearest_nodes_match_their_plain_twins_and_own_up_to_a_f
         assert (f"predicted as class {nodes.held_out[node]}" in prediction["sentence"]) == (graph.labels[node] >= 0)
         largest = max((part[node] for part in nodes.contributions.values()), key=abs)
         assert sections["Signals behind it"]["rows"][0]["value"].replace("−", "-") == f"{largest:+.2f}"
+        average = np.log(nodes.probabilities[:, predicted] / nodes.probabilities[:, nodes.runner_up[node]]).mean()
+        assert f"average node's {average:+.2f}" in sections["Signals behind it"]["sentence"].replace("−", "-")
 
         by_cosine = [(str(other),) for other in np.argsort(-unit @ unit[node])[1:11]]
         assert cells(sections["Nearest by features"], "text") == by_cosine

@@ -123,8 +123,9 @@ class PredictNode(Job[NodePrediction]):
         found, at = Predict.of(self.graph, self.run).get(report), self.node
         nodes = found.nodes
         likeliest = np.argsort(-nodes.probabilities[at], kind="stable")[:LISTED]
+        classes = nodes.predicted[at], nodes.runner_up[at], *likeliest
         return NodePrediction(
-            probabilities={int(label): nodes.probabilities[at, label] for label in (nodes.predicted[at], *likeliest)},
+            probabilities={int(label): nodes.probabilities[at, label] for label in classes},
             runner_up=nodes.runner_up[at].item(),
             held_out=nodes.held_out[at].item(),
             contributions={signal: parts[at] for signal, parts in nodes.contributions.items()},

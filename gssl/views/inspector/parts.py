@@ -77,5 +77,7 @@ def _by_simrank(node: Node) -> Part:
     if not node.table.degrees[node.position]:
         return Section(title, none)
     job = NearestBySimRank(graph=node.graph, node=node.position, decay=float(DECAY.default), top=LISTED)
-    word = partial(sections.nearest, node, title, none, note="It ignores the weights." if node.graph.weighted else "")
+    word = partial(
+        sections.nearest, node, title, none, note="Edge weights play no part." if node.graph.weighted else ""
+    )
     return Pending(title, job, lambda found: word(dict(zip(found.nodes, found.scores, strict=True))))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gssl.analysis.mixer.signals import SIGNALS
+from gssl.data.graph import UNLABELLED
 from gssl.data.stored import GraphRef
 from gssl.figures.comparisons import percent
 from gssl.figures.theme import class_marker
@@ -102,28 +103,34 @@ def prediction(node: Node, title: str, found: NodePrediction) -> list[Section]:
         notes.append(found.expected.sentence)
     if not found.contributions:
         return [Section(title, " ".join(notes), rows, shown=1)]
-    parts = {SIGNALS[name].title: part for name, part in found.contributions.items()}
-    return [Section(title, " ".join(notes), rows, shown=2), _signals(node, parts, predicted, found.runner_up)]
+    return [Section(title, " ".join(notes), rows, shown=2), _signals(node, found, predicted)]
 
 
 def _probability(share: float) -> str:
     return "<0.1%" if share < 0.001 else ">99.9%" if share > 0.999 else f"{share:.1%}"
 
 
-def _signals(node: Node, parts: Mapping[str, float], predicted: int, runner_up: int) -> Section:
+def _signed(value: float) -> str:
+    return f"{value:+z.2f}".replace("-", "−")
+
+
+def _signals(node: Node, found: NodePrediction, predicted: int) -> Section:
     """Lists what each signal adds to the log odds, the largest first, in the colour of the class that it favours."""
     title = "Signals behind it"
-    telling = sorted((name for name in parts if round(parts[name], 2)), key=lambda name: -abs(parts[name]))
-    if not telling:
+    parts = {SIGNALS[name].title: part for name, part in found.contributions.items() if round(part, 2)}
+    if not parts:
         return Section(title, "No signal sets it apart from the average node.")
-    largest = abs(parts[telling[0]])
-    rows = []
-    for name in telling:
-        colour = class_marker(predicted if parts[name] > 0 else runner_up)["color"]
-        rows.append(Row(name, f"{parts[name]:+.2f}".replace("-", "−"), colour=colour, bar=abs(parts[name]) / largest))
-    against = f"{node.class_name(predicted)} against {node.class_name(runner_up)}"
-    fitted = " They too rest on its own label." if node.label >= 0 else ""
-    return Section(title, f"Log odds of {against}, relative to the average node.{fitted}", rows, shown=3)
+    largest, rows = max(map(abs, parts.values())), []
+    for name, part in sorted(parts.items(), key=lambda item: -abs(item[1])):
+        colour = class_marker(predicted if part > 0 else found.runner_up)["color"]
+        rows.append(Row(name, _signed(part), colour=colour, bar=abs(part) / largest))
+    first, second = np.log(np.maximum([found.probabilities[predicted], found.probabilities[found.runner_up]], 1e-300))
+    average = first - second - sum(found.contributions.values())
+    sentence = (
+        f"They move the log odds of {node.class_name(predicted)} against {node.class_name(found.runner_up)} "
+        f"from the average node's {_signed(average)} to {_signed(first - second)}."
+    )
+    return Section(title, sentence + " They too rest on its own label." * (node.label >= 0), rows, shown=3)
 
 
 def neighbours(node: Node, facts: NodeFacts) -> list[Section]:
@@ -138,7 +145,7 @@ def _neighbour_classes(node: Node, facts: NodeFacts) -> Section:
     counts, weights = facts.class_counts, facts.class_weights
     sentence = f"It has {counted(sum(counts.values()), 'neighbour')}"
     if not np.isnan(homophily := node.table.homophily[node.position]):
-        sentence += f", and a local homophily of {homophily:.2f}"
+        sentence += f", and a local homophily of {homophily:.2f}" + " among the labelled" * (UNLABELLED in counts)
     total, rows = sum(weights.values()), []
     for label in sorted(counts, key=lambda label: -weights[label]) if max(counts) >= 0 else ():
         share = weights[label] / total
