@@ -116,6 +116,16 @@ def test_predictions_and_nearest_nodes_match_their_plain_twins_and_own_up_to_a_f
         assert cells(sections["Nearest by SimRank"], "text") == [(one["node"],) for one in gssl.simrank(graph, node)]
 
 
+def test_a_rare_class_that_is_predicted_below_one_half_names_its_threshold():
+    rng, labels = np.random.default_rng(0), (np.arange(300) % 12 == 0).astype(int)
+    graph = graph_of([(0, 1)], labels, features=rng.normal(size=(300, 2)) + labels[:, None])
+    found = Predict.of(store(graph)).get()
+    node = np.flatnonzero((found.nodes.predicted == 1) & (found.nodes.probabilities[:, 1] < 0.5))[0]
+    prediction = inspected(graph, node)["Prediction · Mixer"]
+    assert cells(prediction, "text", "note") == [("class 1", "predicted"), ("class 0", "")]
+    assert f"probability is above {found.expected.threshold:.3g}" in prediction["sentence"]
+
+
 def test_a_job_that_fails_spoils_only_its_own_section(monkeypatch):
     def fail(job, report):
         raise GsslError("Out of patience.")

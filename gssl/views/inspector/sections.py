@@ -92,8 +92,8 @@ def prediction(node: Node, title: str, found: NodePrediction) -> list[Section]:
         for label, share in found.probabilities.items()
     ]
     notes = []
-    if found.probabilities[predicted] < max(found.probabilities.values()):
-        notes.append(found.expected.rule)
+    if found.expected.rare_class is not None and found.probabilities[predicted] < max(found.probabilities.values()):
+        notes.append(found.expected.notes[0])  # on how the class is chosen
     if node.label >= 0:
         notes.append("Its own label was used in fitting.")
     if found.held_out >= 0:
