@@ -67,7 +67,7 @@ def test_no_held_out_label_reaches_its_fit_and_the_final_fit_has_all():
 
 
 def test_noise_is_not_expected_to_beat_chance():
-    assert gssl.predict(graph_of([60, 60, 60], signal=0)[0]).scores["accuracy"] < 0.42
+    assert "not measurably better" in gssl.predict(graph_of([60, 60, 60], signal=0)[0]).found.expected.sentence
 
 
 def test_calibration_undoes_class_weights_and_a_temperature():

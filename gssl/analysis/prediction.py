@@ -55,7 +55,7 @@ class MixClassifier(Classifier[Choice]):
 
     def logits(self, choices: Sequence[Choice], train: np.ndarray, nodes: Nodes) -> np.ndarray:
         self._last_fitted = self._mixer(train, train[:0])
-        return sum(self._last_fitted.predict(choice, nodes) for choice in choices) / np.float64(len(choices))
+        return np.mean([self._last_fitted.predict(choice, nodes) for choice in choices], axis=0, dtype=np.float64)
 
     @one_blas_thread()
     def contributions(self, choices: Sequence[Choice], first: np.ndarray, second: np.ndarray) -> dict[str, np.ndarray]:

@@ -1,6 +1,7 @@
 """The `Predict` job classifies every node by the mixer, a probe on an embedding or a supervised method."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from gssl.data.stored import GraphRef
 from gssl.errors import GsslError
 from gssl.jobs.job import Job, Progress, Watcher
 from gssl.methods import plugins
+from gssl.runs.estimate import refuse_if_too_large
 from gssl.runs.predictions import Expectation, HeldOutScore, NodePredictions, Predictions
 from gssl.runs.spec import RunSpec
 from gssl.runs.train import Train
@@ -106,6 +108,7 @@ class Predict(Job[Predictions]):
 
         from gssl.runs.network_classifier import NetworkClassifier
 
+        refuse_if_too_large(self.spec, partial(Job.get, watch=report))
         return NetworkClassifier(graph, self.spec, check_cancelled)
 
     def explain(self, error: Exception) -> GsslError | None:

@@ -44,9 +44,11 @@ class Expectation(Record):
         if not self.scores:
             return "There are too few labels to hold some out, so no score is known and probabilities are uncalibrated."
         main = self.scores[0]
+        no_better = main.score.mean - 2 * main.score.spread <= main.commonest
         return (
             f"Expect {main.name} {main.score.mean:.1%} ± {100 * main.score.spread:.1f}, by cross-validation on "
-            f"{self.held_out:,} labels. Always answering {self.commonest_class!r} gives {main.commonest:.1%}."
+            f"{self.held_out:,} labels. Always answering {self.commonest_class!r} gives {main.commonest:.1%}"
+            f"{', so these predictions are not measurably better' * no_better}."
         )
 
     @property

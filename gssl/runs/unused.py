@@ -12,7 +12,7 @@ def unused(spec: RunSpec, library: Library) -> list[str]:
     report = named_first[0].report if imports else None
     phrases = [str(one) for one in report.unused] if report else []
     if spec.edge_weights == "ignored":
-        phrases.append(f"the edge weights: {spec.title} ignores them")
+        phrases.append(f"the edge weights: ignored by {spec.title}")
     return phrases
 
 

@@ -43,16 +43,19 @@ def verdict_view(row: DeltaGenerator) -> None:
             for answer in found.answers.values()
         ]
         st.markdown("  \n".join(lines or [*first, escape(found.obstacle)]))
-        if advice := advice_of(found, library):
-            with st.container(border=True):
+        advice = advice_of(found, library)
+        scores, beside = st.columns([3, 2]) if advice else (st.container(), st.container())
+        with scores:
+            figure = verdict_figure(found, results[0].metric[1])
+            height = HEIGHT + 28 * max(len(found.candidates) - 6, 0)
+            chart(figure, "verdict", "Test scores of the candidates", height, on_click=open_run, subject=[graph.name])
+            st.caption(
+                "On each side of a question, a star marks the candidate with the best validation score. "
+                "Only these are compared on test nodes. Whiskers show one standard deviation."
+            )
+        if advice:
+            with beside, st.container(border=True):
                 _show_advice(advice)
-        figure = verdict_figure(found, results[0].metric[1])
-        height = HEIGHT + 28 * max(len(found.candidates) - 6, 0)
-        chart(figure, "verdict", "Test scores of the candidates", height, on_click=open_run, subject=[graph.name])
-        st.caption(
-            "On each side of a question, a star marks the candidate with the best validation score. "
-            "Only these are compared on test nodes. Whiskers show one standard deviation."
-        )
 
     def report(results: list[AggregateResult]) -> bytes:
         found = verdict_of(results)
@@ -66,13 +69,11 @@ def verdict_view(row: DeltaGenerator) -> None:
 
 
 def _show_advice(advice: Advice) -> None:
-    text, job = st.empty(), advice.job
-    lines = [f"**{escape(advice.finding)}** {escape(advice.reason)}"]
-    text.markdown(lines[0])
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.code(advice.command or advice.python, "sh" if advice.command else "python", wrap_lines=True)
-        if predictions_ready(job):
-            text.markdown("  \n".join([*lines, escape(job.expected().sentence)]))
-            download_predictions(job, advice.spec.title)
+    st.markdown(f"**{escape(advice.finding)}** {escape(advice.reason)}")
+    if done := predictions_ready(job := advice.job):
+        say(job.expected().sentence)
+    st.code(advice.command or advice.python, "sh" if advice.command else "python", wrap_lines=True)
+    if done:
+        download_predictions(job, advice.spec.title)
     if advice.unused:
         st.caption(escape(unused_sentence(advice.unused)))
