@@ -95,13 +95,15 @@ def _latex_appendix(results: list[AggregateResult]) -> list[str]:
     """Returns the lines of the tables of chosen settings, each of which fits a page."""
     pages: list[list[tuple[str, str, str]]] = []
     height = 0
-    for row in appendix.rows(results):
-        needed = 1 + max(len(row[0]) // 14, len(row[1]) // 14, len(row[-1]) // 50)
-        if not pages or height + needed > APPENDIX_LINES:
-            pages.append([])
-            height = 0
-        pages[-1].append(row)
-        height += needed
+    for own in grouped(appendix.rows(results), lambda row: row[0]).values():
+        heights = [1 + max(len(row[0]) // 14, len(row[1]) // 14, len(row[-1]) // 50) for row in own]
+        for index, row in enumerate(own):
+            needed = heights[index] if index else sum(heights)  # a method's rows stay together if they can
+            if not pages or height + needed > APPENDIX_LINES:
+                pages.append([])
+                height = 0
+            pages[-1].append(row)
+            height += heights[index]
     columns = "".join(f"p{{{share}\\linewidth}}" for share in (0.14, 0.14, 0.61))
     lines = []
     for page, rows in enumerate(pages):
