@@ -148,14 +148,14 @@ def verdict_figure(verdict: Verdict, metric: str) -> go.Figure:
         row += len(members) + 1.1
     title = f"Test {metric}"
     if verdict.majority:
-        title += " (dotted: always the commonest class)"
+        title += " (dotted: commonest class)"
         traces.append({
             "type": "scatter",
             "mode": "lines",
             "name": "Commonest class",
             "x": [verdict.majority.mean] * 2,
             "y": [0.4, row - 0.5],
-            "line": {"color": NEUTRAL, "dash": "dot"},
+            "line": {"color": NEUTRAL, "dash": "dot", "width": 1},
             "hovertemplate": "%{x:.1%}",
         } | csv_columns({}))  # fmt: skip
     x = {"range": [0, 1.02], "tickformat": ".0%", "title": {"text": title}}

@@ -15,7 +15,7 @@ from gssl.data.threads import one_blas_thread
 from gssl.experiments.paired import SeedScores, difference
 from gssl.experiments.verdict import finding_of
 from gssl.jobs.job import Job, Progress, Watcher
-from gssl.tasks.nodes import NodeClassification
+from gssl.tasks.nodes import NodeClassification, majority_scores
 
 MOST_NODES = 5000  # labelled ones, summed over the splits
 FEWEST_SPLITS = 5  # fewer give a wider interval than resampling one split's test nodes
@@ -42,10 +42,12 @@ class FirstAnswer(Job[str]):
         gap = difference(*(SeedScores([score], deterministic=True) for score in (with_edges, without)))
         if gap is None:
             return ""
+        majority = majority_scores(graph.labels, splits)[NodeClassification.metric(self.graph).key]
         where = f"over {len(splits)} splits" if len(splits) > 1 else "on one split"
         return (
             f"{finding_of('the graph', gap)} The mixer's test {NodeClassification.metric(self.graph).name} {where} is "
-            f"{with_edges.mean:.1%} with the edges and {without.mean:.1%} without: {gap}."
+            f"{with_edges.mean:.1%} with the edges and {without.mean:.1%} without: {gap}. "
+            f"Always answering the commonest class gives {majority.mean:.1%}."
         )
 
     def _test_score(self, graph: Graph, splits: list[Split], report: Watcher) -> Score | None:
