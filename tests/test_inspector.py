@@ -85,7 +85,7 @@ def test_words_come_by_tf_idf_and_features_as_the_table_had_them():
     edges = pd.DataFrame({"source": range(19), "target": range(1, 20)})
     graph = Graph.from_pandas(edges, nodes, label="", feature_columns=["age", "bio"], text_columns=["bio"])
     facts = DescribeNode(graph=store(graph), node=0).get()
-    assert (facts.words[0], facts.attributes, facts.features) == ("rare", {"age": 0, "bio": texts[0]}, [])
+    assert (facts.words[0], facts.attributes, facts.features) == ("rare", {"age": "0", "bio": texts[0]}, [])
 
     bare = store(replace(graph, attributes={}))
     assert graph.feature_scaling[0].any()

@@ -32,7 +32,7 @@ class Neighbour(Record):
 class NodeFacts(Record):
     """What a graph holds about one node."""
 
-    attributes: dict[str, float | str]  # without those that are empty or NaN
+    attributes: dict[str, str]  # without those that are empty or NaN
     words: list[str]  # by falling TF-IDF
     features: list[tuple[str, float]]  # the largest that are neither words nor attributes, as the files had them
     non_zeros: int  # among all its features
@@ -50,7 +50,7 @@ class DescribeNode(Job[NodeFacts]):
 
     def compute(self, report: Watcher) -> NodeFacts:
         graph, node = self.graph.open(), self.node
-        attributes = {name: values[node].item() for name, values in graph.attributes.items()}
+        attributes = {name: _as_text(values[node]) for name, values in graph.attributes.items()}
         features, is_word = _features(graph, node), graph.is_word
         names = {
             column: graph.feature_names[column] if graph.feature_names else f"feature {column}" for column in features
@@ -68,7 +68,7 @@ class DescribeNode(Job[NodeFacts]):
         outgoing, incoming = (_edge_weights(graph, node, end) for end in (0, 1))
         labels, groups, counts = np.unique(graph.labels[around], return_inverse=True, return_counts=True)
         return NodeFacts(
-            attributes={name: value for name, value in attributes.items() if value == value and value != ""},
+            attributes={name: text for name, text in attributes.items() if text},
             words=list(words)[:TOP_FEATURES],
             features=others[:TOP_FEATURES],
             non_zeros=len(features),
@@ -76,6 +76,11 @@ class DescribeNode(Job[NodeFacts]):
             class_counts=dict(zip(labels.tolist(), counts.tolist(), strict=True)),
             class_weights=dict(zip(labels.tolist(), np.bincount(groups, weights).tolist(), strict=True)),
         )
+
+
+def _as_text(value: str | float) -> str:
+    """Writes an attribute. A number may be a year or a code, so it gets no separators and is not rounded."""
+    return str(value) if isinstance(value, str) else "" if np.isnan(value) else f"{value:.15g}"
 
 
 def _features(graph: Graph, node: int) -> dict[int, float]:

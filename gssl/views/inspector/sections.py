@@ -36,7 +36,7 @@ class Section:
     busy: bool = False
 
 
-def number(value: float) -> str:
+def _number(value: float) -> str:
     """Writes a number with five significant digits, or with all those before the point."""
     return f"{value:,.0f}" if 1e4 <= abs(value) < 1e16 else f"{value:.5g}"
 
@@ -70,8 +70,7 @@ class Node:
 def attributes(node: Node, facts: NodeFacts) -> list[Section]:
     """Lists the node's top words, its attributes, and its largest other features."""
     rows = [Row("Top words", ", ".join(facts.words))] if facts.words else []
-    # An attribute may be a year or a code, so it gets no separators and is not rounded.
-    rows += [Row(name, text if isinstance(text, str) else f"{text:.15g}") for name, text in facts.attributes.items()]
+    rows += [Row(name, text) for name, text in facts.attributes.items()]
     sentence = ""
     if not node.graph.features:
         sentence = "This graph has no features."
@@ -80,7 +79,7 @@ def attributes(node: Node, facts: NodeFacts) -> list[Section]:
     elif not (rows or facts.features):
         sentence = "All its features are zero."
     shown = min(len(rows), SHOWN_ROWS) if sentence else SHOWN_ROWS
-    rows += [Row(name, number(value)) for name, value in facts.features]
+    rows += [Row(name, _number(value)) for name, value in facts.features]
     return [Section("Attributes", sentence, rows, shown)]
 
 
@@ -162,7 +161,9 @@ def _neighbour_list(node: Node, facts: NodeFacts) -> Section:
     def edge(one: Neighbour) -> str:
         ways = {"→": one.outgoing, "←": one.incoming} if directed else {"": one.outgoing}
         present = {arrow: weight for arrow, weight in ways.items() if weight is not None}
-        return " ".join(f"{arrow} {number(weight)}" if weighted else arrow for arrow, weight in present.items()).strip()
+        return " ".join(
+            f"{arrow} {_number(weight)}" if weighted else arrow for arrow, weight in present.items()
+        ).strip()
 
     notes = []
     if len(listed) < sum(facts.class_counts.values()):

@@ -187,7 +187,7 @@ def explanation_drawing(explanation: Explanation, class_names: Sequence[str]) ->
     names = [plain(shortened(node)) for node in subgraph.ids[named]]
     traces.append(_text_trace(points[named] + np.array([0.1, 0.04]), "ids", names) | NOT_IN_CSV | {"hoverinfo": "skip"})
     title = "<b>The two nodes and their neighbours</b> · shared ones in the middle"
-    return titled(title, traces, NO_AXIS | {"range": [-2.2, 2.6]}, NO_AXIS | {"range": [-1, 1]})
+    return titled(title, traces, NO_AXIS | {"range": [-2.2, 3.2]}, NO_AXIS | {"range": [-1, 1]})
 
 
 def _column_layout(is_neighbour: np.ndarray, contributing: np.ndarray) -> np.ndarray:
