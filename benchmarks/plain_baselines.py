@@ -5,6 +5,7 @@ Each starts from the weights of `fast`. If `sparse`, PyG gets sparse matrices, a
 
 import math
 from copy import deepcopy
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -53,7 +54,7 @@ class PlainPolyGCL(_Plain):
         self.interpolation = fast.tensor([[2 / count * math.cos(k * angle) for angle in angles] for k in range(count)])
         layers = {"params": [*self.linear.parameters(), *self.discriminator.parameters()]}
         filters = {"params": self.filters.parameters(), "weight_decay": settings.filter_weight_decay}
-        groups = [layers, filters | {"lr": settings.filter_learning_rate}]
+        groups: list[dict[str, Any]] = [layers, filters | {"lr": settings.filter_learning_rate}]
         self.optimiser = torch.optim.Adam(
             groups, settings.learning_rate, weight_decay=settings.weight_decay, fused=True
         )
@@ -127,20 +128,24 @@ class PlainSAGE(_Plain):
         self.edges = to_torch_csr_tensor(edges, size=len(self.x)) if sparse else edges
         self.dropout = nn.Dropout(settings.dropout)
         self.input_layer, self.output_layer = linear_like(fast.input_layer[0]), linear_like(fast.output_layer)
-        self.output_norm, self.blocks = nn.LayerNorm(width), nn.ModuleList()
+        self.output_norm = nn.LayerNorm(width)
+        self.norms, self.convs, self.linears = nn.ModuleList(), nn.ModuleList(), nn.ModuleList()
         for block in fast.blocks:
-            first, second = block.mlp[0], block.mlp[3]
+            mlp: Any = block.mlp
+            first, second = mlp[0], mlp[3]
             conv = SAGEConv(width, width)
             conv.lin_r.weight = linear_of(first.weight[:width], first.bias).weight
             conv.lin_l = linear_of(first.weight[width:], first.bias)
-            self.blocks.append(nn.ModuleList([nn.LayerNorm(width), conv, linear_like(second)]))
+            self.norms.append(nn.LayerNorm(width))
+            self.convs.append(conv)
+            self.linears.append(linear_like(second))
         self.optimiser = torch.optim.Adam(
             self.to(fast.device).parameters(), settings.learning_rate, weight_decay=settings.weight_decay, fused=True
         )
 
     def embed(self) -> Tensor:
         h = functional.gelu(self.dropout(self.input_layer(self.x)))
-        for norm, conv, linear in self.blocks:
+        for norm, conv, linear in zip(self.norms, self.convs, self.linears, strict=True):
             h = h + self.dropout(linear(functional.gelu(self.dropout(conv(norm(h), self.edges)))))
         return self.output_norm(h)
 

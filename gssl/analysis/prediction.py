@@ -55,7 +55,8 @@ class MixClassifier(Classifier[Choice]):
 
     def logits(self, choices: Sequence[Choice], train: np.ndarray, nodes: Nodes) -> np.ndarray:
         self._last_fitted = self._mixer(train, train[:0])
-        return np.mean([self._last_fitted.predict(choice, nodes) for choice in choices], axis=0, dtype=np.float64)
+        logits = np.array([self._last_fitted.predict(choice, nodes) for choice in choices], dtype=np.float64)
+        return logits.sum(axis=0) / len(choices)
 
     @one_blas_thread()
     def contributions(self, choices: Sequence[Choice], first: np.ndarray, second: np.ndarray) -> dict[str, np.ndarray]:
