@@ -27,7 +27,7 @@ TRIALS = Setting(
     default=USUAL_TRIALS,
     minimum=1,
     maximum=MOST_TRIALS,
-    help="How many choices of settings to try.",
+    help="How many times to train in the search.",
 )
 MINUTES = Setting(name="minutes", kind="number", default=5.0, minimum=0.001, help="How long to search at most.")
 TRIAL_SEED_OFFSET = 2**31  # so that trials train with seeds that no one scores with
