@@ -114,7 +114,7 @@ def _show_idle(job: Tune) -> None:
         _show_trials(job, study)
         return
     say(
-        f"Press Tune to try {counted(left, 'choice')} of these settings for {job.spec.title}, which takes {cost}. "
+        f"Press Tune to try these settings for {job.spec.title} in {counted(left, 'trial')}, which takes {cost}. "
         f"The best by validation {job.spec.validation_metric} is then tested beside the preset, on fresh seeds."
     )
     _show_space(job)
