@@ -14,7 +14,7 @@ from gssl.analysis.mixer.mix import Mixer
 from gssl.analysis.mixer.signals import DEFAULT_MIX, shares, signals_of
 from gssl.analysis.probe import logistic_probe
 from gssl.data import stored
-from gssl.data.graph import TEST, Graph
+from gssl.data.graph import TEST, TRAIN, VALIDATION, Graph
 from gssl.data.splits import Split, load_splits
 from gssl.errors import GsslError
 from gssl.experiments.first_answer import FirstAnswer
@@ -155,3 +155,10 @@ def test_the_first_answer(homophily, finding):
     graph = stored.store(gssl.load(f"synthetic:nodes=1600,homophily={homophily}"))
     assert FirstAnswer(graph=graph).get().startswith(finding)
     assert FirstAnswer(graph=stored.store(variant(labels=None))).get() == ""
+
+
+def test_there_is_no_first_answer_if_the_test_nodes_lack_one_of_two_classes():
+    rng, labels = np.random.default_rng(0), np.arange(60) % 2
+    roles = np.where(np.arange(60) < 20, TRAIN, np.where((np.arange(60) >= 40) & (labels == 0), TEST, VALIDATION))
+    graph = Graph.build("g", 60, rng.integers(60, size=(2, 120)), rng.random((60, 4)), labels, splits={"given": roles})
+    assert FirstAnswer(graph=stored.store(graph)).get() == ""

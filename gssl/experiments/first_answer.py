@@ -6,7 +6,8 @@ import numpy as np
 
 from gssl.analysis.mixer.mix import Mixer
 from gssl.analysis.mixer.signals import signals_of
-from gssl.analysis.score import Score, score_over_splits
+from gssl.analysis.probe import Prediction
+from gssl.analysis.score import RESAMPLED, Score
 from gssl.analysis.scoring import Scoring
 from gssl.data.graph import Graph
 from gssl.data.splits import Split, load_splits
@@ -15,7 +16,7 @@ from gssl.data.threads import one_blas_thread
 from gssl.experiments.paired import SeedScores, difference
 from gssl.experiments.verdict import finding_of
 from gssl.jobs.job import Job, Progress, Watcher
-from gssl.tasks.nodes import NodeClassification, majority_scores
+from gssl.tasks.nodes import NodeClassification, classification_scores, majority_scores
 
 MOST_NODES = 5000  # labelled ones, summed over the splits
 FEWEST_SPLITS = 5  # fewer give a wider interval than resampling one split's test nodes
@@ -43,7 +44,7 @@ class FirstAnswer(Job[str]):
         if gap is None:
             return ""
         majority = majority_scores(graph.labels, splits)[NodeClassification.metric(self.graph).key]
-        where = f"over {len(splits)} splits" if len(splits) > 1 else "on one split"
+        where = "on one split" if with_edges.over == RESAMPLED else f"over {with_edges.over}"
         return (
             f"{finding_of('the graph', gap)} The mixer's test {NodeClassification.metric(self.graph).name} {where} is "
             f"{with_edges.mean:.1%} with the edges and {without.mean:.1%} without: {gap}. "
@@ -58,5 +59,5 @@ class FirstAnswer(Job[str]):
             logits = mixer.predict(mixer.choose(), split.test)
             if scoring.imbalanced:
                 logits = logits + scoring.offsets(labels[split.validation], mixer.cross_fitted_logits())
-            results.append((labels[split.test], logits))
-        return score_over_splits(scoring.score, results, test_share=len(splits[0].test) / sum(map(len, splits[0])))
+            results.append(Prediction(np.nan, logits))
+        return classification_scores(results, labels, splits).get(scoring.metric.key)
