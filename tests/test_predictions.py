@@ -14,12 +14,17 @@ from gssl.analysis.mixer.calibration import Calibration, calibration_error, log_
 from gssl.analysis.prediction import Classifier, cross_validate
 from gssl.analysis.score import Score
 from gssl.cli.main import cli
-from gssl.data.graph import Graph
+from gssl.data.graph import TEST, TRAIN, VALIDATION, Graph
+from gssl.data.stored import store
 from gssl.errors import GsslError
 from gssl.experiments.advice import advice_of
 from gssl.experiments.paired import SeedScores
 from gssl.experiments.verdict import TRAINED, UNTRAINED, WITHOUT_GRAPH, Candidate, Verdict
+from gssl.jobs.job import Job
 from gssl.library.imports import Library
+from gssl.runs.estimate import estimate
+from gssl.runs.predict import Predict
+from gssl.runs.spec import plan
 
 
 def graph_of(sizes, labelled=1.0, signal=2.0, names=None):
@@ -92,6 +97,13 @@ def test_few_labels_give_predictions_and_no_score_that_they_cannot_support(metho
     np.testing.assert_allclose(result.predictions.filter(like="p_").sum(axis=1), 1)
     assert bool(result.scores) == scored != ("too few labels" in result.report().html())
     json.dumps(result.as_dict(), allow_nan=False)
+
+
+def test_a_supervised_method_costs_eleven_trainings_where_its_run_has_one():
+    roles = np.resize(np.array([TRAIN, VALIDATION, TEST], np.int8), (1, 60))
+    graph = store(replace(graph_of([30, 30])[0], splits={"given": roles}))
+    spec = plan("mlp", graph, Job.get, device="cpu")
+    assert Predict.of(graph, spec).cost(Job.get).seconds == pytest.approx(11 * estimate(spec, Job.get).seconds)
 
 
 def test_refusals_name_their_cause():

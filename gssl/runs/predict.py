@@ -8,16 +8,17 @@ import numpy as np
 
 from gssl.analysis import metrics
 from gssl.analysis.mixer.calibration import calibration_error, log_losses, log_softmax
-from gssl.analysis.prediction import Classifier, CrossValidation, MixClassifier, ProbeClassifier, cross_validate
+from gssl.analysis.prediction import FOLDS, Classifier, CrossValidation, MixClassifier, ProbeClassifier, cross_validate
 from gssl.analysis.score import score_over_splits
 from gssl.analysis.scoring import Scoring
 from gssl.data.graph import Graph
 from gssl.data.imbalance import class_sizes
 from gssl.data.stored import GraphRef
 from gssl.errors import GsslError
-from gssl.jobs.job import Job, Progress, Watcher
+from gssl.jobs.job import Getter, Job, Progress, Watcher
 from gssl.methods import plugins
-from gssl.runs.estimate import refuse_if_too_large
+from gssl.runs.cost_model import CountSplitsAndPaths
+from gssl.runs.estimate import Estimate, estimate, refuse_if_too_large
 from gssl.runs.predictions import Expectation, HeldOutScore, NodePredictions, Predictions
 from gssl.runs.spec import RunSpec
 from gssl.runs.train import Train
@@ -68,6 +69,13 @@ class Predict(Job[Predictions]):
     @property
     def activity(self) -> str:
         return "Predicting the classes"
+
+    def cost(self, get: Getter) -> Estimate:
+        """Estimates a job that `trains`: twice for each fold and once more, where its run trains once a split."""
+        assert self.spec
+        run, task = estimate(self.spec, get), self.spec.task
+        splits = len(task.levels) or get(CountSplitsAndPaths(graph=self.graph, split_name=task.split))["splits"]
+        return Estimate(seconds=run.seconds * (2 * FOLDS + 1) / max(splits, 1), memory=run.memory)
 
     def make(self, entry: Entry, report: Watcher) -> None:
         graph, progress = self.graph.open(), Progress(message=self.activity)

@@ -4,7 +4,6 @@ import io
 
 import streamlit as st
 
-from gssl.runs.estimate import estimate
 from gssl.runs.export import file_stem
 from gssl.runs.predict import Predict, refusal
 from gssl.runs.spec import RunSpec
@@ -18,7 +17,7 @@ def predictions_ready(job: Predict) -> bool:
     """Tells whether the predictions are there. If not, it asks for them, within a shared server's limits."""
     if not job.done:
         if job.spec and job.trains:
-            admit_run(job.spec, estimate(job.spec, need))
+            admit_run(job.spec, job.cost(need))
         elif (training := job.training) and not training.done:  # its run was evicted
             start_runs([training.spec])
             ready(training)

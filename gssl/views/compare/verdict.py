@@ -14,7 +14,7 @@ from gssl.server import visitors
 from gssl.ui.chart import chart
 from gssl.ui.graph_picker import chosen_graph, graph_picker
 from gssl.ui.predictions import download_predictions, predictions_ready
-from gssl.ui.text import escape, say
+from gssl.ui.text import escape, refusals_shown, say
 from gssl.ui.waiting import need
 from gssl.views.compare.controls import methods_picker, seeds_picker
 from gssl.views.compare.sweep_results import open_run, show_sweep
@@ -70,7 +70,10 @@ def verdict_view(row: DeltaGenerator) -> None:
 
 def _show_advice(advice: Advice) -> None:
     st.markdown(f"**{escape(advice.finding)}** {escape(advice.reason)}")
-    if done := predictions_ready(job := advice.job):
+    job, done = advice.job, False
+    with refusals_shown():  # a shared server may refuse the predictions, and the command still gives them
+        done = predictions_ready(job)
+    if done:
         say(job.expected().sentence)
     st.code(advice.command or advice.python, "sh" if advice.command else "python", wrap_lines=True)
     if done:
