@@ -22,7 +22,7 @@ from gssl.methods.own import classes
 from gssl.runs import method_checks, reproduce
 from gssl.runs.cards import method_card
 from gssl.runs.estimate import estimate
-from gssl.runs.own_class import method_name, method_names
+from gssl.runs.own_class import method_name
 from gssl.runs.spec import plan
 from gssl.settings import Record, describe
 from gssl.store.paths import ASSETS
@@ -186,7 +186,8 @@ def test_tuning_searches_every_number_of_a_module():
 
     card = method_card(method_name(Weighted), Job.get)
     space = default_space(card, {setting.name: setting.default for setting in card.settings})
-    assert space.keys() == {"hidden", "drop", "tau", "margin", "alpha", "learning_rate", "weight_decay", "direction"}
+    supplied = {"epochs", "learning_rate", "weight_decay", "direction"}
+    assert space.keys() == {"hidden", "drop", "tau", "margin", "alpha"} | supplied
 
 
 def test_the_estimate_counts_a_modules_dense_features_and_its_hidden_size():
@@ -199,7 +200,7 @@ def test_the_estimate_counts_a_modules_dense_features_and_its_hidden_size():
 
 def test_classes_of_one_name_stay_apart():
     one, other = changed(scale=1), changed(scale=2)
-    assert method_names([one, "dgi", other, one]) == ["changed", "dgi", "changed-2", "changed"]
+    assert [method_name(one), method_name(other, ["changed"])] == ["changed", "changed-2"]
     first = train(Plain)
     assert not train(partial(Plain, hidden=2)).cached and not first.run.outdated
 

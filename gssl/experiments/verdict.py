@@ -87,12 +87,12 @@ def finding_of(subject: str, gap: Difference) -> str:
     return f"{subject.capitalize()} {outcome}."
 
 
-def _answer(subject: str, with_it: list[Candidate], without: list[Candidate]) -> Answer | None:
+def _answer(subject: str, with_it: list[Candidate], without: list[Candidate], metric: str) -> Answer | None:
     if not with_it or not without:
         return None
     first, second = (highest({one: one.validation for one in group})[0] for group in (with_it, without))
     pair = (first, second)
-    scores = "The test score is " + " and ".join(f"{one.score.mean:.1%} for {one.title}" for one in pair)
+    scores = f"The test {metric} is " + " and ".join(f"{one.score.mean:.1%} for {one.title}" for one in pair)
     if not (first.seeds.enough and second.seeds.enough):
         return Answer(False, f"One seed cannot show whether {subject} helps.", f"{scores}. Use more seeds.", pair)
     if (gap := difference(first.seeds, second.seeds)) is None:
@@ -119,7 +119,11 @@ def verdict_of(results: list[AggregateResult]) -> Verdict:
     no_graph = [one for one in found if one.group == WITHOUT_GRAPH]
     trained = [one for one in found if one.trained]
     untrained = [one for one in found if not one.trained]
-    asked = {"graph": _answer("the graph", with_graph, no_graph), "training": _answer("training", trained, untrained)}
+    metric = results[0].metric[1]
+    asked = {
+        "graph": _answer("the graph", with_graph, no_graph, metric),
+        "training": _answer("training", trained, untrained, metric),
+    }
     answers = {question: answer for question, answer in asked.items() if answer}
     obstacle = "" if answers else f"{results[0].run.graph} has too few labels for a verdict."
     return Verdict(found, answers, obstacle, results[0].score("majority"))

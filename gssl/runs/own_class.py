@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import partial
 from numbers import Real
 from typing import Any
@@ -36,14 +36,6 @@ def method_name(method: MethodLike, taken: Iterable[str] = ()) -> str:
     registry.as_method(kind, fixed)  # refuses a class that is no method, before it can outdate any run
     classes.add(name, f"{title} [{variant}]" if variant else title, kind, fixed, variant)
     return name
-
-
-def method_names(methods: Sequence[MethodLike]) -> list[str]:
-    """Names several methods, so that two classes of one name stay apart."""
-    names: dict[int, str] = {}  # by identity, so that a class that is listed twice keeps one name
-    for method in methods:
-        names[id(method)] = names.get(id(method)) or method_name(method, names.values())
-    return [names[id(method)] for method in methods]
 
 
 def name_and_settings(method: MethodLike, given: Mapping[str, object]) -> tuple[str, dict[str, object]]:
