@@ -35,7 +35,7 @@ def test_python_examples(code, tmp_path, monkeypatch, capsys, inline_jobs, two_r
 
 
 @pytest.mark.parametrize("block", [block for block in blocks("sh") if "gssl " in block], ids=lambda block: block[:20])
-def test_command_examples(block, tmp_path, monkeypatch, inline_jobs):
+def test_command_examples(block, tmp_path, monkeypatch, inline_jobs, two_repeats):
     monkeypatch.chdir(tmp_path)
     for folder in ("sample", "plugins"):
         shutil.copytree(APP / "assets" / folder, tmp_path, dirs_exist_ok=True)

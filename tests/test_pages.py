@@ -34,7 +34,7 @@ GRAPHS = {
     "five nodes": graph_of([(0, 1), (1, 2), (2, 3), (3, 4)], [0, 1, 0, 1, 1]),
     "duplicate rows": graph_of(random_graph(1).edges.T, np.arange(30) % 2, features=np.ones((30, 3))),
     "disconnected": graph_of([(node, node + 2) for node in range(0, 400, 3)], np.arange(402) % 4),
-    "a hub": graph_of([(0, leaf) for leaf in range(1, 5001)], np.arange(5001) % 3),
+    "a hub": graph_of([edge for leaf in range(1, 5001) for edge in ((0, leaf), (leaf, 0))], np.arange(5001) % 3),
     "markup": Graph.build(
         MARKUP,
         [f"{MARKUP}{i}" for i in range(4)],
