@@ -186,3 +186,10 @@ def test_the_pages_put_chance_beside_the_score(figures):
     assert "5.0% by chance" in texts(visit("train", run=run))
     shown = texts(visit("embeddings", run=run, view="Errors"))
     assert "5.0% by chance" in shown and "commonest class gives 95.0%" in shown
+
+
+def test_the_commonest_class_is_found_where_training_nodes_are_drawn_equally_from_each():
+    labels = np.array([0, 1, 2] + [0, 1, 2, 2, 2] * 2)
+    roles = [TRAIN] * 3 + [VALIDATION] * 5 + [TEST] * 5
+    graph = Graph.build("drawn equally", len(labels), [], np.eye(len(labels)), labels, splits={"public": roles})
+    assert gssl.train("raw", graph).baselines["majority"]["accuracy"] == pytest.approx(3 / 5)

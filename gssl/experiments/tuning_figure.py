@@ -89,7 +89,9 @@ def search_figure(search: Search, study: Study, setting: str | None = None) -> g
     setting = setting or next(iter(study.importances or search.space))
     with_bars = len(study.importances) > 1
     panels = Panels(1, 3 if with_bars else 2, column_gap=0.07)
-    y = {"title": {"text": f"Validation {search.spec.validation_metric}"}, "tickformat": ".1~%"}
+    y: dict[str, Any] = {"title": {"text": f"Validation {search.spec.validation_metric}"}, "tickformat": ".1~%"}
+    if len({trial.score for trial in study.trials if trial.state in ("complete", "pruned")}) < 2:
+        y["range"] = [0, 1.05]  # around a single value, Plotly's own range would pass 100%
     numbers: list[Value] = list(range(1, len(study.trials) + 1))
     x: dict[str, Any] = {"title": {"text": "Trial"}} | ({"dtick": 1} if len(numbers) < 8 else {})
     panels.add("<b>Trials</b>", [_best_so_far(study), *_points(study, numbers, "Trial")], x, y)

@@ -193,11 +193,16 @@ def classification_scores(
     return {key: score for key, score in scores.items() if score}
 
 
+def known_class_sizes(labels: np.ndarray, split: Split) -> np.ndarray:
+    """Counts each class's training and validation nodes. Training nodes alone may be drawn equally from each class."""
+    return np.bincount(labels[np.concatenate([split.train, split.validation])], minlength=labels.max() + 1)
+
+
 def majority_scores(labels: np.ndarray, splits: Sequence[Split]) -> dict[str, Score]:
-    """Scores always answering each split's commonest training class. It ranks all nodes alike, and so by chance."""
+    """Scores always answering each split's commonest known class. It ranks all nodes alike, and so by chance."""
     scoring, predictions = Scoring.of(labels), []
     for split in splits:
-        sizes = np.bincount(labels[split.train], minlength=scoring.classes)
+        sizes = known_class_sizes(labels, split)
         validated, tested = (np.broadcast_to(sizes, (len(part), len(sizes))) for part in (split.validation, split.test))
         validation = np.nan_to_num(scoring.score(labels[split.validation], validated))
         predictions.append(probe.Prediction(float(validation), tested))

@@ -37,7 +37,7 @@ def test_an_installed_wheel_opens_a_deep_link_from_any_folder(new_page, tmp_path
         go_to(page, "Start")
         wait_for(page.locator(".gssl-chart", has_text="DGMAE"))
         wait_until_idle(page)
-        expect(page.get_by_test_id("stBaseButton-primary")).to_have_css("background-color", "rgb(91, 75, 224)")
+        expect(page.get_by_role("button", name="How it works")).to_have_css("background-color", "rgb(91, 75, 224)")
 
 
 def test_a_download_is_one_click_and_can_be_retried(page, download_mirror):

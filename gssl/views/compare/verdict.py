@@ -43,6 +43,8 @@ def verdict_view(row: DeltaGenerator) -> None:
             for answer in found.answers.values()
         ]
         st.markdown("  \n".join(lines or [*first, escape(found.obstacle)]))
+        if not found.candidates:
+            return
         advice = advice_of(found, library)
         scores, beside = st.columns([3, 2]) if advice else (st.container(), st.container())
         with scores:

@@ -16,6 +16,7 @@ from gssl.data.graph import Graph
 from gssl.data.splits import Split, load_splits
 from gssl.experiments.paired import Difference, SeedScores, difference
 from gssl.runs.run import Run
+from gssl.tasks.nodes import known_class_sizes
 
 ENOUGH_NODES, MOST_SPLITS = 300, 5
 JITTER = 0.045  # of the radius on which the corners lie
@@ -56,7 +57,7 @@ class Validation:
     @property
     def majority(self) -> float:
         """The score of always answering the first split's commonest class."""
-        sizes = np.bincount(self.graph.labels[self.splits[0].train], minlength=self.scoring.classes)
+        sizes = known_class_sizes(self.graph.labels, self.splits[0])
         return float(np.nan_to_num(self.scoring.score(self.truth, np.tile(sizes, (len(self.truth), 1)))))
 
     def alone(self, name: str) -> float:
